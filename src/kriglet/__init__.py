@@ -1,0 +1,52 @@
+"""Regression on tables, with error bars that can be trusted and nothing to tune."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from kriglet import kernels, lmnn, plots
+    from kriglet.estimators.gaussian_process import GaussianProcess
+    from kriglet.estimators.least_squares import LeastSquares
+    from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
+    from kriglet.kernels.params import LogNormal, Param
+    from kriglet.storage import load, save
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "GaussianProcess",
+    "LeastSquares",
+    "LogNormal",
+    "Param",
+    "RidgeNeighbors",
+    "RidgeNeighborsCV",
+    "kernels",
+    "lmnn",
+    "load",
+    "plots",
+    "save",
+]
+
+# Names load on first use, so that `kriglet --help` does not wait for the numerical stack.
+_HOMES = {
+    "GaussianProcess": "estimators.gaussian_process",
+    "LeastSquares": "estimators.least_squares",
+    "LogNormal": "kernels.params",
+    "Param": "kernels.params",
+    "RidgeNeighbors": "estimators.ridge_neighbors",
+    "RidgeNeighborsCV": "estimators.ridge_neighbors",
+    "load": "storage",
+    "save": "storage",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"kriglet.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"kriglet.{name}")
+    raise AttributeError(f"module 'kriglet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,21 @@
+"""Names for the array types, and a way to walk an array in blocks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    """Cut `range(length)` into consecutive slices of at most `size`."""
+    size = max(size, 1)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def spread_sample(length: int, size: int) -> Ints:
+    """At most `size` distinct positions below `length`, ascending, the same on every run."""
+    if length <= size:
+        return np.arange(length)
+    return np.sort(np.random.default_rng(0).choice(length, size, replace=False))
