@@ -1,0 +1,43 @@
+"""The `kriglet` command.
+
+Each command imports the numerical stack inside its function, so that `--help` is instant.
+"""
+
+from typing import Annotated
+
+import typer
+
+from kriglet import __version__
+from kriglet.cli import study
+from kriglet.cli.failures import PoliteGroup
+
+app = typer.Typer(
+    cls=PoliteGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.add_typer(study.app, name="study")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"kriglet {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Regression on tables, with error bars that can be trusted and nothing to tune."""
+
+
+def main(args: list[str] | None = None) -> None:
+    """Run the command line, and exit with its status."""
+    app(args, prog_name="kriglet")
