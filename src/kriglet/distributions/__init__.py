@@ -1,0 +1,1 @@
+"""Predictive distributions, and the monotone transforms they pass through."""

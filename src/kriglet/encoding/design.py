@@ -1,0 +1,45 @@
+"""The encoded matrix as plain numbers, for models that know nothing of categories or blanks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kriglet.encoding.blanks import BlankFiller
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.runtime.arrays import Floats, Ints
+
+MOST_INDICATORS = 100
+
+
+def common_levels(codes: Floats, most: int = MOST_INDICATORS) -> Floats:
+    """The codes of the `most` commonest levels, ascending."""
+    levels, counts = np.unique(codes, return_counts=True)
+    return np.sort(levels[np.argsort(-counts, kind="stable")[:most]])
+
+
+@dataclass(frozen=True)
+class Design:
+    """Numbers as given with blanks filled, then an indicator for each common level and each blank.
+
+    A table of numbers with no blanks passes through unchanged.
+    """
+
+    filler: BlankFiller
+    levels: list[tuple[int, Floats]]
+
+    @classmethod
+    def learn(cls, encoder: TableEncoder, matrix: Floats) -> "Design":
+        categories = np.flatnonzero(encoder.is_category).tolist()
+        levels = [(position, common_levels(matrix[:, position])) for position in categories]
+        return cls(BlankFiller.learn(matrix, encoder.is_category), levels)
+
+    @property
+    def sources(self) -> Ints:
+        """For each column of the result, the position of the input that it came from."""
+        repeated = [np.full(len(codes), position) for position, codes in self.levels]
+        return np.concatenate([self.filler.numeric, *repeated, self.filler.flagged])
+
+    def __call__(self, matrix: Floats) -> Floats:
+        numbers = self.filler.fill(matrix)[:, self.filler.numeric]
+        indicators = [matrix[:, [position]] == codes for position, codes in self.levels]
+        return np.hstack([numbers, *indicators, self.filler.indicators(matrix)])

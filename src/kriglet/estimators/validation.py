@@ -1,0 +1,44 @@
+"""Checks on the arguments that hold one value a row."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import column_or_1d
+
+from kriglet.runtime.arrays import Floats, Ints
+
+
+def check_response(y: Any, rows: int) -> Floats:
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    return check_numbers("y", column_or_1d(y, warn=True), rows)
+
+
+def check_numbers(name: str, values: Any, rows: int, allow_infinite: bool = False) -> Floats:
+    """One number a row; a single number stands for every row."""
+    try:
+        numbers = np.array(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from None
+    if numbers.ndim and numbers.shape != (rows,):
+        raise ValueError(f"{name} has {numbers.size} values, but X has {rows} rows")
+    numbers = np.broadcast_to(numbers, rows).copy()
+    bad = np.flatnonzero(np.isnan(numbers) if allow_infinite else ~np.isfinite(numbers))
+    if len(bad):
+        raise ValueError(
+            f"{name} contains NaN or infinity: {len(bad)} of {rows} values, "
+            f"the first at position {bad[0]}"
+        )
+    return numbers
+
+
+def check_groups(groups: Any, rows: int) -> Ints | None:
+    """Group labels as codes from 0. A row with a blank label is a group of its own."""
+    if groups is None:
+        return None
+    if np.shape(groups) != (rows,):
+        raise ValueError(f"groups has {np.size(groups)} values, but X has {rows} rows")
+    codes = pd.factorize(pd.Series(groups))[0]
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
+    return codes

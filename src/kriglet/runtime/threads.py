@@ -1,0 +1,73 @@
+"""Who gets the cores: BLAS for one large matrix, or our threads for many small pieces."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_THREADED_BLAS_ROWS = 600
+
+
+class _Blas:
+    """BLAS limits belong to the process, so concurrent fits share one, set by the first."""
+
+    def __init__(self) -> None:
+        self.pools = ThreadpoolController().select(user_api="blas")
+        self.threads = min(cpu_count(), *[pool["num_threads"] for pool in self.pools.info()], 64)
+        self.lock = threading.Lock()
+        self.users = 0
+        self.limit: Any = None
+
+
+_blas = cache(_Blas)
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread: NumPy's pool and SciPy's otherwise spin against each other."""
+    blas = _blas()
+    with blas.lock:
+        if blas.users == 0:
+            blas.limit = blas.pools.limit(limits=1)
+        blas.users += 1
+    try:
+        yield
+    finally:
+        with blas.lock:
+            blas.users -= 1
+            if blas.users == 0:
+                blas.limit.restore_original_limits()
+
+
+@contextmanager
+def threaded_blas(rows: int) -> Iterator[None]:
+    """Inside `serial_blas`, give the threads back for a factorisation large enough to gain."""
+    blas = _blas()
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if rows < _THREADED_BLAS_ROWS or not on_main_thread:
+        yield
+        return
+    with blas.pools.limit(limits=blas.threads):
+        yield
+
+
+def thread_count() -> int:
+    """As many threads as BLAS was allowed, so that `OMP_NUM_THREADS` governs both."""
+    return _blas().threads
+
+
+def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Apply a function that mostly runs compiled code to each item, on all cores."""
+    if len(items) < 2 or thread_count() == 1:
+        return [function(item) for item in items]
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(function, items))
