@@ -1,18 +1,22 @@
 """What every kriglet estimator offers, given its predictive distribution for encoded rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.encoder import TableEncoder, as_frame
+from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators.validation import check_numbers, check_response
-from kriglet.runtime import progress
-from kriglet.runtime.arrays import Floats, blocks
+from kriglet.runtime import cluster
+from kriglet.runtime.arrays import Bools, Floats, blocks
+from kriglet.runtime.parallel import distribute
 
 Result = TypeVar("Result")
 
@@ -31,7 +35,13 @@ class TableRegressor(RegressorMixin, BaseEstimator):
     categorical: Any
 
     def predict(self, X: Any, return_std: bool = False, **options: Any) -> Any:
-        """The mean of each row's predictive distribution, and its sd if `return_std`."""
+        """The mean of each row's predictive distribution, and its sd if `return_std`.
+
+        A Dask data frame gives lazy Dask series with the same partitions.
+        """
+        if cluster.is_dask_frame(X):
+            names = ["prediction", "sd"] if return_std else ["prediction"]
+            return self._lazily(X, partial(self.predict, return_std=return_std, **options), names)
         if not return_std:
             return np.concatenate(self._map_blocks(X, lambda rows, each: each.mean, options))
         return _pair(self._map_blocks(X, lambda rows, each: (each.mean, each.sd), options))
@@ -39,7 +49,13 @@ class TableRegressor(RegressorMixin, BaseEstimator):
     def predict_interval(
         self, X: Any, level: float = 0.95, **options: Any
     ) -> tuple[Floats, Floats]:
-        """The lower and upper ends of each row's central interval, which holds `level`."""
+        """The lower and upper ends of each row's central interval, which holds `level`.
+
+        A Dask data frame gives lazy Dask series with the same partitions.
+        """
+        if cluster.is_dask_frame(X):
+            method = partial(self.predict_interval, level=level, **options)
+            return self._lazily(X, method, ["lower", "upper"])
         return _pair(self._map_blocks(X, lambda rows, each: each.interval(level), options))
 
     def predict_distribution(self, X: Any, **options: Any) -> Predictive:
@@ -51,6 +67,16 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         y = check_response(y, len(as_frame(X)[0]))
         parts = self._map_blocks(X, lambda rows, each: each.log_density(y[rows]), options)
         return np.concatenate(parts)
+
+    def unfamiliar(self, X: Any) -> Bools:
+        """Whether each row is unlike the training rows, judged on all inputs together.
+
+        About one ordinary row in a hundred is marked too. An unseen category is always marked, as
+        is a blank in a column that had none.
+        """
+        check_is_fitted(self)
+        marks = [self.novelty_.unfamiliar(self._encode(block)) for _, block in _table_blocks(X)]
+        return np.concatenate(marks)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -64,41 +90,54 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         """Learn the table's columns; return it encoded, with the checked response."""
         self.encoder_ = TableEncoder.learn(X, self.categorical)
         self.n_features_in_ = len(self.encoder_.names)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if self.encoder_.by_name:
             self.feature_names_in_ = np.array(self.encoder_.names, dtype=object)
         matrix = self.encoder_.encode(X)
+        self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
         return matrix, check_response(y, len(matrix))
 
     def _encode(self, X: Any) -> Floats:
         check_is_fitted(self)
         return self.encoder_.encode(X, type(self).__name__)
 
-    def _encoded_blocks(self, X: Any) -> Iterator[tuple[slice, Floats]]:
-        frame, by_name = as_frame(X)
-        if not by_name:
-            frame = frame.set_axis(range(frame.shape[1]), axis=1)
-        pieces = blocks(len(frame), _BLOCK_ROWS)
-        with progress.task("Predicting", len(pieces)) as advance:
-            for rows in pieces:
-                yield rows, self._encode(frame.iloc[rows])
-                advance()
+    def _lazily(self, X: Any, method: partial, names: list[str]) -> Any:
+        check_is_fitted(self)
+        for name, value in method.keywords.items():
+            if np.ndim(value):
+                raise ValueError(f"{name} must be a single value when X is a Dask data frame")
+        return cluster.lazy_columns(X, method, names)
 
     def _map_blocks(
         self, X: Any, read: Callable[[slice, Predictive], Result], options: dict[str, Any]
     ) -> list[Result]:
-        """Read each block's distribution in turn, so that memory does not grow with the rows."""
+        """Read each block's distribution by itself, so that memory does not grow with the rows."""
         check_is_fitted(self)
         per_row = {
             name: check_numbers(name, value, len(as_frame(X)[0]))
             for name, value in options.items()
             if np.ndim(value)
         }
-        results = []
-        for rows, matrix in self._encoded_blocks(X):
-            chosen = options | {name: value[rows] for name, value in per_row.items()}
-            results.append(read(rows, self._distribution(matrix, **chosen)))
-        return results
+        jobs = [
+            (rows, block, options | {name: value[rows] for name, value in per_row.items()})
+            for rows, block in _table_blocks(X)
+        ]
+        return distribute(_read_block, (self, read), jobs, "Predicting")
+
+
+def _table_blocks(X: Any) -> list[tuple[slice, pd.DataFrame]]:
+    frame, by_name = as_frame(X)
+    if not by_name:
+        frame = frame.set_axis(range(frame.shape[1]), axis=1)
+    return [(rows, frame.iloc[rows]) for rows in blocks(len(frame), _BLOCK_ROWS)]
+
+
+def _read_block(
+    shared: tuple[TableRegressor, Callable[[slice, Predictive], Result]],
+    job: tuple[slice, pd.DataFrame, dict[str, Any]],
+) -> Result:
+    (model, read), (rows, block, options) = shared, job
+    return read(rows, model._distribution(model._encode(block), **options))
 
 
 def _pair(parts: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 
-from kriglet.runtime import progress
+from kriglet.runtime import cluster, progress
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -21,8 +21,17 @@ def distribute(
     """`function(shared, item)` for each item, in order. `shared` is the large, common part."""
     results = []
     with progress.task(description, len(items)) as advance:
-        jobs = (delayed(function)(shared, item) for item in items)
+        if len(items) == 1:
+            return [function(shared, items[0])]
+        sent = cluster.send_once(shared)
+        jobs = (delayed(_run)(function, sent, item) for item in items)
         for result in Parallel(return_as="generator")(jobs):
             results.append(result)
             advance()
     return results
+
+
+def _run(function: Callable[[Shared, Item], Result], shared: Shared, item: Item) -> Result:
+    # Only the outermost loop is spread: the workers are busy already.
+    with parallel_config(backend="sequential"):
+        return function(shared, item)

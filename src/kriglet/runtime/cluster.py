@@ -1,0 +1,94 @@
+"""Work on a Dask cluster. Dask is an extra, so it is imported only where it is used."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+from joblib.parallel import get_active_backend
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def connected(address: str | None) -> Iterator[None]:
+    """Inside the block, run folds, starts, draws and blocks of predictions on a Dask cluster.
+
+    Parameters
+    ----------
+    address : str or None
+        The scheduler, such as `"tcp://127.0.0.1:8786"`. With None the work stays here.
+    """
+    if address is None:
+        yield
+        return
+    with _connect(address) as client, parallel_config(backend="dask", client=client):
+        yield
+
+
+def send_once(shared: Any) -> Any:
+    """A stand-in for `shared` in joblib's jobs, so that a Dask worker receives it only once.
+
+    On any other backend this is `shared` itself.
+    """
+    client = getattr(get_active_backend()[0], "client", None)
+    if client is None:
+        return shared
+    import cloudpickle
+
+    return _submit(client, cloudpickle.dumps(shared))
+
+
+def is_dask_frame(table: Any) -> bool:
+    return hasattr(table, "map_partitions")
+
+
+def lazy_columns(frame: Any, function: Callable[[Any], Any], names: Sequence[str]) -> Any:
+    """Dask series with the partitions and index of `frame`: one, or a tuple for several `names`.
+
+    `function` returns as many arrays for a partition. It is copied now, with the model it is bound
+    to, and enters the graph once.
+    """
+    import cloudpickle
+    import dask
+
+    shared = dask.delayed(pickle.loads)(cloudpickle.dumps(function))
+    meta = dict.fromkeys(names, "float64")
+    table = frame.map_partitions(_columns_of_partition, shared, names, meta=meta)
+    return table[names[0]] if len(names) == 1 else tuple(table[name] for name in names)
+
+
+def _columns_of_partition(
+    partition: pd.DataFrame, function: Callable[[Any], Any], names: Sequence[str]
+) -> pd.DataFrame:
+    values = np.atleast_2d(function(partition)).T if len(partition) else None
+    return pd.DataFrame(values, index=partition.index, columns=list(names), dtype=float)
+
+
+@lru_cache(maxsize=1)  # a stream of calls with one model leaves it on the workers
+def _submit(client: Any, pickled: bytes) -> Any:
+    """A task's result, which the scheduler can make again. Scattered data dies with its worker."""
+    import dask
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        return client.submit(pickle.loads, pickled)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError(
+            "a scheduler needs Dask: install kriglet with its dask extra, "
+            'by pip install ".[dask]" in a clone'
+        ) from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except OSError:
+        raise ConnectionError(f"no Dask scheduler answers at {address}") from None
+    except (ValueError, RuntimeError) as error:
+        raise ValueError(f"{address!r} is not a scheduler address: {error}") from None
