@@ -1,0 +1,76 @@
+"""Least squares on the inputs and their powers."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+from kriglet.distributions.errors import ErrorDistribution
+from kriglet.distributions.predictive import Predictive
+from kriglet.encoding.design import Design
+from kriglet.estimators.base import TableRegressor
+from kriglet.estimators.validation import check_groups
+from kriglet.linear.polynomial import Polynomial
+from kriglet.runtime.arrays import Floats
+from kriglet.runtime.threads import serial_blas
+
+
+class LeastSquares(TableRegressor):
+    """Least squares with an intercept, on each input and its powers up to `degree`.
+
+    Predictions follow the textbook Student-t, which assumes independent Gaussian errors of one
+    size. Collinear columns, and more columns than rows, get the smallest solution.
+
+    Parameters
+    ----------
+    degree : int, default 1
+        2 adds each input's square, 3 its cube too. There are no products of different inputs.
+    categorical : list of str or int, optional
+        Columns of numbers that are codes for categories.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (degree * n_terms,)
+        Coefficients in the user's units: of every term, then of their squares, and so on. The terms
+        are the numeric inputs (dates in days since 1970), then indicators of categories and blanks.
+    intercept_ : float
+    errors_ : ErrorDistribution
+        `.scale` is the residual sd, and `.dof` its degrees of freedom.
+    """
+
+    design_: Design
+    polynomial_: Polynomial
+    errors_: ErrorDistribution
+
+    def __init__(self, degree: int = 1, *, categorical: Sequence[str | int] | None = None) -> None:
+        self.degree = degree
+        self.categorical = categorical
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit to the table `X` and the response `y`.
+
+        `groups` is accepted as by every kriglet estimator, but changes nothing: no row is held out.
+        """
+        if not isinstance(self.degree, Integral) or self.degree < 1:
+            raise ValueError(f"degree must be a whole number from 1 up; got {self.degree!r}")
+        matrix, y = self._learn_table(X, y)
+        check_groups(groups, len(y))
+        with serial_blas():
+            self.design_ = Design.learn(self.encoder_, matrix)
+            self.polynomial_ = Polynomial.fit(self.design_(matrix), y, int(self.degree))
+        self.intercept_, by_power = self.polynomial_.coefficients()
+        self.coef_ = by_power.ravel()
+        self.errors_ = _residual_errors(self.polynomial_, y)
+        return self
+
+    def _distribution(self, matrix: Floats) -> Predictive:  # type: ignore[override]
+        return self.errors_.around(*self.polynomial_.predict(self.design_(matrix)))
+
+
+def _residual_errors(fit: Polynomial, y: Floats) -> ErrorDistribution:
+    if fit.degrees_of_freedom < 1:
+        # A fit through every row says nothing of the noise: all of y's spread might be noise.
+        return ErrorDistribution.of_held_out(y - y.mean())
+    variance = fit.squared_error / fit.degrees_of_freedom
+    return ErrorDistribution(float(np.sqrt(variance)), fit.degrees_of_freedom)

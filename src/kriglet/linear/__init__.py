@@ -1,0 +1,1 @@
+"""Linear models on plain matrices: ridge, polynomials, and ridge plus neighbours' residuals."""

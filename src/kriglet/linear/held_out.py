@@ -1,0 +1,85 @@
+"""Held-out errors of lm.nn, which choose its settings and size its error bars."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from kriglet.linear.grid import RidgeNeighborGrid
+from kriglet.linear.neighbors import row_hashes
+from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.runtime.parallel import distribute
+
+Fold = tuple[Ints, Ints]  # the rows to fit on, and the rows held out
+
+# This many errors give an RMSE to about 1%, and the differences between cells far better.
+_SCORED_ROWS = 20_000
+# With fewer distinct rows than this share, repeats are the nature of the data and not copies.
+_DISTINCT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class HeldOutErrors:
+    """Errors on rows that the fit did not see.
+
+    Attributes
+    ----------
+    errors : rows by K by λ.
+    leverages : rows by λ; see `RidgePath.leverage`.
+    """
+
+    errors: Floats
+    leverages: Floats
+
+    @classmethod
+    def measure(cls, x: Floats, y: Floats, ks: Floats, lams: Floats, folds: Sequence[Fold]) -> Self:
+        """Fit on each fold, and score its held-out rows, or a sample of them if they are many."""
+        each = ceil(_SCORED_ROWS / len(folds))
+        thinned = [(kept, held[spread_sample(len(held), each)]) for kept, held in folds]
+        scored = distribute(_score_fold, (x, y, ks, lams), thinned, "Cross validating lm.nn")
+        errors, leverages = zip(*scored, strict=True)
+        return cls(np.concatenate(errors), np.concatenate(leverages))
+
+    @property
+    def rmse(self) -> Floats:
+        """K by λ, pooled over the rows."""
+        return np.sqrt(np.mean(self.errors**2, axis=0))
+
+    def standardized(self, row: int, column: int) -> Floats:
+        """One cell's errors, each as it would be at the centre of the data."""
+        return self.errors[:, row, column] / np.sqrt(1 + self.leverages[:, column])
+
+
+def shuffled_folds(
+    x: Floats, y: Floats, groups: Ints | None, count: int, rng: np.random.RandomState
+) -> list[Fold]:
+    """Up to `count` random folds that keep each group, or else each row's copies, together."""
+    units = _copies(x, y) if groups is None else groups
+    n_units = int(units.max()) + 1
+    if n_units < 2:
+        raise ValueError("groups must hold at least two groups, so that one can be held out")
+    count = min(count, n_units)
+    fold_of_row = rng.permutation(n_units)[units] % count
+    # Random folds are all alike, so a large table needs only the first few. Groups may differ.
+    needed = min(count, ceil(count * _SCORED_ROWS / len(y))) if groups is None else count
+    return [
+        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
+        for fold in range(needed)
+    ]
+
+
+def _copies(x: Floats, y: Floats) -> Ints:
+    """A code for each row, shared by its copies, in order of first appearance."""
+    codes, distinct = pd.factorize(row_hashes(np.column_stack([x, y])))
+    return codes if len(distinct) > max(1, _DISTINCT_SHARE * len(y)) else np.arange(len(y))
+
+
+def _score_fold(
+    problem: tuple[Floats, Floats, Floats, Floats], fold: Fold
+) -> tuple[Floats, Floats]:
+    (x, y, ks, lams), (kept, held) = problem, fold
+    grid = RidgeNeighborGrid.fit(x[kept], y[kept], ks, lams)
+    return y[held, None, None] - grid.predict(x[held]), grid.path.leverage(x[held], lams)

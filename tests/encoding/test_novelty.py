@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from kriglet import LeastSquares
+
+
+def fitted(table):
+    return LeastSquares().fit(table, np.zeros(len(table)))
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(60, 3), (60, 80), (500, 8), (20_000, 8)])
+def test_few_ordinary_rows_are_marked(rows, columns):
+    rng = np.random.default_rng(0)
+    tables = rng.standard_t(5, (10, rows + 1000, columns)) @ rng.normal(size=(columns, columns))
+    assert np.mean([fitted(x[:rows]).unfamiliar(x[rows:]) for x in tables]) < 0.025
+
+
+def test_a_row_within_every_range_but_off_the_cloud():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 6))
+    x[:, 1] = 1000 * (x[:, 0] + 0.1 * x[:, 1])
+    new = [[1, 1000, 0, 0, 0, 0], [1, -1000, 0, 0, 0, 0]]
+    assert fitted(x).unfamiliar(new).tolist() == [False, True]
+
+
+def test_the_hole_in_a_ring():
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 300)
+    model = fitted(np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert model.unfamiliar([[0.6, 0.8], [0, 0]]).tolist() == [False, True]
+
+
+def test_one_wild_value_among_many_inputs():
+    new = np.zeros((2, 200))
+    new[1, 7] = 9
+    model = fitted(np.random.default_rng(0).normal(size=(400, 200)))
+    assert model.unfamiliar(new).tolist() == [False, True]
+
+
+def test_categories_and_blanks():
+    size = np.random.default_rng(0).uniform(size=100) + np.repeat([0, 10], 50)
+    model = fitted(pd.DataFrame({"kind": np.repeat(["mouse", "cat"], 50), "size": size}))
+    new = pd.DataFrame({"kind": ["cat", "mouse", "dog", "cat"], "size": [10.5, 10.5, 10.5, None]})
+    assert model.unfamiliar(new).tolist() == [False, True, True, True]
+
+
+def test_a_single_distinct_row():
+    assert fitted(np.ones((5, 2))).unfamiliar([[1, 1], [1, 2]]).tolist() == [False, True]
