@@ -1,0 +1,1 @@
+"""Each file format, brought to the same form: numbered rows of text."""

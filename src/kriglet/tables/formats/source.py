@@ -1,0 +1,38 @@
+"""What every format hands on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+# The number that the user sees beside a row in an editor or a spreadsheet, and the row's cells.
+Row = tuple[int, Sequence[str]]
+
+# How many rows are looked at to find the delimiter and the header.
+SAMPLE_ROWS = 200
+
+
+@dataclass
+class Source:
+    """An open file's rows, and what its format says about them.
+
+    Attributes
+    ----------
+    description : the format, in words.
+    delimiter : `None` for a format that stores numbers as numbers.
+    header : the column names, if the format keeps them apart from the rows.
+    categorical : the columns that the format itself marks as categories.
+    omits_blanks : whether a row may end early because its last cells are blank.
+    row_count : how many rows there are at most, if that is known beforehand.
+    """
+
+    rows: Iterator[Row]
+    description: str
+    delimiter: str | None = None
+    header: list[str] | None = None
+    categorical: list[str] = field(default_factory=list)
+    omits_blanks: bool = False
+    row_count: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip()

@@ -1,0 +1,59 @@
+"""Column names and category labels, matched as a person would match them."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+_LISTED = 12
+
+
+def tidy(text: str) -> str:
+    """The text without stray spaces or padding, and with its accents composed."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def loose(text: str) -> str:
+    """What two spellings share when they differ only in letter case or spacing."""
+    return tidy(text).casefold()
+
+
+def find_name(wanted: str, names: Sequence[str], purpose: str, what: str = "column") -> str:
+    """The one of `names` that `wanted` means, or an error that offers the nearest."""
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if loose(name) == loose(wanted)]
+    if len(alike) == 1:
+        return alike[0]
+    by_key = {loose(name): name for name in names}
+    nearest = alike or [by_key[key] for key in get_close_matches(loose(wanted), by_key, n=1)]
+    hint = (
+        f"did you mean {' or '.join(map(repr, nearest))}?"
+        if nearest
+        else f"the {what}s are {listing(names)}"
+    )
+    raise ValueError(f"there is no {what} {wanted!r} ({purpose}); {hint}")
+
+
+def distinct_names(header: Sequence[str]) -> list[str]:
+    """A name for each column: `column3` for a blank one, `age (2)` for a repeat."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, start=1):
+        name = base = tidy(cell) or f"column{position}"
+        repeat = 1
+        while name in names:
+            repeat += 1
+            name = f"{base} ({repeat})"
+        names[name] = None
+    return list(names)
+
+
+def listing(items: Iterable[object]) -> str:
+    """The first few items, quoted if they are text, and a count of the rest."""
+    shown = [repr(item) if isinstance(item, str) else str(item) for item in items]
+    rest = f" and {len(shown) - _LISTED:,} more" if len(shown) > _LISTED else ""
+    return ", ".join(shown[:_LISTED]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 row` or `1,200 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

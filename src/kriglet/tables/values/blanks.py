@@ -1,0 +1,17 @@
+"""The ways to write that a cell has no value."""
+
+from collections.abc import Collection
+
+import pandas as pd
+
+_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+
+NO_VALUE = frozenset({"", "?", "na", "n/a", "<na>", "nan", "null", "\\n"} | _SPREADSHEET_ERRORS)
+# Among words, these may well be categories: a house whose veneer is "None".
+NO_NUMBER = NO_VALUE | {"none", "nat", "n.a.", "missing", "-", "--", "–", "—", "."}
+
+
+def filled(cells: pd.Series, blanks: Collection[str]) -> pd.Series:
+    """The cells that have a value, without the spaces around it. `blanks` are in lower case."""
+    text = cells.str.strip()
+    return text[~text.str.lower().isin(list(blanks))]
