@@ -51,6 +51,16 @@ def test_intervals_cover_new_rows(rows, copies):
     assert 0.93 < np.mean((lower < answers) & (answers < upper)) < 0.975
 
 
+def test_a_large_table_searches_without_its_widest_category():
+    rng = np.random.default_rng(0)
+    x, y = wavy(22_000)
+    shop, sign = rng.integers(0, 40, 22_000), rng.choice([-1, 1], 22_000)
+    table, y = np.column_stack([x, shop, sign]), sign * y + shop % 3
+    model = RidgeNeighbors(16, categorical=[2, 3]).fit(table[1000:], y[1000:])
+    assert model.design_.sources[model.grid_.searched].tolist() == [0, 1, 3, 3]
+    assert np.std(model.predict(table[:1000]) - y[:1000]) < 0.25
+
+
 def test_wild_errors_give_heavy_tails():
     x, y = wavy(1000)
     wild = y + np.random.default_rng(1).standard_t(3, 1000)

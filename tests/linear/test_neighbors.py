@@ -37,6 +37,13 @@ def test_a_tie_among_many_distinct_rows():
     assert found.tolist() == [[0, 1, 2]]
 
 
+def test_a_table_large_enough_to_be_reordered():
+    rng = np.random.default_rng(0)
+    x, queries = np.round(rng.normal(size=(140_000, 4)), 1), np.round(rng.normal(size=(10, 4)), 1)
+    found = NeighborSearch(x).nearest(queries, 20)
+    np.testing.assert_array_equal(found, plain_lmnn.nearest(x, queries, 20))
+
+
 def test_very_many_copies():
     x = (np.arange(200_000) % 2).astype(float)[:, None]
     found = NeighborSearch(x).nearest(np.tile([[0.0], [0.5], [1.0]], (20_000, 1)), 3)

@@ -1,6 +1,7 @@
 """Ridge regression plus neighbours' residuals (lm.nn), with K and λ given or cross validated."""
 
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -16,8 +17,12 @@ from kriglet.estimators.validation import check_groups
 from kriglet.linear import checks
 from kriglet.linear.grid import RidgeNeighborGrid, best_pair, first_minimum
 from kriglet.linear.held_out import Fold, HeldOutErrors, shuffled_folds
+from kriglet.linear.neighbors import MAX_TREE_COLUMNS
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.threads import serial_blas
+
+# Up to here, comparing every pair of rows is quick however many columns they have.
+_FEW_ROWS = 20_000
 
 
 class _RidgeNeighborsBase(TableRegressor):
@@ -42,10 +47,11 @@ class _RidgeNeighborsBase(TableRegressor):
             self.scale_ = self._scales(x)
             x /= self.scale_
             folds = self._folds(x, y, check_groups(groups, len(y)))
-            held_out = HeldOutErrors.measure(x, y, ks, lams, folds)
+            fit = partial(RidgeNeighborGrid.fit, searched=self._searched_columns(len(y)))
+            held_out = HeldOutErrors.measure(partial(fit, ks=ks, lams=lams), x, y, folds)
             self.cv_rmse_ = held_out.rmse
             self.k_, self.lam_ = best_pair(self.cv_rmse_, ks, lams)
-            self.grid_ = RidgeNeighborGrid.fit(x, y, *checks.single_pair(self.k_, self.lam_))
+            self.grid_ = fit(x, y, *checks.single_pair(self.k_, self.lam_))
 
         errors = held_out.standardized(*first_minimum(self.cv_rmse_))
         self.errors_ = ErrorDistribution.of_held_out(errors)
@@ -67,6 +73,16 @@ class _RidgeNeighborsBase(TableRegressor):
             varying = np.flatnonzero(np.ptp(numbers, axis=0))
             scales[varying] = numbers.std(axis=0, ddof=1)[varying]
         return scales
+
+    def _searched_columns(self, n_rows: int) -> Ints:
+        """All columns; but a large table leaves its widest categories to the ridge part alone."""
+        sources = self.design_.sources
+        searched = np.arange(len(sources))
+        for source, _ in sorted(self.design_.levels, key=lambda pair: -len(pair[1])):
+            others = searched[sources[searched] != source]
+            if n_rows > _FEW_ROWS and len(searched) > MAX_TREE_COLUMNS and len(others):
+                searched = others
+        return searched
 
     def _folds(self, x: Floats, y: Floats, groups: Ints | None) -> list[Fold]:
         if not isinstance(self.cv, Integral):

@@ -9,7 +9,7 @@ import numpy as np
 
 from kriglet.linear.neighbors import NeighborSearch
 from kriglet.linear.ridge import RidgePath
-from kriglet.runtime.arrays import Floats, blocks
+from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.caching import Cached
 
 _BLOCK_CELLS = 2**21
@@ -21,23 +21,30 @@ class RidgeNeighborGrid(Cached):
 
     The neighbours of a row do not depend on λ, and the K nearest are the first K of the most that
     any cell needs. So one factorisation and one search are enough.
+
+    Distances are taken over the columns `searched`; the ridge part always uses every column.
     """
 
     ks: Floats
     lams: Floats
     path: RidgePath
-    x: Floats
+    searched: Ints
+    points: Floats  # the training rows, in the searched columns
     residuals: Floats  # training rows by penalties
 
     @classmethod
-    def fit(cls, x: Floats, y: Floats, ks: Floats, lams: Floats) -> Self:
+    def fit(
+        cls, x: Floats, y: Floats, ks: Floats, lams: Floats, searched: Ints | None = None
+    ) -> Self:
         """Fit on the rows `x` and responses `y`."""
         path = RidgePath.fit(x, y)
-        return cls(ks, lams, path, x, y[:, None] - path.predict(x, lams))
+        searched = np.arange(x.shape[1]) if searched is None else searched
+        residuals = y[:, None] - path.predict(x, lams)
+        return cls(ks, lams, path, searched, x.take(searched, axis=1), residuals)
 
     @cached_property
     def _search(self) -> NeighborSearch:
-        return NeighborSearch(self.x)
+        return NeighborSearch(self.points)
 
     def predict(self, x: Floats) -> Floats:
         """Predictions: rows by K by λ."""
@@ -55,14 +62,15 @@ class RidgeNeighborGrid(Cached):
 
     def _predict_in_blocks(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
         # Over all rows the residuals average to zero, so such a K needs no search.
-        local = self.ks < len(self.x)
+        local = self.ks < len(self.points)
         counts = self.ks[local].astype(np.intp)
         most = int(counts.max(initial=0))
         for rows in blocks(len(x), _BLOCK_CELLS // (max(most, len(self.ks)) * len(self.lams))):
             trend = self.path.predict(x[rows], self.lams)
             block = np.repeat(trend[:, None], len(self.ks), axis=1)
             if most:
-                sums = self.residuals[self._search.nearest(x[rows], most)].cumsum(axis=1)
+                nearest = self._search.nearest(x[rows].take(self.searched, axis=1), most)
+                sums = self.residuals[nearest].cumsum(axis=1)
                 block[:, local] += sums[:, counts - 1] / counts[:, None]
             yield rows, block
 

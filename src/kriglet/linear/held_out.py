@@ -1,6 +1,6 @@
 """Held-out errors of lm.nn, which choose its settings and size its error bars."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import Self
@@ -14,6 +14,7 @@ from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.parallel import distribute
 
 Fold = tuple[Ints, Ints]  # the rows to fit on, and the rows held out
+Fitter = Callable[[Floats, Floats], RidgeNeighborGrid]
 
 # This many errors give an RMSE to about 1%, and the differences between cells far better.
 _SCORED_ROWS = 20_000
@@ -35,11 +36,11 @@ class HeldOutErrors:
     leverages: Floats
 
     @classmethod
-    def measure(cls, x: Floats, y: Floats, ks: Floats, lams: Floats, folds: Sequence[Fold]) -> Self:
+    def measure(cls, fit: Fitter, x: Floats, y: Floats, folds: Sequence[Fold]) -> Self:
         """Fit on each fold, and score its held-out rows, or a sample of them if they are many."""
         each = ceil(_SCORED_ROWS / len(folds))
         thinned = [(kept, held[spread_sample(len(held), each)]) for kept, held in folds]
-        scored = distribute(_score_fold, (x, y, ks, lams), thinned, "Cross validating lm.nn")
+        scored = distribute(_score_fold, (fit, x, y), thinned, "Cross validating lm.nn")
         errors, leverages = zip(*scored, strict=True)
         return cls(np.concatenate(errors), np.concatenate(leverages))
 
@@ -73,13 +74,11 @@ def shuffled_folds(
 
 def _copies(x: Floats, y: Floats) -> Ints:
     """A code for each row, shared by its copies, in order of first appearance."""
-    codes, distinct = pd.factorize(row_hashes(np.column_stack([x, y])))
+    codes, distinct = pd.factorize(row_hashes(x) + pd.util.hash_array(y))
     return codes if len(distinct) > max(1, _DISTINCT_SHARE * len(y)) else np.arange(len(y))
 
 
-def _score_fold(
-    problem: tuple[Floats, Floats, Floats, Floats], fold: Fold
-) -> tuple[Floats, Floats]:
-    (x, y, ks, lams), (kept, held) = problem, fold
-    grid = RidgeNeighborGrid.fit(x[kept], y[kept], ks, lams)
-    return y[held, None, None] - grid.predict(x[held]), grid.path.leverage(x[held], lams)
+def _score_fold(problem: tuple[Fitter, Floats, Floats], fold: Fold) -> tuple[Floats, Floats]:
+    (fit, x, y), (kept, held) = problem, fold
+    grid = fit(x[kept], y[kept])
+    return y[held, None, None] - grid.predict(x[held]), grid.path.leverage(x[held], grid.lams)

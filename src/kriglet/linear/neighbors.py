@@ -5,6 +5,8 @@ breaks ties as it likes and rounds in its own way, so wherever it cannot clearly
 apart, their order is settled from the plain definition `Σ(xi − x'i)²`.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
@@ -13,7 +15,9 @@ from sklearn.neighbors import NearestNeighbors
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks
 from kriglet.runtime.threads import thread_count
 
-_MAX_TREE_COLUMNS = 20
+MAX_TREE_COLUMNS = 20
+
+_CACHED_CELLS = 2**19
 _BLOCK_CELLS = 2**22
 _ROUNDING = 8 * np.finfo(float).eps
 
@@ -28,7 +32,7 @@ class NeighborSearch:
         self._rows, self._starts = _group_copies(x)
         self._counts = np.diff(self._starts, append=len(x))
         self._points = x[self._rows[self._starts]]
-        few_columns = x.shape[1] <= _MAX_TREE_COLUMNS
+        few_columns = x.shape[1] <= MAX_TREE_COLUMNS
         self._candidates = (_TreeSearch if few_columns else _ProductSearch)(self._points)
 
     def nearest(self, queries: Floats, k: int) -> Ints:
@@ -85,12 +89,16 @@ class _TreeSearch:
     """Candidates from a k-d tree: squared distances, points, and a bound on the rounding."""
 
     def __init__(self, points: Floats) -> None:
-        self._tree = KDTree(points, leafsize=32, balanced_tree=False)
+        build = partial(KDTree, leafsize=32, balanced_tree=False)
+        # Beyond the processor's cache, it halves the search to store each leaf's points together.
+        large = points.size > _CACHED_CELLS
+        self._order = build(points).indices if large else np.arange(len(points))
+        self._tree = build(points[self._order])
 
     def __call__(self, queries: Floats, width: int) -> tuple[Floats, Ints, Floats]:
         distances, points = self._tree.query(queries, range(1, width + 1), workers=thread_count())
         squared = distances**2
-        return squared, points, _ROUNDING * queries.shape[1] * squared[:, -1]
+        return squared, self._order[points], _ROUNDING * queries.shape[1] * squared[:, -1]
 
 
 class _ProductSearch:

@@ -46,7 +46,9 @@ class RidgePath:
 
     def predict(self, x: Floats, lams: Floats) -> Floats:
         """Predictions, rows by penalties."""
-        return self.level + (x - self.center) @ self.coefficients(lams)
+        slopes = self.coefficients(lams)
+        parts = [(x[rows] - self.center) @ slopes for rows in blocks(len(x), _BLOCK_ROWS)]
+        return self.level + np.concatenate(parts)
 
     def leverage(self, x: Floats, lams: Floats) -> Floats:
         """Variance that the slopes add to each prediction, in units of σ²: rows by penalties."""
@@ -59,7 +61,8 @@ class RidgePath:
 
 def _mean(values: Floats) -> Floats:
     """The mean of the rows, taken so that a constant column centres to exactly zero."""
-    return values[0] + (values - values[0]).mean(axis=0)
+    sums = [(values[rows] - values[0]).sum(axis=0) for rows in blocks(len(values), _BLOCK_ROWS)]
+    return values[0] + np.sum(sums, axis=0) / len(values)
 
 
 def _triangle(x: Floats, y: Floats, center: Floats, level: float) -> Floats:
