@@ -19,3 +19,11 @@ def spread_sample(length: int, size: int) -> Ints:
     if length <= size:
         return np.arange(length)
     return np.sort(np.random.default_rng(0).choice(length, size, replace=False))
+
+
+def rows_by_label(labels: Ints, at_least: int = 1) -> list[Ints]:
+    """The ascending positions of each label that appears `at_least` so often."""
+    order = np.argsort(labels, kind="stable")
+    edges = np.r_[0, np.flatnonzero(np.diff(labels[order])) + 1, len(labels)]
+    common = np.flatnonzero(np.diff(edges) >= at_least)
+    return [order[edges[index] : edges[index + 1]] for index in common]

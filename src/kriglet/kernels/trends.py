@@ -1,0 +1,120 @@
+"""Kernels made of a few basis functions, which solvers fit as one global trend."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kriglet.kernels.base import Kernel, Pullback, is_vector
+from kriglet.kernels.pairs import Pairs
+from kriglet.kernels.params import Setting
+from kriglet.runtime.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trend(Kernel):
+    """`Σ amplitude² · h(x) · h(x′)` over basis functions `h`.
+
+    With one amplitude an input, each governs the basis functions of its input.
+    """
+
+    hyperparameters = ("amplitude",)
+
+    amplitude: Setting = None
+    ard: bool = field(default=False, kw_only=True)
+
+    def functions(self, X: Floats) -> Floats:
+        """The basis functions at rows of the kernel's own columns, input after input."""
+        raise NotImplementedError
+
+    def owners(self, functions: int) -> Ints:
+        """The entry of the amplitude that governs each basis function."""
+        return np.arange(functions) * np.size(self.amplitude) // functions
+
+    def basis(self, X: Floats) -> Floats:
+        return self.functions(X[:, self.active(X.shape[1])])
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        each = spread / np.sqrt(X.shape[1])
+        per_input = self.ard or is_vector(self.amplitude)
+        return {"amplitude": np.full(X.shape[1], each) if per_input else each}
+
+    def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
+        first, second = pairs.indices()
+        products = self.basis(pairs.left.T)[first] * self.basis(pairs.right.T)[second]
+        owners = self.owners(products.shape[1])
+        variances = np.atleast_1d(self.amplitude)[owners] ** 2
+        return products @ variances, lambda weights: np.bincount(
+            owners, 2 * variances * (weights @ products)
+        )
+
+
+class Constant(Trend):
+    """`amplitude²`: an unknown level whose prior sd is `amplitude`."""
+
+    def functions(self, X: Floats) -> Floats:
+        return np.ones((len(X), 1))
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        return {"amplitude": spread}
+
+
+class Linear(Trend):
+    """`Σ amplitude² · x · x′`: a plane through the origin whose slopes have prior sd `amplitude`.
+
+    With `ard=True` each input has an amplitude of its own.
+    """
+
+    def functions(self, X: Floats) -> Floats:
+        return X
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        start = super().typical(X, spread)["amplitude"]
+        squares = np.mean(X**2, axis=0 if np.ndim(start) else None)
+        return {"amplitude": start / np.sqrt(np.where(squares > 0, squares, 1.0))}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LevelEffects(Trend):
+    """An offset for each of the `levels` of each column of codes, and one for all other levels."""
+
+    levels: tuple[Floats, ...] = field(repr=False)
+
+    def functions(self, X: Floats) -> Floats:
+        parts = []
+        for codes, levels in zip(X.T, self.levels, strict=True):
+            matches = codes[:, None] == levels
+            parts += [matches, ~matches.any(axis=1, keepdims=True)]
+        return np.hstack(parts, dtype=float)
+
+    def owners(self, functions: int) -> Ints:
+        inputs = np.arange(len(self.levels)) * np.ndim(self.amplitude)
+        return np.repeat(inputs, [len(levels) + 1 for levels in self.levels])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Seasons(Trend):
+    """A repeating shape in each column, which counts cycles: a Fourier series that fades."""
+
+    harmonics: int = 6
+
+    def functions(self, X: Floats) -> Floats:
+        orders = np.arange(1, self.harmonics + 1)
+        waves = np.exp(2j * np.pi * X[:, :, None] * orders) / orders**1.5
+        return np.concatenate([waves.real, waves.imag], axis=2).reshape(len(X), -1)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Curves(Trend):
+    """A free curve in each column alone, over −2 to 2 and flat beyond.
+
+    The cosines are the leading terms of a random walk's Karhunen–Loève expansion.
+    """
+
+    harmonics: int = 8
+
+    def functions(self, X: Floats) -> Floats:
+        waves = np.empty((self.harmonics + 1, *X.shape))
+        waves[0], waves[1] = 1.0, np.cos(np.pi * np.clip(X / 4 + 0.5, 0, 1))
+        for order in range(2, self.harmonics + 1):
+            waves[order] = 2 * waves[1] * waves[order - 1] - waves[order - 2]
+        return (waves[1:].transpose(1, 2, 0) / np.arange(1, self.harmonics + 1)).reshape(len(X), -1)

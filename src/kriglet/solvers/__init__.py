@@ -1,0 +1,1 @@
+"""From targets and noise variances to likelihoods, held-out values and predictions."""

@@ -1,0 +1,152 @@
+"""The solvers' inner loops, on lower triangles packed row after row.
+
+A neighbourhood is a block whose last row is the one being conditioned on the others.
+"""
+
+import numpy as np
+from numba import njit, uintp
+
+from kriglet.runtime.arrays import Floats, Ints
+
+_REORDER = {"reassoc", "contract"}
+
+
+@njit(cache=True, nogil=True)
+def unpack(packed: Floats, first: int, last: int, matrix: Floats) -> None:
+    """Write rows `first` to `last` of a lower triangle into `matrix`."""
+    at = uintp(0)
+    for i in range(uintp(first), uintp(last)):
+        for j in range(i + uintp(1)):
+            matrix[i, j] = packed[at + j]
+        at += i + uintp(1)
+
+
+@njit(cache=True, nogil=True)
+def pack_weights(matrix: Floats, first: int, last: int, packed: Floats) -> None:
+    """Read those rows of a symmetric matrix, counting each entry off the diagonal twice."""
+    at = uintp(0)
+    for i in range(uintp(first), uintp(last)):
+        for j in range(i):
+            packed[at + j] = 2 * matrix[i, j]
+        packed[at + i] = matrix[i, i]
+        at += i + uintp(1)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _row(base: int, i: int) -> int:
+    return uintp(base + i * (i + 1) // 2)
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+def _forward(factor: Floats, base: int, begin: int, end: int, vector: Floats, at: int) -> None:
+    """Carry the solution of `L x = vector[at:]` from entry `begin` to `end`, in place."""
+    for j in range(begin, end):
+        row, total = _row(base, j), 0.0
+        for k in range(uintp(j)):
+            total += factor[row + k] * vector[uintp(at) + k]
+        vector[at + j] = (vector[at + j] - total) / factor[row + uintp(j)]
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+def _forward_four(factor: Floats, base: int, i: int) -> None:
+    """`_forward` up to entry `i` for rows `i` to `i + 3` at once, which share their loads."""
+    a, b, c, d = _row(base, i), _row(base, i + 1), _row(base, i + 2), _row(base, i + 3)
+    for j in range(uintp(i)):
+        row = _row(base, np.intp(j))
+        sum_a = sum_b = sum_c = sum_d = 0.0
+        for k in range(j):
+            entry = factor[row + k]
+            sum_a += entry * factor[a + k]
+            sum_b += entry * factor[b + k]
+            sum_c += entry * factor[c + k]
+            sum_d += entry * factor[d + k]
+        reciprocal = 1 / factor[row + j]
+        factor[a + j] = (factor[a + j] - sum_a) * reciprocal
+        factor[b + j] = (factor[b + j] - sum_b) * reciprocal
+        factor[c + j] = (factor[c + j] - sum_c) * reciprocal
+        factor[d + j] = (factor[d + j] - sum_d) * reciprocal
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+def _backward(factor: Floats, base: int, size: int, vector: Floats, at: int) -> None:
+    """Solve `Lᵀ x = vector[at:]` in place."""
+    for j in range(size - 1, -1, -1):
+        row = _row(base, j)
+        solved = vector[at + j] / factor[row + uintp(j)]
+        vector[at + j] = solved
+        for k in range(uintp(j)):
+            vector[uintp(at) + k] -= solved * factor[row + k]
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+def condition(
+    packed: Floats, sizes: Ints, noise: Floats, floor: float, contrast: Floats, variance: Floats
+) -> None:
+    """Factorise each block in place, and condition its last row on the others.
+
+    `contrast` gets the coefficients that turn a block's values into the last row's residual,
+    and `variance` that residual's. No pivot falls below `floor` times its diagonal entry.
+    """
+    base = at = 0
+    for block in range(len(sizes)):
+        size, solved, pivot = sizes[block], 0, 0.0
+        for i in range(size):
+            if i % 4 == 0 and i + 4 <= size:
+                _forward_four(packed, base, i)
+                solved = i
+            elif i % 4 == 0:
+                solved = 0
+            row = _row(base, i)
+            _forward(packed, base, solved, i, packed, np.intp(row))
+            diagonal = packed[row + uintp(i)] * (1 + floor) + noise[at + i]
+            pivot = diagonal
+            for k in range(uintp(i)):
+                pivot -= packed[row + k] * packed[row + k]
+            pivot = max(pivot, floor * diagonal, 1e-300)
+            packed[row + uintp(i)] = np.sqrt(pivot)
+        last = _row(base, size - 1)
+        for k in range(size - 1):
+            contrast[at + k] = -packed[last + uintp(k)]
+        _backward(packed, base, size - 1, contrast, at)
+        contrast[at + size - 1], variance[block] = 1.0, pivot
+        base, at = base + size * (size + 1) // 2, at + size
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+def pair_weights(
+    factors: Floats, sizes: Ints, contrast: Floats, by_variance: Floats, pulls: Floats
+) -> None:
+    """Overwrite the factors with the gradient in each pair's covariance.
+
+    With contrast `b`, a block's gradient is `b (by_variance · b + C⁻¹ pulls)ᵀ`, made symmetric.
+    `pulls` ends as the gradient in each row's noise variance.
+    """
+    base = at = 0
+    for block in range(len(sizes)):
+        size = sizes[block]
+        _forward(factors, base, 0, size - 1, pulls, at)
+        _backward(factors, base, size - 1, pulls, at)
+        pulls[at + size - 1] = 0.0
+        for i in range(at, at + size):
+            pulls[i] += by_variance[block] * contrast[i]
+        for i in range(size):
+            row, own, pull = _row(base, i), contrast[at + i], pulls[at + i]
+            for k in range(uintp(i)):
+                factors[row + k] = own * pulls[uintp(at) + k] + pull * contrast[uintp(at) + k]
+            factors[row + uintp(i)] = own * pull
+        for i in range(at, at + size):
+            pulls[i] *= contrast[i]
+        base, at = base + size * (size + 1) // 2, at + size
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER)
+def row_products(basis: Floats, members: Ints, sizes: Ints, vectors: Floats, out: Floats) -> None:
+    """For each member of each block, its row of `basis` times the block's row of `vectors`."""
+    at = 0
+    for block in range(len(sizes)):
+        for i in range(at, at + sizes[block]):
+            total, row = 0.0, uintp(members[i])
+            for k in range(uintp(basis.shape[1])):
+                total += basis[row, k] * vectors[uintp(block), k]
+            out[i] = total
+        at += sizes[block]
