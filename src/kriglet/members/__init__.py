@@ -1,0 +1,1 @@
+"""Conditioned Gaussian processes, and the model that is a weighted list of them."""

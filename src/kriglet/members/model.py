@@ -1,0 +1,155 @@
+"""A fitted model: a weighted list of members, and the calibration of their blend."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kriglet.distributions import student
+from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.transforms import Transform
+from kriglet.encoding.blanks import BlankFiller
+from kriglet.members.locality import Locality
+from kriglet.members.member import Belief, Conditioned, Member, blend
+from kriglet.observations.calibration import Calibration
+from kriglet.observations.dataset import Dataset
+from kriglet.observations.sites import known_variance
+from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.caching import Cached
+from kriglet.runtime.threads import serial_blas
+
+_COMPLETIONS = 12
+_ALWAYS_KEPT_MEMBERS = 3
+_KEPT_MATRIX_ENTRIES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Model(Cached):
+    """Without a calibration it predicts the members' Gaussian mixture; with one, a Student-t.
+
+    Attributes
+    ----------
+    optimism : the factor by which residuals run small, held out after tuning on the same rows.
+    """
+
+    members: list[Member]
+    weights: Floats
+    filler: BlankFiller
+    calibration: Calibration | None = None
+    locality: Locality | None = None
+    optimism: float = 1.0
+
+    @property
+    def data(self) -> Dataset:
+        return self.members[0].data
+
+    @property
+    def transform(self) -> Transform:
+        return self.members[0].transform
+
+    @cached_property
+    def typical_known_sd(self) -> float:
+        return float(np.sqrt(np.mean(self.data.known_sd**2)))
+
+    @serial_blas()
+    def distribution(
+        self, matrix: Floats, include_noise: bool, known_sd: Floats | float
+    ) -> Predictive:
+        beliefs, doubt = self._beliefs(matrix)
+        features = self.locality and self.locality.features(matrix, blend(beliefs, self.weights))
+        observed = self._observed(beliefs, features, doubt, known_sd)
+        return observed if include_noise else self._function(beliefs, doubt, observed)
+
+    @serial_blas()
+    def held_out(self, rows: Ints, groups: Ints) -> Predictive:
+        """The distributions of some training rows, each without those that share its group."""
+        beliefs = [each.held_out(rows, groups) for each in self.conditioned()]
+        features = self.locality and self.locality.held_out_features(
+            rows, groups, blend(beliefs, self.weights)
+        )
+        return self._observed(beliefs, features, np.zeros(len(rows)), self.data.known_sd[rows])
+
+    def medians(self, matrix: Floats) -> Floats:
+        """The blended function in the user's units, with blanks simply filled in."""
+        means = [member.predict(matrix).mean for member in self.conditioned()]
+        return self.transform.inverse(self.weights @ means)
+
+    def conditioned(self) -> Iterator[Conditioned]:
+        """Each member in turn. Factors are kept between calls only while they are small together."""
+        entries = len(self.members) * len(self.data) ** 2
+        keep = len(self.members) <= _ALWAYS_KEPT_MEMBERS or entries <= _KEPT_MATRIX_ENTRIES
+        for index, member in enumerate(self.members):
+            ready = self._kept.get(index) or member.condition()
+            if keep:
+                self._kept[index] = ready
+            yield ready
+
+    def remember(self, conditioned: list[Conditioned]) -> None:
+        """Take over the members' factors from whoever has computed them already."""
+        self._kept.update(enumerate(conditioned))
+
+    @cached_property
+    def _kept(self) -> dict[int, Conditioned]:
+        return {}
+
+    def _beliefs(self, matrix: Floats) -> tuple[list[Belief], Floats]:
+        """Each member's belief, and the variance that comes of not knowing unexpected blanks."""
+        unsure = np.flatnonzero(self.filler.is_unexpected(matrix))
+        completed = self.filler.completions(matrix[unsure], _COMPLETIONS).reshape(
+            -1, matrix.shape[1]
+        )
+        beliefs, doubt = [], np.zeros(len(matrix))
+        for weight, member in zip(self.weights, self.conditioned(), strict=True):
+            stated, guessed = np.hsplit(
+                np.array(member.predict(np.vstack([matrix, completed]))), [len(matrix)]
+            )
+            guessed = guessed.reshape(3, _COMPLETIONS, len(unsure))
+            stated[:, unsure] = guessed.mean(axis=1)
+            doubt[unsure] += weight * guessed[0].var(axis=0)
+            beliefs.append(Belief(*stated))
+        return beliefs, doubt
+
+    def _observed(
+        self,
+        beliefs: list[Belief],
+        features: Floats | None,
+        doubt: Floats,
+        known_sd: Floats | float,
+    ) -> Predictive:
+        means, variances, noises = self._components(beliefs)
+        factors = np.ones(len(doubt))
+        if self.calibration:
+            factors *= (
+                np.exp(self.calibration.level)
+                if features is None
+                else self.calibration.factors(features)
+            )
+        known = known_variance(self.transform, self.transform.inverse(means.mean(axis=1)), known_sd)
+        return self._predictive(means, (variances + noises) * factors[:, None] ** 2, doubt + known)
+
+    def _function(self, beliefs: list[Belief], doubt: Floats, observed: Predictive) -> Predictive:
+        means, variances, _ = self._components(beliefs)
+        level = self.calibration.level if self.calibration else 0.0
+        function = self._predictive(means, variances * np.exp(2 * level), doubt)
+        # The function is the expected response, which a curved transform lifts above the median.
+        for _ in range(0 if self.transform.is_linear else 4):
+            lift = self.transform.forward(observed.mean) - self.transform.forward(function.mean)
+            function = replace(
+                function, locations=function.locations + np.nan_to_num(lift)[:, None]
+            )
+        return function
+
+    def _components(self, beliefs: list[Belief]) -> Floats:
+        """Means, variances and noises, each with a row a row and a column a component."""
+        return np.array([blend(beliefs, self.weights)] if self.calibration else beliefs).transpose(
+            1, 2, 0
+        )
+
+    def _predictive(self, means: Floats, modelled: Floats, certain: Floats) -> Predictive:
+        """`modelled` variances are subject to the tails and the optimism; `certain` ones are not."""
+        dof, weights = (
+            (self.calibration.dof, np.ones(1)) if self.calibration else (np.inf, self.weights)
+        )
+        squares = modelled * self.optimism**2 + certain[:, None] / student.variance(dof)
+        return Predictive(means, np.sqrt(np.maximum(squares, 1e-300)), weights, dof, self.transform)

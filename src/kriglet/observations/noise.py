@@ -1,0 +1,58 @@
+"""Noise variance as a sum of parts, each with an sd to tune."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from kriglet.runtime.arrays import Floats
+
+_POWERS = (2, 6)
+_MOST_SLOPES = 3
+# Standard errors by which residual sizes must follow an input: rare by chance among a hundred.
+_EVIDENCE = 3.3
+
+
+@dataclass(frozen=True)
+class Slope:
+    """Noise that rises or falls along one input, whose quantiles are `knots`."""
+
+    column: int
+    knots: Floats
+    rising: bool
+
+    def basis(self, matrix: Floats) -> Floats:
+        share = np.interp(matrix[:, self.column], self.knots, np.linspace(0, 1, len(self.knots)))
+        share = np.nan_to_num(share, nan=0.5)
+        return (share if self.rising else 1 - share)[:, None] ** _POWERS
+
+
+@dataclass(frozen=True)
+class Noise:
+    """`variance = basis · sd²`: a level, a part for each blank-prone input, and any slopes.
+
+    The part for a blank is the response's spread over the values that the cell might have had.
+    """
+
+    blanks: tuple[int, ...] = ()
+    slopes: tuple[Slope, ...] = ()
+
+    def basis(self, matrix: Floats) -> Floats:
+        slopes = [slope.basis(matrix) for slope in self.slopes]
+        return np.column_stack([np.ones(len(matrix)), np.isnan(matrix[:, self.blanks]), *slopes])
+
+
+def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, ...]:
+    """The inputs along which the size of the held-out residuals `z` clearly changes."""
+    found = []
+    for column in columns:
+        present = ~np.isnan(matrix[:, column])
+        values, sizes = rankdata(matrix[present, column]), rankdata(abs(z[present]))
+        if len(values) > 10 and np.ptp(values) and np.ptp(sizes):
+            evidence = np.corrcoef(values, sizes)[0, 1] * np.sqrt(len(values) - 1)
+            knots = np.unique(
+                np.quantile(matrix[present, column], np.linspace(0, 1, 17), method="nearest")
+            )
+            found.append((abs(evidence), Slope(column, knots, bool(evidence > 0))))
+    found.sort(key=lambda each: -each[0])
+    return tuple(slope for evidence, slope in found[:_MOST_SLOPES] if evidence > _EVIDENCE)
