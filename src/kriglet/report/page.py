@@ -2,6 +2,7 @@
 
 import base64
 import io
+import warnings
 from typing import Any
 
 import jinja2
@@ -33,6 +34,9 @@ def render(template: str, *, package: str = "kriglet.report", **context: Any) ->
 def data_uri(figure: Figure) -> str:
     """The figure as the source of an `<img>`, the same bytes on every run."""
     image = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "kriglet"}):
+    # The browser sets the text, and has letters that Matplotlib's font lacks.
+    style = matplotlib.rc_context({"svg.hashsalt": "kriglet", "svg.fonttype": "none"})
+    with style, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(image, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -6,7 +6,7 @@ import pandas as pd
 
 from kriglet.encoding.columns import Column, Kind
 from kriglet.runtime.arrays import Floats
-from kriglet.tables.names import counted, listing, loose, tidy
+from kriglet.tables.names import listing, loose, tidy
 from kriglet.tables.options import ReadOptions
 from kriglet.tables.values.blanks import NO_NUMBER, NO_VALUE, filled
 from kriglet.tables.values.categories import as_categories, commonest_spellings
@@ -31,6 +31,7 @@ class ColumnReader:
     delimiter: str | None
     notes: list[str]
     units: dict[str, str] = field(default_factory=dict)
+    _inferred: set[str] = field(default_factory=set)
     _marks: dict[str, str] = field(default_factory=dict)
     _orders: dict[str, str] = field(default_factory=dict)
 
@@ -38,8 +39,10 @@ class ColumnReader:
         """What a column holds. One marked `categorical` keeps every spelling apart."""
         name = str(cells.name)
         if categorical:
-            return Column(name, "category")
+            labels = map(tidy, self.filled(cells, NO_VALUE).unique())
+            return Column(name, "category", tuple(labels))
         if kind := self._measured_kind(cells):
+            self._inferred.add(name)
             return Column(name, kind)
         return self.categories(cells)
 
@@ -127,7 +130,7 @@ class ColumnReader:
                     f"but the column was in {self.units[name]!r} before"
                 )
             self._note(f"Read {name!r} as numbers, without the unit {numbers.unit!r}.")
-        return _checked(name, numbers.text, numbers.values(mark), "a number")
+        return self._checked(name, numbers.typed, numbers.values(mark), "a number")
 
     def _settle_mark(self, name: str, doubtful: pd.Series) -> str:
         example = doubtful.iloc[0]
@@ -159,7 +162,18 @@ class ColumnReader:
         if len(dates.doubtful):
             first = "day" if order == "dmy" else "month"
             self._note(f"Read the dates in {name!r} with the {first} first.")
-        return _checked(name, dates.text, dates.readings[order], "a date")
+        return self._checked(name, dates.text, dates.readings[order], "a date")
+
+    def _checked(self, name: str, text: pd.Series, values: pd.Series, wanted: str) -> pd.Series:
+        strays = text[values.isna()]
+        if strays.empty:
+            return values
+        others = f" (the first of {len(strays):,} such cells)" if len(strays) > 1 else ""
+        codes = ", or --categorical if the column holds codes" if name in self._inferred else ""
+        raise ValueError(
+            f"{_place(name, strays)} holds {strays.iloc[0][:60]!r}, which is not {wanted}{others}; "
+            f"correct it, or use --missing to read it as blank{codes}"
+        )
 
     def _note(self, sentence: str) -> None:
         if sentence not in self.notes:
@@ -175,15 +189,3 @@ def check_noise(sds: pd.Series) -> Floats:
 
 def _place(name: str, cells: pd.Series) -> str:
     return f"line {cells.index[0]}, column {name!r},"
-
-
-def _checked(name: str, text: pd.Series, values: pd.Series, wanted: str) -> pd.Series:
-    strays = text[values.isna()]
-    if strays.empty:
-        return values
-    others = f" (nor are {counted(len(strays) - 1, 'other cell')})" if len(strays) > 2 else ""
-    raise ValueError(
-        f"{_place(name, strays)} holds {strays.iloc[0][:60]!r}, which is not {wanted} like the "
-        f"rest{others}; correct it, or have it read as blank with --missing. When training, "
-        "--categorical and --drop also apply"
-    )

@@ -98,7 +98,7 @@ def _is_title(row: Sequence[str]) -> bool:
 
 def _is_units(row: Sequence[str], numeric: set[int]) -> bool:
     numbers = any(looks_like_number(cell) for cell in row)
-    return not numbers and _labels(row, numeric) >= 2
+    return not numbers and len(numeric) >= 2 and _labels(row, numeric) > 0
 
 
 def _filled(row: Sequence[str]) -> int:

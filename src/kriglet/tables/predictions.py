@@ -54,11 +54,12 @@ def write_predictions(
     table: PathLike,
     options: ReadOptions,
     output: PathLike | None,
-    protected: list[PathLike],
 ) -> list[str]:
     """Write every row of `table` with its results, and return notes on what was read."""
     encoder: TableEncoder = model.encoder_
-    columns = [*encoder.columns, *([Column(request.noise, "number")] if request.noise else [])]
+    columns = list(encoder.columns)
+    if request.noise and request.noise not in [column.name for column in columns]:
+        columns.append(Column(request.noise, "number"))
     names = [column.name for column in columns]
     rows = unfamiliar = 0
     with open_cells(table, options, names if encoder.by_name else (), streamed=True) as cells:
@@ -66,11 +67,11 @@ def write_predictions(
         units = dict(getattr(model, "units_", {}))
         reader = ColumnReader(options, cells.source.delimiter, cells.notes, units)
         header = cells.header + _added_names(cells, request)
-        with open_writer(output, header, protected) as write, progress.task("Predicting"):
+        with open_writer(output, header, [table]) as write, progress.task("Predicting"):
             for chunk in cells.chunks():
                 values = reader.convert(chunk[sources].set_axis(names, axis=1), columns)
                 parts = [(values.iloc[part], request) for part in blocks(len(values), _BLOCK_ROWS)]
-                results = pd.concat(distribute(_results, model, parts, "Rows so far read"))
+                results = pd.concat(distribute(_results, model, parts, "These rows"))
                 write(pd.concat([chunk, results], axis=1))
                 rows += len(chunk)
                 unfamiliar += int((results["unfamiliar"] == "yes").sum())
@@ -105,9 +106,8 @@ def _added_names(cells: Cells, request: Request) -> list[str]:
 def _results(model: Any, job: tuple[pd.DataFrame, Request]) -> pd.DataFrame:
     values, request = job
     known = {"noise_sd": check_noise(values[request.noise])} if request.noise else {}
-    inputs: Any = values
-    if not model.encoder_.by_name:
-        inputs = values.reindex(columns=list(model.encoder_.names))
+    # A model fitted on an array counts the columns, those that it left out too.
+    inputs = values.reindex(columns=list(model.encoder_.names))
     predictive = model.predict_distribution(inputs, **known)
     results = [
         predictive.mean,

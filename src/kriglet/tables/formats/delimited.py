@@ -31,7 +31,9 @@ def open_delimited(
     while not head[-1:].isascii() and (more := rest.read(4)):
         head += more
     encodings = [options.encoding] if options.encoding else list(_ENCODINGS)
-    match = from_bytes(head, cp_isolation=encodings, threshold=float("inf")).best()
+    # Tables are not prose, so how natural the text looks must not outrank valid UTF-8.
+    matches = from_bytes(head, cp_isolation=encodings, threshold=float("inf"))
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None:
         raise _not_text_in(" or ".join(_ENCODINGS.get(name, name) for name in encodings))
 
@@ -110,15 +112,15 @@ def _choose_delimiter(sample: list[str], expected: Collection[str]) -> str:
         return hint[1]
     wanted = {loose(name) for name in expected}
 
-    def merit(delimiter: str) -> tuple[bool, int]:
+    def merit(delimiter: str) -> tuple[bool, bool, int]:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows += (row for row in _reader(sample, delimiter, sample) if not is_blank(row))
         widths = Counter(map(len, rows))
         headers = [row for row in rows if wanted and wanted <= set(map(loose, row))]
         if headers:
-            return True, max(widths[len(row)] for row in headers)
-        return False, max((count for width, count in widths.items() if width > 1), default=0)
+            return max((True, len(row) > 1, widths[len(row)]) for row in headers)
+        return False, False, max((n for width, n in widths.items() if width > 1), default=0)
 
     # Columns lined up with spaces often have a tab among them too.
     aligned = sum("  " in line.strip() for line in sample) > len(sample) / 2

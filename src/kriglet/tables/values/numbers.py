@@ -35,21 +35,25 @@ NUMBER = re.compile(_EITHER)
 
 @dataclass(frozen=True)
 class Numbers:
-    """A column of filled cells, and which of them are numbers under each decimal mark."""
+    """A column of filled cells, and which of them are numbers under each decimal mark.
 
+    `text` is what was `typed`, less the `unit` that the cells have in common.
+    """
+
+    typed: pd.Series
     text: pd.Series
     unit: str
     fits: dict[str, pd.Series]
 
     @classmethod
-    def scan(cls, text: pd.Series) -> "Numbers":
-        unit = _common_unit(text)
+    def scan(cls, typed: pd.Series) -> "Numbers":
+        text, unit = typed, _common_unit(typed)
         if unit:
             space, sign = f"[{_SPACES}]?", re.escape(unit)
             text = text.str.replace(f"{space}{sign}$", "", regex=True)
             text = text.str.replace(f"^([-−]?){sign}{space}", r"\1", regex=True)
         fits = {mark: text.str.fullmatch(f"(?:{_WITH_MARK[mark]})") for mark in ".,"}
-        return cls(text, unit, fits)
+        return cls(typed, text, unit, fits)
 
     @property
     def share(self) -> float:

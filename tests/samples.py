@@ -1,0 +1,21 @@
+"""Small made-up tables, shared by the tests of files, models and commands."""
+
+import numpy as np
+import pandas as pd
+
+
+def houses(rows: int = 80, seed: int = 0) -> pd.DataFrame:
+    """Dates, categories, numbers and blanks. The price depends on `area`, then on `town`."""
+    rng = np.random.default_rng(seed)
+    town = rng.choice(["Bern", "Genève", "Zürich"], rows)
+    area = rng.uniform(30, 200, rows).round(1)
+    price = 9 * area + 250 * np.sin(area / 25) + 300 * (town == "Zürich") + rng.normal(0, 40, rows)
+    return pd.DataFrame(
+        {
+            "sold": pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(0, 900, rows), "D"),
+            "town": town,
+            "area": area,
+            "rooms": np.where(rng.random(rows) < 0.1, np.nan, rng.integers(1, 7, rows)),
+            "price": price.round(2),
+        }
+    )

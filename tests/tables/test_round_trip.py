@@ -1,0 +1,69 @@
+"""What is written reads back the same, and a spreadsheet runs none of it."""
+
+import csv
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kriglet.tables.cells import open_cells
+from kriglet.tables.options import ReadOptions
+from kriglet.tables.roles import Roles
+from kriglet.tables.training import read_training
+from kriglet.tables.writers import open_writer
+
+quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
+suffixes = pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".xlsx"])
+finite = st.floats(allow_nan=False, allow_infinity=False, width=32)
+letters = st.characters(codec="utf-8") | st.sampled_from(list(',;"\t\r\n 0'))
+
+
+def write(path, columns):
+    with open_writer(path, list(columns)) as writer:
+        writer(pd.DataFrame(columns))
+    return path
+
+
+def text(*cells):
+    return pd.array(list(cells), dtype="string[pyarrow]")
+
+
+@suffixes
+@quick
+@given(cells=st.lists(st.text(letters, max_size=8), min_size=1, max_size=6))
+def test_text_survives(tmp_path_factory, suffix, cells):
+    path = tmp_path_factory.mktemp("trip") / f"table{suffix}"
+    write(path, {"note": text(*cells), "y": [1.5] * len(cells)})
+    with open_cells(path, ReadOptions(), ["note", "y"]) as table:
+        back = table.whole()["note"].tolist()
+    assert len(back) == len(cells)
+    assert all(new in (old, f"'{old}") for old, new in zip(cells, back, strict=True))
+
+
+@suffixes
+@quick
+@given(rows=st.lists(st.tuples(finite, st.dates(pd.Timestamp("1901").date())), min_size=1))
+def test_numbers_and_dates_survive(tmp_path_factory, suffix, rows):
+    numbers, days = map(list, zip(*rows, strict=True))
+    path = tmp_path_factory.mktemp("trip") / f"table{suffix}"
+    data = read_training(write(path, {"day": text(*map(str, days)), "y": numbers}), Roles("y"))
+    assert data.y.tolist() == pytest.approx(numbers, rel=1e-15, abs=0)
+    assert data.X["day"].dt.date.tolist() == days
+
+
+def test_csv_guards_formulas_and_leaves_numbers(tmp_path):
+    risky, safe = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =x"], ["-5", "+1,5", "-", "-3%", "007"]
+    path = write(tmp_path / "out.csv", {"=name": text(*risky, *safe)})
+    with path.open(newline="") as file:
+        written = [row[0] for row in csv.reader(file)]
+    assert written == [f"'{cell}" for cell in ["=name", *risky]] + safe
+
+
+def test_xlsx_holds_text_as_text_and_numbers_as_numbers(tmp_path):
+    cells = text("=1+1", "#N/A", "007", "12345678901234567890", "12", "1.50")
+    sheet = openpyxl.load_workbook(write(tmp_path / "out.xlsx", {"=name": cells})).active
+    assert [cell.value for cell in sheet["A"]] == ["=name", *cells[:4], 12, 1.5]
+    assert [cell.data_type for cell in sheet["A"]] == ["s"] * 5 + ["n"] * 2
+    assert sheet["A7"].number_format == "0.00"
