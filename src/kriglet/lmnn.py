@@ -61,7 +61,7 @@ def lm_nn(
     """
     x, y = _training_rows(x_train, y_train)
     queries = checks.inputs(x_test, "x_test", like=x)
-    return RidgeNeighborGrid.fit(x, y, *checks.single_pair(k, lam)).predict(queries)[:, 0, 0]
+    return RidgeNeighborGrid.fit(x, y, *checks.single_pair(k, lam)).predict(queries)[0, :, 0]
 
 
 def lm_nn_val(

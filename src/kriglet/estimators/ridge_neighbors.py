@@ -63,7 +63,7 @@ class _RidgeNeighborsBase(TableRegressor):
     def _distribution(self, matrix: Floats) -> Predictive:  # type: ignore[override]
         x = self.design_(matrix) / self.scale_
         leverage = self.grid_.path.leverage(x, self.grid_.lams)
-        return self.errors_.around(self.grid_.predict(x)[:, 0, 0], leverage[:, 0])
+        return self.errors_.around(self.grid_.predict(x)[0, :, 0], leverage[:, 0])
 
     def _scales(self, x: Floats) -> Floats:
         """What each column is divided by. Indicators stay 0 or 1, or rare ones would dominate."""

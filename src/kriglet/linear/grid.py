@@ -1,6 +1,5 @@
 """Ridge regression plus neighbours' residuals, for a whole grid of K and λ at once."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,6 +10,7 @@ from kriglet.linear.neighbors import NeighborSearch
 from kriglet.linear.ridge import RidgePath
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.caching import Cached
+from kriglet.runtime.threads import serial_blas
 
 _BLOCK_CELLS = 2**21
 
@@ -33,6 +33,7 @@ class RidgeNeighborGrid(Cached):
     residuals: Floats  # training rows by penalties
 
     @classmethod
+    @serial_blas()
     def fit(
         cls, x: Floats, y: Floats, ks: Floats, lams: Floats, searched: Ints | None = None
     ) -> Self:
@@ -46,33 +47,35 @@ class RidgeNeighborGrid(Cached):
     def _search(self) -> NeighborSearch:
         return NeighborSearch(self.points)
 
+    @serial_blas()
     def predict(self, x: Floats) -> Floats:
-        """Predictions: rows by K by λ."""
-        predictions = np.empty((len(x), len(self.ks), len(self.lams)))
-        for rows, block in self._predict_in_blocks(x):
-            predictions[rows] = block
-        return predictions
+        """Predictions: K by rows by λ."""
+        return np.concatenate([self._predict_block(x[rows]) for rows in self._blocks(x)], axis=1)
 
+    @serial_blas()
     def squared_error(self, x: Floats, y: Floats) -> Floats:
         """Mean squared error on the rows `x` and responses `y`: K by λ."""
         total = np.zeros((len(self.ks), len(self.lams)))
-        for rows, block in self._predict_in_blocks(x):
-            total += np.sum((block - y[rows, None, None]) ** 2, axis=0)
+        for rows in self._blocks(x):
+            errors = self._predict_block(x[rows]) - y[rows, None]
+            total += np.einsum("krl,krl->kl", errors, errors)
         return total / len(y)
 
-    def _predict_in_blocks(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
-        # Over all rows the residuals average to zero, so such a K needs no search.
-        local = self.ks < len(self.points)
-        counts = self.ks[local].astype(np.intp)
-        most = int(counts.max(initial=0))
-        for rows in blocks(len(x), _BLOCK_CELLS // (max(most, len(self.ks)) * len(self.lams))):
-            trend = self.path.predict(x[rows], self.lams)
-            block = np.repeat(trend[:, None], len(self.ks), axis=1)
-            if most:
-                nearest = self._search.nearest(x[rows].take(self.searched, axis=1), most)
-                sums = self.residuals[nearest].cumsum(axis=1)
-                block[:, local] += sums[:, counts - 1] / counts[:, None]
-            yield rows, block
+    @cached_property
+    def _weights(self) -> Floats:
+        """K by rank: 1/K for the K nearest; none if that is all rows, whose residuals cancel."""
+        counts = np.where(self.ks < len(self.points), self.ks, 0)
+        return (np.arange(counts.max()) < counts[:, None]) / self.ks[:, None]
+
+    def _blocks(self, x: Floats) -> list[slice]:
+        return blocks(len(x), _BLOCK_CELLS // (max(self._weights.shape) * len(self.lams)))
+
+    def _predict_block(self, x: Floats) -> Floats:
+        trend = self.path.predict(x, self.lams)
+        if not self._weights.size:
+            return np.tile(trend, (len(self.ks), 1, 1))
+        nearest = self._search.nearest(x.take(self.searched, axis=1), self._weights.shape[1])
+        return trend + np.tensordot(self._weights, self.residuals.take(nearest.T, axis=0), axes=1)
 
 
 def first_minimum(table: Floats) -> tuple[int, int]:

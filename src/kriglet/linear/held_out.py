@@ -28,7 +28,7 @@ class HeldOutErrors:
 
     Attributes
     ----------
-    errors : rows by K by λ.
+    errors : K by rows by λ.
     leverages : rows by λ; see `RidgePath.leverage`.
     """
 
@@ -42,16 +42,16 @@ class HeldOutErrors:
         thinned = [(kept, held[spread_sample(len(held), each)]) for kept, held in folds]
         scored = distribute(_score_fold, (fit, x, y), thinned, "Cross validating lm.nn")
         errors, leverages = zip(*scored, strict=True)
-        return cls(np.concatenate(errors), np.concatenate(leverages))
+        return cls(np.concatenate(errors, axis=1), np.concatenate(leverages))
 
     @property
     def rmse(self) -> Floats:
         """K by λ, pooled over the rows."""
-        return np.sqrt(np.mean(self.errors**2, axis=0))
+        return np.sqrt(np.mean(self.errors**2, axis=1))
 
     def standardized(self, row: int, column: int) -> Floats:
         """One cell's errors, each as it would be at the centre of the data."""
-        return self.errors[:, row, column] / np.sqrt(1 + self.leverages[:, column])
+        return self.errors[row, :, column] / np.sqrt(1 + self.leverages[:, column])
 
 
 def shuffled_folds(
@@ -81,4 +81,4 @@ def _copies(x: Floats, y: Floats) -> Ints:
 def _score_fold(problem: tuple[Fitter, Floats, Floats], fold: Fold) -> tuple[Floats, Floats]:
     (fit, x, y), (kept, held) = problem, fold
     grid = fit(x[kept], y[kept])
-    return y[held, None, None] - grid.predict(x[held]), grid.path.leverage(x[held], grid.lams)
+    return y[held, None] - grid.predict(x[held]), grid.path.leverage(x[held], grid.lams)

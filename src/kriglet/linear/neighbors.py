@@ -19,6 +19,7 @@ MAX_TREE_COLUMNS = 20
 
 _CACHED_CELLS = 2**19
 _BLOCK_CELLS = 2**22
+_COPIED = -1  # in place of a row number, for a point that stands for several rows
 _ROUNDING = 8 * np.finfo(float).eps
 
 
@@ -31,7 +32,9 @@ class NeighborSearch:
     def __init__(self, x: Floats) -> None:
         self._rows, self._starts = _group_copies(x)
         self._counts = np.diff(self._starts, append=len(x))
-        self._points = x[self._rows[self._starts]]
+        firsts = self._rows[self._starts]
+        self._lone_rows = np.where(self._counts == 1, firsts, _COPIED)
+        self._points = x.take(firsts, axis=0)
         few_columns = x.shape[1] <= MAX_TREE_COLUMNS
         self._candidates = (_TreeSearch if few_columns else _ProductSearch)(self._points)
 
@@ -53,12 +56,11 @@ class NeighborSearch:
         """The nearest rows among `width` candidates, and whether that many were enough."""
         squared, points, slack = self._candidates(queries, width)
         close_call = (np.diff(squared, axis=1) <= slack[:, None]).any(axis=1)
-        tied = close_call | (self._counts[points[:, :k]] > 1).any(axis=1)
+        found = np.full((len(queries), k), _COPIED)
+        found[:, :width] = self._lone_rows.take(points[:, :k])
+        tied = close_call | (found == _COPIED).any(axis=1)
 
-        found = np.empty((len(queries), k), dtype=np.intp)
         settled = np.ones(len(queries), dtype=bool)
-        if not tied.all():
-            found[~tied] = self._rows[self._starts[points[~tied, :k]]]
         if tied.any():
             found[tied], reach = self._break_ties(queries[tied], points[tied], k)
             if width < len(self._points):
@@ -93,12 +95,12 @@ class _TreeSearch:
         # Beyond the processor's cache, it halves the search to store each leaf's points together.
         large = points.size > _CACHED_CELLS
         self._order = build(points).indices if large else np.arange(len(points))
-        self._tree = build(points[self._order])
+        self._tree = build(points.take(self._order, axis=0))
 
     def __call__(self, queries: Floats, width: int) -> tuple[Floats, Ints, Floats]:
         distances, points = self._tree.query(queries, range(1, width + 1), workers=thread_count())
         squared = distances**2
-        return squared, self._order[points], _ROUNDING * queries.shape[1] * squared[:, -1]
+        return squared, self._order.take(points), _ROUNDING * queries.shape[1] * squared[:, -1]
 
 
 class _ProductSearch:
@@ -124,7 +126,7 @@ def row_hashes(x: Floats) -> np.ndarray:
 def _group_copies(x: Floats) -> tuple[Ints, Ints]:
     """Row numbers with copies of a row together and ascending, and where each group starts."""
     rows = np.argsort(row_hashes(x), kind="stable")
-    ordered = x[rows]
+    ordered = x.take(rows, axis=0)
     differs = (ordered[1:] != ordered[:-1]).any(axis=1)
     return rows, np.flatnonzero(np.append(True, differs))
 
