@@ -3,12 +3,14 @@
 Each command imports the numerical stack inside its function, so that `--help` is instant.
 """
 
+import io
+import sys
 from typing import Annotated
 
 import typer
 
 from kriglet import __version__
-from kriglet.cli import study
+from kriglet.cli import compare, fit, predict, study
 from kriglet.cli.failures import PoliteGroup
 
 app = typer.Typer(
@@ -19,6 +21,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+app.command()(compare.compare)
+app.command()(fit.fit)
+app.command()(predict.predict)
 app.add_typer(study.app, name="study")
 
 
@@ -40,4 +45,6 @@ def _root(
 
 def main(args: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a letter
     app(args, prog_name="kriglet")

@@ -1,0 +1,1 @@
+"""Several models on the same held-out rows, and what can be said of their differences."""

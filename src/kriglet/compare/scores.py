@@ -1,0 +1,116 @@
+"""Held-out predictions, judged row by row and then summed up with standard errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from kriglet.distributions.predictive import Predictive
+from kriglet.runtime.arrays import Floats, Ints
+from kriglet.tables.dataset import Dataset
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far a model trails the best one, and the standard error from pairing their rows."""
+
+    difference: float
+    se: float
+    is_clear: bool
+
+
+@dataclass(frozen=True)
+class Score:
+    """One model's results. Those that need a distribution are `None` for a model without one.
+
+    Attributes
+    ----------
+    rows : the table that `judge_rows` gives, for all scored rows.
+    seconds : the time to fit and predict, over all folds.
+    """
+
+    model: str
+    rmse: float
+    rmse_gap: Gap
+    nll: float | None
+    nll_gap: Gap | None
+    coverage: float | None
+    seconds: float
+    rows: pd.DataFrame
+
+
+def judge_rows(forecast: Predictive | Floats, data: Dataset) -> pd.DataFrame:
+    """Each row's `actual`, `predicted` and `error`, by line number.
+
+    A distribution adds `sd`, `lower`, `upper`, `covered`, `nll` and `pit`, its cdf at the response.
+    For a censored response, a prediction on the right side of the limit is not in error.
+    """
+    actual, side = np.clip(data.y, data.low, data.high), data.side
+    mean = forecast.mean if isinstance(forecast, Predictive) else forecast
+    error = actual - np.clip(mean, data.low, data.high)
+    rows = pd.DataFrame({"actual": actual, "predicted": mean, "error": error}, data.X.index)
+    if not isinstance(forecast, Predictive):
+        return rows
+    lower, upper = forecast.interval(LEVEL)
+    return rows.assign(
+        sd=forecast.sd,
+        lower=lower,
+        upper=upper,
+        covered=((lower <= actual) | (side > 0)) & ((actual <= upper) | (side < 0)),
+        nll=-forecast.log_censored(actual, side),
+        pit=_pit(forecast.cdf(actual), side),
+    )
+
+
+def summarize(
+    rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints
+) -> list[Score]:
+    """Each model's score, the lowest RMSE first."""
+    rmse = {model: float(np.sqrt(np.mean(each["error"] ** 2))) for model, each in rows.items()}
+    # To first order, each row adds this much to the RMSE; over the rows it averages to the RMSE.
+    shares = {
+        model: rmse[model] / 2 + each["error"].to_numpy() ** 2 / (2 * rmse[model] or 1)
+        for model, each in rows.items()
+    }
+    nlls = {model: each["nll"].to_numpy() for model, each in rows.items() if "nll" in each}
+    rmse_gaps, nll_gaps = _gaps(shares, clusters), _gaps(nlls, clusters)
+    return [
+        Score(
+            model=model,
+            rmse=rmse[model],
+            rmse_gap=rmse_gaps[model],
+            nll=float(nlls[model].mean()) if model in nlls else None,
+            nll_gap=nll_gaps.get(model),
+            coverage=float(rows[model]["covered"].mean()) if model in nlls else None,
+            seconds=seconds[model],
+            rows=rows[model],
+        )
+        for model in sorted(rows, key=rmse.__getitem__)
+    ]
+
+
+def paired_gap(differences: Floats, clusters: Ints) -> Gap:
+    """The mean of the rows' differences, with a standard error that counts clusters as units."""
+    mean = float(differences.mean())
+    if not np.isfinite(mean):  # one model gave a response no chance at all
+        return Gap(mean, np.nan, True)
+    sums = np.bincount(pd.factorize(clusters)[0], differences - mean)
+    if len(sums) < 2:
+        return Gap(mean, np.nan, False)
+    se = float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(differences))
+    return Gap(mean, se, bool(mean > stats.t.ppf(0.975, len(sums) - 1) * se))
+
+
+def _gaps(losses: dict[str, Floats], clusters: Ints) -> dict[str, Gap]:
+    best = min(losses.values(), key=lambda loss: loss.mean(), default=np.empty(0))
+    with np.errstate(invalid="ignore"):
+        return {model: paired_gap(loss - best, clusters) for model, loss in losses.items()}
+
+
+def _pit(cdf: Floats, side: Floats) -> Floats:
+    """A censored row gets a place drawn evenly from the mass beyond its limit."""
+    draws = np.random.default_rng(0).uniform(size=len(cdf))
+    return np.select([side < 0, side > 0], [draws * cdf, cdf + draws * (1 - cdf)], cdf)

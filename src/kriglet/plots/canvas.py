@@ -1,0 +1,30 @@
+"""The look that all plots share, and labels that are only ever text."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+BLUE, ORANGE, GREY = "#1f5fa8", "#c8601a", "#7a8594"
+SERIES = (BLUE, ORANGE, "#2e8b6a", GREY)
+
+_PANEL_INCHES = 4.2, 3.3
+
+
+def panels(count: int = 1, across: int = 3) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` axes. It is not registered with pyplot, so it needs no closing."""
+    columns, rows = min(count, across), -(-count // across)
+    width, height = _PANEL_INCHES
+    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
+    all_axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    for axes in all_axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(color="#e6e9ee", linewidth=0.8)
+        axes.set_axisbelow(True)
+    return figure, all_axes
+
+
+def label(text: object, longest: int = 40) -> str:
+    """The user's text, cut to fit, in a form that Matplotlib will not read as mathematics."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    if len(shown) > longest:
+        shown = shown[: longest - 1] + "…"
+    return shown.replace("$", r"\$")

@@ -1,0 +1,92 @@
+"""Every class that a model file may hold.
+
+The names, and the attributes stored under them, are part of the format: a class may move or be
+renamed, but its name here stays.
+"""
+
+from sklearn import model_selection
+
+from kriglet.distributions.errors import ErrorDistribution
+from kriglet.distributions.transforms import Transform
+from kriglet.encoding.blanks import BlankFiller
+from kriglet.encoding.columns import Column
+from kriglet.encoding.design import Design
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.novelty import NoveltyDetector
+from kriglet.estimators.gaussian_process import GaussianProcess
+from kriglet.estimators.least_squares import LeastSquares
+from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
+from kriglet.kernels import base, params, periodic, stationary, trends
+from kriglet.linear.grid import RidgeNeighborGrid
+from kriglet.linear.polynomial import Polynomial, PowerBasis
+from kriglet.linear.ridge import RidgePath
+from kriglet.members.inputs import Ramp, View
+from kriglet.members.locality import Locality
+from kriglet.members.member import Member
+from kriglet.members.model import Model
+from kriglet.observations.calibration import Calibration
+from kriglet.observations.dataset import Dataset
+from kriglet.observations.noise import Noise, Slope
+from kriglet.observations.sites import Sites
+from kriglet.solvers.exact import ExactSolver
+from kriglet.solvers.metric import Metric
+from kriglet.solvers.neighbors import NeighborSolver
+from kriglet.tuning.problem import Start, Tuning
+
+_SPLITTERS = (
+    *("KFold", "GroupKFold", "RepeatedKFold", "ShuffleSplit", "GroupShuffleSplit"),
+    *("LeaveOneOut", "LeaveOneGroupOut", "PredefinedSplit", "TimeSeriesSplit"),
+)
+
+CLASSES: dict[str, type] = {
+    # Estimators
+    "GaussianProcess": GaussianProcess,
+    "LeastSquares": LeastSquares,
+    "RidgeNeighbors": RidgeNeighbors,
+    "RidgeNeighborsCV": RidgeNeighborsCV,
+    # The table and the response
+    "BlankFiller": BlankFiller,
+    "Column": Column,
+    "Design": Design,
+    "ErrorDistribution": ErrorDistribution,
+    "NoveltyDetector": NoveltyDetector,
+    "TableEncoder": TableEncoder,
+    "Transform": Transform,
+    # lm.nn and least squares
+    "Polynomial": Polynomial,
+    "PowerBasis": PowerBasis,
+    "RidgeNeighborGrid": RidgeNeighborGrid,
+    "RidgePath": RidgePath,
+    # Kernels and their hyperparameters
+    "Constant": trends.Constant,
+    "Curves": trends.Curves,
+    "Exponential": stationary.Exponential,
+    "LevelEffects": trends.LevelEffects,
+    "Linear": trends.Linear,
+    "LogNormal": params.LogNormal,
+    "Matern": stationary.Matern,
+    "Multiple": params.Multiple,
+    "Param": params.Param,
+    "Periodic": periodic.Periodic,
+    "Product": base.Product,
+    "Seasons": trends.Seasons,
+    "SquaredExponential": stationary.SquaredExponential,
+    "Sum": base.Sum,
+    # A fitted Gaussian process
+    "Calibration": Calibration,
+    "Dataset": Dataset,
+    "ExactSolver": ExactSolver,
+    "Locality": Locality,
+    "Member": Member,
+    "Metric": Metric,
+    "Model": Model,
+    "NeighborSolver": NeighborSolver,
+    "Noise": Noise,
+    "Ramp": Ramp,
+    "Sites": Sites,
+    "Slope": Slope,
+    "Start": Start,
+    "Tuning": Tuning,
+    "View": View,
+    **{f"sklearn.{name}": getattr(model_selection, name) for name in _SPLITTERS},
+}
