@@ -1,0 +1,1 @@
+"""The lm.nn study: what cross validation chooses for K and λ, against the test rows."""
