@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kriglet import RidgeNeighborsCV
+from kriglet import GaussianProcess, RidgeNeighborsCV, kernels
 from kriglet.lmnn import lm_nn_cross_val
 from kriglet.runtime import cluster
 from kriglet.runtime.parallel import distribute
@@ -49,6 +49,19 @@ def test_folds_and_blocks_give_the_single_machine_answer(local, model, table):
     with cluster.connected(local.scheduler_address):
         remote = work()
     np.testing.assert_allclose(remote, work())
+
+
+@pytest.mark.parametrize("tuning", ["likelihood", "posterior"])
+def test_starts_and_draws_give_the_single_machine_answer(local, tuning):
+    x, noise = np.random.default_rng(0).normal(size=(2, 40, 1))
+    process = GaussianProcess(kernels.SquaredExponential(), tuning=tuning, n_starts=3, n_draws=400)
+
+    def work():
+        return process.fit(x, np.ravel(np.sin(2 * x) + 0.1 * noise)).predict(x, return_std=True)
+
+    with cluster.connected(local.scheduler_address):
+        remote = work()
+    np.testing.assert_allclose(remote, work(), rtol=1e-6)
 
 
 def test_the_shared_part_reaches_each_worker_once(local):
