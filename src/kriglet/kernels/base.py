@@ -97,7 +97,7 @@ class Kernel:
         shown = [
             f"{each.name}={_brief(getattr(self, each.name))}"
             for each in sorted(fields(self), key=lambda each: bool(each.kw_only))
-            if each.repr and getattr(self, each.name) is not each.default
+            if each.repr and repr(getattr(self, each.name)) != repr(each.default)
         ]
         return f"{type(self).__name__}({', '.join(shown)})"
 
