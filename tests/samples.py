@@ -1,7 +1,14 @@
 """Small made-up tables, shared by the tests of files, models and commands."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import pandas as pd
+
+from kriglet.tables.dataset import Dataset
+from kriglet.tables.roles import Roles
+from kriglet.tables.training import read_training
 
 
 def houses(rows: int = 80, seed: int = 0) -> pd.DataFrame:
@@ -19,3 +26,10 @@ def houses(rows: int = 80, seed: int = 0) -> pd.DataFrame:
             "price": price.round(2),
         }
     )
+
+
+def as_dataset(table: pd.DataFrame, target: str = "price", **roles) -> Dataset:
+    """The table as a command would have it, after reading it from a file."""
+    with TemporaryDirectory() as folder:
+        table.to_csv(Path(folder, "houses.csv"), index=False)
+        return read_training(Path(folder, "houses.csv"), Roles(target, **roles))

@@ -118,6 +118,7 @@ def test_other_encodings_are_read_on_request(read):
 
 def test_sheet_is_chosen_and_the_others_named(read):
     book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["A cover page"])
     for title, last in (("Spring", 1), ("Autumn", 2)):
         sheet = book.create_sheet(title)
         for row in (["x", "y"], [1.234, 0], [None, last]):
@@ -139,6 +140,7 @@ def test_sheet_is_chosen_and_the_others_named(read):
         ("x,z,y\n1,2,3\n4,5\n7,8,9\n", "line 3 has 2 cells, but the table has 3"),
         ("x,y\n1,2\n4,5,6\n7,8\n", "line 3 has 3 cells"),
         ('x,y,note\n1,2,"open\n3,4,b\n5,6,c\n', "line 2: a quotation mark is not closed"),
+        ('y,note\n2,"open\n4,b\n', "line 2: a quotation mark is not closed"),
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (VARIANTS["gzip"][:-20], "damaged or cut short"),
         (VARIANTS["xlsx"][:-200], "damaged"),

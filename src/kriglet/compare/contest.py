@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -14,7 +14,7 @@ from kriglet.compare.scores import Score, judge_rows, summarize
 from kriglet.diagnostics.summary import Summary
 from kriglet.runtime.parallel import distribute
 from kriglet.tables.dataset import Dataset
-from kriglet.tables.names import listing
+from kriglet.tables.names import counted, listing
 
 
 @dataclass(frozen=True)
@@ -72,16 +72,22 @@ def compare(plan: Plan, models: Sequence[str], settings: Settings) -> Comparison
     gp = summary = None
     if "gp" in trials:
         gp = trials["gp"][0].gp or fit_model("gp", plan.training, settings)
-        summary = gp.summary()
-        warnings += summary.warnings + wild_lines(summary, plan.training)
+        summary = summary_by_line(gp, plan.training)
+        warnings += summary.warnings
     return Comparison(plan, scores, gp, summary, warnings)
 
 
-def wild_lines(summary: Summary, data: Dataset) -> list[str]:
-    """Where in the file to find the rows that the summary knows by position, if there are any."""
+def summary_by_line(gp: Any, data: Dataset) -> Summary:
+    """The model's summary, naming wild rows by their lines in the file and not by position."""
+    summary = gp.summary()
     lines = data.X.index[summary.wild_rows].tolist()
-    place = f"line{'s' * (len(lines) > 1)} {listing(lines)}"
-    return [f"To check the wild responses, see {place} of {data.reading.file}."] if lines else []
+    by_line = (
+        f"The Gaussian process set aside {counted(len(lines), 'wild response')}: "
+        f"check line{'s' * (len(lines) > 1)} {listing(lines)} for a slip. "
+        "--keep-outliers gives every response its full weight."
+    )
+    warnings = [by_line if each.startswith("Wild responses") else each for each in summary.warnings]
+    return replace(summary, warnings=warnings)
 
 
 def _attempt(shared: tuple[Plan, Settings], job: tuple[str, int]) -> _Trial | ValueError:

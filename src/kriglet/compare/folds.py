@@ -54,7 +54,7 @@ def on_test_table(data: Dataset, test: Dataset) -> Plan:
     """Learn from one table and score on another."""
     _check_rows(data)
     rows = np.arange(len(test))
-    description = f"Scored on the {counted(len(test), 'row')} of {test.reading.file}."
+    description = f"Scored on the {counted(len(test), 'row')} of the test table."
     repeats = np.isin(_fingerprints(test), _fingerprints(data)).sum()
     warnings = []
     if repeats and _inputs_mostly_differ(data):

@@ -65,25 +65,29 @@ def judge_rows(forecast: Predictive | Floats, data: Dataset) -> pd.DataFrame:
     )
 
 
+@np.errstate(invalid="ignore")
 def summarize(
     rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints
 ) -> list[Score]:
     """Each model's score, the lowest RMSE first."""
-    rmse = {model: float(np.sqrt(np.mean(each["error"] ** 2))) for model, each in rows.items()}
-    # To first order, each row adds this much to the RMSE; over the rows it averages to the RMSE.
-    shares = {
-        model: rmse[model] / 2 + each["error"].to_numpy() ** 2 / (2 * rmse[model] or 1)
-        for model, each in rows.items()
-    }
+    squares = {model: each["error"].to_numpy() ** 2 for model, each in rows.items()}
+    rmse = {model: float(np.sqrt(each.mean())) for model, each in squares.items()}
+    best = min(rmse, key=rmse.__getitem__)
     nlls = {model: each["nll"].to_numpy() for model, each in rows.items() if "nll" in each}
-    rmse_gaps, nll_gaps = _gaps(shares, clusters), _gaps(nlls, clusters)
+    best_nlls = min(nlls.values(), key=lambda each: each.mean(), default=np.empty(0))
+
+    def rmse_gap(model: str) -> Gap:
+        # a − b = (a² − b²) / (a + b), so these terms average to the difference in RMSE.
+        terms = (squares[model] - squares[best]) / (rmse[model] + rmse[best] or 1.0)
+        return paired_gap(terms, clusters)
+
     return [
         Score(
             model=model,
             rmse=rmse[model],
-            rmse_gap=rmse_gaps[model],
+            rmse_gap=rmse_gap(model),
             nll=float(nlls[model].mean()) if model in nlls else None,
-            nll_gap=nll_gaps.get(model),
+            nll_gap=paired_gap(nlls[model] - best_nlls, clusters) if model in nlls else None,
             coverage=float(rows[model]["covered"].mean()) if model in nlls else None,
             seconds=seconds[model],
             rows=rows[model],
@@ -102,12 +106,6 @@ def paired_gap(differences: Floats, clusters: Ints) -> Gap:
         return Gap(mean, np.nan, False)
     se = float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(differences))
     return Gap(mean, se, bool(mean > stats.t.ppf(0.975, len(sums) - 1) * se))
-
-
-def _gaps(losses: dict[str, Floats], clusters: Ints) -> dict[str, Gap]:
-    best = min(losses.values(), key=lambda loss: loss.mean(), default=np.empty(0))
-    with np.errstate(invalid="ignore"):
-        return {model: paired_gap(loss - best, clusters) for model, loss in losses.items()}
 
 
 def _pit(cdf: Floats, side: Floats) -> Floats:

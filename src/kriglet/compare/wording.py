@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from kriglet.compare.catalog import SAVABLE, TITLES, heading
-from kriglet.compare.contest import Comparison, wild_lines
+from kriglet.compare.contest import Comparison, summary_by_line
 from kriglet.compare.scores import LEVEL, Gap, Score
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.ridge_neighbors import RidgeNeighborsCV
@@ -36,6 +36,7 @@ def verdict(comparison: Comparison) -> list[str]:
         )
     elif others:
         sentences.append(f"It is clearly ahead of the next, {TITLES[others[0].model]}.")
+    sentences += _dominant_rows(best)
     if trusted := with_intervals(comparison):
         sentences.append(_trust(trusted, trusted is best))
     if comparison.summary and not _nothing_learned(comparison):
@@ -78,8 +79,7 @@ def table(comparison: Comparison) -> list[list[str]]:
 def fit_account(name: str, model: Any, data: Dataset) -> str:
     """What a model fitted to `data` chose, and how well it fits."""
     if isinstance(model, GaussianProcess):
-        summary = model.summary()
-        return "\n".join([str(summary), *wild_lines(summary, data)])
+        return str(summary_by_line(model, data))
     fitted = f"Fitted {TITLES[name]} to {counted(len(data), 'row')}."
     if isinstance(model, RidgeNeighborsCV):
         return (
@@ -121,6 +121,18 @@ def _lead(comparison: Comparison) -> str:
 def _nothing_learned(comparison: Comparison) -> bool:
     baseline = comparison.score_of("mean")
     return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
+
+
+def _dominant_rows(score: Score) -> list[str]:
+    """A sentence for when a very few rows make most of the error, and so decide the ranking."""
+    squares = score.rows["error"] ** 2
+    worst = squares.nlargest(min(len(squares) // 30, 3))
+    worst = worst[worst > 0.1 * squares.sum()]
+    if not worst.sum() > 0.6 * squares.sum():
+        return []
+    lines = f"line{'s' * (len(worst) > 1)} {joined([str(line) for line in sorted(worst.index)])}"
+    rest = number(np.sqrt(squares.drop(worst.index).mean()))
+    return [f"Most of its error comes from {lines}; on the other rows the RMSE is {rest}."]
 
 
 def _trust(score: Score, is_best: bool) -> str:

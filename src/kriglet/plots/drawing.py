@@ -10,7 +10,7 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -68,7 +68,8 @@ def effects(
             axes.plot(values, curve["mean"], color=BLUE)
             axes.set(xlabel=label(name), ylabel=label(response), ylim=scale)
             if is_date:
-                axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+                ticks = AutoDateLocator(minticks=3, maxticks=7)
+                axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
             else:
                 axes.xaxis.set_major_locator(MaxNLocator(5))
         else:
@@ -98,7 +99,7 @@ def _scatter(axes: Axes, rows: pd.DataFrame, heights: pd.Series, response: str) 
         x, y = rows["predicted"][chosen], heights[chosen]
         axes.scatter(x, y, size, color, alpha=0.6, linewidths=0, label=name, rasterized=size < 6)
     if missed.any():
-        axes.legend(frameon=False, fontsize="small", handletextpad=0, loc="upper left")
+        axes.legend(frameon=False, fontsize="small", handletextpad=0, loc=(0, 1))
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.set_xlabel(label(f"predicted {response}"))
 

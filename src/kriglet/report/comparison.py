@@ -1,5 +1,6 @@
 """The page that reports a comparison to someone who did not run it."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ def comparison_page(comparison: Comparison) -> str:
         "comparison.html",
         plan=plan,
         reading=reading,
+        file=Path(reading.file).name,
+        scored_file=Path(plan.testing.reading.file).name,
         target=target,
         verdict=wording.verdict(comparison),
         warnings=comparison.warnings,

@@ -110,7 +110,7 @@ def _convert(
     )
     if data.is_censored:
         cells.notes.append(
-            f"Took {counted(np.count_nonzero(data.side), 'response')} as censored: "
+            f"Took {counted(int(np.sum(data.side != 0)), 'response')} as censored: "
             f"{np.sum(data.side < 0):,} below a limit and {np.sum(data.side > 0):,} above one."
         )
     return data

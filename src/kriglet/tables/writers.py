@@ -62,7 +62,9 @@ class _Delimited:
         text = "".join(self.delimiter.join(row) + "\n" for row in rows)
         if self.stream.isatty():
             text = _TERMINAL_CONTROLS.sub("\ufffd", text)
-        self.stream.write(text.encode())
+        unwritten = memoryview(text.encode())
+        while unwritten:  # an unbuffered standard output may take only a part
+            unwritten = unwritten[self.stream.write(unwritten) :]
         self.pending = []
 
     def _fields(self, cells: pd.Series) -> list[str]:

@@ -14,6 +14,7 @@ from charset_normalizer import from_bytes
 from kriglet.tables.formats.source import SAMPLE_ROWS, Row, Source, is_blank
 from kriglet.tables.names import loose
 from kriglet.tables.options import ReadOptions
+from kriglet.tables.values.numbers import looks_like_number
 
 # In order of preference: a comma may be a decimal mark, and a space part of any cell.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -81,7 +82,8 @@ def _reader(lines: Iterable[str], delimiter: str, sample: list[str]) -> Any:
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     # Spaces after a delimiter are part of the cell as typed, unless they hide its opening quote.
-    padded = delimiter == " " or any(f'{delimiter} "' in line for line in sample)
+    hidden_quote = re.compile(f'{re.escape(delimiter)} +"(?!")')
+    padded = delimiter == " " or any(map(hidden_quote.search, sample))
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=padded)
 
 
@@ -102,8 +104,10 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     """Whether a cell that runs over several lines is really the rows below an open quote."""
     if delimiter == " ":
         return True
-    below = [line for cell in cells for line in cell.splitlines()[1:] if line]
-    return bool(below) and all(line.count(delimiter) >= max(len(cells) - 1, 2) for line in below)
+    below = [line.split(delimiter) for cell in cells for line in cell.splitlines()[1:] if line]
+    return bool(below) and all(
+        len(row) >= max(len(cells), 2) and any(map(looks_like_number, row)) for row in below
+    )
 
 
 def _choose_delimiter(sample: list[str], expected: Collection[str]) -> str:

@@ -50,7 +50,7 @@ def _open_format(
     if head.startswith(_OLD_EXCEL):
         raise ValueError("this is an old or password-protected Excel file; save it as xlsx or CSV")
     if head.startswith(_ZIP):
-        return open_workbook(io.BytesIO(_whole(head, stream)), options.sheet)
+        return open_workbook(io.BytesIO(_whole(head, stream)), options.sheet, expected)
     if head.startswith(_PARQUET):
         return open_parquet(_whole(head, stream))
     return open_delimited(head if streamed else _whole(head, stream), stream, options, expected)

@@ -3,20 +3,21 @@
 import datetime
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from kriglet.tables.formats.source import Row, Source, is_blank
+from kriglet.tables.formats.source import SAMPLE_ROWS, Row, Source
 from kriglet.tables.limits import check_limit
-from kriglet.tables.names import find_name, listing
+from kriglet.tables.names import find_name, listing, loose
 
 
-def open_workbook(content: IO[bytes], sheet: str | None) -> Source:
-    """The rows of the named sheet, or of the first visible one that is not empty."""
+def open_workbook(content: IO[bytes], sheet: str | None, expected: Collection[str]) -> Source:
+    """The rows of the named sheet, or else of the one whose header has the `expected` names."""
     with _damage_explained(), zipfile.ZipFile(content) as archive:
         unpacked = sum(entry.file_size for entry in archive.infolist())
     check_limit("bytes", unpacked, "the unpacked workbook")
@@ -25,19 +26,24 @@ def open_workbook(content: IO[bytes], sheet: str | None) -> Source:
 
     notes = []
     if sheet is None:
-        filled = [
-            each.title
-            for each in book.worksheets
-            if each.sheet_state == "visible" and any(not is_blank(row) for _, row in _rows(each))
-        ]
+        visible = [each for each in book.worksheets if each.sheet_state == "visible"]
+        merits = {each.title: _merit(each, expected) for each in visible}
+        filled = [title for title, merit in merits.items() if any(merit)]
         if not filled:
             raise ValueError("the workbook is empty")
-        sheet, *others = filled
-        if others:
+        sheet = max(filled, key=merits.__getitem__)
+        if others := [title for title in filled if title != sheet]:
             notes.append(f"Read the sheet {sheet!r}; --sheet chooses another: {listing(others)}.")
     sheet = find_name(sheet, [each.title for each in book.worksheets], "--sheet", "sheet")
     description = f"the sheet {sheet!r} of an Excel workbook"
     return Source(_rows(book[sheet]), description, omits_blanks=True, notes=notes)
+
+
+def _merit(sheet: Any, expected: Collection[str]) -> tuple[int, int]:
+    """How many expected names the sheet's likeliest header has, and how many names in all."""
+    wanted = set(map(loose, expected))
+    rows = (set(map(loose, cells)) - {""} for _, cells in islice(_rows(sheet), SAMPLE_ROWS))
+    return max(((len(row & wanted), len(row)) for row in rows), default=(0, 0))
 
 
 @contextmanager

@@ -1,0 +1,55 @@
+"""The plots show the model's own figures, and the user's text as it is."""
+
+import io
+
+import numpy as np
+import pytest
+from samples import houses
+
+from kriglet import GaussianProcess, plots
+from kriglet.plots import drawing
+
+# As mathematics, this would not parse.
+ODD = r"$\frac$ cost"
+
+
+@pytest.fixture(scope="module")
+def gp():
+    table = houses(50).replace({"Bern": ODD}).rename(columns={"rooms": ODD})
+    return GaussianProcess().fit(table.drop(columns="price"), table.price)
+
+
+def points(figure):
+    return sorted(tuple(xy) for dots in figure.axes[0].collections for xy in dots.get_offsets())
+
+
+def test_scatter_plots_hold_the_held_out_rows(gp):
+    rows = gp.summary().residuals
+    actual, errors = (
+        zip(rows.predicted, y, strict=True) for y in (rows.actual, rows.actual - rows.predicted)
+    )
+    assert points(plots.predicted_vs_actual(gp)) == sorted(actual)
+    assert points(plots.residuals(gp)) == sorted(errors)
+
+
+def test_calibration_curve_passes_through_the_coverage(gp):
+    levels, held = plots.calibration(gp).axes[0].lines[-1].get_data()
+    assert np.interp(0.95, levels, held) == pytest.approx(gp.summary().coverage)
+
+
+def test_narrow_intervals_fall_below_the_diagonal():
+    figure = drawing.calibration({"narrow": np.array([0.001, 0.999, 0.5, 0.01])})
+    levels, held = figure.axes[0].lines[-1].get_data()
+    assert np.interp(0.9, levels, held) == 0.25
+
+
+def test_effects_start_with_the_input_that_matters_most(gp):
+    first, *others = plots.effects(gp).axes
+    assert (first.get_xlabel(), len(others)) == ("area", 3)
+    np.testing.assert_allclose(first.lines[0].get_ydata(), gp.effect("area")["mean"])
+
+
+def test_names_and_levels_are_not_read_as_mathematics(gp):
+    image = io.BytesIO()
+    plots.effects(gp, ["town", ODD], response=ODD).savefig(image, format="png")
+    assert image.getvalue().startswith(b"\x89PNG")
