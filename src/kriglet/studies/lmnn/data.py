@@ -65,8 +65,9 @@ def _read_case(train_path: Path, test_path: Path, *, header: bool) -> Case:
     if min(train.shape) < 2:
         raise ValueError(f"{train_path}: needs two or more rows, each a response and its inputs")
     test = read_numbers(test_path, header=header, columns=train.shape[1])
-    same_names = set(test.columns) == set(train.columns)
-    return Case.of_tables(train, test[train.columns] if same_names else test)
+    if set(test) == set(train) and list(test) != list(train):
+        raise ValueError(f"{test_path}: its columns are in another order than in {train_path.name}")
+    return Case.of_tables(train, test)
 
 
 def _generate_art() -> Case:
