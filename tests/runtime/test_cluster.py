@@ -137,3 +137,13 @@ def test_the_missing_extra_is_named(local, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ValueError, match="dask extra"), cluster.connected(address):
         pass
+
+
+def test_cluster_of_one_thread():
+    with (
+        distributed.LocalCluster(
+            n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as single,
+        cluster.connected(single.scheduler_address),
+    ):
+        assert distribute(pow, 2, [3, 4], "Powers") == [8, 16]

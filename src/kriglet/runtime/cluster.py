@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import parallel_config
+from joblib import effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
 
 _CONNECT_SECONDS = 10
@@ -33,10 +33,11 @@ def connected(address: str | None) -> Iterator[None]:
 def send_once(shared: Any) -> Any:
     """A stand-in for `shared` in joblib's jobs, so that a Dask worker receives it only once.
 
-    On any other backend this is `shared` itself.
+    On any other backend this is `shared` itself. So it is on a cluster of one thread, whose jobs
+    joblib runs here.
     """
     client = getattr(get_active_backend()[0], "client", None)
-    if client is None:
+    if client is None or effective_n_jobs(None) == 1:
         return shared
     import cloudpickle
 
