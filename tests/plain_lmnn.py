@@ -4,7 +4,7 @@ import numpy as np
 
 
 def nearest(x, queries, k):
-    squared = ((queries[:, None] - x) ** 2).sum(axis=2)
+    squared = sum((queries[:, [column]] - x[:, column]) ** 2 for column in range(x.shape[1]))
     return np.argsort(squared, axis=1, kind="stable")[:, :k]
 
 

@@ -22,9 +22,17 @@ def smooth(rng, rows, columns):
     return rng.normal(size=(rows, columns))
 
 
+def adjacent_floats(rng, rows, columns):
+    return 1 + np.finfo(float).eps * rng.integers(0, 3, (rows, columns))
+
+
+def all_sizes(rng, rows, columns):
+    return 2.0 ** rng.integers(-400, 400, (rows, columns))
+
+
 @pytest.mark.parametrize("k", [1, 7, 300])
-@pytest.mark.parametrize("columns", [1, 3, 9, 40])  # the last is searched without a tree
-@pytest.mark.parametrize("draw", [lattice, tenths, one_hot, smooth])
+@pytest.mark.parametrize("columns", [1, 3, 9, 40])
+@pytest.mark.parametrize("draw", [lattice, tenths, one_hot, smooth, adjacent_floats, all_sizes])
 def test_the_lowest_index_wins_a_tie(draw, columns, k):
     rng = np.random.default_rng(0)
     x, queries = draw(rng, 300, columns), draw(rng, 80, columns)
@@ -37,7 +45,7 @@ def test_a_tie_among_many_distinct_rows():
     assert found.tolist() == [[0, 1, 2]]
 
 
-def test_a_table_large_enough_to_be_reordered():
+def test_a_deep_tree():
     rng = np.random.default_rng(0)
     x, queries = np.round(rng.normal(size=(140_000, 4)), 1), np.round(rng.normal(size=(10, 4)), 1)
     found = NeighborSearch(x).nearest(queries, 20)

@@ -17,12 +17,11 @@ from kriglet.estimators.validation import check_groups
 from kriglet.linear import checks
 from kriglet.linear.grid import RidgeNeighborGrid, best_pair, first_minimum
 from kriglet.linear.held_out import Fold, HeldOutErrors, shuffled_folds
-from kriglet.linear.neighbors import MAX_TREE_COLUMNS
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.threads import serial_blas
 
-# Up to here, comparing every pair of rows is quick however many columns they have.
-_FEW_ROWS = 20_000
+# With more columns a tree prunes little, and comparing all pairs is quick for few rows only.
+_MAX_TREE_COLUMNS, _FEW_ROWS = 20, 20_000
 
 
 class _RidgeNeighborsBase(TableRegressor):
@@ -80,7 +79,7 @@ class _RidgeNeighborsBase(TableRegressor):
         searched = np.arange(len(sources))
         for source, _ in sorted(self.design_.levels, key=lambda pair: -len(pair[1])):
             others = searched[sources[searched] != source]
-            if n_rows > _FEW_ROWS and len(searched) > MAX_TREE_COLUMNS and len(others):
+            if n_rows > _FEW_ROWS and len(searched) > _MAX_TREE_COLUMNS and len(others):
                 searched = others
         return searched
 

@@ -33,14 +33,14 @@ class RidgeNeighborGrid(Cached):
     residuals: Floats  # training rows by penalties
 
     @classmethod
-    @serial_blas()
     def fit(
         cls, x: Floats, y: Floats, ks: Floats, lams: Floats, searched: Ints | None = None
     ) -> Self:
         """Fit on the rows `x` and responses `y`."""
-        path = RidgePath.fit(x, y)
+        with serial_blas():  # as a decorator, it would keep this method from being pickled
+            path = RidgePath.fit(x, y)
+            residuals = y[:, None] - path.predict(x, lams)
         searched = np.arange(x.shape[1]) if searched is None else searched
-        residuals = y[:, None] - path.predict(x, lams)
         return cls(ks, lams, path, searched, x.take(searched, axis=1), residuals)
 
     @cached_property

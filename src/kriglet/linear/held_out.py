@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from kriglet.linear.grid import RidgeNeighborGrid
-from kriglet.linear.neighbors import row_hashes
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.parallel import distribute
 
@@ -74,7 +73,8 @@ def shuffled_folds(
 
 def _copies(x: Floats, y: Floats) -> Ints:
     """A code for each row, shared by its copies, in order of first appearance."""
-    codes, distinct = pd.factorize(row_hashes(x) + pd.util.hash_array(y))
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(x, y, copy=False))  # y as the index
+    codes, distinct = pd.factorize(hashes)
     return codes if len(distinct) > max(1, _DISTINCT_SHARE * len(y)) else np.arange(len(y))
 
 
