@@ -20,7 +20,7 @@ def test_commands_run_on_a_cluster(kriglet):
         return errors, kriglet(f"predict model many.csv {option}").out
 
     with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
     ) as cluster:
         errors, predictions = run(f"--scheduler {cluster.scheduler_address}")
         assert cluster.scheduler.n_tasks > 0

@@ -48,6 +48,12 @@ VARIANTS = {
     "title": "Sales of 2021, by town\n\nprice\n" + CLEAN,
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "row of units": f"{HEADER}\n,,m2,count,CHF\n{BODY}",
+    "remarks": CLEAN + "Total,,3400,90,31000\n\nSource: land register\n",
+    "row numbers": TABLE.to_csv(),
+    "row numbers of R": TABLE.set_axis(range(1, 31)).to_csv(
+        sep=" ", index_label=False, na_rep="NA"
+    ),
+    "header of NumPy": "# " + TABLE.to_csv(index=False, sep=" ", na_rep="nan"),
     "totals": CLEAN + "Total,,3400,90,31000\n",
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": HEADER + "\n" + BODY.replace("\n", ",\n"),

@@ -46,5 +46,5 @@ def _root(
 def main(args: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks a letter
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # in any locale
     app(args, prog_name="kriglet")

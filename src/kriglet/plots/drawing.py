@@ -50,7 +50,7 @@ def calibration(pits: Mapping[str, Floats]) -> Figure:
     axes.set(xlabel="level of the interval", ylabel="responses inside it", xlim=(0, 1), ylim=(0, 1))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, loc="lower right", fontsize="small")
+    axes.legend(frameon=False, loc="best", fontsize="small")
     return figure
 
 

@@ -1,6 +1,5 @@
 """A file's cells exactly as they were typed, in chunks, under their column names."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -12,13 +11,12 @@ from kriglet.files import PathLike
 from kriglet.runtime import progress
 from kriglet.tables.formats.opening import STANDARD_INPUT, open_source
 from kriglet.tables.formats.source import SAMPLE_ROWS, Row, Source, is_blank
-from kriglet.tables.layout import Layout, find_layout
+from kriglet.tables.layout import Layout, find_footer, find_layout
 from kriglet.tables.limits import check_shape
 from kriglet.tables.names import counted, distinct_names, listing, tidy
 from kriglet.tables.options import ReadOptions
 
 CHUNK_CELLS = 500_000
-_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*", re.IGNORECASE)
 
 
 class Cells:
@@ -60,8 +58,10 @@ class Cells:
             raise ValueError("the table has a header, but no rows")
         while rows:
             following = list(islice(self._rows, size))
-            if not following and _ends_with_total(rows):
-                self.notes.append(f"Skipped line {rows.pop()[0]}, taken for a row of totals.")
+            if not following and (footer := find_footer(rows)):
+                lines = listing(line for line, _ in rows[-footer:])
+                self.notes.append(f"Skipped totals or remarks below the table, at line {lines}.")
+                del rows[-footer:]
             yield self._frame(rows)
             progress.pulse()
             rows = following
@@ -119,12 +119,3 @@ def open_cells(
 
 def display_name(path: PathLike) -> str:
     return "standard input" if path == STANDARD_INPUT else str(path)
-
-
-def _ends_with_total(rows: list[Row]) -> bool:
-    """Whether the last row starts with a word for a total, which no row above has in its place."""
-    *above, last = (cells for _, cells in rows)
-    first = next((i for i, cell in enumerate(last) if cell.strip()), 0)
-    if not above or not _TOTAL.fullmatch(last[first]):
-        return False
-    return not any(row[first : first + 1] == last[first : first + 1] for row in above)

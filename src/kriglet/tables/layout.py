@@ -1,14 +1,18 @@
-"""Find the header among a file's first rows, below any title and above any row of units."""
+"""Where a table starts and ends, among the titles, units, totals and remarks around it."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from kriglet.tables.formats.source import Row
+from kriglet.tables.limits import check_limit
 from kriglet.tables.names import counted, loose, tidy
 from kriglet.tables.values.blanks import NO_NUMBER
 from kriglet.tables.values.numbers import looks_like_number
+
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*", re.IGNORECASE)
 
 
 @dataclass
@@ -23,6 +27,7 @@ class Layout:
 def find_layout(sample: list[Row], expected: Collection[str], has_header: bool | None) -> Layout:
     """Lay out a table from its first rows, none of them blank, and names that it should have."""
     rows = [cells for _, cells in sample]
+    check_limit("columns", max(len(row) - row.count("") for row in rows))
     numeric = _numeric_columns(rows)
     position = None if has_header is False else _header_position(rows, numeric, expected)
     if position is None and has_header:
@@ -34,7 +39,9 @@ def find_layout(sample: list[Row], expected: Collection[str], has_header: bool |
         layout.notes.append("Found no header, so the columns are called column1, column2, …")
     else:
         above = position
-        layout = Layout(list(rows[position]), position + 1)
+        layout = Layout(_aligned(list(rows[position]), rows[position + 1 :]), position + 1)
+        if len(layout.header) > len(rows[position]):
+            layout.notes.append("The header is one name short: took the first column as unnamed.")
     if above:
         first = " ".join(rows[0]).strip()[:60]
         layout.notes.append(f"Skipped {counted(above, 'line')} above the table, from {first!r}.")
@@ -50,6 +57,35 @@ def find_layout(sample: list[Row], expected: Collection[str], has_header: bool |
     ):
         layout.header.pop()
     return layout
+
+
+def find_footer(rows: list[Row]) -> int:
+    """How many of a table's last rows are not data: remarks below a gap, and a row of totals."""
+    remarks = len(list(takewhile(lambda row: _is_title(row[1]), reversed(rows))))
+    end = len(rows) - remarks
+    if not (0 < end < len(rows) and rows[end][0] > rows[end - 1][0] + 1):
+        end = len(rows)
+    return len(rows) - end + _ends_with_total([cells for _, cells in rows[:end]])
+
+
+def _ends_with_total(rows: list[Sequence[str]]) -> bool:
+    """Whether the last row starts with a word for a total, which no row above has in its place."""
+    *above, last = rows
+    first = next((i for i, cell in enumerate(last) if cell.strip()), 0)
+    if not above or not _TOTAL.fullmatch(last[first]):
+        return False
+    return not any(row[first : first + 1] == last[first : first + 1] for row in above)
+
+
+def _aligned(header: list[str], body: list[Sequence[str]]) -> list[str]:
+    """The header over its columns: NumPy puts a # before it, and R leaves row numbers unnamed."""
+    widths = {len(row) for row in body}
+    if header[0] == "#" and widths == {len(header) - 1}:
+        return header[1:]
+    is_numbered = all(row[0] == str(number) for number, row in enumerate(body, start=1))
+    if is_numbered and widths == {len(header) + 1} and all(row[-1].strip() for row in body):
+        return ["", *header]
+    return header
 
 
 def _header_position(
@@ -93,7 +129,7 @@ def _labels(row: Sequence[str], positions: Collection[int]) -> int:
 
 
 def _is_title(row: Sequence[str]) -> bool:
-    return _filled(row) == 1 and _labels(row, [0]) == 1
+    return _filled(row) == 1 and _labels(row, range(len(row))) == 1
 
 
 def _is_units(row: Sequence[str], numeric: set[int]) -> bool:

@@ -37,6 +37,8 @@ def find_name(wanted: str, names: Sequence[str], purpose: str, what: str = "colu
 def distinct_names(header: Sequence[str]) -> list[str]:
     """A name for each column: `column3` for a blank one, `age (2)` for a repeat."""
     names: dict[str, None] = {}
+    if any(header) and not header[0]:
+        header = ["unnamed index", *header[1:]]  # as pandas and R write their row numbers
     for position, cell in enumerate(header, start=1):
         name = base = tidy(cell) or f"column{position}"
         repeat = 1

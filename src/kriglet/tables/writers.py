@@ -12,6 +12,8 @@ from typing import IO, Any
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from openpyxl.cell import WriteOnlyCell
 
 from kriglet.files import PathLike, atomic_write
@@ -20,8 +22,8 @@ from kriglet.tables.values.numbers import NUMBER
 # Takes a chunk of rows: columns of text, and columns of numbers.
 Write = Callable[[pd.DataFrame], None]
 
-_FORMULA = r"\s*[=+\-@]\s*\S|[\t\r]"
-_HARMLESS = rf"\s*{NUMBER.pattern}\s*%?\s*|\s*-+\s*"
+_FORMULA = r"^(?:\s*[=+\-@]\s*\S|[\t\r])"
+_HARMLESS = rf"^\s*(?:{NUMBER.pattern}\s*%?|-+)\s*$"
 _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_576, 32_767
 # XML cannot hold these, so a workbook spells them as _x001B_, and escapes that spelling too.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
@@ -54,12 +56,12 @@ class _Delimited:
 
     def __init__(self, stream: IO[bytes], header: list[str], delimiter: str) -> None:
         self.stream, self.delimiter = stream, delimiter
-        self.pending = [self._fields(pd.Series(header, dtype="string[pyarrow]"))]
+        self.pending = [delimiter.join(_fields(pa.array(header)).to_pylist())]
 
     def __call__(self, chunk: pd.DataFrame) -> None:
-        columns = [self._fields(cells) for _, cells in chunk.items()]
-        rows = [*self.pending, *zip(*columns, strict=True)]
-        text = "".join(self.delimiter.join(row) + "\n" for row in rows)
+        columns = [_fields(pa.array(cells)) for _, cells in chunk.items()]
+        lines = pc.binary_join_element_wise(*columns, self.delimiter).to_pylist()
+        text = "\n".join([*self.pending, *lines, ""])
         if self.stream.isatty():
             text = _TERMINAL_CONTROLS.sub("\ufffd", text)
         unwritten = memoryview(text.encode())
@@ -67,18 +69,19 @@ class _Delimited:
             unwritten = unwritten[self.stream.write(unwritten) :]
         self.pending = []
 
-    def _fields(self, cells: pd.Series) -> list[str]:
-        if pd.api.types.is_numeric_dtype(cells):
-            return list(map(repr, cells.tolist()))
-        # An apostrophe keeps a spreadsheet from running text as a formula.
-        risky = cells.str.match(f"(?:{_FORMULA})")
-        if risky.any():
-            cells = cells.mask(risky & ~cells.str.fullmatch(f"(?:{_HARMLESS})"), "'" + cells)
-        # A spreadsheet set up for semicolons would start a new cell, unguarded, at a bare one.
-        special = cells.str.contains('[",;\t\r\n]')
-        if special.any():
-            cells = cells.mask(special, '"' + cells.str.replace('"', '""') + '"')
-        return cells.to_numpy(dtype=object).tolist()
+
+def _fields(cells: pa.Array) -> pa.Array:
+    """A column as it stands in delimited text."""
+    text = cells.cast(pa.string()).fill_null("")
+    if pa.types.is_floating(cells.type):
+        return text
+    # An apostrophe keeps a spreadsheet from running text as a formula.
+    risky = pc.and_not(*(pc.match_substring_regex(text, each) for each in (_FORMULA, _HARMLESS)))
+    text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+    # A spreadsheet set up for semicolons would start a new cell, unguarded, at a bare one.
+    special = pc.match_substring_regex(text, '[",;\t\r\n]')
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+    return pc.if_else(special, quoted, text)
 
 
 @contextmanager

@@ -21,6 +21,7 @@ _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ":
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _EXCEL_HINT = re.compile(r"sep=(.)\s*")
 _LONGEST_CELL = 10_000_000
+_SAMPLE_CHARACTERS = 200_000
 
 
 def open_delimited(
@@ -40,7 +41,7 @@ def open_delimited(
 
     encoding = _ENCODINGS.get(match.encoding, match.encoding)
     lines = _lines(io.BufferedReader(_Joined(head, rest)), match.encoding)
-    sample = list(islice(lines, SAMPLE_ROWS))
+    sample = _sample(lines)
     if sample:
         sample[0] = sample[0].removeprefix("\ufeff")
     if sum(line.count("\0") for line in sample) > 0.3 * sum(map(len, sample)):
@@ -76,6 +77,16 @@ def _lines(stream: IO[bytes], encoding: str) -> Iterator[str]:
         yield from io.TextIOWrapper(stream, encoding, newline="")
     except UnicodeError as error:
         raise _not_text_in(f"{_ENCODINGS.get(encoding, encoding)} throughout") from error
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    """The first lines; fewer if they are very long."""
+    sample, length = [], 0
+    for line in islice(lines, SAMPLE_ROWS):
+        sample.append(line)
+        if (length := length + len(line)) > _SAMPLE_CHARACTERS:
+            break
+    return sample
 
 
 def _reader(lines: Iterable[str], delimiter: str, sample: list[str]) -> Any:

@@ -7,7 +7,7 @@ import pandas as pd
 
 ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"]}
 
-_ISO = r"\d{4}-\d\d(?:-\d\d(?:[T ].*)?)?"
+_ISO = "[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:[T ].*)?)?"
 _NUMERIC = r"\d\d?[-/]\d\d?[-/](?:\d\d|\d{4})|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
 _DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
 _UNMISTAKABLE = (
@@ -31,21 +31,9 @@ class Dates:
 
     @classmethod
     def scan(cls, text: pd.Series) -> "Dates":
-        is_iso = text.str.fullmatch(_ISO)
-        sure = _parse(text[is_iso], ["ISO8601"])
-        others = text[~is_iso]
-        days = others.str.replace(_TIME + "$", "", regex=True)
-        times = others.str.replace(r"^.*?(?:,? +(\d\d?:\d\d.*))?$", r"\1", regex=True)
-        midnight = pd.Timestamp("1900-01-01")
-        clock = _parse(times.mask(times == "", "0:00"), _TIME_FORMATS) - midnight
-
-        def spelled(pattern: str, formats: Sequence[str]) -> pd.Series:
-            chosen = days[days.str.fullmatch(f"(?:{pattern})")]
-            bare = chosen.str.replace(r"(\d)(?:st|nd|rd|th)", r"\1", regex=True)
-            return _parse(bare.str.replace("[-/., ]+", " ", regex=True), formats) + clock
-
-        sure = sure.reindex(text.index).fillna(spelled(_UNMISTAKABLE, _DAY_FORMATS))
-        return cls(text, {o: sure.fillna(spelled(_NUMERIC, ORDERS[o])) for o in ORDERS})
+        codes, distinct = pd.factorize(text)
+        readings = _readings(pd.Series(distinct)).items()
+        return cls(text, {order: each.iloc[codes].set_axis(text.index) for order, each in readings})
 
     @property
     def share(self) -> float:
@@ -67,6 +55,24 @@ class Dates:
         """The cells whose value depends on the order, such as 01/02/2024."""
         day_first, month_first = self.readings.values()
         return self.text[(day_first - month_first).abs() > pd.Timedelta(0)]
+
+
+def _readings(text: pd.Series) -> dict[str, pd.Series]:
+    is_iso = text.str.fullmatch(_ISO)
+    sure = _parse(text[is_iso], ["ISO8601"])
+    others = text[~is_iso]
+    days = others.str.replace(_TIME + "$", "", regex=True)
+    times = others.str.replace(r"^.*?(?:,? +(\d\d?:\d\d.*))?$", r"\1", regex=True)
+    midnight = pd.Timestamp("1900-01-01")
+    clock = _parse(times.mask(times == "", "0:00"), _TIME_FORMATS) - midnight
+
+    def spelled(pattern: str, formats: Sequence[str]) -> pd.Series:
+        chosen = days[days.str.fullmatch(f"(?:{pattern})")]
+        bare = chosen.str.replace(r"(\d)(?:st|nd|rd|th)", r"\1", regex=True)
+        return _parse(bare.str.replace("[-/., ]+", " ", regex=True), formats) + clock
+
+    sure = sure.reindex(text.index).fillna(spelled(_UNMISTAKABLE, _DAY_FORMATS))
+    return {order: sure.fillna(spelled(_NUMERIC, ORDERS[order])) for order in ORDERS}
 
 
 def _parse(text: pd.Series, formats: Sequence[str]) -> pd.Series:
