@@ -107,8 +107,11 @@ class Predictive:
     def log_density(self, value: ArrayLike) -> Floats:
         """The log probability density at `value`, per unit of the response."""
         terms = student.log_pdf(self._standardized(value), self.dof) - np.log(self.scales)
-        slope = self.transform.log_slope(np.asarray(value, dtype=float))
-        return logsumexp(terms, b=self.weights, axis=1) + slope
+        y = np.asarray(value, dtype=float)
+        density = logsumexp(terms, b=self.weights, axis=1) + self.transform.log_slope(y)
+        return (
+            np.logaddexp(density, self.transform.log_stray(y)) if self.transform.stray else density
+        )
 
     def log_censored(self, value: Floats, side: Floats) -> Floats:
         """The log density where `side` is 0; the log mass below (−1) or above (+1) elsewhere."""

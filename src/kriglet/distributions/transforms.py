@@ -6,8 +6,6 @@ import numpy as np
 
 from kriglet.runtime.arrays import Floats
 
-_LARGEST_EXPONENT = 300.0
-
 
 @dataclass(frozen=True)
 class Transform:
@@ -15,12 +13,18 @@ class Transform:
 
     With a `power` λ the curve is `sinh(λ·log t) / λ` of `t = (y + shift) / knee`, and `log t`
     at λ = 0. Well above the knee it is the Box–Cox power `t^λ`. Unlike Box–Cox it reaches −∞ at
-    `y = −shift`, so every latent value maps back to a response above that.
+    `y = −shift`, so every latent value maps back to a response above that. Past the `ceiling` it
+    follows its tangent, so that a wide latent distribution cannot blow up the mean.
+
+    A positive sample cannot prove that a response is never zero, so a curve that was chosen from
+    the data keeps a `stray` chance for such values, too small to show in anything but a density.
     """
 
     power: float | None = None
     knee: float = 1.0
     shift: float = 0.0
+    ceiling: float = 1e150
+    stray: float = 0.0
     center: float = 0.0
     scale: float = 1.0
 
@@ -33,15 +37,18 @@ class Transform:
             return (y - self.center) / self.scale
         log = self._log(y)
         curved = np.sinh(self.power * log) / self.power if self.power else log
-        return (curved - self.center) / self.scale
+        beyond = np.maximum(y - self.ceiling, 0) * np.exp(self.log_slope(np.array(self.ceiling)))
+        return (curved - self.center) / self.scale + beyond
 
     def inverse(self, z: Floats) -> Floats:
-        curved = z * self.scale + self.center
         if self.power is None:
-            return curved
+            return z * self.scale + self.center
+        ceiling = np.array(self.ceiling)
+        top = self.forward(ceiling)
+        curved = np.minimum(z, top) * self.scale + self.center
         log = np.arcsinh(self.power * curved) / self.power if self.power else curved
-        log = np.where(np.isfinite(log), np.minimum(log, _LARGEST_EXPONENT), log)
-        return self.knee * np.exp(log) - self.shift
+        beyond = np.maximum(z - top, 0) * np.exp(-self.log_slope(ceiling))
+        return self.knee * np.exp(log) - self.shift + beyond
 
     def log_slope(self, y: Floats) -> Floats:
         """`log dz/dy`; −∞ where `y` is outside the transform's domain."""
@@ -53,6 +60,10 @@ class Transform:
         log_cosh = np.logaddexp(self.power * log, -self.power * log) - np.log(2)
         return np.where(inside, log_cosh - log - np.log(self.knee * self.scale), -np.inf)
 
+    def log_stray(self, y: Floats) -> Floats:
+        """The log density granted to every value, in the domain or not: a wide Cauchy's, thinned."""
+        return np.log(self.stray / (np.pi * self.ceiling)) - np.log1p((y / self.ceiling) ** 2)
+
     def _log(self, y: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.log(np.maximum(y + self.shift, 0.0) / self.knee)
+            return np.log((np.clip(y, -self.shift, self.ceiling) + self.shift) / self.knee)

@@ -12,7 +12,13 @@ from kriglet.runtime.arrays import Floats, Ints
 
 _REORDER = {"reassoc", "contract", "nnan", "nsz"}
 _ROUNDER = 1.5 * 2.0**52
-_TAYLOR = tuple(1 / math.factorial(order) for order in range(12, -1, -1))
+_TAYLOR = tuple(1 / math.factorial(order) for order in range(13))
+
+
+@njit(cache=True, nogil=True, fastmath=_REORDER)
+def _gap(first: float, second: float, cap: float, squared: bool) -> float:
+    gap = min(abs(first - second), cap)
+    return gap * gap if squared else gap
 
 
 @njit(cache=True, nogil=True, fastmath=_REORDER)
@@ -34,8 +40,7 @@ def distances(
             column, cap, weight = uintp(columns[k]), caps[k], weights[k]
             anchor = left[column, row]
             for j in range(length):
-                gap = min(abs(anchor - right[column, start + j]), cap)
-                out[at + j] += weight * (gap * gap if squared else gap)
+                out[at + j] += weight * _gap(anchor, right[column, start + j], cap, squared)
         at += length
 
 
@@ -58,8 +63,7 @@ def contract(
             column, cap, total = uintp(columns[k]), caps[k], 0.0
             anchor = left[column, row]
             for j in range(length):
-                gap = min(abs(anchor - right[column, start + j]), cap)
-                total += weights[at + j] * (gap * gap if squared else gap)
+                total += weights[at + j] * _gap(anchor, right[column, start + j], cap, squared)
             out[k] += total
         at += length
 
@@ -74,9 +78,13 @@ def _decay(x: float) -> float:
     rounded = x * 1.4426950408889634 + _ROUNDER
     twos = rounded - _ROUNDER
     rest = x - twos * 6.93147180369123816490e-01 - twos * 1.90821492927058770002e-10
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * rest + coefficient
+    # Three interleaved parts of the Taylor series, so that no multiplication waits for the last.
+    cube, first, second, third = rest * rest * rest, _TAYLOR[12], 0.0, 0.0
+    for order in (9, 6, 3, 0):
+        first = first * cube + _TAYLOR[order]
+        second = second * cube + _TAYLOR[order + 1]
+        third = third * cube + _TAYLOR[order + 2]
+    series = first + rest * (second + rest * third)
     return series * np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
 
 

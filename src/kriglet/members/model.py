@@ -10,6 +10,7 @@ from kriglet.distributions import student
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.transforms import Transform
 from kriglet.encoding.blanks import BlankFiller
+from kriglet.members.copies import Copies
 from kriglet.members.locality import Locality
 from kriglet.members.member import Belief, Conditioned, Member, blend
 from kriglet.observations.calibration import Calibration
@@ -49,6 +50,10 @@ class Model(Cached):
         return self.members[0].transform
 
     @cached_property
+    def copies(self) -> Copies:
+        return Copies.of(self.members[0])
+
+    @cached_property
     def typical_known_sd(self) -> float:
         return float(np.sqrt(np.mean(self.data.known_sd**2)))
 
@@ -59,7 +64,14 @@ class Model(Cached):
         beliefs, doubt = self._beliefs(matrix)
         features = self.locality and self.locality.features(matrix, blend(beliefs, self.weights))
         observed = self._observed(beliefs, features, doubt, known_sd)
-        return observed if include_noise else self._function(beliefs, doubt, observed)
+        if not include_noise:
+            return self._function(beliefs, doubt, observed)
+        if self.calibration is None:
+            return observed
+        shift = self.copies.shift(matrix, observed.locations[:, 0])[:, None]
+        return replace(
+            observed, locations=observed.locations + shift, scales=np.hypot(observed.scales, shift)
+        )
 
     @serial_blas()
     def held_out(self, rows: Ints, groups: Ints) -> Predictive:

@@ -7,7 +7,9 @@ import numpy as np
 from kriglet.distributions import student
 from kriglet.runtime.arrays import Floats
 
-_DOFS = (3.0, 4.0, 6.0, 10.0, 20.0)
+_DOFS = (3.0, 4.0, 6.0, 10.0)
+# From fewer rows than this, the scale's own uncertainty shows in the tails.
+_MANY_ROWS = 100
 _PRIOR_SD_OF_LEVEL = 0.3
 _PRIOR_SD_OF_SLOPES = 0.15
 # Gains in held-out log density that heavy tails, and each feature, must bring to be kept.
@@ -17,13 +19,17 @@ _PRICE_OF_FEATURE = 1.2
 
 @dataclass(frozen=True)
 class Residuals:
-    """Held-out residuals on the latent scale, with the variances that were claimed for them."""
+    """Held-out residuals on the latent scale, with the variances that were claimed for them.
+
+    `weights` sum to one over a site, which has `replicates` independent responses on average.
+    """
 
     values: Floats
     variance: Floats
     known: Floats
     side: Floats
     weights: Floats
+    replicates: float
 
 
 @dataclass(frozen=True)
@@ -50,13 +56,16 @@ class Calibration:
         options = []
         for width in (1, design.shape[1]):
             coefficients = np.zeros(width)
-            for dof in (*_DOFS, np.inf):
+            # A scale that follows a few neighbours is itself uncertain, which rules out light tails.
+            for dof in (*_DOFS, 20.0, np.inf) if width == 1 else _DOFS:
                 coefficients, fit = _regress(residuals, design[:, :width], dof, coefficients)
                 price = _PRICE_OF_TAILS * np.isfinite(dof) + _PRICE_OF_FEATURE * (width - 1)
                 options.append(
                     (fit - price, dof, np.pad(coefficients, (0, design.shape[1] - width)))
                 )
         _, dof, coefficients = max(options, key=lambda option: option[0])
+        if (count := residuals.weights.sum() * residuals.replicates) < _MANY_ROWS:
+            dof = min(dof, max(float(count) - 1, _DOFS[0]))
         return cls(float(coefficients[0]), dof, coefficients[1:] / spread, center, low, high)
 
     @property
@@ -75,6 +84,8 @@ def _regress(
     """Fisher scoring for the coefficients of the log scale; also the log posterior reached."""
     weights, censored = residuals.weights, np.flatnonzero(residuals.side)
     precision = np.r_[_PRIOR_SD_OF_LEVEL, np.full(len(start) - 1, _PRIOR_SD_OF_SLOPES)] ** -2.0
+    # Replicates have measured the noise directly, so the level has less reason to move.
+    precision *= residuals.replicates
     # The level expected of a t whose variance is the model's own.
     expected = np.r_[-0.5 * np.log(student.variance(dof)), np.zeros(len(start) - 1)]
     information = 2 / (1 + 3 / dof) * (design.T * weights) @ design + np.diag(precision)

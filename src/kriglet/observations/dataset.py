@@ -60,9 +60,15 @@ class Dataset:
         return 1 / np.bincount(self.sites)[self.sites[rows]]
 
 
+def hash_rows(matrix: np.ndarray) -> np.ndarray:
+    # Equal values must have equal bits, which −0 and the several NaNs do not.
+    cells = pd.DataFrame(np.where(np.isnan(matrix), np.inf, matrix + 0.0))
+    return pd.util.hash_pandas_object(cells, index=False).to_numpy()
+
+
 def label_rows(matrix: np.ndarray) -> Ints:
     """Labels from 0 in order of first appearance, equal for equal rows."""
-    return pd.factorize(pd.util.hash_pandas_object(pd.DataFrame(matrix + 0), index=False))[0]
+    return pd.factorize(hash_rows(matrix))[0]
 
 
 def _join(first: Ints, second: Ints) -> Ints:

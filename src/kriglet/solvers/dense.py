@@ -16,6 +16,10 @@ from kriglet.solvers.split import Basis, Split
 # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
 PAIRS_AT_ONCE = 50_000
 
+# Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh pages
+# for each, which would cost a strip's temporaries more than its arithmetic does.
+np.empty(30_000_000, dtype=np.uint8)
+
 
 class Layout:
     """What stays the same while hyperparameters move: strips of the triangle, and the basis."""

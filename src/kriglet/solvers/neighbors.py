@@ -24,8 +24,10 @@ _MEMBERS_AT_ONCE = 200_000
 _MOST_LEVERAGE = 0.95
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
 _PROBE_ROWS = 64
-# A fall in the log predictive variance that pays for twice as many neighbours.
-_WORTHWHILE_GAIN = 0.015
+# The fall in log predictive variance that one more neighbour must bring. It is lower on smaller
+# tables, which can afford more, so that little changes where the exact solver hands over.
+_PRICE_OF_NEIGHBOR = 4.5e-4
+_FULL_PRICE_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -100,8 +102,9 @@ class NeighborPosterior:
             ).mean()
             for count in _NEIGHBOR_COUNTS
         )
+        price = _PRICE_OF_NEIGHBOR * min(len(everyone) / _FULL_PRICE_ROWS, 1)
         for count, (fewer, more) in zip(_NEIGHBOR_COUNTS, pairwise(variances), strict=False):
-            if fewer - more < _WORTHWHILE_GAIN:
+            if fewer - more < price * count:
                 return count
         return _NEIGHBOR_COUNTS[-1]
 

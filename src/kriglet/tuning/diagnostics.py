@@ -44,12 +44,12 @@ def chain_diagnostics(chains: Floats) -> tuple[float, float]:
     return float(len(halves) * length / max(time.max(), 1)), float(np.sqrt(pooled / within).max())
 
 
-def doubts_about_weights(ess: float, k: float, draws: int) -> tuple[str, ...]:
+def doubts_about_weights(ess: float, k: float, draws: int, remedy: str) -> tuple[str, ...]:
     if ess >= ENOUGH_DRAWS and k <= _WORST_PARETO_K:
         return ()
     return (
         f"The draws are too few to trust: {draws:,} of them are worth about {ess:.0f} "
-        f'(Pareto k {k:.2f}). Use tuning="posterior", with a larger n_draws if need be.',
+        f"(Pareto k {k:.2f}). {remedy}",
     )
 
 

@@ -52,6 +52,14 @@ class Proposal:
         shapes = (1 - memory) * scatter + memory * self.shapes
         return Proposal(centers, shapes, (shares + 0.02) / np.sum(shares + 0.02), self.dof)
 
+    def guarded(self) -> "Proposal":
+        """With a share of much wider copies, for any shelf of the posterior that the trials missed."""
+        return Proposal(
+            np.tile(self.centers, (2, 1)),
+            np.concatenate([self.shapes, 5 * self.shapes]),
+            np.r_[0.8 * self.shares, 0.2 * self.shares],
+        )
+
     def _log_parts(self, thetas: Floats) -> Floats:
         parts = zip(self.centers, self.shapes, self.shares, strict=True)
         return np.array(
@@ -63,7 +71,8 @@ def sample_prior(problem: Problem, draws: int, rng: np.random.Generator) -> Tuni
     """Draws from the prior, each weighted by its marginal likelihood."""
     levels = rng.uniform(*problem.prior_range(), (draws, len(problem.start)))
     thetas = problem.prior_mean + problem.prior_sd * ndtri(levels)
-    return _weighted(thetas, log_posterior(problem, thetas) - problem.log_prior(thetas))
+    log_weights = log_posterior(problem, thetas) - problem.log_prior(thetas)
+    return _weighted(thetas, log_weights, 'Use tuning="posterior".')
 
 
 def sample_adaptively(
@@ -85,7 +94,7 @@ def sample_adaptively(
         for _ in range(5):
             proposal = proposal.refitted(thetas, weights)
     # Only draws from the final proposal count, so the adaptation cannot bias the evidence.
-    thetas, log_weights = thetas[:0], np.empty(0)
+    proposal, thetas, log_weights = proposal.guarded(), thetas[:0], np.empty(0)
     for _ in range(_MOST_BATCHES):
         fresh = proposal.draw(draws, rng)
         thetas = np.vstack([thetas, fresh])
@@ -94,7 +103,7 @@ def sample_adaptively(
         ]
         if weighted_ess(log_weights) >= draws / 2:
             break
-    return _weighted(np.clip(thetas, problem.lower, problem.upper), log_weights)
+    return _weighted(np.clip(thetas, problem.lower, problem.upper), log_weights, "Raise n_draws.")
 
 
 def log_posterior(problem: Problem, thetas: Floats) -> Floats:
@@ -126,7 +135,7 @@ def _around(problem: Problem, modes: Floats) -> Proposal:
     return Proposal(np.array(centers), np.array(shapes), np.full(len(centers), 1 / len(centers)))
 
 
-def _weighted(thetas: Floats, log_weights: Floats) -> Tuning:
+def _weighted(thetas: Floats, log_weights: Floats, remedy: str) -> Tuning:
     ess, k = weighted_ess(log_weights), pareto_k(log_weights)
     return Tuning(
         np.exp(thetas),
@@ -134,5 +143,5 @@ def _weighted(thetas: Floats, log_weights: Floats) -> Tuning:
         ess=ess,
         pareto_k=k,
         log_evidence=float(logsumexp(log_weights) - np.log(len(thetas))),
-        doubts=doubts_about_weights(ess, k, len(thetas)),
+        doubts=doubts_about_weights(ess, k, len(thetas), remedy),
     )

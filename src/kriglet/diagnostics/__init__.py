@@ -1,0 +1,1 @@
+"""What a fitted Gaussian process says about itself."""

@@ -1,0 +1,139 @@
+"""Choices made from held-out values: the transform, uneven noise, and which rows are wild."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.transforms import Transform
+from kriglet.encoding.blanks import BlankFiller
+from kriglet.members.locality import Locality
+from kriglet.members.member import Belief
+from kriglet.observations.noise import find_slopes
+from kriglet.observations.outliers import find_wild
+from kriglet.observations.sites import known_variance
+from kriglet.observations.warping import standardized
+from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.training.blending import calibrated
+from kriglet.training.fit import Fit, Reading
+from kriglet.training.recipes import smooth_variant
+from kriglet.training.tunings import Plan, climb
+
+_SCREENING_ROUNDS = 4
+# Held-out error, as a share of the response's sd.
+_NEARLY_EXACT = 0.2
+# A change must gain this many standard errors of held-out density, and cost little in error.
+_EVIDENCE = 1.0
+_TOLERATED_ERROR = 1.05
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A tuned fit, and what it makes of each row when that row is held out."""
+
+    fit: Fit
+    filler: BlankFiller
+
+    @cached_property
+    def belief(self) -> Belief:
+        data = self.fit.reading.data
+        return self.fit.conditioned.held_out(np.arange(len(data)), data.groups, rough=True)
+
+    @property
+    def errors(self) -> Floats:
+        return self.fit.reading.transform.forward(self.fit.reading.data.y) - self.belief.mean
+
+    @property
+    def sds(self) -> Floats:
+        reading = self.fit.reading
+        known = known_variance(reading.transform, reading.data.y, reading.data.known_sd)
+        return np.sqrt(self.belief.variance + self.belief.noise + known)
+
+    @cached_property
+    def predictive(self) -> Predictive:
+        data = self.fit.reading.data
+        return calibrated([self.fit], self.filler, self.errors).held_out(
+            np.arange(len(data)), data.groups
+        )
+
+    def wild(self) -> Bools:
+        data = self.fit.reading.data
+
+        def neighbors(rows: Ints, count: int) -> Ints:
+            search = Locality.of(self.fit.conditioned.member, self.errors).search
+            return search.outside_group(rows, data.groups, count)
+
+        y = self.fit.reading.transform.forward(data.y)
+        return find_wild(y, self.belief.mean, self.sds, neighbors) & (data.side == 0)
+
+    def retuned(self, reading: Reading, plan: Plan, warm: bool = True) -> "Trial":
+        start = Fit.begin(self.fit.recipe, reading, self.fit.solver, self.fit if warm else None)
+        return Trial(climb(start, plan), self.filler)
+
+    def beats(self, other: "Trial") -> bool:
+        data = self.fit.reading.data
+        judged = ~self.fit.reading.wild & ~other.fit.reading.wild
+        ours, theirs = (
+            each.predictive.log_censored(data.y, data.side)[judged] for each in (self, other)
+        )
+        weights = data.weights(np.flatnonzero(judged))
+        gains = weights * (ours - theirs)
+        exact = judged & (data.side == 0)
+        errors = [np.linalg.norm((each.predictive.mean - data.y)[exact]) for each in (self, other)]
+        is_clear = gains.sum() > _EVIDENCE * gains.std() * np.sqrt(len(gains)) + 1
+        return bool(is_clear and errors[0] <= _TOLERATED_ERROR * errors[1])
+
+
+def reread(
+    reading: Reading, transform: Transform | None = None, wild: Bools | None = None
+) -> Reading:
+    """The reading with another transform or other wild rows, and standardised to the rest."""
+    wild = reading.wild if wild is None else wild
+    transform = standardized(transform or reading.transform, reading.data.y[~wild])
+    return replace(reading, transform=transform, wild=wild)
+
+
+def screened(trial: Trial, plan: Plan) -> Trial:
+    """Leave out wild rows and tune again, until the same rows are found twice."""
+    for _ in range(_SCREENING_ROUNDS):
+        wild, before = trial.wild(), trial.fit.reading
+        if np.array_equal(wild, before.wild):
+            break
+        reading = reread(before, wild=wild)
+        # Hyperparameters that were bent to explain gross errors are a poor place to start.
+        was_bent = reading.transform.scale < 0.9 * before.transform.scale
+        trial = trial.retuned(reading, plan, warm=not was_bent)
+    return trial
+
+
+def with_best_transform(trial: Trial, curves: list[Transform], plan: Plan, screen: bool) -> Trial:
+    """Try ever more curved transforms, for as long as held-out density gains."""
+    for curve in curves:
+        rival = trial.retuned(reread(trial.fit.reading, curve), plan)
+        rival = screened(rival, plan) if screen else rival
+        if not rival.beats(trial):
+            break
+        trial = rival
+    return trial
+
+
+def with_best_smoothness(trial: Trial, plan: Plan) -> Trial:
+    """Where the errors are already small, see whether a perfectly smooth function does better."""
+    if trial.errors.std() > _NEARLY_EXACT:
+        return trial
+    start = Fit.begin(smooth_variant(trial.fit.recipe), trial.fit.reading, trial.fit.solver)
+    rival = Trial(climb(start, plan), trial.filler)
+    return rival if rival.beats(trial) else trial
+
+
+def with_uneven_noise(trial: Trial, plan: Plan) -> Trial:
+    reading = trial.fit.reading
+    rows = trial.fit.family.sites.rows
+    rows = rows[reading.data.side[rows] == 0]
+    z = (trial.errors / trial.sds)[rows]
+    slopes = find_slopes(reading.data.matrix[rows], trial.filler.numeric.tolist(), z)
+    if not slopes:
+        return trial
+    rival = trial.retuned(replace(reading, noise=replace(reading.noise, slopes=slopes)), plan)
+    return rival if rival.beats(trial) else trial

@@ -1,0 +1,86 @@
+"""The two whole procedures: the plain model of a user's kernel, and the default model."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kriglet.distributions.transforms import Transform
+from kriglet.encoding.blanks import BlankFiller
+from kriglet.members.model import Model
+from kriglet.observations.dataset import Dataset
+from kriglet.observations.noise import Noise
+from kriglet.runtime import progress
+from kriglet.runtime.arrays import spread_sample
+from kriglet.solvers.exact import ExactSolver
+from kriglet.solvers.interface import Solver
+from kriglet.training.blending import calibrated, mixture
+from kriglet.training.choices import (
+    Trial,
+    reread,
+    screened,
+    with_best_smoothness,
+    with_best_transform,
+    with_uneven_noise,
+)
+from kriglet.training.fit import Fit, Reading
+from kriglet.training.recipes import Recipe
+from kriglet.training.tunings import Plan, climb, tune
+
+_PILOT_ROWS = 400
+_PILOT_PLAN = Plan(tolerance=0.5)
+
+
+def train_plain(
+    recipe: Recipe,
+    data: Dataset,
+    transform: Transform,
+    filler: BlankFiller,
+    solver: Solver,
+    plan: Plan,
+) -> tuple[Model, Fit]:
+    reading = Reading(data, transform, Noise(), np.zeros(len(data), dtype=bool))
+    with progress.task("Tuning"):
+        fit = tune(Fit.begin(recipe, reading, solver, all_fixed=plan.method == "fixed"), plan)
+    return mixture([fit], np.ones(1), filler), fit
+
+
+def train_default(
+    recipes: list[Recipe],
+    data: Dataset,
+    transforms: list[Transform],
+    filler: BlankFiller,
+    solver: Solver,
+    plan: Plan,
+    screen: bool,
+) -> tuple[Model, Fit]:
+    """Make the choices on a small pilot, tune each recipe on all rows, then blend and calibrate."""
+    noise = Noise(blanks=tuple(filler.flagged.tolist()))
+    reading = reread(Reading(data, transforms[0], noise, np.zeros(len(data), dtype=bool)))
+    quick = replace(plan, method="likelihood")
+    with progress.task("Fitting", len(recipes) + 2) as advance:
+        rows = spread_sample(len(data), _PILOT_ROWS)
+        pilot = Trial(
+            climb(Fit.begin(recipes[0], reread(reading.take(rows)), ExactSolver()), _PILOT_PLAN),
+            filler,
+        )
+        pilot = screened(pilot, _PILOT_PLAN) if screen else pilot
+        pilot = with_best_smoothness(pilot, _PILOT_PLAN)
+        pilot = with_best_transform(pilot, transforms[1:], _PILOT_PLAN, screen)
+        pilot = with_uneven_noise(pilot, _PILOT_PLAN)
+        advance()
+
+        wild = reading.wild.copy()
+        wild[rows] = pilot.fit.reading.wild
+        reading = reread(
+            replace(reading, noise=pilot.fit.reading.noise), pilot.fit.reading.transform, wild
+        )
+        first = Trial(climb(Fit.begin(pilot.fit.recipe, reading, solver, pilot.fit), quick), filler)
+        first = screened(first, quick) if screen else first
+        fits = [first.fit]
+        advance()
+        for recipe in recipes[1:]:
+            fits.append(climb(Fit.begin(recipe, first.fit.reading, solver), quick))
+            advance()
+        if plan.method != "likelihood":
+            fits = [tune(fit, replace(plan, starts=1)) for fit in fits]
+        return calibrated(fits, filler, first.errors), fits[0]

@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from kriglet.encoding.blanks import BlankFiller
+from kriglet.encoding.encoder import TableEncoder
+
+
+def encoded(frame, **options):
+    return TableEncoder.learn(frame, **options).encode(frame)
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        pd.to_datetime(["1970-01-02", "1971-01-01"]).as_unit("ns"),
+        pd.to_datetime(["1970-01-02", "1971-01-01"]).as_unit("s"),
+        pd.to_datetime(["1970-01-02 01:00+01:00", "1971-01-01 01:00+01:00"]),
+        pd.PeriodIndex(["1970-01-02", "1971-01-01"], freq="D"),
+        pd.to_datetime(["1970-01-02", "1971-01-01"]).date,
+        ["1970-01-02", "1971-01"],
+    ],
+)
+def test_dates_in_any_type_become_days(dates):
+    assert encoded(pd.DataFrame({"when": dates})).ravel().tolist() == [1, 365]
+
+
+def test_columns_are_matched_by_name_and_levels_loosely():
+    encoder = TableEncoder.learn(
+        pd.DataFrame({"size": [1.0, 2], "code": [7, 9], "ok": ["no", "yes"]}), ["code"]
+    )
+    new = pd.DataFrame(
+        {"ok": ["YES ", "maybe"], "extra": 0, "code": [9.0, np.nan], "size": ["3", "?"]}
+    )
+    np.testing.assert_array_equal(encoder.encode(new), [[3, 1, 1], [np.nan, 2, 2]])
+    with pytest.raises(ValueError, match="no column 'size'; did you mean 'sise'"):
+        encoder.encode(new.rename(columns={"size": "sise"}))
+
+
+def test_identifiers_are_left_out_but_a_counter_of_years_is_not():
+    count = np.arange(30)
+    frame = pd.DataFrame(
+        {"sample_id": count, "year": count, "note": [f"n{i}" for i in count], "empty": np.nan}
+    )
+    encoder = TableEncoder.learn(frame)
+    assert list(encoder.left_out) == ["sample_id", "note", "empty"]
+
+
+@pytest.mark.parametrize("cell", ["1O", np.inf])
+def test_one_bad_cell_is_named(cell):
+    with pytest.raises(ValueError, match=f"'size' holds '{cell}' in the row with index 20"):
+        encoded(pd.DataFrame({"size": [*range(20), cell]}))
+
+
+def test_blanks_are_filled_from_the_other_columns():
+    matrix = np.random.default_rng(0).multivariate_normal([0, 10], [[1, 1.6], [1.6, 4]], 20_000)
+    filler = BlankFiller.learn(matrix, np.zeros(2, dtype=bool))
+    row = np.array([[1.0, np.nan]])
+    assert filler.fill(row)[0, 1] == pytest.approx(11.6, abs=0.05)
+    assert filler.completions(row, 12)[:, 0, 1].std() == pytest.approx(1.2, abs=0.05)
