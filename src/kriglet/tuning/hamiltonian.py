@@ -16,7 +16,7 @@ from kriglet.tuning.problem import Problem, Tuning
 _CHAINS = 4
 _WARM_UP = 60
 _ACCEPTANCE = 0.8
-_PATH_LENGTH = 2.0
+_PATH_LENGTH = 3.0
 _MOST_LEAPS = 24
 _DIVERGENT_ENERGY = 50.0
 
@@ -71,8 +71,10 @@ def _run_chain(shared: tuple[Problem, Floats, int], job: tuple[Floats, int]) -> 
         momentum = rng.standard_normal(len(theta))
         energy = momentum @ momentum / 2 - value
         size = step * rng.uniform(0.7, 1.2)
+        # Paths of one fixed length could return to where they began.
+        leaps = min(int(np.ceil(_PATH_LENGTH * rng.uniform(0.4, 1.4) / step)), _MOST_LEAPS)
         end, end_value, end_gradient = theta, value, gradient
-        for _ in range(min(int(np.ceil(_PATH_LENGTH / step)), _MOST_LEAPS)):
+        for _ in range(leaps):
             momentum = momentum + size / 2 * end_gradient @ root
             end, momentum = _drift(problem, root, end, momentum, size)
             end_value, end_gradient = problem.score(end)

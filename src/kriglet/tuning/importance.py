@@ -1,6 +1,6 @@
 """Weighted draws: from the prior, or from a proposal that adapts to the posterior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp, ndtri, softmax
@@ -15,8 +15,8 @@ from kriglet.tuning.optimize import covariance_at
 from kriglet.tuning.problem import Problem, Tuning
 
 _BATCH = 125
-_ADAPTING_ROUNDS = 3
-_ADAPTING_DRAWS = 300
+_ADAPTING_ROUNDS = 5
+_ADAPTING_DRAWS = 200
 _MOST_BATCHES = 4
 
 
@@ -52,13 +52,9 @@ class Proposal:
         shapes = (1 - memory) * scatter + memory * self.shapes
         return Proposal(centers, shapes, (shares + 0.02) / np.sum(shares + 0.02), self.dof)
 
-    def guarded(self) -> "Proposal":
-        """With a share of much wider copies, for any shelf of the posterior that the trials missed."""
-        return Proposal(
-            np.tile(self.centers, (2, 1)),
-            np.concatenate([self.shapes, 5 * self.shapes]),
-            np.r_[0.8 * self.shares, 0.2 * self.shares],
-        )
+    def extended(self, center: Floats, shape: Floats) -> "Proposal":
+        shares = np.r_[0.9 * self.shares, 0.1]
+        return Proposal(np.r_[self.centers, [center]], np.r_[self.shapes, [shape]], shares)
 
     def _log_parts(self, thetas: Floats) -> Floats:
         parts = zip(self.centers, self.shapes, self.shares, strict=True)
@@ -79,22 +75,9 @@ def sample_adaptively(
     problem: Problem, modes: Floats, draws: int, rng: np.random.Generator
 ) -> Tuning:
     """Importance sampling for a few hyperparameters, starting from the posterior's `modes`."""
-    proposal = _around(problem, modes)
-    thetas, log_targets, used = np.empty((0, len(problem.start))), np.empty(0), []
-    for _ in range(_ADAPTING_ROUNDS):
-        fresh = proposal.draw(_ADAPTING_DRAWS, rng)
-        thetas, log_targets = (
-            np.vstack([thetas, fresh]),
-            np.r_[log_targets, log_posterior(problem, fresh)],
-        )
-        used.append(proposal)
-        weights = softmax(
-            log_targets - logsumexp([each.log_density(thetas) for each in used], axis=0)
-        )
-        for _ in range(5):
-            proposal = proposal.refitted(thetas, weights)
+    proposal = _adapted(problem, _around(problem, modes), rng)
     # Only draws from the final proposal count, so the adaptation cannot bias the evidence.
-    proposal, thetas, log_weights = proposal.guarded(), thetas[:0], np.empty(0)
+    thetas, log_weights = np.empty((0, len(problem.start))), np.empty(0)
     for _ in range(_MOST_BATCHES):
         fresh = proposal.draw(draws, rng)
         thetas = np.vstack([thetas, fresh])
@@ -119,6 +102,25 @@ def _log_posterior_batch(problem: Problem, thetas: Floats) -> Floats:
         values[row] += problem.objective.value(thetas[row])
         progress.pulse()
     return values
+
+
+def _adapted(problem: Problem, proposal: Proposal, rng: np.random.Generator) -> Proposal:
+    """Refit to all trial draws so far, each round adding a part where the proposal is thinnest."""
+    thetas, log_targets, used = np.empty((0, len(problem.start))), np.empty(0), []
+    for _ in range(_ADAPTING_ROUNDS):
+        # Trials cast wider than the proposal, to find any second mode or shelf.
+        used.append(replace(proposal, shapes=2 * proposal.shapes))
+        fresh = used[-1].draw(_ADAPTING_DRAWS, rng)
+        thetas = np.vstack([thetas, fresh])
+        log_targets = np.r_[log_targets, log_posterior(problem, fresh)]
+        weights = softmax(
+            log_targets - logsumexp([each.log_density(thetas) for each in used], axis=0)
+        )
+        neglected = thetas[np.argmax(log_targets - proposal.log_density(thetas))]
+        proposal = proposal.extended(neglected, np.tensordot(proposal.shares, proposal.shapes, 1))
+        for _ in range(3):
+            proposal = proposal.refitted(thetas, weights)
+    return proposal
 
 
 def _around(problem: Problem, modes: Floats) -> Proposal:
