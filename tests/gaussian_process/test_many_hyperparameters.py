@@ -1,4 +1,4 @@
-"""The Hamiltonian sampler against a long random walk on a likelihood written from the definition."""
+"""The Hamiltonian sampler against a long random walk on a likelihood written out by itself."""
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve

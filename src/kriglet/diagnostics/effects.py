@@ -17,7 +17,7 @@ _MOST_LEVELS = 30
 
 
 def importances(model: Model, encoder: TableEncoder) -> pd.DataFrame:
-    """How far predictions move when each input alone is shuffled, as an sd in the response's units."""
+    """How far predictions move when each input alone is shuffled, in the response's units."""
     sample = model.data.matrix[spread_sample(len(model.data), _SHUFFLED_ROWS)]
     order = np.random.default_rng(0).permutation(len(sample))
     donors = np.empty_like(sample)

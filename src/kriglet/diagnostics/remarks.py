@@ -34,7 +34,7 @@ def choices(model: Model, encoder: TableEncoder) -> Iterator[str]:
     if model.transform.power is not None:
         yield f"The response is modelled {_CURVES[model.transform.power]}."
     if data.side.any():
-        yield f"{np.sum(data.side != 0):,} responses count as known only to lie beyond their limits."
+        yield f"{np.sum(data.side != 0):,} responses are censored: known only to pass a limit."
     if data.known_sd.any():
         yield "The given measurement errors are added to the learned noise."
     if repeats := len(data) - (data.sites.max() + 1):
@@ -51,7 +51,7 @@ def warnings(model: Model, residuals: pd.DataFrame, rmse: float, coverage: float
             ", …" if len(wild) > _NAMED_ROWS else ""
         )
         yield (
-            f"Wild responses were set aside, {len(wild):,} in all, in the rows at positions {listed} "
+            f"Wild responses were set aside, {len(wild):,} in all: the rows at positions {listed} "
             "(counting from 0). Check them for slips."
         )
     yield from piles(data)
@@ -63,7 +63,7 @@ def warnings(model: Model, residuals: pd.DataFrame, rmse: float, coverage: float
     if rmse > 0.95 * ordinary.actual.std():
         yield "Held-out rows are predicted little better than by the mean: the inputs say little."
     if coverage < LEVEL - 0.02 and binom.cdf(coverage * len(ordinary), len(ordinary), LEVEL) < 0.01:
-        yield f"The {LEVEL:.0%} intervals hold only {coverage:.0%} of held-out rows: they are too narrow."
+        yield f"The {LEVEL:.0%} intervals hold only {coverage:.0%} of held-out rows: too narrow."
 
 
 def piles(data: Dataset) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _default_choices(model: Model, names: list[str]) -> Iterator[str]:
         for w, each in zip(model.weights, model.members, strict=True)
         if getattr(each.inputs, "ranked", 0)
     )
-    yield f"The default model: {1 - ranked:.0%} on standardised inputs, {ranked:.0%} on their ranks."
+    yield f"The default model: {1 - ranked:.0%} on standardised inputs, {ranked:.0%} on ranks."
     for seasons in (leaf for leaf in member.kernel.leaves() if isinstance(leaf, Seasons)):
         for (column, period), size in zip(
             getattr(member.inputs, "cycles", ()), seasons.amplitude, strict=True

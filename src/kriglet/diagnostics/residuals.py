@@ -52,7 +52,7 @@ def families(data: Dataset) -> tuple[int, Ints] | None:
     if data.matrix.shape[1] < 3:
         return None
     cells = pd.util.hash_array((data.matrix + 0).ravel()).reshape(data.matrix.shape)
-    cells *= 2 * np.arange(cells.shape[1], dtype=np.uint64) + np.uint64(1)
+    cells *= 2 * np.arange(data.matrix.shape[1], dtype=np.uint64) + np.uint64(1)
     whole = cells.sum(axis=1)
     counts = np.array([len(pd.unique(whole - column)) for column in cells.T])
     counts[counts < _FEWEST_FAMILIES] = len(data)

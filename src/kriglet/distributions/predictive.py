@@ -85,7 +85,7 @@ class Predictive:
         """
         levels = np.asarray(q, dtype=float)
         if not np.all((levels >= 0) & (levels <= 1)):
-            raise ValueError(f"q must lie between 0 and 1, not {q}")
+            raise ValueError(f"q must lie between 0 and 1, not {levels}")
         if levels.ndim:
             return np.column_stack([self.quantile(level) for level in levels])
         ends = self.locations + self.scales * student.quantile(levels, self.dof)

@@ -61,7 +61,7 @@ class Transform:
         return np.where(inside, log_cosh - log - np.log(self.knee * self.scale), -np.inf)
 
     def log_stray(self, y: Floats) -> Floats:
-        """The log density granted to every value, in the domain or not: a wide Cauchy's, thinned."""
+        """The log density granted to any value, in the domain or not: a wide, faint Cauchy's."""
         return np.log(self.stray / (np.pi * self.ceiling)) - np.log1p((y / self.ceiling) ** 2)
 
     def _log(self, y: Floats) -> Floats:

@@ -64,7 +64,7 @@ class BlankFiller:
 
     def is_unexpected(self, matrix: Floats) -> Bools:
         """Rows with a blank of a kind that training did not teach."""
-        return np.delete(np.isnan(matrix), self.flagged, axis=1).any(axis=1)
+        return np.delete(np.isnan(matrix), self.flagged, axis=1).sum(axis=1) > 0
 
     def completions(self, matrix: Floats, count: int) -> Floats:
         """`count` copies of the matrix, with plausible values for the unexpected blanks.

@@ -157,7 +157,7 @@ class GaussianProcess(TableRegressor):
             warnings.warn(doubt, stacklevel=3)
         return self
 
-    def predict(
+    def predict(  # type: ignore[override]
         self,
         X: Any,
         return_std: bool = False,

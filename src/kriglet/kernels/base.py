@@ -44,7 +44,7 @@ class Kernel:
         raise NotImplementedError
 
     def __call__(self, X: Any, other: Any = None) -> Floats:
-        """The covariance matrix between two arrays of rows, for hyperparameters that are numbers."""
+        """The covariance matrix between two arrays of rows; hyperparameters must be numbers."""
         left = by_column(np.asarray(X, dtype=float))
         right = left if other is None else by_column(np.asarray(other, dtype=float))
         if left.ndim != 2 or right.ndim != 2 or len(left) != len(right):

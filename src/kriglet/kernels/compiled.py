@@ -6,7 +6,8 @@ Indices are unsigned, which spares the check for negative ones and lets the loop
 import math
 
 import numpy as np
-from numba import njit, uintp
+from numba import njit
+from numpy import uintp
 
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -98,7 +99,7 @@ def exponential(distance: Floats, rate: float, value: Floats, slope: Floats) -> 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "nnan"}, error_model="numpy")
 def matern(squared: Floats, twice_nu: int, value: Floats, slope: Floats) -> None:
-    """The Matérn correlation for ν = 1/2, 3/2 or 5/2, and its derivative in the squared distance."""
+    """The Matérn correlation for ν = 1/2, 3/2 or 5/2, and its slope in the squared distance."""
     for i in range(len(squared)):
         r = min(math.sqrt(twice_nu * squared[i]), 200.0)
         decay = _decay(r)

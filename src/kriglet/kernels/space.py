@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.kernels.params import Multiple, Param, Setting
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, sum_by
 
 # Default bounds, as a factor either side of the typical value or the start.
 _REACH = 1e5
@@ -76,7 +76,7 @@ class Space:
 
     def gather(self, gradient: Floats) -> Floats:
         """A gradient in the slots' logarithms, as a gradient in θ."""
-        return np.bincount(self._positions + 1, gradient, len(self.start) + 1)[1:]
+        return sum_by(self._positions + 1, gradient, len(self.start) + 1)[1:]
 
     def _add(self, slot: Slot, param: Param, value: Floats, factor: float) -> np.ndarray:
         typical = np.broadcast_to(slot.typical, value.shape) / factor

@@ -7,7 +7,7 @@ import numpy as np
 from kriglet.kernels.base import Kernel, Pullback, is_vector
 from kriglet.kernels.pairs import Pairs
 from kriglet.kernels.params import Setting
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Floats, Ints, sum_by
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +43,7 @@ class Trend(Kernel):
         products = self.basis(pairs.left.T)[first] * self.basis(pairs.right.T)[second]
         owners = self.owners(products.shape[1])
         variances = np.atleast_1d(self.amplitude)[owners] ** 2
-        return products @ variances, lambda weights: np.bincount(
+        return products @ variances, lambda weights: sum_by(
             owners, 2 * variances * (weights @ products)
         )
 

@@ -62,7 +62,8 @@ class Model(Cached):
         self, matrix: Floats, include_noise: bool, known_sd: Floats | float
     ) -> Predictive:
         beliefs, doubt = self._beliefs(matrix)
-        features = self.locality and self.locality.features(matrix, blend(beliefs, self.weights))
+        belief = blend(beliefs, self.weights)
+        features = self.locality.features(matrix, belief) if self.locality else None
         observed = self._observed(beliefs, features, doubt, known_sd)
         if not include_noise:
             return self._function(beliefs, doubt, observed)
@@ -77,9 +78,8 @@ class Model(Cached):
     def held_out(self, rows: Ints, groups: Ints) -> Predictive:
         """The distributions of some training rows, each without those that share its group."""
         beliefs = [each.held_out(rows, groups) for each in self.conditioned()]
-        features = self.locality and self.locality.held_out_features(
-            rows, groups, blend(beliefs, self.weights)
-        )
+        belief = blend(beliefs, self.weights)
+        features = self.locality.held_out_features(rows, groups, belief) if self.locality else None
         return self._observed(beliefs, features, np.zeros(len(rows)), self.data.known_sd[rows])
 
     def medians(self, matrix: Floats) -> Floats:
@@ -88,7 +88,7 @@ class Model(Cached):
         return self.transform.inverse(self.weights @ means)
 
     def conditioned(self) -> Iterator[Conditioned]:
-        """Each member in turn. Factors are kept between calls only while they are small together."""
+        """Each member in turn. Factors are kept between calls if they are small together."""
         entries = len(self.members) * len(self.data) ** 2
         keep = len(self.members) <= _ALWAYS_KEPT_MEMBERS or entries <= _KEPT_MATRIX_ENTRIES
         for index, member in enumerate(self.members):
@@ -159,7 +159,7 @@ class Model(Cached):
         )
 
     def _predictive(self, means: Floats, modelled: Floats, certain: Floats) -> Predictive:
-        """`modelled` variances are subject to the tails and the optimism; `certain` ones are not."""
+        """`modelled` variances are subject to tails and optimism; `certain` ones are not."""
         dof, weights = (
             (self.calibration.dof, np.ones(1)) if self.calibration else (np.inf, self.weights)
         )

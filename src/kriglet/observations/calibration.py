@@ -56,7 +56,7 @@ class Calibration:
         options = []
         for width in (1, design.shape[1]):
             coefficients = np.zeros(width)
-            # A scale that follows a few neighbours is itself uncertain, which rules out light tails.
+            # A scale that follows a few neighbours is itself uncertain: no light tails.
             for dof in (*_DOFS, 20.0, np.inf) if width == 1 else _DOFS:
                 coefficients, fit = _regress(residuals, design[:, :width], dof, coefficients)
                 price = _PRICE_OF_TAILS * np.isfinite(dof) + _PRICE_OF_FEATURE * (width - 1)

@@ -15,7 +15,7 @@ _LEAST_SHRINKAGE = 1e-6
 
 
 def censor(y: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
-    """The responses held within their limits, and the side (−1, 0, +1) on which each is censored."""
+    """The responses held within their limits, and each one's censored side: −1, 0 or +1."""
     if np.any(low >= high):
         raise ValueError("censoring must be (low, high), with low below high in every row")
     return np.clip(y, low, high), (y >= high).astype(float) - (y <= low)

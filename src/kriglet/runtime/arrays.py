@@ -27,3 +27,8 @@ def rows_by_label(labels: Ints, at_least: int = 1) -> list[Ints]:
     edges = np.r_[0, np.flatnonzero(np.diff(labels[order])) + 1, len(labels)]
     common = np.flatnonzero(np.diff(edges) >= at_least)
     return [order[edges[index] : edges[index + 1]] for index in common]
+
+
+def sum_by(labels: Ints, values: Floats, length: int = 0) -> Floats:
+    """The sum of the values under each label from 0, for at least `length` labels."""
+    return np.asarray(np.bincount(labels, values, length), dtype=float)

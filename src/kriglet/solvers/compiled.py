@@ -4,7 +4,8 @@ A neighbourhood is a block whose last row is the one being conditioned on the ot
 """
 
 import numpy as np
-from numba import njit, uintp
+from numba import njit
+from numpy import uintp
 
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -33,7 +34,7 @@ def pack_weights(matrix: Floats, first: int, last: int, packed: Floats) -> None:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _row(base: int, i: int) -> int:
+def _row(base: int, i: int) -> uintp:
     return uintp(base + i * (i + 1) // 2)
 
 
@@ -51,8 +52,8 @@ def _forward(factor: Floats, base: int, begin: int, end: int, vector: Floats, at
 def _forward_four(factor: Floats, base: int, i: int) -> None:
     """`_forward` up to entry `i` for rows `i` to `i + 3` at once, which share their loads."""
     a, b, c, d = _row(base, i), _row(base, i + 1), _row(base, i + 2), _row(base, i + 3)
-    for j in range(uintp(i)):
-        row = _row(base, np.intp(j))
+    for column in range(i):
+        row, j = _row(base, column), uintp(column)
         sum_a = sum_b = sum_c = sum_d = 0.0
         for k in range(j):
             entry = factor[row + k]
@@ -97,7 +98,7 @@ def condition(
             elif i % 4 == 0:
                 solved = 0
             row = _row(base, i)
-            _forward(packed, base, solved, i, packed, np.intp(row))
+            _forward(packed, base, solved, i, packed, base + i * (i + 1) // 2)
             diagonal = packed[row + uintp(i)] * (1 + floor) + noise[at + i]
             pivot = diagonal
             for k in range(uintp(i)):

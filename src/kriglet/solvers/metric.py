@@ -40,7 +40,7 @@ class Metric:
         for column in np.flatnonzero(is_code):
             alike = np.sum((np.unique(sample[:, column], return_counts=True)[1] / len(sample)) ** 2)
             shares[column] = np.where(costs < losses[column, -1], alike, 1)
-        chosen = min(np.searchsorted(shares.prod(axis=0), neighbors / len(X)), len(costs) - 1)
+        chosen = int(np.searchsorted(shares.prod(axis=0)[:-1], neighbors / len(X)))
         extents = np.where(is_code, np.sqrt(losses[:, -1] / costs[chosen]), 1 / steps[:, chosen])
         matters = extents >= _NEGLIGIBLE * min(extents.max(), 1)
         numbers, codes = np.flatnonzero(matters & ~is_code), np.flatnonzero(matters & is_code)

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from kriglet.kernels.base import Kernel, Pullback
 from kriglet.kernels.pairs import Pairs, by_column
-from kriglet.runtime.arrays import Floats, Ints, blocks
+from kriglet.runtime.arrays import Floats, Ints, blocks, sum_by
 from kriglet.runtime.threads import map_threads
 from kriglet.solvers import compiled
 from kriglet.solvers.dense import PAIRS_AT_ONCE
@@ -93,4 +93,4 @@ class Conditionals:
             return pullback(factors)
 
         by_kernel = np.sum(map_threads(gradient, range(len(layout.batches))), axis=0)
-        return by_kernel, np.bincount(layout.members, pulls, len(layout.used))
+        return by_kernel, sum_by(layout.members, pulls, len(layout.used))

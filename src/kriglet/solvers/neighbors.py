@@ -73,7 +73,7 @@ class NeighborPosterior:
         return Moments(mean, variance)
 
     def covariance(self, X: Floats) -> Floats:
-        """Correlations from the exact process on the rows nearest to `X`; variances as predicted."""
+        """Correlations from the exact process on the rows near `X`; variances as predicted."""
         found = self._search.nearest(self._metric(X), self.neighbors).T.ravel()
         near = found[np.sort(np.unique(found, return_index=True)[1])[:_JOINT_ROWS]]
         process = self._process

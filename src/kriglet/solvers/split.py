@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from kriglet.kernels.base import Kernel, Sum
 from kriglet.kernels.trends import Trend
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, sum_by
 
 
 class Split:
@@ -26,7 +26,7 @@ class Split:
         return np.concatenate([[], *(np.atleast_1d(t.amplitude)[t.owners(n)] for t, n in pairs)])
 
     def features(self, X: Floats, combinations: csr_array | None = None) -> Floats:
-        """The basis functions with standard-normal coefficients, at rows or combinations of rows."""
+        """The basis functions, scaled for standard-normal coefficients, at or across rows."""
         basis = Basis(self, X)
         matrix = basis.matrix if combinations is None else combinations @ basis.matrix
         return matrix * self.scales(basis.widths)
@@ -37,7 +37,7 @@ class Split:
         for term in self._terms:
             if isinstance(term, Trend):
                 own, by_scale = np.split(by_scale, [next(remaining)])
-                parts.append(np.bincount(term.owners(len(own)), own))
+                parts.append(sum_by(term.owners(len(own)), own))
             else:
                 own, by_local = np.split(by_local, [term.gradient_length()])
                 parts.append(own)

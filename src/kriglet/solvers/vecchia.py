@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
 from kriglet.kernels.pairs import Pairs
-from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
 from kriglet.solvers import compiled
 from kriglet.solvers.interface import Process, Score
 from kriglet.solvers.neighborhoods import Conditionals, Neighborhoods
@@ -62,7 +62,7 @@ class VecchiaScorer:
         return Score(
             trend.log_likelihood,
             split.gradient(by_local, by_scale, self._basis.widths),
-            np.bincount(layout.used, by_used, len(process.X)),
+            sum_by(layout.used, by_used, len(process.X)),
         )
 
     def error_score(self, process: Process) -> Score:
@@ -75,7 +75,7 @@ class VecchiaScorer:
         residuals = conditionals.contrasts @ targets
         pulls = targets[layout.members] * np.repeat(-2 * residuals / len(residuals), layout.sizes)
         by_kernel, by_used = conditionals.pull_back(np.zeros(len(residuals)), pulls)
-        return Score(np.mean(residuals**2), by_kernel, np.bincount(used, by_used, len(process.X)))
+        return Score(np.mean(residuals**2), by_kernel, sum_by(used, by_used, len(process.X)))
 
     def _fit(self, process: Process) -> tuple[Conditionals, Floats, TrendFit]:
         (layout, pairs), split = self._ordered, Split(process.kernel)

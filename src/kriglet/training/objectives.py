@@ -59,7 +59,7 @@ class Likelihood:
 
 @dataclass(frozen=True)
 class HeldOutError:
-    """`−(n/2) · log(mean squared error)` over folds: a likelihood's scale, so priors weigh alike."""
+    """`−(n/2) · log(mean squared error)` over folds, which is on a likelihood's scale."""
 
     family: Family
     scorer: Scorer

@@ -1,6 +1,7 @@
 """What to fit: a map of the inputs, a kernel on its columns, and a noise level."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def default_recipes(encoder: TableEncoder, matrix: Floats, filler: BlankFiller) 
     """The default kernel on standardised inputs, and on their ranks where those differ."""
     cycles = _cycles(encoder, matrix)
     views = [View.learn(filler, matrix, cycles, ranked) for ranked in (False, True)]
-    if _nearly_alike(*views, matrix):
+    if _nearly_alike(views[0], views[1], matrix):
         del views[1]
     return [Recipe(view, _default_kernel(view, encoder, matrix), _around(0.3)) for view in views]
 
@@ -75,7 +76,7 @@ def _default_kernel(view: View, encoder: TableEncoder, matrix: Floats) -> Kernel
     numbers = [*view.varying.tolist(), *blanks.tolist()]
     inputs = tuple(sorted(numbers + codes)) or (0,)
     root = np.sqrt(len(inputs))
-    shared = {"columns": inputs, "codes": tuple(codes), "ard": True}
+    shared: dict[str, Any] = {"columns": inputs, "codes": tuple(codes), "ard": True}
     kernel = (
         Matern(amplitude=_around(1.0), length_scale=_around(2 * root, 1.3), **shared)
         + Exponential(amplitude=_around(0.5), length_scale=_around(3 * root**2, 1.3), **shared)

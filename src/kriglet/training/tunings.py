@@ -23,7 +23,7 @@ _CV_REACH = 1e3
 
 @dataclass(frozen=True)
 class Plan:
-    """A tuning method and its settings. `tolerance` is a gain in log likelihood too small to seek."""
+    """A tuning method and its settings. `tolerance` is a log likelihood too small to seek."""
 
     method: str = "likelihood"
     starts: int = 1

@@ -1,6 +1,7 @@
 """Hamiltonian Monte Carlo, for more hyperparameters than importance sampling can reach."""
 
 import numpy as np
+from scipy.linalg import cholesky
 from scipy.optimize import brentq
 from scipy.special import expit
 
@@ -56,7 +57,7 @@ def _run_chains(
 ) -> Chain:
     jobs = list(zip(starts, rng.integers(2**32, size=len(starts)).tolist(), strict=True))
     chains = distribute(
-        _run_chain, (problem, np.linalg.cholesky(covariance), length), jobs, "Sampling"
+        _run_chain, (problem, cholesky(covariance, lower=True), length), jobs, "Sampling"
     )
     return np.array([thetas for thetas, _ in chains]), sum(failures for _, failures in chains)
 
@@ -82,7 +83,7 @@ def _run_chain(shared: tuple[Problem, Floats, int], job: tuple[Floats, int]) -> 
             error = momentum @ momentum / 2 - end_value - energy
             if not error < _DIVERGENT_ENERGY:
                 break
-        chance = np.exp(-max(error, 0)) if error < _DIVERGENT_ENERGY else 0.0
+        chance = np.exp(min(-float(error), 0.0)) if error < _DIVERGENT_ENERGY else 0.0
         if rng.random() < chance:
             theta, value, gradient = end, end_value, end_gradient
         if move < 0:

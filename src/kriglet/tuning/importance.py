@@ -65,7 +65,8 @@ class Proposal:
 
 def sample_prior(problem: Problem, draws: int, rng: np.random.Generator) -> Tuning:
     """Draws from the prior, each weighted by its marginal likelihood."""
-    levels = rng.uniform(*problem.prior_range(), (draws, len(problem.start)))
+    low, high = problem.prior_range()
+    levels = rng.uniform(low, high, (draws, len(problem.start)))
     thetas = problem.prior_mean + problem.prior_sd * ndtri(levels)
     log_weights = log_posterior(problem, thetas) - problem.log_prior(thetas)
     return _weighted(thetas, log_weights, 'Use tuning="posterior".')

@@ -32,7 +32,7 @@ class Problem:
         """The objective plus the unnormalised log prior, and their gradient."""
         value, gradient = self.objective.score(theta)
         z = (theta - self.prior_mean) / self.prior_sd
-        return value - 0.5 * z @ z, gradient - z / self.prior_sd
+        return value - 0.5 * float(z @ z), gradient - z / self.prior_sd
 
     def log_prior(self, thetas: Floats) -> Floats:
         """The log density of a proper prior cut off at the bounds, for each row."""
