@@ -1,0 +1,151 @@
+"""The exact solver's speed and memory, beside scikit-learn, GPyTorch and bare LAPACK."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from collections.abc import Callable
+
+import numpy as np
+from harness import Result, timed
+from peers import fit_sklearn, gpytorch_likelihood
+from scipy.linalg import lapack
+from tables import rmse, splits
+
+from kriglet import GaussianProcess, kernels
+from kriglet.runtime.threads import serial_blas
+from kriglet.solvers.exact import ExactSolver
+from kriglet.solvers.interface import Process
+
+FIRST_FIT = """
+import time, numpy as np, kriglet
+model, X = kriglet.GaussianProcess(solver={!r}), np.random.default_rng(0).normal(size=(30, 3))
+began = time.perf_counter()
+model.fit(X, X[:, 0]).predict(X)
+print(time.perf_counter() - began)
+"""
+
+
+def run() -> list[Result]:
+    return [*same_kernel(), *one_likelihood(), *default_model(), *memory(), *compiling()]
+
+
+def same_kernel() -> list[Result]:
+    census, results = next(splits("census", 1)), []
+    X, y = census.X_test.to_numpy(), census.y_test
+    for rows, repeats in ((250, 5), (1000, 2)):
+        model = GaussianProcess(kernels.SquaredExponential(ard=True), n_starts=1)
+        ours, _ = timed(lambda m=model, n=rows: m.fit(X[:n], y[:n]), repeats + 1)
+        theirs, peer = timed(lambda n=rows: fit_sklearn(X[:n], y[:n]), repeats)
+        error, peer_error = (rmse(each.predict(X[1000:]), y[1000:]) for each in (model, peer))
+        name, note = f"Same kernel, {rows:,} rows", f"{ours:.3f} s against {theirs:.2f} s"
+        results += [
+            Result(f"{name}: times as fast as scikit-learn", theirs / ours, 10, note=note),
+            Result(f"{name}: RMSE over scikit-learn's", error / peer_error, at_most=1.01),
+        ]
+    return results
+
+
+def one_likelihood() -> list[Result]:
+    census = next(splits("census", 1))
+    X, y = (
+        (each - each.mean(axis=0)) / each.std(axis=0)
+        for each in (census.X_test.to_numpy(), census.y_test)
+    )
+    kernel = kernels.SquaredExponential(amplitude=1.0, length_scale=np.full(8, 2.0))
+    process, matrix = Process(kernel, X, y, np.full(len(y), 0.3)), kernel(X) + 0.3 * np.eye(len(y))
+    scorer = ExactSolver().scorer(process)
+    with serial_blas():
+        ours, _ = timed(lambda: scorer.likelihood_score(process), 7)
+    bare, _ = timed(
+        lambda: lapack.dpotri(lapack.dpotrf(matrix.T, clean=False)[0], overwrite_c=True), 7
+    )
+    theirs, _ = timed(gpytorch_likelihood(X, y), 3)
+    name = "Likelihood with gradient, 2,500 rows"
+    return [
+        Result(
+            f"{name}: times as fast as GPyTorch",
+            theirs / ours,
+            4,
+            note=f"{ours:.2f} s against {theirs:.2f} s",
+        ),
+        Result(
+            f"{name}: time over bare LAPACK's",
+            ours / bare,
+            at_most=1.5,
+            note=f"LAPACK {bare:.2f} s",
+        ),
+    ]
+
+
+def default_model() -> list[Result]:
+    split = next(splits("concrete", 1))
+    ours, _ = timed(lambda: GaussianProcess().fit(split.X, split.y), 2)
+    theirs, _ = timed(lambda: fit_sklearn(split.X, split.y))
+    bare, _ = timed(
+        lambda: GaussianProcess(target_transform="none", outliers="keep").fit(split.X, split.y), 2
+    )
+    return [
+        Result(
+            "Default fit of concrete, seconds",
+            ours,
+            at_most=theirs,
+            note="the target is scikit-learn's one kernel",
+        ),
+        Result(
+            "The same, over that with no transform or wild rows sought", ours / bare, at_most=1.5
+        ),
+    ]
+
+
+def memory() -> list[Result]:
+    rng, results = np.random.default_rng(0), []
+    for inputs in (8, 64):
+        X = rng.normal(size=(2000, inputs))
+        model = GaussianProcess(kernels.SquaredExponential(ard=True))
+        matrices = _peak_bytes(model.fit, X, np.sin(X[:, 0]) + rng.normal(0, 0.3, 2000)) / (
+            8 * 2000**2
+        )
+        results.append(
+            Result(f"Fitting with {inputs} inputs: n × n matrices held", matrices, at_most=5)
+        )
+    model, new = (
+        GaussianProcess().fit(X[:250, :8], np.sin(X[:250, 0])),
+        rng.normal(size=(1_000_000, 8)),
+    )
+    for rows in (100_000, 1_000_000):
+        # The answers take 16 bytes a row, once in blocks and once joined.
+        spare = (_peak_bytes(model.predict, new[:rows], True) - 16 * rows) / 1e6
+        results.append(Result(f"Predicting {rows:,} rows: MB beyond the answers", spare))
+    return results
+
+
+def compiling() -> list[Result]:
+    results = []
+    for solver in ("exact", "neighbors"):
+        with tempfile.TemporaryDirectory() as cache:
+            command, environment = (
+                [sys.executable, "-c", FIRST_FIT.format(solver)],
+                os.environ | {"NUMBA_CACHE_DIR": cache},
+            )
+            first, later = (
+                float(subprocess.check_output(command, env=environment)) for _ in range(2)
+            )
+        results.append(
+            Result(
+                f"First fit ever, {solver} solver, seconds",
+                first,
+                at_most=10,
+                note=f"then {later:.1f} s",
+            )
+        )
+    return results
+
+
+def _peak_bytes(function: Callable, *arguments: object) -> int:
+    tracemalloc.start()
+    function(*arguments)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
