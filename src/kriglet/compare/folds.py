@@ -14,7 +14,7 @@ from kriglet.tables.names import counted
 FOLDS = 5
 FEWEST_ROWS = 6
 # Unless the user sets the folds, scoring stops at the fold that reaches this many rows.
-ENOUGH_ROWS = 2_000
+ENOUGH_ROWS = 1_000
 MOST_ROWS_A_FOLD = 20_000
 # Errors close in time are alike, so standard errors count stretches of time and not rows.
 _STRETCHES = 40
