@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -77,8 +79,8 @@ def test_quantiles_rise_with_their_level_and_invert_the_cdf(transform, dof, thou
     np.testing.assert_allclose([predictive.cdf(each)[0] for each in quantiles], levels, atol=1e-8)
 
 
-def test_a_chosen_curve_leaves_zero_a_finite_density():
-    assert -25 < mixture(Transform(0.0, ceiling=10.0, stray=1e-6)).log_density(0.0)[0] < -12
+def test_the_stray_part_leaves_zero_a_finite_density():
+    assert -25 < replace(mixture(Transform(0.0)), stray=(1.0, 10.0)).log_density(0.0)[0] < -12
 
 
 def test_a_level_in_percent_is_refused():

@@ -80,16 +80,11 @@ def piles(data: Dataset) -> Iterator[str]:
 
 def _default_choices(model: Model, names: list[str]) -> Iterator[str]:
     member, calibration = model.members[0], model.calibration
-    ranked = sum(
-        w
-        for w, each in zip(model.weights, model.members, strict=True)
-        if getattr(each.inputs, "ranked", 0)
-    )
+    views = [each.inputs for each in model.members if isinstance(each.inputs, View)]
+    ranked = model.weights @ [view.ranked for view in views]
     yield f"The default model: {1 - ranked:.0%} on standardised inputs, {ranked:.0%} on ranks."
     for seasons in (leaf for leaf in member.kernel.leaves() if isinstance(leaf, Seasons)):
-        for (column, period), size in zip(
-            getattr(member.inputs, "cycles", ()), seasons.amplitude, strict=True
-        ):
+        for (column, period), size in zip(views[0].cycles, seasons.amplitude, strict=True):
             if size > member.noise_sds[0] / 3:
                 yield f"{names[column]!r} shows a {PERIODS[period]} cycle."
     for slope in member.noise.slopes:

@@ -15,6 +15,7 @@ from kriglet.runtime.arrays import Floats, Ints, blocks
 # exp(t) has no mean, so through a curved transform the moments and draws stop at this many scales.
 TAIL_LIMIT = 5.5
 _BISECTIONS = 52
+_STRAY_CHANCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Predictive:
     weights : the components' weights, which sum to one.
     dof : degrees of freedom; infinite for Gaussian components.
     transform : the map from the user's units to the latent scale.
+    stray : the centre and width of a faint Cauchy that is added to densities only. It keeps them
+        finite at what training never showed, such as a wild value, or a zero among positives.
     """
 
     locations: Floats
@@ -34,6 +37,7 @@ class Predictive:
     weights: Floats = field(default_factory=lambda: np.ones(1))
     dof: float = np.inf
     transform: Transform = field(default_factory=Transform)
+    stray: tuple[float, float] | None = None
 
     @classmethod
     def single(cls, location: Floats, scale: Floats, dof: float = np.inf) -> "Predictive":
@@ -109,8 +113,11 @@ class Predictive:
         terms = student.log_pdf(self._standardized(value), self.dof) - np.log(self.scales)
         y = np.asarray(value, dtype=float)
         density = logsumexp(terms, b=self.weights, axis=1) + self.transform.log_slope(y)
-        return (
-            np.logaddexp(density, self.transform.log_stray(y)) if self.transform.stray else density
+        if self.stray is None:
+            return density
+        center, width = self.stray
+        return np.logaddexp(
+            density, student.log_pdf((y - center) / width, 1.0) + np.log(_STRAY_CHANCE / width)
         )
 
     def log_censored(self, value: Floats, side: Floats) -> Floats:

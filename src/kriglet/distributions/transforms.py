@@ -15,16 +15,12 @@ class Transform:
     at λ = 0. Well above the knee it is the Box–Cox power `t^λ`. Unlike Box–Cox it reaches −∞ at
     `y = −shift`, so every latent value maps back to a response above that. Past the `ceiling` it
     follows its tangent, so that a wide latent distribution cannot blow up the mean.
-
-    A positive sample cannot prove that a response is never zero, so a curve that was chosen from
-    the data keeps a `stray` chance for such values, too small to show in anything but a density.
     """
 
     power: float | None = None
     knee: float = 1.0
     shift: float = 0.0
     ceiling: float = 1e150
-    stray: float = 0.0
     center: float = 0.0
     scale: float = 1.0
 
@@ -59,10 +55,6 @@ class Transform:
         log = np.where(inside, log, 0.0)
         log_cosh = np.logaddexp(self.power * log, -self.power * log) - np.log(2)
         return np.where(inside, log_cosh - log - np.log(self.knee * self.scale), -np.inf)
-
-    def log_stray(self, y: Floats) -> Floats:
-        """The log density granted to any value, in the domain or not: a wide, faint Cauchy's."""
-        return np.log(self.stray / (np.pi * self.ceiling)) - np.log1p((y / self.ceiling) ** 2)
 
     def _log(self, y: Floats) -> Floats:
         with np.errstate(divide="ignore"):

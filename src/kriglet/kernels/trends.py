@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kriglet.kernels.base import Kernel, Pullback, is_vector
 from kriglet.kernels.pairs import Pairs
@@ -22,15 +23,18 @@ class Trend(Kernel):
     amplitude: Setting = None
     ard: bool = field(default=False, kw_only=True)
 
-    def functions(self, X: Floats) -> Floats:
-        """The basis functions at rows of the kernel's own columns, input after input."""
+    def functions(self, X: Floats) -> Floats | csr_array:
+        """The basis functions at rows of the kernel's own columns, input after input.
+
+        Indicators come as a sparse matrix, with the same number of ones in every row.
+        """
         raise NotImplementedError
 
     def owners(self, functions: int) -> Ints:
         """The entry of the amplitude that governs each basis function."""
         return np.arange(functions) * np.size(self.amplitude) // functions
 
-    def basis(self, X: Floats) -> Floats:
+    def basis(self, X: Floats) -> Floats | csr_array:
         return self.functions(X[:, self.active(X.shape[1])])
 
     def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
@@ -40,7 +44,7 @@ class Trend(Kernel):
 
     def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
         first, second = pairs.indices()
-        products = self.basis(pairs.left.T)[first] * self.basis(pairs.right.T)[second]
+        products = dense(self.basis(pairs.left.T))[first] * dense(self.basis(pairs.right.T))[second]
         owners = self.owners(products.shape[1])
         variances = np.atleast_1d(self.amplitude)[owners] ** 2
         return products @ variances, lambda weights: sum_by(
@@ -79,12 +83,14 @@ class LevelEffects(Trend):
 
     levels: tuple[Floats, ...] = field(repr=False)
 
-    def functions(self, X: Floats) -> Floats:
-        parts = []
-        for codes, levels in zip(X.T, self.levels, strict=True):
-            matches = codes[:, None] == levels
-            parts += [matches, ~matches.any(axis=1, keepdims=True)]
-        return np.hstack(parts, dtype=float)
+    def functions(self, X: Floats) -> csr_array:
+        ones, width = np.empty(X.shape, dtype=np.intp), 0
+        for column, levels in enumerate(self.levels):
+            place = np.searchsorted(levels[:-1], X[:, column])
+            ones[:, column] = width + np.where(levels[place] == X[:, column], place, len(levels))
+            width += len(levels) + 1
+        edges = X.shape[1] * np.arange(len(X) + 1)
+        return csr_array((np.ones(X.size), ones.ravel(), edges), shape=(len(X), width))
 
     def owners(self, functions: int) -> Ints:
         inputs = np.arange(len(self.levels)) * np.ndim(self.amplitude)
@@ -113,8 +119,13 @@ class Curves(Trend):
     harmonics: int = 8
 
     def functions(self, X: Floats) -> Floats:
-        waves = np.empty((self.harmonics + 1, *X.shape))
-        waves[0], waves[1] = 1.0, np.cos(np.pi * np.clip(X / 4 + 0.5, 0, 1))
-        for order in range(2, self.harmonics + 1):
-            waves[order] = 2 * waves[1] * waves[order - 1] - waves[order - 2]
-        return (waves[1:].transpose(1, 2, 0) / np.arange(1, self.harmonics + 1)).reshape(len(X), -1)
+        first = np.cos(np.pi * np.clip(X / 4 + 0.5, 0, 1))
+        waves, previous, current = np.empty((*X.shape, self.harmonics)), np.ones_like(X), first
+        for order in range(self.harmonics):
+            waves[:, :, order] = current / (order + 1)
+            previous, current = current, 2 * first * current - previous
+        return waves.reshape(len(X), -1)
+
+
+def dense(matrix: Floats | csr_array) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

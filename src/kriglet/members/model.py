@@ -160,8 +160,14 @@ class Model(Cached):
 
     def _predictive(self, means: Floats, modelled: Floats, certain: Floats) -> Predictive:
         """`modelled` variances are subject to tails and optimism; `certain` ones are not."""
-        dof, weights = (
-            (self.calibration.dof, np.ones(1)) if self.calibration else (np.inf, self.weights)
+        squares = np.maximum(modelled * self.optimism**2, 1e-300)
+        if self.calibration is None:
+            return Predictive(
+                means, np.sqrt(squares + certain[:, None]), self.weights, transform=self.transform
+            )
+        dof = self.calibration.dof
+        scales = np.sqrt(squares + certain[:, None] / student.variance(dof))
+        low, center, high = self.transform.inverse(np.array([-2.0, 0.0, 2.0]))
+        return Predictive(
+            means, scales, dof=dof, transform=self.transform, stray=(center, high - low)
         )
-        squares = modelled * self.optimism**2 + certain[:, None] / student.variance(dof)
-        return Predictive(means, np.sqrt(np.maximum(squares, 1e-300)), weights, dof, self.transform)

@@ -11,7 +11,6 @@ from kriglet.runtime.arrays import Floats
 # Over a smaller ratio of largest to smallest, any power is close to a straight line.
 _WIDE_RATIO = 2.0
 _CLEARLY_SKEWED = 0.5
-_STRAY = 1e-6
 
 
 def standardized(transform: Transform, y: Floats) -> Transform:
@@ -37,7 +36,5 @@ def candidates(y: Floats) -> list[Transform]:
     shift = 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], 0.1))
     knee = float(y.min() + shift) / 4
     nears_zero = y.min() > 0 and y.min() < y.std() and skew(y / y.max()) > _CLEARLY_SKEWED
-    curves = [
-        Transform(power, knee, shift, 1.5 * float(y.max()), _STRAY) for power in (1.0, 0.5, 0.0)
-    ]
+    curves = [Transform(power, knee, shift, 1.5 * float(y.max())) for power in (1.0, 0.5, 0.0)]
     return curves if nears_zero else [Transform(), *curves[1:]]

@@ -11,10 +11,13 @@ import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controlle
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
+from kriglet.runtime import progress
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _THREADED_BLAS_ROWS = 600
+_POOL_NAME = "kriglet"
 
 
 class _Blas:
@@ -67,7 +70,16 @@ def thread_count() -> int:
 
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Apply a function that mostly runs compiled code to each item, on all cores."""
-    if len(items) < 2 or thread_count() == 1:
+    inside_pool = threading.current_thread().name.startswith(_POOL_NAME)
+    if len(items) < 2 or thread_count() == 1 or inside_pool:
         return [function(item) for item in items]
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(function, items))
+    pool = ThreadPoolExecutor(thread_count(), _POOL_NAME)
+    try:
+        results = []
+        for result in pool.map(function, items):
+            results.append(result)
+            progress.pulse()
+        return results
+    finally:
+        # On Ctrl-C, do not work through the queue first.
+        pool.shutdown(cancel_futures=True)

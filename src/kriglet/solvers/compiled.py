@@ -142,12 +142,12 @@ def pair_weights(
 
 @njit(cache=True, nogil=True, fastmath=_REORDER)
 def row_products(basis: Floats, members: Ints, sizes: Ints, vectors: Floats, out: Floats) -> None:
-    """For each member of each block, its row of `basis` times the block's row of `vectors`."""
+    """Add to `out` each member's row of `basis` times its block's row of `vectors`."""
     at = 0
     for block in range(len(sizes)):
         for i in range(at, at + sizes[block]):
             total, row = 0.0, uintp(members[i])
             for k in range(uintp(basis.shape[1])):
                 total += basis[row, k] * vectors[uintp(block), k]
-            out[i] = total
+            out[i] += total
         at += sizes[block]

@@ -32,7 +32,8 @@ class Layout:
             (first, last, Pairs.triangle(points, np.arange(first, last)))
             for first, last in pairwise(edges.tolist())
         ]
-        self.basis = Basis(Split(process.kernel), process.X)
+        basis = Basis(Split(process.kernel), process.X)
+        self.basis, self.widths = np.asfortranarray(basis.matrix()), basis.widths
 
 
 class Factor:
@@ -41,9 +42,7 @@ class Factor:
     def __init__(self, process: Process, layout: Layout, differentiable: bool = False) -> None:
         self._layout, self._split = layout, Split(process.kernel)
         self._differentiable = differentiable
-        self.features = np.asfortranarray(
-            layout.basis.matrix * self._split.scales(layout.basis.widths)
-        )
+        self.features = layout.basis * self._split.scales(layout.widths)
         self.rows = len(process.X)
         for jitter in JITTERS:
             matrix = self._covariance()
@@ -85,7 +84,7 @@ class Factor:
                 product = blas.dtrmm(2.0, weights, self.features)
             product -= weights.diagonal()[:, None] * self.features
             by_scale = 2 * np.einsum("ij,ij->j", self.features, product)
-        return self._split.gradient(by_local, by_scale, self._layout.basis.widths)
+        return self._split.gradient(by_local, by_scale, self._layout.widths)
 
     def _covariance(self) -> Floats:
         lower = np.zeros((self.rows, self.rows))

@@ -1,6 +1,6 @@
 """The Gaussian process in which each row is conditioned on its nearest neighbours."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, Ints, blocks, spread_sample
+from kriglet.runtime.threads import map_threads
 from kriglet.solvers.exact import ExactPosterior
 from kriglet.solvers.interface import SMALLEST_VARIANCE, Moments, Process
 from kriglet.solvers.metric import Metric
@@ -20,7 +20,7 @@ from kriglet.solvers.vecchia import TrendFit, VecchiaScorer
 
 _TREND_ROWS = 20_000
 _JOINT_ROWS = 4000
-_MEMBERS_AT_ONCE = 200_000
+_MEMBERS_AT_ONCE = 15_000
 _MOST_LEVERAGE = 0.95
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
 _PROBE_ROWS = 64
@@ -63,14 +63,15 @@ class NeighborPosterior:
         self._search = Search(self._metric(process.X))
 
     def predict(self, X: Floats) -> Moments:
-        mean, variance = np.empty((2, len(X)))
-        for rows in self._blocks(len(X), self.neighbors):
-            found = self._search.nearest(self._metric(X[rows]), self.neighbors)
+        trend, count = self._trend, self.neighbors
+
+        def predict_block(rows: slice) -> Floats:
+            found = self._search.nearest(self._metric(X[rows]), count)
             own = len(self._process.X) + np.arange(len(found))
             residuals, features, local = self._contrast(own, found, X[rows])
-            mean[rows] = features @ self._trend.mean - residuals
-            variance[rows] = local + self._trend_variance(features)
-        return Moments(mean, variance)
+            return np.array([features @ trend.mean - residuals, local + trend.variance(features)])
+
+        return Moments(*np.hstack(map_threads(predict_block, self._blocks(len(X), count))))
 
     def covariance(self, X: Floats) -> Floats:
         """Correlations from the exact process on the rows near `X`; variances as predicted."""
@@ -109,29 +110,31 @@ class NeighborPosterior:
         return _NEIGHBOR_COUNTS[-1]
 
     def _held_out(self, rows: Ints, groups: Ints, count: int) -> Moments:
-        residual, variance = np.empty((2, len(rows)))
-        found = self._search.outside_group(rows, groups, count)
-        for part in self._blocks(len(rows), count):
+        trend, found = self._trend, self._search.outside_group(rows, groups, count)
+
+        def hold_out_block(part: slice) -> Floats:
             residuals, features, local = self._contrast(rows[part], found[part])
             # The trend has seen the row; its leverage says by how much that flatters.
-            keep = 1 - np.minimum(self._trend_variance(features) / local, _MOST_LEVERAGE)
-            residual[part] = (residuals - features @ self._trend.mean) / keep
-            variance[part] = local / keep
+            keep = 1 - np.minimum(trend.variance(features) / local, _MOST_LEVERAGE)
+            return np.array([residuals - features @ trend.mean, local]) / keep
+
+        residual, variance = np.hstack(
+            [np.empty((2, 0)), *map_threads(hold_out_block, self._blocks(len(rows), count))]
+        )
         latent = np.maximum(variance - self._process.variances[rows], SMALLEST_VARIANCE * variance)
         return Moments(self._process.targets[rows] - residual, latent)
 
     @cached_property
     def _trend(self) -> TrendFit:
-        if not self._split.features(self._process.X[:1]).size:
+        if not self._split.trends:
             return TrendFit(np.empty((0, 0)), np.empty(0), np.empty(0))
         count = self._solver.tuning_neighbors
         rows, found = earlier_neighbors(self._search.points, _TREND_ROWS, count)
-        parts = [self._contrast(rows[part], found[part]) for part in self._blocks(len(rows), count)]
+        parts = map_threads(
+            lambda part: self._contrast(rows[part], found[part]), self._blocks(len(rows), count)
+        )
         residuals, features, variance = map(np.concatenate, zip(*parts, strict=True))
         return TrendFit(features, residuals, variance)
-
-    def _trend_variance(self, features: Floats) -> Floats:
-        return np.einsum("ij,ij->i", features @ self._trend.covariance, features)
 
     def _contrast(
         self, rows: Ints, found: Ints, new: Floats | None = None
@@ -153,7 +156,5 @@ class NeighborPosterior:
             conditionals.variance,
         )
 
-    def _blocks(self, rows: int, neighbors: int) -> Iterator[slice]:
-        for block in blocks(rows, _MEMBERS_AT_ONCE // min(neighbors, len(self._process.X))):
-            yield block
-            progress.pulse()
+    def _blocks(self, rows: int, neighbors: int) -> list[slice]:
+        return blocks(rows, _MEMBERS_AT_ONCE // min(neighbors, len(self._process.X)))

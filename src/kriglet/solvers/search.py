@@ -18,7 +18,7 @@ class Search:
 
     def nearest(self, queries: Floats, count: int) -> Ints:
         count = min(count, len(self.points))
-        workers = thread_count() if len(queries) > 100 else 1
+        workers = thread_count() if len(queries) > 500 else 1
         found = self._tree.query(queries, count, eps=_SLACK, workers=workers)[1]
         return np.reshape(found, (len(queries), count))
 

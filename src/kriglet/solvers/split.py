@@ -4,8 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kriglet.kernels.base import Kernel, Sum
-from kriglet.kernels.trends import Trend
-from kriglet.runtime.arrays import Floats, sum_by
+from kriglet.kernels.trends import Trend, dense
+from kriglet.runtime.arrays import Floats, Ints, sum_by
+from kriglet.solvers import compiled
 
 
 class Split:
@@ -13,23 +14,18 @@ class Split:
 
     def __init__(self, kernel: Kernel) -> None:
         self._terms = Sum.parts(kernel)
-        self._trends = [term for term in self._terms if isinstance(term, Trend)]
+        self.trends = [term for term in self._terms if isinstance(term, Trend)]
         self.local = Sum(tuple(term for term in self._terms if not isinstance(term, Trend)))
-
-    def bases(self, X: Floats) -> list[Floats]:
-        """Each trend's basis functions, which do not depend on the hyperparameters."""
-        return [trend.basis(X) for trend in self._trends]
 
     def scales(self, widths: list[int]) -> Floats:
         """The prior sd of each basis function's coefficient, given each trend's number of them."""
-        pairs = zip(self._trends, widths, strict=True)
+        pairs = zip(self.trends, widths, strict=True)
         return np.concatenate([[], *(np.atleast_1d(t.amplitude)[t.owners(n)] for t, n in pairs)])
 
     def features(self, X: Floats, combinations: csr_array | None = None) -> Floats:
         """The basis functions, scaled for standard-normal coefficients, at or across rows."""
         basis = Basis(self, X)
-        matrix = basis.matrix if combinations is None else combinations @ basis.matrix
-        return matrix * self.scales(basis.widths)
+        return basis.matrix(combinations) * self.scales(basis.widths)
 
     def gradient(self, by_local: Floats, by_scale: Floats, widths: list[int]) -> Floats:
         """Gradients in the local part and in each log scale, in the whole kernel's order."""
@@ -45,9 +41,27 @@ class Split:
 
 
 class Basis:
-    """All the trends' basis functions at some rows, side by side."""
+    """The trends' basis functions at some rows, which do not depend on the hyperparameters."""
 
     def __init__(self, split: Split, X: Floats) -> None:
-        bases = split.bases(X)
-        self.widths = [basis.shape[1] for basis in bases]
-        self.matrix = np.ascontiguousarray(np.hstack([np.empty((len(X), 0)), *bases]))
+        self._rows = len(X)
+        self._parts = [trend.basis(X) for trend in split.trends]
+        self.widths = [part.shape[1] for part in self._parts]
+
+    def matrix(self, combinations: csr_array | None = None) -> Floats:
+        """The functions side by side, or those `combinations` of their rows."""
+        if combinations is None:
+            return np.hstack([np.empty((self._rows, 0)), *map(dense, self._parts)])
+        combined = [dense(combinations @ part) for part in self._parts]
+        return np.hstack([np.empty((combinations.shape[0], 0)), *combined])
+
+    def products(self, members: Ints, sizes: Ints, vectors: Floats) -> Floats:
+        """For each member of consecutive blocks, its row times the block's row of `vectors`."""
+        total = np.zeros(len(members))
+        for part, own in zip(self._parts, np.hsplit(vectors, np.cumsum(self.widths)), strict=False):
+            if isinstance(part, csr_array):
+                ones = part.indices.reshape(self._rows, -1)[members]
+                total += own[np.repeat(np.arange(len(sizes)), sizes)[:, None], ones].sum(axis=1)
+            else:
+                compiled.row_products(np.ascontiguousarray(part), members, sizes, own.copy(), total)
+        return total

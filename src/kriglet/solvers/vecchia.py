@@ -8,7 +8,6 @@ from scipy.linalg import cho_solve, cholesky
 
 from kriglet.kernels.pairs import Pairs
 from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
-from kriglet.solvers import compiled
 from kriglet.solvers.interface import Process, Score
 from kriglet.solvers.neighborhoods import Conditionals, Neighborhoods
 from kriglet.solvers.search import Search, earlier_neighbors
@@ -30,6 +29,9 @@ class TrendFit:
         self.log_likelihood = float(
             -0.5 * (misfit + self.mean @ self.mean) - np.log(root.diagonal()).sum()
         )
+
+    def variance(self, features: Floats) -> Floats:
+        return np.einsum("ij,ij->i", features @ self.covariance, features)
 
 
 class VecchiaScorer:
@@ -53,8 +55,7 @@ class VecchiaScorer:
         spread = features @ trend.covariance
         squares = trend.residuals**2 + np.einsum("ij,ij->i", spread, features)
         towards = (spread - np.outer(trend.residuals, trend.mean)) * scales / variance[:, None]
-        pulls = np.empty(len(layout.members))
-        compiled.row_products(self._basis.matrix, layout.members, layout.sizes, towards, pulls)
+        pulls = self._basis.products(layout.members, layout.sizes, towards)
         targets = process.targets[layout.used[layout.members]]
         pulls += targets * np.repeat(trend.residuals / variance, layout.sizes)
         by_local, by_used = conditionals.pull_back(0.5 * (squares / variance - 1) / variance, pulls)
@@ -83,7 +84,7 @@ class VecchiaScorer:
         conditionals = Conditionals(
             split.local, layout, process.X[used], process.variances[used], pairs
         )
-        features = (conditionals.contrasts @ self._basis.matrix) * split.scales(self._basis.widths)
+        features = self._basis.matrix(conditionals.contrasts) * split.scales(self._basis.widths)
         residuals = conditionals.contrasts @ process.targets[used]
         return conditionals, features, TrendFit(features, residuals, conditionals.variance)
 

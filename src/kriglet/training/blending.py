@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
+from scipy.special import softmax
 
 from kriglet.distributions import student
 from kriglet.encoding.blanks import BlankFiller
@@ -17,6 +18,9 @@ from kriglet.training.fit import Fit
 
 _SCORED_ROWS = 2000
 _MOST_DRAWS = 100
+# A fit with less weight than this is not worth its share of every prediction's time.
+_LEAST_SHARE = 0.06
+_PULL_PER_HYPERPARAMETER = 0.15
 
 
 def mixture(fits: list[Fit], shares: Floats, filler: BlankFiller) -> Model:
@@ -35,7 +39,10 @@ def calibrated(fits: list[Fit], filler: BlankFiller, errors: Floats) -> Model:
     rows = np.flatnonzero(~reading.wild)
     rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
     beliefs = [fit.conditioned.held_out(rows, data.groups) for fit in fits]
-    model = mixture(fits, _shares(fits[0], rows, beliefs), filler)
+    shares = _shares(fits, rows, beliefs)
+    kept = np.union1d([0], np.flatnonzero(shares > _LEAST_SHARE))
+    fits, beliefs = [fits[each] for each in kept], [beliefs[each] for each in kept]
+    model = mixture(fits, shares[kept] / shares[kept].sum(), filler)
     is_sampled = any(len(fit.tuning.weights) > 1 for fit in fits)
     if is_sampled:
         beliefs = [member.held_out(rows, data.groups) for member in model.conditioned()]
@@ -69,20 +76,28 @@ def _residuals(fit: Fit, rows: Ints, belief: Belief) -> Residuals:
     )
 
 
-def _shares(fit: Fit, rows: Ints, beliefs: list[Belief]) -> Floats:
-    """The weights of one or two fits that give the best held-out density, drawn towards equal."""
-    if len(beliefs) == 1:
+def _shares(fits: list[Fit], rows: Ints, beliefs: list[Belief]) -> Floats:
+    """The weights that give the best held-out density, drawn towards equal.
+
+    Each tuned hyperparameter flatters a fit's held-out density, so the pull grows with them.
+    """
+    pull = 1 + _PULL_PER_HYPERPARAMETER * len(fits[0].theta)
+    observed = _residuals(fits[0], rows, beliefs[0])
+    z, weights = observed.values + beliefs[0].mean, observed.weights * (observed.side == 0)
+
+    def loss(logits: Floats) -> float:
+        shares = softmax(np.r_[0.0, logits])
+        mean, variance, noise = blend(beliefs, shares)
+        sd = np.sqrt(variance + noise + observed.known)
+        densities = student.log_pdf((z - mean) / sd, 8.0) - np.log(sd)
+        return -float(weights @ densities + pull * np.log(shares).sum()) / len(rows)
+
+    if len(fits) == 1:
         return np.ones(1)
-
-    def loss(share: float) -> float:
-        residuals = _residuals(fit, rows, blend(beliefs, np.array([share, 1 - share])))
-        sd = np.sqrt(residuals.variance + residuals.known)
-        densities = student.log_pdf(residuals.values / sd, 8.0) - np.log(sd)
-        prior = 2 * np.log(share * (1 - share))
-        return -(residuals.weights * (residuals.side == 0)) @ densities - prior
-
-    share = minimize_scalar(loss, bounds=(0, 1), method="bounded", options={"xatol": 1e-3}).x
-    return np.array([share, 1 - share])
+    logits = minimize(
+        loss, np.zeros(len(fits) - 1), bounds=[(-20, 20)] * (len(fits) - 1), tol=1e-9
+    ).x
+    return softmax(np.r_[0.0, logits])
 
 
 def _optimism(fit: Fit) -> float:

@@ -21,6 +21,8 @@ from kriglet.training.recipes import smooth_variant
 from kriglet.training.tunings import Plan, climb
 
 _SCREENING_ROUNDS = 4
+# So few rows changing sides are not worth another pass over a large table.
+_NEGLIGIBLE_SHARE = 5e-4
 # Held-out error, as a share of the response's sd.
 _NEARLY_EXACT = 0.2
 # A change must gain this many standard errors of held-out density, and cost little in error.
@@ -34,11 +36,14 @@ class Trial:
 
     fit: Fit
     filler: BlankFiller
+    inherited: Belief | None = None
 
     @cached_property
     def belief(self) -> Belief:
         data = self.fit.reading.data
-        return self.fit.conditioned.held_out(np.arange(len(data)), data.groups, rough=True)
+        return self.inherited or self.fit.conditioned.held_out(
+            np.arange(len(data)), data.groups, rough=True
+        )
 
     @property
     def errors(self) -> Floats:
@@ -103,6 +108,11 @@ def screened(trial: Trial, plan: Plan) -> Trial:
         reading = reread(before, wild=wild)
         # Hyperparameters that were bent to explain gross errors are a poor place to start.
         was_bent = reading.transform.scale < 0.9 * before.transform.scale
+        if not was_bent and np.mean(wild != before.wild) < _NEGLIGIBLE_SHARE:
+            fit = Fit.begin(
+                trial.fit.recipe, replace(before, wild=wild), trial.fit.solver, trial.fit
+            )
+            return Trial(climb(fit, plan, rounds=1), trial.filler, trial.belief)
         trial = trial.retuned(reading, plan, warm=not was_bent)
     return trial
 

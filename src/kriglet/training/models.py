@@ -59,28 +59,31 @@ def train_default(
     quick = replace(plan, method="likelihood")
     with progress.task("Fitting", len(recipes) + 2) as advance:
         rows = spread_sample(len(data), _PILOT_ROWS)
-        pilot = Trial(
-            climb(Fit.begin(recipes[0], reread(reading.take(rows)), ExactSolver()), _PILOT_PLAN),
-            filler,
-        )
+        pilot = Trial(_pilot_fit(recipes[0], reread(reading.take(rows))), filler)
         pilot = screened(pilot, _PILOT_PLAN) if screen else pilot
         pilot = with_best_smoothness(pilot, _PILOT_PLAN)
         pilot = with_best_transform(pilot, transforms[1:], _PILOT_PLAN, screen)
-        pilot = with_uneven_noise(pilot, _PILOT_PLAN)
+        chosen = with_uneven_noise(pilot, _PILOT_PLAN).fit
         advance()
 
         wild = reading.wild.copy()
-        wild[rows] = pilot.fit.reading.wild
+        wild[rows] = chosen.reading.wild
         reading = reread(
-            replace(reading, noise=pilot.fit.reading.noise), pilot.fit.reading.transform, wild
+            replace(reading, noise=chosen.reading.noise), chosen.reading.transform, wild
         )
-        first = Trial(climb(Fit.begin(pilot.fit.recipe, reading, solver, pilot.fit), quick), filler)
+        first = Trial(climb(Fit.begin(chosen.recipe, reading, solver, chosen), quick), filler)
         first = screened(first, quick) if screen else first
-        fits = [first.fit]
+        fits, reading = [first.fit], first.fit.reading
         advance()
+
         for recipe in recipes[1:]:
-            fits.append(climb(Fit.begin(recipe, first.fit.reading, solver), quick))
+            warm = _pilot_fit(recipe, reading.take(rows)) if len(data) > 2 * len(rows) else None
+            fits.append(climb(Fit.begin(recipe, reading, solver, warm), quick))
             advance()
         if plan.method != "likelihood":
             fits = [tune(fit, replace(plan, starts=1)) for fit in fits]
         return calibrated(fits, filler, first.errors), fits[0]
+
+
+def _pilot_fit(recipe: Recipe, reading: Reading) -> Fit:
+    return climb(Fit.begin(recipe, reading, ExactSolver()), _PILOT_PLAN)

@@ -8,9 +8,18 @@ import numpy as np
 from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.design import Design, common_levels
 from kriglet.encoding.encoder import TableEncoder, find_column
-from kriglet.kernels import Constant, Exponential, Kernel, Linear, Matern, SquaredExponential, Sum
+from kriglet.kernels import (
+    Constant,
+    Exponential,
+    Kernel,
+    Linear,
+    Matern,
+    SquaredExponential,
+    Stationary,
+    Sum,
+)
 from kriglet.kernels.params import LogNormal, Param, Setting
-from kriglet.kernels.trends import Curves, LevelEffects, Seasons
+from kriglet.kernels.trends import Curves, LevelEffects, Seasons, Trend
 from kriglet.members.inputs import PERIODS, View
 from kriglet.members.member import InputMap
 from kriglet.runtime.arrays import Floats, spread_sample
@@ -18,6 +27,8 @@ from kriglet.runtime.arrays import Floats, spread_sample
 _MOST_LEVEL_EFFECTS = 600
 # Views that differ by less than this, in sds of every input, would give the same model twice.
 _ALIKE = 0.05
+_SMALL_ROWS = 3000
+_ROWS_PER_INPUT = 200
 
 
 @dataclass(frozen=True)
@@ -46,12 +57,19 @@ def plain_recipe(kernel: Kernel, noise: Setting, encoder: TableEncoder, design: 
 
 
 def default_recipes(encoder: TableEncoder, matrix: Floats, filler: BlankFiller) -> list[Recipe]:
-    """The default kernel on standardised inputs, and on their ranks where those differ."""
+    """The default kernel on standardised inputs, and on their ranks where those differ.
+
+    A small table also gets it with all inputs treated alike, which cannot overfit their relevance.
+    """
     cycles = _cycles(encoder, matrix)
     views = [View.learn(filler, matrix, cycles, ranked) for ranked in (False, True)]
     if _nearly_alike(views[0], views[1], matrix):
         del views[1]
-    return [Recipe(view, _default_kernel(view, encoder, matrix), _around(0.3)) for view in views]
+    recipes = [Recipe(view, _default_kernel(view, encoder, matrix), _around(0.3)) for view in views]
+    rows, inputs = matrix.shape
+    if inputs > 1 and rows <= min(_ROWS_PER_INPUT * inputs, _SMALL_ROWS):
+        recipes.append(replace(recipes[-1], kernel=recipes[-1].kernel.map_leaves(_inputs_alike)))
+    return recipes
 
 
 def smooth_variant(recipe: Recipe) -> Recipe:
@@ -98,6 +116,10 @@ def _default_kernel(view: View, encoder: TableEncoder, matrix: Floats) -> Kernel
         turns = matrix.shape[1] + len(blanks) + np.arange(len(view.cycles))
         kernel += Seasons(_around(0.05, 2.0), columns=tuple(turns.tolist()), ard=True)
     return kernel
+
+
+def _inputs_alike(leaf: Kernel) -> Kernel:
+    return replace(leaf, ard=False) if isinstance(leaf, Stationary | Trend) else leaf
 
 
 def _nearly_alike(standard: View, ranked: View, matrix: Floats) -> bool:
