@@ -11,7 +11,7 @@ import numpy as np
 from harness import Result, timed
 from peers import fit_sklearn, gpytorch_likelihood
 from scipy.linalg import lapack
-from tables import rmse, splits
+from tables import Split, rmse, splits
 
 from kriglet import GaussianProcess, kernels
 from kriglet.runtime.threads import serial_blas
@@ -32,14 +32,18 @@ def run() -> list[Result]:
 
 
 def same_kernel() -> list[Result]:
-    census, results = next(splits("census", 1)), []
-    X, y = census.X_test.to_numpy(), census.y_test
-    for rows, repeats in ((250, 5), (1000, 2)):
-        model = GaussianProcess(kernels.SquaredExponential(ard=True), n_starts=1)
-        ours, _ = timed(lambda m=model, n=rows: m.fit(X[:n], y[:n]), repeats + 1)
-        theirs, peer = timed(lambda n=rows: fit_sklearn(X[:n], y[:n]), repeats)
-        error, peer_error = (rmse(each.predict(X[1000:]), y[1000:]) for each in (model, peer))
-        name, note = f"Same kernel, {rows:,} rows", f"{ours:.3f} s against {theirs:.2f} s"
+    """Both training sets of 250 rows, and two sets of 1,000 test rows scored on the last 500."""
+    small = list(splits("census", 2))
+    X, y = small[0].X_test, small[0].y_test
+    large = [Split(X[at : at + 1000], y[at : at + 1000], X[2000:], y[2000:]) for at in (0, 1000)]
+    results = []
+    for samples, repeats in ((small, 7), (large, 2)):
+        (ours, error), (theirs, peer_error) = (
+            np.mean([_time_and_error(fit, sample, repeats) for sample in samples], axis=0)
+            for fit in (_fit_one_kernel, fit_sklearn)
+        )
+        name = f"Same kernel, {len(samples[0].y):,} rows"
+        note = f"{ours:.3f} s against {theirs:.2f} s"
         results += [
             Result(f"{name}: times as fast as scikit-learn", theirs / ours, 10, note=note),
             Result(f"{name}: RMSE over scikit-learn's", error / peer_error, at_most=1.01),
@@ -141,6 +145,15 @@ def compiling() -> list[Result]:
             )
         )
     return results
+
+
+def _fit_one_kernel(X, y) -> GaussianProcess:
+    return GaussianProcess(kernels.SquaredExponential(ard=True), n_starts=1).fit(X, y)
+
+
+def _time_and_error(fit: Callable, split: Split, repeats: int) -> tuple[float, float]:
+    seconds, model = timed(lambda: fit(split.X.to_numpy(), split.y), repeats)
+    return seconds, rmse(model.predict(split.X_test.to_numpy()), split.y_test)
 
 
 def _peak_bytes(function: Callable, *arguments: object) -> int:

@@ -48,7 +48,8 @@ class Column:
             return self._codes(cells)
         values = _days(cells) if self.kind == "date" else _numbers(cells)
         unread = np.flatnonzero(~np.isfinite(values))
-        unread = unread[~_is_blank(cells.iloc[unread])]
+        if len(unread):
+            unread = unread[~_is_blank(cells.iloc[unread])]
         if len(unread):
             wanted = "a date such as 2024-01-31" if self.kind == "date" else "a finite number"
             raise ValueError(

@@ -52,15 +52,15 @@ def serial_blas() -> Iterator[None]:
 
 
 @contextmanager
-def threaded_blas(rows: int) -> Iterator[None]:
+def threaded_blas(rows: int) -> Iterator[bool]:
     """Inside `serial_blas`, give the threads back for a factorisation large enough to gain."""
     blas = _blas()
     on_main_thread = threading.current_thread() is threading.main_thread()
     if rows < _THREADED_BLAS_ROWS or not on_main_thread:
-        yield
+        yield False
         return
     with blas.pools.limit(limits=blas.threads):
-        yield
+        yield blas.threads > 1
 
 
 def thread_count() -> int:
@@ -68,11 +68,15 @@ def thread_count() -> int:
     return _blas().threads
 
 
+def map_here(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return [function(item) for item in items]
+
+
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Apply a function that mostly runs compiled code to each item, on all cores."""
     inside_pool = threading.current_thread().name.startswith(_POOL_NAME)
     if len(items) < 2 or thread_count() == 1 or inside_pool:
-        return [function(item) for item in items]
+        return map_here(function, items)
     pool = ThreadPoolExecutor(thread_count(), _POOL_NAME)
     try:
         results = []

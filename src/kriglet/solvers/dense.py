@@ -8,13 +8,15 @@ from scipy.linalg import blas, lapack
 from kriglet.kernels.base import Pullback
 from kriglet.kernels.pairs import Pairs, by_column
 from kriglet.runtime.arrays import Floats
-from kriglet.runtime.threads import map_threads, threaded_blas
+from kriglet.runtime.threads import map_here, map_threads, threaded_blas
 from kriglet.solvers import compiled
 from kriglet.solvers.interface import JITTERS, NOT_POSITIVE_DEFINITE, Process
 from kriglet.solvers.split import Basis, Split
 
 # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
 PAIRS_AT_ONCE = 50_000
+_THREADED_WORK = 2e7
+_SMALL_TRIANGLE = 64
 
 # Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh pages
 # for each, which would cost a strip's temporaries more than its arithmetic does.
@@ -32,6 +34,8 @@ class Layout:
             (first, last, Pairs.triangle(points, np.arange(first, last)))
             for first, last in pairwise(edges.tolist())
         ]
+        # BLAS's threads spin for a while after each call, so ours only pay on long passes.
+        self.map = map_threads if rows**2 * process.X.shape[1] > _THREADED_WORK else map_here
         basis = Basis(Split(process.kernel), process.X)
         self.basis, self.widths = np.asfortranarray(basis.matrix()), basis.widths
 
@@ -64,8 +68,12 @@ class Factor:
 
     def inverse(self, overwrite: bool = False) -> Floats:
         """The upper triangle of `C⁻¹`, with zeros below it."""
-        with threaded_blas(self.rows):
-            return lapack.dpotri(self.upper, overwrite_c=overwrite)[0]
+        upper = self.upper if overwrite else self.upper.copy(order="F")
+        with threaded_blas(self.rows) as is_threaded:
+            if is_threaded:
+                return lapack.dpotri(upper, overwrite_c=True)[0]
+            _invert_triangle(upper)
+            return lapack.dlauum(upper, overwrite_c=True)[0]
 
     def pull_back(self, weights: Floats) -> Floats:
         """The gradient of `Σ weights ∘ C` in the kernel, from the weights' upper triangle."""
@@ -76,7 +84,7 @@ class Factor:
             compiled.pack_weights(weights.T, first, last, packed)
             return self._pullbacks[index](packed)
 
-        by_local = np.sum(map_threads(strip_gradient, range(len(self._pullbacks))), axis=0)
+        by_local = np.sum(self._layout.map(strip_gradient, range(len(self._pullbacks))), axis=0)
         by_scale = np.empty(0)
         if self.features.size:
             # With only one triangle, hᵀWh is twice hᵀ·triangle·h less the diagonal's part.
@@ -95,8 +103,22 @@ class Factor:
             compiled.unpack(values, first, last, lower)
             return [pullback] if self._differentiable else []
 
-        self._pullbacks = [each for kept in map_threads(fill, self._layout.strips) for each in kept]
+        self._pullbacks = [
+            each for kept in self._layout.map(fill, self._layout.strips) for each in kept
+        ]
         if not self.features.size:
             return lower.T
         with threaded_blas(self.rows):
             return blas.dsyrk(1.0, self.features, beta=1.0, c=lower.T, overwrite_c=True)
+
+
+def _invert_triangle(upper: Floats) -> None:
+    """In place and by halves, since on one thread BLAS multiplies faster than it solves."""
+    if len(upper) <= _SMALL_TRIANGLE:
+        upper[:] = lapack.dtrtri(upper)[0]
+        return
+    half = len(upper) // 16 * 8
+    first, corner, second = upper[:half, :half], upper[:half, half:], upper[half:, half:]
+    _invert_triangle(first)
+    _invert_triangle(second)
+    corner[:] = blas.dtrmm(-1.0, second, blas.dtrmm(1.0, first, corner), side=1, overwrite_b=True)

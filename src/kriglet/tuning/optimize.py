@@ -9,7 +9,7 @@ from kriglet.runtime.parallel import distribute
 from kriglet.runtime.threads import serial_blas
 from kriglet.tuning.problem import Problem, Start, Tuning
 
-_PATIENCE = 4
+_PATIENCE = 3
 _MOST_STEPS = 200
 _START_SPREAD = 1.2
 
