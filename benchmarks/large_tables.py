@@ -1,12 +1,14 @@
 """The neighbour solver on tens of thousands of rows, beside CatBoost and GPBoost."""
 
+from dataclasses import replace
+
 import numpy as np
 from harness import Result, timed
 from peers import predict_catboost, predict_gpboost
 from tables import Split, rmse, scores, splits
 
 from kriglet import GaussianProcess, kernels
-from kriglet.estimators.process_settings import MOST_EXACT_ROWS
+from kriglet.estimators.process_settings import MOST_EXACT_ROWS, MOST_EXACTLY_CONDITIONED_ROWS
 
 # The most that RMSE and NLL may be, and the range for coverage.
 TARGETS = {
@@ -48,20 +50,19 @@ def default_model() -> list[Result]:
 
 
 def handover() -> list[Result]:
-    """Both solvers on the same rows, as many as `solver="auto"` still solves exactly."""
+    """One row either side of where `solver="auto"` stops tuning, and then conditioning, exactly."""
     results = []
-    for name in TARGETS:
+    for name, rows in [
+        *((name, MOST_EXACT_ROWS) for name in TARGETS),
+        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS),
+    ]:
         split = next(splits(name, 1))
-        exact, near = (_scores(split, MOST_EXACT_ROWS, solver) for solver in ("exact", "neighbors"))
-        note = f"NLL {near[1]:.3f} for {exact[1]:.3f}, coverage {near[2]:.1f}% for {exact[2]:.1f}%"
-        results.append(
-            Result(
-                f"{name}, {MOST_EXACT_ROWS:,} rows: neighbours' RMSE over exact",
-                near[0] / exact[0],
-                at_most=1.02,
-                note=note,
-            )
-        )
+        distinct = ~split.X.duplicated().to_numpy()
+        split = replace(split, X=split.X[distinct], y=split.y[distinct])
+        below, above = _scores(split, rows), _scores(split, rows + 1)
+        note = f"NLL {below[1]:.3f} to {above[1]:.3f}, coverage {below[2]:.1f}% to {above[2]:.1f}%"
+        label = f"{name}: RMSE at {rows + 1:,} rows over that at {rows:,}"
+        results.append(Result(label, above[0] / below[0], at_most=1.02, note=note))
     return results
 
 
@@ -93,7 +94,7 @@ def same_kernel() -> list[Result]:
     ]
 
 
-def _scores(split: Split, rows: int, solver: str = "auto") -> np.ndarray:
-    chosen = np.sort(np.random.default_rng(0).choice(len(split.y), rows, replace=False))
-    model = GaussianProcess(solver=solver).fit(split.X.iloc[chosen], split.y[chosen])
+def _scores(split: Split, rows: int) -> np.ndarray:
+    chosen = np.sort(np.random.default_rng(0).permutation(len(split.y))[:rows])
+    model = GaussianProcess().fit(split.X.iloc[chosen], split.y[chosen])
     return scores(model.predict_distribution(split.X_test), split.y_test)

@@ -188,10 +188,11 @@ def test_a_date_brings_a_trend_and_a_season():
     assert "'month' shows a yearly cycle." in model.summary().choices
 
 
-def test_auto_hands_a_large_table_to_the_neighbours():
-    frame, y, _ = table(3500)
+@pytest.mark.parametrize(("rows", "by_neighbors"), [(3100, False), (8100, True)])
+def test_auto_hands_a_large_table_to_the_neighbours(rows, by_neighbors):
+    frame, y, _ = table(rows)
     model = GaussianProcess().fit(frame, y)
-    assert any("nearest neighbours" in choice for choice in model.summary().choices)
+    assert any("nearest neighbours" in each for each in model.summary().choices) == by_neighbors
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.05
     assert 0.93 < coverage(model, NEW, NEW_Y) < 0.97
 

@@ -18,6 +18,7 @@ from kriglet.solvers.neighbors import NeighborSolver
 from kriglet.training.tunings import METHODS, Plan
 
 MOST_EXACT_ROWS = 3000
+MOST_EXACTLY_CONDITIONED_ROWS = 8000
 _MANY_STARTS_ROWS = 1000
 _MATRICES_HELD = 5
 _CHOICES = {
@@ -85,7 +86,7 @@ def choose_solver(name: str, neighbors: int | None, data: Dataset) -> Solver:
         check_memory(distinct, "The exact solver", 'use solver="neighbors"')
         return ExactSolver()
     if neighbors is None:
-        return NeighborSolver()
+        return NeighborSolver(exact_rows=MOST_EXACTLY_CONDITIONED_ROWS if name == "auto" else 0)
     # Tuning holds every neighbourhood's pairs, so only a small table can afford large ones.
     if neighbors >= distinct - 1:
         check_memory(int(distinct**1.5), "Conditioning on every neighbour", 'use solver="exact"')

@@ -27,6 +27,9 @@ class ExactSolver:
     def condition(self, process: Process) -> "ExactPosterior":
         return ExactPosterior(process)
 
+    def settled(self, process: Process) -> "ExactSolver":
+        return self
+
 
 @dataclass(frozen=True)
 class ExactScorer:

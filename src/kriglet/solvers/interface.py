@@ -72,3 +72,6 @@ class Solver(Protocol):
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer: ...
 
     def condition(self, process: Process) -> Posterior: ...
+
+    def settled(self, process: Process) -> "Solver":
+        """The solver to predict with, now that the process is tuned."""

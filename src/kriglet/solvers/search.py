@@ -44,20 +44,26 @@ class Search:
 
 
 def earlier_neighbors(points: Floats, rows: int, count: int) -> tuple[Ints, Ints]:
-    """The last `rows` of a fixed random order, and for each the nearest that come before it."""
-    order = np.random.default_rng(0).permutation(len(points))
-    first, count = max(len(points) - rows, 0), min(count, len(points))
-    result = np.full((len(points) - first, count), -1)
-    end = len(points)
-    while end > first:
-        begin = max(first, 2 * end // 3)
-        positions = np.arange(begin, end)
-        wanted = int(1.3 * count * end / max(begin, 1)) + 8
-        found = Search(points[order[:end]]).nearest(points[order[positions]], wanted)
-        earlier = _first(order[found], found < positions[:, None], count)
-        result[begin - first : end - first, : earlier.shape[1]] = earlier
-        end = begin
-    return order[first:], result
+    """Some rows of a fixed random order, and for each the nearest that come before it.
+
+    Most are the last ones, whose neighbours come from the whole table. The rest are the first,
+    whose neighbours lie far off, and tell of the long range.
+    """
+    order, count = np.random.default_rng(0).permutation(len(points)), min(count, len(points))
+    positions = np.arange(len(points))
+    if len(points) > rows:
+        positions = np.r_[positions[: rows // 4], positions[rows // 4 - rows :]]
+    result, end = np.full((len(positions), count), -1), len(positions)
+    while end:
+        # A tree of the rows up to one position serves those down to two thirds of it.
+        known = positions[end - 1] + 1
+        begin = int(np.searchsorted(positions, 2 * known // 3))
+        stretch = positions[begin:end]
+        wanted = int(1.3 * count * known / max(stretch[0], 1)) + 8
+        found = Search(points[order[:known]]).nearest(points[order[stretch]], wanted)
+        earlier = _first(order[found], found < stretch[:, None], count)
+        result[begin:end, : earlier.shape[1]], end = earlier, begin
+    return order[positions], result
 
 
 def _first(found: Ints, allowed: Bools, count: int) -> Ints:

@@ -118,6 +118,11 @@ class Fit:
             objective, self.theta, space.lower, space.upper, space.prior_mean, space.prior_sd
         )
 
+    def settled(self) -> "Fit":
+        """The tuned fit, with the solver that will predict."""
+        solver = self.solver.settled(self.family.at(self.theta)[0])
+        return self if solver is self.solver else replace(self, solver=solver)
+
     def revised(self, sweeps: int = _CENSORING_SWEEPS, rough: bool = True) -> "Fit":
         """The fit with its censored responses' stand-ins brought in line with the current θ."""
         fit, censored, data = self, self.censored, self.reading.data

@@ -41,7 +41,7 @@ def train_plain(
     reading = Reading(data, transform, Noise(), np.zeros(len(data), dtype=bool))
     with progress.task("Tuning"):
         fit = tune(Fit.begin(recipe, reading, solver, all_fixed=plan.method == "fixed"), plan)
-    return mixture([fit], np.ones(1), filler), fit
+    return mixture([fit.settled()], np.ones(1), filler), fit
 
 
 def train_default(
@@ -82,7 +82,7 @@ def train_default(
             advance()
         if plan.method != "likelihood":
             fits = [tune(fit, replace(plan, starts=1)) for fit in fits]
-        return calibrated(fits, filler, first.errors), fits[0]
+        return calibrated([fit.settled() for fit in fits], filler, first.errors), fits[0]
 
 
 def _pilot_fit(recipe: Recipe, reading: Reading) -> Fit:

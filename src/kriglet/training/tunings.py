@@ -14,6 +14,8 @@ from kriglet.tuning.problem import Problem, Tuning
 
 METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
 _CENSORING_ROUNDS = 4
+# A round whose neighbours will be found again only has to get the metric about right.
+_ROUGH_TOLERANCE = 6.0
 _MOST_FOR_IMPORTANCE = 6
 # The sd of a log hyperparameter that must be sampled, and was given no prior.
 _VAGUE_PRIOR_SD = 2.0
@@ -62,9 +64,8 @@ def climb(fit: Fit, plan: Plan, rounds: int | None = None) -> Fit:
         problem = fit.problem(fit.likelihood())
         if plan.method == "posterior":
             problem = _with_proper_prior(problem)
-        tolerance = (
-            max(plan.tolerance, 2.0) if remaining and fit.solver.rounds > 1 else plan.tolerance
-        )
+        is_rough = remaining and fit.solver.rounds > 1
+        tolerance = max(plan.tolerance, _ROUGH_TOLERANCE) if is_rough else plan.tolerance
         tuning = maximize(problem, 1 if starts else plan.starts, tolerance, rng)
         starts = starts if starts and plan.starts > 1 else tuning.starts
         fit = replace(fit, tuning=replace(tuning, starts=starts)).revised()
