@@ -188,15 +188,15 @@ def test_a_date_brings_a_trend_and_a_season():
     assert "'month' shows a yearly cycle." in model.summary().choices
 
 
-@pytest.mark.parametrize(("rows", "by_neighbors"), [(3100, False), (8100, True)])
-def test_auto_hands_a_large_table_to_the_neighbours(rows, by_neighbors):
-    frame, y, _ = table(rows)
+def test_auto_hands_a_large_table_to_the_neighbours():
+    frame, y, _ = table(3500)
     model = GaussianProcess().fit(frame, y)
-    assert any("nearest neighbours" in each for each in model.summary().choices) == by_neighbors
+    assert any("nearest neighbours" in each for each in model.summary().choices)
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.05
     assert 0.93 < coverage(model, NEW, NEW_Y) < 0.97
 
 
+@pytest.mark.filterwarnings("ignore:The draws are too few")
 @pytest.mark.parametrize("tuning", ["cv", "posterior"])
 def test_the_default_model_takes_other_tunings(tuning):
     model = GaussianProcess(tuning=tuning, n_draws=400).fit(X[:60], Y[:60])

@@ -150,3 +150,18 @@ def test_neighbours_outside_a_group_are_near_and_outside(group_size):
     distances = np.where(groups[:, None] == groups, np.inf, cdist(points, points))
     fifth = np.sort(distances, axis=1)[:, [4]]
     assert np.all(np.take_along_axis(distances, found, axis=1) <= 2 * fifth)
+
+
+def test_the_number_of_neighbours_follows_the_kernel():
+    rng = np.random.default_rng(0)
+
+    def settled(solver, kernel, inputs):
+        X = rng.normal(size=(2000, inputs))
+        return solver.settled(Process(kernel, X, X[:, 0], np.full(2000, 1e-4)))
+
+    markov = kernels.Exponential(amplitude=1.0, length_scale=1.0)
+    smooth = kernels.SquaredExponential(amplitude=1.0, length_scale=2.0)
+    assert settled(NeighborSolver(exact_rows=2000), markov, 1).neighbors == 47
+    assert settled(NeighborSolver(exact_rows=1999), smooth, 8).neighbors == 383
+    assert settled(NeighborSolver(exact_rows=2000), smooth, 8) == ExactSolver()
+    assert settled(NeighborSolver(10, exact_rows=2000), smooth, 8).neighbors == 10

@@ -225,10 +225,7 @@ class GaussianProcess(TableRegressor):
         check_is_fitted(self)
         return effect_of(self.model_, self.encoder_, column, level)
 
-    def _distribution(self, matrix: Floats, **options: Any) -> Predictive:
-        return self._believed(matrix, **options)
-
-    def _believed(
+    def _distribution(  # type: ignore[override]
         self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None
     ) -> Predictive:
         if noise_sd is None:
@@ -242,11 +239,11 @@ class GaussianProcess(TableRegressor):
     ) -> tuple[Floats, Predictive, Predictive]:
         matrix = self._encode(X)
         settings.check_memory(len(matrix), "A joint prediction", "predict fewer rows at a time")
-        marginal = self._believed(matrix, include_noise, noise_sd)
+        marginal = self._distribution(matrix, include_noise, noise_sd)
         return (
             matrix,
             marginal,
-            self._believed(matrix, False, noise_sd) if include_noise else marginal,
+            self._distribution(matrix, False, noise_sd) if include_noise else marginal,
         )
 
     def _train(self, data: Dataset, groups: Any) -> tuple[Model, Fit]:

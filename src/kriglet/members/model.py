@@ -105,17 +105,19 @@ class Model(Cached):
     def _kept(self) -> dict[int, Conditioned]:
         return {}
 
+    @property
+    def _level(self) -> float:
+        """The calibration's factor on the sd at a typical row."""
+        return float(np.exp(self.calibration.level)) if self.calibration else 1.0
+
     def _beliefs(self, matrix: Floats) -> tuple[list[Belief], Floats]:
         """Each member's belief, and the variance that comes of not knowing unexpected blanks."""
         unsure = np.flatnonzero(self.filler.is_unexpected(matrix))
-        completed = self.filler.completions(matrix[unsure], _COMPLETIONS).reshape(
-            -1, matrix.shape[1]
-        )
+        completions = self.filler.completions(matrix[unsure], _COMPLETIONS)
+        rows = np.vstack([matrix, *completions])
         beliefs, doubt = [], np.zeros(len(matrix))
         for weight, member in zip(self.weights, self.conditioned(), strict=True):
-            stated, guessed = np.hsplit(
-                np.array(member.predict(np.vstack([matrix, completed]))), [len(matrix)]
-            )
+            stated, guessed = np.hsplit(np.array(member.predict(rows)), [len(matrix)])
             guessed = guessed.reshape(3, _COMPLETIONS, len(unsure))
             stated[:, unsure] = guessed.mean(axis=1)
             doubt[unsure] += weight * guessed[0].var(axis=0)
@@ -130,20 +132,15 @@ class Model(Cached):
         known_sd: Floats | float,
     ) -> Predictive:
         means, variances, noises = self._components(beliefs)
-        factors = np.ones(len(doubt))
-        if self.calibration:
-            factors *= (
-                np.exp(self.calibration.level)
-                if features is None
-                else self.calibration.factors(features)
-            )
+        factors = np.full(len(doubt), self._level)
+        if self.calibration and features is not None:
+            factors = self.calibration.factors(features)
         known = known_variance(self.transform, self.transform.inverse(means.mean(axis=1)), known_sd)
         return self._predictive(means, (variances + noises) * factors[:, None] ** 2, doubt + known)
 
     def _function(self, beliefs: list[Belief], doubt: Floats, observed: Predictive) -> Predictive:
         means, variances, _ = self._components(beliefs)
-        level = self.calibration.level if self.calibration else 0.0
-        function = self._predictive(means, variances * np.exp(2 * level), doubt)
+        function = self._predictive(means, variances * self._level**2, doubt)
         # The function is the expected response, which a curved transform lifts above the median.
         for _ in range(0 if self.transform.is_linear else 4):
             lift = self.transform.forward(observed.mean) - self.transform.forward(function.mean)
@@ -154,9 +151,8 @@ class Model(Cached):
 
     def _components(self, beliefs: list[Belief]) -> Floats:
         """Means, variances and noises, each with a row a row and a column a component."""
-        return np.array([blend(beliefs, self.weights)] if self.calibration else beliefs).transpose(
-            1, 2, 0
-        )
+        components = [blend(beliefs, self.weights)] if self.calibration else beliefs
+        return np.array(components).transpose(1, 2, 0)
 
     def _predictive(self, means: Floats, modelled: Floats, certain: Floats) -> Predictive:
         """`modelled` variances are subject to tails and optimism; `certain` ones are not."""

@@ -1,0 +1,47 @@
+# Every target sets up what it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+# The pinned versions are those tested on Python 3.11; other Pythons resolve their own.
+PINS = $(shell $(PYTHON) -c 'import sys; print("-c constraints.txt" * (sys.version_info[:2] == (3, 11)))')
+
+.PHONY: demo test lint docs wheel oldest benchmarks
+
+demo: .venv/with-core
+	mkdir -p demo
+	$(BIN)/kriglet study lmnn --report demo/lmnn.html
+	$(BIN)/kriglet compare src/kriglet/studies/data/ozone.csv --target upo3 --report demo/ozone.html
+	@echo "Open demo/lmnn.html and demo/ozone.html in a browser."
+
+test: .venv/with-test
+	$(BIN)/pytest
+
+lint: .venv/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+docs: .venv/with-docs
+	$(BIN)/mkdocs build --strict
+
+benchmarks: .venv/with-benchmarks
+	$(BIN)/python benchmarks/run.py $(SUITES)
+
+wheel: .venv/with-core
+	rm -rf dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	PYTHON=$(PYTHON) bash .ci/check-install $(PINS) dist/*.whl
+
+# The tests, with every dependency at the lower bound that pyproject.toml states.
+oldest:
+	$(PYTHON) -m venv build/oldest
+	sed -n 's/.*"\([a-z-]*\)\(\[.*\]\)\{0,1\}>=\([0-9.]*\)".*/\1==\3/p' pyproject.toml > build/oldest.txt
+	build/oldest/bin/pip install --quiet -c build/oldest.txt -e '.[test]'
+	build/oldest/bin/pytest
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/with-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet $(PINS) -e '.$(if $(filter core,$*),,[$*])'
+	touch $@

@@ -1,0 +1,60 @@
+"""The manual's Python runs, and shows what its text says."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run_page(name):
+        page, names = (DOCS / name).read_text(encoding="utf-8"), {"__name__": __name__}
+        for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+            exec(block, names)
+        return names
+
+    return run_page
+
+
+def test_guide(run):
+    names = run("guide.md")
+    assert names["mean"][0] == pytest.approx(20 + 8 * np.sin(12 / 7) + 4, abs=1)
+    assert names["sd"][1] > 3 * names["sd"][0]
+    assert names["summary"].inputs["input"].tolist() == ["depth", "soil", "sampled"]
+
+
+def test_kernels(run):
+    names = run("kernels.md")
+    truth = np.sin(names["X"][:, 0]) + 0.3 * names["X"][:, 1]
+    for model in ("model", "own", "walk"):
+        assert np.std(names[model].predict(names["X"]) - truth) < 0.11
+
+
+def test_moving_from_scikit_learn(run):
+    names = run("from-scikit-learn.md")
+    ours, theirs = (
+        names[each].predict([[1.3], [7]], return_std=True) for each in ("ours", "theirs")
+    )
+    np.testing.assert_allclose(ours, theirs, rtol=1e-7)
+
+
+def test_trend_and_season(run):
+    names = run("tutorials/trend-and-season.md")
+    assert names["with_season"] < 1
+    assert names["smooth_only"] > 3 * np.std(names["season"]) > 4 * names["by_default"]
+    assert names["model"].noise_ == pytest.approx(0.4, abs=0.08)
+    assert names["gain"] < 2
+    assert 0.05 < names["chance_of_passing_70"] < 0.95
+
+
+@pytest.mark.filterwarnings("ignore:The draws are too few")
+def test_choosing_a_tuning(run):
+    names = run("tutorials/choosing-a-tuning.md")
+    worst = {tuning: max(scores) for tuning, scores in names["nll"].items()}
+    assert worst["posterior"] < min(worst["likelihood"], worst["cv"]) - 0.3
