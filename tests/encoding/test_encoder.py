@@ -58,3 +58,15 @@ def test_blanks_are_filled_from_the_other_columns():
     row = np.array([[1.0, np.nan]])
     assert filler.fill(row)[0, 1] == pytest.approx(11.6, abs=0.05)
     assert filler.completions(row, 12)[:, 0, 1].std() == pytest.approx(1.2, abs=0.05)
+
+
+def test_booleans_are_ones_and_zeros():
+    encoder = TableEncoder.learn(pd.DataFrame({"ok": [False, True]}))
+    assert encoder.encode([[1.0], [0.0]]).ravel().tolist() == [1, 0]
+
+
+def test_numbers_as_names_are_matched_too():
+    frame = pd.DataFrame({5: [1.0, 2.0], 0: [3.0, 4.0]})
+    encoder = TableEncoder.learn(frame, categorical=[5])
+    for table in (frame[[0, 5]], frame.to_numpy()):
+        assert encoder.encode(table).tolist() == [[0, 3], [1, 4]]

@@ -152,3 +152,47 @@ def test_a_hot_spot_is_kept():
 def test_rare_events_are_not_wild():
     y = np.where(np.arange(250) % 40 == 0, 100.0, 0.0)
     assert GaussianProcess().fit(X, y).predict(NEW).mean() == pytest.approx(y.mean(), rel=0.3)
+
+
+def test_heavy_censoring_reaches_the_censored_maximum_likelihood():
+    cap = np.quantile(NOISE, 0.2)
+    expected = stats.norm.fit(stats.CensoredData(NOISE[cap > NOISE], right=np.full(200, cap)))
+    mean, sd = GaussianProcess(censoring=(None, cap)).fit(X, NOISE).predict(NEW, return_std=True)
+    np.testing.assert_allclose([mean.mean(), sd.mean()], expected, atol=0.2)
+
+
+def test_known_errors_under_a_logarithm_leave_the_mean_alone():
+    y = np.exp(6 * X[:, 0] + 0.1 * NOISE)
+    model = GaussianProcess(target_transform="log").fit(X, y, noise_sd=0.1 * y)
+    for noise_sd in (None, 0.0, 5.0):
+        np.testing.assert_allclose(
+            model.predict(NEW, noise_sd=noise_sd), np.exp(6 * NEW[:, 0]), rtol=0.07
+        )
+
+
+def test_a_slip_beyond_a_limit_is_wild_too():
+    y = 10 + TRUTH + 0.1 * NOISE
+    y[3] *= 10
+    model = GaussianProcess(censoring=(None, 50)).fit(X, y)
+    assert model.summary().wild_rows == [3]
+    assert np.std(model.predict(NEW) - NEW_TRUTH) < 0.05
+
+
+def test_a_code_for_missing_does_not_rule_out_the_logarithm():
+    y = np.exp(4 * NEW[:500, 0] + 0.1 * NEW_NOISE[:500])
+    y[7] = -999
+    model = GaussianProcess().fit(NEW[:500], y)
+    summary = model.summary()
+    assert summary.wild_rows == [7]
+    assert "The response is modelled on a log scale." in summary.choices
+    assert model.predict([[1.1, 0.5]]) == pytest.approx(np.exp(4.4), rel=0.1)
+
+
+def test_many_zeros_keep_the_mean():
+    y = np.where(X[:, 1] * 1000 % 1 < 0.75, 0, np.exp(NOISE))
+    assert GaussianProcess().fit(X, y).predict(NEW).mean() == pytest.approx(y.mean(), rel=0.12)
+
+
+def test_one_group_is_as_good_as_none():
+    models = (GaussianProcess().fit(X, TRUTH + NOISE, groups) for groups in (None, ["a"] * 250))
+    np.testing.assert_array_equal(*(each.predict(NEW, return_std=True) for each in models))

@@ -51,7 +51,7 @@ def effect_of(model: Model, encoder: TableEncoder, wanted: str | int, level: flo
     grid = _grid(matrix[:, position], column.kind)
     rows = np.tile(typical, (len(grid), 1))
     rows[:, position] = grid
-    function = model.distribution(rows, False, 0.0)
+    function = model.distribution(rows, include_noise=False)
     lower, upper = function.interval(level)
     return pd.DataFrame(
         {"value": column.decode(grid), "mean": function.mean, "lower": lower, "upper": upper}

@@ -60,6 +60,14 @@ class Predictive:
         """The distributions of some of the rows."""
         return replace(self, locations=self.locations[rows], scales=self.scales[rows])
 
+    def with_mean_of(self, other: "Predictive") -> "Predictive":
+        """Moved to the mean of one with the same locations, which a curved transform sets apart."""
+        moved = self
+        for _ in range(0 if self.transform.is_linear else 4):
+            lift = self.transform.forward(other.mean) - self.transform.forward(moved.mean)
+            moved = replace(moved, locations=moved.locations + np.nan_to_num(lift)[:, None])
+        return moved
+
     @cached_property
     def mean(self) -> Floats:
         """The expected response of each row, in the user's units."""

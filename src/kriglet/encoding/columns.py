@@ -140,4 +140,5 @@ def _label(cell: Any) -> str:
 
 
 def _loose_label(label: str) -> str:
+    label = {"true": "1", "false": "0"}.get(label.casefold(), label)
     return (label.lstrip("0") or "0") if label.isdecimal() else label.casefold()

@@ -74,11 +74,12 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     """The table as a data frame with text for names, and whether those names are its own."""
     if isinstance(table, pd.Series) and table.name is not None:
         table = table.to_frame()
-    elif not isinstance(table, pd.DataFrame):
-        table = table.to_pandas() if hasattr(table, "to_pandas") else _frame_of_array(table)
+    elif hasattr(table, "to_pandas"):
+        table = table.to_pandas()
+    by_name = isinstance(table, pd.DataFrame)
+    table = table if by_name else _frame_of_array(table)
     if 0 in table.shape:
         raise ValueError(f"X has no {'rows' if len(table) == 0 else 'columns'}")
-    by_name = any(isinstance(name, str) for name in table.columns)
     names = pd.Index([str(n) if by_name else f"x{i}" for i, n in enumerate(table.columns)])
     if names.has_duplicates:
         raise ValueError(f"X has more than one column named {names[names.duplicated()][0]!r}")
@@ -86,7 +87,9 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
 
 
 def find_column(wanted: str | int, names: Sequence[str], context: str) -> int:
-    """The position of a column given by name or position."""
+    """The position of a column given by name or position; where names are numbers, by name."""
+    if all(name.isdecimal() for name in names):
+        wanted = str(wanted)
     if isinstance(wanted, int | np.integer) and 0 <= wanted < len(names):
         return int(wanted)
     if wanted in names:

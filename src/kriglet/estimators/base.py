@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -125,16 +124,15 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         return distribute(_read_block, (self, read), jobs, "Predicting")
 
 
-def _table_blocks(X: Any) -> list[tuple[slice, pd.DataFrame]]:
+def _table_blocks(X: Any) -> list[tuple[slice, Any]]:
     frame, by_name = as_frame(X)
-    if not by_name:
-        frame = frame.set_axis(range(frame.shape[1]), axis=1)
-    return [(rows, frame.iloc[rows]) for rows in blocks(len(frame), _BLOCK_ROWS)]
+    table = frame.iloc if by_name else frame.to_numpy()
+    return [(rows, table[rows]) for rows in blocks(len(frame), _BLOCK_ROWS)]
 
 
 def _read_block(
     shared: tuple[TableRegressor, Callable[[slice, Predictive], Result]],
-    job: tuple[slice, pd.DataFrame, dict[str, Any]],
+    job: tuple[slice, Any, dict[str, Any]],
 ) -> Result:
     (model, read), (rows, block, options) = shared, job
     return read(rows, model._distribution(model._encode(block), **options))

@@ -176,7 +176,7 @@ class GaussianProcess(TableRegressor):
             Describe a new observation; if False, the underlying function.
         noise_sd : number or one a row, optional
             The new observations' known measurement error; by default the root mean square of
-            those given to `fit`.
+            those given to `fit`, on the scale on which the response is modelled.
         """
         if not return_cov:
             return super().predict(X, return_std, include_noise=include_noise, noise_sd=noise_sd)
@@ -228,11 +228,8 @@ class GaussianProcess(TableRegressor):
     def _distribution(  # type: ignore[override]
         self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None
     ) -> Predictive:
-        if noise_sd is None:
-            noise_sd = self.model_.typical_known_sd
-        return self.model_.distribution(
-            matrix, include_noise, settings.known_errors(noise_sd, len(matrix))
-        )
+        known_sd = None if noise_sd is None else settings.known_errors(noise_sd, len(matrix))
+        return self.model_.distribution(matrix, include_noise, known_sd)
 
     def _jointly(
         self, X: Any, include_noise: bool, noise_sd: Any
@@ -267,8 +264,13 @@ class GaussianProcess(TableRegressor):
             )
         # Known errors are stated in the response's units, so it stays in them.
         may_curve = self.target_transform == "auto" and not data.known_sd.any()
-        curves = warping.candidates(data.y) if may_curve else [curve]
         recipes = default_recipes(self.encoder_, data.matrix, design.filler)
         return train_default(
-            recipes, data, curves, design.filler, solver, plan, self.outliers == "auto"
+            recipes,
+            data,
+            None if may_curve else curve,
+            design.filler,
+            solver,
+            plan,
+            self.outliers == "auto",
         )

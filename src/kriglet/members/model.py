@@ -53,14 +53,11 @@ class Model(Cached):
     def copies(self) -> Copies:
         return Copies.of(self.members[0])
 
-    @cached_property
-    def typical_known_sd(self) -> float:
-        return float(np.sqrt(np.mean(self.data.known_sd**2)))
-
     @serial_blas()
     def distribution(
-        self, matrix: Floats, include_noise: bool, known_sd: Floats | float
+        self, matrix: Floats, include_noise: bool, known_sd: Floats | None = None
     ) -> Predictive:
+        """Without `known_sd`, new rows have the training rows' typical measurement error."""
         beliefs, doubt = self._beliefs(matrix)
         belief = blend(beliefs, self.weights)
         features = self.locality.features(matrix, belief) if self.locality else None
@@ -129,25 +126,27 @@ class Model(Cached):
         beliefs: list[Belief],
         features: Floats | None,
         doubt: Floats,
-        known_sd: Floats | float,
+        known_sd: Floats | None,
     ) -> Predictive:
         means, variances, noises = self._components(beliefs)
         factors = np.full(len(doubt), self._level)
         if self.calibration and features is not None:
             factors = self.calibration.factors(features)
-        known = known_variance(self.transform, self.transform.inverse(means.mean(axis=1)), known_sd)
-        return self._predictive(means, (variances + noises) * factors[:, None] ** 2, doubt + known)
+        modelled = (variances + noises) * factors[:, None] ** 2
+        if known_sd is None:
+            known = np.full(len(doubt), self.members[0].sites.known.mean())
+        else:
+            medians = self.transform.inverse(means.mean(axis=1))
+            known = known_variance(self.transform, medians, known_sd)
+        exact = self._predictive(means, modelled, doubt)
+        if not known.any():
+            return exact
+        return self._predictive(means, modelled, doubt + known).with_mean_of(exact)
 
     def _function(self, beliefs: list[Belief], doubt: Floats, observed: Predictive) -> Predictive:
         means, variances, _ = self._components(beliefs)
-        function = self._predictive(means, variances * self._level**2, doubt)
         # The function is the expected response, which a curved transform lifts above the median.
-        for _ in range(0 if self.transform.is_linear else 4):
-            lift = self.transform.forward(observed.mean) - self.transform.forward(function.mean)
-            function = replace(
-                function, locations=function.locations + np.nan_to_num(lift)[:, None]
-            )
-        return function
+        return self._predictive(means, variances * self._level**2, doubt).with_mean_of(observed)
 
     def _components(self, beliefs: list[Belief]) -> Floats:
         """Means, variances and noises, each with a row a row and a column a component."""

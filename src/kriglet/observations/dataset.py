@@ -36,7 +36,8 @@ class Dataset:
         cls, matrix: Floats, y: Floats, side: Floats, known_sd: Floats, groups: Ints | None
     ) -> Self:
         sites = label_rows(matrix)
-        if groups is None:
+        # With one group there is no other to learn from; it is as good as none.
+        if groups is None or not groups.any():
             return cls(matrix, y, side, known_sd, sites, sites)
         joined = _join(groups, sites)
         # A few discrete inputs would chain all the groups into one, leaving nothing to hold out.

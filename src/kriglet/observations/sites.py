@@ -66,6 +66,10 @@ class Sites:
 
 def known_variance(transform: Transform, y: Floats, sd: Floats | float) -> Floats:
     """A measurement error at `y`, carried to the latent scale by the transform's slope."""
+    if not transform.is_linear:
+        # The log-normal's relation, which stays modest when the error rivals the value itself.
+        size = np.maximum(y + transform.shift, 1e-100)
+        sd = size * np.sqrt(np.log1p((sd / size) ** 2))
     return (sd * np.exp(transform.log_slope(y))) ** 2
 
 

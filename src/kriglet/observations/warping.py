@@ -11,6 +11,7 @@ from kriglet.runtime.arrays import Floats
 # Over a smaller ratio of largest to smallest, any power is close to a straight line.
 _WIDE_RATIO = 2.0
 _CLEARLY_SKEWED = 0.5
+_MOST_ZEROS = 0.15
 
 
 def standardized(transform: Transform, y: Floats) -> Transform:
@@ -32,6 +33,9 @@ def logarithm(y: Floats) -> Transform:
 def candidates(y: Floats) -> list[Transform]:
     """From the straightest to the most curved. All keep a clearly skewed, positive `y` positive."""
     if y.min() < 0 or y.max() <= _WIDE_RATIO * y.min() or len(np.unique(y)) < 3:
+        return [Transform()]
+    # A curve would win on density by squeezing a pile of zeros, and then miss the mean.
+    if np.mean(y == 0) > _MOST_ZEROS:
         return [Transform()]
     shift = 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], 0.1))
     knee = float(y.min() + shift) / 4

@@ -20,6 +20,7 @@ from kriglet.training.fit import Fit, Reading
 from kriglet.training.recipes import smooth_variant
 from kriglet.training.tunings import Plan, climb
 
+_UNREACHED = -1e6
 _SCREENING_ROUNDS = 4
 # So few rows changing sides are not worth another pass over a large table.
 _NEGLIGIBLE_SHARE = 5e-4
@@ -46,8 +47,13 @@ class Trial:
         )
 
     @property
+    def responses(self) -> Floats:
+        """On the latent scale; a wild one that the transform cannot reach is put far below."""
+        return np.maximum(self.fit.reading.transform.forward(self.fit.reading.data.y), _UNREACHED)
+
+    @property
     def errors(self) -> Floats:
-        return self.fit.reading.transform.forward(self.fit.reading.data.y) - self.belief.mean
+        return self.responses - self.belief.mean
 
     @property
     def sds(self) -> Floats:
@@ -69,8 +75,9 @@ class Trial:
             search = Locality.of(self.fit.conditioned.member, self.errors).search
             return search.outside_group(rows, data.groups, count)
 
-        y = self.fit.reading.transform.forward(data.y)
-        return find_wild(y, self.belief.mean, self.sds, neighbors) & (data.side == 0)
+        wild = find_wild(self.responses, self.belief.mean, self.sds, neighbors)
+        # A censored response is surprising only if the prediction falls short of its limit.
+        return (wild & (data.side * self.errors >= 0)) | (self.responses == _UNREACHED)
 
     def retuned(self, reading: Reading, plan: Plan, warm: bool = True) -> "Trial":
         start = Fit.begin(self.fit.recipe, reading, self.fit.solver, self.fit if warm else None)
@@ -118,13 +125,13 @@ def screened(trial: Trial, plan: Plan) -> Trial:
 
 
 def with_best_transform(trial: Trial, curves: list[Transform], plan: Plan, screen: bool) -> Trial:
-    """Try ever more curved transforms, for as long as held-out density gains."""
-    for curve in curves:
+    """Start from the first curve, and try each of the others against the best so far."""
+    if curves[0].power != trial.fit.reading.transform.power:
+        trial = trial.retuned(reread(trial.fit.reading, curves[0]), plan)
+    for curve in curves[1:]:
         rival = trial.retuned(reread(trial.fit.reading, curve), plan)
         rival = screened(rival, plan) if screen else rival
-        if not rival.beats(trial):
-            break
-        trial = rival
+        trial = rival if rival.beats(trial) else trial
     return trial
 
 

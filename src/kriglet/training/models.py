@@ -9,8 +9,9 @@ from kriglet.encoding.blanks import BlankFiller
 from kriglet.members.model import Model
 from kriglet.observations.dataset import Dataset
 from kriglet.observations.noise import Noise
+from kriglet.observations.warping import candidates
 from kriglet.runtime import progress
-from kriglet.runtime.arrays import spread_sample
+from kriglet.runtime.arrays import Ints, spread_sample
 from kriglet.solvers.exact import ExactSolver
 from kriglet.solvers.interface import Solver
 from kriglet.training.blending import calibrated, mixture
@@ -27,6 +28,7 @@ from kriglet.training.recipes import Recipe
 from kriglet.training.tunings import Plan, climb, tune
 
 _PILOT_ROWS = 400
+_FEW = 8
 _PILOT_PLAN = Plan(tolerance=0.5)
 
 
@@ -47,22 +49,27 @@ def train_plain(
 def train_default(
     recipes: list[Recipe],
     data: Dataset,
-    transforms: list[Transform],
+    curve: Transform | None,
     filler: BlankFiller,
     solver: Solver,
     plan: Plan,
     screen: bool,
 ) -> tuple[Model, Fit]:
-    """Make the choices on a small pilot, tune each recipe on all rows, then blend and calibrate."""
+    """Make the choices on a small pilot, tune each recipe on all rows, then blend and calibrate.
+
+    Without a `curve`, the response's transform is among the choices.
+    """
     noise = Noise(blanks=tuple(filler.flagged.tolist()))
-    reading = reread(Reading(data, transforms[0], noise, np.zeros(len(data), dtype=bool)))
+    reading = reread(Reading(data, curve or Transform(), noise, np.zeros(len(data), dtype=bool)))
     quick = replace(plan, method="likelihood")
     with progress.task("Fitting", len(recipes) + 2) as advance:
-        rows = spread_sample(len(data), _PILOT_ROWS)
+        rows = _pilot_rows(data)
         pilot = Trial(_pilot_fit(recipes[0], reread(reading.take(rows))), filler)
         pilot = screened(pilot, _PILOT_PLAN) if screen else pilot
         pilot = with_best_smoothness(pilot, _PILOT_PLAN)
-        pilot = with_best_transform(pilot, transforms[1:], _PILOT_PLAN, screen)
+        if curve is None:
+            curves = candidates(np.delete(data.y, rows[pilot.fit.reading.wild]))
+            pilot = with_best_transform(pilot, curves, _PILOT_PLAN, screen)
         chosen = with_uneven_noise(pilot, _PILOT_PLAN).fit
         advance()
 
@@ -83,6 +90,13 @@ def train_default(
         if plan.method != "likelihood":
             fits = [tune(fit, replace(plan, starts=1)) for fit in fits]
         return calibrated([fit.settled() for fit in fits], filler, first.errors), fits[0]
+
+
+def _pilot_rows(data: Dataset) -> Ints:
+    """A sample, with any few negative responses, which unless wild rule out every transform."""
+    negative = np.flatnonzero(data.y < 0)
+    sample = spread_sample(len(data), _PILOT_ROWS)
+    return np.union1d(sample, negative) if len(negative) <= _FEW else sample
 
 
 def _pilot_fit(recipe: Recipe, reading: Reading) -> Fit:

@@ -13,7 +13,10 @@ from kriglet.tuning.optimize import maximize
 from kriglet.tuning.problem import Problem, Tuning
 
 METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
-_CENSORING_ROUNDS = 4
+# Censored responses get rounds until their stand-ins settle, within this many rows times rounds.
+_CENSORING_WORK = 50_000
+_MOST_ROUNDS = 40
+_SETTLED_DRIFT = 0.004
 # A round whose neighbours will be found again only has to get the metric about right.
 _ROUGH_TOLERANCE = 6.0
 _MOST_FOR_IMPORTANCE = 6
@@ -58,18 +61,30 @@ def tune(fit: Fit, plan: Plan) -> Fit:
 
 def climb(fit: Fit, plan: Plan, rounds: int | None = None) -> Fit:
     """Maximise the likelihood, renewing neighbours and censored responses between rounds."""
-    rounds = max(rounds or fit.solver.rounds, _CENSORING_ROUNDS if len(fit.censored) else 1)
+    rounds = rounds or fit.solver.rounds
+    most = max(_CENSORING_WORK // len(fit.family.X), 6) if len(fit.censored) else rounds
     rng, starts = np.random.default_rng(plan.seed), None
-    for remaining in reversed(range(rounds)):
-        problem = fit.problem(fit.likelihood())
+    for done in range(1, min(most, _MOST_ROUNDS) + 1):
+        problem, before = fit.problem(fit.likelihood()), fit
         if plan.method == "posterior":
             problem = _with_proper_prior(problem)
-        is_rough = remaining and fit.solver.rounds > 1
-        tolerance = max(plan.tolerance, _ROUGH_TOLERANCE) if is_rough else plan.tolerance
+        tolerance = max(plan.tolerance, _ROUGH_TOLERANCE) if done < rounds else plan.tolerance
         tuning = maximize(problem, 1 if starts else plan.starts, tolerance, rng)
         starts = starts if starts and plan.starts > 1 else tuning.starts
         fit = replace(fit, tuning=replace(tuning, starts=starts)).revised()
+        if done >= rounds and _drift(before, fit) < _SETTLED_DRIFT:
+            break
     return fit
+
+
+def _drift(before: Fit, after: Fit) -> float:
+    """How far a round moved the censored responses' stand-ins, in sds of all targets."""
+    if not len(after.censored):
+        return 0.0
+    old, new = before.family.sites, after.family.sites
+    weights = 1 / (new.slack + new.targets.var())[after.censored]
+    moves = abs(new.targets - old.targets)[after.censored]
+    return float(np.average(moves, weights=weights) / new.targets.std())
 
 
 def log_likelihood(fit: Fit) -> float:
