@@ -24,9 +24,14 @@ def find_wild(y: Floats, mean: Floats, sd: Floats, neighbors: Callable[[Ints, in
         return wild
     residual = y - mean
     z = residual / sd
-    # Student's t with four degrees of freedom passes this in one table out of four.
-    threshold = max(-stdtrit(4, 0.125 / len(y)), 7.0)
-    suspects = np.flatnonzero((abs(z) > threshold * _robust_sd(z)) & (abs(residual) > spread / 2))
+    # Student's t with four degrees of freedom passes the first bar in one table out of four. The
+    # more rows that pass it, the likelier slips are, so the bar drops to keep a quarter false.
+    sizes, threshold = abs(z) / max(_robust_sd(z), 1e-300), np.inf
+    is_large = abs(residual) > spread / 2
+    for _ in range(2):
+        found = np.sum((sizes > threshold) & is_large)
+        threshold = max(-stdtrit(4, 0.125 * (1 + found) / len(y)), 7.0)
+    suspects = np.flatnonzero((sizes > threshold) & is_large)
     if not len(suspects):
         return wild
     near = neighbors(suspects, _NEIGHBORS)

@@ -26,8 +26,7 @@ _SCREENING_ROUNDS = 4
 _NEGLIGIBLE_SHARE = 5e-4
 # Held-out error, as a share of the response's sd.
 _NEARLY_EXACT = 0.2
-# A change must gain this many standard errors of held-out density, and cost little in error.
-_EVIDENCE = 1.0
+# A change must clearly gain held-out density, and not clearly raise the RMSE by this factor.
 _TOLERATED_ERROR = 1.05
 
 
@@ -90,11 +89,14 @@ class Trial:
             each.predictive.log_censored(data.y, data.side)[judged] for each in (self, other)
         )
         weights = data.weights(np.flatnonzero(judged))
-        gains = weights * (ours - theirs)
         exact = judged & (data.side == 0)
-        errors = [np.linalg.norm((each.predictive.mean - data.y)[exact]) for each in (self, other)]
-        is_clear = gains.sum() > _EVIDENCE * gains.std() * np.sqrt(len(gains)) + 1
-        return bool(is_clear and errors[0] <= _TOLERATED_ERROR * errors[1])
+        errors = [(each.predictive.mean - data.y)[exact] ** 2 for each in (self, other)]
+        is_less_accurate = _is_clear(errors[0] - _TOLERATED_ERROR**2 * errors[1], 2.0)
+        return _is_clear(weights * (ours - theirs), 1.0, margin=1.0) and not is_less_accurate
+
+
+def _is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:
+    return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)) + margin)
 
 
 def reread(
