@@ -26,7 +26,7 @@ def find_wild(y: Floats, mean: Floats, sd: Floats, neighbors: Callable[[Ints, in
     z = residual / sd
     # Student's t with four degrees of freedom passes the first bar in one table out of four. The
     # more rows that pass it, the likelier slips are, so the bar drops to keep a quarter false.
-    sizes, threshold = abs(z) / max(_robust_sd(z), 1e-300), np.inf
+    sizes, threshold = abs(z) / np.maximum(_robust_sd(z), 1e-300), np.inf
     is_large = abs(residual) > spread / 2
     for _ in range(2):
         found = np.sum((sizes > threshold) & is_large)
