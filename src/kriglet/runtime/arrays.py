@@ -1,5 +1,7 @@
 """Names for the array types, and a way to walk an array in blocks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,6 +29,14 @@ def rows_by_label(labels: Ints, at_least: int = 1) -> list[Ints]:
     edges = np.r_[0, np.flatnonzero(np.diff(labels[order])) + 1, len(labels)]
     common = np.flatnonzero(np.diff(edges) >= at_least)
     return [order[edges[index] : edges[index + 1]] for index in common]
+
+
+def fold_labels(folds: Sequence[Ints], length: int) -> Ints:
+    """Each row's fold; a row in none gets `len(folds)`."""
+    labels = np.full(length, len(folds))
+    for label, fold in enumerate(folds):
+        labels[fold] = label
+    return labels
 
 
 def sum_by(labels: Ints, values: Floats, length: int = 0) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
 from kriglet.kernels.pairs import Pairs
-from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
+from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample, sum_by
 from kriglet.solvers.interface import Process, Score
 from kriglet.solvers.neighborhoods import Conditionals, Neighborhoods
 from kriglet.solvers.search import Search, earlier_neighbors
@@ -98,9 +98,7 @@ class VecchiaScorer:
 
     @cached_property
     def _across_folds(self) -> tuple[Neighborhoods, list[Pairs]]:
-        labels = np.full(len(self._X), len(self._folds))
-        for label, fold in enumerate(self._folds):
-            labels[fold] = label
+        labels = fold_labels(self._folds, len(self._X))
         rows = np.flatnonzero(labels < len(self._folds))
         rows = rows[spread_sample(len(rows), self._rows)]
         return self._lay_out(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample
 from kriglet.training.fit import Fit
 from kriglet.tuning.hamiltonian import sample_chains
 from kriglet.tuning.importance import sample_adaptively, sample_prior
@@ -136,9 +136,7 @@ def _cross_validate(fit: Fit, plan: Plan, rng: np.random.Generator) -> Fit:
 
 def _resized(fit: Fit, theta: Floats, folds: Sequence[Ints]) -> Floats:
     """θ with amplitudes and noise scaled together, so that held-out z-scores have variance 1."""
-    labels = np.full(len(fit.reading.data), len(folds))
-    for label, fold in enumerate(folds):
-        labels[fold] = label
+    labels = fold_labels(folds, len(fit.reading.data))
     process, space = fit.family.at(theta)[0], fit.family.space
     sites = spread_sample(len(process.X), 3000)
     mean, variance = fit.solver.condition(process).held_out(sites, labels[fit.family.sites.rows])
