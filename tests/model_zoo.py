@@ -17,6 +17,11 @@ from kriglet import (
 )
 
 
+class Cauchy(kernels.Stationary):
+    def profile(self, distance):
+        return 1 / (1 + distance), -1 / (1 + distance) ** 2
+
+
 def default():
     """Categories, dates, blanks, a transform, censoring and a wild row."""
     table = houses(70)

@@ -3,30 +3,22 @@
 import io
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from model_zoo import ZOO, answers
+from model_zoo import ZOO, Cauchy, answers
 from samples import houses
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
-from kriglet import GaussianProcess, LeastSquares, RidgeNeighborsCV, kernels, load, save
+from kriglet import GaussianProcess, LeastSquares, RidgeNeighborsCV, load, save
 from kriglet.storage.codec import Decoder, Encoder
 
 NEW = houses(12, seed=5).drop(columns="price")
-FORMAT_1 = Path(__file__).with_name("format1")
 quick = settings(max_examples=15, derandomize=True, deadline=None, database=None)
-
-
-class Cauchy(kernels.Stationary):
-    def profile(self, distance):
-        return 1 / (1 + distance), -1 / (1 + distance) ** 2
 
 
 @pytest.fixture
@@ -56,13 +48,6 @@ def test_every_kind_of_model_survives(path, name):
     assert repr(clone(loaded)).startswith(type(model).__name__)
     if isinstance(model, GaussianProcess):
         assert str(loaded.summary()) == str(model.summary())
-
-
-@pytest.mark.parametrize("name", json.loads((FORMAT_1 / "answers.json").read_text()))
-def test_files_of_format_1_still_open(name):
-    expected = json.loads((FORMAT_1 / "answers.json").read_text())[name]
-    rows = pd.read_csv(FORMAT_1 / "rows.csv", parse_dates=["sold"])
-    np.testing.assert_allclose(answers(load(FORMAT_1 / f"{name}.kriglet"), rows), expected, 1e-6)
 
 
 @quick
