@@ -9,7 +9,7 @@ PINS = $(shell $(PYTHON) -c 'import sys; print("-c constraints.txt" * (sys.versi
 demo: .venv/with-core
 	mkdir -p demo
 	$(BIN)/kriglet study lmnn --report demo/lmnn.html
-	$(BIN)/kriglet compare src/kriglet/studies/data/ozone.csv --target upo3 --report demo/ozone.html
+	$(BIN)/kriglet compare src/kriglet/app/studies/data/ozone.csv --target upo3 --report demo/ozone.html
 	@echo "Open demo/lmnn.html and demo/ozone.html in a browser."
 
 test: .venv/with-test

@@ -12,8 +12,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 
+from kriglet.app.studies.lmnn.run import KS, LAMS
 from kriglet.lmnn import lm_nn_cross_val
-from kriglet.studies.lmnn.run import KS, LAMS
 
 FOLDS = 5
 

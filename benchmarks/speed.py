@@ -14,9 +14,9 @@ from scipy.linalg import lapack
 from tables import Split, rmse, splits
 
 from kriglet import GaussianProcess, kernels
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.interface import Process
 from kriglet.runtime.threads import serial_blas
-from kriglet.solvers.exact import ExactSolver
-from kriglet.solvers.interface import Process
 
 FIRST_FIT = """
 import time, numpy as np, kriglet

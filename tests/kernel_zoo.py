@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kriglet import kernels
-from kriglet.kernels.trends import Curves, LevelEffects, Seasons
+from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons
 
 SCALES = np.array([0.7, 1.3, 2.1])
 

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from kriglet.tables.dataset import Dataset
-from kriglet.tables.roles import Roles
-from kriglet.tables.training import read_training
+from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.roles import Roles
+from kriglet.app.tables.training import read_training
 
 
 def houses(rows: int = 80, seed: int = 0) -> pd.DataFrame:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.estimators.least_squares import LeastSquares
     from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
-    from kriglet.kernels.params import LogNormal, Param
+    from kriglet.gp.kernels.params import LogNormal, Param
     from kriglet.storage import load, save
 
 __version__ = "0.1.0"
@@ -31,8 +31,8 @@ __all__ = [
 _HOMES = {
     "GaussianProcess": "estimators.gaussian_process",
     "LeastSquares": "estimators.least_squares",
-    "LogNormal": "kernels.params",
-    "Param": "kernels.params",
+    "LogNormal": "gp.kernels.params",
+    "Param": "gp.kernels.params",
     "RidgeNeighbors": "estimators.ridge_neighbors",
     "RidgeNeighborsCV": "estimators.ridge_neighbors",
     "load": "storage",

@@ -1,6 +1,6 @@
 """`python -m kriglet`."""
 
-from kriglet.cli import main
+from kriglet.app.cli import main
 
 if __name__ == "__main__":
     main()

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import pytest
 from samples import houses
 
-from kriglet.cli import main
+from kriglet.app.cli import main
 
 
 class Outcome(NamedTuple):

@@ -11,7 +11,7 @@ from samples import houses
 from shared_data import DATA, needs_shared
 
 from kriglet import GaussianProcess, LeastSquares, RidgeNeighborsCV, load, save
-from kriglet.tables import cells
+from kriglet.app.tables import cells
 
 QUICK_FIT = "fit houses.csv -t price --model least-squares -o model"
 TRAINING, NEW = houses(50), houses(20, seed=1)

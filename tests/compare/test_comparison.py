@@ -8,12 +8,12 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
-from kriglet.compare import folds
-from kriglet.compare.catalog import TITLES, Settings
-from kriglet.compare.contest import compare
-from kriglet.compare.folds import cross_validation, on_test_table
-from kriglet.compare.scores import judge_rows, paired_gap
-from kriglet.compare.wording import verdict
+from kriglet.app.compare import folds
+from kriglet.app.compare.catalog import TITLES, Settings
+from kriglet.app.compare.contest import compare
+from kriglet.app.compare.folds import cross_validation, on_test_table
+from kriglet.app.compare.scores import judge_rows, paired_gap
+from kriglet.app.compare.wording import verdict
 from kriglet.distributions.predictive import Predictive
 
 HOUSES = houses(60)

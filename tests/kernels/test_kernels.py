@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from kernel_zoo import ZOO, rows
 
 from kriglet import LogNormal, Param, kernels
-from kriglet.kernels.space import Space
+from kriglet.gp.kernels.space import Space
 
 
 @pytest.mark.parametrize("name", ZOO)

@@ -7,7 +7,7 @@ import pytest
 from samples import houses
 
 from kriglet import GaussianProcess, plots
-from kriglet.plots import drawing
+from kriglet.explain.plots import drawing
 
 # As mathematics, this would not parse.
 ODD = r"$\frac$ cost"

@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 from samples import as_dataset, houses
 
-from kriglet.compare.catalog import Settings
-from kriglet.compare.contest import compare
-from kriglet.compare.folds import cross_validation
-from kriglet.report.comparison import comparison_page
+from kriglet.app.compare.catalog import Settings
+from kriglet.app.compare.contest import compare
+from kriglet.app.compare.folds import cross_validation
+from kriglet.app.report.comparison import comparison_page
 
 CHROMIUM = shutil.which("chromium")
 TARGET = "<b>price</b> & $x^$"

@@ -9,12 +9,12 @@ from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal, norm
 
 from kriglet import kernels
-from kriglet.kernels.space import Space
-from kriglet.solvers.exact import ExactSolver
-from kriglet.solvers.interface import Process
-from kriglet.solvers.metric import Metric
-from kriglet.solvers.neighbors import NeighborSolver, metric_of
-from kriglet.solvers.search import Search, earlier_neighbors
+from kriglet.gp.kernels.space import Space
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.interface import Process
+from kriglet.gp.solvers.metric import Metric
+from kriglet.gp.solvers.neighbors import NeighborSolver, metric_of
+from kriglet.gp.solvers.search import Search, earlier_neighbors
 
 ROWS = 37
 FOLDS = np.array_split(np.arange(ROWS), 5)

@@ -10,8 +10,8 @@ import pytest
 from shared_data import DATA, REFERENCE, needs_shared
 from typer.testing import CliRunner
 
-from kriglet.cli import app
-from kriglet.studies.census import data, models, run, tables
+from kriglet.app.cli import app
+from kriglet.app.studies.census import data, models, run, tables
 
 SETS = ["train1", "train2"]
 # By how a row's key starts or ends.

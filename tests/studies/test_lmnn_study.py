@@ -8,8 +8,8 @@ import pytest
 from shared_data import DATA, REFERENCE, needs_shared
 from typer.testing import CliRunner
 
-from kriglet.cli import app
-from kriglet.studies.lmnn.data import load_cases
+from kriglet.app.cli import app
+from kriglet.app.studies.lmnn.data import load_cases
 
 CASES = ["art", "ozone", "ozone_standardized"]
 

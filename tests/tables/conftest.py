@@ -1,7 +1,7 @@
 import pytest
 
-from kriglet.tables.roles import Roles
-from kriglet.tables.training import read_training
+from kriglet.app.tables.roles import Roles
+from kriglet.app.tables.training import read_training
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ import pytest
 from samples import houses
 from shared_data import DATA, needs_shared
 
-from kriglet.tables import cells, limits
-from kriglet.tables.options import ReadOptions
-from kriglet.tables.roles import Roles
-from kriglet.tables.training import read_training
+from kriglet.app.tables import cells, limits
+from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.roles import Roles
+from kriglet.app.tables.training import read_training
 
 TABLE = houses(30)
 CLEAN = TABLE.to_csv(index=False)

@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kriglet.tables.cells import open_cells
-from kriglet.tables.options import ReadOptions
-from kriglet.tables.roles import Roles
-from kriglet.tables.training import read_training
-from kriglet.tables.writers import open_writer
+from kriglet.app.tables.cells import open_cells
+from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.roles import Roles
+from kriglet.app.tables.training import read_training
+from kriglet.app.tables.writers import open_writer
 
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 suffixes = pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".xlsx"])

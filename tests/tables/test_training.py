@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from samples import houses
 
-from kriglet.tables.training import read_test
+from kriglet.app.tables.training import read_test
 
 HOUSES = houses(30)
 CSV = HOUSES.to_csv(index=False)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from kriglet.app.tables.columns import ColumnReader
+from kriglet.app.tables.options import ReadOptions
 from kriglet.encoding.columns import Column
-from kriglet.tables.columns import ColumnReader
-from kriglet.tables.options import ReadOptions
 
 
 def table(*cells, delimiter=";"):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.stats import genpareto, multivariate_normal, truncnorm
 
-from kriglet.tuning.diagnostics import chain_diagnostics, pareto_k
-from kriglet.tuning.hamiltonian import sample_chains
-from kriglet.tuning.importance import sample_adaptively, sample_prior
-from kriglet.tuning.optimize import maximize
-from kriglet.tuning.problem import Problem
+from kriglet.gp.tuning.diagnostics import chain_diagnostics, pareto_k
+from kriglet.gp.tuning.hamiltonian import sample_chains
+from kriglet.gp.tuning.importance import sample_adaptively, sample_prior
+from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.tuning.problem import Problem
 
 
 @dataclass

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from kriglet.diagnostics.effects import effect_of
-from kriglet.diagnostics.summary import Summary, summarize
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.transforms import Transform
 from kriglet.encoding.design import Design
@@ -17,7 +15,9 @@ from kriglet.encoding.encoder import as_frame
 from kriglet.estimators import process_settings as settings
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.validation import check_groups, check_response
-from kriglet.kernels import Kernel, Matern
+from kriglet.explain.effects import effect_of
+from kriglet.explain.summary import Summary, summarize
+from kriglet.gp.kernels import Kernel, Matern
 from kriglet.members import joint
 from kriglet.members.model import Model
 from kriglet.observations import warping

@@ -8,13 +8,13 @@ import psutil
 from sklearn.model_selection import check_cv
 
 from kriglet.estimators.validation import check_numbers
-from kriglet.kernels import Kernel
+from kriglet.gp.kernels import Kernel
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.observations.censoring import censor
 from kriglet.observations.dataset import Dataset
 from kriglet.runtime.arrays import Floats, Ints
-from kriglet.solvers.exact import ExactSolver
-from kriglet.solvers.interface import Solver
-from kriglet.solvers.neighbors import NeighborSolver
 from kriglet.training.tunings import METHODS, Plan
 
 MOST_EXACT_ROWS = 3000

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from kriglet.gp.solvers.metric import Metric
+from kriglet.gp.solvers.neighbors import metric_of
+from kriglet.gp.solvers.search import Search
 from kriglet.members.member import Belief, InputMap, Member
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
-from kriglet.solvers.metric import Metric
-from kriglet.solvers.neighbors import metric_of
-from kriglet.solvers.search import Search
 
 _NEAR, _FAR = 5, 30
 

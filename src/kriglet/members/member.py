@@ -7,13 +7,13 @@ import numpy as np
 
 from kriglet.distributions.transforms import Transform
 from kriglet.encoding.design import Design
-from kriglet.kernels.base import Kernel
+from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.solvers.interface import Posterior, Process, Solver
 from kriglet.members.inputs import View
 from kriglet.observations.dataset import Dataset
 from kriglet.observations.noise import Noise
 from kriglet.observations.sites import Sites
 from kriglet.runtime.arrays import Floats, Ints
-from kriglet.solvers.interface import Posterior, Process, Solver
 
 InputMap = Design | View
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kriglet import __version__
 from kriglet.estimators.base import TableRegressor
-from kriglet.files import PathLike, atomic_write
+from kriglet.runtime.files import PathLike, atomic_write
 from kriglet.storage.codec import Decoder, Encoder, UnknownClassError
 
 FORMAT = 1

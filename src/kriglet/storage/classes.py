@@ -16,7 +16,11 @@ from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.least_squares import LeastSquares
 from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
-from kriglet.kernels import base, params, periodic, stationary, trends
+from kriglet.gp.kernels import base, params, periodic, stationary, trends
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.metric import Metric
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.gp.tuning.problem import Start, Tuning
 from kriglet.linear.grid import RidgeNeighborGrid
 from kriglet.linear.polynomial import Polynomial, PowerBasis
 from kriglet.linear.ridge import RidgePath
@@ -28,10 +32,6 @@ from kriglet.observations.calibration import Calibration
 from kriglet.observations.dataset import Dataset
 from kriglet.observations.noise import Noise, Slope
 from kriglet.observations.sites import Sites
-from kriglet.solvers.exact import ExactSolver
-from kriglet.solvers.metric import Metric
-from kriglet.solvers.neighbors import NeighborSolver
-from kriglet.tuning.problem import Start, Tuning
 
 _SPLITTERS = (
     *("KFold", "GroupKFold", "RepeatedKFold", "ShuffleSplit", "GroupShuffleSplit"),

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.kernels import Kernel
+from kriglet.gp.kernels import Kernel
 from kriglet.storage.classes import CLASSES
 
 _USERS = "user:"

@@ -7,18 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from kriglet.distributions.transforms import Transform
-from kriglet.kernels.params import LogNormal, Param
-from kriglet.kernels.space import Slot, Space
+from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.kernels.space import Slot, Space
+from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.members.member import Conditioned, Member
 from kriglet.observations import censoring
 from kriglet.observations.dataset import Dataset
 from kriglet.observations.noise import Noise
 from kriglet.observations.sites import Sites
 from kriglet.runtime.arrays import Bools, Floats, Ints
-from kriglet.solvers.interface import Solver
 from kriglet.training.objectives import Family, HeldOutError, Likelihood
 from kriglet.training.recipes import Recipe
-from kriglet.tuning.problem import Problem, Tuning
 
 _CENSORING_SWEEPS = 4
 _EXTRA_NOISE = LogNormal(np.log(0.1), 2.0)

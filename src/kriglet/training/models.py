@@ -6,14 +6,14 @@ import numpy as np
 
 from kriglet.distributions.transforms import Transform
 from kriglet.encoding.blanks import BlankFiller
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.interface import Solver
 from kriglet.members.model import Model
 from kriglet.observations.dataset import Dataset
 from kriglet.observations.noise import Noise
 from kriglet.observations.warping import candidates
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Ints, spread_sample
-from kriglet.solvers.exact import ExactSolver
-from kriglet.solvers.interface import Solver
 from kriglet.training.blending import calibrated, mixture
 from kriglet.training.choices import (
     Trial,

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kriglet.kernels.base import Kernel
-from kriglet.kernels.space import Space
+from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.kernels.space import Space
+from kriglet.gp.solvers.interface import Process, Scorer
 from kriglet.observations.sites import Sites
 from kriglet.runtime.arrays import Floats
-from kriglet.solvers.interface import Process, Scorer
 
 
 @dataclass(frozen=True)

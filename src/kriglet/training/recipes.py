@@ -8,7 +8,7 @@ import numpy as np
 from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.design import Design, common_levels
 from kriglet.encoding.encoder import TableEncoder, find_column
-from kriglet.kernels import (
+from kriglet.gp.kernels import (
     Constant,
     Exponential,
     Kernel,
@@ -18,8 +18,8 @@ from kriglet.kernels import (
     Stationary,
     Sum,
 )
-from kriglet.kernels.params import LogNormal, Param, Setting
-from kriglet.kernels.trends import Curves, LevelEffects, Seasons, Trend
+from kriglet.gp.kernels.params import LogNormal, Param, Setting
+from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons, Trend
 from kriglet.members.inputs import PERIODS, View
 from kriglet.members.member import InputMap
 from kriglet.runtime.arrays import Floats, spread_sample

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kriglet.gp.tuning.hamiltonian import sample_chains
+from kriglet.gp.tuning.importance import sample_adaptively, sample_prior
+from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample
 from kriglet.training.fit import Fit
-from kriglet.tuning.hamiltonian import sample_chains
-from kriglet.tuning.importance import sample_adaptively, sample_prior
-from kriglet.tuning.optimize import maximize
-from kriglet.tuning.problem import Problem, Tuning
 
 METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
 # Censored responses get rounds until their stand-ins settle, within this many rows times rounds.

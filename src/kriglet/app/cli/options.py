@@ -1,0 +1,115 @@
+"""The options that several commands share."""
+
+import codecs
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from kriglet.app.compare.catalog import Settings
+from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.roles import Roles
+
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+Decimal = StrEnum("Decimal", "point comma")
+DateOrder = StrEnum("DateOrder", "dmy mdy")
+Solver = StrEnum("Solver", "auto exact neighbors")
+
+
+def option(text: str, metavar: str | None = None, *flags: str) -> Any:
+    """An option with its help. Unless `flags` are given, it is named after its parameter."""
+    return typer.Option(*flags, help=text, metavar=metavar, show_default=False)
+
+
+Table = Annotated[
+    str,
+    typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx or Parquet; - for standard input."),
+]
+Scheduler = Annotated[str | None, option("Run on the Dask cluster at this address.", "ADDRESS")]
+
+
+def column_options(
+    target: Annotated[str, option("The column to predict.", "COL", "--target", "-t")],
+    use: Annotated[list[str] | None, option("Use only these as inputs.", "COL,...")] = None,
+    drop: Annotated[list[str] | None, option("Do not use these as inputs.", "COL,...")] = None,
+    categorical: Annotated[
+        list[str] | None, option("These hold codes for categories.", "COL,...")
+    ] = None,
+    group: Annotated[
+        str | None, option("Hold out rows that share this column's value together.", "COL")
+    ] = None,
+    noise_column: Annotated[
+        str | None, option("Each response's known measurement sd.", "COL")
+    ] = None,
+    censor_low: Annotated[
+        float | None, option("A response at or below this is only known to be below it.", "VALUE")
+    ] = None,
+    censor_high: Annotated[
+        float | None, option("A response at or above this is only known to be above it.", "VALUE")
+    ] = None,
+) -> Roles:
+    return Roles(
+        target,
+        tuple(use or ()),
+        tuple(drop or ()),
+        tuple(categorical or ()),
+        group=group,
+        noise=noise_column,
+        censor_low=censor_low,
+        censor_high=censor_high,
+    )
+
+
+def model_options(
+    log_target: Annotated[
+        bool | None,
+        typer.Option(
+            "--log-target/--raw-target",
+            help="Model the logarithm of the response, or never transform it. Results are in its "
+            "own units either way.  [default: whichever predicts better]",
+            show_default=False,
+        ),
+    ] = None,
+    keep_outliers: Annotated[
+        bool, option("Give wild responses their full weight.", None, "--keep-outliers")
+    ] = False,
+    solver: Annotated[Solver, typer.Option(help="The Gaussian process's solver.")] = Solver.auto,
+    degree: Annotated[
+        int, typer.Option(min=1, max=10, metavar="N", help="The highest power in least squares.")
+    ] = 1,
+) -> Settings:
+    transform = {None: "auto", True: "log", False: "none"}[log_target]
+    return Settings(transform, "keep" if keep_outliers else "auto", solver.value, degree)
+
+
+def file_options(
+    sheet: Annotated[str | None, option("The workbook's sheet to read.", "NAME")] = None,
+    header: Annotated[
+        bool | None, option("Whether a row names the columns.", None, "--header/--no-header")
+    ] = None,
+    delimiter: Annotated[str | None, option("A character, or tab or space.", "CHAR")] = None,
+    decimal: Annotated[Decimal | None, option("The decimal mark, where 1,234 is unclear.")] = None,
+    dates: Annotated[DateOrder | None, option("Whether day or month comes first.")] = None,
+    missing: Annotated[
+        list[str] | None, option("Read this text as a blank cell; may be repeated.", "TEXT")
+    ] = None,
+    encoding: Annotated[str | None, option("The text's encoding, such as cp1251.", "NAME")] = None,
+) -> ReadOptions:
+    if delimiter is not None:
+        delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            raise typer.BadParameter("give one character, tab or space", param_hint="--delimiter")
+    try:
+        encoding = encoding and codecs.lookup(encoding).name.removesuffix("-sig")
+    except LookupError as error:
+        raise typer.BadParameter(str(error), param_hint="--encoding") from None
+    return ReadOptions(
+        delimiter=delimiter,
+        decimal=decimal and {"point": ".", "comma": ","}[decimal],
+        dates=dates and dates.value,
+        encoding=encoding,
+        sheet=sheet,
+        header=header,
+        missing=tuple(missing or ()),
+    )

@@ -1,0 +1,70 @@
+"""`kriglet predict`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kriglet.app.cli.groups import with_options
+from kriglet.app.cli.options import Scheduler, Table, file_options, option
+from kriglet.app.cli.terminal import tell_all
+from kriglet.app.tables.options import ReadOptions
+from kriglet.runtime.files import check_destination
+
+
+@with_options(reading=file_options)
+def predict(
+    *,
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `kriglet fit`.")],
+    table: Table,
+    output: Annotated[
+        Path | None,
+        option("A .csv, .tsv, .csv.gz or .xlsx file.  [default: stdout]", "FILE", "--output", "-o"),
+    ] = None,
+    level: Annotated[
+        float, typer.Option(metavar="P", help="The chance of lying between lower and upper.")
+    ] = 0.95,
+    quantile: Annotated[
+        list[str] | None, option("Add the value not exceeded with this chance.", "P,...")
+    ] = None,
+    exceed: Annotated[
+        list[float] | None, option("Add the chance of exceeding this; may be repeated.", "VALUE")
+    ] = None,
+    noise_column: Annotated[
+        str | None, option("The known sd of the measurements to be predicted.", "COL")
+    ] = None,
+    reading: ReadOptions,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write a table's rows as typed, each with its prediction, sd, lower and upper."""
+    levels = [_chance(text, "--quantile") for each in quantile or () for text in each.split(",")]
+    level = _chance(level, "--level")
+    if not all(map(math.isfinite, exceed or ())):
+        raise typer.BadParameter("give a finite number", param_hint="--exceed")
+    if output == Path("-"):
+        output = None
+    if output:
+        check_destination(output, inputs=[model, table])
+
+    from kriglet.app.tables.predictions import Request, write_predictions
+    from kriglet.estimators.gaussian_process import GaussianProcess
+    from kriglet.runtime.cluster import connected
+    from kriglet.storage import load
+
+    fitted = load(model)
+    if noise_column and not isinstance(fitted, GaussianProcess):
+        raise typer.BadParameter("it needs a Gaussian process", param_hint="--noise-column")
+    request = Request(level, tuple(levels), tuple(exceed or ()), noise_column)
+    with connected(scheduler):
+        notes = write_predictions(fitted, request, table, reading, output)
+    tell_all("note", notes)
+
+
+def _chance(typed: str | float, flag: str) -> float:
+    try:
+        if 0 < float(typed) < 1:
+            return float(typed)
+    except ValueError:
+        pass
+    raise typer.BadParameter(f"{typed} is not between 0 and 1, as 0.9 is", param_hint=flag)

@@ -1,0 +1,165 @@
+"""Which rows each model learns from, and on which it is scored."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.names import counted
+from kriglet.runtime.arrays import Ints, spread_sample
+
+FOLDS = 5
+FEWEST_ROWS = 6
+# Unless the user sets the folds, scoring stops at the fold that reaches this many rows.
+ENOUGH_ROWS = 1_000
+MOST_ROWS_A_FOLD = 20_000
+# Errors close in time are alike, so standard errors count stretches of time and not rows.
+_STRETCHES = 40
+_TIME_NAME = re.compile(r"(^|[\W_])(date|year|month|week|day|timestamp)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Pairs of row positions, in `training` to learn from and in `testing` to score on.
+
+    Attributes
+    ----------
+    clusters : for each row of `testing`, a code shared by rows whose errors are not independent.
+    description : the plan in words.
+    """
+
+    training: Dataset
+    testing: Dataset
+    folds: list[tuple[Ints, Ints]]
+    clusters: Ints
+    description: str
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def scored(self) -> Ints:
+        """The positions of the scored rows, fold after fold."""
+        return np.concatenate([test for _, test in self.folds])
+
+    @property
+    def notes(self) -> list[str]:
+        """What was skipped or assumed in reading the tables."""
+        test_notes = [] if self.testing is self.training else self.testing.reading.notes
+        return self.training.reading.notes + [f"Test table: {note}" for note in test_notes]
+
+
+def on_test_table(data: Dataset, test: Dataset) -> Plan:
+    """Learn from one table and score on another."""
+    _check_rows(data)
+    rows = np.arange(len(test))
+    description = f"Scored on the {counted(len(test), 'row')} of the test table."
+    repeats = np.isin(_fingerprints(test), _fingerprints(data)).sum()
+    warnings = []
+    if repeats and _inputs_mostly_differ(data):
+        warnings.append(
+            f"{repeats:,} of the {len(test):,} test rows are also training rows, "
+            "which flatters the models that can remember them."
+        )
+    return Plan(data, test, [(np.arange(len(data)), rows)], rows, description, warnings)
+
+
+def cross_validation(data: Dataset, folds: int | None = None) -> Plan:
+    """Hold out shuffled rows, whole groups or later rows, as the dataset's roles ask."""
+    _check_rows(data)
+    roles, count = data.reading.roles, folds or FOLDS
+    warnings = []
+    if data.times is not None:
+        splits = _forward_splits(data.times, count)
+        clusters = data.times * _STRETCHES // (data.times.max() + 1)
+        manner = f"each predicted from the rows with an earlier {roles.time!r}"
+    else:
+        clusters, manner = _units(data)
+        splits = _shuffled_splits(clusters, count)
+        if dates := _dated_columns(data):
+            warnings.append(
+                "The rows are dated, and shuffling lets the models learn from the future. "
+                f"To judge a forecast, use --time {dates[0]!r}."
+            )
+
+    chosen = splits if folds else _enough_of(splits)
+    rows = sum(len(test) for _, test in chosen)
+    extent = counted(len(splits), "fold")
+    if len(chosen) < len(splits):
+        extent = f"{len(chosen)} of {extent} (enough for a table this large; --folds runs all)"
+    description = f"Scored on {counted(rows, 'held-out row')} in {extent}, {manner}."
+    return Plan(data, data, chosen, clusters, description, warnings)
+
+
+def _check_rows(data: Dataset) -> None:
+    if len(data) < FEWEST_ROWS:
+        raise ValueError(
+            f"comparing models takes at least {FEWEST_ROWS} rows with a response, "
+            f"and {data.reading.file} has {len(data)}"
+        )
+
+
+def _dated_columns(data: Dataset) -> list[str]:
+    """The dates among the inputs, and any rising number that is named like one."""
+    return [
+        str(name)
+        for name, cells in data.X.items()
+        if pd.api.types.is_datetime64_any_dtype(cells)
+        or (_TIME_NAME.search(str(name)) and cells.dtype == float and _is_rising(cells))
+    ]
+
+
+def _is_rising(cells: pd.Series) -> bool:
+    return cells.is_monotonic_increasing and cells.iloc[0] < cells.iloc[-1]
+
+
+def _units(data: Dataset) -> tuple[Ints, str]:
+    """A code for each set of rows that is held out as one, and how to say so."""
+    if data.groups is not None:
+        if data.groups.max() == 0:
+            raise ValueError("--group needs at least two groups, so that one can be held out")
+        return data.groups, f"keeping rows with the same {data.reading.roles.group!r} together"
+    copies = pd.factorize(_fingerprints(data))[0]
+    if copies.max() + 1 < len(data) and _inputs_mostly_differ(data):
+        return copies, "shuffled, keeping copies of a row together"
+    return np.arange(len(data)), "shuffled"
+
+
+def _fingerprints(data: Dataset) -> np.ndarray:
+    inputs = pd.util.hash_pandas_object(data.X, index=False).to_numpy()
+    return inputs * 31 + pd.util.hash_array(data.y)
+
+
+def _inputs_mostly_differ(data: Dataset) -> bool:
+    """If they do not, equal rows arise by chance, and will in new data too."""
+    return bool(data.X.duplicated().mean() < 0.5)
+
+
+def _shuffled_splits(units: Ints, count: int) -> list[tuple[Ints, Ints]]:
+    distinct = units.max() + 1
+    count = min(count, distinct)
+    fold_of_row = np.random.default_rng(0).permutation(distinct)[units] % count
+    return [
+        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
+        for fold in range(count)
+    ]
+
+
+def _forward_splits(times: Ints, count: int) -> list[tuple[Ints, Ints]]:
+    """The later half of the moments, in consecutive stretches, the latest first."""
+    moments = times.max() + 1
+    if moments < 2:
+        raise ValueError("--time needs at least two different moments")
+    count = min(count, moments // 2)
+    edges = np.linspace(moments, moments - moments // 2, count + 1).round()
+    return [
+        (np.flatnonzero(times < start), np.flatnonzero((start <= times) & (times < end)))
+        for end, start in pairwise(edges)
+    ]
+
+
+def _enough_of(splits: list[tuple[Ints, Ints]]) -> list[tuple[Ints, Ints]]:
+    reached = np.cumsum([len(test) for _, test in splits])
+    needed = splits[: np.searchsorted(reached, ENOUGH_ROWS) + 1]
+    return [(train, test[spread_sample(len(test), MOST_ROWS_A_FOLD)]) for train, test in needed]

@@ -1,0 +1,52 @@
+"""A comparison as plain data, for JSON."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from kriglet.app.compare.contest import Comparison
+from kriglet.app.compare.scores import Score
+from kriglet.app.compare.wording import verdict
+
+
+def as_record(comparison: Comparison) -> dict[str, Any]:
+    """Everything that the terminal shows. A figure that is absent or not finite is `None`."""
+    plan = comparison.plan
+    reading = plan.training.reading
+    inputs = comparison.summary.inputs.itertuples() if comparison.summary else []
+    record = {
+        "target": reading.roles.target,
+        "rows": len(plan.training),
+        "scored_rows": len(plan.scored),
+        "folds": len(plan.folds),
+        "validation": plan.description,
+        "best": comparison.scores[0].model,
+        "verdict": verdict(comparison),
+        "models": [_model(score) for score in comparison.scores],
+        "importance": {row.input: row.importance for row in inputs},
+        "inputs": {column.name: column.kind for column in reading.columns},
+        "left_out": reading.left_out,
+        "notes": plan.notes,
+        "warnings": comparison.warnings,
+    }
+    return _finite(record)
+
+
+def _model(score: Score) -> dict[str, Any]:
+    return {
+        "model": score.model,
+        "rmse": score.rmse,
+        "rmse_gap": asdict(score.rmse_gap),
+        "nll": score.nll,
+        "nll_gap": score.nll_gap and asdict(score.nll_gap),
+        "coverage": score.coverage,
+        "seconds": round(score.seconds, 3),
+    }
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

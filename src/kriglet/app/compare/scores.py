@@ -1,0 +1,114 @@
+"""Held-out predictions, judged row by row and then summed up with standard errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from kriglet.app.tables.dataset import Dataset
+from kriglet.distributions.predictive import Predictive
+from kriglet.runtime.arrays import Floats, Ints
+
+LEVEL = 0.95
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far a model trails the best one, and the standard error from pairing their rows."""
+
+    difference: float
+    se: float
+    is_clear: bool
+
+
+@dataclass(frozen=True)
+class Score:
+    """One model's results. Those that need a distribution are `None` for a model without one.
+
+    Attributes
+    ----------
+    rows : the table that `judge_rows` gives, for all scored rows.
+    seconds : the time to fit and predict, over all folds.
+    """
+
+    model: str
+    rmse: float
+    rmse_gap: Gap
+    nll: float | None
+    nll_gap: Gap | None
+    coverage: float | None
+    seconds: float
+    rows: pd.DataFrame
+
+
+def judge_rows(forecast: Predictive | Floats, data: Dataset) -> pd.DataFrame:
+    """Each row's `actual`, `predicted` and `error`, by line number.
+
+    A distribution adds `sd`, `lower`, `upper`, `covered`, `nll` and `pit`, its cdf at the response.
+    For a censored response, a prediction on the right side of the limit is not in error.
+    """
+    actual, side = np.clip(data.y, data.low, data.high), data.side
+    mean = forecast.mean if isinstance(forecast, Predictive) else forecast
+    error = actual - np.clip(mean, data.low, data.high)
+    rows = pd.DataFrame({"actual": actual, "predicted": mean, "error": error}, data.X.index)
+    if not isinstance(forecast, Predictive):
+        return rows
+    lower, upper = forecast.interval(LEVEL)
+    return rows.assign(
+        sd=forecast.sd,
+        lower=lower,
+        upper=upper,
+        covered=((lower <= actual) | (side > 0)) & ((actual <= upper) | (side < 0)),
+        nll=-forecast.log_censored(actual, side),
+        pit=_pit(forecast.cdf(actual), side),
+    )
+
+
+@np.errstate(invalid="ignore")
+def summarize(
+    rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints
+) -> list[Score]:
+    """Each model's score, the lowest RMSE first."""
+    squares = {model: each["error"].to_numpy() ** 2 for model, each in rows.items()}
+    rmse = {model: float(np.sqrt(each.mean())) for model, each in squares.items()}
+    best = min(rmse, key=rmse.__getitem__)
+    nlls = {model: each["nll"].to_numpy() for model, each in rows.items() if "nll" in each}
+    best_nlls = min(nlls.values(), key=lambda each: each.mean(), default=np.empty(0))
+
+    def rmse_gap(model: str) -> Gap:
+        # a − b = (a² − b²) / (a + b), so these terms average to the difference in RMSE.
+        terms = (squares[model] - squares[best]) / (rmse[model] + rmse[best] or 1.0)
+        return paired_gap(terms, clusters)
+
+    return [
+        Score(
+            model=model,
+            rmse=rmse[model],
+            rmse_gap=rmse_gap(model),
+            nll=float(nlls[model].mean()) if model in nlls else None,
+            nll_gap=paired_gap(nlls[model] - best_nlls, clusters) if model in nlls else None,
+            coverage=float(rows[model]["covered"].mean()) if model in nlls else None,
+            seconds=seconds[model],
+            rows=rows[model],
+        )
+        for model in sorted(rows, key=rmse.__getitem__)
+    ]
+
+
+def paired_gap(differences: Floats, clusters: Ints) -> Gap:
+    """The mean of the rows' differences, with a standard error that counts clusters as units."""
+    mean = float(differences.mean())
+    if not np.isfinite(mean):  # one model gave a response no chance at all
+        return Gap(mean, np.nan, True)
+    sums = np.bincount(pd.factorize(clusters)[0], differences - mean)
+    if len(sums) < 2:
+        return Gap(mean, np.nan, False)
+    se = float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(differences))
+    return Gap(mean, se, bool(mean > stats.t.ppf(0.975, len(sums) - 1) * se))
+
+
+def _pit(cdf: Floats, side: Floats) -> Floats:
+    """A censored row gets a place drawn evenly from the mass beyond its limit."""
+    draws = np.random.default_rng(0).uniform(size=len(cdf))
+    return np.select([side < 0, side > 0], [draws * cdf, cdf + draws * (1 - cdf)], cdf)

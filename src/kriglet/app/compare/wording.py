@@ -1,0 +1,161 @@
+"""Results in words and as a table, for the terminal and the report alike."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from kriglet.app.compare.catalog import SAVABLE, TITLES, heading
+from kriglet.app.compare.contest import Comparison, summary_by_line
+from kriglet.app.compare.scores import LEVEL, Gap, Score
+from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.names import counted
+from kriglet.estimators.gaussian_process import GaussianProcess
+from kriglet.estimators.ridge_neighbors import RidgeNeighborsCV
+
+COLUMNS = ["Model", "RMSE", "behind best", "NLL", "behind best", "95% covers", "Seconds"]
+LEGEND = (
+    "RMSE is the typical error. NLL judges the error bars too. Lower is better in both. "
+    "Each ± is a paired standard error; ≈ marks a gap that chance could explain."
+)
+_NOT_APPLICABLE = "–"
+
+
+def verdict(comparison: Comparison) -> list[str]:
+    """Which model is best, whether that is clear, how far to trust it, and what drives it."""
+    best, *others = comparison.scores
+    sentences = [_lead(comparison)]
+    tied = [TITLES[score.model] for score in others if not score.rmse_gap.is_clear]
+    if tied:
+        sentences.append(
+            f"On these rows it cannot be told apart from {joined(tied, 'or')}: "
+            "the difference is within what chance would give."
+        )
+    elif others:
+        sentences.append(f"It is clearly ahead of the next, {TITLES[others[0].model]}.")
+    sentences += _dominant_rows(best)
+    if trusted := with_intervals(comparison):
+        sentences.append(_trust(trusted, trusted is best))
+    if comparison.summary and not _nothing_learned(comparison):
+        sentences += _drivers(comparison.summary.inputs)
+    return sentences
+
+
+def with_intervals(comparison: Comparison) -> Score | None:
+    """The most accurate model that gives intervals and can be saved."""
+    return next((score for score in comparison.scores if score.model in SAVABLE), None)
+
+
+def _drivers(inputs: pd.DataFrame) -> list[str]:
+    """A sentence that names the inputs that matter most, if any does."""
+    top = inputs.head(3)
+    names = [repr(name) for name in top["input"][top["importance"] > 0.1 * top["importance"].max()]]
+    if not names or len(inputs) == 1:
+        return []
+    subject = "input that matters most is" if len(names) == 1 else "inputs that matter most are"
+    return [f"The {subject} {joined(names)}."]
+
+
+def table(comparison: Comparison) -> list[list[str]]:
+    """A row of text for each model, under `COLUMNS`."""
+    scale = comparison.scores[0].rmse
+    return [
+        [
+            heading(score.model),
+            number(score.rmse, like=scale),
+            _gap(score.rmse_gap, scale),
+            _NOT_APPLICABLE if score.nll is None else number(score.nll, like=1),
+            _NOT_APPLICABLE if score.nll_gap is None else _gap(score.nll_gap, 1),
+            _NOT_APPLICABLE if score.coverage is None else f"{score.coverage:.1%}",
+            f"{score.seconds:.1f}",
+        ]
+        for score in comparison.scores
+    ]
+
+
+def fit_account(name: str, model: Any, data: Dataset) -> str:
+    """What a model fitted to `data` chose, and how well it fits."""
+    if isinstance(model, GaussianProcess):
+        return str(summary_by_line(model, data))
+    fitted = f"Fitted {TITLES[name]} to {counted(len(data), 'row')}."
+    if isinstance(model, RidgeNeighborsCV):
+        return (
+            f"{fitted} Cross validation chose K = {model.k_:g} and λ = {model.lam_:g}, "
+            f"with an RMSE of {number(model.cv_rmse_.min())}."
+        )
+    return f"{fitted} The residual sd is {number(model.errors_.scale)}."
+
+
+def number(value: float, like: float | None = None) -> str:
+    """The value with the decimals that give `like`, by default itself, three digits."""
+    like = abs(value if like is None else like)
+    if not (1e-4 <= like < 1e12 and abs(value) < 1e12):
+        return f"{value:.3g}"
+    return f"{value:z,.{max(2 - math.floor(math.log10(like)), 0)}f}"
+
+
+def joined(items: Sequence[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _lead(comparison: Comparison) -> str:
+    best, baseline = comparison.scores[0], comparison.score_of("mean")
+    target = comparison.plan.training.reading.roles.target
+    title = TITLES[best.model]
+    error = f"a typical error (RMSE) of {number(best.rmse)}"
+    if _nothing_learned(comparison):
+        return (
+            f"No model predicts {target!r} clearly better than its mean does. "
+            f"The best is {title}, with {error}."
+        )
+    lead = title if best.model == "lmnn" else title[0].upper() + title[1:]
+    against = f", against {number(baseline.rmse)} for guessing the mean" if baseline else ""
+    if len(comparison.scores) == 1:
+        return f"{lead} predicts {target!r} with {error}."
+    return f"{lead} predicts {target!r} best, with {error}{against}."
+
+
+def _nothing_learned(comparison: Comparison) -> bool:
+    baseline = comparison.score_of("mean")
+    return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
+
+
+def _dominant_rows(score: Score) -> list[str]:
+    """A sentence for when a very few rows make most of the error, and so decide the ranking."""
+    squares = score.rows["error"] ** 2
+    worst = squares.nlargest(min(len(squares) // 30, 3))
+    worst = worst[worst > 0.1 * squares.sum()]
+    if not worst.sum() > 0.6 * squares.sum():
+        return []
+    lines = f"line{'s' * (len(worst) > 1)} {joined([str(line) for line in sorted(worst.index)])}"
+    rest = number(np.sqrt(squares.drop(worst.index).mean()))
+    return [f"Most of its error comes from {lines}; on the other rows the RMSE is {rest}."]
+
+
+def _trust(score: Score, is_best: bool) -> str:
+    rows, held = len(score.rows), int(score.rows["covered"].sum())
+    reach = np.median(score.rows["upper"] - score.rows["lower"]) / 2
+    is_chance = stats.binomtest(held, rows, LEVEL).pvalue > 0.05
+    if is_chance or abs(held / rows - LEVEL) < 0.015:
+        judgement = "which is in line with 95%"
+    elif held / rows < LEVEL:
+        judgement = "so they are too narrow"
+    else:
+        judgement = "so they are wider than they need be"
+    whose = "Its 95% intervals" if is_best else f"The 95% intervals of {TITLES[score.model]}"
+    return (
+        f"{whose}, typically ±{number(reach)}, held {held / rows:.1%} of the "
+        f"{rows:,} held-out responses, {judgement}."
+    )
+
+
+def _gap(gap: Gap, like: float) -> str:
+    if gap.difference == 0:
+        return "best"
+    text = f"+{number(gap.difference, like)}"
+    if not math.isnan(gap.se):
+        text += f" ± {number(gap.se, like)}"
+    return text if gap.is_clear else f"≈ {text}"

@@ -1,0 +1,143 @@
+"""Delimited text: CSV, TSV and columns separated by white space."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import IO, Any
+
+from charset_normalizer import from_bytes
+
+from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source, is_blank
+from kriglet.app.tables.names import loose
+from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.values.numbers import looks_like_number
+
+# In order of preference: a comma may be a decimal mark, and a space part of any cell.
+_DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_EXCEL_HINT = re.compile(r"sep=(.)\s*")
+_LONGEST_CELL = 10_000_000
+_SAMPLE_CHARACTERS = 200_000
+
+
+def open_delimited(
+    head: bytes, rest: IO[bytes], options: ReadOptions, expected: Collection[str]
+) -> Source:
+    """The rows of the text that starts with `head` and goes on in `rest`."""
+    csv.field_size_limit(_LONGEST_CELL)
+    # The head must not end in the middle of a character.
+    while not head[-1:].isascii() and (more := rest.read(4)):
+        head += more
+    encodings = [options.encoding] if options.encoding else list(_ENCODINGS)
+    # Tables are not prose, so how natural the text looks must not outrank valid UTF-8.
+    matches = from_bytes(head, cp_isolation=encodings, threshold=float("inf"))
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
+    if match is None:
+        raise _not_text_in(" or ".join(_ENCODINGS.get(name, name) for name in encodings))
+
+    encoding = _ENCODINGS.get(match.encoding, match.encoding)
+    lines = _lines(io.BufferedReader(_Joined(head, rest)), match.encoding)
+    sample = _sample(lines)
+    if sample:
+        sample[0] = sample[0].removeprefix("\ufeff")
+    if sum(line.count("\0") for line in sample) > 0.3 * sum(map(len, sample)):
+        raise _not_text_in(encoding)
+    delimiter = options.delimiter or _choose_delimiter(sample, expected)
+    return Source(
+        _rows(chain(sample, lines), delimiter, sample),
+        f"{encoding} text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}",
+        delimiter,
+        row_count=max(head.count(b"\n"), head.count(b"\r")),
+    )
+
+
+class _Joined(io.RawIOBase):
+    """Bytes already read, followed by the rest of their stream."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self.parts: list[Any] = [io.BytesIO(head), rest]
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return self.parts[0].readinto(buffer) or self.parts[1].readinto(buffer)
+
+
+def _not_text_in(encoding: str) -> ValueError:
+    return ValueError(f"the file is not text in {encoding}; name its encoding with --encoding")
+
+
+def _lines(stream: IO[bytes], encoding: str) -> Iterator[str]:
+    try:
+        yield from io.TextIOWrapper(stream, encoding, newline="")
+    except UnicodeError as error:
+        raise _not_text_in(f"{_ENCODINGS.get(encoding, encoding)} throughout") from error
+
+
+def _sample(lines: Iterator[str]) -> list[str]:
+    """The first lines; fewer if they are very long."""
+    sample, length = [], 0
+    for line in islice(lines, SAMPLE_ROWS):
+        sample.append(line)
+        if (length := length + len(line)) > _SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def _reader(lines: Iterable[str], delimiter: str, sample: list[str]) -> Any:
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    # Spaces after a delimiter are part of the cell as typed, unless they hide its opening quote.
+    hidden_quote = re.compile(f'{re.escape(delimiter)} +"(?!")')
+    padded = delimiter == " " or any(map(hidden_quote.search, sample))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=padded)
+
+
+def _rows(lines: Iterable[str], delimiter: str, sample: list[str]) -> Iterator[Row]:
+    reader = _reader(lines, delimiter, sample)
+    start = 1
+    try:
+        for cells in reader:
+            if reader.line_num > start and _swallows_rows(cells, delimiter):
+                raise csv.Error("a quotation mark is not closed, and takes in the rows below")
+            yield start, tuple(cells)  # which, unlike a list, the garbage collector soon ignores
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {start}: {error}") from error
+
+
+def _swallows_rows(cells: list[str], delimiter: str) -> bool:
+    """Whether a cell that runs over several lines is really the rows below an open quote."""
+    if delimiter == " ":
+        return True
+    below = [line.split(delimiter) for cell in cells for line in cell.splitlines()[1:] if line]
+    return bool(below) and all(
+        len(row) >= max(len(cells), 2) and any(map(looks_like_number, row)) for row in below
+    )
+
+
+def _choose_delimiter(sample: list[str], expected: Collection[str]) -> str:
+    """The delimiter that brings out the expected names, and cuts most rows to one width."""
+    if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
+        return hint[1]
+    wanted = {loose(name) for name in expected}
+
+    def merit(delimiter: str) -> tuple[bool, bool, int]:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):
+            rows += (row for row in _reader(sample, delimiter, sample) if not is_blank(row))
+        widths = Counter(map(len, rows))
+        headers = [row for row in rows if wanted and wanted <= set(map(loose, row))]
+        if headers:
+            return max((True, len(row) > 1, widths[len(row)]) for row in headers)
+        return False, False, max((n for width, n in widths.items() if width > 1), default=0)
+
+    # Columns lined up with spaces often have a tab among them too.
+    aligned = sum("  " in line.strip() for line in sample) > len(sample) / 2
+    others = any(mark in line for line in sample for mark in ",;|")
+    return max([" ", *_DELIMITERS] if aligned and not others else _DELIMITERS, key=merit)

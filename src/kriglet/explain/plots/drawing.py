@@ -1,0 +1,118 @@
+"""Each plot, drawn from plain data, for the library and the report alike.
+
+A table of held-out `rows` has the columns `actual` and `predicted`, and may have `lower` and
+`upper`. An effect has the columns `value`, `mean`, `lower` and `upper`.
+"""
+
+from collections.abc import Mapping
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, SERIES, label, panels
+from kriglet.runtime.arrays import Floats, spread_sample
+
+_MOST_POINTS = 4_000
+_MOST_LEVELS = 14
+
+
+def predicted_vs_actual(rows: pd.DataFrame, response: str) -> Figure:
+    figure, (axes,) = panels()
+    _scatter(axes, rows, rows["actual"], response)
+    middle = float(rows["predicted"].median())
+    axes.axline((middle, middle), slope=1, color=GREY, linewidth=1)
+    axes.set_ylabel(label(f"actual {response}"))
+    return figure
+
+
+def residuals(rows: pd.DataFrame, response: str) -> Figure:
+    figure, (axes,) = panels()
+    _scatter(axes, rows, rows["actual"] - rows["predicted"], response)
+    axes.axhline(0, color=GREY, linewidth=1)
+    axes.set_ylabel("actual − predicted")
+    return figure
+
+
+def calibration(pits: Mapping[str, Floats]) -> Figure:
+    """A curve for each model, from the predictive cdf at each held-out response."""
+    figure, (axes,) = panels()
+    levels = np.linspace(0, 1, 101)
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
+    for (name, pit), color in zip(pits.items(), cycle(SERIES)):
+        narrowest = np.sort(np.abs(2 * pit[~np.isnan(pit)] - 1))
+        held = np.searchsorted(narrowest, levels, side="right") / max(len(narrowest), 1)
+        axes.plot(levels, held, color=color, label=label(name))
+    axes.set(xlabel="level of the interval", ylabel="responses inside it", xlim=(0, 1), ylim=(0, 1))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False, loc="best", fontsize="small")
+    return figure
+
+
+def effects(
+    curves: Mapping[str, pd.DataFrame], response: str, scale: tuple[float, float] | None = None
+) -> Figure:
+    """A panel for each input, all on one `scale` so that their sizes can be compared."""
+    figure, all_axes = panels(len(curves))
+    scale = scale or common_scale(curves)
+    for axes, (name, curve) in zip(all_axes, curves.items(), strict=True):
+        values = curve["value"]
+        is_date = pd.api.types.is_datetime64_any_dtype(values)
+        if is_date or (pd.api.types.is_numeric_dtype(values) and values.dtype != bool):
+            axes.fill_between(values, curve["lower"], curve["upper"], color=BLUE, alpha=0.18, lw=0)
+            axes.plot(values, curve["mean"], color=BLUE)
+            axes.set(xlabel=label(name), ylabel=label(response), ylim=scale)
+            if is_date:
+                ticks = AutoDateLocator(minticks=3, maxticks=7)
+                axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
+            else:
+                axes.xaxis.set_major_locator(MaxNLocator(5))
+        else:
+            _levels(axes, curve)
+            axes.set(xlabel=label(response), ylabel=label(name), xlim=scale)
+    return figure
+
+
+def common_scale(curves: Mapping[str, pd.DataFrame]) -> tuple[float, float]:
+    """A range of the response that holds every curve, and its band unless that dwarfs them."""
+    points = pd.concat([curve[["mean", "lower", "upper"]] for curve in curves.values()])
+    low, high = points["mean"].min(), points["mean"].max()
+    room = max(high - low, (points["upper"] - points["lower"]).median())
+    low, high = max(points["lower"].min(), low - room), min(points["upper"].max(), high + room)
+    margin = 0.04 * (high - low) or 0.04 * abs(high) or 1.0
+    return low - margin, high + margin
+
+
+def _scatter(axes: Axes, rows: pd.DataFrame, heights: pd.Series, response: str) -> None:
+    shown = spread_sample(len(rows), _MOST_POINTS)
+    rows, heights = rows.iloc[shown], heights.iloc[shown]
+    missed = np.zeros(len(rows), dtype=bool)
+    if "lower" in rows:
+        missed = ~rows["actual"].between(rows["lower"], rows["upper"]).to_numpy()
+    size = float(np.clip(6000 / len(rows), 4, 18))
+    for chosen, color, name in ((~missed, BLUE, None), (missed, ORANGE, "outside its interval")):
+        x, y = rows["predicted"][chosen], heights[chosen]
+        axes.scatter(x, y, size, color, alpha=0.6, linewidths=0, label=name, rasterized=size < 6)
+    if missed.any():
+        axes.legend(frameon=False, fontsize="small", handletextpad=0, loc=(0, 1))
+    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.set_xlabel(label(f"predicted {response}"))
+
+
+def _levels(axes: Axes, curve: pd.DataFrame) -> None:
+    """A point and its interval for each category; of many, those at the two extremes."""
+    shown = curve.sort_values("mean")
+    if len(shown) > _MOST_LEVELS:
+        shown = pd.concat([shown.head(_MOST_LEVELS // 2), shown.tail(_MOST_LEVELS // 2)])
+        axes.set_title(f"the lowest and highest of {len(curve)}", fontsize="small", color=GREY)
+    places = np.arange(len(shown))
+    axes.hlines(places, shown["lower"], shown["upper"], color=BLUE, alpha=0.3, linewidth=4)
+    axes.plot(shown["mean"], places, "o", color=BLUE, markersize=5)
+    axes.set_yticks(places, [label(level, 16) or "(blank)" for level in shown["value"]])
+    axes.set_ylim(-0.6, len(shown) - 0.4)
+    axes.xaxis.set_major_locator(MaxNLocator(4))

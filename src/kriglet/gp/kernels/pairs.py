@@ -1,0 +1,89 @@
+"""The pairs of rows whose covariances a solver wants."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kriglet.gp.kernels import compiled
+from kriglet.runtime.arrays import Floats, Ints
+
+
+def by_column(X: Floats) -> Floats:
+    """Rows laid out as `Pairs` needs them, with each input contiguous."""
+    return np.require(X.T, float, ["C", "W"])
+
+
+def positions_within(lengths: Ints) -> Ints:
+    """0, 1, ... counted afresh for each of consecutive stretches of the given lengths."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A flat list of pairs of rows. A kernel gives one covariance a pair, in this order.
+
+    Pairs come in runs `(row, start, length)`: one row of `left` against consecutive rows of
+    `right`. That one form serves a matrix, a triangle, a diagonal and a stack of neighbourhoods.
+    """
+
+    left: Floats
+    right: Floats
+    runs: Ints
+
+    @classmethod
+    def grid(cls, left: Floats, right: Floats) -> "Pairs":
+        """Every row of `left` with every row of `right`; both come from `by_column`."""
+        return cls._of(left, right, np.arange(left.shape[1]), 0, right.shape[1])
+
+    @classmethod
+    def diagonal(cls, points: Floats) -> "Pairs":
+        rows = np.arange(points.shape[1])
+        return cls._of(points, points, rows, rows, 1)
+
+    @classmethod
+    def triangle(cls, points: Floats, rows: Ints) -> "Pairs":
+        """The given rows of the lower triangle, with its diagonal."""
+        return cls._of(points, points, rows, 0, rows + 1)
+
+    @classmethod
+    def triangles(cls, points: Floats, sizes: Ints) -> "Pairs":
+        """The lower triangles of consecutive blocks of rows."""
+        rows, within = np.arange(points.shape[1]), positions_within(sizes)
+        return cls._of(points, points, rows, rows - within, within + 1)
+
+    @classmethod
+    def _of(cls, left: Floats, right: Floats, *run: Ints | int) -> "Pairs":
+        return cls(left, right, np.column_stack(np.broadcast_arrays(*run)).astype(np.intp))
+
+    @cached_property
+    def size(self) -> int:
+        """The number of pairs."""
+        return int(self.runs[:, 2].sum())
+
+    @property
+    def width(self) -> int:
+        """The number of inputs."""
+        return len(self.left)
+
+    def indices(self) -> tuple[Ints, Ints]:
+        """Each pair's row in `left` and in `right`."""
+        rows, starts, lengths = self.runs.T
+        return np.repeat(rows, lengths), np.repeat(starts, lengths) + positions_within(lengths)
+
+    def differences(self, columns: Ints) -> Floats:
+        """`x − x′`, with a row for each of `columns` and a column for each pair."""
+        first, second = self.indices()
+        return self.left[columns][:, first] - self.right[columns][:, second]
+
+    def distances(self, columns: Ints, caps: Floats, squared: bool, weights: Floats) -> Floats:
+        """For each pair, the weighted sum over columns of `min(|x − x′|, cap)` or its square."""
+        out = np.zeros(self.size)
+        compiled.distances(self.left, self.right, self.runs, columns, caps, squared, weights, out)
+        return out
+
+    def contract(self, columns: Ints, caps: Floats, squared: bool, weights: Floats) -> Floats:
+        """For each column, the weighted sum over pairs of the same gaps."""
+        out = np.zeros(len(columns))
+        compiled.contract(self.left, self.right, self.runs, columns, caps, squared, weights, out)
+        return out

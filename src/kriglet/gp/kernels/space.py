@@ -1,0 +1,110 @@
+"""Hyperparameters as the vector θ of logarithms that a tuner moves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kriglet.gp.kernels.params import Multiple, Param, Setting
+from kriglet.runtime.arrays import Floats, sum_by
+
+# Default bounds, as a factor either side of the typical value or the start.
+_REACH = 1e5
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place for a hyperparameter: what the user put there, and the value that the data suggests.
+
+    `is_size` marks those in the response's units, which scale the error bars together.
+    """
+
+    name: str
+    setting: Setting
+    typical: float | Floats
+    is_size: bool = False
+
+
+class Space:
+    """The free hyperparameters among some slots. Tied slots share their entries of θ.
+
+    Attributes
+    ----------
+    start, lower, upper : θ's first value and its bounds.
+    prior_mean, prior_sd : a normal prior on θ; the sd is infinite where none was given.
+    """
+
+    def __init__(self, slots: Sequence[Slot], all_fixed: bool = False) -> None:
+        self.names: list[str] = []
+        self._entries: list[Floats] = []
+        self._shapes: list[tuple[int, ...]] = []
+        placed: dict[Param, np.ndarray] = {}
+        positions, factors = [], []
+        for slot in slots:
+            param, factor = _unwrap(slot.setting)
+            value = _initial_value(slot, param, factor)
+            if param.fixed or all_fixed:
+                if not slot.is_size and np.any(value == 0):
+                    raise ValueError(f"{slot.name} must be positive, not 0")
+                positions.append(np.full(value.size, -1))
+                factors.append(factor * value.ravel())
+            else:
+                if param not in placed:
+                    placed[param] = self._add(slot, param, value.ravel(), factor)
+                if placed[param].size != value.size:
+                    raise ValueError(f"{slot.name} is tied to a Param of another length")
+                positions.append(placed[param])
+                factors.append(np.full(value.size, factor))
+            self._shapes.append(value.shape)
+        self._positions = np.concatenate(positions)
+        self._factors = np.concatenate(factors)
+        self.start, self.lower, self.upper, self.prior_mean, self.prior_sd, is_size = np.hstack(
+            [np.empty((6, 0)), *self._entries]
+        )
+        self.is_size = is_size.astype(bool)
+
+    def values(self, theta: Floats) -> list[float | Floats]:
+        """Each slot's value at θ."""
+        # A fixed slot has position −1, which finds the appended zero.
+        flat = self._factors * np.exp(np.append(theta, 0.0)[self._positions])
+        values: list[float | Floats] = []
+        end = 0
+        for shape in self._shapes:
+            begin, end = end, end + (shape[0] if shape else 1)
+            values.append(flat[begin:end] if shape else float(flat[begin]))
+        return values
+
+    def gather(self, gradient: Floats) -> Floats:
+        """A gradient in the slots' logarithms, as a gradient in θ."""
+        return sum_by(self._positions + 1, gradient, len(self.start) + 1)[1:]
+
+    def _add(self, slot: Slot, param: Param, value: Floats, factor: float) -> np.ndarray:
+        typical = np.broadcast_to(slot.typical, value.shape) / factor
+        value = np.where(value > 0, value, typical / _REACH)
+        low, high = param.limits
+        lower = low or np.minimum(typical, value) / _REACH
+        upper = high if high < np.inf else np.maximum(typical, value) * _REACH
+        mean, sd = (param.prior.mu, param.prior.sigma) if param.prior else (np.log(value), np.inf)
+        logs = np.log(value), np.log(lower), np.log(upper)
+        self._entries.append(np.array(np.broadcast_arrays(*logs, mean, sd, slot.is_size)))
+        first = len(self.names)
+        indexed = [f"{slot.name}[{entry}]" for entry in range(value.size)]
+        self.names += indexed if value.size > 1 else [slot.name]
+        return np.arange(first, len(self.names))
+
+
+def _unwrap(setting: Setting) -> tuple[Param, float]:
+    if isinstance(setting, Multiple):
+        return setting.param, setting.factor
+    return (setting if isinstance(setting, Param) else Param(setting)), 1.0
+
+
+def _initial_value(slot: Slot, param: Param, factor: float) -> Floats:
+    typical = np.asarray(slot.typical, dtype=float) / factor
+    if param.value is not None:
+        value = np.asarray(param.value, dtype=float)
+    else:
+        value = np.clip(np.exp(param.prior.mu) if param.prior else typical, *param.limits)
+    if value.ndim and value.shape != typical.shape:
+        raise ValueError(f"{slot.name} has {value.size} values, but needs {typical.size}")
+    return np.broadcast_to(value, typical.shape)

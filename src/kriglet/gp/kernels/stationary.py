@@ -1,0 +1,111 @@
+"""Kernels that fall with the scaled distance between two rows."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from kriglet.gp.kernels import compiled
+from kriglet.gp.kernels.base import Kernel, Pullback, is_vector, spreads
+from kriglet.gp.kernels.pairs import Pairs
+from kriglet.gp.kernels.params import Setting
+from kriglet.runtime.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Stationary(Kernel):
+    """`amplitude² · profile(Σ ((x − x′) / length_scale)²)`. A subclass gives `profile`.
+
+    Parameters
+    ----------
+    amplitude : float or Param, optional
+        The function's prior sd, in the response's units.
+    length_scale : float, one float an input, or Param, optional
+        In the inputs' units.
+    ard : bool
+        Tune a length scale for each input.
+    """
+
+    hyperparameters = ("amplitude", "length_scale")
+    power: ClassVar[int] = 2
+
+    amplitude: Setting = None
+    length_scale: Setting = None
+    ard: bool = False
+    # Positions of inputs that hold category codes, between which every gap is 0 or 1.
+    codes: tuple[int, ...] = field(default=(), repr=False)
+
+    def profile(self, distance: Floats) -> tuple[Floats, Floats]:
+        """The correlation at each squared distance, and its derivative there."""
+        raise NotImplementedError
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        scales = spreads(X) * X.shape[1] ** (1 / self.power)
+        if self.ard or is_vector(self.length_scale):
+            return {"amplitude": spread, "length_scale": scales}
+        return {
+            "amplitude": spread,
+            "length_scale": np.mean(scales**self.power) ** (1 / self.power),
+        }
+
+    def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
+        columns = self.active(pairs.width)
+        caps = np.full(pairs.width, np.finfo(float).max)
+        caps[list(self.codes)] = 1.0
+        gaps = columns, caps[columns], self.power == 2
+        rates = np.ones(len(columns)) / np.power(self.length_scale, float(self.power))
+        values, slopes = self.profile(pairs.distances(*gaps, rates))
+        values *= self.amplitude**2
+
+        def pullback(weights: Floats) -> Floats:
+            by_column = (
+                -self.power * self.amplitude**2 * rates * pairs.contract(*gaps, weights * slopes)
+            )
+            by_scale = by_column if np.ndim(self.length_scale) else [by_column.sum()]
+            return np.concatenate([[2 * (weights @ values)], by_scale])
+
+        return values, pullback
+
+
+class SquaredExponential(Stationary):
+    """`amplitude² · exp(−½ Σ ((x − x′) / length_scale)²)`, for very smooth functions."""
+
+    def profile(self, distance: Floats) -> tuple[Floats, Floats]:
+        return _exponential(distance, 0.5)
+
+
+class Exponential(Stationary):
+    """`amplitude² · exp(−Σ |x − x′| / length_scale)`, for steps and kinks along the inputs."""
+
+    power = 1
+
+    def profile(self, distance: Floats) -> tuple[Floats, Floats]:
+        return _exponential(distance, 1.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matern(Stationary):
+    """The Matérn kernel on the scaled Euclidean distance.
+
+    Parameters
+    ----------
+    nu : {0.5, 1.5, 2.5}
+        Smoothness: the function has no, one or two derivatives.
+    """
+
+    nu: float = 2.5
+
+    def __post_init__(self) -> None:
+        if self.nu not in (0.5, 1.5, 2.5):
+            raise ValueError(f"nu must be 0.5, 1.5 or 2.5, not {self.nu}; ∞ is SquaredExponential")
+
+    def profile(self, distance: Floats) -> tuple[Floats, Floats]:
+        values, slopes = np.empty_like(distance), np.empty_like(distance)
+        compiled.matern(distance, int(2 * self.nu), values, slopes)
+        return values, slopes
+
+
+def _exponential(distance: Floats, rate: float) -> tuple[Floats, Floats]:
+    values, slopes = np.empty_like(distance), np.empty_like(distance)
+    compiled.exponential(distance, rate, values, slopes)
+    return values, slopes

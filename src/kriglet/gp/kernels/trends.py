@@ -1,0 +1,131 @@
+"""Kernels made of a few basis functions, which solvers fit as one global trend."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kriglet.gp.kernels.base import Kernel, Pullback, is_vector
+from kriglet.gp.kernels.pairs import Pairs
+from kriglet.gp.kernels.params import Setting
+from kriglet.runtime.arrays import Floats, Ints, sum_by
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trend(Kernel):
+    """`Σ amplitude² · h(x) · h(x′)` over basis functions `h`.
+
+    With one amplitude an input, each governs the basis functions of its input.
+    """
+
+    hyperparameters = ("amplitude",)
+
+    amplitude: Setting = None
+    ard: bool = field(default=False, kw_only=True)
+
+    def functions(self, X: Floats) -> Floats | csr_array:
+        """The basis functions at rows of the kernel's own columns, input after input.
+
+        Indicators come as a sparse matrix, with the same number of ones in every row.
+        """
+        raise NotImplementedError
+
+    def owners(self, functions: int) -> Ints:
+        """The entry of the amplitude that governs each basis function."""
+        return np.arange(functions) * np.size(self.amplitude) // functions
+
+    def basis(self, X: Floats) -> Floats | csr_array:
+        return self.functions(X[:, self.active(X.shape[1])])
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        each = spread / np.sqrt(X.shape[1])
+        per_input = self.ard or is_vector(self.amplitude)
+        return {"amplitude": np.full(X.shape[1], each) if per_input else each}
+
+    def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
+        first, second = pairs.indices()
+        products = dense(self.basis(pairs.left.T))[first] * dense(self.basis(pairs.right.T))[second]
+        owners = self.owners(products.shape[1])
+        variances = np.atleast_1d(self.amplitude)[owners] ** 2
+        return products @ variances, lambda weights: sum_by(
+            owners, 2 * variances * (weights @ products)
+        )
+
+
+class Constant(Trend):
+    """`amplitude²`: an unknown level whose prior sd is `amplitude`."""
+
+    def functions(self, X: Floats) -> Floats:
+        return np.ones((len(X), 1))
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        return {"amplitude": spread}
+
+
+class Linear(Trend):
+    """`Σ amplitude² · x · x′`: a plane through the origin whose slopes have prior sd `amplitude`.
+
+    With `ard=True` each input has an amplitude of its own.
+    """
+
+    def functions(self, X: Floats) -> Floats:
+        return X
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        start = super().typical(X, spread)["amplitude"]
+        squares = np.mean(X**2, axis=0 if np.ndim(start) else None)
+        return {"amplitude": start / np.sqrt(np.where(squares > 0, squares, 1.0))}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LevelEffects(Trend):
+    """An offset for each of the `levels` of each column of codes, and one for all other levels."""
+
+    levels: tuple[Floats, ...] = field(repr=False)
+
+    def functions(self, X: Floats) -> csr_array:
+        ones, width = np.empty(X.shape, dtype=np.intp), 0
+        for column, levels in enumerate(self.levels):
+            place = np.searchsorted(levels[:-1], X[:, column])
+            ones[:, column] = width + np.where(levels[place] == X[:, column], place, len(levels))
+            width += len(levels) + 1
+        edges = X.shape[1] * np.arange(len(X) + 1)
+        return csr_array((np.ones(X.size), ones.ravel(), edges), shape=(len(X), width))
+
+    def owners(self, functions: int) -> Ints:
+        inputs = np.arange(len(self.levels)) * np.ndim(self.amplitude)
+        return np.repeat(inputs, [len(levels) + 1 for levels in self.levels])
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Seasons(Trend):
+    """A repeating shape in each column, which counts cycles: a Fourier series that fades."""
+
+    harmonics: int = 6
+
+    def functions(self, X: Floats) -> Floats:
+        orders = np.arange(1, self.harmonics + 1)
+        waves = np.exp(2j * np.pi * X[:, :, None] * orders) / orders**1.5
+        return np.concatenate([waves.real, waves.imag], axis=2).reshape(len(X), -1)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Curves(Trend):
+    """A free curve in each column alone, over −2 to 2 and flat beyond.
+
+    The cosines are the leading terms of a random walk's Karhunen–Loève expansion.
+    """
+
+    harmonics: int = 8
+
+    def functions(self, X: Floats) -> Floats:
+        first = np.cos(np.pi * np.clip(X / 4 + 0.5, 0, 1))
+        waves, previous, current = np.empty((*X.shape, self.harmonics)), np.ones_like(X), first
+        for order in range(self.harmonics):
+            waves[:, :, order] = current / (order + 1)
+            previous, current = current, 2 * first * current - previous
+        return waves.reshape(len(X), -1)
+
+
+def dense(matrix: Floats | csr_array) -> Floats:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

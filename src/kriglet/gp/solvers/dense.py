@@ -1,0 +1,124 @@
+"""The full covariance matrix: built, factorised, inverted and differentiated in one array."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from kriglet.gp.kernels.base import Pullback
+from kriglet.gp.kernels.pairs import Pairs, by_column
+from kriglet.gp.solvers import compiled
+from kriglet.gp.solvers.interface import JITTERS, NOT_POSITIVE_DEFINITE, Process
+from kriglet.gp.solvers.split import Basis, Split
+from kriglet.runtime.arrays import Floats
+from kriglet.runtime.threads import map_here, map_threads, threaded_blas
+
+# Enough to hide Python's overhead, and few enough to stay in the processor's cache.
+PAIRS_AT_ONCE = 50_000
+_THREADED_WORK = 2e7
+_SMALL_TRIANGLE = 64
+
+# Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh pages
+# for each, which would cost a strip's temporaries more than its arithmetic does.
+np.empty(30_000_000, dtype=np.uint8)
+
+
+class Layout:
+    """What stays the same while hyperparameters move: strips of the triangle, and the basis."""
+
+    def __init__(self, process: Process) -> None:
+        rows, points = len(process.X), by_column(process.X)
+        count = -(-rows * (rows + 1) // 2 // PAIRS_AT_ONCE)
+        edges = np.unique(np.round(rows * np.sqrt(np.linspace(0, 1, count + 1))).astype(int))
+        self.strips = [
+            (first, last, Pairs.triangle(points, np.arange(first, last)))
+            for first, last in pairwise(edges.tolist())
+        ]
+        # BLAS's threads spin for a while after each call, so ours only pay on long passes.
+        self.map = map_threads if rows**2 * process.X.shape[1] > _THREADED_WORK else map_here
+        basis = Basis(Split(process.kernel), process.X)
+        self.basis, self.widths = np.asfortranarray(basis.matrix()), basis.widths
+
+
+class Factor:
+    """The Cholesky factor `U` of the noisy covariance, `C = UᵀU`, in LAPACK's upper triangle."""
+
+    def __init__(self, process: Process, layout: Layout, differentiable: bool = False) -> None:
+        self._layout, self._split = layout, Split(process.kernel)
+        self._differentiable = differentiable
+        self.features = layout.basis * self._split.scales(layout.widths)
+        self.rows = len(process.X)
+        for jitter in JITTERS:
+            matrix = self._covariance()
+            diagonal = matrix.diagonal() + process.variances
+            np.fill_diagonal(matrix, diagonal * (1 + jitter) + 1e-300)
+            with threaded_blas(self.rows):
+                self.upper, failed = lapack.dpotrf(matrix, overwrite_a=True, clean=False)
+            pivots = self.upper.diagonal()
+            # A factorisation can also succeed by luck, on pivots that are only rounding error.
+            if not failed and np.all(pivots**2 > 1e-14 * diagonal):
+                break
+        else:
+            raise np.linalg.LinAlgError(NOT_POSITIVE_DEFINITE)
+        self.alpha = lapack.dpotrs(self.upper, process.targets)[0]
+        self.log_likelihood = float(
+            -0.5 * (process.targets @ self.alpha + self.rows * np.log(2 * np.pi))
+            - np.log(pivots).sum()
+        )
+
+    def inverse(self, overwrite: bool = False) -> Floats:
+        """The upper triangle of `C⁻¹`, with zeros below it."""
+        upper = self.upper if overwrite else self.upper.copy(order="F")
+        with threaded_blas(self.rows) as is_threaded:
+            if is_threaded:
+                return lapack.dpotri(upper, overwrite_c=True)[0]
+            _invert_triangle(upper)
+            return lapack.dlauum(upper, overwrite_c=True)[0]
+
+    def pull_back(self, weights: Floats) -> Floats:
+        """The gradient of `Σ weights ∘ C` in the kernel, from the weights' upper triangle."""
+
+        def strip_gradient(index: int) -> Floats:
+            first, last, pairs = self._layout.strips[index]
+            packed = np.empty(pairs.size)
+            compiled.pack_weights(weights.T, first, last, packed)
+            return self._pullbacks[index](packed)
+
+        by_local = np.sum(self._layout.map(strip_gradient, range(len(self._pullbacks))), axis=0)
+        by_scale = np.empty(0)
+        if self.features.size:
+            # With only one triangle, hᵀWh is twice hᵀ·triangle·h less the diagonal's part.
+            with threaded_blas(self.rows):
+                product = blas.dtrmm(2.0, weights, self.features)
+            product -= weights.diagonal()[:, None] * self.features
+            by_scale = 2 * np.einsum("ij,ij->j", self.features, product)
+        return self._split.gradient(by_local, by_scale, self._layout.widths)
+
+    def _covariance(self) -> Floats:
+        lower = np.zeros((self.rows, self.rows))
+
+        def fill(strip: tuple[int, int, Pairs]) -> list[Pullback]:
+            first, last, pairs = strip
+            values, pullback = self._split.local.evaluate(pairs)
+            compiled.unpack(values, first, last, lower)
+            return [pullback] if self._differentiable else []
+
+        self._pullbacks = [
+            each for kept in self._layout.map(fill, self._layout.strips) for each in kept
+        ]
+        if not self.features.size:
+            return lower.T
+        with threaded_blas(self.rows):
+            return blas.dsyrk(1.0, self.features, beta=1.0, c=lower.T, overwrite_c=True)
+
+
+def _invert_triangle(upper: Floats) -> None:
+    """In place and by halves, since on one thread BLAS multiplies faster than it solves."""
+    if len(upper) <= _SMALL_TRIANGLE:
+        upper[:] = lapack.dtrtri(upper)[0]
+        return
+    half = len(upper) // 16 * 8
+    first, corner, second = upper[:half, :half], upper[:half, half:], upper[half:, half:]
+    _invert_triangle(first)
+    _invert_triangle(second)
+    corner[:] = blas.dtrmm(-1.0, second, blas.dtrmm(1.0, first, corner), side=1, overwrite_b=True)

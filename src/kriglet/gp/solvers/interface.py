@@ -1,0 +1,77 @@
+"""What the exact and the neighbour solver have in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from kriglet.gp.kernels.base import Kernel
+from kriglet.runtime.arrays import Floats, Ints
+
+# Added to the diagonal in turn, relative to its size, until a covariance matrix factorises.
+JITTERS = (0.0, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3)
+NOT_POSITIVE_DEFINITE = (
+    "the covariance matrix is far from positive definite; check the kernel and its hyperparameters"
+)
+# Rounding leaves no meaning in a variance below this share of the prior's.
+SMALLEST_VARIANCE = 1e-15
+
+
+@dataclass(frozen=True)
+class Process:
+    """A zero-mean Gaussian process, observed at the rows of `X` with independent noise."""
+
+    kernel: Kernel
+    X: Floats
+    targets: Floats
+    variances: Floats
+
+
+class Score(NamedTuple):
+    """An objective, with its gradient in the kernel's log hyperparameters and in the variances."""
+
+    value: float
+    by_kernel: Floats
+    by_variance: Floats
+
+
+class Moments(NamedTuple):
+    """The mean and variance of the noise-free function at some rows."""
+
+    mean: Floats
+    variance: Floats
+
+
+class Scorer(Protocol):
+    """Objectives for processes that share their rows and differ in their hyperparameters."""
+
+    def log_likelihood(self, process: Process) -> float: ...
+
+    def likelihood_score(self, process: Process) -> Score: ...
+
+    def error_score(self, process: Process) -> Score:
+        """The mean squared error of predicting each fold from the others."""
+
+
+class Posterior(Protocol):
+    def predict(self, X: Floats) -> Moments: ...
+
+    def covariance(self, X: Floats) -> Floats: ...
+
+    def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
+        """Predict some training rows, each without the rows that share its label in `groups`.
+
+        `rough` allows a cheaper approximation, for a pass over all rows.
+        """
+
+
+class Solver(Protocol):
+    @property
+    def rounds(self) -> int:
+        """How often to tune with a fresh scorer."""
+
+    def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer: ...
+
+    def condition(self, process: Process) -> Posterior: ...
+
+    def settled(self, process: Process) -> "Solver":
+        """The solver to predict with, now that the process is tuned."""

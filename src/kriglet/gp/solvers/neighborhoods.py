@@ -1,0 +1,96 @@
+"""Many small Gaussian conditionals at once: each of some rows, given its neighbours."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kriglet.gp.kernels.base import Kernel, Pullback
+from kriglet.gp.kernels.pairs import Pairs, by_column
+from kriglet.gp.solvers import compiled
+from kriglet.gp.solvers.dense import PAIRS_AT_ONCE
+from kriglet.runtime.arrays import Floats, Ints, blocks, sum_by
+from kriglet.runtime.threads import map_threads
+
+# Keeps repeated rows without noise apart, relative to the prior variance.
+_JITTER = 1e-12
+
+
+class Neighborhoods:
+    """Blocks of rows, each a row's neighbours followed by the row itself.
+
+    Attributes
+    ----------
+    used : the distinct rows that appear.
+    members : every block's rows, end to end, as positions within `used`.
+    """
+
+    def __init__(self, rows: Ints, neighbors: Ints) -> None:
+        table = np.column_stack([neighbors, rows])
+        self.sizes = np.sum(table >= 0, axis=1)
+        self.edges = np.r_[0, np.cumsum(self.sizes)]
+        self.used, self.members = np.unique(table[table >= 0], return_inverse=True)
+        self.batches = blocks(len(rows), 4 * PAIRS_AT_ONCE // table.shape[1] ** 2)
+
+    def span(self, batch: slice) -> slice:
+        """Where a batch of blocks lies in `members`."""
+        return slice(self.edges[batch.start], self.edges[batch.stop])
+
+    def pairs(self, X: Floats, batch: slice) -> Pairs:
+        """A batch's pairs, from the inputs of the `used` rows."""
+        return Pairs.triangles(by_column(X[self.members[self.span(batch)]]), self.sizes[batch])
+
+
+class Conditionals:
+    """Each block's last row given the others. `X` and `variances` are those of the `used` rows.
+
+    Attributes
+    ----------
+    contrasts : a sparse matrix that turns values at the `used` rows into each block's residual.
+    variance : the residuals' variances.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel,
+        layout: Neighborhoods,
+        X: Floats,
+        variances: Floats,
+        pairs: list[Pairs] | None = None,
+    ) -> None:
+        """Passing every batch's `pairs` keeps what `pull_back` needs."""
+        self._layout = layout
+        self._contrast = np.empty(len(layout.members))
+        self.variance = np.empty(len(layout.sizes))
+        noise = variances[layout.members]
+
+        def condition(index: int) -> list[tuple[Floats, Pullback]]:
+            batch = layout.batches[index]
+            span = layout.span(batch)
+            values, pullback = kernel.evaluate(pairs[index] if pairs else layout.pairs(X, batch))
+            factors = values.copy() if pairs else values
+            outputs = self._contrast[span], self.variance[batch]
+            compiled.condition(factors, layout.sizes[batch], noise[span], _JITTER, *outputs)
+            return [(factors, pullback)] if pairs else []
+
+        results = map_threads(condition, range(len(layout.batches)))
+        self._kept = [each for kept in results for each in kept]
+        shape = len(layout.sizes), len(layout.used)
+        self.contrasts = csr_array((self._contrast, layout.members, layout.edges), shape=shape)
+
+    def pull_back(self, by_variance: Floats, pulls: Floats) -> tuple[Floats, Floats]:
+        """The gradient in the kernel and in the `used` rows' noise variances; call it once.
+
+        The objective's gradient is `by_variance` in each block's variance, and `−pulls` in each
+        member's contrast.
+        """
+        layout = self._layout
+
+        def gradient(index: int) -> Floats:
+            batch, (factors, pullback) = layout.batches[index], self._kept[index]
+            span = layout.span(batch)
+            compiled.pair_weights(
+                factors, layout.sizes[batch], self._contrast[span], by_variance[batch], pulls[span]
+            )
+            return pullback(factors)
+
+        by_kernel = np.sum(map_threads(gradient, range(len(layout.batches))), axis=0)
+        return by_kernel, sum_by(layout.members, pulls, len(layout.used))
