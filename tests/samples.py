@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.roles import Roles
 from kriglet.app.tables.training import read_training
 
@@ -28,7 +28,7 @@ def houses(rows: int = 80, seed: int = 0) -> pd.DataFrame:
     )
 
 
-def as_dataset(table: pd.DataFrame, target: str = "price", **roles) -> Dataset:
+def as_dataset(table: pd.DataFrame, target: str = "price", **roles) -> LabeledTable:
     """The table as a command would have it, after reading it from a file."""
     with TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "houses.csv"), index=False)

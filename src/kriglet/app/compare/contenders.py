@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from kriglet.app.compare.catalog import Settings
-from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder
@@ -19,7 +19,7 @@ from kriglet.runtime.arrays import Floats
 _BOOSTING_LEVELS = 250
 
 
-def fit_model(name: str, data: Dataset, settings: Settings) -> Any:
+def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
     """The model of that name in the catalog, fitted."""
     codes = list(data.reading.roles.categorical) or None
     if name == "gp":
@@ -35,7 +35,7 @@ def fit_model(name: str, data: Dataset, settings: Settings) -> Any:
     return unfitted[name].fit(data.X, data.y, groups=data.groups)
 
 
-def forecast(model: Any, data: Dataset) -> Predictive | Floats:
+def forecast(model: Any, data: LabeledTable) -> Predictive | Floats:
     """The distribution of each row's response, or just its mean if the model has no more."""
     if isinstance(model, _Boosting):
         return model.predict(data.X)
@@ -44,7 +44,7 @@ def forecast(model: Any, data: Dataset) -> Predictive | Floats:
     return model.predict_distribution(data.X)
 
 
-def _fit_gaussian_process(data: Dataset, codes: list[str] | None, settings: Settings) -> Any:
+def _fit_gaussian_process(data: LabeledTable, codes: list[str] | None, settings: Settings) -> Any:
     model = GaussianProcess(
         categorical=codes,
         target_transform=settings.transform,

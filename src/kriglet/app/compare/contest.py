@@ -11,7 +11,7 @@ from kriglet.app.compare.catalog import Settings, heading
 from kriglet.app.compare.contenders import fit_model, forecast
 from kriglet.app.compare.folds import Plan
 from kriglet.app.compare.scores import Score, judge_rows, summarize
-from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted, listing
 from kriglet.explain.summary import Summary
 from kriglet.runtime.parallel import distribute
@@ -77,7 +77,7 @@ def compare(plan: Plan, models: Sequence[str], settings: Settings) -> Comparison
     return Comparison(plan, scores, gp, summary, warnings)
 
 
-def summary_by_line(gp: Any, data: Dataset) -> Summary:
+def summary_by_line(gp: Any, data: LabeledTable) -> Summary:
     """The model's summary, naming wild rows by their lines in the file and not by position."""
     summary = gp.summary()
     lines = data.X.index[summary.wild_rows].tolist()

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
 from kriglet.runtime.arrays import Ints, spread_sample
 
@@ -31,8 +31,8 @@ class Plan:
     description : the plan in words.
     """
 
-    training: Dataset
-    testing: Dataset
+    training: LabeledTable
+    testing: LabeledTable
     folds: list[tuple[Ints, Ints]]
     clusters: Ints
     description: str
@@ -50,7 +50,7 @@ class Plan:
         return self.training.reading.notes + [f"Test table: {note}" for note in test_notes]
 
 
-def on_test_table(data: Dataset, test: Dataset) -> Plan:
+def on_test_table(data: LabeledTable, test: LabeledTable) -> Plan:
     """Learn from one table and score on another."""
     _check_rows(data)
     rows = np.arange(len(test))
@@ -65,7 +65,7 @@ def on_test_table(data: Dataset, test: Dataset) -> Plan:
     return Plan(data, test, [(np.arange(len(data)), rows)], rows, description, warnings)
 
 
-def cross_validation(data: Dataset, folds: int | None = None) -> Plan:
+def cross_validation(data: LabeledTable, folds: int | None = None) -> Plan:
     """Hold out shuffled rows, whole groups or later rows, as the dataset's roles ask."""
     _check_rows(data)
     roles, count = data.reading.roles, folds or FOLDS
@@ -92,7 +92,7 @@ def cross_validation(data: Dataset, folds: int | None = None) -> Plan:
     return Plan(data, data, chosen, clusters, description, warnings)
 
 
-def _check_rows(data: Dataset) -> None:
+def _check_rows(data: LabeledTable) -> None:
     if len(data) < FEWEST_ROWS:
         raise ValueError(
             f"comparing models takes at least {FEWEST_ROWS} rows with a response, "
@@ -100,7 +100,7 @@ def _check_rows(data: Dataset) -> None:
         )
 
 
-def _dated_columns(data: Dataset) -> list[str]:
+def _dated_columns(data: LabeledTable) -> list[str]:
     """The dates among the inputs, and any rising number that is named like one."""
     return [
         str(name)
@@ -114,7 +114,7 @@ def _is_rising(cells: pd.Series) -> bool:
     return cells.is_monotonic_increasing and cells.iloc[0] < cells.iloc[-1]
 
 
-def _units(data: Dataset) -> tuple[Ints, str]:
+def _units(data: LabeledTable) -> tuple[Ints, str]:
     """A code for each set of rows that is held out as one, and how to say so."""
     if data.groups is not None:
         if data.groups.max() == 0:
@@ -126,12 +126,12 @@ def _units(data: Dataset) -> tuple[Ints, str]:
     return np.arange(len(data)), "shuffled"
 
 
-def _fingerprints(data: Dataset) -> np.ndarray:
+def _fingerprints(data: LabeledTable) -> np.ndarray:
     inputs = pd.util.hash_pandas_object(data.X, index=False).to_numpy()
     return inputs * 31 + pd.util.hash_array(data.y)
 
 
-def _inputs_mostly_differ(data: Dataset) -> bool:
+def _inputs_mostly_differ(data: LabeledTable) -> bool:
     """If they do not, equal rows arise by chance, and will in new data too."""
     return bool(data.X.duplicated().mean() < 0.5)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -42,7 +42,7 @@ class Score:
     rows: pd.DataFrame
 
 
-def judge_rows(forecast: Predictive | Floats, data: Dataset) -> pd.DataFrame:
+def judge_rows(forecast: Predictive | Floats, data: LabeledTable) -> pd.DataFrame:
     """Each row's `actual`, `predicted` and `error`, by line number.
 
     A distribution adds `sd`, `lower`, `upper`, `covered`, `nll` and `pit`, its cdf at the response.

@@ -11,7 +11,7 @@ from scipy import stats
 from kriglet.app.compare.catalog import SAVABLE, TITLES, heading
 from kriglet.app.compare.contest import Comparison, summary_by_line
 from kriglet.app.compare.scores import LEVEL, Gap, Score
-from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.ridge_neighbors import RidgeNeighborsCV
@@ -76,7 +76,7 @@ def table(comparison: Comparison) -> list[list[str]]:
     ]
 
 
-def fit_account(name: str, model: Any, data: Dataset) -> str:
+def fit_account(name: str, model: Any, data: LabeledTable) -> str:
     """What a model fitted to `data` chose, and how well it fits."""
     if isinstance(model, GaussianProcess):
         return str(summary_by_line(model, data))

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from kriglet.app.tables.dataset import Dataset
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
 
 _EXAMPLES = 4
@@ -17,7 +17,7 @@ class ColumnFacts(NamedTuple):
     blanks: str = ""
 
 
-def describe_columns(data: Dataset) -> list[ColumnFacts]:
+def describe_columns(data: LabeledTable) -> list[ColumnFacts]:
     """The part that each column played and, for those in use, what it was found to hold."""
     reading, roles = data.reading, data.reading.roles
     parts = {roles.group: "groups", roles.time: "order in time", roles.noise: "measurement sd"}

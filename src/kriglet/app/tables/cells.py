@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kriglet.app.tables.formats.opening import STANDARD_INPUT, open_source
 from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source, is_blank
-from kriglet.app.tables.layout import Layout, find_footer, find_layout
+from kriglet.app.tables.layout import Heading, find_footer, find_layout
 from kriglet.app.tables.limits import check_shape
 from kriglet.app.tables.names import counted, distinct_names, listing, tidy
 from kriglet.app.tables.options import ReadOptions
@@ -40,7 +40,7 @@ class Cells:
             layout = find_layout(sample, expected, options.header)
             self._rows = chain(sample[layout.start :], filled)
         else:
-            layout = Layout(source.header, 0)
+            layout = Heading(source.header, 0)
         self.names = distinct_names(layout.header)
         self.header = layout.header if any(layout.header) else self.names
         self.notes = source.notes + layout.notes

@@ -16,7 +16,7 @@ _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*", re.IGNORE
 
 
 @dataclass
-class Layout:
+class Heading:
     """The header's cells as typed, and how many rows of the sample come before the data."""
 
     header: list[str]
@@ -24,7 +24,7 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def find_layout(sample: list[Row], expected: Collection[str], has_header: bool | None) -> Layout:
+def find_layout(sample: list[Row], expected: Collection[str], has_header: bool | None) -> Heading:
     """Lay out a table from its first rows, none of them blank, and names that it should have."""
     rows = [cells for _, cells in sample]
     check_limit("columns", max(len(row) - row.count("") for row in rows))
@@ -35,11 +35,11 @@ def find_layout(sample: list[Row], expected: Collection[str], has_header: bool |
 
     if position is None:
         above = len(list(takewhile(lambda row: _is_title(row) and numeric, rows)))
-        layout = Layout([""] * _usual_width(rows[above:]), above)
+        layout = Heading([""] * _usual_width(rows[above:]), above)
         layout.notes.append("Found no header, so the columns are called column1, column2, …")
     else:
         above = position
-        layout = Layout(_aligned(list(rows[position]), rows[position + 1 :]), position + 1)
+        layout = Heading(_aligned(list(rows[position]), rows[position + 1 :]), position + 1)
         if len(layout.header) > len(rows[position]):
             layout.notes.append("The header is one name short: took the first column as unnamed.")
     if above:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kriglet.app.tables.cells import Cells, display_name, open_cells
 from kriglet.app.tables.columns import ColumnReader, check_noise
-from kriglet.app.tables.dataset import Dataset, Reading
+from kriglet.app.tables.labeled import LabeledTable, Provenance
 from kriglet.app.tables.leaks import near_copies
 from kriglet.app.tables.limits import check_limit
 from kriglet.app.tables.names import counted, find_name
@@ -23,7 +23,7 @@ from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.files import PathLike
 
 
-def read_training(path: PathLike, roles: Roles, options: ReadOptions | None = None) -> Dataset:
+def read_training(path: PathLike, roles: Roles, options: ReadOptions | None = None) -> LabeledTable:
     """Read a table to learn from, working out what each column holds."""
     options = options or ReadOptions()
     with progress.task("Reading"), open_cells(path, options, [roles.target]) as cells:
@@ -39,7 +39,9 @@ def read_training(path: PathLike, roles: Roles, options: ReadOptions | None = No
         return _without_useless_inputs(data)
 
 
-def read_test(path: PathLike, training: Dataset, options: ReadOptions | None = None) -> Dataset:
+def read_test(
+    path: PathLike, training: LabeledTable, options: ReadOptions | None = None
+) -> LabeledTable:
     """Read a table to score on, whose columns hold what those of `training` do."""
     options = options or ReadOptions()
     known = training.reading
@@ -77,7 +79,7 @@ def _convert(
     text: pd.DataFrame,
     columns: list[Column],
     roles: Roles,
-) -> Dataset:
+) -> LabeledTable:
     text[roles.target], below, above = split_bounds(text[roles.target])
     numeric = [Column(name, "number") for name in (roles.target, roles.noise) if name]
     values = reader.convert(text, [*columns, *numeric])
@@ -88,7 +90,7 @@ def _convert(
         )
 
     inputs = [column for column in columns if column.name in roles.use]
-    reading = Reading(
+    reading = Provenance(
         file=display_name(path),
         description=cells.source.description,
         roles=roles,
@@ -99,7 +101,7 @@ def _convert(
         notes=cells.notes,
         warnings=[],
     )
-    data = Dataset(
+    data = LabeledTable(
         values[[column.name for column in inputs]],
         y,
         *_limits(y, below.to_numpy(dtype=bool), above.to_numpy(dtype=bool), roles),
@@ -135,7 +137,7 @@ def _moments(times: pd.Series) -> Ints:
     return pd.factorize(times, sort=True)[0]
 
 
-def _without_useless_inputs(data: Dataset) -> Dataset:
+def _without_useless_inputs(data: LabeledTable) -> LabeledTable:
     known = data.reading
     marked = [name for name in known.roles.categorical if name in data.X]
     encoder = TableEncoder.learn(data.X, marked)

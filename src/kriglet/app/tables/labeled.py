@@ -14,7 +14,7 @@ PerRow = TypeVar("PerRow", Floats, Ints)
 
 
 @dataclass(frozen=True)
-class Reading:
+class Provenance:
     """How a file was read.
 
     Attributes
@@ -39,7 +39,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class LabeledTable:
     """Inputs, indexed by line number, and what else is known of each row.
 
     Attributes
@@ -55,7 +55,7 @@ class Dataset:
     groups: Ints | None
     times: Ints | None
     noise_sd: Floats | None
-    reading: Reading
+    reading: Provenance
 
     def __len__(self) -> int:
         return len(self.y)
@@ -69,7 +69,7 @@ class Dataset:
     def is_censored(self) -> bool:
         return bool(np.any(self.side))
 
-    def take(self, rows: Ints) -> "Dataset":
+    def take(self, rows: Ints) -> "LabeledTable":
         """Some of the rows, by position."""
 
         def part(values: PerRow | None) -> PerRow | None:
