@@ -16,7 +16,7 @@ from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.validation import check_groups
 from kriglet.linear import checks
 from kriglet.linear.grid import RidgeNeighborGrid, best_pair, first_minimum
-from kriglet.linear.held_out import Fold, HeldOutErrors, shuffled_folds
+from kriglet.linear.held_out import Fold, HeldOutErrors, random_folds
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.threads import serial_blas
 
@@ -88,7 +88,7 @@ class _RidgeNeighborsBase(TableRegressor):
             return list(check_cv(self.cv).split(x, y, groups))
         if int(self.cv) < 2:
             raise ValueError(f"cv must be 2 or more folds, to leave rows to fit on; got {self.cv}")
-        return shuffled_folds(x, y, groups, int(self.cv), check_random_state(self.random_state))
+        return random_folds(x, y, groups, int(self.cv), check_random_state(self.random_state))
 
 
 class RidgeNeighbors(_RidgeNeighborsBase):

@@ -6,11 +6,11 @@ from math import ceil
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from kriglet.linear.grid import RidgeNeighborGrid
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.parallel import distribute
+from kriglet.runtime.rows import label_rows, shuffled_folds, splits
 
 Fold = tuple[Ints, Ints]  # the rows to fit on, and the rows held out
 Fitter = Callable[[Floats, Floats], RidgeNeighborGrid]
@@ -53,7 +53,7 @@ class HeldOutErrors:
         return self.errors[row, :, column] / np.sqrt(1 + self.leverages[:, column])
 
 
-def shuffled_folds(
+def random_folds(
     x: Floats, y: Floats, groups: Ints | None, count: int, rng: np.random.RandomState
 ) -> list[Fold]:
     """Up to `count` random folds that keep each group, or else each row's copies, together."""
@@ -62,20 +62,15 @@ def shuffled_folds(
     if n_units < 2:
         raise ValueError("groups must hold at least two groups, so that one can be held out")
     count = min(count, n_units)
-    fold_of_row = rng.permutation(n_units)[units] % count
     # Random folds are all alike, so a large table needs only the first few. Groups may differ.
     needed = min(count, ceil(count * _SCORED_ROWS / len(y))) if groups is None else count
-    return [
-        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
-        for fold in range(needed)
-    ]
+    return splits(shuffled_folds(units, count, rng), needed)
 
 
 def _copies(x: Floats, y: Floats) -> Ints:
     """A code for each row, shared by its copies, in order of first appearance."""
-    hashes = pd.util.hash_pandas_object(pd.DataFrame(x, y, copy=False))  # y as the index
-    codes, distinct = pd.factorize(hashes)
-    return codes if len(distinct) > max(1, _DISTINCT_SHARE * len(y)) else np.arange(len(y))
+    codes = label_rows(np.c_[x, y])
+    return codes if codes.max() + 1 > max(1, _DISTINCT_SHARE * len(y)) else np.arange(len(y))
 
 
 def _score_fold(problem: tuple[Fitter, Floats, Floats], fold: Fold) -> tuple[Floats, Floats]:

@@ -1,1 +1,1 @@
-"""What every layer may use: array types, threads and progress."""
+"""What every layer may use: arrays and rows, memory, threads, files and progress."""

@@ -1,0 +1,41 @@
+"""Which rows are the same, and which are held out together."""
+
+import numpy as np
+import pandas as pd
+
+from kriglet.runtime.arrays import Ints, blocks
+
+_BLOCK_ROWS = 50_000
+
+
+def hash_rows(matrix: np.ndarray) -> np.ndarray:
+    """A 64-bit number for each row of numbers, equal for equal rows. Blanks equal each other."""
+    hashes = np.empty(len(matrix), dtype=np.uint64)
+    for rows in blocks(len(matrix), _BLOCK_ROWS):
+        # Equal values must have equal bits, which −0 and the several NaNs do not.
+        cells = np.where(np.isnan(matrix[rows]), np.inf, matrix[rows] + 0.0)
+        hashes[rows] = pd.util.hash_pandas_object(pd.DataFrame(cells), index=False)
+    return hashes
+
+
+def label_rows(matrix: np.ndarray) -> Ints:
+    """Labels from 0 in order of first appearance, equal for equal rows."""
+    return pd.factorize(hash_rows(matrix))[0]
+
+
+def shuffled_folds(
+    units: Ints, count: int, rng: np.random.Generator | np.random.RandomState
+) -> Ints:
+    """Each row's fold, from 0. Rows with one label in `units`, which count from 0, share a fold.
+
+    The folds hold equally many units, to within one; fewer units than `count` get a fold each.
+    """
+    return rng.permutation(int(units.max()) + 1)[units] % count
+
+
+def splits(fold_of_row: Ints, count: int | None = None) -> list[tuple[Ints, Ints]]:
+    """The rows to fit on and the rows held out, for each fold or for the first `count`."""
+    return [
+        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
+        for fold in np.unique(fold_of_row)[:count]
+    ]
