@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from joblib import Parallel, delayed, parallel_config
+from joblib.parallel import get_active_backend
 
 from kriglet.runtime import cluster, progress
 
@@ -25,7 +26,8 @@ def distribute(
             return [function(shared, items[0])]
         sent = cluster.send_once(shared)
         jobs = (delayed(_run)(function, sent, item) for item in items)
-        for result in Parallel(return_as="generator")(jobs):
+        streams = get_active_backend()[0].supports_return_generator
+        for result in Parallel(return_as="generator" if streams else "list")(jobs):
             results.append(result)
             advance()
     return results

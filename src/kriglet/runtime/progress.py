@@ -15,12 +15,19 @@ _QUIET_SECONDS = 1.0
 _current: ContextVar["_Display | None"] = ContextVar("display", default=None)
 
 
+def _is_terminal() -> bool:
+    try:
+        return sys.stderr.isatty()
+    except (AttributeError, ValueError):  # a windowed program has none, and a daemon's is closed
+        return False
+
+
 class _Display:
     """One line for each task under way. Nothing is drawn for work that ends quickly."""
 
     def __init__(self) -> None:
         console = Console(stderr=True)
-        self.watched = (console.is_jupyter or sys.stderr.isatty()) and (
+        self.watched = (console.is_jupyter or _is_terminal()) and (
             threading.current_thread() is threading.main_thread()
         )
         self.began = time.monotonic()

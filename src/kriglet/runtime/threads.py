@@ -25,10 +25,14 @@ class _Blas:
 
     def __init__(self) -> None:
         self.pools = ThreadpoolController().select(user_api="blas")
-        self.threads = min(cpu_count(), *[pool["num_threads"] for pool in self.pools.info()], 64)
+        self.cores = min(cpu_count(), 64)
+        self.threads = 1  # what `allowed` gave before the first user set the limit
         self.lock = threading.Lock()
         self.users = 0
         self.limit: Any = None
+
+    def allowed(self) -> int:
+        return min([self.cores, *(pool.num_threads for pool in self.pools.lib_controllers)])
 
 
 _blas = cache(_Blas)
@@ -40,6 +44,7 @@ def serial_blas() -> Iterator[None]:
     blas = _blas()
     with blas.lock:
         if blas.users == 0:
+            blas.threads = blas.allowed()
             blas.limit = blas.pools.limit(limits=1)
         blas.users += 1
     try:
@@ -59,13 +64,16 @@ def threaded_blas(rows: int) -> Iterator[bool]:
     if rows < _THREADED_BLAS_ROWS or not on_main_thread:
         yield False
         return
-    with blas.pools.limit(limits=blas.threads):
-        yield blas.threads > 1
+    threads = thread_count()
+    with blas.pools.limit(limits=threads):
+        yield threads > 1
 
 
 def thread_count() -> int:
-    """As many threads as BLAS was allowed, so that `OMP_NUM_THREADS` governs both."""
-    return _blas().threads
+    """As many threads as BLAS may use now, by `OMP_NUM_THREADS` or `threadpool_limits`."""
+    blas = _blas()
+    with blas.lock:
+        return blas.threads if blas.users else blas.allowed()
 
 
 def map_here(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
