@@ -1,14 +1,17 @@
 """What least squares and both lm.nn estimators have in common."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn import config_context
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kriglet import LeastSquares, RidgeNeighbors, RidgeNeighborsCV
+from kriglet import LeastSquares, RidgeNeighbors, RidgeNeighborsCV, load, save
 
 each_kind = pytest.mark.parametrize("kind", [LeastSquares, RidgeNeighbors, RidgeNeighborsCV])
 
@@ -64,3 +67,31 @@ def test_intervals_widen_away_from_the_data(kind):
     model = kind().fit(x, 3 * x[:, 0] + rng.normal(size=50))
     near, far = model.predict([[0], [30]], return_std=True)[1]
     assert far > 2 * near
+
+
+@pytest.mark.parametrize(
+    "model",
+    [LeastSquares(2), RidgeNeighbors(np.inf), RidgeNeighbors(5000), RidgeNeighborsCV([1, np.inf])],
+)
+def test_a_model_without_neighbours_holds_no_row(model, tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(3000, 3))
+    y = x.sum(axis=1) + rng.normal(size=3000)
+    save(model.fit(x, y), tmp_path / "model")
+    for content in (tmp_path / "model").read_bytes(), pickle.dumps(model):
+        assert len(content) < y.nbytes / 2
+        assert sum(cell.tobytes() in content for cell in np.c_[x, y].flat) == 6  # the ranges
+    loaded = load(tmp_path / "model")
+    assert np.array_equal(loaded.predict(2 * x), model.predict(2 * x))
+    assert np.array_equal(loaded.unfamiliar(2 * x), model.unfamiliar(2 * x))
+
+
+@each_kind
+def test_routed_groups_reach_the_fit_unasked(kind):
+    rng = np.random.default_rng(0)
+    x, y, groups = rng.normal(size=(60, 2)), rng.normal(size=60), np.arange(60) // 6
+    options = {"cv": GroupKFold(2), "return_estimator": True, "return_indices": True}
+    with config_context(enable_metadata_routing=True):
+        found = cross_validate(kind(), x, y, params={"groups": groups}, **options)
+    rows = found["indices"]["train"][0]
+    assert found["estimator"][0].errors_ == kind().fit(x[rows], y[rows], groups[rows]).errors_

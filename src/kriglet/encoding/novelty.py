@@ -1,5 +1,6 @@
 """Which rows are unlike the training rows, judged on all inputs together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,6 +12,7 @@ from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.runtime.arrays import Bools, Floats, spread_sample
 from kriglet.runtime.caching import Cached
+from kriglet.runtime.rows import shuffled_folds, splits
 
 _SAMPLE_ROWS = 2000
 _FALSE_ALARMS = 0.01
@@ -22,19 +24,36 @@ _FAR_OUTSIDE = 0.5
 
 
 @dataclass(frozen=True)
-class NoveltyDetector(Cached):
-    """A sample of the training rows, and what the whole table was seen to hold.
+class _Detector:
+    """What the whole table was seen to hold, and a test of distance that a subclass supplies.
 
-    A row is unfamiliar if it is farther from the sample than 99% of held-out training rows are; or
-    if it has an unseen category, a blank in a column that had none, or a number far out of range.
-    Fitting only keeps the sample; the rest waits for the first question.
+    A row is unfamiliar if it is farther off than 99% of held-out training rows are; or if it has
+    an unseen category, a blank in a column that had none, or a number far out of range.
     """
 
     design: Design
-    sample: Floats
     lowest: Floats
     highest: Floats
     had_blanks: Bools
+
+    def unfamiliar(self, matrix: Floats) -> Bools:
+        """One answer for each encoded row."""
+        unseen = (matrix < self.lowest) | (matrix > self.highest)
+        unseen |= np.isnan(matrix) & ~self.had_blanks
+        return unseen.any(axis=1) | self._is_far(self.design(matrix))
+
+    def _is_far(self, rows: Floats) -> Bools:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class NoveltyDetector(_Detector, Cached):
+    """Measures the distance to the nearest of a sample of the training rows.
+
+    Fitting only keeps the sample; the rest waits for the first question.
+    """
+
+    sample: Floats
 
     @classmethod
     def learn(cls, encoder: TableEncoder, matrix: Floats) -> Self:
@@ -43,33 +62,73 @@ class NoveltyDetector(Cached):
         margin = np.where(encoder.is_category, 0.0, _FAR_OUTSIDE * (high - low))
         sample = matrix[spread_sample(len(matrix), _SAMPLE_ROWS)]
         had_blanks = np.isnan(matrix).sum(axis=0) > 0
-        return cls(Design.learn(encoder, matrix), sample, low - margin, high + margin, had_blanks)
+        return cls(Design.learn(encoder, matrix), low - margin, high + margin, had_blanks, sample)
 
-    def unfamiliar(self, matrix: Floats) -> Bools:
-        """One answer for each encoded row."""
-        unseen = (matrix < self.lowest) | (matrix > self.highest)
-        unseen |= np.isnan(matrix) & ~self.had_blanks
-        return unseen.any(axis=1) | (self._cloud.distance(self.design(matrix)) > self._reach)
+    def without_rows(self) -> "OutlineDetector":
+        """A detector for a model that has no other need of its training rows."""
+        rows, n_numbers = self._distinct_rows(), len(self.design.filler.numeric)
+        outline, reach = Outline.fit(rows, n_numbers), _reach(Outline.fit, rows, n_numbers)
+        return OutlineDetector(
+            self.design, self.lowest, self.highest, self.had_blanks, outline, reach
+        )
+
+    def _is_far(self, rows: Floats) -> Bools:
+        return self._cloud.distance(rows) > self._reach
+
+    def _distinct_rows(self) -> Floats:
+        return np.unique(self.design(self.sample), axis=0)
 
     @cached_property
     def _cloud(self) -> "_Cloud":
-        distinct = np.unique(self.design(self.sample), axis=0)
-        return _Cloud(distinct, len(self.design.filler.numeric))
+        return _Cloud(self._distinct_rows(), len(self.design.filler.numeric))
 
     @cached_property
     def _reach(self) -> float:
-        """The distance that few rows exceed, when they had no part in the cloud or its metric."""
-        rows, n_numbers = self._cloud.rows, self._cloud.n_numbers
-        if len(rows) < 2:
-            return _ALWAYS_NEAR
-        folds = np.random.default_rng(0).permutation(len(rows)) % _FOLDS
-        distances = [
-            _Cloud(rows[folds != fold], n_numbers).distance(rows[folds == fold])
-            for fold in np.unique(folds)
-        ]
-        reach = np.quantile(np.concatenate(distances), 1 - _FALSE_ALARMS, method="higher")
-        # On a lattice many rows lie exactly this far, and rounding must not decide.
-        return max(float(reach) * (1 + 1e-6), _ALWAYS_NEAR)
+        return _reach(_Cloud, self._cloud.rows, self._cloud.n_numbers)
+
+
+@dataclass(frozen=True)
+class OutlineDetector(_Detector):
+    """Measures the distance from the middle of the training rows, and so holds none of them.
+
+    It cannot see a hole among the rows, where a linear model is no less sure than around it.
+    """
+
+    outline: "Outline"
+    reach: float
+
+    def _is_far(self, rows: Floats) -> Bools:
+        return self.outline.distance(rows) > self.reach
+
+
+@dataclass(frozen=True)
+class Outline:
+    """An ellipsoid around the numbers of some rows, whose centre moves with their categories.
+
+    Attributes
+    ----------
+    center : the mean of each number, then of each indicator.
+    whitener : turns a centred row into independent scores of unit variance, one for each number.
+    """
+
+    center: Floats
+    whitener: Floats
+
+    @classmethod
+    def fit(cls, rows: Floats, n_numbers: int) -> Self:
+        center = rows.mean(axis=0)
+        numbers, indicators = np.hsplit(rows - center, [n_numbers])
+        scale = _scale(numbers)
+        # One imagined row at the centre for each level keeps a rare level's shift modest.
+        counts = indicators.T @ indicators + np.eye(indicators.shape[1])
+        shifts = np.linalg.solve(counts, indicators.T @ numbers)
+        root = np.linalg.cholesky(_covariance((numbers - indicators @ shifts) / scale)).T
+        whitener = np.linalg.inv(root) / scale[:, None]
+        return cls(center, np.vstack([whitener, -shifts @ whitener]))
+
+    def distance(self, rows: Floats) -> Floats:
+        """Mahalanobis's distance of each row's numbers from those usual for its categories."""
+        return np.hypot.reduce((rows - self.center) @ self.whitener, axis=1, initial=0)
 
 
 class _Cloud:
@@ -82,12 +141,9 @@ class _Cloud:
         self.rows, self.n_numbers = rows, n_numbers
         numbers = rows[:, :n_numbers]
         self._center = numbers.mean(axis=0)
-        scale = np.where(np.ptp(numbers, axis=0) > 0, numbers.std(axis=0), np.inf)
-        scores = (numbers - self._center) / scale
-        variances, axes = np.linalg.eigh(scores.T @ scores / len(rows))
-        # The fewer the rows, the less a thin direction can be believed.
-        floor = 1e-3 + 0.1 * n_numbers / len(rows)
-        self._whitener = axes / np.sqrt(variances + floor) / scale[:, None]
+        scale = _scale(numbers)
+        variances, axes = np.linalg.eigh(_covariance((numbers - self._center) / scale))
+        self._whitener = axes / np.sqrt(variances) / scale[:, None]
         self._points = self._whiten(rows)
 
     def distance(self, rows: Floats) -> Floats:
@@ -97,3 +153,25 @@ class _Cloud:
     def _whiten(self, rows: Floats) -> Floats:
         numbers, indicators = np.hsplit(rows, [self.n_numbers])
         return np.hstack([(numbers - self._center) @ self._whitener, indicators])
+
+
+def _scale(numbers: Floats) -> Floats:
+    """Each column's sd; infinite for a constant, which its range judges."""
+    return np.where(np.ptp(numbers, axis=0) > 0, numbers.std(axis=0), np.inf)
+
+
+def _covariance(scores: Floats) -> Floats:
+    rows, columns = scores.shape
+    # The fewer the rows, the less a thin direction can be believed.
+    return scores.T @ scores / rows + (1e-3 + 0.1 * columns / rows) * np.eye(columns)
+
+
+def _reach(fit: Callable[[Floats, int], _Cloud | Outline], rows: Floats, n_numbers: int) -> float:
+    """The distance that few rows exceed, when they had no part in what it is measured from."""
+    if len(rows) < 2:
+        return _ALWAYS_NEAR
+    folds = shuffled_folds(np.arange(len(rows)), _FOLDS, np.random.default_rng(0))
+    distances = [fit(rows[kept], n_numbers).distance(rows[held]) for kept, held in splits(folds)]
+    reach = np.quantile(np.concatenate(distances), 1 - _FALSE_ALARMS, method="higher")
+    # On a lattice many rows lie exactly this far, and rounding must not decide.
+    return max(float(reach) * (1 + 1e-6), _ALWAYS_NEAR)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.encoder import TableEncoder, as_frame
-from kriglet.encoding.novelty import NoveltyDetector
+from kriglet.encoding.novelty import NoveltyDetector, OutlineDetector
 from kriglet.estimators.validation import check_numbers, check_response
 from kriglet.runtime import cluster
 from kriglet.runtime.arrays import Bools, Floats, blocks
@@ -32,6 +32,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
     __metadata_request__predict = {"return_std": True}  # noqa: RUF012
 
     categorical: Any
+    novelty_: NoveltyDetector | OutlineDetector
 
     def predict(self, X: Any, return_std: bool = False, **options: Any) -> Any:
         """The mean of each row's predictive distribution, and its sd if `return_std`.
@@ -42,8 +43,8 @@ class TableRegressor(RegressorMixin, BaseEstimator):
             names = ["prediction", "sd"] if return_std else ["prediction"]
             return self._lazily(X, partial(self.predict, return_std=return_std, **options), names)
         if not return_std:
-            return np.concatenate(self._map_blocks(X, lambda rows, each: each.mean, options))
-        return _pair(self._map_blocks(X, lambda rows, each: (each.mean, each.sd), options))
+            return np.concatenate(self._map_blocks(X, _mean, options))
+        return _pair(self._map_blocks(X, _mean_and_sd, options))
 
     def predict_interval(
         self, X: Any, level: float = 0.95, **options: Any
@@ -55,16 +56,16 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         if cluster.is_dask_frame(X):
             method = partial(self.predict_interval, level=level, **options)
             return self._lazily(X, method, ["lower", "upper"])
-        return _pair(self._map_blocks(X, lambda rows, each: each.interval(level), options))
+        return _pair(self._map_blocks(X, partial(_interval, level), options))
 
     def predict_distribution(self, X: Any, **options: Any) -> Predictive:
         """Each row's whole distribution: `.mean`, `.sd`, `.quantile(q)`, `.cdf(value)`."""
-        return Predictive.concatenate(self._map_blocks(X, lambda rows, each: each, options))
+        return Predictive.concatenate(self._map_blocks(X, _whole, options))
 
     def log_density(self, X: Any, y: Any, **options: Any) -> Floats:
         """The log predictive density of each row's response, in the units of `y`."""
         y = check_response(y, len(as_frame(X)[0]))
-        parts = self._map_blocks(X, lambda rows, each: each.log_density(y[rows]), options)
+        parts = self._map_blocks(X, partial(read_at, "log_density", [y]), options)
         return np.concatenate(parts)
 
     def unfamiliar(self, X: Any) -> Bools:
@@ -96,6 +97,11 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
         return matrix, check_response(y, len(matrix))
 
+    def _forget_rows(self) -> None:
+        """Drop the sample kept for `unfamiliar`, in a model that predicts without its rows."""
+        if isinstance(self.novelty_, NoveltyDetector):
+            self.novelty_ = self.novelty_.without_rows()
+
     def _encode(self, X: Any) -> Floats:
         check_is_fitted(self)
         return self.encoder_.encode(X, type(self).__name__)
@@ -110,7 +116,10 @@ class TableRegressor(RegressorMixin, BaseEstimator):
     def _map_blocks(
         self, X: Any, read: Callable[[slice, Predictive], Result], options: dict[str, Any]
     ) -> list[Result]:
-        """Read each block's distribution by itself, so that memory does not grow with the rows."""
+        """Read each block's distribution by itself, so that memory does not grow with the rows.
+
+        `read` may go to another process, so it must pickle, as a lambda does not.
+        """
         check_is_fitted(self)
         per_row = {
             name: check_numbers(name, value, len(as_frame(X)[0]))
@@ -122,6 +131,27 @@ class TableRegressor(RegressorMixin, BaseEstimator):
             for rows, block in _table_blocks(X)
         ]
         return distribute(_read_block, (self, read), jobs, "Predicting")
+
+
+def read_at(method: str, values: list[Floats], rows: slice, block: Predictive) -> Floats:
+    """Call a method of a block's distribution on the block's part of each of `values`."""
+    return getattr(block, method)(*(each[rows] for each in values))
+
+
+def _mean(rows: slice, block: Predictive) -> Floats:
+    return block.mean
+
+
+def _mean_and_sd(rows: slice, block: Predictive) -> tuple[Floats, Floats]:
+    return block.mean, block.sd
+
+
+def _interval(level: float, rows: slice, block: Predictive) -> tuple[Floats, Floats]:
+    return block.interval(level)
+
+
+def _whole(rows: slice, block: Predictive) -> Predictive:
+    return block
 
 
 def _table_blocks(X: Any) -> list[tuple[slice, Any]]:

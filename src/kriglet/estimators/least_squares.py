@@ -39,6 +39,8 @@ class LeastSquares(TableRegressor):
         `.scale` is the residual sd, and `.dof` its degrees of freedom.
     """
 
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+
     design_: Design
     polynomial_: Polynomial
     errors_: ErrorDistribution
@@ -59,6 +61,7 @@ class LeastSquares(TableRegressor):
         with serial_blas():
             self.design_ = Design.learn(self.encoder_, matrix)
             self.polynomial_ = Polynomial.fit(self.design_(matrix), y, int(self.degree))
+            self._forget_rows()
         self.intercept_, by_power = self.polynomial_.coefficients()
         self.coef_ = by_power.ravel()
         self.errors_ = _residual_errors(self.polynomial_, y)

@@ -27,6 +27,8 @@ _MAX_TREE_COLUMNS, _FEW_ROWS = 20, 20_000
 class _RidgeNeighborsBase(TableRegressor):
     """Cross validate a grid of K and λ, then fit its best cell on all rows."""
 
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012
+
     standardize: bool
     cv: Any
     random_state: Any
@@ -51,6 +53,8 @@ class _RidgeNeighborsBase(TableRegressor):
             self.cv_rmse_ = held_out.rmse
             self.k_, self.lam_ = best_pair(self.cv_rmse_, ks, lams)
             self.grid_ = fit(x, y, *checks.single_pair(self.k_, self.lam_))
+            if not self.grid_.holds_rows:
+                self._forget_rows()
 
         errors = held_out.standardized(*first_minimum(self.cv_rmse_))
         self.errors_ = ErrorDistribution.of_held_out(errors)

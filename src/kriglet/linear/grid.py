@@ -29,7 +29,7 @@ class RidgeNeighborGrid(Cached):
     lams: Floats
     path: RidgePath
     searched: Ints
-    points: Floats  # the training rows, in the searched columns
+    points: Floats  # the training rows, in the searched columns; none if no K needs them
     residuals: Floats  # training rows by penalties
 
     @classmethod
@@ -41,7 +41,12 @@ class RidgeNeighborGrid(Cached):
             path = RidgePath.fit(x, y)
             residuals = y[:, None] - path.predict(x, lams)
         searched = np.arange(x.shape[1]) if searched is None else searched
-        return cls(ks, lams, path, searched, x.take(searched, axis=1), residuals)
+        needed = np.arange(len(x) if ks.min() < len(x) else 0)
+        return cls(ks, lams, path, searched, x[np.ix_(needed, searched)], residuals[needed])
+
+    @property
+    def holds_rows(self) -> bool:
+        return len(self.points) > 0
 
     @cached_property
     def _search(self) -> NeighborSearch:

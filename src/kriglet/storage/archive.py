@@ -22,7 +22,10 @@ _MANIFEST = "model.json"
 def save(model: TableRegressor, path: PathLike) -> None:
     """Write a fitted model to a file, which appears whole or not at all.
 
-    The file of a Gaussian process or of lm.nn contains the training rows.
+    The file of a Gaussian process, or of lm.nn that uses neighbours, contains every training row.
+    That of least squares, or of ridge regression (K = ∞), contains none: only coefficients, and
+    the inputs' means, ranges and covariances. Every file holds the column names and the category
+    labels.
 
     Parameters
     ----------

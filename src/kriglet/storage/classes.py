@@ -12,7 +12,7 @@ from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.columns import Column
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.encoding.novelty import NoveltyDetector
+from kriglet.encoding.novelty import NoveltyDetector, Outline, OutlineDetector
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.least_squares import LeastSquares
 from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
@@ -50,6 +50,8 @@ CLASSES: dict[str, type] = {
     "Design": Design,
     "ErrorDistribution": ErrorDistribution,
     "NoveltyDetector": NoveltyDetector,
+    "Outline": Outline,
+    "OutlineDetector": OutlineDetector,
     "TableEncoder": TableEncoder,
     "Transform": Transform,
     # lm.nn and least squares

@@ -6,7 +6,7 @@ from matplotlib.ticker import NullFormatter
 
 from kriglet.app.studies.census.models import OPTIMIZED, in_study_notation
 from kriglet.app.studies.census.run import Study
-from kriglet.plots import canvas
+from kriglet.explain.plots import canvas
 
 _COLOURS = {"train1": canvas.BLUE, "train2": canvas.ORANGE}
 _INCHES_A_ROW = 0.24

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from kriglet.app.studies.lmnn.run import KS, LAMS, Outcome, label, pair_label
-from kriglet.plots import canvas
+from kriglet.explain.plots import canvas
 from kriglet.runtime.arrays import Floats
 
 
