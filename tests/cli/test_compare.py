@@ -8,7 +8,7 @@ import pytest
 from samples import houses
 
 from kriglet import LeastSquares
-from kriglet.app.compare.catalog import TITLES, heading
+from kriglet.app.models.catalog import TITLES, heading
 
 
 def test_verdict_and_table_on_stdout_and_the_rest_on_stderr(kriglet):

@@ -9,11 +9,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
 from kriglet.app.compare import folds
-from kriglet.app.compare.catalog import TITLES, Settings
 from kriglet.app.compare.contest import compare
 from kriglet.app.compare.folds import cross_validation, on_test_table
 from kriglet.app.compare.scores import judge_rows, paired_gap
 from kriglet.app.compare.wording import verdict
+from kriglet.app.models.catalog import TITLES, Settings
 from kriglet.distributions.predictive import Predictive
 
 HOUSES = houses(60)

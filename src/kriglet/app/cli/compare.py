@@ -17,7 +17,7 @@ from kriglet.app.cli.options import (
     option,
 )
 from kriglet.app.cli.terminal import say, show_table, tell_all
-from kriglet.app.compare.catalog import TITLES, Settings
+from kriglet.app.models.catalog import TITLES, Settings
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 from kriglet.runtime.files import check_destination, write_text
@@ -34,7 +34,7 @@ def compare(
     time: Annotated[
         str | None, option("Only ever predict rows later in this column.", "COL")
     ] = None,
-    test: Annotated[str | None, option("Score on this table, not on folds.", "TABLE")] = None,
+    test: Annotated[str | None, option("Standing on this table, not on folds.", "TABLE")] = None,
     folds: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="The number of folds; five if not given.")
     ] = None,
@@ -67,12 +67,12 @@ def compare(
 
     data = read_training(table, replace(roles, time=time), reading)
     if test:
-        plan = on_test_table(data, read_test(test, data, reading))
+        validation = on_test_table(data, read_test(test, data, reading))
     else:
-        plan = cross_validation(data, folds)
-    tell_all("note", plan.notes)
+        validation = cross_validation(data, folds)
+    tell_all("note", validation.notes)
     with connected(scheduler):
-        comparison = contest.compare(plan, names, settings)
+        comparison = contest.compare(validation, names, settings)
     tell_all("warning", comparison.warnings)
 
     if report:
@@ -99,4 +99,4 @@ def _show(comparison: "Comparison") -> None:
 
     say(" ".join(wording.verdict(comparison)))
     show_table(wording.COLUMNS, wording.table(comparison))
-    say(f"{comparison.plan.description} {wording.LEGEND}")
+    say(f"{comparison.validation.description} {wording.LEGEND}")

@@ -16,7 +16,7 @@ from kriglet.app.cli.options import (
     option,
 )
 from kriglet.app.cli.terminal import printable, tell_all
-from kriglet.app.compare.catalog import SAVABLE, TITLES, Settings
+from kriglet.app.models.catalog import SAVABLE, TITLES, Settings
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 from kriglet.runtime.files import check_destination
@@ -39,8 +39,8 @@ def fit(
     _refuse_idle_options(model, roles, settings)
     check_destination(output, inputs=[table])
 
-    from kriglet.app.compare.contenders import fit_model
-    from kriglet.app.compare.wording import fit_account
+    from kriglet.app.models.account import fit_account
+    from kriglet.app.models.fitting import fit_model
     from kriglet.app.tables.training import read_training
     from kriglet.runtime.cluster import connected
     from kriglet.storage import save

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kriglet.app.compare.catalog import Settings
+from kriglet.app.models.catalog import Settings
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 

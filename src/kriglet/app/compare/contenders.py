@@ -1,4 +1,4 @@
-"""Fit each model to a dataset. All its encoding and tuning see those rows only."""
+"""Fit each model to a table. All its encoding and tuning see those rows only."""
 
 from typing import Any, Self
 
@@ -6,33 +6,25 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from kriglet.app.compare.catalog import Settings
+from kriglet import GaussianProcess
+from kriglet.app.models.catalog import Settings
+from kriglet.app.models.fitting import coded_columns, fit_model
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.estimators.gaussian_process import GaussianProcess
-from kriglet.estimators.least_squares import LeastSquares
-from kriglet.estimators.ridge_neighbors import RidgeNeighborsCV
 from kriglet.runtime.arrays import Floats
 
 _BOOSTING_LEVELS = 250
 
 
-def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
-    """The model of that name in the catalog, fitted."""
-    codes = list(data.reading.roles.categorical) or None
-    if name == "gp":
-        return _fit_gaussian_process(data, codes, settings)
-    unfitted: dict[str, Any] = {
-        "mean": _Mean(),
-        "least-squares": LeastSquares(settings.degree, categorical=codes),
-        "ridge": RidgeNeighborsCV(ks=(np.inf,), categorical=codes),
-        "neighbors": RidgeNeighborsCV(lams=(np.inf,), categorical=codes),
-        "lmnn": RidgeNeighborsCV(categorical=codes),
-        "boosting": _Boosting(codes),
-    }
-    return unfitted[name].fit(data.X, data.y, groups=data.groups)
+def fit_contender(name: str, data: LabeledTable, settings: Settings) -> Any:
+    """The model or yardstick of that name in the catalog, fitted."""
+    if name == "mean":
+        return _Mean().fit(data.y)
+    if name == "boosting":
+        return _Boosting(coded_columns(data)).fit(data.X, data.y)
+    return fit_model(name, data, settings)
 
 
 def forecast(model: Any, data: LabeledTable) -> Predictive | Floats:
@@ -44,21 +36,10 @@ def forecast(model: Any, data: LabeledTable) -> Predictive | Floats:
     return model.predict_distribution(data.X)
 
 
-def _fit_gaussian_process(data: LabeledTable, codes: list[str] | None, settings: Settings) -> Any:
-    model = GaussianProcess(
-        categorical=codes,
-        target_transform=settings.transform,
-        outliers=settings.outliers,
-        solver=settings.solver,
-    )
-    limits = (data.low, data.high) if data.is_censored else None
-    return model.fit(data.X, data.y, groups=data.groups, noise_sd=data.noise_sd, censoring=limits)
-
-
 class _Mean:
     """The yardstick that ignores the inputs."""
 
-    def fit(self, X: pd.DataFrame, y: Floats, groups: Any) -> Self:
+    def fit(self, y: Floats) -> Self:
         self.level, self.rows = y.mean(), len(y)
         self.scale = max(y.std(ddof=1) * np.sqrt(1 + 1 / len(y)), np.spacing(abs(self.level) + 1))
         return self
@@ -73,7 +54,7 @@ class _Boosting:
     def __init__(self, categorical: list[str] | None) -> None:
         self.categorical = categorical
 
-    def fit(self, X: pd.DataFrame, y: Floats, groups: Any) -> Self:
+    def fit(self, X: pd.DataFrame, y: Floats) -> Self:
         self.encoder = TableEncoder.learn(X, self.categorical)
         matrix = self.encoder.encode(X)
         self.levels = {

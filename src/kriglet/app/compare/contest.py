@@ -2,17 +2,16 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from kriglet.app.compare.catalog import Settings, heading
-from kriglet.app.compare.contenders import fit_model, forecast
-from kriglet.app.compare.folds import Plan
-from kriglet.app.compare.scores import Score, judge_rows, summarize
-from kriglet.app.tables.labeled import LabeledTable
-from kriglet.app.tables.names import counted, listing
+from kriglet.app.compare.contenders import fit_contender, forecast
+from kriglet.app.compare.folds import Validation
+from kriglet.app.compare.scores import Standing, judge_rows, summarize
+from kriglet.app.models.account import summary_by_line
+from kriglet.app.models.catalog import Settings, heading
 from kriglet.explain.summary import Summary
 from kriglet.runtime.parallel import distribute
 
@@ -29,13 +28,13 @@ class Comparison:
     warnings : every reason to doubt the result.
     """
 
-    plan: Plan
-    scores: list[Score]
+    validation: Validation
+    scores: list[Standing]
     gp: Any
     summary: Summary | None
     warnings: list[str]
 
-    def score_of(self, model: str) -> Score | None:
+    def score_of(self, model: str) -> Standing | None:
         return next((score for score in self.scores if score.model == model), None)
 
 
@@ -48,10 +47,10 @@ class _Trial:
     gp: Any
 
 
-def compare(plan: Plan, models: Sequence[str], settings: Settings) -> Comparison:
-    """Score the named models. One that cannot be fitted is left out, with a warning."""
-    jobs = [(model, fold) for model in models for fold in range(len(plan.folds))]
-    outcomes = distribute(_attempt, (plan, settings), jobs, "Comparing models")
+def compare(validation: Validation, models: Sequence[str], settings: Settings) -> Comparison:
+    """Standing the named models. One that cannot be fitted is left out, with a warning."""
+    jobs = [(model, fold) for model in models for fold in range(len(validation.folds))]
+    outcomes = distribute(_attempt, (validation, settings), jobs, "Comparing models")
     trials: dict[str, list[_Trial]] = {model: [] for model in models}
     failures = {}
     for (model, _), outcome in zip(jobs, outcomes, strict=True):
@@ -66,39 +65,26 @@ def compare(plan: Plan, models: Sequence[str], settings: Settings) -> Comparison
     scores = summarize(
         {model: pd.concat(trial.rows for trial in each) for model, each in trials.items()},
         {model: sum(trial.seconds for trial in each) for model, each in trials.items()},
-        plan.clusters[plan.scored],
+        validation.clusters[validation.scored],
     )
-    warnings = [*plan.training.reading.warnings, *plan.warnings, *failures.values()]
+    warnings = [*validation.training.reading.warnings, *validation.warnings, *failures.values()]
     gp = summary = None
     if "gp" in trials:
-        gp = trials["gp"][0].gp or fit_model("gp", plan.training, settings)
-        summary = summary_by_line(gp, plan.training)
+        gp = trials["gp"][0].gp or fit_contender("gp", validation.training, settings)
+        summary = summary_by_line(gp, validation.training)
         warnings += summary.warnings
-    return Comparison(plan, scores, gp, summary, warnings)
+    return Comparison(validation, scores, gp, summary, warnings)
 
 
-def summary_by_line(gp: Any, data: LabeledTable) -> Summary:
-    """The model's summary, naming wild rows by their lines in the file and not by position."""
-    summary = gp.summary()
-    lines = data.X.index[summary.wild_rows].tolist()
-    by_line = (
-        f"The Gaussian process set aside {counted(len(lines), 'wild response')}: "
-        f"check line{'s' * (len(lines) > 1)} {listing(lines)} for a slip. "
-        "--keep-outliers gives every response its full weight."
-    )
-    warnings = [by_line if each.startswith("Wild responses") else each for each in summary.warnings]
-    return replace(summary, warnings=warnings)
-
-
-def _attempt(shared: tuple[Plan, Settings], job: tuple[str, int]) -> _Trial | ValueError:
-    (plan, settings), (name, fold) = shared, job
-    train, test = plan.folds[fold]
-    testing = plan.testing.take(test)
+def _attempt(shared: tuple[Validation, Settings], job: tuple[str, int]) -> _Trial | ValueError:
+    (validation, settings), (name, fold) = shared, job
+    train, test = validation.folds[fold]
+    testing = validation.testing.take(test)
     began = time.perf_counter()
     try:
-        model = fit_model(name, plan.training.take(train), settings)
+        model = fit_contender(name, validation.training.take(train), settings)
         rows = judge_rows(forecast(model, testing), testing)
     except ValueError as error:
         return error
-    has_seen_all = name == "gp" and len(train) == len(plan.training)
+    has_seen_all = name == "gp" and len(train) == len(validation.training)
     return _Trial(rows, time.perf_counter() - began, model if has_seen_all else None)

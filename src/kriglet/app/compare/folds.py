@@ -10,6 +10,7 @@ import pandas as pd
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
 from kriglet.runtime.arrays import Ints, spread_sample
+from kriglet.runtime.rows import label_rows, shuffled_folds, splits
 
 FOLDS = 5
 FEWEST_ROWS = 6
@@ -22,13 +23,13 @@ _TIME_NAME = re.compile(r"(^|[\W_])(date|year|month|week|day|timestamp)$", re.IG
 
 
 @dataclass(frozen=True)
-class Plan:
+class Validation:
     """Pairs of row positions, in `training` to learn from and in `testing` to score on.
 
     Attributes
     ----------
     clusters : for each row of `testing`, a code shared by rows whose errors are not independent.
-    description : the plan in words.
+    description : all this in words.
     """
 
     training: LabeledTable
@@ -50,46 +51,47 @@ class Plan:
         return self.training.reading.notes + [f"Test table: {note}" for note in test_notes]
 
 
-def on_test_table(data: LabeledTable, test: LabeledTable) -> Plan:
+def on_test_table(data: LabeledTable, test: LabeledTable) -> Validation:
     """Learn from one table and score on another."""
     _check_rows(data)
     rows = np.arange(len(test))
     description = f"Scored on the {counted(len(test), 'row')} of the test table."
-    repeats = np.isin(_fingerprints(test), _fingerprints(data)).sum()
+    copies = _copies(data, test)
+    repeats = np.isin(copies[len(data) :], copies[: len(data)]).sum()
     warnings = []
     if repeats and _inputs_mostly_differ(data):
         warnings.append(
             f"{repeats:,} of the {len(test):,} test rows are also training rows, "
             "which flatters the models that can remember them."
         )
-    return Plan(data, test, [(np.arange(len(data)), rows)], rows, description, warnings)
+    return Validation(data, test, [(np.arange(len(data)), rows)], rows, description, warnings)
 
 
-def cross_validation(data: LabeledTable, folds: int | None = None) -> Plan:
+def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation:
     """Hold out shuffled rows, whole groups or later rows, as the dataset's roles ask."""
     _check_rows(data)
     roles, count = data.reading.roles, folds or FOLDS
     warnings = []
     if data.times is not None:
-        splits = _forward_splits(data.times, count)
+        pairs = _forward_splits(data.times, count)
         clusters = data.times * _STRETCHES // (data.times.max() + 1)
         manner = f"each predicted from the rows with an earlier {roles.time!r}"
     else:
         clusters, manner = _units(data)
-        splits = _shuffled_splits(clusters, count)
+        pairs = splits(shuffled_folds(clusters, count, np.random.default_rng(0)))
         if dates := _dated_columns(data):
             warnings.append(
                 "The rows are dated, and shuffling lets the models learn from the future. "
                 f"To judge a forecast, use --time {dates[0]!r}."
             )
 
-    chosen = splits if folds else _enough_of(splits)
+    chosen = pairs if folds else _enough_of(pairs)
     rows = sum(len(test) for _, test in chosen)
-    extent = counted(len(splits), "fold")
-    if len(chosen) < len(splits):
+    extent = counted(len(pairs), "fold")
+    if len(chosen) < len(pairs):
         extent = f"{len(chosen)} of {extent} (enough for a table this large; --folds runs all)"
     description = f"Scored on {counted(rows, 'held-out row')} in {extent}, {manner}."
-    return Plan(data, data, chosen, clusters, description, warnings)
+    return Validation(data, data, chosen, clusters, description, warnings)
 
 
 def _check_rows(data: LabeledTable) -> None:
@@ -120,30 +122,22 @@ def _units(data: LabeledTable) -> tuple[Ints, str]:
         if data.groups.max() == 0:
             raise ValueError("--group needs at least two groups, so that one can be held out")
         return data.groups, f"keeping rows with the same {data.reading.roles.group!r} together"
-    copies = pd.factorize(_fingerprints(data))[0]
+    copies = _copies(data)
     if copies.max() + 1 < len(data) and _inputs_mostly_differ(data):
         return copies, "shuffled, keeping copies of a row together"
     return np.arange(len(data)), "shuffled"
 
 
-def _fingerprints(data: LabeledTable) -> np.ndarray:
-    inputs = pd.util.hash_pandas_object(data.X, index=False).to_numpy()
-    return inputs * 31 + pd.util.hash_array(data.y)
+def _copies(*tables: LabeledTable) -> Ints:
+    """A label for each row of the tables in turn, shared by rows equal in inputs and response."""
+    inputs = pd.concat(table.X for table in tables)
+    codes = [pd.factorize(cells)[0] for _, cells in inputs.items()]
+    return label_rows(np.column_stack([*codes, np.concatenate([table.y for table in tables])]))
 
 
 def _inputs_mostly_differ(data: LabeledTable) -> bool:
     """If they do not, equal rows arise by chance, and will in new data too."""
     return bool(data.X.duplicated().mean() < 0.5)
-
-
-def _shuffled_splits(units: Ints, count: int) -> list[tuple[Ints, Ints]]:
-    distinct = units.max() + 1
-    count = min(count, distinct)
-    fold_of_row = np.random.default_rng(0).permutation(distinct)[units] % count
-    return [
-        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
-        for fold in range(count)
-    ]
 
 
 def _forward_splits(times: Ints, count: int) -> list[tuple[Ints, Ints]]:
@@ -159,7 +153,7 @@ def _forward_splits(times: Ints, count: int) -> list[tuple[Ints, Ints]]:
     ]
 
 
-def _enough_of(splits: list[tuple[Ints, Ints]]) -> list[tuple[Ints, Ints]]:
-    reached = np.cumsum([len(test) for _, test in splits])
-    needed = splits[: np.searchsorted(reached, ENOUGH_ROWS) + 1]
+def _enough_of(pairs: list[tuple[Ints, Ints]]) -> list[tuple[Ints, Ints]]:
+    reached = np.cumsum([len(test) for _, test in pairs])
+    needed = pairs[: np.searchsorted(reached, ENOUGH_ROWS) + 1]
     return [(train, test[spread_sample(len(test), MOST_ROWS_A_FOLD)]) for train, test in needed]

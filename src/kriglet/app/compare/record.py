@@ -5,34 +5,34 @@ from dataclasses import asdict
 from typing import Any
 
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Score
+from kriglet.app.compare.scores import Standing
 from kriglet.app.compare.wording import verdict
 
 
 def as_record(comparison: Comparison) -> dict[str, Any]:
     """Everything that the terminal shows. A figure that is absent or not finite is `None`."""
-    plan = comparison.plan
-    reading = plan.training.reading
+    validation = comparison.validation
+    reading = validation.training.reading
     inputs = comparison.summary.inputs.itertuples() if comparison.summary else []
     record = {
         "target": reading.roles.target,
-        "rows": len(plan.training),
-        "scored_rows": len(plan.scored),
-        "folds": len(plan.folds),
-        "validation": plan.description,
+        "rows": len(validation.training),
+        "scored_rows": len(validation.scored),
+        "folds": len(validation.folds),
+        "validation": validation.description,
         "best": comparison.scores[0].model,
         "verdict": verdict(comparison),
         "models": [_model(score) for score in comparison.scores],
         "importance": {row.input: row.importance for row in inputs},
         "inputs": {column.name: column.kind for column in reading.columns},
         "left_out": reading.left_out,
-        "notes": plan.notes,
+        "notes": validation.notes,
         "warnings": comparison.warnings,
     }
     return _finite(record)
 
 
-def _model(score: Score) -> dict[str, Any]:
+def _model(score: Standing) -> dict[str, Any]:
     return {
         "model": score.model,
         "rmse": score.rmse,

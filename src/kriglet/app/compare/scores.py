@@ -23,7 +23,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Score:
+class Standing:
     """One model's results. Those that need a distribution are `None` for a model without one.
 
     Attributes
@@ -68,7 +68,7 @@ def judge_rows(forecast: Predictive | Floats, data: LabeledTable) -> pd.DataFram
 @np.errstate(invalid="ignore")
 def summarize(
     rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints
-) -> list[Score]:
+) -> list[Standing]:
     """Each model's score, the lowest RMSE first."""
     squares = {model: each["error"].to_numpy() ** 2 for model, each in rows.items()}
     rmse = {model: float(np.sqrt(each.mean())) for model, each in squares.items()}
@@ -82,7 +82,7 @@ def summarize(
         return paired_gap(terms, clusters)
 
     return [
-        Score(
+        Standing(
             model=model,
             rmse=rmse[model],
             rmse_gap=rmse_gap(model),

@@ -1,20 +1,15 @@
 """Results in words and as a table, for the terminal and the report alike."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from kriglet.app.compare.catalog import SAVABLE, TITLES, heading
-from kriglet.app.compare.contest import Comparison, summary_by_line
-from kriglet.app.compare.scores import LEVEL, Gap, Score
-from kriglet.app.tables.labeled import LabeledTable
-from kriglet.app.tables.names import counted
-from kriglet.estimators.gaussian_process import GaussianProcess
-from kriglet.estimators.ridge_neighbors import RidgeNeighborsCV
+from kriglet.app.compare.contest import Comparison
+from kriglet.app.compare.scores import LEVEL, Gap, Standing
+from kriglet.app.models.catalog import SAVABLE, TITLES, heading
+from kriglet.app.phrases import joined, number
 
 COLUMNS = ["Model", "RMSE", "behind best", "NLL", "behind best", "95% covers", "Seconds"]
 LEGEND = (
@@ -44,7 +39,7 @@ def verdict(comparison: Comparison) -> list[str]:
     return sentences
 
 
-def with_intervals(comparison: Comparison) -> Score | None:
+def with_intervals(comparison: Comparison) -> Standing | None:
     """The most accurate model that gives intervals and can be saved."""
     return next((score for score in comparison.scores if score.model in SAVABLE), None)
 
@@ -76,34 +71,9 @@ def table(comparison: Comparison) -> list[list[str]]:
     ]
 
 
-def fit_account(name: str, model: Any, data: LabeledTable) -> str:
-    """What a model fitted to `data` chose, and how well it fits."""
-    if isinstance(model, GaussianProcess):
-        return str(summary_by_line(model, data))
-    fitted = f"Fitted {TITLES[name]} to {counted(len(data), 'row')}."
-    if isinstance(model, RidgeNeighborsCV):
-        return (
-            f"{fitted} Cross validation chose K = {model.k_:g} and λ = {model.lam_:g}, "
-            f"with an RMSE of {number(model.cv_rmse_.min())}."
-        )
-    return f"{fitted} The residual sd is {number(model.errors_.scale)}."
-
-
-def number(value: float, like: float | None = None) -> str:
-    """The value with the decimals that give `like`, by default itself, three digits."""
-    like = abs(value if like is None else like)
-    if not (1e-4 <= like < 1e12 and abs(value) < 1e12):
-        return f"{value:.3g}"
-    return f"{value:z,.{max(2 - math.floor(math.log10(like)), 0)}f}"
-
-
-def joined(items: Sequence[str], word: str = "and") -> str:
-    return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def _lead(comparison: Comparison) -> str:
     best, baseline = comparison.scores[0], comparison.score_of("mean")
-    target = comparison.plan.training.reading.roles.target
+    target = comparison.validation.training.reading.roles.target
     title = TITLES[best.model]
     error = f"a typical error (RMSE) of {number(best.rmse)}"
     if _nothing_learned(comparison):
@@ -123,7 +93,7 @@ def _nothing_learned(comparison: Comparison) -> bool:
     return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
 
 
-def _dominant_rows(score: Score) -> list[str]:
+def _dominant_rows(score: Standing) -> list[str]:
     """A sentence for when a very few rows make most of the error, and so decide the ranking."""
     squares = score.rows["error"] ** 2
     worst = squares.nlargest(min(len(squares) // 30, 3))
@@ -135,7 +105,7 @@ def _dominant_rows(score: Score) -> list[str]:
     return [f"Most of its error comes from {lines}; on the other rows the RMSE is {rest}."]
 
 
-def _trust(score: Score, is_best: bool) -> str:
+def _trust(score: Standing, is_best: bool) -> str:
     rows, held = len(score.rows), int(score.rows["covered"].sum())
     reach = np.median(score.rows["upper"] - score.rows["lower"]) / 2
     is_chance = stats.binomtest(held, rows, LEVEL).pvalue > 0.05

@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kriglet.app.compare import wording
-from kriglet.app.compare.catalog import TITLES, heading
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Score
+from kriglet.app.compare.scores import Standing
+from kriglet.app.models.catalog import TITLES, heading
+from kriglet.app.phrases import number
 from kriglet.app.report.columns import describe_columns, shown
 from kriglet.app.report.page import render
 from kriglet.explain.plots import drawing
@@ -23,18 +24,18 @@ _CALIBRATION_CURVES = 3
 
 def comparison_page(comparison: Comparison) -> str:
     """One self-contained HTML page, with the verdict first."""
-    plan, best = comparison.plan, comparison.scores[0]
-    reading = plan.training.reading
+    validation, best = comparison.validation, comparison.scores[0]
+    reading = validation.training.reading
     target = reading.roles.target
     trusted = wording.with_intervals(comparison)
     summary = comparison.summary
     leading = list(summary.inputs["input"] if summary else reading.roles.use)
     return render(
         "comparison.html",
-        plan=plan,
+        validation=validation,
         reading=reading,
         file=Path(reading.file).name,
-        scored_file=Path(plan.testing.reading.file).name,
+        scored_file=Path(validation.testing.reading.file).name,
         target=target,
         verdict=wording.verdict(comparison),
         warnings=comparison.warnings,
@@ -46,12 +47,12 @@ def comparison_page(comparison: Comparison) -> str:
         residuals=drawing.residuals(best.rows, target),
         calibration=_calibration(comparison),
         summary=summary,
-        number=wording.number,
+        number=number,
         effects=_effects(comparison.gp, leading[:_EFFECTS], target),
         trusted=trusted and TITLES[trusted.model],
         surprise_inputs=leading[:_SURPRISE_INPUTS],
-        surprises=trusted and _surprises(trusted, plan.testing.X[leading[:_SURPRISE_INPUTS]]),
-        columns=describe_columns(plan.training),
+        surprises=trusted and _surprises(trusted, validation.testing.X[leading[:_SURPRISE_INPUTS]]),
+        columns=describe_columns(validation.training),
     )
 
 
@@ -70,7 +71,7 @@ def _effects(gp: Any, names: list[str], target: str) -> dict[str, Figure]:
     return {name: drawing.effects({name: curve}, target, scale) for name, curve in curves.items()}
 
 
-def _surprises(score: Score, inputs: pd.DataFrame) -> list[list[str]]:
+def _surprises(score: Standing, inputs: pd.DataFrame) -> list[list[str]]:
     """The rows that lie furthest out in the tails of their own predictions."""
     rows = score.rows.assign(
         tail=np.minimum(score.rows["pit"], 1 - score.rows["pit"]),
@@ -81,8 +82,8 @@ def _surprises(score: Score, inputs: pd.DataFrame) -> list[list[str]]:
         [
             str(line),
             shown(row["actual"]),
-            wording.number(row["predicted"], like=score.rmse),
-            " to ".join(wording.number(row[end], like=score.rmse) for end in ("lower", "upper")),
+            number(row["predicted"], like=score.rmse),
+            " to ".join(number(row[end], like=score.rmse) for end in ("lower", "upper")),
             *(shown(cells[line]) for _, cells in inputs.items()),
         ]
         for line, row in zip(worst.index, worst.to_dict("records"), strict=True)

@@ -1,0 +1,1 @@
+"""The models that the commands offer, built through the public API."""

@@ -1,0 +1,39 @@
+"""Fit a model of the catalog to a table, as a user of the library would."""
+
+from typing import Any
+
+import numpy as np
+
+from kriglet import GaussianProcess, LeastSquares, RidgeNeighborsCV
+from kriglet.app.models.catalog import Settings
+from kriglet.app.tables.labeled import LabeledTable
+
+
+def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
+    """The estimator of that name in `SAVABLE`, fitted."""
+    codes = coded_columns(data)
+    if name == "gp":
+        return _fit_gaussian_process(data, settings)
+    unfitted: dict[str, Any] = {
+        "least-squares": LeastSquares(settings.degree, categorical=codes),
+        "ridge": RidgeNeighborsCV(ks=(np.inf,), categorical=codes),
+        "neighbors": RidgeNeighborsCV(lams=(np.inf,), categorical=codes),
+        "lmnn": RidgeNeighborsCV(categorical=codes),
+    }
+    return unfitted[name].fit(data.X, data.y, groups=data.groups)
+
+
+def coded_columns(data: LabeledTable) -> list[str] | None:
+    """The columns that the user named as categories."""
+    return list(data.reading.roles.categorical) or None
+
+
+def _fit_gaussian_process(data: LabeledTable, settings: Settings) -> GaussianProcess:
+    model = GaussianProcess(
+        categorical=coded_columns(data),
+        target_transform=settings.transform,
+        outliers=settings.outliers,
+        solver=settings.solver,
+    )
+    limits = (data.low, data.high) if data.is_censored else None
+    return model.fit(data.X, data.y, groups=data.groups, noise_sd=data.noise_sd, censoring=limits)
