@@ -1,5 +1,8 @@
 """A file appears whole or not at all, and never in place of an input."""
 
+import errno
+from pathlib import Path
+
 import pytest
 
 from kriglet.runtime.files import atomic_write, write_text
@@ -34,3 +37,12 @@ def test_private_file_stays_private(tmp_path):
 def test_missing_folder_is_named(tmp_path):
     with pytest.raises(ValueError, match="there is no folder"):
         write_text(tmp_path / "absent" / "out.txt", "text")
+
+
+def test_a_refused_draft_is_reported_under_the_name_asked_for(tmp_path, monkeypatch):
+    def refuse(path, *_):
+        raise OSError(errno.EACCES, "Permission denied", str(path))
+
+    monkeypatch.setattr(Path, "open", refuse)
+    with pytest.raises(PermissionError, match=r"out\.txt"):
+        write_text(tmp_path / "out.txt", "text")

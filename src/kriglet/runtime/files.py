@@ -3,12 +3,31 @@
 import os
 import secrets
 import shutil
+import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any, BinaryIO
 
 PathLike = str | os.PathLike[str]
+
+
+def source(name: PathLike) -> PathLike | IO[Any]:
+    """What is read for an input of this name: `"-"` is standard input."""
+    return sys.stdin if name == "-" else name
+
+
+def is_same_file(first: PathLike | IO[Any], second: PathLike | IO[Any]) -> bool:
+    """Whether two paths or open streams lead to one regular file."""
+    try:
+        one, other = (
+            Path(each).stat() if isinstance(each, str | os.PathLike) else os.fstat(each.fileno())
+            for each in (first, second)
+        )
+    except (OSError, ValueError):  # no such file, or a stream that has none behind it
+        return False
+    return stat.S_ISREG(one.st_mode) and os.path.samestat(one, other)
 
 
 def check_destination(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
@@ -18,7 +37,7 @@ def check_destination(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> Non
         raise ValueError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {path.parent}")
-    if path.is_file() and any(Path(other).exists() and path.samefile(other) for other in inputs):
+    if any(is_same_file(path, source(other)) for other in inputs):
         raise ValueError(f"will not write over {path}, which is an input; choose another name")
 
 
@@ -29,25 +48,37 @@ def atomic_write(path: PathLike, *, inputs: Iterable[PathLike] = ()) -> Iterator
     path = Path(path)
     if path.exists() and not path.is_file():
         # A pipe or a device is written to, never replaced.
-        with path.open("wb") as stream:
+        with _blaming(path), path.open("wb") as stream:
             yield stream
         return
 
     destination = path.resolve()  # through a symbolic link, which stays a link
     draft = destination.with_name(f".kriglet-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as stream:
-            if destination.exists():
-                shutil.copymode(destination, draft)
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(destination)
-    finally:
-        draft.unlink(missing_ok=True)
+    with _blaming(path, draft):
+        try:
+            with draft.open("xb") as stream:
+                if destination.exists():
+                    shutil.copymode(destination, draft)
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(destination)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str, *, inputs: Iterable[PathLike] = ()) -> None:
     """Write `text` as UTF-8, with the guarantees of `atomic_write`."""
     with atomic_write(path, inputs=inputs) as stream:
         stream.write(text.encode())
+
+
+@contextmanager
+def _blaming(path: Path, draft: Path | None = None) -> Iterator[None]:
+    """Name `path` in a system error that names no file, as a full disk's does, or the draft."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename in (None, str(draft)):
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise

@@ -3,15 +3,14 @@
 Each command imports the numerical stack inside its function, so that `--help` is instant.
 """
 
-import io
-import sys
 from typing import Annotated
 
 import typer
 
 from kriglet import __version__
 from kriglet.app.cli import compare, fit, predict, study
-from kriglet.app.cli.failures import PoliteGroup
+from kriglet.app.cli.failures import PoliteGroup, unwinding_on_signals
+from kriglet.app.cli.streams import prepare_streams
 
 app = typer.Typer(
     cls=PoliteGroup,
@@ -45,6 +44,6 @@ def _root(
 
 def main(args: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # in any locale
-    app(args, prog_name="kriglet")
+    prepare_streams()
+    with unwinding_on_signals():
+        app(args, prog_name="kriglet")

@@ -16,11 +16,12 @@ from kriglet.app.cli.options import (
     model_options,
     option,
 )
+from kriglet.app.cli.streams import check_files
 from kriglet.app.cli.terminal import say, show_table, tell_all
 from kriglet.app.models.catalog import TITLES, Settings
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
-from kriglet.runtime.files import check_destination, write_text
+from kriglet.runtime.files import write_text
 
 if TYPE_CHECKING:
     from kriglet.app.compare.contest import Comparison
@@ -56,8 +57,7 @@ def compare(
     if folds and test:
         raise typer.BadParameter("there are no folds with --test", param_hint="--folds")
     inputs = [table, *filter(None, [test])]
-    if report:
-        check_destination(report, inputs=inputs)
+    check_files(inputs, report)
 
     from kriglet.app.compare import contest
     from kriglet.app.compare.folds import cross_validation, on_test_table

@@ -15,11 +15,11 @@ from kriglet.app.cli.options import (
     model_options,
     option,
 )
+from kriglet.app.cli.streams import check_files
 from kriglet.app.cli.terminal import printable, tell_all
 from kriglet.app.models.catalog import SAVABLE, TITLES, Settings
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
-from kriglet.runtime.files import check_destination
 
 Model = StrEnum("Model", {name: name for name in SAVABLE})  # type: ignore[misc]
 
@@ -37,7 +37,7 @@ def fit(
 ) -> None:
     """Fit a model to a table, and save it for `kriglet predict`."""
     _refuse_idle_options(model, roles, settings)
-    check_destination(output, inputs=[table])
+    check_files([table], output)
 
     from kriglet.app.models.account import fit_account
     from kriglet.app.models.fitting import fit_model

@@ -8,9 +8,9 @@ import typer
 
 from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.options import Scheduler, Table, file_options, option
+from kriglet.app.cli.streams import check_files
 from kriglet.app.cli.terminal import tell_all
 from kriglet.app.tables.options import ReadOptions
-from kriglet.runtime.files import check_destination
 
 
 @with_options(reading=file_options)
@@ -42,10 +42,9 @@ def predict(
     level = _chance(level, "--level")
     if not all(map(math.isfinite, exceed or ())):
         raise typer.BadParameter("give a finite number", param_hint="--exceed")
-    if output == Path("-"):
+    if output in (Path("-"), Path("/dev/stdout")):
         output = None
-    if output:
-        check_destination(output, inputs=[model, table])
+    check_files([model, table], output)
 
     from kriglet.app.tables.predictions import Request, write_predictions
     from kriglet.estimators.gaussian_process import GaussianProcess

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from kriglet.app.cli.options import Scheduler, option
+from kriglet.app.cli.streams import check_files
 from kriglet.app.cli.terminal import show_table, tell_all
 from kriglet.app.studies.text import TextTable
-from kriglet.runtime.files import check_destination, write_text
+from kriglet.runtime.files import write_text
 
 app = typer.Typer(help="Run a worked study of either method.", no_args_is_help=True)
 
@@ -36,7 +37,7 @@ def lmnn(
     from kriglet.app.studies.lmnn.data import FILES, describe_source, load_cases
     from kriglet.runtime.cluster import connected
 
-    _check_report(report, data, FILES)
+    check_files(_study_files(data, FILES), report)
     cases = load_cases(data)
     with connected(scheduler):
         outcomes = run.run_study(cases, folds)
@@ -62,7 +63,7 @@ def census(
     from kriglet.app.studies.census.data import FILES, describe_source, load_census
     from kriglet.runtime.cluster import connected
 
-    _check_report(report, data, FILES)
+    check_files(_study_files(data, FILES), report)
     regions = load_census(data)
     with connected(scheduler):
         study = run.run_study(regions, folds)
@@ -71,9 +72,8 @@ def census(
     _show(run.as_record(study) if as_json else tables.all_tables(study))
 
 
-def _check_report(report: Path | None, data: Path | None, files: tuple[str, ...]) -> None:
-    if report:
-        check_destination(report, inputs=[data / name for name in files] if data else [])
+def _study_files(folder: Path | None, names: tuple[str, ...]) -> list[Path]:
+    return [folder / name for name in names] if folder else []
 
 
 def _write_report(report: Path, page: str) -> None:

@@ -1,0 +1,38 @@
+"""The standard streams, which a shell may have closed, or led to one of the command's files."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from kriglet.app.cli.failures import FAILED
+from kriglet.runtime.files import PathLike, check_destination, is_same_file, source
+
+
+def prepare_streams() -> None:
+    """Stand the null device in for each closed stream, and write results as UTF-8 in any locale."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def check_files(inputs: Sequence[PathLike], output: Path | None) -> None:
+    """Refuse, before any work, a command that would write into an input or over its own output."""
+    if any(is_same_file(sys.stderr, source(name)) for name in inputs):
+        raise typer.Exit(FAILED)  # even the message would be written into the input
+    for name in inputs:
+        if is_same_file(sys.stdout, source(name)):
+            label = "the file on standard input" if name == "-" else name
+            raise ValueError(
+                f"standard output goes to {label}, which is an input; send it elsewhere"
+            )
+    if output:
+        check_destination(output, inputs=inputs)
+        for label, stream in (("output", sys.stdout), ("error", sys.stderr)):
+            if is_same_file(stream, output):
+                raise ValueError(f"standard {label} goes to {output} too; send it elsewhere")
