@@ -58,3 +58,13 @@ def test_tied_fixed_and_bounded_hyperparameters():
 def test_impossible_settings_are_refused(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+@pytest.mark.parametrize("name", [name for name in ZOO if name != "codes"])
+def test_the_variogram_follows_the_formula(name):
+    (kernel, formula), center = ZOO[name], rows(1)
+    steps = np.array([[0.1, 0.7], [0.2, 1.5], [1.0, 2.0]])
+    moved = center + np.repeat(np.eye(3), 2, axis=0) * steps.reshape(-1, 1)
+    own = (formula(center, center)[0] + formula(moved, moved).diagonal()) / 2
+    expected = own - formula(center, moved)[0]
+    np.testing.assert_allclose(kernel.variogram(center[0], steps).ravel(), expected, atol=1e-12)

@@ -44,7 +44,10 @@ def test_likelihood_and_predictions(name, solver):
     new, posterior = rows(8, seed=5), solver.condition(process)
     mean, joint = naive(process, formula, slice(None), new)
     np.testing.assert_allclose(posterior.predict(new), [mean, joint.diagonal()], atol=1e-8)
-    np.testing.assert_allclose(posterior.covariance(new), joint, atol=1e-8)
+    np.testing.assert_array_equal(posterior.mean(new), posterior.predict(new).mean)
+    total = np.ones((8, 8))
+    posterior.add_covariance(new, 0.5, total)
+    np.testing.assert_allclose(total, 1 + 0.5 * joint, atol=1e-8)
 
 
 def test_a_matrix_built_in_several_strips():
@@ -62,6 +65,10 @@ def test_a_matrix_built_in_several_strips():
         ("exact", "composed", 8),
         ("all neighbours", "composed", 1),
         ("all neighbours", "absolute", 8),
+        ("all neighbours", "composed", 8),
+        ("all neighbours", "codes", 5),
+        ("all neighbours", "curves", 1),
+        ("all neighbours", "curves", 30),
     ],
 )
 def test_held_out_values_equal_refitting(solver, name, size):
@@ -75,8 +82,9 @@ def test_held_out_values_equal_refitting(solver, name, size):
 
 
 @pytest.mark.parametrize("solver", COMPLETE)
-def test_cross_validation_equals_refitting_fold_by_fold(solver):
-    process, formula = process_of("composed"), ZOO["composed"][1]
+@pytest.mark.parametrize("name", ["composed", "curves"])
+def test_cross_validation_equals_refitting_fold_by_fold(name, solver):
+    process, formula = process_of(name), ZOO[name][1]
     refitted = [
         naive(process, formula, np.setdiff1d(np.arange(ROWS), fold), process.X[fold])[0]
         for fold in FOLDS

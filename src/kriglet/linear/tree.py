@@ -8,12 +8,13 @@ supplies every array, scratch space too, which keeps compiling short.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uintp
+from numba import uintp
 
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.compiling import compiled
 
-_compiled = njit(cache=True, nogil=True)
-_inlined = njit(forceinline=True)
+_compiled = compiled()
+_inlined = compiled(forceinline=True)
 
 
 class Tree(NamedTuple):

@@ -61,7 +61,9 @@ class Conditioned:
         return Belief(mean, variance, self.member.noise_at(matrix))
 
     def covariance(self, matrix: Floats) -> Floats:
-        return self.posterior.covariance(self.member.inputs(matrix))
+        out = np.zeros((len(matrix), len(matrix)))
+        self.posterior.add_covariance(self.member.inputs(matrix), 1.0, out)
+        return out
 
     def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Belief:
         """Predict some training rows, each without the rows that share its label in `groups`."""

@@ -9,6 +9,7 @@ import numpy as np
 from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.kernels.space import Slot
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.buffers import scratch
 
 # Takes a weight a pair. Gives the gradient of Σ weight · covariance in the logarithms of the
 # kernel's hyperparameters, flat and in their order.
@@ -53,6 +54,15 @@ class Kernel:
 
     def diagonal(self, X: Floats) -> Floats:
         return self.evaluate(Pairs.diagonal(by_column(X)))[0]
+
+    def variogram(self, center: Floats, steps: Floats) -> Floats:
+        """Half the variance of the change from `center`, along each input by its row of `steps`."""
+        losses, own = np.empty(steps.shape), self.diagonal(center[None])
+        for column, along in enumerate(steps):
+            moved = np.tile(center, (len(along), 1))
+            moved[:, column] += along
+            losses[column] = (own + self.diagonal(moved)) / 2 - self(center[None], moved)[0]
+        return losses
 
     def active(self, width: int) -> Ints:
         """The positions of the kernel's columns among `width` inputs."""
@@ -128,12 +138,13 @@ class Sum(_Combination):
     def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
         results = [term.evaluate(pairs) for term in self.terms]
         pullbacks = [pullback for _, pullback in results]
-        total = (
-            sum((values for values, _ in results[1:]), results[0][0])
-            if results
-            else np.zeros(pairs.size)
-        )
+        total = results[0][0] if results else np.zeros(pairs.size)
+        for values, _ in results[1:]:
+            total = np.add(total, values, out=scratch(pairs.size))
         return total, lambda weights: np.concatenate([[], *(each(weights) for each in pullbacks)])
+
+    def variogram(self, center: Floats, steps: Floats) -> Floats:
+        return sum((term.variogram(center, steps) for term in self.terms), np.zeros(steps.shape))
 
     def slots(self, X: Floats, spread: float) -> list[Slot]:
         share = spread / np.sqrt(len(self.terms))

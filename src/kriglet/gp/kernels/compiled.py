@@ -6,23 +6,23 @@ Indices are unsigned, which spares the check for negative ones and lets the loop
 import math
 
 import numpy as np
-from numba import njit
 from numpy import uintp
 
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.compiling import compiled
 
 _REORDER = {"reassoc", "contract", "nnan", "nsz"}
 _ROUNDER = 1.5 * 2.0**52
 _TAYLOR = tuple(1 / math.factorial(order) for order in range(13))
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER)
+@compiled(fastmath=_REORDER)
 def _gap(first: float, second: float, cap: float, squared: bool) -> float:
     gap = min(abs(first - second), cap)
     return gap * gap if squared else gap
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER)
+@compiled(fastmath=_REORDER)
 def distances(
     left: Floats,
     right: Floats,
@@ -45,7 +45,7 @@ def distances(
         at += length
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER)
+@compiled(fastmath=_REORDER)
 def contract(
     left: Floats,
     right: Floats,
@@ -69,7 +69,7 @@ def contract(
         at += length
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _decay(x: float) -> float:
     """`exp(−x)` for x ≥ 0, without the library call that would stop a loop from vectorising.
 
@@ -89,7 +89,7 @@ def _decay(x: float) -> float:
     return series * np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan"})
+@compiled(fastmath={"contract", "nnan"})
 def exponential(distance: Floats, rate: float, value: Floats, slope: Floats) -> None:
     """`exp(−rate · distance)` and its derivative in the distance."""
     for i in range(len(distance)):
@@ -97,7 +97,7 @@ def exponential(distance: Floats, rate: float, value: Floats, slope: Floats) -> 
         value[i], slope[i] = decay, -rate * decay
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan"}, error_model="numpy")
+@compiled(fastmath={"contract", "nnan"}, error_model="numpy")
 def matern(squared: Floats, twice_nu: int, value: Floats, slope: Floats) -> None:
     """The Matérn correlation for ν = 1/2, 3/2 or 5/2, and its slope in the squared distance."""
     for i in range(len(squared)):

@@ -7,6 +7,7 @@ import numpy as np
 
 from kriglet.gp.kernels import compiled
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.buffers import scratch
 
 
 def by_column(X: Floats) -> Floats:
@@ -78,7 +79,8 @@ class Pairs:
 
     def distances(self, columns: Ints, caps: Floats, squared: bool, weights: Floats) -> Floats:
         """For each pair, the weighted sum over columns of `min(|x − x′|, cap)` or its square."""
-        out = np.zeros(self.size)
+        out = scratch(self.size)
+        out.fill(0)
         compiled.distances(self.left, self.right, self.runs, columns, caps, squared, weights, out)
         return out
 

@@ -10,6 +10,7 @@ from kriglet.gp.kernels.base import Kernel, Pullback, is_vector, spreads
 from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats
+from kriglet.runtime.buffers import scratch
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,13 +59,22 @@ class Stationary(Kernel):
         values *= self.amplitude**2
 
         def pullback(weights: Floats) -> Floats:
-            by_column = (
-                -self.power * self.amplitude**2 * rates * pairs.contract(*gaps, weights * slopes)
-            )
+            by_distance = np.multiply(weights, slopes, out=scratch(pairs.size))
+            by_column = -self.power * self.amplitude**2 * rates * pairs.contract(*gaps, by_distance)
             by_scale = by_column if np.ndim(self.length_scale) else [by_column.sum()]
             return np.concatenate([[2 * (weights @ values)], by_scale])
 
         return values, pullback
+
+    def variogram(self, center: Floats, steps: Floats) -> Floats:
+        columns, losses = self.active(len(center)), np.zeros(steps.shape)
+        gaps = np.where(
+            np.isin(columns, self.codes)[:, None], steps[columns].clip(0, 1), steps[columns]
+        )
+        distances = (gaps / np.reshape(self.length_scale, (-1, 1))) ** self.power
+        correlations = self.profile(np.r_[0.0, distances.ravel()])[0]
+        losses[columns] = (correlations[0] - correlations[1:]).reshape(gaps.shape)
+        return self.amplitude**2 * losses
 
 
 class SquaredExponential(Stationary):
@@ -100,12 +110,12 @@ class Matern(Stationary):
             raise ValueError(f"nu must be 0.5, 1.5 or 2.5, not {self.nu}; ∞ is SquaredExponential")
 
     def profile(self, distance: Floats) -> tuple[Floats, Floats]:
-        values, slopes = np.empty_like(distance), np.empty_like(distance)
+        values, slopes = scratch(len(distance)), scratch(len(distance))
         compiled.matern(distance, int(2 * self.nu), values, slopes)
         return values, slopes
 
 
 def _exponential(distance: Floats, rate: float) -> tuple[Floats, Floats]:
-    values, slopes = np.empty_like(distance), np.empty_like(distance)
+    values, slopes = scratch(len(distance)), scratch(len(distance))
     compiled.exponential(distance, rate, values, slopes)
     return values, slopes

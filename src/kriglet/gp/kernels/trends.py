@@ -106,7 +106,9 @@ class Seasons(Trend):
     def functions(self, X: Floats) -> Floats:
         orders = np.arange(1, self.harmonics + 1)
         waves = np.exp(2j * np.pi * X[:, :, None] * orders) / orders**1.5
-        return np.concatenate([waves.real, waves.imag], axis=2).reshape(len(X), -1)
+        return np.concatenate([waves.real, waves.imag], axis=2).reshape(
+            len(X), 2 * X.shape[1] * self.harmonics
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -124,7 +126,7 @@ class Curves(Trend):
         for order in range(self.harmonics):
             waves[:, :, order] = current / (order + 1)
             previous, current = current, 2 * first * current - previous
-        return waves.reshape(len(X), -1)
+        return waves.reshape(len(X), X.shape[1] * self.harmonics)
 
 
 def dense(matrix: Floats | csr_array) -> Floats:

@@ -4,15 +4,15 @@ A neighbourhood is a block whose last row is the one being conditioned on the ot
 """
 
 import numpy as np
-from numba import njit
 from numpy import uintp
 
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.compiling import compiled
 
 _REORDER = {"reassoc", "contract"}
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def unpack(packed: Floats, first: int, last: int, matrix: Floats) -> None:
     """Write rows `first` to `last` of a lower triangle into `matrix`."""
     at = uintp(0)
@@ -22,7 +22,7 @@ def unpack(packed: Floats, first: int, last: int, matrix: Floats) -> None:
         at += i + uintp(1)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def pack_weights(matrix: Floats, first: int, last: int, packed: Floats) -> None:
     """Read those rows of a symmetric matrix, counting each entry off the diagonal twice."""
     at = uintp(0)
@@ -33,12 +33,12 @@ def pack_weights(matrix: Floats, first: int, last: int, packed: Floats) -> None:
         at += i + uintp(1)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _row(base: int, i: int) -> uintp:
     return uintp(base + i * (i + 1) // 2)
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+@compiled(fastmath=_REORDER, error_model="numpy")
 def _forward(factor: Floats, base: int, begin: int, end: int, vector: Floats, at: int) -> None:
     """Carry the solution of `L x = vector[at:]` from entry `begin` to `end`, in place."""
     for j in range(begin, end):
@@ -48,7 +48,7 @@ def _forward(factor: Floats, base: int, begin: int, end: int, vector: Floats, at
         vector[at + j] = (vector[at + j] - total) / factor[row + uintp(j)]
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+@compiled(fastmath=_REORDER, error_model="numpy")
 def _forward_four(factor: Floats, base: int, i: int) -> None:
     """`_forward` up to entry `i` for rows `i` to `i + 3` at once, which share their loads."""
     a, b, c, d = _row(base, i), _row(base, i + 1), _row(base, i + 2), _row(base, i + 3)
@@ -68,7 +68,7 @@ def _forward_four(factor: Floats, base: int, i: int) -> None:
         factor[d + j] = (factor[d + j] - sum_d) * reciprocal
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+@compiled(fastmath=_REORDER, error_model="numpy")
 def _backward(factor: Floats, base: int, size: int, vector: Floats, at: int) -> None:
     """Solve `Lᵀ x = vector[at:]` in place."""
     for j in range(size - 1, -1, -1):
@@ -79,7 +79,7 @@ def _backward(factor: Floats, base: int, size: int, vector: Floats, at: int) -> 
             vector[uintp(at) + k] -= solved * factor[row + k]
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+@compiled(fastmath=_REORDER, error_model="numpy")
 def condition(
     packed: Floats, sizes: Ints, noise: Floats, floor: float, contrast: Floats, variance: Floats
 ) -> None:
@@ -113,7 +113,7 @@ def condition(
         base, at = base + size * (size + 1) // 2, at + size
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER, error_model="numpy")
+@compiled(fastmath=_REORDER, error_model="numpy")
 def pair_weights(
     factors: Floats, sizes: Ints, contrast: Floats, by_variance: Floats, pulls: Floats
 ) -> None:
@@ -140,7 +140,7 @@ def pair_weights(
         base, at = base + size * (size + 1) // 2, at + size
 
 
-@njit(cache=True, nogil=True, fastmath=_REORDER)
+@compiled(fastmath=_REORDER)
 def row_products(basis: Floats, members: Ints, sizes: Ints, vectors: Floats, out: Floats) -> None:
     """Add to `out` each member's row of `basis` times its block's row of `vectors`."""
     at = 0

@@ -1,26 +1,25 @@
 """The full covariance matrix: built, factorised, inverted and differentiated in one array."""
 
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from kriglet.gp.kernels.base import Pullback
+from kriglet.gp.kernels.base import Kernel, Pullback
 from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.solvers import compiled
 from kriglet.gp.solvers.interface import JITTERS, NOT_POSITIVE_DEFINITE, Process
 from kriglet.gp.solvers.split import Basis, Split
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, blocks
+from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_here, map_threads, threaded_blas
 
 # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
-PAIRS_AT_ONCE = 50_000
+PAIRS_AT_ONCE = 60_000
 _THREADED_WORK = 2e7
 _SMALL_TRIANGLE = 64
-
-# Once glibc has freed a block this large, it reuses smaller ones instead of mapping fresh pages
-# for each, which would cost a strip's temporaries more than its arithmetic does.
-np.empty(30_000_000, dtype=np.uint8)
+_TILE_ROWS = 500
 
 
 class Layout:
@@ -80,7 +79,7 @@ class Factor:
 
         def strip_gradient(index: int) -> Floats:
             first, last, pairs = self._layout.strips[index]
-            packed = np.empty(pairs.size)
+            packed = scratch(pairs.size)
             compiled.pack_weights(weights.T, first, last, packed)
             return self._pullbacks[index](packed)
 
@@ -95,7 +94,8 @@ class Factor:
         return self._split.gradient(by_local, by_scale, self._layout.widths)
 
     def _covariance(self) -> Floats:
-        lower = np.zeros((self.rows, self.rows))
+        lower = scratch(self.rows, self.rows)
+        lower.fill(0)
 
         def fill(strip: tuple[int, int, Pairs]) -> list[Pullback]:
             first, last, pairs = strip
@@ -110,6 +110,33 @@ class Factor:
             return lower.T
         with threaded_blas(self.rows):
             return blas.dsyrk(1.0, self.features, beta=1.0, c=lower.T, overwrite_c=True)
+
+
+def cross_covariance(kernel: Kernel, X: Floats, points: Floats) -> Floats:
+    """The kernel between the rows of `X` and `points`, which come from `by_column`."""
+    cross = scratch(len(X), points.shape[1])
+
+    def fill(rows: slice) -> None:
+        values = kernel.evaluate(Pairs.grid(by_column(X[rows]), points))[0]
+        cross[rows] = values.reshape(-1, points.shape[1])
+
+    map_threads(fill, blocks(len(X), PAIRS_AT_ONCE // points.shape[1]))
+    return cross
+
+
+def add_tiles(tile: Callable[[slice, slice], Floats], out: Floats) -> None:
+    """Add a symmetric matrix to `out`, asking for the tiles of its lower triangle."""
+
+    def add(place: tuple[slice, slice]) -> None:
+        columns, rows = place
+        values = tile(rows, columns)
+        if rows == columns:
+            out[rows, rows] += (values + values.T) / 2
+        else:
+            out[rows, columns] += values
+            out[columns, rows] += values.T
+
+    map_threads(add, list(combinations_with_replacement(blocks(len(out), _TILE_ROWS), 2)))
 
 
 def _invert_triangle(upper: Floats) -> None:

@@ -7,14 +7,14 @@ from typing import ClassVar
 import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve
 
-from kriglet.gp.kernels.pairs import Pairs, by_column
-from kriglet.gp.solvers.dense import PAIRS_AT_ONCE, Factor, Layout
+from kriglet.gp.kernels.pairs import by_column
+from kriglet.gp.solvers.dense import Factor, Layout, add_tiles, cross_covariance
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score
 from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import Floats, Ints, blocks, rows_by_label
-from kriglet.runtime.threads import map_threads, threaded_blas
+from kriglet.runtime.threads import threaded_blas
 
-_CROSS_ENTRIES = 4_000_000
+_CROSS_ENTRIES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -71,23 +71,43 @@ class ExactPosterior:
         self._split = Split(process.kernel)
         self._points = by_column(process.X)
         self._factor = Factor(process, Layout(process))
+        self._coefficients = self._factor.alpha @ self._factor.features
+        self._rows_at_once = _CROSS_ENTRIES // max(self._factor.features.shape)
+
+    def mean(self, X: Floats) -> Floats:
+        mean = np.empty(len(X))
+        for rows in blocks(len(X), self._rows_at_once):
+            mean[rows] = self._mean(*self._against_training(X[rows]))
+        return mean
 
     def predict(self, X: Floats) -> Moments:
         mean, variance = np.empty((2, len(X)))
-        for rows in blocks(len(X), _CROSS_ENTRIES // self._factor.rows):
-            features = self._split.features(X[rows])
-            cross = self._cross(X[rows], features)
-            mean[rows] = cross @ self._factor.alpha
-            whitened = self._whiten(cross)
-            prior = self._split.local.diagonal(X[rows]) + np.sum(features**2, axis=1)
-            explained = np.einsum("ij,ij->j", whitened, whitened)
-            variance[rows] = np.maximum(prior - explained, SMALLEST_VARIANCE * prior)
+        for rows in blocks(len(X), self._rows_at_once):
+            local, features = self._against_training(X[rows])
+            mean[rows] = self._mean(local, features)
+            variance[rows] = self._variance(X[rows], features, self._whiten(local, features))
         return Moments(mean, variance)
 
-    def covariance(self, X: Floats) -> Floats:
-        features = self._split.features(X)
-        whitened = self._whiten(self._cross(X, features))
-        return self._split.local(X) + features @ features.T - whitened.T @ whitened
+    def add_covariance(
+        self, X: Floats, weight: float, out: Floats, variance: Floats | None = None
+    ) -> None:
+        """Given a `variance` for each row, only the correlations are this process's own."""
+        whitened, scales = np.empty((len(X), self._factor.rows)), np.ones(len(X))
+        for rows in blocks(len(X), self._rows_at_once):
+            local, features = self._against_training(X[rows])
+            whitened[rows] = self._whiten(local, features)
+            if variance is not None:
+                own = self._variance(X[rows], features, whitened[rows])
+                scales[rows] = np.sqrt(variance[rows] / np.maximum(own, 1e-3 * variance[rows]))
+
+        def tile(rows: slice, columns: slice) -> Floats:
+            values = cross_covariance(self._split.local, X[rows], by_column(X[columns]))
+            values += self._split.features(X[rows]) @ self._split.features(X[columns]).T
+            values -= whitened[rows] @ whitened[columns].T
+            values *= np.outer(weight * scales[rows], scales[columns])
+            return values
+
+        add_tiles(tile, out)
 
     def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
         inverse, alpha = self._factor.inverse(), self._factor.alpha
@@ -99,21 +119,27 @@ class ExactPosterior:
         latent = np.maximum(variance - self._process.variances, SMALLEST_VARIANCE * abs(variance))
         return Moments((self._process.targets - residual)[rows], latent[rows])
 
-    def _cross(self, X: Floats, features: Floats) -> Floats:
-        cross = np.empty((len(X), self._factor.rows))
+    def _against_training(self, X: Floats) -> tuple[Floats, Floats]:
+        """The local covariances with the training rows, and the trend's features."""
+        return cross_covariance(self._split.local, X, self._points), self._split.features(X)
 
-        def fill(rows: slice) -> None:
-            values = self._split.local.evaluate(Pairs.grid(by_column(X[rows]), self._points))[0]
-            cross[rows] = values.reshape(-1, self._factor.rows)
+    def _mean(self, local: Floats, features: Floats) -> Floats:
+        return local @ self._factor.alpha + features @ self._coefficients
 
-        map_threads(fill, blocks(len(X), PAIRS_AT_ONCE // self._factor.rows))
-        if features.size:
-            cross += features @ self._factor.features.T
-        return cross
+    def _whiten(self, local: Floats, features: Floats) -> Floats:
+        """`U⁻ᵀk` for each row, in the place of `local`."""
+        cross = local.T
+        with threaded_blas(min(local.shape)):
+            if features.size:
+                cross = blas.dgemm(
+                    1.0, self._factor.features, features.T, 1.0, cross, overwrite_c=True
+                )
+            return blas.dtrsm(1.0, self._factor.upper, cross, trans_a=True, overwrite_b=True).T
 
-    def _whiten(self, cross: Floats) -> Floats:
-        with threaded_blas(self._factor.rows):
-            return blas.dtrsm(1.0, self._factor.upper, cross.T, trans_a=True, overwrite_b=True)
+    def _variance(self, X: Floats, features: Floats, whitened: Floats) -> Floats:
+        prior = self._split.local.diagonal(X) + np.einsum("ij,ij->i", features, features)
+        explained = np.einsum("ij,ij->i", whitened, whitened)
+        return np.maximum(prior - explained, SMALLEST_VARIANCE * prior)
 
 
 def _symmetric(upper: Floats) -> Floats:

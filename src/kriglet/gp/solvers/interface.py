@@ -25,6 +25,9 @@ class Process:
     targets: Floats
     variances: Floats
 
+    def take(self, rows: Ints | slice) -> "Process":
+        return Process(self.kernel, self.X[rows], self.targets[rows], self.variances[rows])
+
 
 class Score(NamedTuple):
     """An objective, with its gradient in the kernel's log hyperparameters and in the variances."""
@@ -53,9 +56,13 @@ class Scorer(Protocol):
 
 
 class Posterior(Protocol):
+    def mean(self, X: Floats) -> Floats:
+        """The mean that `predict` gives, at less cost."""
+
     def predict(self, X: Floats) -> Moments: ...
 
-    def covariance(self, X: Floats) -> Floats: ...
+    def add_covariance(self, X: Floats, weight: float, out: Floats) -> None:
+        """Add `weight` times the covariance between the rows of `X` to `out`, tile by tile."""
 
     def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
         """Predict some training rows, each without the rows that share its label in `groups`.

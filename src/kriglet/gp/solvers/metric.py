@@ -57,13 +57,7 @@ class Metric:
 
 def _losses(kernel: Kernel, center: Floats, scales: Floats) -> Floats:
     """For each input and step, the most that the function's variogram reaches up to that step."""
-    losses = np.empty((len(center), len(_STEPS)))
-    own = kernel.diagonal(center[None])
-    for column, scale in enumerate(scales):
-        moved = np.tile(center, (len(_STEPS), 1))
-        moved[:, column] += scale * _STEPS
-        losses[column] = (own + kernel.diagonal(moved)) / 2 - kernel(center[None], moved)[0]
-    return np.maximum.accumulate(losses, axis=1)
+    return np.maximum.accumulate(kernel.variogram(center, np.outer(scales, _STEPS)), axis=1)
 
 
 def _step_costing(costs: Floats, losses: Floats) -> Floats:

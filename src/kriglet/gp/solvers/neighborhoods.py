@@ -1,17 +1,23 @@
 """Many small Gaussian conditionals at once: each of some rows, given its neighbours."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from kriglet.gp.kernels.base import Kernel, Pullback
 from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.solvers import compiled
 from kriglet.gp.solvers.dense import PAIRS_AT_ONCE
+from kriglet.gp.solvers.interface import Process
+from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import Floats, Ints, blocks, sum_by
+from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_threads
 
 # Keeps repeated rows without noise apart, relative to the prior variance.
 _JITTER = 1e-12
+MEMBERS_AT_ONCE = 15_000
 
 
 class Neighborhoods:
@@ -28,7 +34,7 @@ class Neighborhoods:
         self.sizes = np.sum(table >= 0, axis=1)
         self.edges = np.r_[0, np.cumsum(self.sizes)]
         self.used, self.members = np.unique(table[table >= 0], return_inverse=True)
-        self.batches = blocks(len(rows), 4 * PAIRS_AT_ONCE // table.shape[1] ** 2)
+        self.batches = blocks(len(rows), 2 * PAIRS_AT_ONCE // table.shape[1] ** 2)
 
     def span(self, batch: slice) -> slice:
         """Where a batch of blocks lies in `members`."""
@@ -66,7 +72,7 @@ class Conditionals:
             batch = layout.batches[index]
             span = layout.span(batch)
             values, pullback = kernel.evaluate(pairs[index] if pairs else layout.pairs(X, batch))
-            factors = values.copy() if pairs else values
+            factors = np.positive(values, out=scratch(len(values))) if pairs else values
             outputs = self._contrast[span], self.variance[batch]
             compiled.condition(factors, layout.sizes[batch], noise[span], _JITTER, *outputs)
             return [(factors, pullback)] if pairs else []
@@ -94,3 +100,33 @@ class Conditionals:
 
         by_kernel = np.sum(map_threads(gradient, range(len(layout.batches))), axis=0)
         return by_kernel, sum_by(layout.members, pulls, len(layout.used))
+
+
+class Contrasts(NamedTuple):
+    """What its neighbours leave of each row's trend features and target, and the variance of that.
+
+    `weights` is the sparse matrix that makes them from the values at all rows.
+    """
+
+    features: Floats
+    residuals: Floats
+    variance: Floats
+    weights: csr_array
+
+
+def contrast(process: Process, rows: Ints, neighbors: Ints) -> Contrasts:
+    """Condition some training rows on their neighbours, under the kernel's local part."""
+    split = Split(process.kernel)
+
+    def contrast_block(part: slice) -> tuple[Floats, Floats, csr_array]:
+        layout = Neighborhoods(rows[part], neighbors[part])
+        used = process.take(layout.used)
+        given = Conditionals(split.local, layout, used.X, used.variances)
+        entries = given.contrasts.data, layout.used[layout.members], layout.edges
+        weights = csr_array(entries, shape=(len(layout.sizes), len(process.X)))
+        return split.features(used.X, given.contrasts), given.variance, weights
+
+    parts = blocks(len(rows), MEMBERS_AT_ONCE // (neighbors.shape[1] + 1))
+    features, variance, strips = zip(*map_threads(contrast_block, parts), strict=True)
+    weights = vstack(strips, format="csr")
+    return Contrasts(np.vstack(features), weights @ process.targets, np.hstack(variance), weights)

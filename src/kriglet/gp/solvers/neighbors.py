@@ -9,19 +9,25 @@ from typing import ClassVar
 import numpy as np
 
 from kriglet.gp.solvers.exact import ExactPosterior, ExactSolver
-from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Solver
+from kriglet.gp.solvers.interface import (
+    SMALLEST_VARIANCE,
+    Moments,
+    Posterior,
+    Process,
+    Scorer,
+    Solver,
+)
 from kriglet.gp.solvers.metric import Metric
-from kriglet.gp.solvers.neighborhoods import Conditionals, Neighborhoods
-from kriglet.gp.solvers.search import Search, earlier_neighbors
+from kriglet.gp.solvers.neighborhoods import MEMBERS_AT_ONCE, Conditionals, Neighborhoods, contrast
+from kriglet.gp.solvers.regression import RegressionPosterior, RegressionScorer
+from kriglet.gp.solvers.search import Search
 from kriglet.gp.solvers.split import Split
-from kriglet.gp.solvers.vecchia import TrendFit, VecchiaScorer
+from kriglet.gp.solvers.trend import GlobalTrend
+from kriglet.gp.solvers.vecchia import VecchiaScorer
 from kriglet.runtime.arrays import Floats, Ints, blocks, spread_sample
 from kriglet.runtime.threads import map_threads
 
-_TREND_ROWS = 20_000
 _JOINT_ROWS = 4000
-_MEMBERS_AT_ONCE = 15_000
-_MOST_LEVERAGE = 0.95
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
 _MANY_NEIGHBORS = 191
 _PROBE_ROWS = 96
@@ -49,8 +55,11 @@ class NeighborSolver:
     tuning_rows: int = 4000
     exact_rows: int = 0
 
-    def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> VecchiaScorer:
-        posterior, rows, count = self.condition(process), self.tuning_rows, self.tuning_neighbors
+    def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer:
+        if not Split(process.kernel).local.terms:
+            return RegressionScorer(process, folds, self.tuning_rows)
+        posterior = NeighborPosterior(process, self)
+        rows, count = self.tuning_rows, self.tuning_neighbors
         # On a smooth function of many inputs, distant rows still matter once the near ones are
         # known. Small neighbourhoods then mislead the tuning, and fewer large ones do better.
         if self.neighbors is None:
@@ -59,13 +68,15 @@ class NeighborSolver:
                 rows, count = rows // 5, _DEEP_NEIGHBORS
         return VecchiaScorer(process, posterior.search.points, folds, rows, count)
 
-    def condition(self, process: Process) -> "NeighborPosterior":
+    def condition(self, process: Process) -> Posterior:
+        if not Split(process.kernel).local.terms:
+            return RegressionPosterior(process)
         return NeighborPosterior(process, self)
 
     def settled(self, process: Process) -> Solver:
-        if self.neighbors is not None:
+        if self.neighbors is not None or not Split(process.kernel).local.terms:
             return self
-        count = _worthwhile_neighbors(self.condition(process), len(process.X))
+        count = _worthwhile_neighbors(NeighborPosterior(process, self), len(process.X))
         if count >= _MANY_NEIGHBORS and len(process.X) <= self.exact_rows:
             return ExactSolver()
         return replace(self, neighbors=count)
@@ -95,42 +106,27 @@ class NeighborPosterior:
         self.search = Search(self._metric(process.X))
         self.neighbors = solver.neighbors or solver.tuning_neighbors
 
+    def mean(self, X: Floats) -> Floats:
+        return self._predict(X, with_variance=False)[0]
+
     def predict(self, X: Floats) -> Moments:
-        trend, count = self._trend, self.neighbors
+        return Moments(*self._predict(X, with_variance=True))
 
-        def predict_block(rows: slice) -> Floats:
-            found = self.search.nearest(self._metric(X[rows]), count)
-            own = len(self._process.X) + np.arange(len(found))
-            residuals, features, local = self._contrast(own, found, X[rows])
-            return np.array([features @ trend.mean - residuals, local + trend.variance(features)])
-
-        return Moments(*np.hstack(map_threads(predict_block, self._blocks(len(X), count))))
-
-    def covariance(self, X: Floats) -> Floats:
+    def add_covariance(self, X: Floats, weight: float, out: Floats) -> None:
         """Correlations from the exact process on the rows near `X`; variances as predicted."""
         found = self.search.nearest(self._metric(X), self.neighbors).T.ravel()
         near = found[np.sort(np.unique(found, return_index=True)[1])[:_JOINT_ROWS]]
-        process = self._process
-        joint = ExactPosterior(
-            Process(process.kernel, process.X[near], process.targets[near], process.variances[near])
-        ).covariance(X)
-        variance = self.predict(X).variance
-        ratio = np.sqrt(variance / np.maximum(joint.diagonal(), variance * 1e-3))
-        return joint * np.outer(ratio, ratio)
+        joint = ExactPosterior(self._process.take(near))
+        joint.add_covariance(X, weight, out, self.predict(X).variance)
 
     def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
         count = self._solver.tuning_neighbors if rough else self.neighbors
-        trend, found = self._trend, self.search.outside_group(rows, groups, count)
-
-        def hold_out_block(part: slice) -> Floats:
-            residuals, features, local = self._contrast(rows[part], found[part])
-            # The trend has seen the row; its leverage says by how much that flatters.
-            keep = 1 - np.minimum(trend.variance(features) / local, _MOST_LEVERAGE)
-            return np.array([residuals - features @ trend.mean, local]) / keep
-
-        residual, variance = np.hstack(
-            [np.empty((2, 0)), *map_threads(hold_out_block, self._blocks(len(rows), count))]
-        )
+        found, without = self.search.outside_group(rows, groups, count), self._trend.without(groups)
+        residual, variance = np.empty((2, len(rows)))
+        for part in blocks(len(rows), self._trend.rows_at_once):
+            left = contrast(self._process, rows[part], found[part])
+            mean, doubt = without(rows[part], left.features)
+            residual[part], variance[part] = left.residuals - mean, left.variance + doubt
         latent = np.maximum(variance - self._process.variances[rows], SMALLEST_VARIANCE * variance)
         return Moments(self._process.targets[rows] - residual, latent)
 
@@ -139,39 +135,32 @@ class NeighborPosterior:
         everyone = np.arange(len(self._process.X))
         rows = spread_sample(len(everyone), _PROBE_ROWS)
         found = self.search.outside_group(rows, everyone, count)
-        return float(np.log(self._contrast(rows, found)[2]).mean())
+        local = replace(self._process, kernel=self._split.local)
+        return float(np.log(contrast(local, rows, found).variance).mean())
 
     @cached_property
-    def _trend(self) -> TrendFit:
-        if not self._split.trends:
-            return TrendFit(np.empty((0, 0)), np.empty(0), np.empty(0))
-        count = self._solver.tuning_neighbors
-        rows, found = earlier_neighbors(self.search.points, _TREND_ROWS, count)
-        parts = map_threads(
-            lambda part: self._contrast(rows[part], found[part]), self._blocks(len(rows), count)
-        )
-        residuals, features, variance = map(np.concatenate, zip(*parts, strict=True))
-        return TrendFit(features, residuals, variance)
+    def _trend(self) -> GlobalTrend:
+        return GlobalTrend(self._process, self.search.points, self._solver.tuning_neighbors)
 
-    def _contrast(
-        self, rows: Ints, found: Ints, new: Floats | None = None
-    ) -> tuple[Floats, Floats, Floats]:
-        """What the neighbours leave of each row's target and trend features, and its variance.
+    def _predict(self, X: Floats, with_variance: bool) -> Floats:
+        process, trend, moments = self._process, self._trend, np.empty((2, len(X)))
+        detrended = trend.detrended
 
-        Rows numbered past the training rows are those of `new`, with no noise and a target of 0.
-        """
-        layout, process = Neighborhoods(rows, found), self._process
-        old = layout.used[layout.used < len(process.X)]
-        X = process.X[old] if new is None else np.vstack([process.X[old], new])
-        padding = 0, len(X) - len(old)
-        conditionals = Conditionals(
-            self._split.local, layout, X, np.pad(process.variances[old], padding)
-        )
-        return (
-            conditionals.contrasts @ np.pad(process.targets[old], padding),
-            self._split.features(X, conditionals.contrasts),
-            conditionals.variance,
-        )
+        def predict_block(rows: slice) -> None:
+            found = self.search.nearest(self._metric(X[rows]), self.neighbors)
+            # New rows are numbered after the training rows, and have no noise.
+            layout = Neighborhoods(len(process.X) + np.arange(len(found)), found)
+            old, padding = layout.used[: -len(found)], (0, len(found))
+            used, noise = (
+                np.vstack([process.X[old], X[rows]]),
+                np.pad(process.variances[old], padding),
+            )
+            given = Conditionals(self._split.local, layout, used, noise)
+            moments[0, rows] = trend.at(X[rows]) - given.contrasts @ np.pad(detrended[old], padding)
+            if with_variance:
+                features = self._split.features(used, given.contrasts)
+                moments[1, rows] = given.variance + trend.coefficients.variance(features)
 
-    def _blocks(self, rows: int, neighbors: int) -> list[slice]:
-        return blocks(rows, _MEMBERS_AT_ONCE // min(neighbors, len(self._process.X)))
+        rows_at_once = min(MEMBERS_AT_ONCE // self.neighbors, trend.rows_at_once)
+        map_threads(predict_block, blocks(len(X), rows_at_once))
+        return moments

@@ -4,34 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky
 
 from kriglet.gp.kernels.pairs import Pairs
+from kriglet.gp.solvers.coefficients import Coefficients
 from kriglet.gp.solvers.interface import Process, Score
 from kriglet.gp.solvers.neighborhoods import Conditionals, Neighborhoods
 from kriglet.gp.solvers.search import Search, earlier_neighbors
 from kriglet.gp.solvers.split import Basis, Split
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample, sum_by
-
-
-class TrendFit:
-    """The posterior of the trend's standard-normal coefficients, from independent residuals."""
-
-    def __init__(self, features: Floats, residuals: Floats, variance: Floats) -> None:
-        sd = np.sqrt(variance)
-        whitened, identity = features / sd[:, None], np.eye(features.shape[1])
-        precision = whitened.T @ whitened
-        root = cholesky(precision + identity * (1 + 1e-14 * precision.diagonal()), lower=True)
-        self.covariance = cho_solve((root, True), identity)
-        self.mean = cho_solve((root, True), whitened.T @ (residuals / sd))
-        self.residuals = residuals - features @ self.mean
-        misfit = np.sum(self.residuals**2 / variance + np.log(2 * np.pi * variance))
-        self.log_likelihood = float(
-            -0.5 * (misfit + self.mean @ self.mean) - np.log(root.diagonal()).sum()
-        )
-
-    def variance(self, features: Floats) -> Floats:
-        return np.einsum("ij,ij->i", features @ self.covariance, features)
 
 
 class VecchiaScorer:
@@ -44,25 +24,26 @@ class VecchiaScorer:
         self._X, self._split = process.X, Split(process.kernel)
 
     def log_likelihood(self, process: Process) -> float:
-        return self._fit(process)[2].log_likelihood
+        conditionals, features, residuals, trend = self._fit(process)
+        return trend.log_likelihood(features, residuals, conditionals.variance)
 
     def likelihood_score(self, process: Process) -> Score:
         # Fisher's identity: the gradient is that of the likelihood given the coefficients,
         # averaged over their posterior.
         (layout, _), split = self._ordered, Split(process.kernel)
-        conditionals, features, trend = self._fit(process)
+        conditionals, features, residuals, trend = self._fit(process)
         variance, scales = conditionals.variance, split.scales(self._basis.widths)
-        spread = features @ trend.covariance
-        squares = trend.residuals**2 + np.einsum("ij,ij->i", spread, features)
-        towards = (spread - np.outer(trend.residuals, trend.mean)) * scales / variance[:, None]
+        value = trend.log_likelihood(features, residuals, variance)
+        spread, residuals = trend.spread(features), residuals - features @ trend.mean
+        squares = residuals**2 + np.einsum("ij,ij->i", spread, features)
+        towards = (spread - np.outer(residuals, trend.mean)) * scales / variance[:, None]
         pulls = self._basis.products(layout.members, layout.sizes, towards)
         targets = process.targets[layout.used[layout.members]]
-        pulls += targets * np.repeat(trend.residuals / variance, layout.sizes)
+        pulls += targets * np.repeat(residuals / variance, layout.sizes)
         by_local, by_used = conditionals.pull_back(0.5 * (squares / variance - 1) / variance, pulls)
-        by_scale = trend.mean**2 + trend.covariance.diagonal() - 1
         return Score(
-            trend.log_likelihood,
-            split.gradient(by_local, by_scale, self._basis.widths),
+            value,
+            split.gradient(by_local, trend.by_scale(), self._basis.widths),
             sum_by(layout.used, by_used, len(process.X)),
         )
 
@@ -78,7 +59,7 @@ class VecchiaScorer:
         by_kernel, by_used = conditionals.pull_back(np.zeros(len(residuals)), pulls)
         return Score(np.mean(residuals**2), by_kernel, sum_by(used, by_used, len(process.X)))
 
-    def _fit(self, process: Process) -> tuple[Conditionals, Floats, TrendFit]:
+    def _fit(self, process: Process) -> tuple[Conditionals, Floats, Floats, Coefficients]:
         (layout, pairs), split = self._ordered, Split(process.kernel)
         used = layout.used
         conditionals = Conditionals(
@@ -86,7 +67,8 @@ class VecchiaScorer:
         )
         features = self._basis.matrix(conditionals.contrasts) * split.scales(self._basis.widths)
         residuals = conditionals.contrasts @ process.targets[used]
-        return conditionals, features, TrendFit(features, residuals, conditionals.variance)
+        trend = Coefficients([(features, residuals, conditionals.variance)])
+        return conditionals, features, residuals, trend
 
     @cached_property
     def _ordered(self) -> tuple[Neighborhoods, list[Pairs]]:

@@ -1,0 +1,36 @@
+"""Working arrays whose memory is used again.
+
+The system maps fresh pages for each large array, which can cost more than the arithmetic on it.
+"""
+
+import math
+import weakref
+from collections import deque
+
+import numpy as np
+
+from kriglet.runtime.arrays import Floats
+
+_SHELF_BYTES = 2**25
+_SMALLEST_POWER = 16
+# Idle blocks, by the power of two of their size. A full shelf drops its oldest.
+_SHELVES: dict[int, deque[memoryview]] = {
+    power: deque(maxlen=_SHELF_BYTES >> power)
+    for power in range(_SMALLEST_POWER, _SHELF_BYTES.bit_length() - 1)
+}
+
+
+def scratch(*shape: int) -> Floats:
+    """Like `np.empty`. The memory goes back on a shelf once the array and its views are gone."""
+    size = math.prod(shape)
+    power = (8 * size - 1).bit_length()
+    if power not in _SHELVES:
+        return np.empty(shape)
+    try:
+        block = _SHELVES[power].pop()
+    except IndexError:
+        block = np.empty(2**power, dtype=np.uint8).data
+    # Views keep this array alive, and not only the block, because the block is no array.
+    array = np.frombuffer(block, count=size)
+    weakref.finalize(array, _SHELVES[power].append, block)
+    return array.reshape(shape)
