@@ -8,8 +8,8 @@ PINS = $(shell $(PYTHON) -c 'import sys; print("-c constraints.txt" * (sys.versi
 
 demo: .venv/with-core
 	mkdir -p demo
-	$(BIN)/kriglet study lmnn --report demo/lmnn.html
-	$(BIN)/kriglet compare src/kriglet/app/studies/data/ozone.csv --target upo3 --report demo/ozone.html
+	$(BIN)/kriglet study lmnn --ozone examples/ozone.csv --report demo/lmnn.html
+	$(BIN)/kriglet compare examples/ozone.csv --target upo3 --report demo/ozone.html
 	@echo "Open demo/lmnn.html and demo/ozone.html in a browser."
 
 test: .venv/with-test

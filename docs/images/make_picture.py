@@ -1,6 +1,5 @@
 """Draw the README's picture: the default model's predictions of ozone from temperature."""
 
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
@@ -8,7 +7,7 @@ from matplotlib.figure import Figure
 
 from kriglet import GaussianProcess
 
-table = pd.read_csv(str(files("kriglet") / "studies/data/ozone.csv"))
+table = pd.read_csv(Path(__file__).parents[2] / "examples" / "ozone.csv")
 model = GaussianProcess().fit(table[["sbtp"]], table.upo3)
 grid = pd.DataFrame({"sbtp": range(20, 101)})
 

@@ -1,6 +1,7 @@
 import html
 import json
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from kriglet.app.cli import app
 from kriglet.app.studies.lmnn.data import load_cases
 
 CASES = ["art", "ozone", "ozone_standardized"]
+OZONE = Path(__file__).parents[2] / "examples" / "ozone.csv"
 
 
 def study(*arguments):
@@ -43,20 +45,36 @@ def test_every_cell_matches_the_reference():
 
 
 @needs_shared
-def test_the_shipped_ozone_days_are_the_published_ones():
+def test_the_example_ozone_days_are_the_published_ones():
     def days(case):
         x, y = np.vstack([case.x_train, case.x_test]), np.append(case.y_train, case.y_test)
         return sorted(np.column_stack([x, y]).tolist())
 
-    assert days(load_cases(None)["ozone"]) == days(load_cases(DATA / "lmnn")["ozone"])
+    assert days(load_cases(None, OZONE)["ozone"]) == days(load_cases(DATA / "lmnn")["ozone"])
 
 
 def test_the_terminal_shows_every_cell_and_marks_the_choice():
-    printed, found = study().stdout, json.loads(study("--json").stdout)
+    printed, found = (
+        study("--ozone", OZONE).stdout,
+        json.loads(study("--ozone", OZONE, "--json").stdout),
+    )
     for case in CASES:
         cells = np.append(found[case]["cv_rmse"], found[case]["test_rmse"])
         assert all(f"{cell:#.4g}" in printed for cell in cells)
         assert f"*{np.min(found[case]['cv_rmse']):#.4g}" in printed
+
+
+def test_with_no_files_it_runs_the_generated_case_and_says_how_to_add_ozone(tmp_path):
+    result = study("--json", "--report", tmp_path / "page.html")
+    found, page = json.loads(result.stdout), " ".join((tmp_path / "page.html").read_text().split())
+    assert list(found) == ["method", "art"]
+    assert "--ozone examples/ozone.csv" in result.stderr
+    assert f"separate least-squares fit gives {found['art']['test_rmse'][-1][0]:#.6g}" in page
+    assert "standardis" not in page
+
+
+def test_an_ozone_table_too_short_to_split_is_refused(folder):
+    assert "needs more than 230 rows" in study("--ozone", folder / "ozone-test.dat").stderr
 
 
 def test_folds_change_cross_validation_only():

@@ -23,6 +23,7 @@ AsJson = Annotated[bool, option("Print the results as JSON.", None, "--json")]
 @app.command()
 def lmnn(
     data: Data = None,
+    ozone: Annotated[Path | None, option("Add the ozone cases, from this table.", "FILE")] = None,
     folds: Folds = 5,
     report: Report = None,
     as_json: AsJson = False,
@@ -31,19 +32,25 @@ def lmnn(
     """Choose K and lambda for lm.nn, on generated data and on ozone.
 
     --data needs art-train.dat, art-test.dat, ozone-train.dat and ozone-test.dat, each with the
-    response first. Without it, the study uses the data that comes with kriglet.
+    response first. Without it, the study generates its data; --ozone examples/ozone.csv, in
+    kriglet's repository, adds ozone.
     """
+    if data and ozone:
+        raise typer.BadParameter("the folder of --data has its own", param_hint="--ozone")
+
     from kriglet.app.studies.lmnn import run, tables, writeup
-    from kriglet.app.studies.lmnn.data import FILES, describe_source, load_cases
+    from kriglet.app.studies.lmnn.data import ADDING_OZONE, FILES, describe_source, load_cases
     from kriglet.runtime.cluster import connected
 
-    check_files(_study_files(data, FILES), report)
-    cases = load_cases(data)
+    check_files([ozone] if ozone else _study_files(data, FILES), report)
+    cases = load_cases(data, ozone)
     with connected(scheduler):
         outcomes = run.run_study(cases, folds)
     if report:
-        _write_report(report, writeup.page(outcomes, describe_source(data)))
+        _write_report(report, writeup.page(outcomes, describe_source(data, ozone)))
     _show(run.as_record(outcomes) if as_json else tables.all_tables(outcomes))
+    if "ozone" not in cases:
+        tell_all("note", [ADDING_OZONE])
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""The three cases of the lm.nn study, from a folder of files or from the package."""
+"""The cases of the lm.nn study: from a folder of files, or generated with ozone as an extra."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,11 @@ from kriglet.runtime.arrays import Floats
 
 FILES = ("art-train.dat", "art-test.dat", "ozone-train.dat", "ozone-test.dat")
 
-_SHIPPED_OZONE = Path(__file__).parents[1] / "data" / "ozone.csv"
+ADDING_OZONE = (
+    "The ozone table has a licence of its own, and is not installed with kriglet. To add its two "
+    "cases, give --ozone examples/ozone.csv, from kriglet's repository."
+)
+
 _OZONE_TRAINING_ROWS = 230
 _ART_TRAINING_ROWS, _ART_TEST_ROWS = 50, 1000
 
@@ -39,24 +43,29 @@ class Case:
         return replace(self, x_train=(self.x_train - mean) / sd, x_test=(self.x_test - mean) / sd)
 
 
-def load_cases(folder: Path | None) -> dict[str, Case]:
-    """The cases by name, read from `FILES` in `folder`, or else made from what is shipped."""
-    if folder is None:
-        art, ozone = _generate_art(), _split_shipped_ozone()
-    else:
+def load_cases(folder: Path | None, ozone_table: Path | None = None) -> dict[str, Case]:
+    """The cases by name: from `FILES` in `folder`, or generated and split from `ozone_table`."""
+    if folder is not None:
         paths = [folder / name for name in FILES]
         art, ozone = _read_case(*paths[:2], header=False), _read_case(*paths[2:], header=True)
+    elif ozone_table is not None:
+        art, ozone = _generate_art(), _split_ozone(ozone_table)
+    else:
+        return {"art": _generate_art()}
     return {"art": art, "ozone": ozone, "ozone_standardized": ozone.standardized()}
 
 
-def describe_source(folder: Path | None) -> str:
+def describe_source(folder: Path | None, ozone_table: Path | None) -> str:
     """Where the rows came from, in a sentence or two."""
     if folder is not None:
         return f"The data are the files in {folder}."
+    art = "The art rows are generated: x uniform on (0, 1), y = sin(1 + x²) plus noise of sd 0.03."
+    if ozone_table is None:
+        return f"{art} {ADDING_OZONE}"
     return (
-        "The art rows are generated: x uniform on (0, 1), y = sin(1 + x²) plus noise of sd 0.03. "
-        "The ozone rows are Breiman and Friedman's (1985) days in Los Angeles, from Chong Gu's R "
-        "package gss, split at random."
+        f"{art} The ozone rows are those of {ozone_table}, split at random. The table in kriglet's "
+        "examples is Breiman and Friedman's (1985) days in Los Angeles, from Chong Gu's R package "
+        "gss."
     )
 
 
@@ -77,6 +86,10 @@ def _generate_art() -> Case:
     return Case.of_tables(table[:_ART_TRAINING_ROWS], table[_ART_TRAINING_ROWS:])
 
 
-def _split_shipped_ozone() -> Case:
-    days = pd.read_csv(_SHIPPED_OZONE).sample(frac=1, random_state=0)
+def _split_ozone(path: Path) -> Case:
+    days = read_numbers(path, header=True).sample(frac=1, random_state=0)
+    if len(days) <= _OZONE_TRAINING_ROWS or days.shape[1] < 2:
+        raise ValueError(
+            f"{path}: needs more than {_OZONE_TRAINING_ROWS} rows, each a response and its inputs"
+        )
     return Case.of_tables(days[:_OZONE_TRAINING_ROWS], days[_OZONE_TRAINING_ROWS:])

@@ -23,7 +23,7 @@ def page(outcomes: dict[str, Outcome], source: str) -> str:
         choices=tables.choices(outcomes),
         cases={name: _findings(name, outcome) for name, outcome in outcomes.items()},
         art_plot=figures.fitted_curves(art) if len(art.case.inputs) == 1 else None,
-        scales=_scales(outcomes["ozone"]),
+        scales=_scales(outcomes["ozone"]) if "ozone" in outcomes else None,
     )
 
 
