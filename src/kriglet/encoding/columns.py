@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from kriglet.encoding.notation import Notation
 from kriglet.runtime.arrays import Floats
 
 Kind = Literal["number", "category", "date"]
 
 BLANK = ""
+_UNKNOWN = Notation()
 _BLANK_NUMBERS = ["", "?", "-", "na", "n/a", "nan", "null", "none"]
 _ISO_DATE = r"\d{4}-\d{2}(?:-\d{2}(?:[T ].*)?)?"
 _IDENTIFIER_NAME = re.compile(
@@ -35,6 +37,7 @@ class Column:
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
+    notation: Notation = _UNKNOWN
 
     @classmethod
     def learn(cls, name: str, cells: pd.Series, categorical: bool) -> "Column":

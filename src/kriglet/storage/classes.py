@@ -12,6 +12,7 @@ from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.columns import Column
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.notation import Notation
 from kriglet.encoding.novelty import NoveltyDetector, Outline, OutlineDetector
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.least_squares import LeastSquares
@@ -49,6 +50,7 @@ CLASSES: dict[str, type] = {
     "Column": Column,
     "Design": Design,
     "ErrorDistribution": ErrorDistribution,
+    "Notation": Notation,
     "NoveltyDetector": NoveltyDetector,
     "Outline": Outline,
     "OutlineDetector": OutlineDetector,
