@@ -1,28 +1,46 @@
 """The default model on tables of up to a few thousand rows."""
 
 import numpy as np
-from harness import Result
+from harness import ANY, Result, at_most, between
 from peers import predict_catboost
-from tables import Split, rmse, scores, splits
+from tables import Split, coverage_range, rmse, scores, splits
 
 from kriglet import GaussianProcess
 
-# Splits used, and the most that RMSE and NLL may be.
-TARGETS = {
-    "census": (2, 0.48, 0.655),
-    "yacht": (5, 0.30, -0.85),
-    "auto_mpg": (5, 2.90, 2.35),
-    "energy": (5, 0.29, -0.10),
-    "concrete": (5, 3.90, 2.52),
-    "wine_red": (5, 0.60, 0.95),
-    "ames": (1, 0.105, None),
+SPLITS = {
+    "census": 2,
+    "yacht": 5,
+    "auto_mpg": 5,
+    "energy": 5,
+    "concrete": 5,
+    "wine_red": 5,
+    "ames": 1,
+}
+# Each table's target, then its floor.
+RMSE = {
+    "census": (at_most(0.48), at_most(0.482)),
+    "yacht": (at_most(0.30), at_most(0.305)),
+    "auto_mpg": (at_most(2.90), at_most(3.0)),
+    "energy": (at_most(0.29), at_most(0.29)),
+    "concrete": (at_most(3.90), at_most(3.8)),
+    "wine_red": (at_most(0.60), at_most(0.58)),
+    "ames": (at_most(0.105), at_most(0.105)),
+}
+NLL = {
+    "census": (at_most(0.655), at_most(0.66)),
+    "yacht": (at_most(-0.85), at_most(-1.05)),
+    "auto_mpg": (at_most(2.35), at_most(2.36)),
+    "energy": (at_most(-0.10), at_most(-0.15)),
+    "concrete": (at_most(2.52), at_most(2.52)),
+    "wine_red": (at_most(0.95), at_most(0.88)),
+    "ames": (ANY, at_most(-1.03)),
 }
 FEW_ROWS = (20, 35, 50)
 
 
 def run() -> list[Result]:
     results, coverages = [], []
-    for name, (count, most_rmse, most_nll) in TARGETS.items():
+    for name, count in SPLITS.items():
         table = list(splits(name, count))
         predictions = [
             GaussianProcess().fit(s.X, s.y).predict_distribution(s.X_test) for s in table
@@ -31,18 +49,28 @@ def run() -> list[Result]:
             [scores(p, s.y_test) for p, s in zip(predictions, table, strict=True)], axis=0
         )
         peer = np.mean([rmse(predict_catboost(s), s.y_test) for s in table])
+        rows = sum(len(s.y_test) for s in table)
+        floor = coverage_range(90.5 if name == "concrete" else 92.5, 97, rows)
         results += [
-            Result(f"{name}: RMSE", error, at_most=most_rmse, note=f"CatBoost {peer:.4g}"),
-            Result(f"{name}: NLL", nll, at_most=most_nll, note=f"coverage {coverage:.1f}%"),
+            Result(f"{name}: RMSE", error, *RMSE[name], f"CatBoost {peer:.4g}"),
+            Result(f"{name}: NLL", nll, *NLL[name]),
+            Result(f"{name}: coverage, %", coverage, coverage_range(93, 97, rows), floor),
         ]
         coverages.append(coverage)
         if name == "wine_red":
             results.append(_on_new_rows(name, table, predictions))
     return [
         *results,
-        Result("Coverage over these tables, %", np.mean(coverages), 93, 97),
+        Result(
+            "Coverage over these tables, %", np.mean(coverages), between(93, 97), between(93, 97)
+        ),
         *(
-            Result(f"Coverage when trained on {rows} rows, %", _coverage_from(rows), 91)
+            Result(
+                f"Coverage when trained on {rows} rows, %",
+                _coverage_from(rows),
+                between(91, 98),
+                between(91, 98.5),
+            )
             for rows in FEW_ROWS
         ),
     ]
@@ -57,12 +85,14 @@ def _on_new_rows(name: str, table: list[Split], predictions: list) -> Result:
         theirs.append(rmse(predict_catboost(split)[new], split.y_test[new]))
     error, nll, coverage = np.mean(ours, axis=0)
     note = f"CatBoost {np.mean(theirs):.4g}; NLL {nll:.3f}, coverage {coverage:.1f}%"
-    return Result(f"{name}: RMSE on test rows that copy no training row", error, note=note)
+    return Result(
+        f"{name}: RMSE on test rows that copy no training row", error, ANY, at_most(0.655), note
+    )
 
 
 def _coverage_from(rows: int) -> float:
     rng, by_table = np.random.default_rng(rows), []
-    for name, (count, _, _) in TARGETS.items():
+    for name, count in SPLITS.items():
         coverages = []
         for split in splits(name, count):
             chosen = rng.choice(len(split.y), rows, replace=False)

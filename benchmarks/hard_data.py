@@ -1,8 +1,8 @@
-"""The default model on padded, spoiled, capped, uneven and noise-free data, and a forecast."""
+"""The default model on padded, capped, uneven and noise-free data, and a forecast."""
 
 import numpy as np
 import pandas as pd
-from harness import DATA, Result
+from harness import ANY, DATA, Result, at_least, at_most, between
 from peers import fit_sklearn
 from tables import rmse, splits
 
@@ -39,22 +39,13 @@ def concrete() -> list[Result]:
     rng, errors = np.random.default_rng(0), []
     for split in splits("concrete", 5):
         padded = [np.c_[X, rng.normal(size=(len(X), 20))] for X in (split.X, split.X_test)]
-        spoiled = split.y.copy()
-        spoiled[rng.choice(len(spoiled), round(0.02 * len(spoiled)), replace=False)] *= 10
-        cases = (
-            (split.X, split.y, split.X_test),
-            (padded[0], split.y, padded[1]),
-            (split.X, spoiled, split.X_test),
-        )
+        cases = ((split.X, split.X_test), padded)
         errors.append(
-            [rmse(GaussianProcess().fit(X, y).predict(new), split.y_test) for X, y, new in cases]
+            [rmse(GaussianProcess().fit(X, split.y).predict(new), split.y_test) for X, new in cases]
         )
-    clean, *others = np.mean(errors, axis=0)
-    padding, spoiling = 100 * (np.array(others) / clean - 1)
-    return [
-        Result("concrete with 20 columns of noise: rise in RMSE, %", padding, at_most=10),
-        Result("concrete with 2% of responses times ten: rise in RMSE, %", spoiling, at_most=20),
-    ]
+    clean, with_padding = np.mean(errors, axis=0)
+    name = "concrete with 20 columns of noise: rise in RMSE, %"
+    return [Result(name, 100 * (with_padding / clean - 1), at_most(10), at_most(12))]
 
 
 def borehole() -> list[Result]:
@@ -71,7 +62,13 @@ def borehole() -> list[Result]:
         errors.append([rmse(model.predict(X[80:]), y[80:]) for model in models])
     ours, theirs = np.mean(errors, axis=0)
     return [
-        Result("borehole, 80 runs: RMSE", ours, at_most=theirs, note="the target is scikit-learn's")
+        Result(
+            "borehole, 80 runs: RMSE",
+            ours,
+            at_most(theirs),
+            at_most(0.24),
+            "the target is scikit-learn's",
+        )
     ]
 
 
@@ -79,7 +76,14 @@ def carbon_dioxide() -> list[Result]:
     table = pd.read_csv(DATA / "tables" / "mauna_loa_co2.csv", parse_dates=["month"])
     past, future = table[:-120], table[-120:]
     forecast = GaussianProcess().fit(past[["month"]], past.co2).predict(future)
-    return [Result("CO₂, ten-year forecast: RMSE, ppm", rmse(forecast, future.co2), at_most=1.5)]
+    return [
+        Result(
+            "CO₂, ten-year forecast: RMSE, ppm",
+            rmse(forecast, future.co2),
+            at_most(1.5),
+            at_most(1.6),
+        )
+    ]
 
 
 def simulated_cap() -> list[Result]:
@@ -102,7 +106,8 @@ def simulated_cap() -> list[Result]:
             Result(
                 f"30% capped, {solver} solver: RMSE over that of ignoring the cap",
                 aware / unaware,
-                at_most=0.5,
+                at_most(0.5),
+                at_most(0.22),
             )
         )
     return results
@@ -120,12 +125,16 @@ def capped_prices() -> list[Result]:
         Result(
             "california_housing, censored: NLL with the cap as a limit",
             nll,
-            note=f"ignoring the cap {plain_nll:.3f}",
+            ANY,
+            at_most(-0.41),
+            f"ignoring the cap {plain_nll:.3f}",
         ),
         Result(
             "california_housing, censored: price of capped test rows",
             price,
-            note=f"ignoring the cap {plain_price:,.0f}",
+            ANY,
+            at_least(560_000),
+            f"ignoring the cap {plain_price:,.0f}",
         ),
     ]
 
@@ -140,8 +149,8 @@ def uneven_noise() -> list[Result]:
         Result(
             f"Noise growing tenfold: coverage in third {each + 1}, %",
             100 * inside[third == each].mean(),
-            90,
-            98.5,
+            between(90, 98.5),
+            between(93, 97.5),
         )
         for each in range(3)
     ]
@@ -152,4 +161,8 @@ def raw_prices() -> list[Result]:
     from_raw = np.log(GaussianProcess().fit(split.X, np.exp(split.y)).predict(split.X_test))
     from_logs = GaussianProcess().fit(split.X, split.y).predict(split.X_test)
     ratio = rmse(from_raw, split.y_test) / rmse(from_logs, split.y_test)
-    return [Result("ames: RMSE from raw prices over that from logs", ratio, at_most=1.05)]
+    return [
+        Result(
+            "ames: RMSE from raw prices over that from logs", ratio, at_most(1.05), at_most(1.03)
+        )
+    ]

@@ -1,5 +1,6 @@
-"""What the benchmarks share: a result beside its target, and a stopwatch."""
+"""What the benchmarks share: a result beside its target and its floor, and a stopwatch."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,19 +14,46 @@ DATA = SHARED / "data"
 
 
 @dataclass(frozen=True)
+class Limits:
+    """The figures that are acceptable. NaN never is."""
+
+    low: float = -math.inf
+    high: float = math.inf
+
+    def __contains__(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+
+ANY = Limits()
+
+
+def at_least(low: float) -> Limits:
+    return Limits(low=low)
+
+
+def at_most(high: float) -> Limits:
+    return Limits(high=high)
+
+
+def between(low: float, high: float) -> Limits:
+    return Limits(low, high)
+
+
+@dataclass(frozen=True)
 class Result:
-    """One measured figure. Its target is `at_least`, `at_most`, both or neither."""
+    """One measured figure.
+
+    Attributes
+    ----------
+    target : what we aim for. A miss is shown, and fails nothing.
+    floor : what has been reached, less its noise. A figure that is worse fails the run.
+    """
 
     name: str
     value: float
-    at_least: float | None = None
-    at_most: float | None = None
+    target: Limits
+    floor: Limits
     note: str = ""
-
-    @property
-    def met(self) -> bool:
-        high_enough = self.at_least is None or self.value >= self.at_least
-        return high_enough and (self.at_most is None or self.value <= self.at_most)
 
 
 def timed(work: Callable[[], Value], repeats: int = 1) -> tuple[float, Value]:

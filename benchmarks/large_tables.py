@@ -3,30 +3,45 @@
 from dataclasses import replace
 
 import numpy as np
-from harness import Result, timed
+from harness import ANY, Result, at_least, at_most, between, timed
 from peers import predict_catboost, predict_gpboost
-from tables import Split, rmse, scores, splits
+from tables import Split, more_split, rmse, scores, splits
 
 from kriglet import GaussianProcess, kernels
 from kriglet.estimators.process_settings import MOST_EXACT_ROWS, MOST_EXACTLY_CONDITIONED_ROWS
 
-# The most that RMSE and NLL may be, and the range for coverage.
-TARGETS = {
-    "power_plant": (3.30, None, (92.5, 98)),
-    "california_housing": (0.215, None, (93, 97)),
-    "house_8L": (0.365, None, (93, 97)),
-    "kin40k": (0.10, None, (93, 97)),
-    "protein": (3.45, 2.7, (93, 97)),
+# Each table's target, then its floor.
+RMSE = {
+    "power_plant": (at_most(3.30), at_most(2.87)),
+    "california_housing": (at_most(0.215), at_most(0.186)),
+    "house_8L": (at_most(0.365), at_most(0.366)),
+    "kin40k": (at_most(0.10), at_most(0.077)),
+    "protein": (at_most(3.45), at_most(3.43)),
+}
+NLL = {
+    "power_plant": (ANY, at_most(2.18)),
+    "california_housing": (ANY, at_most(-0.51)),
+    "house_8L": (ANY, at_most(0.35)),
+    "kin40k": (ANY, at_most(-1.47)),
+    "protein": (at_most(2.7), at_most(2.03)),
+}
+TIME = {
+    "power_plant": (at_most(5), at_most(6.3)),
+    "california_housing": (at_most(5), at_most(2.2)),
+    "house_8L": (at_most(5), at_most(4.1)),
+    "kin40k": (at_most(5), at_most(4.5)),
+    "protein": (at_most(5), at_most(5.6)),
 }
 
 
 def run() -> list[Result]:
-    return [*default_model(), *handover(), *same_kernel()]
+    return [*default_model(), *handover(), *same_kernel(), *predicting()]
 
 
 def default_model() -> list[Result]:
     results = []
-    for name, (most_rmse, most_nll, coverages) in TARGETS.items():
+    for name in RMSE:
+        coverages = between(92.5, 98) if name == "power_plant" else between(93, 97)
         split = next(splits(name, 1))
         ours, (error, nll, coverage) = timed(lambda s=split: _scores(s, len(s.y)))
         theirs, peer = timed(lambda s=split: predict_catboost(s))
@@ -34,16 +49,16 @@ def default_model() -> list[Result]:
             Result(
                 f"{name}: RMSE",
                 error,
-                at_most=most_rmse,
-                note=f"CatBoost {rmse(peer, split.y_test):.4g}",
+                *RMSE[name],
+                f"CatBoost {rmse(peer, split.y_test):.4g}",
             ),
-            Result(f"{name}: NLL", nll, at_most=most_nll),
-            Result(f"{name}: coverage, %", coverage, *coverages),
+            Result(f"{name}: NLL", nll, *NLL[name]),
+            Result(f"{name}: coverage, %", coverage, coverages, between(93, 97)),
             Result(
                 f"{name}: time over CatBoost's",
                 ours / theirs,
-                at_most=5,
-                note=f"{ours:.1f} s against {theirs:.1f} s",
+                *TIME[name],
+                f"{ours:.1f} s against {theirs:.1f} s",
             ),
         ]
     return results
@@ -52,9 +67,9 @@ def default_model() -> list[Result]:
 def handover() -> list[Result]:
     """One row either side of where `solver="auto"` stops tuning, and then conditioning, exactly."""
     results = []
-    for name, rows in [
-        *((name, MOST_EXACT_ROWS) for name in TARGETS),
-        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS),
+    for name, rows, floor in [
+        *((name, MOST_EXACT_ROWS, 1.04) for name in RMSE),
+        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS, 1.22),
     ]:
         split = next(splits(name, 1))
         distinct = ~split.X.duplicated().to_numpy()
@@ -62,7 +77,7 @@ def handover() -> list[Result]:
         below, above = _scores(split, rows), _scores(split, rows + 1)
         note = f"NLL {below[1]:.3f} to {above[1]:.3f}, coverage {below[2]:.1f}% to {above[2]:.1f}%"
         label = f"{name}: RMSE at {rows + 1:,} rows over that at {rows:,}"
-        results.append(Result(label, above[0] / below[0], at_most=1.02, note=note))
+        results.append(Result(label, above[0] / below[0], at_most(1.02), at_most(floor), note))
     return results
 
 
@@ -87,11 +102,23 @@ def same_kernel() -> list[Result]:
         Result(
             f"{name}: times as fast as GPBoost",
             theirs / ours,
-            20,
-            note=f"{ours:.1f} s against {theirs:.0f} s",
+            at_least(20),
+            at_least(33),
+            f"{ours:.1f} s against {theirs:.0f} s",
         ),
-        Result(f"{name}: RMSE over GPBoost's", ratio, at_most=1.01),
+        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.04)),
     ]
+
+
+def predicting() -> list[Result]:
+    split = more_split("kings_county")
+    model, new = GaussianProcess().fit(split.X, split.y), split.X_test
+    results = []
+    for label, with_sd, target in (("means", False, 50_000), ("means with sds", True, 10_000)):
+        seconds, _ = timed(lambda with_sd=with_sd: model.predict(new, return_std=with_sd), 2)
+        name = f"kings_county, from {len(split.y):,} rows: {label} a second"
+        results.append(Result(name, len(new) / seconds, at_least(target), at_least(1000)))
+    return results
 
 
 def _scores(split: Split, rows: int) -> np.ndarray:

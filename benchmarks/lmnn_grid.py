@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-from harness import DATA, Result, timed
+from harness import DATA, Result, at_least, at_most, timed
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
@@ -56,13 +56,15 @@ def run() -> list[Result]:
         Result(
             "lm.nn grid on house_8L, times as fast as GridSearchCV",
             theirs / ours,
-            at_least=70,
-            note=f"{ours:.2f} s against {theirs:.1f} s",
+            at_least(70),
+            at_least(55),
+            f"{ours:.2f} s against {theirs:.1f} s",
         ),
         Result(
             "lm.nn grid, largest relative difference from GridSearchCV's RMSE",
             float(np.abs(found.rmse / their_rmse - 1).max()),
-            at_most=1e-4,
+            at_most(1e-4),
+            at_most(1e-5),
         ),
-        Result("census study, seconds", census, at_most=60),
+        Result("census study, seconds", census, at_most(60), at_most(100)),
     ]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import DATA, Result, timed
+from harness import ANY, DATA, Result, at_least, at_most, timed
 from tables import rmse
 
 from kriglet import GaussianProcess
@@ -30,26 +30,31 @@ def scaling() -> list[Result]:
         Result(
             "Fit time, 1,000,000 rows over 100,000",
             large[0] / small[0],
-            at_most=15,
-            note=f"{large[0]:.0f} s against {small[0]:.0f} s",
+            at_most(15),
+            at_most(7.5),
+            f"{large[0]:.0f} s against {small[0]:.0f} s",
         ),
-        Result("Peak memory at 1,000,000 rows, GB", large[3], at_most=3),
+        Result("Peak memory at 1,000,000 rows, GB", large[3], at_most(3), at_most(1.9)),
         Result(
             "Error on a rough function, 300,000 rows",
             middle[2],
-            at_most=small[2],
-            note="the target is that at 100,000",
+            at_most(small[2]),
+            at_most(0.062),
+            "the target is that at 100,000",
         ),
         Result(
             "Error on a rough function, 1,000,000 rows",
             large[2],
-            at_most=middle[2],
-            note="the target is that at 300,000",
+            at_most(middle[2]),
+            at_most(0.054),
+            "the target is that at 300,000",
         ),
         Result(
             "Rows predicted a second, from 1,000,000",
             large[1],
-            note=f"from 100,000: {small[1]:,.0f}",
+            at_least(20_000),
+            at_least(1500),
+            f"from 100,000: {small[1]:,.0f}",
         ),
     ]
 
@@ -80,8 +85,14 @@ def flights() -> list[Result]:
         )
         predicted = pd.read_csv(output).prediction.notna().sum()
     return [
-        Result("nyc_flights: kriglet fit, seconds", fitting),
-        Result("nyc_flights: kriglet predict, seconds", predicting, note=f"{predicted:,} rows"),
+        Result("nyc_flights: kriglet fit, seconds", fitting, ANY, at_most(100)),
+        Result(
+            "nyc_flights: kriglet predict, seconds",
+            predicting,
+            ANY,
+            at_most(75),
+            f"{predicted:,} rows",
+        ),
     ]
 
 

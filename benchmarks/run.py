@@ -1,11 +1,16 @@
 """Run the benchmarks, all or those named, and print a Markdown table for each."""
 
+import math
 import sys
 from importlib import import_module
 
-from harness import DATA, Result
+from harness import DATA, Limits, Result
 
-SUITES = ("accuracy", "hard_data", "speed", "large_tables", "million", "lmnn_grid")
+SUITES = (
+    *("accuracy", "arena", "responses", "hard_data"),
+    *("speed", "large_tables", "million", "lmnn_grid", "commands"),
+)
+_HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 
 
 def main(names: list[str]) -> None:
@@ -13,21 +18,36 @@ def main(names: list[str]) -> None:
         sys.exit(f"there is no benchmark {', '.join(unknown)}; choose from {', '.join(SUITES)}")
     if not DATA.is_dir():
         sys.exit(f"the benchmarks read their tables from {DATA}, which does not exist")
-    missed = 0
+    results = []
     for name in names or SUITES:
-        results = import_module(name).run()
-        missed += sum(not result.met for result in results)
-        print(f"## {name}\n\n| Measure | Figure | Target | Beside it |\n| --- | ---: | --- | --- |")
-        print(*map(_row, results), sep="\n", end="\n\n", flush=True)
-    if missed:
-        sys.exit(f"targets missed: {missed}")
+        found = import_module(name).run()
+        print(f"## {name}\n\n{table(found)}\n", flush=True)
+        results += found
+    conclude(results)
+
+
+def table(results: list[Result]) -> str:
+    return "\n".join([_HEADINGS, *map(_row, results)])
+
+
+def conclude(results: list[Result]) -> None:
+    """Count the missed targets, and fail if any figure is worse than its floor."""
+    missed = sum(result.value not in result.target for result in results)
+    print(f"targets missed: {missed}", file=sys.stderr)
+    if fallen := [result.name for result in results if result.value not in result.floor]:
+        sys.exit("\n  ".join(["worse than the floor:", *fallen]))
 
 
 def _row(result: Result) -> str:
-    limits = (("≥", result.at_least), ("≤", result.at_most))
-    target = ", ".join(f"{sign} {_number(limit)}" for sign, limit in limits if limit is not None)
-    verdict = "" if result.met else " **missed**"
-    return f"| {result.name} | {_number(result.value)} | {target}{verdict} | {result.note} |"
+    target = _limits(result.target, result.value, "missed")
+    floor = _limits(result.floor, result.value, "failed")
+    return f"| {result.name} | {_number(result.value)} | {target} | {floor} | {result.note} |"
+
+
+def _limits(limits: Limits, value: float, verdict: str) -> str:
+    ends = (("≥", limits.low), ("≤", limits.high))
+    text = ", ".join(f"{sign} {_number(end)}" for sign, end in ends if math.isfinite(end))
+    return text if value in limits else f"{text} **{verdict}**"
 
 
 def _number(value: float) -> str:

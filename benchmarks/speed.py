@@ -8,7 +8,7 @@ import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
-from harness import Result, timed
+from harness import ANY, Result, at_least, at_most, timed
 from peers import fit_sklearn, gpytorch_likelihood
 from scipy.linalg import lapack
 from tables import Split, rmse, splits
@@ -28,7 +28,14 @@ print(time.perf_counter() - began)
 
 
 def run() -> list[Result]:
-    return [*same_kernel(), *one_likelihood(), *default_model(), *memory(), *compiling()]
+    return [
+        *same_kernel(),
+        *one_likelihood(),
+        *default_model(),
+        *one_row(),
+        *memory(),
+        *compiling(),
+    ]
 
 
 def same_kernel() -> list[Result]:
@@ -37,7 +44,7 @@ def same_kernel() -> list[Result]:
     X, y = small[0].X_test, small[0].y_test
     large = [Split(X[at : at + 1000], y[at : at + 1000], X[2000:], y[2000:]) for at in (0, 1000)]
     results = []
-    for samples, repeats in ((small, 7), (large, 2)):
+    for samples, repeats, floor in ((small, 7, 4.5), (large, 2, 6.5)):
         (ours, error), (theirs, peer_error) = (
             np.mean([_time_and_error(fit, sample, repeats) for sample in samples], axis=0)
             for fit in (_fit_one_kernel, fit_sklearn)
@@ -45,8 +52,19 @@ def same_kernel() -> list[Result]:
         name = f"Same kernel, {len(samples[0].y):,} rows"
         note = f"{ours:.3f} s against {theirs:.2f} s"
         results += [
-            Result(f"{name}: times as fast as scikit-learn", theirs / ours, 10, note=note),
-            Result(f"{name}: RMSE over scikit-learn's", error / peer_error, at_most=1.01),
+            Result(
+                f"{name}: times as fast as scikit-learn",
+                theirs / ours,
+                at_least(10),
+                at_least(floor),
+                note,
+            ),
+            Result(
+                f"{name}: RMSE over scikit-learn's",
+                error / peer_error,
+                at_most(1.01),
+                at_most(1.01),
+            ),
         ]
     return results
 
@@ -71,14 +89,16 @@ def one_likelihood() -> list[Result]:
         Result(
             f"{name}: times as fast as GPyTorch",
             theirs / ours,
-            4,
-            note=f"{ours:.2f} s against {theirs:.2f} s",
+            at_least(4),
+            at_least(4.5),
+            f"{ours:.2f} s against {theirs:.2f} s",
         ),
         Result(
             f"{name}: time over bare LAPACK's",
             ours / bare,
-            at_most=1.5,
-            note=f"LAPACK {bare:.2f} s",
+            at_most(1.5),
+            at_most(1.6),
+            f"LAPACK {bare:.2f} s",
         ),
     ]
 
@@ -92,15 +112,40 @@ def default_model() -> list[Result]:
     )
     return [
         Result(
-            "Default fit of concrete, seconds",
-            ours,
-            at_most=theirs,
-            note="the target is scikit-learn's one kernel",
+            "Default fit of concrete: time over that of scikit-learn's one kernel",
+            ours / theirs,
+            at_most(1),
+            at_most(0.85),
+            f"{ours:.1f} s against {theirs:.1f} s",
         ),
         Result(
-            "The same, over that with no transform or wild rows sought", ours / bare, at_most=1.5
+            "Its time over that with no transform or wild rows sought",
+            ours / bare,
+            at_most(1.5),
+            at_most(1.2),
         ),
     ]
+
+
+def one_row() -> list[Result]:
+    """A call for each row, as an optimiser makes them. scikit-learn is spared its scaler."""
+    split = next(splits("concrete", 1))
+    scaled = ((split.X - split.X.mean()) / split.X.std()).to_numpy()
+    order = np.random.default_rng(0).permutation(len(scaled))
+    X, y, row = scaled[order[:200]], split.y[order[:200]], scaled[order[-1:]]
+
+    def seconds(model) -> float:
+        return timed(lambda: model.predict(row, return_std=True), 300)[0]
+
+    theirs, results = seconds(fit_sklearn(X, y)[-1]), []
+    for label, model, target, floor in (
+        ("the same kernel", _fit_one_kernel(X, y), 1, 13),
+        ("the default", GaussianProcess().fit(X, y), 4, 45),
+    ):
+        name, ours = f"One row from 200, {label}: time over scikit-learn's", seconds(model)
+        note = f"{1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms"
+        results.append(Result(name, ours / theirs, at_most(target), at_most(floor), note))
+    return results
 
 
 def memory() -> list[Result]:
@@ -112,7 +157,12 @@ def memory() -> list[Result]:
             8 * 2000**2
         )
         results.append(
-            Result(f"Fitting with {inputs} inputs: n × n matrices held", matrices, at_most=5)
+            Result(
+                f"Fitting with {inputs} inputs: n × n matrices held",
+                matrices,
+                at_most(5),
+                at_most(2.5),
+            )
         )
     model, new = (
         GaussianProcess().fit(X[:250, :8], np.sin(X[:250, 0])),
@@ -121,13 +171,15 @@ def memory() -> list[Result]:
     for rows in (100_000, 1_000_000):
         # The answers take 16 bytes a row, once in blocks and once joined.
         spare = (_peak_bytes(model.predict, new[:rows], True) - 16 * rows) / 1e6
-        results.append(Result(f"Predicting {rows:,} rows: MB beyond the answers", spare))
+        results.append(
+            Result(f"Predicting {rows:,} rows: MB beyond the answers", spare, ANY, at_most(55))
+        )
     return results
 
 
 def compiling() -> list[Result]:
     results = []
-    for solver in ("exact", "neighbors"):
+    for solver, floor in (("exact", 6), ("neighbors", 13)):
         with tempfile.TemporaryDirectory() as cache:
             command, environment = (
                 [sys.executable, "-c", FIRST_FIT.format(solver)],
@@ -140,8 +192,9 @@ def compiling() -> list[Result]:
             Result(
                 f"First fit ever, {solver} solver, seconds",
                 first,
-                at_most=10,
-                note=f"then {later:.1f} s",
+                at_most(10),
+                at_most(floor),
+                f"then {later:.1f} s",
             )
         )
     return results

@@ -2,10 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import DATA
+from harness import DATA, Limits, between
+
+TABARENA = ("airfoil", "concrete_ta", "insurance", "wine_quality", "food_delivery")
+MORE = (
+    *("forest_fires", "moneyball", "auction_verification", "space_ga"),
+    *("abalone", "kin8nm", "ailerons", "kings_county"),
+)
 
 _DROPPED = {"auto_mpg": ["car_name"], "ames": ["Order", "PID"]}
 _RESPONSES = {"auto_mpg": "mpg", "california_housing": "median_house_value"}
@@ -20,9 +27,12 @@ class Split:
     y_test: np.ndarray
 
 
+def read_file(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, keep_default_na=False, na_values=["", "?", "NA"])
+
+
 def read(name: str) -> tuple[pd.DataFrame, np.ndarray]:
-    path = DATA / "tables" / f"{name}.csv"
-    frame = pd.read_csv(path, keep_default_na=False, na_values=["", "?", "NA"])
+    frame = read_file(DATA / "tables" / f"{name}.csv")
     frame = frame.drop(columns=_DROPPED.get(name, []))
     y = frame.pop(_RESPONSES.get(name, frame.columns[-1])).to_numpy(float)
     if name == "house_8L":
@@ -38,8 +48,19 @@ def splits(name: str, count: int, first: int = 0) -> Iterator[Split]:
         return
     X, y = read(name)
     for line in (DATA / "splits" / f"{name}.txt").read_text().splitlines()[first : first + count]:
-        test = np.isin(np.arange(len(y)), np.array(line.split(), dtype=int))
-        yield Split(X[~test], y[~test], X[test], y[test])
+        yield _split(X, y, np.array(line.split(), dtype=int))
+
+
+def tabarena_split(name: str, fold: int = 0) -> Split:
+    """Fold 0, 1 or 2 of a table in `TABARENA`. Fold 0 is for scoring: choose on the others."""
+    lines = (DATA / "tabarena" / f"{name}.splits.txt").read_text().splitlines()
+    return _split(*_response_last("tabarena", name), np.array(lines[fold].split(), dtype=int))
+
+
+def more_split(name: str) -> Split:
+    """A table in `MORE`, with a random quarter of its rows as the test rows."""
+    X, y = _response_last("more", name)
+    return _split(X, y, np.random.default_rng(0).permutation(len(y))[: len(y) // 4])
 
 
 def rmse(predicted: np.ndarray, actual: np.ndarray) -> float:
@@ -48,9 +69,34 @@ def rmse(predicted: np.ndarray, actual: np.ndarray) -> float:
 
 def scores(predictive, y: np.ndarray) -> np.ndarray:
     """RMSE, negative log density, and the percentage inside 95% intervals."""
-    lower, upper = predictive.interval(0.95)
-    inside = np.mean((y >= lower) & (y <= upper))
-    return np.array([rmse(predictive.mean, y), -predictive.log_density(y).mean(), 100 * inside])
+    nll = -predictive.log_density(y).mean()
+    return np.array([rmse(predictive.mean, y), nll, coverage(predictive, y)])
+
+
+def coverage(predictive, y: np.ndarray) -> float:
+    """The percentage of responses whose randomised PIT lies in the central 95%.
+
+    For a continuous response that is the percentage inside 95% intervals. Intervals with whole
+    numbers for ends rightly cover more, but the PIT is uniform for any calibrated prediction.
+    """
+    pit = getattr(predictive, "pit", predictive.cdf)(y)
+    return 100 * float(np.mean((pit >= 0.025) & (pit <= 0.975)))
+
+
+def coverage_range(low: float, high: float, rows: int) -> Limits:
+    """A range of percentages, widened by two standard errors of a coverage on so many rows."""
+    below, above = (2 * np.sqrt(end * (100 - end) / rows) for end in (low, high))
+    return between(low - below, min(high + above, 100))
+
+
+def _split(X: pd.DataFrame, y: np.ndarray, test_rows: np.ndarray) -> Split:
+    test = np.isin(np.arange(len(y)), test_rows)
+    return Split(X[~test], y[~test], X[test], y[test])
+
+
+def _response_last(folder: str, name: str) -> tuple[pd.DataFrame, np.ndarray]:
+    frame = read_file(DATA / folder / f"{name}.csv.gz")
+    return frame.iloc[:, :-1], frame.iloc[:, -1].to_numpy(float)
 
 
 def _census(stem: str) -> tuple[pd.DataFrame, np.ndarray]:

@@ -1,0 +1,138 @@
+"""The default model's accuracy, coverage and time beside CatBoost, on thirteen more tables."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+from harness import DATA, Result, at_most, timed
+from peers import predict_catboost
+from scipy.stats import gmean
+from tables import MORE, TABARENA, Split, coverage, coverage_range, more_split, rmse, tabarena_split
+
+from kriglet import GaussianProcess
+
+PUBLISHED_PEERS = ("AutoGluon 1.4 (best, 4h)", "RealMLP tuned+ensembled", "TabPFN-3 default")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The default model on one split. `seconds` is the time to fit and predict."""
+
+    rmse: float
+    coverage: float
+    seconds: float
+    test_rows: int
+
+
+def run() -> list[Result]:
+    tables = {name: tabarena_split(name) for name in TABARENA}
+    tables |= {name: more_split(name) for name in MORE}
+    _warm_up(tables["concrete_ta"])
+    trials, peer_rmses, peer_seconds = {}, {}, {}
+    for name, split in tables.items():
+        trials[name] = attempt(split)
+        peer_seconds[name], predicted = timed(lambda s=split: predict_catboost(s))
+        peer_rmses[name] = rmse(predicted, split.y_test)
+    return [
+        *on_tabarena({name: trials[name] for name in TABARENA}),
+        *on_more({name: trials[name] for name in MORE}, peer_rmses),
+        *coverages(trials),
+        *times(trials, peer_seconds),
+    ]
+
+
+def attempt(split: Split) -> Trial:
+    def fit_and_predict():
+        predictive = GaussianProcess().fit(split.X, split.y).predict_distribution(split.X_test)
+        return predictive, predictive.mean
+
+    seconds, (predictive, mean) = timed(fit_and_predict)
+    return Trial(rmse(mean, split.y_test), coverage(predictive, split.y_test), seconds, len(mean))
+
+
+def on_tabarena(trials: dict[str, Trial]) -> list[Result]:
+    """Against the published figures, which are for the first fold only."""
+    published = json.loads((DATA / "tabarena" / "peers.json").read_text())["tables"]
+
+    def figures(method: str) -> np.ndarray:
+        return np.array([published[name]["fold_0"][method] for name in trials])
+
+    catboost = figures("CatBoost default")
+    ratios = np.array([trial.rmse for trial in trials.values()]) / catboost
+    others = [f"{peer} {gmean(figures(peer) / catboost):.3f}" for peer in PUBLISHED_PEERS]
+    return [
+        *(
+            Result(
+                f"{name}: RMSE over TabArena's CatBoost's",
+                ratio,
+                at_most(1.01),
+                at_most(1.09 if name == "food_delivery" else 1.06),
+                f"RMSE {trial.rmse:.4g}",
+            )
+            for (name, trial), ratio in zip(trials.items(), ratios, strict=True)
+        ),
+        Result(
+            "TabArena: geometric mean of these",
+            gmean(ratios),
+            at_most(0.885),
+            at_most(0.945),
+            "; ".join(others),
+        ),
+    ]
+
+
+def on_more(trials: dict[str, Trial], peer_rmses: dict[str, float]) -> list[Result]:
+    ratios = {name: trial.rmse / peer_rmses[name] for name, trial in trials.items()}
+    median = np.median(list(ratios.values()))
+    return [
+        *(
+            Result(
+                f"{name}: RMSE over CatBoost's",
+                ratio,
+                at_most(1),
+                at_most(1.03),
+                f"RMSE {trials[name].rmse:.4g}",
+            )
+            for name, ratio in ratios.items()
+        ),
+        Result("Median of these", median, at_most(0.84), at_most(0.895)),
+    ]
+
+
+def coverages(trials: dict[str, Trial]) -> list[Result]:
+    return [
+        Result(
+            f"{name}: coverage, %",
+            trial.coverage,
+            coverage_range(93, 97, trial.test_rows),
+            coverage_range(90, 98, trial.test_rows),
+            f"{trial.test_rows:,} test rows",
+        )
+        for name, trial in trials.items()
+    ]
+
+
+def times(trials: dict[str, Trial], peer_seconds: dict[str, float]) -> list[Result]:
+    ratios = {name: trial.seconds / peer_seconds[name] for name, trial in trials.items()}
+    mean = gmean(list(ratios.values()))
+    return [
+        *(
+            Result(
+                f"{name}: time over CatBoost's",
+                ratio,
+                at_most(6),
+                at_most(23),
+                f"{trials[name].seconds:.1f} s against {peer_seconds[name]:.1f} s",
+            )
+            for name, ratio in ratios.items()
+        ),
+        Result("Time over CatBoost's, geometric mean", mean, at_most(3), at_most(5.5)),
+    ]
+
+
+def _warm_up(split: Split) -> None:
+    """Compile and import before any clock runs."""
+    few = Split(split.X[:60], split.y[:60], split.X_test[:5], split.y_test[:5])
+    for solver in ("exact", "neighbors"):
+        GaussianProcess(solver=solver).fit(few.X, few.y).predict(few.X_test, return_std=True)
+    predict_catboost(few)
