@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import linalg
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from kriglet.encoding.design import Design
@@ -122,8 +123,8 @@ class Outline:
         # One imagined row at the centre for each level keeps a rare level's shift modest.
         counts = indicators.T @ indicators + np.eye(indicators.shape[1])
         shifts = np.linalg.solve(counts, indicators.T @ numbers)
-        root = np.linalg.cholesky(_covariance((numbers - indicators @ shifts) / scale)).T
-        whitener = np.linalg.inv(root) / scale[:, None]
+        root = linalg.cholesky(_covariance((numbers - indicators @ shifts) / scale))
+        whitener = (linalg.lapack.dtrtri(root)[0] if n_numbers else root) / scale[:, None]
         return cls(center, np.vstack([whitener, -shifts @ whitener]))
 
     def distance(self, rows: Floats) -> Floats:
