@@ -8,7 +8,7 @@ from peers import predict_catboost, predict_gpboost
 from tables import Split, more_split, rmse, scores, splits
 
 from kriglet import GaussianProcess, kernels
-from kriglet.estimators.process_settings import MOST_EXACT_ROWS, MOST_EXACTLY_CONDITIONED_ROWS
+from kriglet.default.effort import MOST_EXACT_ROWS, MOST_EXACTLY_CONDITIONED_ROWS
 
 # Each table's target, then its floor.
 RMSE = {

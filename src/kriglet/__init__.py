@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.estimators.least_squares import LeastSquares
     from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
+    from kriglet.explain.concerns import ExtremeWarning
     from kriglet.gp.kernels.params import LogNormal, Param
     from kriglet.storage import load, save
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ExtremeWarning",
     "GaussianProcess",
     "LeastSquares",
     "LogNormal",
@@ -29,6 +31,7 @@ __all__ = [
 
 # Names load on first use, so that `kriglet --help` does not wait for the numerical stack.
 _HOMES = {
+    "ExtremeWarning": "explain.concerns",
     "GaussianProcess": "estimators.gaussian_process",
     "LeastSquares": "estimators.least_squares",
     "LogNormal": "gp.kernels.params",

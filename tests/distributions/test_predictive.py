@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from scipy.integrate import quad
 
-from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.transforms import Transform
 
 TRANSFORMS = [
@@ -20,13 +20,13 @@ TRANSFORMS = [
 
 
 def mixture(transform, dof=np.inf):
-    return Predictive(
+    return StudentMixture(
         np.array([[-0.5, 1.0]]), np.array([[0.3, 0.5]]), np.array([0.4, 0.6]), dof, transform
     )
 
 
 def test_a_log_transform_gives_the_log_normal():
-    predictive = Predictive(np.array([[1.0]]), np.array([[0.7]]), transform=Transform(0.0))
+    predictive = StudentMixture(np.array([[1.0]]), np.array([[0.7]]), transform=Transform(0.0))
     expected = stats.lognorm(0.7, scale=np.e)
     assert predictive.mean == pytest.approx(expected.mean(), rel=1e-5)
     assert predictive.sd == pytest.approx(expected.std(), rel=1e-4)
@@ -38,7 +38,7 @@ def test_a_log_transform_gives_the_log_normal():
 
 def test_one_component_is_students_t():
     predictive, expected = (
-        Predictive.single(np.array([2.0]), np.array([3.0]), 5.0),
+        StudentMixture.single(np.array([2.0]), np.array([3.0]), 5.0),
         stats.t(5, 2, 3),
     )
     assert predictive.sd == pytest.approx(expected.std())
@@ -79,8 +79,8 @@ def test_quantiles_rise_with_their_level_and_invert_the_cdf(transform, dof, thou
     np.testing.assert_allclose([predictive.cdf(each)[0] for each in quantiles], levels, atol=1e-8)
 
 
-def test_the_stray_part_leaves_zero_a_finite_density():
-    assert -25 < replace(mixture(Transform(0.0)), stray=(1.0, 10.0)).log_density(0.0)[0] < -12
+def test_the_floor_leaves_zero_a_finite_density():
+    assert -25 < replace(mixture(Transform(0.0)), has_floor=True).log_density(0.0)[0] < -12
 
 
 def test_a_level_in_percent_is_refused():

@@ -7,7 +7,6 @@ from sklearn import config_context
 from sklearn.model_selection import KFold, cross_val_predict
 
 from kriglet import GaussianProcess, kernels
-from kriglet.observations.outliers import find_wild
 
 SOLVERS = ["exact", "neighbors"]
 
@@ -197,17 +196,3 @@ def test_many_zeros_keep_the_mean():
 def test_one_group_is_as_good_as_none():
     models = (GaussianProcess().fit(X, TRUTH + NOISE, groups) for groups in (None, ["a"] * 250))
     np.testing.assert_array_equal(*(each.predict(NEW, return_std=True) for each in models))
-
-
-def test_gross_slips_lower_the_bar_for_a_milder_one():
-    y = np.linspace(0, 20, 1000) + np.random.default_rng(0).normal(size=1000)
-    mean, y[500] = np.linspace(0, 20, 1000), 10 + 9.5
-
-    def wild():
-        return find_wild(
-            y, mean, np.ones(1000), lambda rows, count: rows[:, None] + 1 + np.arange(count)
-        )
-
-    assert not wild().any()
-    y[10:400:40] += 100
-    assert np.flatnonzero(wild()).tolist() == [*range(10, 400, 40), 500]

@@ -1,1 +1,1 @@
-"""Predictive distributions, and the monotone transforms they pass through."""
+"""What a model believes about each row's response, and the transforms that it passes through."""

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from kriglet.distributions import student
+from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.predictive import Predictive
 from kriglet.runtime.arrays import Floats
 
@@ -41,4 +42,4 @@ class ErrorDistribution:
         # Even a perfect fit is only as sure as its rounding, and a zero scale has no density.
         rounding = np.finfo(float).eps * np.abs(mean) + np.sqrt(np.finfo(float).tiny)
         scale = np.maximum(self.scale * np.sqrt(1 + leverage), rounding)
-        return Predictive.single(mean, scale, self.dof)
+        return StudentMixture.single(mean, scale, self.dof)

@@ -1,158 +1,122 @@
-"""What a model believes about each row's response."""
+"""What every predictive distribution offers."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 
-from kriglet.distributions import student
-from kriglet.distributions.transforms import Transform
-from kriglet.runtime.arrays import Floats, Ints, blocks
+from kriglet.runtime.arrays import Floats, Ints
 
-# exp(t) has no mean, so through a curved transform the moments and draws stop at this many scales.
-TAIL_LIMIT = 5.5
+Bounds = tuple[float, float]
+UNBOUNDED: Bounds = -np.inf, np.inf
+
 _BISECTIONS = 52
-_STRAY_CHANCE = 1e-6
 
 
 @dataclass(frozen=True)
 class Predictive:
-    """One distribution a row: a weighted mixture of Student-t's, through an increasing transform.
+    """One distribution a row, in the response's units.
 
-    Attributes
-    ----------
-    locations, scales : a row for each row, a column for each component, on the latent scale.
-    weights : the components' weights, which sum to one.
-    dof : degrees of freedom; infinite for Gaussian components.
-    transform : the map from the user's units to the latent scale.
-    stray : the centre and width of a faint Cauchy that is added to densities only. It keeps them
-        finite at what training never showed, such as a wild value, or a zero among positives.
+    A subclass names its fields that hold one entry a row in `per_row`, and gives `mean`, `sd`,
+    `cdf`, `log_density` and `quantiles`. If single values have mass, it gives `below` too.
     """
 
-    locations: Floats
-    scales: Floats
-    weights: Floats = field(default_factory=lambda: np.ones(1))
-    dof: float = np.inf
-    transform: Transform = field(default_factory=Transform)
-    stray: tuple[float, float] | None = None
-
-    @classmethod
-    def single(cls, location: Floats, scale: Floats, dof: float = np.inf) -> "Predictive":
-        """One component a row, with no transform."""
-        return cls(location[:, None], np.broadcast_to(scale, location.shape)[:, None], dof=dof)
-
-    @classmethod
-    def concatenate(cls, parts: Sequence["Predictive"]) -> "Predictive":
-        """The rows of several predictions by one model."""
-        return replace(
-            parts[0],
-            locations=np.concatenate([part.locations for part in parts]),
-            scales=np.concatenate([part.scales for part in parts]),
-        )
-
-    def __len__(self) -> int:
-        return len(self.locations)
-
-    def take(self, rows: Ints | slice) -> "Predictive":
-        """The distributions of some of the rows."""
-        return replace(self, locations=self.locations[rows], scales=self.scales[rows])
-
-    def with_mean_of(self, other: "Predictive") -> "Predictive":
-        """Moved to the mean of one with the same locations, which a curved transform sets apart."""
-        moved = self
-        for _ in range(0 if self.transform.is_linear else 4):
-            lift = self.transform.forward(other.mean) - self.transform.forward(moved.mean)
-            moved = replace(moved, locations=moved.locations + np.nan_to_num(lift)[:, None])
-        return moved
+    per_row: ClassVar[tuple[str, ...]]
 
     @cached_property
     def mean(self) -> Floats:
-        """The expected response of each row, in the user's units."""
-        if self.transform.is_linear:
-            return self.transform.inverse(self.locations @ self.weights)
-        return self._expectation(lambda values, rows: values)
+        """The expected response of each row."""
+        raise NotImplementedError
 
     @cached_property
     def sd(self) -> Floats:
-        """The standard deviation of each row's response, in the user's units."""
-        if self.transform.is_linear:
-            offsets = self.locations - (self.locations @ self.weights)[:, None]
-            variances = self.scales**2 * student.variance(self.dof) + offsets**2
-            return self.transform.scale * np.sqrt(variances @ self.weights)
-        return np.sqrt(
-            self._expectation(lambda values, rows: (values - self.mean[rows, None]) ** 2)
-        )
+        """The standard deviation of each row's response."""
+        raise NotImplementedError
 
     def cdf(self, value: ArrayLike) -> Floats:
         """The chance that the response is at most `value`: one number, or one a row."""
-        return student.cdf(self._standardized(value), self.dof) @ self.weights
+        raise NotImplementedError
+
+    def below(self, value: ArrayLike) -> Floats:
+        """The chance that the response is strictly less than `value`."""
+        return self.cdf(value)
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        """The log density at `value`, per unit of the response.
+
+        For a count, a binary response, an exact zero or a bound it is the log probability.
+        """
+        raise NotImplementedError
+
+    def quantiles(self, levels: Floats) -> Floats:
+        """The quantile at each entry of a matrix of levels, which has one row or one for each."""
+        raise NotImplementedError
 
     def quantile(self, q: ArrayLike) -> Floats:
-        """The value that the response stays below with chance `q`.
+        """The value that the response does not exceed with chance `q`.
 
         One level gives one value a row; a list of levels gives a column for each.
         """
         levels = np.asarray(q, dtype=float)
         if not np.all((levels >= 0) & (levels <= 1)):
             raise ValueError(f"q must lie between 0 and 1, not {levels}")
-        if levels.ndim:
-            return np.column_stack([self.quantile(level) for level in levels])
-        ends = self.locations + self.scales * student.quantile(levels, self.dof)
-        low, high = ends.min(axis=1), ends.max(axis=1)
-        # A mixture's quantile lies between its components' quantiles.
-        for _ in range(_BISECTIONS if len(self.weights) > 1 and 0 < levels < 1 else 0):
-            middle = (low + high) / 2
-            z = (middle[:, None] - self.locations) / self.scales
-            below = student.cdf(z, self.dof) @ self.weights < levels
-            low, high = np.where(below, middle, low), np.where(below, high, middle)
-        return self.transform.inverse(high)
+        values = self.quantiles(levels.reshape(1, -1))
+        return values if levels.ndim else values[:, 0]
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
-        """The central interval that holds the response with chance `level`."""
+        """The central interval that holds the response with at least the chance `level`."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie strictly between 0 and 1, such as 0.95, not {level}")
         return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
 
-    def log_density(self, value: ArrayLike) -> Floats:
-        """The log probability density at `value`, per unit of the response."""
-        terms = student.log_pdf(self._standardized(value), self.dof) - np.log(self.scales)
-        y = np.asarray(value, dtype=float)
-        density = logsumexp(terms, b=self.weights, axis=1) + self.transform.log_slope(y)
-        if self.stray is None:
-            return density
-        center, width = self.stray
-        return np.logaddexp(
-            density, student.log_pdf((y - center) / width, 1.0) + np.log(_STRAY_CHANCE / width)
-        )
+    def pit(self, value: ArrayLike, side: ArrayLike = 0) -> Floats:
+        """Each value's place in its distribution, which is uniform if the model is right.
+
+        A value with mass of its own, or censored on a `side`, gets a place drawn from that mass.
+        """
+        low = np.where(np.less(side, 0), 0.0, self.below(value))
+        high = np.where(np.greater(side, 0), 1.0, self.cdf(value))
+        return low + np.random.default_rng(0).uniform(size=len(self)) * (high - low)
 
     def log_censored(self, value: Floats, side: Floats) -> Floats:
         """The log density where `side` is 0; the log mass below (−1) or above (+1) elsewhere."""
         density = self.log_density(value)
         if not side.any():
             return density
-        beyond = student.log_cdf(
-            np.where(side > 0, -1, 1)[:, None] * self._standardized(value), self.dof
-        )
-        return np.where(side == 0, density, logsumexp(beyond, b=self.weights, axis=1))
+        beyond = np.where(side < 0, self.cdf(value), 1 - self.below(value))
+        return np.where(side == 0, density, np.log(np.maximum(beyond, 1e-16)))
 
-    def _standardized(self, value: ArrayLike) -> Floats:
-        latent = self.transform.forward(np.asarray(value, dtype=float))
-        return (np.reshape(latent, (-1, 1)) - self.locations) / self.scales
+    def __len__(self) -> int:
+        return len(getattr(self, self.per_row[0]))
 
-    def _expectation(self, function: Callable[[Floats, slice], Floats]) -> Floats:
-        """The mean of a function of the response, by Gauss–Legendre quadrature."""
-        nodes, masses = np.polynomial.legendre.leggauss(48)
-        nodes = TAIL_LIMIT * nodes
-        masses = TAIL_LIMIT * masses * np.exp(student.log_pdf(nodes, self.dof))
-        tail = student.cdf(np.array([-TAIL_LIMIT]), self.dof)
-        nodes, masses = np.r_[-TAIL_LIMIT, nodes, TAIL_LIMIT], np.r_[tail, masses, tail]
-        masses = np.outer(self.weights, masses / masses.sum()).ravel()
-        result = np.empty(len(self))
-        for rows in blocks(len(self), 500_000 // len(masses)):
-            latent = self.locations[rows, :, None] + self.scales[rows, :, None] * nodes
-            values = self.transform.inverse(latent.reshape(len(latent), -1))
-            result[rows] = function(values, rows) @ masses
+    def take(self, rows: Ints | slice) -> Self:
+        """The distributions of some of the rows."""
+        parts: dict[str, Any] = {name: getattr(self, name) for name in self.per_row}
+        for name, part in parts.items():
+            parts[name] = part.take(rows) if isinstance(part, Predictive) else part[rows]
+        return replace(self, **parts)
+
+    @staticmethod
+    def concatenate(blocks: Sequence["Predictive"]) -> "Predictive":
+        """The rows of several predictions by one model."""
+        joined: dict[str, Any] = {}
+        for name in blocks[0].per_row:
+            parts = [getattr(block, name) for block in blocks]
+            is_nested = isinstance(parts[0], Predictive)
+            joined[name] = Predictive.concatenate(parts) if is_nested else np.concatenate(parts)
+        return replace(blocks[0], **joined)
+
+    def _bisected(self, levels: Floats, lows: Floats, highs: Floats) -> Floats:
+        """Quantiles from the cdf, given a matrix of values on either side of them."""
+        result = np.empty(lows.shape)
+        for column, (level, low, high) in enumerate(zip(levels.T, lows.T, highs.T, strict=True)):
+            high = np.where((self.cdf(low) >= level) & (level < 1), low, high)
+            for _ in range(_BISECTIONS if np.isfinite([low, high]).all() else 0):
+                middle = (low + high) / 2
+                is_short = self.cdf(middle) < level
+                low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
+            result[:, column] = high
         return result

@@ -1,14 +1,48 @@
 """Increasing maps from the user's response to the scale on which it is modelled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
+from scipy.special import expit
 
 from kriglet.runtime.arrays import Floats
 
 
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    """An increasing map, whose result is then moved by `center` and divided by `scale`."""
+
+    center: float = 0.0
+    scale: float = 1.0
+
+    @property
+    def is_linear(self) -> bool:
+        return False
+
+    def forward(self, y: Floats) -> Floats:
+        raise NotImplementedError
+
+    def inverse(self, z: Floats) -> Floats:
+        raise NotImplementedError
+
+    def log_slope(self, y: Floats) -> Floats:
+        """`log dz/dy`; −∞ where `y` is outside the curve's domain."""
+        raise NotImplementedError
+
+    def reaches(self, bounds: tuple[float, float]) -> bool:
+        """Whether a latent value can map to beyond one of the bounds."""
+        return bool(np.isfinite(self.forward(np.array(bounds))).any())
+
+    def standardized(self, y: Floats) -> Self:
+        """The same curve, moved and scaled to give `y` mean 0 and sd 1."""
+        z = replace(self, center=0.0, scale=1.0).forward(y)
+        scale = z.std() if np.ptp(z) else 1e-3 * abs(z[0]) or 1.0
+        return replace(self, center=float(z.mean()), scale=float(scale))
+
+
 @dataclass(frozen=True)
-class Transform:
+class Transform(Curve):
     """`z = (curve(y) − center) / scale`; by default, the identity.
 
     With a `power` λ the curve is `sinh(λ·log t) / λ` of `t = (y + shift) / knee`, and `log t`
@@ -21,8 +55,6 @@ class Transform:
     knee: float = 1.0
     shift: float = 0.0
     ceiling: float = 1e150
-    center: float = 0.0
-    scale: float = 1.0
 
     @property
     def is_linear(self) -> bool:
@@ -47,7 +79,6 @@ class Transform:
         return self.knee * np.exp(log) - self.shift + beyond
 
     def log_slope(self, y: Floats) -> Floats:
-        """`log dz/dy`; −∞ where `y` is outside the transform's domain."""
         if self.power is None:
             return np.full(np.shape(y), -np.log(self.scale))
         log = self._log(y)
@@ -59,3 +90,26 @@ class Transform:
     def _log(self, y: Floats) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log((np.clip(y, -self.shift, self.ceiling) + self.shift) / self.knee)
+
+
+@dataclass(frozen=True)
+class Logit(Curve):
+    """The log odds of a response that lies between `low` and `high`."""
+
+    low: float
+    high: float
+
+    def forward(self, y: Floats) -> Floats:
+        above, below = self._log_gaps(y)
+        return (above - below - self.center) / self.scale
+
+    def inverse(self, z: Floats) -> Floats:
+        return self.low + (self.high - self.low) * expit(z * self.scale + self.center)
+
+    def log_slope(self, y: Floats) -> Floats:
+        slope = np.log((self.high - self.low) / self.scale) - self._log_gaps(y).sum(axis=0)
+        return np.where(np.isfinite(slope), slope, -np.inf)
+
+    def _log_gaps(self, y: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum([y - self.low, self.high - y], 0))

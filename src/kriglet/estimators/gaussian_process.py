@@ -2,49 +2,58 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
+from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
+from kriglet.default.holdout import sites_and_holdout
+from kriglet.default.plain import train_plain
+from kriglet.default.task import Task
+from kriglet.default.train import train_default
 from kriglet.distributions.predictive import Predictive
-from kriglet.distributions.transforms import Transform
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import as_frame
+from kriglet.estimators import process_response as responses
 from kriglet.estimators import process_settings as settings
-from kriglet.estimators.base import TableRegressor
+from kriglet.estimators.base import TableRegressor, read_at
 from kriglet.estimators.validation import check_groups, check_response
+from kriglet.explain.concerns import ExtremeWarning, extremes
 from kriglet.explain.effects import effect_of
 from kriglet.explain.summary import Summary, summarize
-from kriglet.gp.kernels import Kernel, Matern
-from kriglet.members import joint
-from kriglet.members.model import Model
-from kriglet.observations import warping
-from kriglet.observations.dataset import Dataset
+from kriglet.gp.kernels import Kernel
+from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.gp.methods import log_likelihood
+from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats
+from kriglet.runtime.memory import check_memory
 from kriglet.runtime.threads import serial_blas
-from kriglet.training.fit import Fit
-from kriglet.training.models import train_default, train_plain
-from kriglet.training.recipes import default_recipes, plain_recipe
-from kriglet.training.tunings import log_likelihood
 
 
 class GaussianProcess(TableRegressor):
     """Gaussian process regression on a table, with nothing to tune.
 
-    With no `kernel` it fits the default model, which scales its own inputs, transforms the
-    response, sets aside wild rows and calibrates its intervals where held-out rows call for it.
-    With a `kernel` it fits the plain model: that kernel on the inputs as given, a constant mean
-    and one noise level. Setting `noise`, `mean="zero"` or `tuning="fixed"` without a kernel also
-    gives the plain model, of `Matern(ard=True)`.
+    With no `kernel` it fits the default model, which works out the kind of response, scales its
+    own inputs, and calibrates its intervals on held-out rows. With a `kernel` it fits the plain
+    model: that kernel on the inputs as given, a constant mean and one noise level. Setting
+    `mean="zero"`, `tuning="fixed"` or a `noise` other than 0 without a kernel also gives the plain
+    model, of `Matern(ard=True)`.
 
     Parameters
     ----------
     kernel : Kernel, optional
         From `kriglet.kernels`, or your own.
+    response : {"auto", "real", "amount", "count", "proportion", "binary"}
+        What the response is. The default model works it out; the plain one takes it as real.
+    bounds : (low, high), optional
+        Values that no response can pass, though it may reach them. None leaves a side open.
     noise : float or Param, optional
-        With a kernel: the noise sd, in the response's units. A number is where tuning starts.
+        Without a kernel, 0 gives the default model for a simulator, which passes through its runs.
+        With one it is the noise sd, in the response's units; a number is where tuning starts.
     mean : {"constant", "zero"}
         With a kernel: the prior mean, either the training responses' mean or zero.
     tuning : {"likelihood", "cv", "posterior", "prior_sampling", "fixed"}
@@ -65,8 +74,10 @@ class GaussianProcess(TableRegressor):
         one number a row, or None.
     target_transform : {"auto", "log", "none"}
         The scale on which the response is modelled. Results are always in its own units.
-    outliers : {"auto", "keep"}
-        Whether the default model may set wild responses aside.
+    outliers : {"auto", "keep", "drop"}
+        What the default model does with a lone extreme. `"auto"` counts it in the mean and the
+        tails but not in the curve, `"keep"` gives it full weight there too, and `"drop"` discards
+        it.
     categorical : sequence of names or positions, optional
         Columns whose numbers are codes.
     random_state : int
@@ -83,15 +94,24 @@ class GaussianProcess(TableRegressor):
         The log marginal likelihood there.
     tuning_ : Tuning
         Every start's end point, the draws, and their diagnostics.
+    exposure_ : float or None
+        The training rows' mean exposure, if they had one. The summary and effects assume it.
     """
 
-    __metadata_request__fit = {"noise_sd": True}  # noqa: RUF012
-    __metadata_request__predict = {"return_std": True, "return_cov": True, "include_noise": True}  # noqa: RUF012
+    __metadata_request__fit = dict.fromkeys(("groups", "noise_sd", "censoring", "exposure"), True)
+    __metadata_request__predict = dict.fromkeys(
+        ("return_std", "return_cov", "include_noise", "exposure"), True
+    )
+    __metadata_request__score = dict.fromkeys(("exposure",), True)
+
+    model_: Predictor
 
     def __init__(
         self,
         kernel: Kernel | None = None,
         *,
+        response: str = "auto",
+        bounds: Any = None,
         noise: Any = None,
         mean: str = "constant",
         tuning: str = "likelihood",
@@ -107,6 +127,8 @@ class GaussianProcess(TableRegressor):
         random_state: int | None = 0,
     ) -> None:
         self.kernel = kernel
+        self.response = response
+        self.bounds = bounds
         self.noise = noise
         self.mean = mean
         self.tuning = tuning
@@ -123,7 +145,13 @@ class GaussianProcess(TableRegressor):
 
     @serial_blas()
     def fit(
-        self, X: Any, y: Any, groups: Any = None, noise_sd: Any = None, censoring: Any = None
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        noise_sd: Any = None,
+        censoring: Any = None,
+        exposure: Any = None,
     ) -> Self:
         """Learn from a table and its responses.
 
@@ -131,30 +159,49 @@ class GaussianProcess(TableRegressor):
         ----------
         X : data frame or array
             Numbers, categories, booleans and dates, with or without blanks.
-        y : one number a row
+        y : one number a row, or Yes or No
         groups : one label a row, optional
             Rows that belong together, which are held out together when error bars are set.
         noise_sd : number or one a row, optional
             Known measurement errors, in the response's units. Further noise is still learned.
-        censoring : (low, high), optional
+        censoring : (low, high) or an array of two columns, optional
             Limits for these rows, in place of the estimator's.
+        exposure : one positive number a row, optional
+            What the expected response is proportional to, such as years insured.
         """
-        settings.check(self.get_params(deep=False))
+        arguments = self.get_params(deep=False)
+        settings.check(arguments)
         matrix, y = self._learn_table(X, y)
         if len(y) < 2:
             raise ValueError("X has 1 sample, and a fit needs at least two rows")
-        y, side = settings.censored(y, self.censoring if censoring is None else censoring)
-        if side.all():
-            raise ValueError("censoring leaves no response between its limits")
-        known_sd = settings.known_errors(0.0 if noise_sd is None else noise_sd, len(y))
-        data = Dataset.of(matrix, y, side, known_sd, check_groups(groups, len(y)))
-        self.model_, fit = self._train(data, groups)
+        y, side = responses.censored(y, self.censoring if censoring is None else censoring)
+        known_sd = responses.known_errors(0.0 if noise_sd is None else noise_sd, len(y))
+        exposures = responses.exposures(1.0 if exposure is None else exposure, len(y))
+        sites, holdout = sites_and_holdout(matrix, check_groups(groups, len(y)))
+        data = Observations(matrix, y, side, known_sd, exposures / exposures.mean(), sites)
+        wishes = settings.wishes(arguments, has_exposure=exposure is not None)
+        responses.check(data, wishes)
+
+        design, plan = (
+            Design.learn(self.encoder_, matrix),
+            settings.plan(arguments, data, holdout, groups),
+        )
+        task = Task(data, holdout, self.encoder_, design.filler, wishes, plan)
+        if settings.is_plain(arguments):
+            self.model_, fit = train_plain(
+                task, design, self.kernel, self.noise, self.mean != "zero"
+            )
+        else:
+            self.model_, fit = train_default(task)
+        self.exposure_ = None if exposure is None else float(exposures.mean())
         self.kernel_, sds = fit.family.hyperparameters(fit.theta)
         self.noise_ = float(sds[0])
         self.tuning_ = replace(fit.tuning, names=tuple(fit.family.space.names))
         self.log_likelihood_ = log_likelihood(fit)
         for doubt in self.tuning_.doubts:
             warnings.warn(doubt, stacklevel=3)
+        for concern in extremes(self.model_) if self.outliers == "auto" else ():
+            warnings.warn(concern.worded(), ExtremeWarning, stacklevel=3)
         return self
 
     def predict(  # type: ignore[override]
@@ -164,37 +211,48 @@ class GaussianProcess(TableRegressor):
         return_cov: bool = False,
         include_noise: bool = True,
         noise_sd: Any = None,
+        exposure: Any = None,
     ) -> Any:
         """The expected response of each row, with its sd or the rows' covariance on request.
 
         `predict_interval`, `predict_distribution`, `log_density` and `sample_y` take
-        `include_noise` and `noise_sd` too.
+        `include_noise`, `noise_sd` and `exposure` too.
 
         Parameters
         ----------
         include_noise : bool
-            Describe a new observation; if False, the underlying function.
+            Describe a new observation; if False, the underlying function, which is its mean.
         noise_sd : number or one a row, optional
             The new observations' known measurement error; by default the root mean square of
             those given to `fit`, on the scale on which the response is modelled.
+        exposure : number or one a row, optional
+            For a model that was fitted with one. By default it is 1, which predicts the rate.
         """
+        options = {"noise_sd": noise_sd, "exposure": exposure}
         if not return_cov:
-            return super().predict(X, return_std, include_noise=include_noise, noise_sd=noise_sd)
+            return super().predict(X, return_std, include_noise=include_noise, **options)
         if return_std:
             raise ValueError("ask for return_std or return_cov, not both")
-        matrix, marginal, function = self._jointly(X, include_noise, noise_sd)
-        return marginal.mean, joint.covariance(self.model_, matrix, marginal, function)
+        rows = self._joint_rows(X, **options)
+        mean = self.model_.distribution(rows, include_noise).mean
+        return mean, self.model_.covariance(rows, include_noise)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """R², the share of the responses' variance that the predictions explain."""
+        predicted = self.predict(X, exposure=exposure)
+        return float(
+            r2_score(check_response(y, len(predicted)), predicted, sample_weight=sample_weight)
+        )
 
     def log_density(self, X: Any, y: Any, censoring: Any = None, **options: Any) -> Floats:
         """Each row's log predictive density, in the units of `y`; at a limit, the log mass beyond.
 
+        For a count, a binary response, an exact zero of an amount or a bound, it is a probability.
         `censoring` gives limits for these rows, in place of the estimator's.
         """
         y = check_response(y, len(as_frame(X)[0]))
-        y, side = settings.censored(y, self.censoring if censoring is None else censoring)
-        parts = self._map_blocks(
-            X, lambda rows, each: each.log_censored(y[rows], side[rows]), options
-        )
+        y, side = responses.censored(y, self.censoring if censoring is None else censoring)
+        parts = self._map_blocks(X, partial(read_at, "log_censored", [y, side]), options)
         return np.concatenate(parts)
 
     def sample_y(
@@ -204,13 +262,12 @@ class GaussianProcess(TableRegressor):
         random_state: Any = 0,
         include_noise: bool = True,
         noise_sd: Any = None,
+        exposure: Any = None,
     ) -> Floats:
         """Joint draws of the response: a row for each row of `X`, a column for each draw."""
         settings.check_count("n_samples", n_samples, 1)
-        matrix, marginal, function = self._jointly(X, include_noise, noise_sd)
-        return joint.draw(
-            self.model_, matrix, marginal, function, n_samples, np.random.default_rng(random_state)
-        )
+        rows, rng = self._joint_rows(X, noise_sd, exposure), np.random.default_rng(random_state)
+        return self.model_.draw(rows, include_noise, n_samples, rng)
 
     def summary(self) -> Summary:
         """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
@@ -226,51 +283,28 @@ class GaussianProcess(TableRegressor):
         return effect_of(self.model_, self.encoder_, column, level)
 
     def _distribution(  # type: ignore[override]
-        self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None
+        self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None
     ) -> Predictive:
-        known_sd = None if noise_sd is None else settings.known_errors(noise_sd, len(matrix))
-        return self.model_.distribution(matrix, include_noise, known_sd)
+        return self.model_.distribution(self._rows(matrix, noise_sd, exposure), include_noise)
 
-    def _jointly(
-        self, X: Any, include_noise: bool, noise_sd: Any
-    ) -> tuple[Floats, Predictive, Predictive]:
+    def _rows(self, matrix: Floats, noise_sd: Any, exposure: Any) -> Rows:
+        if exposure is not None and self.exposure_ is None:
+            raise ValueError(
+                "this model was fitted without exposure, so it cannot predict with one"
+            )
+        exposures = (
+            np.ones(len(matrix)) if exposure is None else responses.exposures(exposure, len(matrix))
+        )
+        known_sd = None if noise_sd is None else responses.known_errors(noise_sd, len(matrix))
+        return Rows(matrix, exposures / (self.exposure_ or 1.0), known_sd)
+
+    def _joint_rows(self, X: Any, noise_sd: Any, exposure: Any) -> Rows:
         matrix = self._encode(X)
-        settings.check_memory(len(matrix), "A joint prediction", "predict fewer rows at a time")
-        marginal = self._distribution(matrix, include_noise, noise_sd)
-        return (
-            matrix,
-            marginal,
-            self._distribution(matrix, False, noise_sd) if include_noise else marginal,
+        # A square matrix for each part, and the training rows' covariances with these.
+        entries = len(matrix) * (
+            len(self.model_.parts) * len(matrix)
+            + min(len(self.model_.data), MOST_EXACTLY_CONDITIONED_ROWS)
         )
-
-    def _train(self, data: Dataset, groups: Any) -> tuple[Model, Fit]:
-        is_plain = (
-            self.kernel is not None
-            or self.noise is not None
-            or self.mean == "zero"
-            or self.tuning == "fixed"
-        )
-        solver = settings.choose_solver(self.solver, self.n_neighbors, data)
-        plan = settings.make_plan(self.get_params(deep=False), data, groups, is_plain)
-        design = Design.learn(self.encoder_, data.matrix)
-        curve = warping.logarithm(data.y) if self.target_transform == "log" else Transform()
-        if is_plain:
-            recipe = plain_recipe(
-                self.kernel or Matern(ard=True), self.noise, self.encoder_, design
-            )
-            center = float(curve.forward(data.y).mean()) if self.mean == "constant" else 0.0
-            return train_plain(
-                recipe, data, replace(curve, center=center), design.filler, solver, plan
-            )
-        # Known errors are stated in the response's units, so it stays in them.
-        may_curve = self.target_transform == "auto" and not data.known_sd.any()
-        recipes = default_recipes(self.encoder_, data.matrix, design.filler)
-        return train_default(
-            recipes,
-            data,
-            None if may_curve else curve,
-            design.filler,
-            solver,
-            plan,
-            self.outliers == "auto",
-        )
+        work = f"A joint prediction for {len(matrix):,} rows"
+        check_memory(8 * entries, work, "predict fewer rows at a time")
+        return self._rows(matrix, noise_sd, exposure)

@@ -1,36 +1,35 @@
-"""A Gaussian process's arguments, checked and turned into a solver and a plan."""
+"""A Gaussian process's arguments, checked and put in the trainer's terms."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import psutil
 from sklearn.model_selection import check_cv
 
-from kriglet.estimators.validation import check_numbers
+from kriglet.default import effort
+from kriglet.default.response import KINDS
+from kriglet.default.task import Wishes
+from kriglet.distributions.predictive import Bounds
 from kriglet.gp.kernels import Kernel
-from kriglet.gp.solvers.exact import ExactSolver
-from kriglet.gp.solvers.interface import Solver
-from kriglet.gp.solvers.neighbors import NeighborSolver
-from kriglet.observations.censoring import censor
-from kriglet.observations.dataset import Dataset
-from kriglet.runtime.arrays import Floats, Ints
-from kriglet.training.tunings import METHODS, Plan
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.methods import METHODS, Plan
+from kriglet.model.holdout import Holdout
+from kriglet.runtime.arrays import Ints
+from kriglet.runtime.rows import shuffled_folds, splits
 
-MOST_EXACT_ROWS = 3000
-MOST_EXACTLY_CONDITIONED_ROWS = 8000
-_MANY_STARTS_ROWS = 1000
-_MATRICES_HELD = 5
+Arguments = dict[str, Any]
+
 _CHOICES = {
+    "response": KINDS,
     "mean": ("constant", "zero"),
     "tuning": METHODS,
     "solver": ("auto", "exact", "neighbors"),
     "target_transform": ("auto", "log", "none"),
-    "outliers": ("auto", "keep"),
+    "outliers": ("auto", "keep", "drop"),
 }
 
 
-def check(arguments: dict[str, Any]) -> None:
+def check(arguments: Arguments) -> None:
     for name, allowed in _CHOICES.items():
         if arguments[name] not in allowed:
             raise ValueError(
@@ -42,6 +41,8 @@ def check(arguments: dict[str, Any]) -> None:
     for name in ("n_starts", "n_neighbors"):
         if arguments[name] is not None:
             check_count(name, arguments[name], 1)
+    if is_plain(arguments) and arguments["outliers"] == "drop":
+        raise ValueError('outliers="drop" needs the default model; a plain one keeps every row')
 
 
 def check_count(name: str, value: Any, least: int) -> None:
@@ -49,69 +50,60 @@ def check_count(name: str, value: Any, least: int) -> None:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def check_memory(rows: int, work: str, remedy: str) -> None:
-    """Refuse at once what needs more memory, for a few square matrices, than the machine has."""
-    needed, present = _MATRICES_HELD * 8 * rows**2, psutil.virtual_memory().total
-    if needed > present:
-        raise ValueError(
-            f"{work} for {rows:,} rows needs about {needed / 1e9:,.0f} GB of memory, and this "
-            f"machine has {present / 1e9:,.0f} GB; {remedy}"
-        )
+def is_plain(arguments: Arguments) -> bool:
+    has_noise_level = arguments["noise"] is not None and not _is_noise_free(arguments)
+    is_textbook = arguments["mean"] == "zero" or arguments["tuning"] == "fixed"
+    return arguments["kernel"] is not None or has_noise_level or is_textbook
 
 
-def censored(y: Floats, censoring: Any) -> tuple[Floats, Floats]:
-    if censoring is None:
-        return y, np.zeros(len(y))
-    if not isinstance(censoring, tuple | list) or len(censoring) != 2:
-        raise ValueError("censoring must be a pair (low, high), with None for an open side")
-    low, high = (
-        check_numbers(
-            "censoring", open_end if limit is None else limit, len(y), allow_infinite=True
-        )
-        for limit, open_end in zip(censoring, (-np.inf, np.inf), strict=True)
+def wishes(arguments: Arguments, has_exposure: bool) -> Wishes:
+    return Wishes(
+        response=arguments["response"],
+        bounds=_bounds(arguments["bounds"]),
+        target_transform=arguments["target_transform"],
+        outliers=arguments["outliers"],
+        solver=arguments["solver"],
+        n_neighbors=arguments["n_neighbors"],
+        is_noise_free=_is_noise_free(arguments) and not is_plain(arguments),
+        has_exposure=has_exposure,
     )
-    return censor(y, low, high)
 
 
-def known_errors(noise_sd: Any, rows: int) -> Floats:
-    sds = check_numbers("noise_sd", noise_sd, rows)
-    if np.any(sds < 0):
-        raise ValueError(f"noise_sd must not be negative, but is at position {np.argmax(sds < 0)}")
-    return sds
-
-
-def choose_solver(name: str, neighbors: int | None, data: Dataset) -> Solver:
-    distinct = len(np.unique(data.merging_labels()))
-    if name == "exact" or (name == "auto" and distinct <= MOST_EXACT_ROWS):
-        check_memory(distinct, "The exact solver", 'use solver="neighbors"')
-        return ExactSolver()
-    if neighbors is None:
-        return NeighborSolver(exact_rows=MOST_EXACTLY_CONDITIONED_ROWS if name == "auto" else 0)
-    # Tuning holds every neighbourhood's pairs, so only a small table can afford large ones.
-    if neighbors >= distinct - 1:
-        check_memory(int(distinct**1.5), "Conditioning on every neighbour", 'use solver="exact"')
-        return NeighborSolver(neighbors, neighbors)
-    return NeighborSolver(neighbors, min(neighbors, NeighborSolver.tuning_neighbors))
-
-
-def make_plan(arguments: dict[str, Any], data: Dataset, groups: Any, is_plain: bool) -> Plan:
+def plan(arguments: Arguments, data: Observations, holdout: Holdout, groups: Any) -> Plan:
     seed = int(np.random.default_rng(arguments["random_state"]).integers(2**32))
-    several = is_plain and len(data) <= _MANY_STARTS_ROWS
+    has_folds = arguments["tuning"] == "cv"
     return Plan(
         method=arguments["tuning"],
-        starts=arguments["n_starts"] or (5 if several else 1),
+        starts=arguments["n_starts"] or effort.starts(len(data), is_plain(arguments)),
         draws=arguments["n_draws"],
-        folds=_folds(arguments["cv"], data, groups, seed) if arguments["tuning"] == "cv" else (),
-        tolerance=(2e-5 if is_plain else 3e-4) * len(data.y[:4000]),
+        folds=_folds(arguments["cv"], data, holdout, groups, seed) if has_folds else (),
+        tolerance=effort.tolerance(len(data), is_plain(arguments)),
         seed=seed,
     )
 
 
-def _folds(cv: Any, data: Dataset, groups: Any, seed: int) -> list[Ints]:
+def _is_noise_free(arguments: Arguments) -> bool:
+    return isinstance(arguments["noise"], Real) and arguments["noise"] == 0
+
+
+def _bounds(given: Any) -> Bounds | None:
+    if given is None:
+        return None
+    try:
+        low, high = given
+        low, high = float(-np.inf if low is None else low), float(np.inf if high is None else high)
+    except (TypeError, ValueError):
+        raise ValueError("bounds must be a pair (low, high), with None for an open side") from None
+    if not low < high:
+        raise ValueError(f"bounds must be (low, high) with low below high, not {given}")
+    return low, high
+
+
+def _folds(cv: Any, data: Observations, holdout: Holdout, groups: Any, seed: int) -> list[Ints]:
     if cv is None:
-        labels = np.random.default_rng(seed).permutation(data.groups.max() + 1)[data.groups] % 10
-        return [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    splits = list(check_cv(cv).split(data.matrix, data.y, groups))
-    if any(len(train) + len(test) != len(data) for train, test in splits):
+        folds = shuffled_folds(holdout.labels, effort.FOLDS, np.random.default_rng(seed))
+        return [test for _, test in splits(folds)]
+    pairs = list(check_cv(cv).split(data.matrix, data.y, groups))
+    if any(len(train) + len(test) != len(data) for train, test in pairs):
         raise ValueError("cv must fit each fold on all the other rows, as KFold and GroupKFold do")
-    return [test for _, test in splits]
+    return [test for _, test in pairs]

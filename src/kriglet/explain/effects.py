@@ -6,39 +6,47 @@ import pandas as pd
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder, find_column
 from kriglet.gp.kernels import Stationary
-from kriglet.members.inputs import View
-from kriglet.members.member import Member
-from kriglet.members.model import Model
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.gp.likelihoods.observations import Rows
+from kriglet.gp.maps.view import View
+from kriglet.model.model import Model
+from kriglet.model.predictor import Predictor
+from kriglet.model.process import ProcessMember
+from kriglet.runtime.arrays import Floats, blocks, spread_sample
 
-_SHUFFLED_ROWS = 200
+# Each input is shuffled in 200 rows; in a wide table in fewer, since every row is dearer too.
+_SHUFFLED_ROWS = 10, 200
+_SHUFFLED_IN_ALL = 20_000
+_CELLS_AT_ONCE = 500_000
 _GRID_POINTS = 60
 _MOST_LEVELS = 30
 
 
-def importances(model: Model, encoder: TableEncoder) -> pd.DataFrame:
+def importances(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
     """How far predictions move when each input alone is shuffled, in the response's units."""
-    sample = model.data.matrix[spread_sample(len(model.data), _SHUFFLED_ROWS)]
+    width = len(encoder.columns)
+    count = int(np.clip(_SHUFFLED_IN_ALL // width, *_SHUFFLED_ROWS))
+    sample = model.data.matrix[spread_sample(len(model.data), count)]
     order = np.random.default_rng(0).permutation(len(sample))
-    donors = np.empty_like(sample)
+    donors, usual, moves = np.empty_like(sample), model.typical(sample), np.empty(width)
     donors[order] = sample[np.roll(order, 1)]
-    copies = np.repeat(sample[None], sample.shape[1] + 1, axis=0)
-    for column in range(sample.shape[1]):
-        copies[column + 1, :, column] = donors[:, column]
-    predictions = model.medians(copies.reshape(-1, sample.shape[1])).reshape(len(copies), -1)
-    moves = np.sqrt(np.mean((predictions[1:] - predictions[0]) ** 2, axis=1) / 2)
+    for part in blocks(width, _CELLS_AT_ONCE // sample.size):
+        is_shuffled = np.arange(width)[part, None, None] == np.arange(width)
+        shuffled = model.typical(np.where(is_shuffled, donors, sample).reshape(-1, width))
+        moves[part] = np.sqrt(np.mean((shuffled.reshape(-1, len(sample)) - usual) ** 2, axis=1) / 2)
     table = pd.DataFrame(
         {
             "input": [column.name for column in encoder.columns],
             "kind": [column.kind for column in encoder.columns],
             "importance": moves,
-            "length_scale": _length_scales(model.members[0], len(encoder.columns)),
+            "length_scale": _length_scales(model.parts[-1], width),
         }
     )
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
 
 
-def effect_of(model: Model, encoder: TableEncoder, wanted: str | int, level: float) -> pd.DataFrame:
+def effect_of(
+    model: Predictor, encoder: TableEncoder, wanted: str | int, level: float
+) -> pd.DataFrame:
     name = encoder.names[find_column(wanted, encoder.names, "effect")]
     if name in encoder.left_out:
         raise ValueError(f"the model does not use {name!r}, which is {encoder.left_out[name]}")
@@ -51,7 +59,7 @@ def effect_of(model: Model, encoder: TableEncoder, wanted: str | int, level: flo
     grid = _grid(matrix[:, position], column.kind)
     rows = np.tile(typical, (len(grid), 1))
     rows[:, position] = grid
-    function = model.distribution(rows, include_noise=False)
+    function = model.distribution(Rows.typical(rows), include_noise=False)
     lower, upper = function.interval(level)
     return pd.DataFrame(
         {"value": column.decode(grid), "mean": function.mean, "lower": lower, "upper": upper}
@@ -68,19 +76,24 @@ def _grid(values: Floats, kind: str) -> Floats:
     return np.linspace(distinct[0], distinct[-1], _GRID_POINTS * (10 if kind == "date" else 1))
 
 
-def _length_scales(member: Member, inputs: int) -> Floats:
-    """Each numeric input's length scale in the first stationary term, in its own units or days."""
-    scales = np.full(inputs, np.nan)
-    smooth = next((leaf for leaf in member.kernel.leaves() if isinstance(leaf, Stationary)), None)
-    if smooth is None:
+def _length_scales(model: Model, inputs: int) -> Floats:
+    """Each number's length scale, in its own units or days, in the first stationary term."""
+    scales, numeric = np.full(inputs, np.nan), model.stack.filler.numeric
+    terms = (
+        (member, leaf)
+        for member in model.stack.members
+        if isinstance(member, ProcessMember)
+        for leaf in member.kernel.leaves()
+        if isinstance(leaf, Stationary)
+    )
+    if not (first := next(terms, None)):
         return scales
-    by_column = np.full(member.inputs(member.data.matrix[:1]).shape[1], np.nan)
+    member, smooth = first
+    by_column = np.full(member.inputs(model.data.matrix[:1]).shape[1], np.nan)
     by_column[smooth.active(len(by_column))] = smooth.length_scale
-    numeric = member.inputs.filler.numeric
     if isinstance(member.inputs, View):
-        scales[numeric] = by_column[numeric] / [
-            ramp.slope or np.nan for ramp in member.inputs.ramps
-        ]
+        slopes = [ramp.slope or np.nan for ramp in member.inputs.ramps]
+        scales[numeric] = by_column[numeric] / slopes
     else:
         scales[numeric] = by_column[: len(numeric)]
     return scales

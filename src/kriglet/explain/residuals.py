@@ -3,51 +3,53 @@
 import numpy as np
 import pandas as pd
 
-from kriglet.members.model import Model
-from kriglet.observations.dataset import Dataset, label_rows
-from kriglet.runtime.arrays import Ints, spread_sample
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.model.holdout import Holdout
+from kriglet.model.predictor import Predictor
+from kriglet.runtime.arrays import Ints, blocks
+from kriglet.runtime.rows import label_rows
 
 LEVEL = 0.95
-_MOST_ROWS = 5000
+_BLOCK_ROWS = 50_000
 _FEWEST_FAMILIES = 8
 # Rows form families when, with one column ignored, at most this share of them stay distinct.
 _FAMILY_SHARE = 0.7
 
 
-def held_out_table(model: Model, groups: Ints) -> pd.DataFrame:
-    """Held-out predictions for all rows, or for a large table's sample and its wild rows."""
-    data, wild = model.data, model.members[0].sites.of_row < 0
-    rows = np.union1d(spread_sample(len(data), _MOST_ROWS), np.flatnonzero(wild))
-    predictive, y = model.held_out(rows, groups), data.y[rows]
-    lower, upper = predictive.interval(LEVEL)
-    columns = {
-        "actual": y,
-        "predicted": predictive.mean,
-        "sd": predictive.sd,
-        "lower": lower,
-        "upper": upper,
-        "pit": predictive.cdf(y),
-        "log_density": predictive.log_censored(y, data.side[rows]),
-        "censored": data.side[rows].astype(int),
-        "wild": wild[rows],
-    }
-    return pd.DataFrame(columns, index=pd.Index(rows, name="row"))
+def held_out_table(model: Predictor, holdout: Holdout) -> pd.DataFrame:
+    """Every training row's held-out prediction, in the response's units."""
+    rows = np.arange(len(model.data))
+    table = pd.concat(_block(model, rows[part], holdout) for part in blocks(len(rows), _BLOCK_ROWS))
+    return table.assign(wild=np.isin(rows, model.strays.rows))
 
 
-def held_out_rmse(model: Model, table: pd.DataFrame) -> float:
-    """Over the exact, ordinary responses, and enlarged for having tuned on the same rows."""
-    exact = table[(table.censored == 0) & ~table.wild]
-    return float(model.optimism * np.sqrt(np.mean((exact.actual - exact.predicted) ** 2)))
+def scored(model: Predictor, table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that count: all of them, unless the user had the wild ones dropped."""
+    return table if model.strays.chance else table[~table.wild]
 
 
-def held_out_coverage(table: pd.DataFrame) -> float:
+def held_out_rmse(model: Predictor, table: pd.DataFrame) -> float:
+    """Over the uncensored rows. Those that shaped the tuning are enlarged for having done so."""
+    exact = scored(model, table).query("censored == 0")
+    factors = np.where(exact.wild, 1.0, model.parts[-1].calibration.optimism)
+    return float(np.sqrt(np.mean((factors * (exact.actual - exact.predicted)) ** 2)))
+
+
+def held_out_nll(model: Predictor, table: pd.DataFrame) -> float:
+    last = model.parts[-1]
+    widening = np.log(last.calibration.optimism) if last.likelihood.has_noise else 0.0
+    return float(widening - scored(model, table).log_density.mean())
+
+
+def held_out_coverage(model: Predictor, table: pd.DataFrame) -> float:
     """A censored row is covered if its interval reaches past the limit."""
-    above = (table.actual >= table.lower) | (table.censored > 0)
-    below = (table.actual <= table.upper) | (table.censored < 0)
-    return float((above & below)[~table.wild].mean())
+    rows = scored(model, table)
+    above = (rows.actual >= rows.lower) | (rows.censored > 0)
+    below = (rows.actual <= rows.upper) | (rows.censored < 0)
+    return float((above & below).mean())
 
 
-def families(data: Dataset) -> tuple[int, Ints] | None:
+def families(data: Observations) -> tuple[int, Ints] | None:
     """The one column in which many rows differ, if there is one, and labels that ignore it."""
     if data.matrix.shape[1] < 3:
         return None
@@ -60,3 +62,19 @@ def families(data: Dataset) -> tuple[int, Ints] | None:
     if counts[column] > _FAMILY_SHARE * len(pd.unique(whole)):
         return None
     return column, label_rows(np.delete(data.matrix, column, axis=1))
+
+
+def _block(model: Predictor, rows: Ints, holdout: Holdout) -> pd.DataFrame:
+    predictive, y, side = model.held_out(rows, holdout), model.data.y[rows], model.data.side[rows]
+    lower, upper = predictive.interval(LEVEL)
+    columns = {
+        "actual": y,
+        "predicted": predictive.mean,
+        "sd": predictive.sd,
+        "lower": lower,
+        "upper": upper,
+        "pit": predictive.pit(y, side),
+        "log_density": predictive.log_censored(y, side),
+        "censored": side.astype(int),
+    }
+    return pd.DataFrame(columns, index=pd.Index(rows, name="row"))

@@ -7,21 +7,26 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.explain import remarks
+from kriglet.explain.choices import choices
+from kriglet.explain.concerns import Concern, concerns
 from kriglet.explain.effects import importances
 from kriglet.explain.residuals import (
     LEVEL,
     families,
     held_out_coverage,
+    held_out_nll,
     held_out_rmse,
     held_out_table,
+    scored,
 )
 from kriglet.gp.tuning.problem import Tuning
-from kriglet.members.model import Model
+from kriglet.model.holdout import Holdout
+from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import spread_sample
 from kriglet.runtime.threads import serial_blas
 
 _SHOWN_INPUTS = 15
+_NOISE_ROWS = 500
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,6 +37,8 @@ class Summary:
     ----------
     rows : int
         The number of training rows.
+    response : str
+        The kind of response: `"real"`, `"amount"`, `"count"`, `"proportion"` or `"binary"`.
     inputs : DataFrame
         `input`, `kind`, `importance` and `length_scale`, the most important first. Importance is
         the sd of the change in predictions that the input alone causes, in the response's units.
@@ -44,17 +51,19 @@ class Summary:
         new in the other columns.
     residuals : DataFrame
         By training row's position, held out: `actual`, `predicted`, `sd`, `lower`, `upper`, `pit`
-        (the predicted chance of a lower value), `log_density`, `censored` and `wild`. Of a large
-        table, 5,000 rows.
+        (its place in its distribution, from 0 to 1), `log_density`, `censored` and `wild`.
     wild_rows : list of int
-        Positions of the rows set aside as wild.
+        Positions of the lone extremes, which may be slips.
     left_out : dict
         The reason for each column that is not used.
     choices, warnings : list of str
         What the model chose, and any reasons not to trust it.
+    concerns : list of Concern
+        The warnings as data, each with the `rows` that it is about.
     """
 
     rows: int
+    response: str
     inputs: pd.DataFrame
     noise_sd: float
     rmse: float
@@ -66,7 +75,11 @@ class Summary:
     wild_rows: list[int]
     left_out: dict[str, str]
     choices: list[str]
-    warnings: list[str]
+    concerns: list[Concern]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [concern.worded() for concern in self.concerns]
 
     def __repr__(self) -> str:
         lines = [
@@ -96,40 +109,40 @@ class Summary:
 
 
 @serial_blas()
-def summarize(model: Model, encoder: TableEncoder, tuning: Tuning) -> Summary:
-    residuals = held_out_table(model, model.data.groups)
-    rmse, coverage = held_out_rmse(model, residuals), held_out_coverage(residuals)
-    warnings = [*tuning.doubts, *remarks.warnings(model, residuals, rmse, coverage)]
+def summarize(model: Predictor, encoder: TableEncoder, tuning: Tuning) -> Summary:
+    residuals = held_out_table(model, model.holdout)
+    rmse, coverage = held_out_rmse(model, residuals), held_out_coverage(model, residuals)
+    found = [*map(Concern, tuning.doubts), *concerns(model, scored(model, residuals), coverage)]
     family_column = family_rmse = None
-    if found := families(model.data):
-        family_column = encoder.columns[found[0]].name
-        family_rmse = held_out_rmse(model, held_out_table(model, found[1]))
+    if family := families(model.data):
+        family_column = encoder.columns[family[0]].name
+        family_rmse = held_out_rmse(model, held_out_table(model, Holdout(family[1])))
         if family_rmse > 1.1 * rmse:
-            warnings.append(
+            sentence = (
                 f"Many rows differ only in {family_column!r}. On rows that are new in the other "
                 f"columns, the held-out RMSE is {family_rmse:.4g}, not {rmse:.4g}."
             )
+            found.append(Concern(sentence))
     return Summary(
         rows=len(model.data),
+        response=model.kind,
         inputs=importances(model, encoder),
         noise_sd=_noise_sd(model),
         rmse=rmse,
-        nll=-float(residuals.log_density[~residuals.wild].mean()),
+        nll=held_out_nll(model, residuals),
         coverage=coverage,
         family_column=family_column,
         family_rmse=family_rmse,
         residuals=residuals,
-        wild_rows=residuals.index[residuals.wild].tolist(),
+        wild_rows=model.strays.rows.tolist(),
         left_out=dict(encoder.left_out),
-        choices=list(remarks.choices(model, encoder)),
-        warnings=warnings,
+        choices=list(choices(model, encoder)),
+        concerns=found,
     )
 
 
-def _noise_sd(model: Model) -> float:
-    """The learned and the known noise, carried from the latent scale to the user's units."""
-    ordinary = np.flatnonzero(model.members[0].sites.of_row >= 0)
-    sample = model.data.take(ordinary[spread_sample(len(ordinary), 2000)])
-    latent = model.weights @ [member.noise_at(sample.matrix) for member in model.members]
-    variances = latent * np.exp(-2 * model.transform.log_slope(sample.y)) + sample.known_sd**2
-    return float(np.sqrt(variances.mean()))
+def _noise_sd(model: Predictor) -> float:
+    """The spread of responses around the function, in the user's units."""
+    rows = model.data.take(spread_sample(len(model.data), _NOISE_ROWS)).as_rows()
+    total, function = (model.distribution(rows, each).sd ** 2 for each in (True, False))
+    return float(np.sqrt(np.maximum(total - function, 0).mean()))

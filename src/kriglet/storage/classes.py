@@ -7,7 +7,7 @@ renamed, but its name here stays.
 from sklearn import model_selection
 
 from kriglet.distributions.errors import ErrorDistribution
-from kriglet.distributions.transforms import Transform
+from kriglet.distributions.transforms import Logit, Transform
 from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.columns import Column
 from kriglet.encoding.design import Design
@@ -18,6 +18,16 @@ from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.least_squares import LeastSquares
 from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
 from kriglet.gp.kernels import base, params, periodic, stationary, trends
+from kriglet.gp.likelihoods.amounts import Accrued
+from kriglet.gp.likelihoods.binary import Binary, Occurrence
+from kriglet.gp.likelihoods.counts import Counted
+from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.maps.features import CalendarDay, Cycle, Departure
+from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.maps.view import View
+from kriglet.gp.noise import Noise, Slope
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.metric import Metric
 from kriglet.gp.solvers.neighbors import NeighborSolver
@@ -25,14 +35,15 @@ from kriglet.gp.tuning.problem import Start, Tuning
 from kriglet.linear.grid import RidgeNeighborGrid
 from kriglet.linear.polynomial import Polynomial, PowerBasis
 from kriglet.linear.ridge import RidgePath
-from kriglet.members.inputs import Ramp, View
-from kriglet.members.locality import Locality
-from kriglet.members.member import Member
-from kriglet.members.model import Model
-from kriglet.observations.calibration import Calibration
-from kriglet.observations.dataset import Dataset
-from kriglet.observations.noise import Noise, Slope
-from kriglet.observations.sites import Sites
+from kriglet.model.calibration import Calibration
+from kriglet.model.copies import SharedNoise
+from kriglet.model.holdout import Holdout
+from kriglet.model.locality import Locality, Unevenness
+from kriglet.model.model import Model
+from kriglet.model.process import ProcessMember
+from kriglet.model.stack import Stack
+from kriglet.model.strays import Strays
+from kriglet.model.two_part import TwoPart
 
 _SPLITTERS = (
     *("KFold", "GroupKFold", "RepeatedKFold", "ShuffleSplit", "GroupShuffleSplit"),
@@ -78,10 +89,25 @@ CLASSES: dict[str, type] = {
     "Sum": base.Sum,
     # A fitted Gaussian process
     "Calibration": Calibration,
-    "Dataset": Dataset,
     "ExactSolver": ExactSolver,
     "Locality": Locality,
-    "Member": Member,
+    "Cycle": Cycle,
+    "CalendarDay": CalendarDay,
+    "Departure": Departure,
+    "Observations": Observations,
+    "Measured": Measured,
+    "Counted": Counted,
+    "Accrued": Accrued,
+    "Binary": Binary,
+    "Occurrence": Occurrence,
+    "Logit": Logit,
+    "TwoPart": TwoPart,
+    "Stack": Stack,
+    "ProcessMember": ProcessMember,
+    "Holdout": Holdout,
+    "Unevenness": Unevenness,
+    "Strays": Strays,
+    "SharedNoise": SharedNoise,
     "Metric": Metric,
     "Model": Model,
     "NeighborSolver": NeighborSolver,

@@ -10,6 +10,7 @@ from kriglet import GaussianProcess
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import coded_columns, fit_model
 from kriglet.app.tables.labeled import LabeledTable
+from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder
@@ -45,7 +46,7 @@ class _Mean:
         return self
 
     def predict_distribution(self, X: pd.DataFrame) -> Predictive:
-        return Predictive.single(np.full(len(X), self.level), self.scale, self.rows - 1)
+        return StudentMixture.single(np.full(len(X), self.level), self.scale, self.rows - 1)
 
 
 class _Boosting:

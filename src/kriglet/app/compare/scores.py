@@ -61,7 +61,7 @@ def judge_rows(forecast: Predictive | Floats, data: LabeledTable) -> pd.DataFram
         upper=upper,
         covered=((lower <= actual) | (side > 0)) & ((actual <= upper) | (side < 0)),
         nll=-forecast.log_censored(actual, side),
-        pit=_pit(forecast.cdf(actual), side),
+        pit=forecast.pit(actual, side),
     )
 
 
@@ -106,9 +106,3 @@ def paired_gap(differences: Floats, clusters: Ints) -> Gap:
         return Gap(mean, np.nan, False)
     se = float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(differences))
     return Gap(mean, se, bool(mean > stats.t.ppf(0.975, len(sums) - 1) * se))
-
-
-def _pit(cdf: Floats, side: Floats) -> Floats:
-    """A censored row gets a place drawn evenly from the mass beyond its limit."""
-    draws = np.random.default_rng(0).uniform(size=len(cdf))
-    return np.select([side < 0, side > 0], [draws * cdf, cdf + draws * (1 - cdf)], cdf)

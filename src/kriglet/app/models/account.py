@@ -7,7 +7,8 @@ from kriglet import GaussianProcess, RidgeNeighborsCV
 from kriglet.app.models.catalog import TITLES
 from kriglet.app.phrases import number
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.app.tables.names import counted, listing
+from kriglet.app.tables.names import counted
+from kriglet.explain.concerns import Concern
 from kriglet.explain.summary import Summary
 
 
@@ -25,13 +26,7 @@ def fit_account(name: str, model: Any, data: LabeledTable) -> str:
 
 
 def summary_by_line(gp: Any, data: LabeledTable) -> Summary:
-    """The model's summary, naming wild rows by their lines in the file and not by position."""
+    """The model's summary, naming rows by their lines in the file and not by position."""
     summary = gp.summary()
-    lines = data.X.index[summary.wild_rows].tolist()
-    by_line = (
-        f"The Gaussian process set aside {counted(len(lines), 'wild response')}: "
-        f"check line{'s' * (len(lines) > 1)} {listing(lines)} for a slip. "
-        "--keep-outliers gives every response its full weight."
-    )
-    warnings = [by_line if each.startswith("Wild responses") else each for each in summary.warnings]
-    return replace(summary, warnings=warnings)
+    concerns = [Concern(each.worded(data.X.index)) for each in summary.concerns]
+    return replace(summary, concerns=concerns)

@@ -1,10 +1,11 @@
 """Fit a model of the catalog to a table, as a user of the library would."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
-from kriglet import GaussianProcess, LeastSquares, RidgeNeighborsCV
+from kriglet import ExtremeWarning, GaussianProcess, LeastSquares, RidgeNeighborsCV
 from kriglet.app.models.catalog import Settings
 from kriglet.app.tables.labeled import LabeledTable
 
@@ -36,4 +37,6 @@ def _fit_gaussian_process(data: LabeledTable, settings: Settings) -> GaussianPro
         solver=settings.solver,
     )
     limits = (data.low, data.high) if data.is_censored else None
-    return model.fit(data.X, data.y, groups=data.groups, noise_sd=data.noise_sd, censoring=limits)
+    # The summary names extremes again, by their lines.
+    with warnings.catch_warnings(action="ignore", category=ExtremeWarning):
+        return model.fit(data.X, data.y, data.groups, data.noise_sd, limits)

@@ -1,0 +1,1 @@
+"""The choices: which likelihood, holdout, members and solver a table gets, and every constant."""

@@ -1,0 +1,51 @@
+"""How much work a table gets: its solver, and how hard its hyperparameters are sought."""
+
+from kriglet.default.task import Wishes
+from kriglet.gp.fit import Targets
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.runtime.memory import check_memory
+
+MOST_EXACT_ROWS = 3000
+MOST_EXACTLY_CONDITIONED_ROWS = 8000
+# Choices are made on this many rows, where a fit takes a fraction of a second.
+PILOT_ROWS = 400
+PILOT_TOLERANCE = 0.5
+FOLDS = 10
+
+_MANY_STARTS_ROWS = 1000
+_MATRICES_HELD = 5
+# So many members keep their factors between predictions; more, only if those are small together.
+_ALWAYS_KEPT_MEMBERS = 8
+_KEPT_MATRIX_ENTRIES = 20_000_000
+
+
+def solver_for(targets: Targets, wishes: Wishes) -> Solver:
+    name, neighbors, sites = wishes.solver, wishes.n_neighbors, len(targets.sites.rows)
+    if name == "exact" or (name == "auto" and sites <= MOST_EXACT_ROWS):
+        work = f"The exact solver for {sites:,} rows"
+        check_memory(_MATRICES_HELD * 8 * sites**2, work, 'use solver="neighbors"')
+        return ExactSolver()
+    if neighbors is None:
+        return NeighborSolver(exact_rows=MOST_EXACTLY_CONDITIONED_ROWS if name == "auto" else 0)
+    # Tuning holds every neighbourhood's pairs, so only a small table can afford large ones.
+    if neighbors >= sites - 1:
+        work = f"Conditioning each of {sites:,} rows on all the others"
+        check_memory(_MATRICES_HELD * 8 * sites**3, work, 'use solver="exact"')
+        return NeighborSolver(neighbors, neighbors)
+    return NeighborSolver(neighbors, min(neighbors, NeighborSolver.tuning_neighbors))
+
+
+def starts(rows: int, is_plain: bool) -> int:
+    """The default's priors leave it one optimum worth having; a user's kernel may have several."""
+    return 5 if is_plain and rows <= _MANY_STARTS_ROWS else 1
+
+
+def tolerance(rows: int, is_plain: bool) -> float:
+    """The gain in log likelihood that is too small to seek. Users read a plain model's optimum."""
+    return (2e-5 if is_plain else 3e-4) * min(rows, NeighborSolver.tuning_rows)
+
+
+def is_frugal(members: int, rows: int) -> bool:
+    return members > _ALWAYS_KEPT_MEMBERS and members * rows**2 > _KEPT_MATRIX_ENTRIES

@@ -1,0 +1,128 @@
+"""The width and tails of a model's errors, regressed on its held-out residuals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kriglet.distributions import student
+from kriglet.gp.fit import Fit
+from kriglet.gp.solvers.neighbors import metric_of
+from kriglet.model.calibration import Calibration
+from kriglet.model.holdout import Holdout
+from kriglet.model.locality import FAR, Locality, Unevenness
+from kriglet.model.member import Belief
+from kriglet.runtime.arrays import Floats, spread_sample
+
+# Six coefficients gain nothing from more rows than this.
+_SCORED_ROWS = 2000
+_DOFS = (3.0, 4.0, 6.0, 10.0)
+# From fewer rows than this, the scale's own uncertainty shows in the tails.
+_MANY_ROWS = 100
+_PRIOR_SD_OF_LEVEL = 0.3
+_PRIOR_SD_OF_SLOPES = 0.15
+# Gains in held-out log density that heavy tails, and each feature, must bring to be kept.
+_PRICE_OF_TAILS = 1.5
+_PRICE_OF_FEATURE = 1.2
+
+
+@dataclass(frozen=True)
+class _Residuals:
+    """Held-out residuals on the latent scale, with the variances that were claimed for them.
+
+    `weights` sum to one over a site, which has `replicates` independent responses on average.
+    """
+
+    values: Floats
+    variance: Floats
+    known: Floats
+    side: Floats
+    weights: Floats
+    replicates: float
+
+
+def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
+    """From a `belief` about every row of the fit's data, held out. The fit lends its metric."""
+    data, likelihood, sites = fit.targets.data, fit.targets.likelihood, fit.targets.sites
+    optimism = _optimism(fit)
+    if not likelihood.has_noise:
+        return Calibration(optimism=optimism)
+    errors, sides = likelihood.transform.forward(data.rate) - belief.mean, likelihood.sides(data)
+    exact = ~fit.targets.left_out & (sides == 0)
+    sizes = np.where(exact, abs(errors), abs(errors[exact]).mean() if exact.any() else 1.0)
+    metric = metric_of(fit.family.at(fit.theta)[0], FAR)
+    locality = Locality(fit.recipe.inputs, metric, data.matrix, sizes)
+
+    rows = np.flatnonzero(~fit.targets.left_out)
+    rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
+    belief = belief._replace(noise=belief.noise / data.exposure).take(rows)
+    residuals = _Residuals(
+        errors[rows],
+        belief.variance + belief.noise + 1e-300,
+        sites.known[sites.of_row[rows]],
+        sides[rows],
+        data.site_shares()[rows],
+        float(sites.counts.mean()),
+    )
+    features = locality.features(locality.around_held_out(rows, holdout), belief)
+    low, high = np.quantile(features, [0.005, 0.995], axis=0)
+    features = np.clip(features, low, high)
+    center, spread = features.mean(axis=0), np.where(high > low, features.std(axis=0), np.inf)
+    dof, (level, *slopes) = _best_shape(residuals, (features - center) / spread)
+    unevenness = Unevenness(locality, slopes / spread, center, low, high) if any(slopes) else None
+    return Calibration(float(level), dof, unevenness, optimism, known=float(sites.known.mean()))
+
+
+def _optimism(fit: Fit) -> float:
+    """How much larger errors are on new rows than on rows held out after tuning on them.
+
+    The form is Akaike's final prediction error. Its constants fit the coverage of new rows, on
+    samples of 20 to 280 training rows from ten tables.
+    """
+    responses, free = fit.family.sites.counts.sum(), len(fit.theta)
+    return float(np.sqrt(1 + 1.5 * free / (responses + 0.3 * free)))
+
+
+def _best_shape(residuals: _Residuals, features: Floats) -> tuple[float, Floats]:
+    """The best of an even or uneven scale, with normal or heavy tails."""
+    design, options = np.column_stack([np.ones(len(features)), features]), []
+    for width in (1, design.shape[1]):
+        coefficients = np.zeros(width)
+        # A scale that follows a few neighbours is itself uncertain: no light tails.
+        for dof in (*_DOFS, 20.0, np.inf) if width == 1 else _DOFS:
+            coefficients, fit = _regress(residuals, design[:, :width], dof, coefficients)
+            price = _PRICE_OF_TAILS * np.isfinite(dof) + _PRICE_OF_FEATURE * (width - 1)
+            options.append((fit - price, dof, np.pad(coefficients, (0, design.shape[1] - width))))
+    _, dof, coefficients = max(options, key=lambda option: option[0])
+    if (count := residuals.weights.sum() * residuals.replicates) < _MANY_ROWS:
+        dof = min(dof, max(float(count) - 1, _DOFS[0]))
+    return dof, coefficients
+
+
+def _regress(
+    residuals: _Residuals, design: Floats, dof: float, start: Floats
+) -> tuple[Floats, float]:
+    """Fisher scoring for the coefficients of the log scale; also the log posterior reached."""
+    weights, censored = residuals.weights, np.flatnonzero(residuals.side)
+    precision = np.r_[_PRIOR_SD_OF_LEVEL, np.full(len(start) - 1, _PRIOR_SD_OF_SLOPES)] ** -2.0
+    # Replicates have measured the noise directly, so the level has less reason to move.
+    precision *= residuals.replicates
+    # The level expected of a t whose variance is the model's own.
+    expected = np.r_[-0.5 * np.log(student.variance(dof)), np.zeros(len(start) - 1)]
+    information = 2 / (1 + 3 / dof) * (design.T * weights) @ design + np.diag(precision)
+    coefficients = start
+    for _ in range(30):
+        modelled = residuals.variance * np.exp(2 * design @ coefficients)
+        variance = modelled + residuals.known
+        z = residuals.values / np.sqrt(variance)
+        densities = student.log_pdf(z, dof) - 0.5 * np.log(variance)
+        slopes = (1 + 1 / dof) * z**2 / (1 + z**2 / dof) - 1
+        margin = -residuals.side[censored] * z[censored]
+        densities[censored] = np.maximum(student.log_cdf(margin, dof), -700)
+        slopes[censored] = -margin * np.exp(student.log_pdf(margin, dof) - densities[censored])
+        offsets = coefficients - expected
+        gradient = (weights * slopes * modelled / variance) @ design - precision * offsets
+        step = np.linalg.solve(information, gradient)
+        if abs(step).max() < 2e-3:
+            break
+        coefficients = coefficients + step * min(1, 0.3 / abs(step).max())
+    return coefficients, float(weights @ densities - 0.5 * precision @ offsets**2)

@@ -1,0 +1,116 @@
+"""Telling a lone extreme from a heavy tail or a hot spot.
+
+A response is either usual or a stray, and strays strike rows independently. So a row is a stray if
+that is the likelier account of it, and if its neighbours do not share its excess.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logit, ndtr
+from scipy.stats import binom, norm
+
+from kriglet.default.task import Wishes
+from kriglet.distributions.predictive import UNBOUNDED
+from kriglet.gp.solvers.search import Search
+from kriglet.model.model import Model
+from kriglet.model.strays import Strays
+from kriglet.runtime.arrays import Bools, Floats, Ints
+
+# Among fewer rows, nothing can be called unusual.
+FEWEST_ROWS = 12
+# Usual errors get at least the tails of Student's t with so many degrees of freedom.
+_DOF = 4.0
+# A stray's distance from its prediction is log-normal, around a few sds of the latent response.
+_LOG_SIZE = norm(np.log(4.0), 1.0)
+# Strays to expect in a table before seeing it.
+_PRIOR_STRAYS = 0.25
+# Only rows this many sds from their prediction are weighed, which spares a large table the rest.
+_LEAST_SURPRISE = 2.0
+
+_NEIGHBORS, _WITNESSES = 32, 8
+# A neighbour bears an extreme out if it shares this much of its excess.
+_AGREEMENT = 0.4
+# Agreement is believed if chance would bring as much to fewer than this share of tables.
+_COINCIDENCE = 0.04
+
+_MOST_COMPONENTS = 6
+# The next stray's excess is within about this share of one that was seen.
+_RELATIVE_WIDTH = 0.25
+
+
+def find_strays(model: Model, search: Search) -> Bools:
+    """`search` holds the training rows, in a metric that the model has learned."""
+    data, likelihood = model.data, model.likelihood
+    z, (low, high) = likelihood.transform.forward(data.rate), likelihood.bounds
+    strays = ~np.isfinite(z) | (data.rate < low) | (data.rate > high)
+    suspects, signs = _suspects(model, np.flatnonzero(~strays))
+    if len(suspects):
+        strays[suspects] = ~_borne_out(model, search, suspects, signs)
+    return strays
+
+
+def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:
+    """The rows that a model's members left out, as a part of its distribution."""
+    data, rows = model.data, np.flatnonzero(left_out)
+    if wishes.outliers == "drop" or not len(rows):
+        return Strays(rows)
+    usual = model.held_out(rows, model.holdout)
+    excesses = data.y[rows] - usual.mean
+    alike = np.array_split(np.sort(excesses), min(len(rows), _MOST_COMPONENTS))
+    centers, spreads, counts = np.transpose(
+        [(each.mean(), each.std(), len(each)) for each in alike]
+    )
+    low, high = model.likelihood.bounds
+    return Strays(
+        rows,
+        float(len(rows) / data.exposure.sum()),
+        centers,
+        np.hypot(spreads, _RELATIVE_WIDTH * centers) + 1e-100,
+        counts / len(rows),
+        float(np.linalg.norm(excesses) / data.exposure.sum()),
+        (low, high) if low <= data.y.min() and data.y.max() <= high else UNBOUNDED,
+    )
+
+
+def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
+    """The rows that are likelier to be strays than usual, and the sign of each one's excess."""
+    transform, count = model.likelihood.transform, len(rows)
+    belief = model.stack.held_out(model.holdout, rows)
+    excess = transform.forward(model.data.rate[rows]) - belief.mean[:, 0]
+    scale = np.exp(model.calibration.level) * np.sqrt(belief.variance + belief.noise)[:, 0]
+    sides = model.likelihood.sides(model.data)[rows]
+    # A response beyond a limit is surprising only if the prediction falls short of that limit.
+    weighed = (abs(excess) > _LEAST_SURPRISE * scale) & (sides * excess >= 0)
+    rows, excess, sides, data = rows[weighed], excess[weighed], sides[weighed], model.data
+    if not len(rows):
+        return rows, excess
+    tails = replace(model.calibration, dof=min(model.calibration.dof, _DOF))
+    usual = replace(model, calibration=tails, strays=Strays()).held_out(rows, model.holdout)
+    log_size = np.log(abs(excess))
+    slope = transform.log_slope(data.rate[rows]) - np.log(data.exposure[rows])
+    beyond = np.log(ndtr((_LOG_SIZE.mean() - log_size) / _LOG_SIZE.std()) + 1e-300)
+    as_stray = np.where(sides, beyond, _LOG_SIZE.logpdf(log_size) - log_size + slope) - np.log(2)
+    evidence = as_stray - usual.log_censored(data.y[rows], data.side[rows])
+    chances = np.zeros(len(rows))
+    for _ in range(20):  # EM for the share of strays
+        chances = expit(evidence + logit((chances.sum() + _PRIOR_STRAYS) / (count + 1)))
+    return rows[chances > 0.5], np.sign(excess[chances > 0.5])
+
+
+def _borne_out(model: Model, search: Search, suspects: Ints, signs: Floats) -> Bools:
+    """Whether most of a suspect's replicates agree with it, or more neighbours than by chance."""
+    data = model.data
+    z = np.nan_to_num(model.likelihood.transform.forward(data.rate), neginf=-1e9, posinf=1e9)
+    near = search.outside_group(suspects, np.arange(len(data)), min(_NEIGHBORS, len(data) - 1))
+    around = np.median(z[near], axis=1, keepdims=True)
+    excess = signs[:, None] * (z[suspects, None] - around)
+    agrees = signs[:, None] * (z[near] - around) > _AGREEMENT * abs(excess)
+
+    is_replicate = data.sites[near] == data.sites[suspects, None]
+    replicated = 2 * np.sum(agrees & is_replicate, axis=1) > is_replicate.sum(axis=1)
+    alike = np.sum(signs[:, None] == np.array([-1, 1]), axis=0)[(signs > 0).astype(int)]
+    chance = np.maximum(np.maximum(alike - 1, 1) / len(data), agrees[:, _WITNESSES:].mean(axis=1))
+    agreeing = np.cumsum(agrees[:, :_WITNESSES], axis=1)
+    luck = binom.sf(agreeing - 1, 1 + np.arange(_WITNESSES), chance[:, None]).min(axis=1)
+    return replicated | (len(suspects) * luck < _COINCIDENCE)

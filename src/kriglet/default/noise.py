@@ -1,0 +1,64 @@
+"""Noise that changes along an input, and noise that copies of a row have in common."""
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.stats import rankdata
+
+from kriglet.gp.fit import Fit
+from kriglet.gp.noise import Slope
+from kriglet.model.copies import SharedNoise
+from kriglet.model.model import Model
+from kriglet.runtime.arrays import Floats, spread_sample
+
+_MOST_SLOPES = 3
+# Standard errors by which residual sizes must follow an input: rare by chance among a hundred.
+_EVIDENCE = 3.3
+# Repeated inputs that a table needs before their habit is half believed.
+_SCEPTICISM = 10
+# Noise is shared within half the distance that only this share of distinct rows come within.
+_NEAREST_SHARE = 0.01
+
+
+def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, ...]:
+    """The inputs along which the size of the held-out residuals `z` clearly changes."""
+    found = []
+    for column in columns:
+        present = ~np.isnan(matrix[:, column])
+        values, sizes = rankdata(matrix[present, column]), rankdata(abs(z[present]))
+        if len(values) > 10 and np.ptp(values) and np.ptp(sizes):
+            evidence = np.corrcoef(values, sizes)[0, 1] * np.sqrt(len(values) - 1)
+            knots = np.unique(
+                np.quantile(matrix[present, column], np.linspace(0, 1, 17), method="nearest")
+            )
+            found.append((abs(evidence), Slope(column, knots, bool(evidence > 0))))
+    found.sort(key=lambda each: -each[0])
+    return tuple(slope for evidence, slope in found[:_MOST_SLOPES] if evidence > _EVIDENCE)
+
+
+def repeats_are_exact(fit: Fit) -> bool:
+    """Whether many rows repeat another's inputs, and every one of them its response too."""
+    sites = fit.targets.sites
+    return np.sum(sites.of_row >= 0) - len(sites.rows) > _SCEPTICISM and sites.counts.max() == 1
+
+
+def shared_noise(fit: Fit, model: Model) -> SharedNoise | None:
+    """Where rows have exact copies: the share of the noise that repeats fail to show."""
+    data, sites = fit.targets.data, fit.targets.sites
+    sizes = np.bincount(sites.of_row[sites.of_row >= 0])
+    repeated = np.flatnonzero(sizes > 1)
+    if not model.likelihood.has_noise or len(sizes) < 2 or np.all(sites.counts == sizes):
+        return None
+    scatter = sites.scatter * sizes / sites.counts
+    noise = model.stack.held_out(model.holdout, sites.rows[repeated]).noise[:, 0] + 1e-300
+    # Two repeats of a whole number may agree by luck, and others then differ all the more.
+    shown = np.mean(scatter[repeated] / (sizes[repeated] - 1) / noise)
+    share = (1 - shown) * len(repeated) / (len(repeated) + _SCEPTICISM)
+    exact = np.flatnonzero(sites.slack == 0)
+    matrix = data.matrix[sites.rows[exact]]
+    points = fit.recipe.inputs(matrix)
+    gaps = KDTree(points).query(points[spread_sample(len(points), 500)], 2)[0][:, 1]
+    gaps = gaps[np.isfinite(gaps) & (gaps > 0)]
+    if share < 2 / np.sqrt(len(repeated) + _SCEPTICISM) or not len(gaps):  # two standard errors
+        return None
+    reach = float(np.quantile(gaps, _NEAREST_SHARE)) / 2
+    return SharedNoise(fit.recipe.inputs, matrix, sites.targets[exact], float(share), reach)

@@ -1,0 +1,106 @@
+"""The default model, from a task to its trained form."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kriglet.default import effort, members, noise, response
+from kriglet.default.assembly import assemble
+from kriglet.default.pilot import choose, pilot_rows, pilot_task
+from kriglet.default.task import Task, Trained
+from kriglet.default.trials import Trial, beats
+from kriglet.gp.fit import Fit, Recipe
+from kriglet.gp.methods import climb, tune
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.model.model import Model
+from kriglet.model.process import ProcessMember
+from kriglet.model.two_part import TwoPart, events
+from kriglet.runtime import progress
+from kriglet.runtime.arrays import Ints
+
+# With fewer zeros or fewer positive rows than this, a model of each has too little to go on.
+_FEWEST_OF_A_PART = 15
+
+
+def train_default(task: Task) -> Trained:
+    """Make the choices on a pilot, tune each member on all rows, then stack and calibrate them."""
+    with progress.task("Fitting"):
+        recipes = members.recipes(task)
+        if (
+            task.wishes.has_exposure
+            and response.kind_of(task) == "amount"
+            and not task.data.y.all()
+        ):
+            return _in_two_parts(task)
+        pilot = choose(task, recipes[0])
+        if _suits_two_parts(task, pilot):
+            return _in_two_parts(task)
+        model, fit = _in_full(task, recipes, pilot)
+        return Trained(model, fit)
+
+
+def _in_full(task: Task, recipes: list[Recipe], pilot: Trial) -> tuple[Model, Fit]:
+    left_out = np.zeros(len(task.data), dtype=bool)
+    left_out[pilot_rows(task)] = pilot.left_out
+    first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit).screened()
+    fits = [first.fit, *(_sibling(first, recipe) for recipe in recipes[1:])]
+    if task.plan.method == "likelihood":
+        tuned = [first.member, *(ProcessMember.of(fit, fit.theta) for fit in fits[1:])]
+    else:
+        fits = [tune(fit, replace(task.plan, starts=1)) for fit in fits]
+        tuned = [ProcessMember.of(fit, fit.theta) for fit in fits]
+    model = assemble(task, fits, tuned)
+    return replace(model, shared_noise=noise.shared_noise(fits[0], model)), fits[0]
+
+
+def _sibling(first: Trial, recipe: Recipe) -> Fit:
+    """Another recipe, tuned to the targets and under the noise that the first one settled on."""
+    task, targets = first.task, first.fit.targets
+    recipe = replace(recipe, noise=first.fit.recipe.noise, noise_sd=first.fit.recipe.noise_sd)
+    warm = None
+    if len(task.data) > 2 * effort.PILOT_ROWS:
+        start = Fit.begin(recipe, targets.take(pilot_rows(task)), ExactSolver())
+        warm = climb(start, replace(pilot_task(task).plan, method="likelihood"), revise=False)
+    start = Fit.begin(recipe, targets, effort.solver_for(targets, task.wishes), warm)
+    return climb(start, replace(task.plan, method="likelihood"), revise=False).settled()
+
+
+def _suits_two_parts(task: Task, pilot: Trial) -> bool:
+    """Whether an amount's zeros are events of their own, and not just the low end of its scale."""
+    positive = _positive(pilot.task)
+    has_both = min(len(positive), len(pilot.task.data) - len(positive)) >= _FEWEST_OF_A_PART
+    is_free = task.wishes.target_transform == "auto" and not task.wishes.is_noise_free
+    if pilot.model.kind != "amount" or not (has_both and is_free) or task.data.known_sd.any():
+        return False
+    chance, size = (
+        choose(part, members.recipes(part)[0]).model
+        for part in (_chance_task(pilot.task), _size_task(pilot.task))
+    )
+    return not beats(pilot.model, TwoPart(pilot.task.data, chance, size))
+
+
+def _in_two_parts(task: Task) -> Trained:
+    chance, _ = _one_part(_chance_task(task))
+    sizes = _size_task(task)
+    exposure = events(chance, chance.held_out(_positive(task), chance.holdout).mean)
+    size, fit = _one_part(replace(sizes, data=replace(sizes.data, exposure=exposure)))
+    return Trained(TwoPart(task.data, chance, size), fit)
+
+
+def _one_part(task: Task) -> tuple[Model, Fit]:
+    recipes = members.recipes(task)
+    return _in_full(task, recipes, choose(task, recipes[0]))
+
+
+def _positive(task: Task) -> Ints:
+    return np.flatnonzero(task.data.y > 0)
+
+
+def _chance_task(task: Task) -> Task:
+    data = replace(task.data, y=(task.data.y > 0).astype(float), side=np.zeros(len(task.data)))
+    return replace(task, data=data, wishes=replace(task.wishes, response="binary", bounds=None))
+
+
+def _size_task(task: Task) -> Task:
+    wishes = replace(task.wishes, response="amount", bounds=None)
+    return replace(task.take(_positive(task)), wishes=wishes)

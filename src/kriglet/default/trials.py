@@ -1,0 +1,112 @@
+"""A tuned fit on trial, and the one rule by which rivals are judged."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from kriglet.default import effort, extremes
+from kriglet.default.assembly import assemble
+from kriglet.default.task import Task
+from kriglet.gp.fit import Fit, Recipe, Targets
+from kriglet.gp.likelihoods.interface import Likelihood
+from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.methods import climb
+from kriglet.gp.solvers.neighbors import metric_of
+from kriglet.gp.solvers.search import Search
+from kriglet.model.locality import FAR
+from kriglet.model.model import Model
+from kriglet.model.predictor import Predictor
+from kriglet.model.process import ProcessMember
+from kriglet.runtime.arrays import Bools, Floats
+
+_SCREENING_ROUNDS = 4
+# So few rows changing sides are not worth another round on a large table.
+_NEGLIGIBLE_SHARE = 5e-4
+# A change must clearly gain held-out density, and not clearly raise the RMSE by this factor.
+_TOLERATED_ERROR = 1.05
+
+
+@dataclass(frozen=True)
+class Trial:
+    task: Task
+    fit: Fit
+
+    @classmethod
+    def run(
+        cls,
+        task: Task,
+        recipe: Recipe,
+        likelihood: Likelihood,
+        left_out: Bools,
+        warm: Fit | None = None,
+        rounds: int | None = None,
+    ) -> "Trial":
+        if isinstance(likelihood, Measured):
+            transform = likelihood.transform.standardized(task.data.rate[~left_out])
+            likelihood = replace(likelihood, transform=transform)
+        targets = Targets.of(task.data, likelihood, left_out)
+        start = Fit.begin(recipe, targets, effort.solver_for(targets, task.wishes), warm)
+        return cls(task, climb(start, replace(task.plan, method="likelihood"), rounds).settled())
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return self.fit.targets.likelihood
+
+    @property
+    def left_out(self) -> Bools:
+        return self.fit.targets.left_out
+
+    @cached_property
+    def member(self) -> ProcessMember:
+        return ProcessMember.of(self.fit, self.fit.theta)
+
+    @cached_property
+    def model(self) -> Model:
+        return assemble(self.task, [self.fit], [self.member])
+
+    def again(
+        self, recipe: Recipe | None = None, likelihood: Likelihood | None = None, warm: bool = True
+    ) -> "Trial":
+        """A rival that differs in one thing."""
+        recipe, likelihood = recipe or self.fit.recipe, likelihood or self.likelihood
+        return Trial.run(self.task, recipe, likelihood, self.left_out, self.fit if warm else None)
+
+    def screened(self) -> "Trial":
+        """Leave the strays out of the curve and tune again, until the same ones are found twice."""
+        trial, data, wishes = self, self.task.data, self.task.wishes
+        has_none = wishes.outliers == "keep" or wishes.is_noise_free or self.model.kind == "binary"
+        for _ in range(0 if has_none or len(data) < extremes.FEWEST_ROWS else _SCREENING_ROUNDS):
+            metric = metric_of(trial.member.process(), FAR)
+            search = Search(metric(trial.fit.recipe.inputs(data.matrix)))
+            strays, before = extremes.find_strays(trial.model, search), trial.left_out
+            if np.array_equal(strays, before) or not np.ptp(data.rate[~strays]):
+                break
+            # Hyperparameters that were bent to explain gross errors are a poor place to start.
+            z = trial.likelihood.transform.forward(data.rate)
+            was_bent = z[~strays].std() < 0.9 * z[~before].std()
+            is_last = not was_bent and np.mean(strays != before) < _NEGLIGIBLE_SHARE
+            warm, rounds = (None, None) if was_bent else (trial.fit, 1)
+            trial = Trial.run(self.task, self.fit.recipe, trial.likelihood, strays, warm, rounds)
+            if is_last:
+                break
+        return trial
+
+
+def beats(rival: Predictor, holder: Predictor) -> bool:
+    """Whether held-out rows clearly favour the rival, strays and all."""
+    data, rows = holder.data, np.arange(len(holder.data))
+    ours, theirs = (each.held_out(rows, each.holdout) for each in (rival, holder))
+    gains = ours.log_censored(data.y, data.side) - theirs.log_censored(data.y, data.side)
+    errors = [(each.mean - data.y)[data.side == 0] ** 2 for each in (ours, theirs)]
+    is_less_accurate = _is_clear(errors[0] - _TOLERATED_ERROR**2 * errors[1], 2.0)
+    return _is_clear(data.site_shares() * gains, 1.0, margin=1.0) and not is_less_accurate
+
+
+def better(holder: Trial, rival: Trial) -> Trial:
+    return rival if beats(rival.model, holder.model) else holder
+
+
+def _is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:
+    gains = np.clip(np.nan_to_num(gains), -1e100, 1e100)
+    return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)) + margin)

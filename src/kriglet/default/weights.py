@@ -1,0 +1,38 @@
+"""How much say each member gets."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.model.member import Belief
+from kriglet.runtime.arrays import Floats
+
+# A member with less weight than this is not worth its share of every prediction's time.
+_LEAST_WEIGHT = 0.06
+# Each tuned hyperparameter flatters a member's held-out error, so the pull grows with them.
+_PULL_PER_HYPERPARAMETER = 0.15
+
+
+def stack_weights(sites: Sites, beliefs: Sequence[Belief], hyperparameters: int) -> Floats:
+    """The weights of least held-out squared error, drawn towards equal. Small ones become 0."""
+    if len(beliefs) == 1:
+        return np.ones(1)
+    errors = sites.targets - np.array([belief.mean[sites.rows] for belief in beliefs])
+    usual = np.mean([belief.variance + belief.noise for belief in beliefs])
+    products = errors / (usual + sites.known + sites.slack) @ errors.T + 1e-300
+    pull = 1 + _PULL_PER_HYPERPARAMETER * hyperparameters
+
+    def loss(logits: Floats) -> tuple[float, Floats]:
+        weights = softmax(logits)
+        squares = weights @ products @ weights
+        value = len(sites.rows) / 2 * np.log(squares) - pull * np.log(weights).sum()
+        slopes = len(sites.rows) * weights * (products @ weights) / squares - pull
+        return value, slopes - weights * slopes.sum()
+
+    bounds = [(-15, 15)] * len(beliefs)
+    weights = softmax(minimize(loss, np.zeros(len(beliefs)), jac=True, bounds=bounds).x)
+    weights[weights < _LEAST_WEIGHT] = 0
+    return weights / weights.sum()

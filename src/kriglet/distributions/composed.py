@@ -1,0 +1,119 @@
+"""Distributions that are made of others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kriglet.distributions.predictive import Predictive
+from kriglet.runtime.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Scaled(Predictive):
+    """A `rate` times each row's exposure."""
+
+    per_row = ("rate", "exposure")
+
+    rate: Predictive
+    exposure: Floats
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.exposure * self.rate.mean
+
+    @cached_property
+    def sd(self) -> Floats:
+        return self.exposure * self.rate.sd
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return self.rate.cdf(np.divide(value, self.exposure))
+
+    def below(self, value: ArrayLike) -> Floats:
+        return self.rate.below(np.divide(value, self.exposure))
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        has_mass = self.cdf(value) > self.below(value)
+        stretch = np.where(has_mass, 0, np.log(self.exposure))
+        return self.rate.log_density(np.divide(value, self.exposure)) - stretch
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return self.exposure[:, None] * self.rate.quantiles(levels)
+
+
+@dataclass(frozen=True)
+class Mixed(Predictive):
+    """The `rare` distribution with the given `chance`, and otherwise the `usual` one."""
+
+    per_row = ("usual", "rare", "chance")
+
+    usual: Predictive
+    rare: Predictive
+    chance: Floats
+    is_whole: bool = False
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self._either(self.usual.mean, self.rare.mean)
+
+    @cached_property
+    def sd(self) -> Floats:
+        between = self.chance * (1 - self.chance) * (self.rare.mean - self.usual.mean) ** 2
+        return np.sqrt(self._either(self.usual.sd**2, self.rare.sd**2) + between)
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return self._either(self.usual.cdf(value), self.rare.cdf(value))
+
+    def below(self, value: ArrayLike) -> Floats:
+        return self._either(self.usual.below(value), self.rare.below(value))
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        return np.logaddexp(
+            np.log1p(-self.chance) + self.usual.log_density(value),
+            np.log(self.chance) + self.rare.log_density(value),
+        )
+
+    def quantiles(self, levels: Floats) -> Floats:
+        ends = np.array([self.usual.quantiles(levels), self.rare.quantiles(levels)])
+        values = self._bisected(levels, ends.min(axis=0), ends.max(axis=0))
+        return np.floor(values) if self.is_whole else values
+
+    def _either(self, usual: Floats, rare: Floats) -> Floats:
+        return usual + self.chance * (rare - usual)
+
+
+@dataclass(frozen=True)
+class Hurdle(Predictive):
+    """A positive `size` with the given `chance`, and otherwise exactly zero."""
+
+    per_row = ("chance", "size")
+
+    chance: Floats
+    size: Predictive
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.chance * self.size.mean
+
+    @cached_property
+    def sd(self) -> Floats:
+        return np.sqrt(self.chance * (self.size.sd**2 + (1 - self.chance) * self.size.mean**2))
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return np.where(np.less(value, 0), 0, 1 - self.chance * (1 - self.size.cdf(value)))
+
+    def below(self, value: ArrayLike) -> Floats:
+        return np.where(np.greater(value, 0), self.cdf(value), 0)
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        positive = np.log(self.chance) + self.size.log_density(value)
+        return np.where(np.equal(value, 0), np.log(self.cdf(0)), positive)
+
+    def quantiles(self, levels: Floats) -> Floats:
+        within = np.maximum(1 - (1 - levels) / self.chance[:, None], 0)
+        sizes = np.zeros(within.shape)
+        for column, level in enumerate(within.T):
+            rows = np.flatnonzero(level)
+            sizes[rows, column] = self.size.take(rows).quantiles(level[rows, None])[:, 0]
+        return sizes

@@ -1,0 +1,161 @@
+"""The distribution of a measured response."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import logsumexp
+
+from kriglet.distributions import student
+from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
+from kriglet.distributions.transforms import Curve, Transform
+from kriglet.runtime.arrays import Floats, blocks
+
+# exp(t) has no mean, so through a curved transform the moments and draws stop at this many scales.
+_TAIL_LIMIT = 5.5
+_NODES, _MASSES = np.polynomial.legendre.leggauss(48)
+_FLOOR_CHANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class StudentMixture(Predictive):
+    """A weighted mixture of Student-t's, through an increasing transform, held within bounds.
+
+    Attributes
+    ----------
+    locations, scales : a row for each row, a column for each component, on the latent scale.
+    weights : the components' weights, which sum to one.
+    dof : degrees of freedom; infinite for Gaussian components.
+    transform : the map from the user's units to the latent scale.
+    bounds : whatever would lie beyond one of them lies exactly at it.
+    has_floor : whether densities include a faint, wide Cauchy. It keeps them finite at what
+        training never showed, such as a zero among positives.
+    """
+
+    per_row = ("locations", "scales")
+
+    locations: Floats
+    scales: Floats
+    weights: Floats = field(default_factory=lambda: np.ones(1))
+    dof: float = np.inf
+    transform: Curve = field(default_factory=Transform)
+    bounds: Bounds = UNBOUNDED
+    has_floor: bool = False
+
+    @classmethod
+    def single(cls, location: Floats, scale: Floats, dof: float = np.inf) -> "StudentMixture":
+        """One component a row, with no transform."""
+        return cls(location[:, None], np.broadcast_to(scale, location.shape)[:, None], dof=dof)
+
+    def with_mean(self, mean: Floats) -> "StudentMixture":
+        """Moved along the latent scale, to undo what a curved transform does to the mean."""
+        moved = self
+        for _ in range(0 if self.transform.is_linear else 4):
+            lift = self.transform.forward(mean) - self.transform.forward(moved.mean)
+            moved = replace(moved, locations=moved.locations + np.nan_to_num(lift)[:, None])
+        return moved
+
+    @cached_property
+    def mean(self) -> Floats:
+        if self.transform.is_linear:
+            mean = self.transform.inverse(self._latent_moments[0] @ self.weights)
+        else:
+            mean = self._expectation(lambda values, rows: values)
+        return np.clip(mean, *self.bounds)
+
+    @cached_property
+    def sd(self) -> Floats:
+        if self.transform.is_linear:
+            means, variances = self._latent_moments
+            offsets = means - (means @ self.weights)[:, None]
+            return self.transform.scale * np.sqrt((variances + offsets**2) @ self.weights)
+        return np.sqrt(
+            self._expectation(lambda values, rows: (values - self.mean[rows, None, None]) ** 2)
+        )
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        low, high = self.bounds
+        return np.where(np.less(value, low), 0, np.where(np.less(value, high), self._cdf(value), 1))
+
+    def below(self, value: ArrayLike) -> Floats:
+        inside = np.where(np.greater(value, self.bounds[1]), 1, self._cdf(value))
+        return np.where(np.greater(value, self.bounds[0]), inside, 0)
+
+    def quantiles(self, levels: Floats) -> Floats:
+        z = student.quantile(levels, self.dof)[:, :, None]
+        ends = self.transform.inverse(self.locations[:, None] + self.scales[:, None] * z)
+        ends = np.clip(ends, *self.bounds)
+        if len(self.weights) == 1:
+            return ends[:, :, 0]
+        # A mixture's quantile lies between its components' quantiles.
+        return self._bisected(levels, ends.min(axis=2), ends.max(axis=2))
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        y, (low, high) = np.asarray(value, dtype=float), self.bounds
+        terms = student.log_pdf(self._standardized(y), self.dof) - np.log(self.scales)
+        density = logsumexp(terms, b=self.weights, axis=1) + self.transform.log_slope(y)
+        if np.any((y <= low) | (y >= high)):
+            at_bound = self._log_beyond(y, np.where(y <= low, -1, 1))
+            density = np.select(
+                [(y < low) | (y > high), (y > low) & (y < high)], [-np.inf, density], at_bound
+            )
+        if not self.has_floor:
+            return density
+        first, center, last = self.transform.inverse(np.array([-2.0, 0.0, 2.0]))
+        floor = student.log_pdf((y - center) / (last - first), 1.0) - np.log(last - first)
+        return np.logaddexp(density, floor + np.log(_FLOOR_CHANCE))
+
+    def log_censored(self, value: Floats, side: Floats) -> Floats:
+        density = self.log_density(value)
+        return (
+            np.where(side == 0, density, self._log_beyond(value, side)) if side.any() else density
+        )
+
+    def _cdf(self, value: ArrayLike) -> Floats:
+        return student.cdf(self._standardized(value), self.dof) @ self.weights
+
+    def _log_beyond(self, value: Floats, side: ArrayLike) -> Floats:
+        z = np.reshape(np.where(np.greater(side, 0), -1, 1), (-1, 1)) * self._standardized(value)
+        return logsumexp(student.log_cdf(z, self.dof), b=self.weights, axis=1)
+
+    def _standardized(self, value: ArrayLike, rows: slice = slice(None)) -> Floats:
+        latent = self.transform.forward(np.asarray(value, dtype=float))
+        return (np.reshape(latent, (-1, 1)) - self.locations[rows]) / self.scales[rows]
+
+    @cached_property
+    def _latent_moments(self) -> tuple[Floats, Floats]:
+        """Each component's mean and variance, which have a closed form under a linear transform."""
+        if self.bounds == UNBOUNDED:
+            return self.locations, self.scales**2 * student.variance(self.dof)
+        low, high = map(self._standardized, self.bounds)
+        mean, variance = student.clipped_moments(low, high, self.dof)
+        return self.locations + self.scales * mean, self.scales**2 * variance
+
+    def _expectation(self, function: Callable[[Floats, slice], Floats]) -> Floats:
+        """The mean of a function of the response, by Gauss–Legendre quadrature."""
+        result = np.empty(len(self))
+        for rows in blocks(len(self), 10_000 // len(self.weights)):
+            nodes, masses = self._quadrature(rows)
+            latent = self.locations[rows, :, None] + self.scales[rows, :, None] * nodes
+            values = np.clip(self.transform.inverse(latent), *self.bounds)
+            result[rows] = np.sum(function(values, rows) * masses, axis=2) @ self.weights
+        return result
+
+    def _quadrature(self, rows: slice) -> tuple[Floats, Floats]:
+        """Nodes in scales between the bounds, and one at either end with all the mass beyond."""
+        low, high = np.array([[[-_TAIL_LIMIT]]]), np.array([[[_TAIL_LIMIT]]])
+        if self.transform.reaches(self.bounds):
+            ends = [self._standardized(bound, rows)[:, :, None] for bound in self.bounds]
+            low, high = np.clip(ends, -_TAIL_LIMIT, _TAIL_LIMIT)
+        inner = (low + high) / 2 + (high - low) / 2 * _NODES
+        masses = (high - low) / 2 * _MASSES * np.exp(student.log_pdf(inner, self.dof))
+        masses = np.dstack([student.cdf(low, self.dof), masses, student.cdf(-high, self.dof)])
+        return np.dstack([low, inner, high]), masses / masses.sum(axis=2, keepdims=True)
+
+
+def draw_levels(z: Floats, dof: float, transform: Curve) -> Floats:
+    """The levels of standard normal draws, which stop where the moments do."""
+    least = 1e-15 if transform.is_linear else student.cdf(np.array(-_TAIL_LIMIT), dof)
+    return np.clip(student.cdf(z, np.inf), least, 1 - least)

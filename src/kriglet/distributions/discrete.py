@@ -1,0 +1,105 @@
+"""Distributions of whole numbers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special, stats
+
+from kriglet.distributions.predictive import Predictive
+from kriglet.runtime.arrays import Floats
+
+
+class _Whole(Predictive):
+    def below(self, value: ArrayLike) -> Floats:
+        return self.cdf(np.ceil(value) - 1)
+
+
+@dataclass(frozen=True)
+class Bernoulli(_Whole):
+    """1 with the given `chance`, and otherwise 0."""
+
+    per_row = ("chance",)
+
+    chance: Floats
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.chance
+
+    @cached_property
+    def sd(self) -> Floats:
+        return np.sqrt(self.chance * (1 - self.chance))
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return stats.bernoulli.cdf(value, self.chance)
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        yes, no = np.log(self.chance), np.log1p(-self.chance)
+        return np.select([np.equal(value, 1), np.equal(value, 0)], [yes, no], -np.inf)
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return (levels > 1 - self.chance[:, None]).astype(float)
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(_Whole):
+    """Counts whose variance is `rate + dispersion · rate²`."""
+
+    per_row = ("rate", "dispersion")
+
+    rate: Floats
+    dispersion: Floats
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.rate
+
+    @cached_property
+    def sd(self) -> Floats:
+        return np.sqrt(self.rate * (1 + self.dispersion * self.rate))
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return stats.nbinom.cdf(value, *self._shape)
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        y, size, odds = np.abs(value), 1 / self.dispersion, self.dispersion * self.rate
+        ways = -special.betaln(size, y + 1) - np.log(size + y)
+        chance = ways + y * np.log(odds) - (size + y) * np.log1p(odds)
+        return np.where(np.less(value, 0), -np.inf, chance)
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return np.maximum(stats.nbinom.ppf(levels, *self._shape[:, :, None]), 0)
+
+    @property
+    def _shape(self) -> Floats:
+        return np.array([1 / self.dispersion, 1 / (1 + self.dispersion * self.rate)])
+
+
+@dataclass(frozen=True)
+class Rounded(_Whole):
+    """A continuous quantity that is recorded to the nearest whole number, which keeps its mean."""
+
+    per_row = ("exact",)
+
+    exact: Predictive
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.exact.mean
+
+    @cached_property
+    def sd(self) -> Floats:
+        return self.exact.sd
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return self.exact.cdf(np.floor(value) + 0.5)
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        mass = self.exact.cdf(np.add(value, 0.5)) - self.exact.cdf(np.subtract(value, 0.5))
+        # Far out the difference is rounding error, and the density is as good.
+        return np.where(mass > 1e-9, np.log(np.maximum(mass, 1e-9)), self.exact.log_density(value))
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return np.ceil(self.exact.quantiles(levels) - 0.5) + 0.0

@@ -1,0 +1,111 @@
+"""What a fitted model chose, as sentences."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from kriglet.default.views import PERIODS
+from kriglet.distributions.transforms import Logit, Transform
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.gp.kernels.trends import Seasons
+from kriglet.gp.likelihoods.counts import Counted
+from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.maps.features import Cycle, Departure
+from kriglet.gp.maps.view import View
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.model.model import Model
+from kriglet.model.predictor import Predictor
+from kriglet.model.process import ProcessMember
+
+_KINDS = {
+    "real": "a real number",
+    "amount": "an amount, which is never negative",
+    "count": "a count, in whole numbers",
+    "proportion": "a proportion",
+    "binary": "binary: a prediction is the chance of 1, True or Yes",
+}
+_POWERS = {
+    0.0: "on a log scale",
+    0.5: "on a square-root scale",
+    1.0: "on a scale that keeps it positive",
+}
+
+
+def choices(model: Predictor, encoder: TableEncoder) -> Iterator[str]:
+    last, data, names = model.parts[-1], model.data, [column.name for column in encoder.columns]
+    yield from _response(model)
+    yield from _members(last, names)
+    yield from _errors(last)
+    if data.side.any():
+        yield f"{np.sum(data.side != 0):,} responses are censored: known only to pass a limit."
+    if data.known_sd.any():
+        yield "The given measurement errors are added to the learned noise."
+    if repeats := len(data) - len(np.unique(data.sites)):
+        yield f"{repeats:,} rows repeat the inputs of another; they are held out together."
+    for name, reason in encoder.left_out.items():
+        yield f"Column {name!r} is left out: it is {reason}."
+
+
+def _response(model: Predictor) -> Iterator[str]:
+    likelihood = model.parts[-1].likelihood
+    (low, high), curve = likelihood.bounds, likelihood.transform
+    is_implied = model.kind == "binary" or (low in (0, -np.inf) and high == np.inf)
+    within = "" if is_implied else f", between {low:g} and {high:g}"
+    yield f"The response is taken to be {_KINDS[model.kind]}{within}."
+    if len(model.parts) > 1:
+        yield "Whether it is above zero and how large it then is are modelled separately."
+    if np.ptp(model.data.exposure):
+        yield "Its expected value grows with the exposure."
+    if isinstance(likelihood, Counted):
+        excess = likelihood.dispersion * model.data.y.mean()
+        yield f"A typical count has {1 + excess:.1f} times the variance of Poisson's."
+    if isinstance(likelihood, Measured) and isinstance(curve, Logit):
+        yield "The response is modelled on a log-odds scale."
+    if (
+        isinstance(likelihood, Measured)
+        and isinstance(curve, Transform)
+        and curve.power is not None
+    ):
+        yield f"The response is modelled {_POWERS[curve.power]}."
+
+
+def _members(model: Model, names: list[str]) -> Iterator[str]:
+    processes = [each for each in model.stack.members if isinstance(each, ProcessMember)]
+    if model.stack.is_mixture:
+        yield f"The kernel is {processes[0].kernel}."
+    else:
+        shares: Counter[str] = Counter()
+        for member, weight in zip(model.stack.members, model.stack.weights, strict=True):
+            shares[member.name] += weight
+        listed = ", ".join(f"{share:.0%} on {name}" for name, share in shares.items())
+        yield f"The default model: {listed}."
+    if any(isinstance(each.solver, NeighborSolver) for each in processes):
+        yield "Each row is predicted from its nearest neighbours, around a global trend."
+    for member in processes[:1]:
+        yield from _inputs(member, names)
+
+
+def _inputs(member: ProcessMember, names: list[str]) -> Iterator[str]:
+    features = member.inputs.features if isinstance(member.inputs, View) else ()
+    cycles = [each for each in features if isinstance(each, Cycle)]
+    for seasons in (leaf for leaf in member.kernel.leaves() if isinstance(leaf, Seasons)):
+        for cycle, size in zip(
+            cycles, np.broadcast_to(seasons.amplitude, len(cycles)), strict=True
+        ):
+            if size > max(member.noise_sds[0] / 3, 0.05 * (not member.noise_sds[0])):
+                yield f"{names[cycle.column]!r} shows a {PERIODS[cycle.period]} cycle."
+    for each in features:
+        if isinstance(each, Departure):
+            yield f"{names[each.column]!r} never varies, so any other value widens the interval."
+    for slope in member.noise.slopes:
+        yield f"The noise {'grows' if slope.rising else 'shrinks'} along {names[slope.column]!r}."
+
+
+def _errors(model: Model) -> Iterator[str]:
+    if model.calibration.unevenness:
+        yield "Intervals follow the size of nearby rows' held-out errors."
+    if (dof := model.calibration.dof) <= 10:
+        yield f"Errors have heavy tails: Student's t with {dof:.0f} degrees of freedom."
+    if model.shared_noise:
+        yield f"Rows with the same inputs share {model.shared_noise.share:.0%} of their noise."

@@ -1,0 +1,90 @@
+"""Reasons to take care with a fitted model."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binom
+
+from kriglet.explain.residuals import LEVEL
+from kriglet.model.predictor import Predictor
+
+_FEW_ROWS = 20
+_NAMED_ROWS = 12
+
+
+class ExtremeWarning(UserWarning):
+    """A fit has found lone extreme responses, which may be slips."""
+
+
+@dataclass(frozen=True)
+class Concern:
+    """A warning. If it is about some training `rows`, its `text` has `{rows}` in their place."""
+
+    text: str
+    rows: tuple[int, ...] = ()
+
+    def worded(self, lines: Any = None) -> str:
+        """The sentence, naming rows by position or, given each one's line in a file, by that."""
+        if not self.rows:
+            return self.text
+        named = [str(row if lines is None else lines[row]) for row in self.rows[:_NAMED_ROWS]]
+        listed = "s" * (len(named) > 1) + " " + ", ".join(named)
+        listed += ", …" * (len(self.rows) > _NAMED_ROWS)
+        where = f"row{listed} (counting from 0)" if lines is None else f"line{listed}"
+        return self.text.replace("{rows}", where)
+
+
+def concerns(model: Predictor, scored: pd.DataFrame, coverage: float) -> Iterator[Concern]:
+    """`scored` is the held-out table, less any rows that the user had dropped."""
+    yield from extremes(model)
+    yield from _piles(model)
+    if np.ptp(model.data.y) == 0:
+        yield Concern("The response is the same in every row, so there is nothing to learn.")
+        return
+    if (units := model.holdout.units) < _FEW_ROWS:
+        yield Concern(f"With only {units} distinct rows or groups, the held-out figures are rough.")
+    usual = scored[~scored.wild]
+    if (usual.actual - usual.predicted).std() > 0.95 * usual.actual.std():
+        yield Concern(
+            "Held-out rows are predicted little better than by the mean: the inputs say little."
+        )
+    if coverage < LEVEL - 0.02 and binom.cdf(coverage * len(scored), len(scored), LEVEL) < 0.01:
+        yield Concern(
+            f"The {LEVEL:.0%} intervals hold only {coverage:.0%} of held-out rows: too narrow."
+        )
+
+
+def extremes(model: Predictor) -> Iterator[Concern]:
+    strays, count = model.strays, len(model.strays.rows)
+    if not count:
+        return
+    if count == 1:
+        found, them = "A lone extreme response, at {rows}, may be a slip.", "it"
+    else:
+        found, them = f"{count:,} lone extreme responses may be slips: see {{rows}}.", "them"
+    effect = f"The model has dropped {them}, as asked."
+    if strays.chance:
+        way = "raises" if strays.lift > 0 else "lowers"
+        effect = (
+            f"Counting {them} leaves the curve and the median alone, but {way} the predicted mean "
+            f"by {abs(strays.lift):.3g}. If that is wrong, correct {them}, or drop {them} with "
+            'outliers="drop" (--drop-outliers).'
+        )
+    yield Concern(f"{found} {effect}", tuple(strays.rows.tolist()))
+
+
+def _piles(model: Predictor) -> Iterator[Concern]:
+    """Many more responses at an end than next to it suggest a cap, unless it is a natural one."""
+    data, natural = model.data, (0.0, *model.parts[-1].likelihood.bounds)
+    values, counts = np.unique(data.y, return_counts=True)
+    for end, word, beside in ((0, "smallest", counts[1:6]), (-1, "largest", counts[-6:-1])):
+        is_pile = len(values) > 6 and counts[end] >= max(5, 0.005 * len(data), 3 * beside.max())
+        if is_pile and values[end] not in natural and not data.side[data.y == values[end]].any():
+            yield Concern(
+                f"{counts[end]:,} responses pile up at the {word} value, {values[end]:.10g}. "
+                "If that is a cap or a detection limit, declare it as a censoring limit; "
+                "if no response can pass it, as a bound."
+            )

@@ -1,0 +1,146 @@
+"""One Gaussian process on one set of observations, while its hyperparameters are being set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.kernels.params import Param, Setting
+from kriglet.gp.kernels.space import Slot, Space
+from kriglet.gp.likelihoods.interface import Likelihood
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.noise import Noise
+from kriglet.gp.objectives import Family, HeldOutError, MarginalLikelihood
+from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.tuning.problem import Problem, Tuning
+from kriglet.runtime.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What to fit: a map of the inputs, a kernel on its columns, and the noise.
+
+    Attributes
+    ----------
+    noise_sd, further_sd : the settings for the noise's level, and for each of its other parts.
+    """
+
+    name: str
+    inputs: InputMap
+    kernel: Kernel
+    noise_sd: Setting
+    noise: Noise = field(default_factory=Noise)
+    further_sd: Param = field(default_factory=Param)
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The observations, as a likelihood hands them to a solver."""
+
+    data: Observations
+    likelihood: Likelihood
+    sites: Sites
+
+    @classmethod
+    def of(
+        cls, data: Observations, likelihood: Likelihood, left_out: Bools, copies_count: bool = False
+    ) -> "Targets":
+        return cls(data, likelihood, likelihood.sites(data, left_out, copies_count))
+
+    @property
+    def left_out(self) -> Bools:
+        return self.sites.of_row < 0
+
+    def take(self, rows: Ints) -> "Targets":
+        """The sites that some rows belong to, each with all that its own rows say."""
+        of_row = self.sites.of_row[rows]
+        chosen = np.unique(of_row[of_row >= 0])
+        first, sites = self.sites.rows[chosen], self.sites
+        values = (sites.targets, sites.counts, sites.scatter, sites.known, sites.slack)
+        order = np.arange(len(chosen))
+        sample = Sites(order, order, *(each[chosen] for each in values))
+        return Targets(self.data.take(first), self.likelihood, sample)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A family of processes and the current θ within it. `tuning` says how θ was reached."""
+
+    recipe: Recipe
+    targets: Targets
+    solver: Solver
+    family: Family
+    tuning: Tuning
+
+    @classmethod
+    def begin(
+        cls,
+        recipe: Recipe,
+        targets: Targets,
+        solver: Solver,
+        warm: "Fit | None" = None,
+        all_fixed: bool = False,
+    ) -> "Fit":
+        """A fit at its starting values, or at those of a `warm` fit with the same kernel."""
+        if not targets.likelihood.has_noise:
+            recipe = replace(recipe, noise_sd=Param(0.0, fixed=True), noise=Noise())
+        sites, first = targets.sites, targets.data.take(targets.sites.rows)
+        X = recipe.inputs(first.matrix)
+        basis = recipe.noise.basis(first.matrix) / first.exposure[:, None]
+        spread = float(sites.targets.std() or abs(sites.targets[0]) or 1.0)
+        spread = spread if targets.likelihood.has_noise else 1.0
+        noises = [Slot("noise", recipe.noise_sd, 0.3 * spread, True)] + [
+            Slot(f"noise[{part}]", replace(recipe.further_sd), spread, True)
+            for part in range(1, basis.shape[1])
+        ]
+        space = Space([*recipe.kernel.slots(X, spread), *noises], all_fixed)
+        theta = space.start.copy()
+        if warm:
+            shared = min(len(theta), len(warm.theta))
+            theta[:shared] = warm.theta[:shared]
+        tuning = Tuning(np.exp(np.clip(theta, space.lower, space.upper))[None])
+        return cls(recipe, targets, solver, Family(space, recipe.kernel, X, sites, basis), tuning)
+
+    @cached_property
+    def theta(self) -> Floats:
+        return self.tuning.center
+
+    def marginal_likelihood(self) -> MarginalLikelihood:
+        return MarginalLikelihood(self.family, self.solver.scorer(self.family.at(self.theta)[0]))
+
+    def held_out_error(self, folds: Sequence[Ints]) -> HeldOutError:
+        """The error over folds of training rows; a site goes with its first row."""
+        rows = self.family.sites.rows
+        site_folds = [np.flatnonzero(np.isin(rows, fold)) for fold in folds]
+        process = self.family.at(self.theta)[0]
+        return HeldOutError(
+            self.family, self.solver.scorer(process, [f for f in site_folds if len(f)])
+        )
+
+    def problem(self, objective: MarginalLikelihood | HeldOutError) -> Problem:
+        space = self.family.space
+        return Problem(
+            objective, self.theta, space.lower, space.upper, space.prior_mean, space.prior_sd
+        )
+
+    def settled(self) -> "Fit":
+        """The tuned fit, with the solver that will predict."""
+        solver = self.solver.settled(self.family.at(self.theta)[0])
+        return self if solver is self.solver else replace(self, solver=solver)
+
+    def revised(self, sweeps: int) -> "Fit":
+        """The fit with its stand-ins brought in line with the current θ."""
+        fit, at = self, self.family.sites.stand_ins
+        for _ in range(sweeps if len(at) else 0):
+            process, old = fit.family.at(fit.theta)[0], fit.targets
+            alone = np.arange(len(process.X))
+            mean, variance = fit.solver.condition(process).held_out(at, alone, rough=True)
+            variance = variance + np.maximum(process.variances - old.sites.slack, 0)[at]
+            likelihood, sites = old.likelihood.revised(old.data, old.sites, mean, variance)
+            targets = Targets(old.data, likelihood, sites)
+            fit = replace(fit, targets=targets, family=replace(fit.family, sites=sites))
+        return fit

@@ -1,0 +1,20 @@
+"""Positive amounts that build up with exposure."""
+
+import numpy as np
+
+from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.within import Within
+from kriglet.gp.likelihoods.linked import Dispersed
+from kriglet.runtime.arrays import Floats
+
+
+class Accrued(Dispersed):
+    """The gamma distribution, whose sums over exposure are gamma again."""
+
+    kind = "amount"
+    bounds = 0.0, np.inf
+    is_whole = False
+
+    def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
+        variance = self.dispersion * (rate**2 + doubt**2) / exposure + doubt**2
+        return Within(rate * exposure, np.sqrt(variance) * exposure, self.bounds)

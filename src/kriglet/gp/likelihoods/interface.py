@@ -1,0 +1,72 @@
+"""What every kind of response has in common."""
+
+from typing import ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from kriglet.distributions.predictive import Bounds, Predictive
+from kriglet.distributions.transforms import Curve
+from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.runtime.arrays import Bools, Floats
+
+
+class Latent(NamedTuple):
+    """A belief on the latent scale: Student-t's, with a row a row and a column a component.
+
+    Attributes
+    ----------
+    function, total : the squared scales without and with the noise.
+    known : the variance of a typical row's known measurement error.
+    """
+
+    means: Floats
+    function: Floats
+    total: Floats
+    weights: Floats = np.ones(1)
+    dof: float = np.inf
+    known: float = 0.0
+
+
+class Likelihood(Protocol):
+    """One kind of response. Methods that take no exposure work on a rate for a unit of it."""
+
+    # Whether the latent scale has Gaussian noise of its own, to be tuned and calibrated.
+    has_noise: ClassVar[bool]
+
+    @property
+    def kind(self) -> str:
+        """The value of `response=` that names it."""
+
+    @property
+    def transform(self) -> Curve:
+        """From a response to about its place on the latent scale."""
+
+    @property
+    def bounds(self) -> Bounds: ...
+
+    @property
+    def is_whole(self) -> bool: ...
+
+    def sides(self, data: Observations) -> Floats:
+        """−1 or +1 where a response only shows that the latent value lies below or above it."""
+
+    def sites(self, data: Observations, left_out: Bools, copies_count: bool) -> Sites:
+        """The targets for a solver, with a first guess at any stand-ins."""
+
+    def revised(
+        self, data: Observations, sites: Sites, mean: Floats, variance: Floats
+    ) -> tuple[Self, Sites]:
+        """A step towards agreement with what all other sites predict at each stand-in."""
+
+    def typical(self, latent: Floats) -> Floats:
+        """The response that goes with a latent value."""
+
+    def observation(self, latent: Latent, rows: Rows) -> Predictive:
+        """The distribution of a new response."""
+
+    def function(self, latent: Latent, rows: Rows) -> Predictive:
+        """The distribution of the expected response."""
+
+    def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
+        """New responses, given one component and standard normal draws of the function."""

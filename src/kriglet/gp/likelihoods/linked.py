@@ -1,0 +1,140 @@
+"""Responses whose expected value is a function of the latent one, with no further noise there."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.sparse import csr_array
+
+from kriglet.distributions.predictive import Bounds, Predictive
+from kriglet.distributions.transforms import Curve
+from kriglet.distributions.within import Within
+from kriglet.gp.likelihoods import propagation
+from kriglet.gp.likelihoods.interface import Latent
+from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.gp.likelihoods.propagation import MASSES, NODES
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.runtime.arrays import Bools, Floats, spread_sample
+
+# Stand-ins all move at once, and overshoot unless they keep this share of their old selves.
+_DAMPING = 0.15
+# Below this, a belief's variance is too small for a tilt of it to keep its digits.
+_LEAST_VARIANCE = 1e-4
+_LOG_DISPERSIONS = -14.0, 6.0
+_DISPERSION_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Linked:
+    """A subclass gives its `kind`, its `bounds` and its `distribution`.
+
+    Attributes
+    ----------
+    link : the map from the expected response, for a unit of exposure, to the latent scale.
+    """
+
+    has_noise: ClassVar[bool] = False
+    kind: ClassVar[str]
+    bounds: ClassVar[Bounds]
+    is_whole: ClassVar[bool] = True
+
+    link: Curve
+
+    def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
+        """The response, when its expected value for a unit of exposure is `rate ± doubt`."""
+        raise NotImplementedError
+
+    @property
+    def transform(self) -> Curve:
+        return self.link
+
+    def sides(self, data: Observations) -> Floats:
+        return data.side
+
+    def sites(self, data: Observations, left_out: Bools, copies_count: bool) -> Sites:
+        sites = Sites.of(data.sites, np.zeros(len(data)), left_out, copies_count=False)
+        vague = np.ones(len(sites.rows))
+        return self._tilted(data, replace(sites, slack=vague), 0 * vague, vague, damping=0.0)
+
+    def revised(
+        self, data: Observations, sites: Sites, mean: Floats, variance: Floats
+    ) -> tuple[Self, Sites]:
+        kept = np.flatnonzero(sites.of_row >= 0)
+        squares = variance[sites.of_row[kept], None]
+        latent = Latent(mean[sites.of_row[kept], None], squares, squares)
+        refitted = self.refitted(data.take(kept), latent)
+        return refitted, refitted._tilted(data, sites, mean, variance, _DAMPING)
+
+    def refitted(self, data: Observations, latent: Latent) -> Self:
+        """With any parameters of its own set from held-out beliefs about the rows of `data`."""
+        return self
+
+    def typical(self, latent: Floats) -> Floats:
+        return self._given(latent, np.ones(len(latent))).mean
+
+    def observation(self, latent: Latent, rows: Rows) -> Predictive:
+        return self.distribution(*self._rate(latent), rows.exposure)
+
+    def function(self, latent: Latent, rows: Rows) -> Predictive:
+        rate, doubt = self._rate(latent)
+        mean, nudged = (
+            self.distribution(each, doubt, rows.exposure).mean
+            for each in (rate, rate - 1e-3 * np.minimum(doubt, rate))
+        )
+        spread = (mean - nudged) * 1e3 * np.maximum(doubt / rate, 1)
+        return Within(mean, spread, self.bounds)
+
+    def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
+        values = latent.means + np.sqrt(latent.function) * z
+        given = self._given(values.ravel(), np.repeat(rows.exposure, z.shape[1]))
+        return given.quantiles(rng.uniform(size=(z.size, 1))).reshape(z.shape)
+
+    def _given(self, values: Floats, exposure: Floats) -> Predictive:
+        return self.distribution(self._expected(values), np.zeros(len(values)), exposure)
+
+    def _expected(self, values: Floats) -> Floats:
+        return np.maximum(self.link.inverse(values), 1e-100)
+
+    def _rate(self, latent: Latent) -> tuple[Floats, Floats]:
+        values = latent.means[:, :, None] + np.sqrt(latent.function)[:, :, None] * NODES
+        rates = self._expected(values)
+        mean = rates @ MASSES @ latent.weights
+        return mean, np.sqrt((rates - mean[:, None, None]) ** 2 @ MASSES @ latent.weights)
+
+    def _tilted(
+        self, data: Observations, sites: Sites, mean: Floats, variance: Floats, damping: float
+    ) -> Sites:
+        kept = np.flatnonzero(sites.of_row >= 0)
+        site = sites.of_row[kept]
+        y, side, exposure = (
+            np.repeat(each[kept], len(NODES)) for each in (data.y, data.side, data.exposure)
+        )
+        summing = csr_array((np.ones(len(kept)), (site, np.arange(len(kept)))))
+
+        def log_chance(values: Floats) -> Floats:
+            chances = self._given(values[site].ravel(), exposure).log_censored(y, side)
+            return summing @ chances.reshape(len(kept), -1)
+
+        variance = np.maximum(variance, _LEAST_VARIANCE)
+        spread = 1 / (1 / variance + 1 / sites.slack)
+        guess = np.array([spread * (mean / variance + sites.targets / sites.slack), spread])
+        return sites.moved(propagation.by_quadrature(log_chance, mean, variance, guess), damping)
+
+
+@dataclass(frozen=True)
+class Dispersed(Linked):
+    """A linked response with a `dispersion`, which is the likeliest on held-out rows."""
+
+    dispersion: float = 0.5
+
+    def refitted(self, data: Observations, latent: Latent) -> Self:
+        rows = spread_sample(len(data), _DISPERSION_ROWS)
+        data, (rate, doubt) = data.take(rows), np.array(self._rate(latent))[:, rows]
+
+        def misfit(log: float) -> float:
+            trial = replace(self, dispersion=np.exp(log)).distribution(rate, doubt, data.exposure)
+            return -trial.log_censored(data.y, data.side).sum()
+
+        best = minimize_scalar(misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02})
+        return replace(self, dispersion=float(np.exp(best.x)))

@@ -1,0 +1,123 @@
+"""A measured response: the latent value plus noise, through a transform, within bounds."""
+
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from kriglet.distributions import student
+from kriglet.distributions.composed import Scaled
+from kriglet.distributions.continuous import StudentMixture, draw_levels
+from kriglet.distributions.discrete import Rounded
+from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
+from kriglet.distributions.transforms import Curve, Transform
+from kriglet.distributions.within import Within
+from kriglet.gp.likelihoods import propagation
+from kriglet.gp.likelihoods.interface import Latent
+from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.runtime.arrays import Bools, Floats
+from kriglet.runtime.rows import label_rows
+
+# Stand-ins all move at once, and overshoot unless they keep this share of their old selves.
+_DAMPING = 0.4
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A response at one of the `bounds` says that the latent value lies at or beyond it.
+
+    Attributes
+    ----------
+    is_whole : whether the response is recorded to the nearest whole number.
+    is_rate : whether rows differ in exposure, so that it is the rate that is modelled.
+    has_floor : whether densities stay finite everywhere.
+    """
+
+    has_noise: ClassVar[bool] = True
+
+    transform: Curve = field(default_factory=Transform)
+    bounds: Bounds = UNBOUNDED
+    is_whole: bool = False
+    is_rate: bool = False
+    has_floor: bool = False
+
+    @property
+    def kind(self) -> str:
+        if self.is_whole:
+            return "count"
+        named = {(0, np.inf): "amount", (0, 1): "proportion", (0, 100): "proportion"}
+        return named.get(self.bounds, "real")
+
+    def sides(self, data: Observations) -> Floats:
+        low, high = self.bounds
+        return np.where(data.side, data.side, (data.rate >= high) * 1.0 - (data.rate <= low))
+
+    def sites(self, data: Observations, left_out: Bools, copies_count: bool) -> Sites:
+        sides = self.sides(data)
+        alone = np.where((sides != 0) | (data.known_sd > 0), 1 + np.arange(len(data)), 0)
+        labels = label_rows(np.c_[data.sites, alone, data.exposure])
+        sites = Sites.of(labels, self.transform.forward(data.rate), left_out, copies_count)
+        first = data.take(sites.rows)
+        slack = abs(sides[sites.rows]) * 0.1 * (sites.targets.var() or 1.0)
+        known = self.latent_variance(first.rate, first.known_sd / first.exposure)
+        return replace(sites, known=known, slack=slack)
+
+    def revised(
+        self, data: Observations, sites: Sites, mean: Floats, variance: Floats
+    ) -> tuple[Self, Sites]:
+        censored = data.take(sites.rows[sites.stand_ins])
+        limit = self.transform.forward(censored.rate)
+        tilt = propagation.beyond(limit, self.sides(censored), mean, variance)
+        return self, sites.moved(tilt, _DAMPING)
+
+    def latent_variance(self, y: Floats, sd: Floats) -> Floats:
+        """A measurement error at `y`, carried to the latent scale by the transform's slope."""
+        if isinstance(self.transform, Transform) and not self.transform.is_linear:
+            # The log-normal's relation, which stays modest when the error rivals the value itself.
+            size = np.maximum(y + self.transform.shift, 1e-100)
+            sd = size * np.sqrt(np.log1p((sd / size) ** 2))
+        return (sd * np.exp(self.transform.log_slope(y))) ** 2
+
+    def typical(self, latent: Floats) -> Floats:
+        return np.clip(self.transform.inverse(latent), *self.bounds)
+
+    def observation(self, latent: Latent, rows: Rows) -> Predictive:
+        total = self._for_exposure(self._rate(latent, rows), rows)
+        return Rounded(total) if self.is_whole else total
+
+    def function(self, latent: Latent, rows: Rows) -> Predictive:
+        mean = self._rate(latent, rows).mean
+        if not self.transform.reaches(self.bounds):
+            # The expected response is the function, and a curve lifts it above the median.
+            rate = self._mixture(latent, latent.function).with_mean(mean)
+            return self._for_exposure(rate, rows)
+        sd = np.sqrt(latent.function * student.variance(latent.dof))
+        low, high = (
+            self._mixture(latent._replace(means=latent.means + step), latent.total).mean
+            for step in (-sd, sd)
+        )
+        return self._for_exposure(Within(mean, (high - low) / 2, self.bounds), rows)
+
+    def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
+        rate = self._rate(latent, rows)
+        shared = np.minimum(latent.function / rate.scales**2, 1)
+        z = np.sqrt(shared) * z + np.sqrt(1 - shared) * rng.standard_normal(z.shape)
+        return self.observation(latent, rows).quantiles(draw_levels(z, latent.dof, self.transform))
+
+    def _rate(self, latent: Latent, rows: Rows) -> StudentMixture:
+        exact, known = self._mixture(latent, latent.total), np.full(1, latent.known)
+        if rows.known_sd is not None:
+            medians = self.transform.inverse(latent.means.mean(axis=1))
+            known = self.latent_variance(medians, rows.known_sd / rows.exposure)
+        if not known.any():
+            return exact
+        squares = latent.total + known[:, None] / student.variance(latent.dof)
+        return self._mixture(latent, squares).with_mean(exact.mean)
+
+    def _mixture(self, latent: Latent, squares: Floats) -> StudentMixture:
+        shape = latent.weights, latent.dof, self.transform, self.bounds, self.has_floor
+        return StudentMixture(latent.means, np.sqrt(squares), *shape)
+
+    def _for_exposure(self, rate: Predictive, rows: Rows) -> Predictive:
+        return Scaled(rate, rows.exposure) if self.is_rate else rate

@@ -1,0 +1,66 @@
+"""Rows to learn from, and rows to predict."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kriglet.runtime.arrays import Floats, Ints
+
+
+class Rows(NamedTuple):
+    """Encoded rows to predict. Without `known_sd`, they have the typical measurement error."""
+
+    matrix: Floats
+    exposure: Floats
+    known_sd: Floats | None = None
+
+    @classmethod
+    def typical(cls, matrix: Floats) -> "Rows":
+        return cls(matrix, np.ones(len(matrix)))
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Encoded inputs and responses in the user's units, one entry a row.
+
+    Attributes
+    ----------
+    y : the response, or the limit where it is censored.
+    side : −1 or +1 where the response is only known to lie below or above `y`; otherwise 0.
+    known_sd : the measurement error that the user gave; otherwise 0.
+    exposure : what the expected response is proportional to, in units of a typical row's.
+    sites : a label shared by rows with the same inputs, in the same group.
+    """
+
+    matrix: Floats
+    y: Floats
+    side: Floats
+    known_sd: Floats
+    exposure: Floats
+    sites: Ints
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def rate(self) -> Floats:
+        """The response for each unit of exposure."""
+        return self.y / self.exposure
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+    def as_rows(self) -> Rows:
+        return Rows(self.matrix, self.exposure, self.known_sd)
+
+    def site_shares(self) -> Floats:
+        """A weight for each row, under which every site counts once."""
+        return 1 / np.bincount(self.sites)[self.sites]
+
+
+def censor(y: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+    """The responses held within their limits, and each one's censored side: −1, 0 or +1."""
+    if np.any(low >= high):
+        raise ValueError("censoring must be (low, high), with low below high in every row")
+    return np.clip(y, low, high), (y >= high).astype(float) - (y <= low)

@@ -1,0 +1,1 @@
+"""Input maps: from the encoded table to the columns that a kernel sees."""

@@ -1,0 +1,8 @@
+"""What every input map has in common."""
+
+from collections.abc import Callable
+
+from kriglet.runtime.arrays import Floats
+
+# From encoded rows to the columns that a kernel sees, each row by itself, with no blanks left.
+InputMap = Callable[[Floats], Floats]

@@ -1,0 +1,150 @@
+"""The five ways to set a fit's hyperparameters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kriglet.gp.fit import Fit
+from kriglet.gp.tuning.hamiltonian import sample_chains
+from kriglet.gp.tuning.importance import sample_adaptively, sample_prior
+from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.tuning.problem import Problem, Tuning
+from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample
+
+METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
+# Stand-ins get rounds until they settle, within this many rows times rounds.
+_STAND_IN_WORK = 50_000
+_SWEEPS = 3
+_MOST_ROUNDS = 40
+_SETTLED_DRIFT = 0.004
+# A round whose neighbours will be found again only has to get the metric about right.
+_ROUGH_TOLERANCE = 6.0
+_MOST_FOR_IMPORTANCE = 6
+# The sd of a log hyperparameter that must be sampled, and was given no prior.
+_VAGUE_PRIOR_SD = 2.0
+# Held-out error has ridges that run off to infinity, so its search keeps within this factor.
+_CV_REACH = 1e3
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A tuning method and its settings. `tolerance` is a log likelihood too small to seek."""
+
+    method: str = "likelihood"
+    starts: int = 1
+    draws: int = 1000
+    folds: Sequence[Ints] = ()
+    tolerance: float = 0.1
+    seed: int = 0
+
+
+def tune(fit: Fit, plan: Plan) -> Fit:
+    if plan.method == "fixed" or not len(fit.theta):
+        return fit.revised(sweeps=20)
+    rng = np.random.default_rng(plan.seed)
+    if plan.method == "cv":
+        return _cross_validate(
+            climb(fit, Plan()) if len(fit.family.sites.stand_ins) else fit, plan, rng
+        )
+    if plan.method == "likelihood":
+        return climb(fit, plan)
+    if plan.method == "posterior" or len(fit.family.sites.stand_ins) or fit.solver.rounds > 1:
+        fit = climb(fit, plan)
+    problem = _with_proper_prior(fit.problem(fit.marginal_likelihood()))
+    if plan.method == "prior_sampling":
+        return replace(fit, tuning=sample_prior(problem, plan.draws, rng))
+    if len(fit.theta) > _MOST_FOR_IMPORTANCE:
+        sampled = sample_chains(problem, fit.theta, plan.draws, rng)
+    else:
+        modes = np.log([fit.tuning.draws[0], *(start.final for start in fit.tuning.starts)])
+        sampled = sample_adaptively(problem, modes, plan.draws, rng)
+    return replace(fit, tuning=replace(sampled, starts=fit.tuning.starts))
+
+
+def climb(fit: Fit, plan: Plan, rounds: int | None = None, revise: bool = True) -> Fit:
+    """Maximise the likelihood, renewing neighbours and, if asked, stand-ins between rounds."""
+    rounds = rounds or fit.solver.rounds
+    sweeps = _SWEEPS if revise and len(fit.family.sites.stand_ins) else 0
+    most = max(_STAND_IN_WORK // len(fit.family.X), 6) if sweeps else rounds
+    fit, rng, starts = fit.revised(sweeps), np.random.default_rng(plan.seed), None
+    for done in range(1, min(most, _MOST_ROUNDS) + 1):
+        problem, before = fit.problem(fit.marginal_likelihood()), fit
+        if plan.method == "posterior":
+            problem = _with_proper_prior(problem)
+        tolerance = max(plan.tolerance, _ROUGH_TOLERANCE) if done < rounds else plan.tolerance
+        tuning = maximize(problem, 1 if starts else plan.starts, tolerance, rng)
+        starts = starts if starts and plan.starts > 1 else tuning.starts
+        fit = replace(fit, tuning=replace(tuning, starts=starts)).revised(sweeps)
+        if done >= rounds and _drift(before, fit) < _SETTLED_DRIFT:
+            break
+    return fit
+
+
+def _drift(before: Fit, after: Fit) -> float:
+    """How far a round moved the stand-ins, in sds of all targets."""
+    old, new = before.family.sites, after.family.sites
+    if old is new:
+        return 0.0
+    weights = 1 / (new.slack + new.targets.var())[new.stand_ins]
+    moves = abs(new.targets - old.targets)[new.stand_ins]
+    return float(np.average(moves, weights=weights) / new.targets.std())
+
+
+def log_likelihood(fit: Fit) -> float:
+    """The log marginal likelihood at the fit's θ, from the optimiser if it has just found it."""
+    tuning, space = fit.tuning, fit.family.space
+    at_an_end = tuning.starts and np.array_equal(tuning.starts[0].final[None], tuning.draws)
+    if (
+        at_an_end
+        and np.isinf(space.prior_sd).all()
+        and tuning.cv_mse is None
+        and not len(fit.family.sites.stand_ins)
+    ):
+        return tuning.starts[0].value
+    return fit.marginal_likelihood().value(fit.theta)
+
+
+def _with_proper_prior(problem: Problem) -> Problem:
+    return replace(
+        problem, prior_sd=np.where(np.isinf(problem.prior_sd), _VAGUE_PRIOR_SD, problem.prior_sd)
+    )
+
+
+def _cross_validate(fit: Fit, plan: Plan, rng: np.random.Generator) -> Fit:
+    """Minimise held-out error, which leaves the error bars' size open; set that from residuals."""
+    if fit.solver.rounds > 1:
+        fit = climb(fit, Plan(), rounds=1)
+    objective, space = fit.held_out_error(plan.folds), fit.family.space
+    problem = replace(
+        fit.problem(objective),
+        lower=np.maximum(space.lower, fit.theta - np.log(_CV_REACH)),
+        upper=np.minimum(space.upper, fit.theta + np.log(_CV_REACH)),
+    )
+    tuning = maximize(problem, plan.starts, plan.tolerance, rng)
+    theta = tuning.center
+    if "noise" in space.names:
+        pinned = np.array(space.names) == "noise"
+        for _ in range(2):
+            # Fixed amplitudes cannot follow the rescaling, so climb again at the new noise level.
+            theta = _resized(fit, theta, plan.folds)
+            low, high = np.where(pinned, theta, space.lower), np.where(pinned, theta, space.upper)
+            low, high = np.maximum(low, theta - 1), np.minimum(high, theta + 1)
+            theta = maximize(
+                replace(problem, start=theta, lower=low, upper=high), 1, plan.tolerance, rng
+            ).center
+    return replace(
+        fit, tuning=Tuning(np.exp(theta)[None], starts=tuning.starts, cv_mse=objective.mse(theta))
+    ).revised(_SWEEPS)
+
+
+def _resized(fit: Fit, theta: Floats, folds: Sequence[Ints]) -> Floats:
+    """θ with amplitudes and noise scaled together, so that held-out z-scores have variance 1."""
+    labels = fold_labels(folds, len(fit.targets.data))
+    process, space = fit.family.at(theta)[0], fit.family.space
+    sites = spread_sample(len(process.X), 3000)
+    mean, variance = fit.solver.condition(process).held_out(sites, labels[fit.family.sites.rows])
+    squares = (process.targets[sites] - mean) ** 2 / (variance + process.variances[sites])
+    return np.clip(
+        theta + 0.5 * np.log(squares.mean() + 1e-300) * space.is_size, space.lower, space.upper
+    )

@@ -1,0 +1,78 @@
+"""A solver's scores and the sites' own, joined as functions of θ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.kernels.space import Space
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.solvers.interface import Process, Scorer
+from kriglet.runtime.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Family:
+    """The processes that θ can describe. The space's last slots are the noise's, one a column."""
+
+    space: Space
+    kernel: Kernel
+    X: Floats
+    sites: Sites
+    noise_basis: Floats
+
+    def hyperparameters(self, theta: Floats) -> tuple[Kernel, Floats]:
+        """The kernel and the noise's sds at θ."""
+        values = self.space.values(theta)
+        return self.kernel.with_values(values), np.array(values[-self.noise_basis.shape[1] :])
+
+    def at(self, theta: Floats) -> tuple[Process, Floats]:
+        """The process and the noise's sds at θ."""
+        kernel, sds = self.hyperparameters(theta)
+        variances = self.sites.variances(self.noise_basis @ sds**2)
+        return Process(kernel, self.X, self.sites.targets, variances), sds
+
+    def gradient(self, sds: Floats, by_kernel: Floats, by_noise: Floats) -> Floats:
+        return self.space.gather(np.r_[by_kernel, 2 * sds**2 * (by_noise @ self.noise_basis)])
+
+
+@dataclass(frozen=True)
+class MarginalLikelihood:
+    """The log marginal likelihood."""
+
+    family: Family
+    scorer: Scorer
+
+    def value(self, theta: Floats) -> float:
+        process, sds = self.family.at(theta)
+        return self.scorer.log_likelihood(process) + self._within_sites(sds)[0]
+
+    def score(self, theta: Floats) -> tuple[float, Floats]:
+        process, sds = self.family.at(theta)
+        score, (within, by_noise) = self.scorer.likelihood_score(process), self._within_sites(sds)
+        by_noise += score.by_variance / self.family.sites.counts
+        return score.value + within, self.family.gradient(sds, score.by_kernel, by_noise)
+
+    def _within_sites(self, sds: Floats) -> tuple[float, Floats]:
+        return self.family.sites.log_likelihood(self.family.noise_basis @ sds**2)
+
+
+@dataclass(frozen=True)
+class HeldOutError:
+    """`−(n/2) · log(mean squared error)` over folds, which is on a likelihood's scale."""
+
+    family: Family
+    scorer: Scorer
+
+    def mse(self, theta: Floats) -> float:
+        return float(self.scorer.error_score(self.family.at(theta)[0]).value)
+
+    def value(self, theta: Floats) -> float:
+        return self.score(theta)[0]
+
+    def score(self, theta: Floats) -> tuple[float, Floats]:
+        process, sds = self.family.at(theta)
+        mse, by_kernel, by_variance = self.scorer.error_score(process)
+        gradient = self.family.gradient(sds, by_kernel, by_variance / self.family.sites.counts)
+        mse, weight = max(mse, 1e-300), -len(process.X) / 2
+        return weight * np.log(mse), weight * gradient / mse

@@ -1,1 +1,0 @@
-"""Conditioned Gaussian processes, and the model that is a weighted list of them."""

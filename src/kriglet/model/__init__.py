@@ -1,0 +1,1 @@
+"""A fitted model: members, their stack, its calibration, and a likelihood. It makes no choices."""

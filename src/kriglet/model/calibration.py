@@ -1,0 +1,46 @@
+"""The width and tails of errors, as the stack's held-out errors showed them to be."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kriglet.distributions import student
+from kriglet.gp.likelihoods.interface import Latent
+from kriglet.model.locality import Locality, Unevenness
+from kriglet.model.member import Belief
+from kriglet.runtime.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Turns a stack's belief into a Student-t on the latent scale. By default it changes nothing.
+
+    Attributes
+    ----------
+    level : the log of the factor on the stack's sd, at a typical row.
+    optimism : the factor by which errors run small, held out after tuning on the same rows.
+    lean : a shift in scales, which makes predictions add up to the total in the user's units.
+    known : the variance of a typical row's known measurement error.
+    """
+
+    level: float = 0.0
+    dof: float = np.inf
+    unevenness: Unevenness | None = None
+    optimism: float = 1.0
+    lean: float = 0.0
+    known: float = 0.0
+
+    def __call__(
+        self, belief: Belief, doubt: Floats, weights: Floats, around: Callable[[Locality], Ints]
+    ) -> Latent:
+        """`doubt` is a further variance that needs no calibrating. `around` finds nearby rows."""
+        even = (np.exp(self.level) * self.optimism) ** 2
+        total, function = even * (belief.variance + belief.noise), even * belief.variance
+        if self.unevenness:
+            squares = self.unevenness.factors(around(self.unevenness.locality), belief) ** 2
+            total = total * squares
+            function = function * squares if self.unevenness.includes_function else function
+        certain = doubt[:, None] / student.variance(self.dof) + 1e-300
+        means = belief.mean + self.lean * np.sqrt(total)
+        return Latent(means, function + certain, total + certain, weights, self.dof, self.known)

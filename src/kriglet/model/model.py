@@ -1,0 +1,139 @@
+"""A fitted model: members → stack → calibration → likelihood → predictive distribution."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from kriglet.distributions.continuous import draw_levels
+from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.within import Within
+from kriglet.gp.likelihoods.interface import Latent, Likelihood
+from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.model.calibration import Calibration
+from kriglet.model.copies import SharedNoise
+from kriglet.model.holdout import Holdout
+from kriglet.model.joint import correlated_normals
+from kriglet.model.member import Belief
+from kriglet.model.stack import Stack
+from kriglet.model.strays import Strays
+from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.threads import serial_blas
+
+
+@dataclass(frozen=True)
+class Model:
+    """One latent function, and all that lies between it and the response."""
+
+    data: Observations
+    holdout: Holdout
+    stack: Stack
+    calibration: Calibration
+    likelihood: Likelihood
+    strays: Strays = field(default_factory=Strays)
+    shared_noise: SharedNoise | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.likelihood.kind
+
+    @property
+    def parts(self) -> tuple["Model", ...]:
+        return (self,)
+
+    @serial_blas()
+    def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
+        latent = self._latent(rows, include_noise)
+        return self._observation(latent, rows) if include_noise else self._function(latent, rows)
+
+    @serial_blas()
+    def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
+        latent = self.held_out_latent(rows, holdout)
+        return self._observation(latent, self.data.take(rows).as_rows())
+
+    def held_out_latent(self, rows: Ints, holdout: Holdout) -> Latent:
+        """These rows shaped the tuning, so their errors need no allowance for its optimism."""
+        belief = _for_exposure(self.stack.held_out(holdout, rows), self.data.exposure[rows])
+        return replace(self.calibration, optimism=1.0)(
+            belief,
+            np.zeros(len(rows)),
+            self.stack.component_weights,
+            lambda locality: locality.around_held_out(rows, holdout),
+        )
+
+    @serial_blas()
+    def typical(self, matrix: Floats) -> Floats:
+        return self.likelihood.typical(self.stack.mean(matrix))
+
+    @serial_blas()
+    def covariance(self, rows: Rows, include_noise: bool) -> Floats:
+        """The latent correlations with the function's sds, and any noise on the diagonal."""
+        sds = self.likelihood.function(self._latent(rows, False), rows).sd
+        covariance, lifts = self.stack.correlation(rows.matrix), self.strays.doubt * rows.exposure
+        for row, sd, lift in zip(covariance, sds, lifts, strict=True):
+            row[:] = row * sd * sds + lift * lifts
+        if include_noise:
+            np.fill_diagonal(covariance, self.distribution(rows, True).sd ** 2)
+        return covariance
+
+    @serial_blas()
+    def draw(self, rows: Rows, include_noise: bool, count: int, rng: np.random.Generator) -> Floats:
+        if len(self.stack.component_weights) > 1:
+            return self._draw_by_member(rows, include_noise, count, rng)
+        latent = self._latent(rows, include_noise)
+        z = correlated_normals(self.stack.correlation(rows.matrix), count, rng)
+        if not include_noise:
+            return self._draw_function(latent, rows, z, rng)
+        draws = self.likelihood.draw(latent, rows, z, rng)
+        usual = self.likelihood.observation(latent, rows)
+        self.strays.draw_into(draws, usual, rows.exposure, self.likelihood.is_whole, rng)
+        return draws
+
+    def _latent(self, rows: Rows, include_noise: bool) -> Latent:
+        belief, doubt = self.stack.moments(rows.matrix)
+        latent = self.calibration(
+            _for_exposure(belief, rows.exposure),
+            doubt,
+            self.stack.component_weights,
+            lambda locality: locality.around(rows.matrix),
+        )
+        if include_noise and self.shared_noise:
+            return self.shared_noise(rows.matrix, latent)
+        return latent
+
+    def _observation(self, latent: Latent, rows: Rows) -> Predictive:
+        usual = self.likelihood.observation(latent, rows)
+        return self.strays.added_to(usual, rows.exposure, self.likelihood.is_whole)
+
+    def _function(self, latent: Latent, rows: Rows) -> Predictive:
+        usual = self.likelihood.function(latent, rows)
+        if not self.strays.chance:
+            return usual
+        sd = np.hypot(usual.sd, self.strays.doubt * rows.exposure)
+        return Within(self._observation(latent, rows).mean, sd, self.strays.bounds)
+
+    def _draw_function(
+        self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator
+    ) -> Floats:
+        function = self._function(latent, rows)
+        if self.strays.chance:  # whose lift is uncertain, and the same for all rows
+            common = (self.strays.doubt * rows.exposure / function.sd)[:, None]
+            z = np.sqrt(1 - common**2) * z + common * rng.standard_normal(z.shape[1])
+        return function.quantiles(draw_levels(z, latent.dof, self.likelihood.transform))
+
+    def _draw_by_member(
+        self, rows: Rows, include_noise: bool, count: int, rng: np.random.Generator
+    ) -> Floats:
+        picks = rng.choice(len(self.stack.members), count, p=self.stack.weights)
+        draws = np.empty((len(rows.matrix), count))
+        for pick in np.unique(picks):
+            alone = replace(self.stack, members=(self.stack.members[pick],), weights=np.ones(1))
+            chosen = np.flatnonzero(picks == pick)
+            draws[:, chosen] = replace(self, stack=alone).draw(
+                rows, include_noise, len(chosen), rng
+            )
+        return draws
+
+
+def _for_exposure(belief: Belief, exposure: Floats) -> Belief:
+    """A rate over a longer exposure is the mean of more, and so less noisy."""
+    return belief._replace(noise=belief.noise / exposure[:, None])

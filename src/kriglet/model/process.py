@@ -1,0 +1,78 @@
+"""The member that is one Gaussian process, with its hyperparameters set."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kriglet.gp.fit import Fit
+from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.noise import Noise
+from kriglet.gp.solvers.interface import Posterior, Process, Solver
+from kriglet.model.holdout import Holdout
+from kriglet.model.member import Belief
+from kriglet.runtime.arrays import Floats
+from kriglet.runtime.caching import Cached
+
+
+@dataclass(frozen=True)
+class ProcessMember(Cached):
+    """Plain arrays only. The linear algebra, whose result can be large, waits for a question."""
+
+    name: str
+    data: Observations
+    sites: Sites
+    inputs: InputMap
+    kernel: Kernel
+    noise: Noise
+    noise_sds: Floats
+    solver: Solver
+
+    @classmethod
+    def of(cls, fit: Fit, theta: Floats) -> "ProcessMember":
+        recipe, (kernel, sds) = fit.recipe, fit.family.hyperparameters(theta)
+        data, sites = fit.targets.data, fit.targets.sites
+        return cls(recipe.name, data, sites, recipe.inputs, kernel, recipe.noise, sds, fit.solver)
+
+    def mean(self, matrix: Floats) -> Floats:
+        return self._posterior.mean(self.inputs(matrix))
+
+    def moments(self, matrix: Floats) -> Belief:
+        return Belief(*self._posterior.predict(self.inputs(matrix)), self._noise_at(matrix))
+
+    def held_out(self, holdout: Holdout) -> Belief:
+        if holdout not in self._held_out:
+            sites, matrix = self.sites, self.data.matrix
+            by_site = self._posterior.held_out(
+                np.arange(len(sites.rows)), holdout.labels[sites.rows]
+            )
+            moments, unseen = np.array(by_site)[:, sites.of_row], sites.of_row < 0
+            if unseen.any():
+                moments[:, unseen] = self.moments(matrix[unseen])[:2]
+            self._held_out[holdout] = Belief(moments[0], moments[1], self._noise_at(matrix))
+        return self._held_out[holdout]
+
+    def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
+        self._posterior.add_covariance(self.inputs(matrix), weight, out)
+
+    def release(self) -> None:
+        vars(self).pop("_posterior", None)
+
+    def process(self) -> Process:
+        first = self.data.take(self.sites.rows)
+        variances = self.sites.variances(self._noise_at(first.matrix) / first.exposure)
+        return Process(self.kernel, self.inputs(first.matrix), self.sites.targets, variances)
+
+    @cached_property
+    def _posterior(self) -> Posterior:
+        return self.solver.condition(self.process())
+
+    @cached_property
+    def _held_out(self) -> dict[Holdout, Belief]:
+        return {}
+
+    def _noise_at(self, matrix: Floats) -> Floats:
+        return self.noise.basis(matrix) @ self.noise_sds**2

@@ -1,1 +1,0 @@
-"""From a dataset to a model: what to fit, tuning it, and the choices made from held-out rows."""
