@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import config_context
 from sklearn.model_selection import KFold, cross_val_predict
 
-from kriglet import GaussianProcess, kernels
+from kriglet import ExtremeWarning, GaussianProcess, kernels
 
 SOLVERS = ["exact", "neighbors"]
 
@@ -83,7 +83,8 @@ def test_limits_may_differ_by_row():
 
 def test_plain_noise_is_left_plain():
     summary = GaussianProcess().fit(X, 10 + TRUTH + 0.2 * NOISE).summary()
-    assert len(summary.choices) == 1
+    assert len(summary.choices) == 2
+    assert summary.response == "real"
     assert not summary.wild_rows
 
 
@@ -126,14 +127,23 @@ def test_known_errors_follow_their_rows_through_cross_validation():
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_slipped_decimal_points_are_named_and_do_no_harm(solver):
+def test_slipped_decimal_points_are_named_and_bend_no_curve(solver):
     clean = 5 + TRUTH + 0.1 * NOISE
     y = clean.copy()
     y[[3, 50, 120, 200]] *= [10, 10, 0.1, 100]
-    model = GaussianProcess(solver=solver).fit(X, y)
+    with pytest.warns(
+        ExtremeWarning, match=r"rows 3, 50, 120, 200 .* raises the predicted mean by 3"
+    ):
+        model = GaussianProcess(solver=solver).fit(X, y)
     assert model.summary().wild_rows == [3, 50, 120, 200]
     expected = GaussianProcess(solver=solver).fit(X, clean).predict(NEW, return_std=True)
-    np.testing.assert_allclose(model.predict(NEW, return_std=True), expected, atol=0.05)
+    belief = model.predict_distribution(NEW)
+    np.testing.assert_allclose(belief.quantile(0.5), expected[0], atol=0.05)
+    np.testing.assert_allclose(belief.mean, expected[0] + (y - clean).mean(), atol=0.05)
+    assert model.summary().rmse == pytest.approx((y - clean).std(), rel=0.02)
+    dropped = GaussianProcess(solver=solver, outliers="drop").fit(X, y)
+    np.testing.assert_allclose(dropped.predict(NEW, return_std=True), expected, atol=0.05)
+    assert dropped.summary().rmse < 0.12
     assert not GaussianProcess(solver=solver, outliers="keep").fit(X, y).summary().wild_rows
 
 

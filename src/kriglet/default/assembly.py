@@ -48,8 +48,9 @@ def assemble(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Mode
 def _stack(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Stack:
     beliefs = [member.held_out(task.holdout) for member in members]
     shares = stack_weights(fits[0].targets.sites, beliefs, len(fits[0].theta))
-    kept, weights = [], []
-    for at in np.flatnonzero(shares):
+    kept: list[Member] = []
+    weights = []
+    for at in np.flatnonzero(shares).tolist():
         is_sampled = at < len(fits) and len(fits[at].tuning.weights) > 1
         own, masses = (
             draws_of(fits[at], _MOST_DRAWS // len(fits)) if is_sampled else ([members[at]], 1.0)

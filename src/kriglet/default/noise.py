@@ -38,7 +38,8 @@ def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, .
 def repeats_are_exact(fit: Fit) -> bool:
     """Whether many rows repeat another's inputs, and every one of them its response too."""
     sites = fit.targets.sites
-    return np.sum(sites.of_row >= 0) - len(sites.rows) > _SCEPTICISM and sites.counts.max() == 1
+    repeats = np.sum(sites.of_row >= 0) - len(sites.rows)
+    return bool(repeats > _SCEPTICISM and sites.counts.max() == 1)
 
 
 def shared_noise(fit: Fit, model: Model) -> SharedNoise | None:

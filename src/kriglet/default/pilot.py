@@ -35,8 +35,8 @@ def choose(task: Task, recipe: Recipe) -> Trial:
     pilot, kind, has_exposure = pilot_task(task), response.kind_of(task), task.wishes.has_exposure
     nobody = np.zeros(len(pilot.data), dtype=bool)
     if kind == "binary" or (has_exposure and kind in ("count", "amount")):
-        likelihood = response.linked(kind, task.data, has_exposure)
-        return Trial.run(pilot, recipe, likelihood, nobody).screened()
+        linked = response.linked(kind, task.data, has_exposure)
+        return Trial.run(pilot, recipe, linked, nobody).screened()
 
     stated = replace(response.measured(task.data, task.wishes), has_floor=True)
     bounds = response.natural_bounds(task, task.data.y)

@@ -177,7 +177,7 @@ class GaussianProcess(TableRegressor):
         y, side = responses.censored(y, self.censoring if censoring is None else censoring)
         known_sd = responses.known_errors(0.0 if noise_sd is None else noise_sd, len(y))
         exposures = responses.exposures(1.0 if exposure is None else exposure, len(y))
-        sites, holdout = sites_and_holdout(matrix, check_groups(groups, len(y)))
+        sites, holdout = sites_and_holdout(matrix, y, check_groups(groups, len(y)))
         data = Observations(matrix, y, side, known_sd, exposures / exposures.mean(), sites)
         wishes = settings.wishes(arguments, has_exposure=exposure is not None)
         responses.check(data, wishes)

@@ -42,7 +42,7 @@ def choices(model: Predictor, encoder: TableEncoder) -> Iterator[str]:
     if data.known_sd.any():
         yield "The given measurement errors are added to the learned noise."
     if repeats := len(data) - len(np.unique(data.sites)):
-        yield f"{repeats:,} rows repeat the inputs of another; they are held out together."
+        yield f"{repeats:,} rows repeat the inputs of another, and are held out with it."
     for name, reason in encoder.left_out.items():
         yield f"Column {name!r} is left out: it is {reason}."
 

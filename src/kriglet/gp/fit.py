@@ -60,9 +60,9 @@ class Targets:
         of_row = self.sites.of_row[rows]
         chosen = np.unique(of_row[of_row >= 0])
         first, sites = self.sites.rows[chosen], self.sites
-        values = (sites.targets, sites.counts, sites.scatter, sites.known, sites.slack)
+        names = "targets", "counts", "scatter", "known", "slack"
         order = np.arange(len(chosen))
-        sample = Sites(order, order, *(each[chosen] for each in values))
+        sample = Sites(order, order, **{name: getattr(sites, name)[chosen] for name in names})
         return Targets(self.data.take(first), self.likelihood, sample)
 
 

@@ -46,8 +46,9 @@ class Measured:
     def kind(self) -> str:
         if self.is_whole:
             return "count"
-        named = {(0, np.inf): "amount", (0, 1): "proportion", (0, 100): "proportion"}
-        return named.get(self.bounds, "real")
+        if self.bounds in ((0, 1), (0, 100)):
+            return "proportion"
+        return "amount" if self.bounds == (0, np.inf) else "real"
 
     def sides(self, data: Observations) -> Floats:
         low, high = self.bounds
