@@ -34,4 +34,4 @@ def test_tutorial(kriglet):
     days = pd.read_csv(io.StringIO(predicted.out), dtype={"case": str}).set_index("case")
     assert days.p_above_20["001"] < 0.05 < 0.5 < days.p_above_20["002"]
     assert days.unfamiliar[["001", "003"]].tolist() == ["no", "yes"]
-    assert len(pd.read_excel("predictions.xlsx")) == 3
+    assert len(pd.read_excel("predictions.xlsx", engine="openpyxl")) == 3

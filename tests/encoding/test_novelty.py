@@ -64,3 +64,17 @@ def test_rare_levels_do_not_hide_a_broken_correlation(fitted):
         False,
         True,
     ]
+
+
+def test_the_reason_names_the_input(fitted):
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=(300, 1)) + rng.normal(0, 0.05, (300, 3))
+    table = pd.DataFrame(size, columns=["a", "b", "c"]).assign(kind="old")
+    new = pd.DataFrame({"a": [0, 0, 0, np.nan, 0], "b": [0, 1.5, 0, 0, 0], "c": [0, 0, 50, 0, 0]})
+    new["kind"] = ["old"] * 4 + ["new"]
+    marks, reasons = fitted(table).unfamiliar(new, return_reason=True)
+    assert marks.tolist() == [False, True, True, True, True]
+    expected = ["", "'b' is unusual", "'c' is far outside", "'a' is blank", "'kind' is a new"]
+    assert [
+        reason[: len(start)] for reason, start in zip(reasons, expected, strict=True)
+    ] == expected

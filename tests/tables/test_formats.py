@@ -151,7 +151,7 @@ def test_sheet_is_chosen_and_the_others_named(read):
         (VARIANTS["gzip"][:-20], "damaged or cut short"),
         (VARIANTS["xlsx"][:-200], "damaged"),
         (VARIANTS["Parquet"][:-200], "damaged"),
-        (b"\xd0\xcf\x11\xe0" + bytes(100), "save it as xlsx"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "damaged or protected by a password"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from samples import houses
 
+from kriglet import LeastSquares
 from kriglet.app.tables.training import read_test
 
 HOUSES = houses(30)
@@ -75,3 +76,26 @@ def test_test_table_is_read_as_the_training_table_was(read, tmp_path):
     path.write_text("y,mass,code\n5,300 g,2\n")
     with pytest.raises(ValueError, match="is in 'g', but the column was in 'kg'"):
         read_test(path, training)
+
+
+def test_yes_and_no_are_read_as_one_and_zero(read):
+    data = read("x,y\n1,Yes\n2,no\n3,\n4,TRUE\n")
+    assert data.y.tolist() == [1, 0, 1]
+    assert "1 for yes" in data.reading.notes[0]
+    with pytest.raises(ValueError, match="line 4, column 'y', holds 'Maybe'"):
+        read("x,y\n1,Yes\n2,no\n3,Maybe\n")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_named_in_use_is_kept_by_the_model_too(read):
+    table = HOUSES.assign(run=range(30), agent=[f"agent {i}" for i in range(30)])
+    content = table.to_csv(index=False)
+    assert list(read(content, "price").reading.left_out) == ["run", "agent"]
+    data = read(content, "price", use=("area,run,agent",))
+    assert len(LeastSquares().fit(data.take(np.arange(20)).X, data.y[:20]).encoder_.columns) == 3
+
+
+def test_a_column_in_an_unknown_form_is_left_out_with_a_warning(read):
+    table = HOUSES.assign(week=[f"2021-W{week:02}" for week in range(1, 31)])
+    (warning,) = read(table.to_csv(index=False), "price").reading.warnings
+    assert warning.startswith("Left out 'week', numbers or dates in an unknown form")

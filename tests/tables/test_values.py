@@ -1,10 +1,13 @@
 """Cells become the values that their writer meant, or the reader says why it cannot tell."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from kriglet.app.tables.columns import ColumnReader
+from kriglet.app.tables.formats.source import Source
 from kriglet.app.tables.options import ReadOptions
 from kriglet.encoding.columns import Column
 
@@ -46,8 +49,9 @@ def test_one_column_settles_the_decimal_mark_of_another(read):
 @pytest.mark.parametrize("slip", ["1O", "about 5", "inf", "1e999", "1,5", "<3"])
 def test_one_slip_does_not_make_categories(read, slip):
     content = table("1.5", "2.5", slip, "4.5", "5.5")
-    with pytest.raises(ValueError, match=f"line 4, column 'x', holds '{slip}'.*--missing"):
+    with pytest.raises(ValueError, match=f"line 4, column 'x', holds '{slip}'") as error:
         read(content)
+    assert "--missing" not in str(error.value)  # each of these holds a result
     blanked = read(content, options=ReadOptions(missing=(slip,))).X["x"]
     assert blanked.isna().tolist() == [False, False, True, False, False]
     assert slip in read(content, categorical=("x",)).X["x"].tolist()
@@ -89,21 +93,27 @@ def test_spellings_merge_unless_the_column_is_marked(read):
     assert set(read(content, categorical=("x",)).X["x"]) == {"AA", "Aa", "aa"}
 
 
-def convert(reader, column, *cells):
+def trained(*columns, delimiter=";"):
+    cells = SimpleNamespace(source=Source(iter(()), "", delimiter), names=["x"], notes=[])
+    return ColumnReader(cells, ReadOptions(), columns)
+
+
+def convert(reader, kind, *cells):
     chunk = pd.DataFrame({"x": cells}, dtype="string[pyarrow]")
-    return reader.convert(chunk, [column])["x"].tolist()
+    return reader.convert(chunk, {"x": kind})["x"].tolist()
 
 
 def test_known_categories_are_recognised_however_a_spreadsheet_changed_them():
-    reader, column = ColumnReader(ReadOptions(), ",", []), Column("x", "category", ("020", "Pave"))
-    assert convert(reader, column, "20", "20.0", " PAVE", "new") == ["020", "020", "Pave", "new"]
+    reader = trained(Column("x", "category", ("020", "Pave")))
+    labels = convert(reader, "category", "20", "20.0", " PAVE", "new")
+    assert labels == ["020", "020", "Pave", "new"]
 
 
 def test_a_later_chunk_is_read_as_an_earlier_one_was():
-    numbers, dates = (ColumnReader(ReadOptions(), ";", []) for _ in range(2))
-    assert convert(numbers, Column("x", "number"), "0,5") == [0.5]
-    assert convert(numbers, Column("x", "number"), "1.234") == [1234]
+    numbers, dates = trained(Column("x", "number")), trained(Column("x", "date"))
+    assert convert(numbers, "number", "0,5") == [0.5]
+    assert convert(numbers, "number", "1.234") == [1234]
     with pytest.raises(ValueError, match=r"'0\.5'"):
-        convert(numbers, Column("x", "number"), "0.5")
-    convert(dates, Column("x", "date"), "1/31/2024")
-    assert convert(dates, Column("x", "date"), "1/2/2024") == [pd.Timestamp("2024-01-02")]
+        convert(numbers, "number", "0.5")
+    convert(dates, "date", "1/31/2024")
+    assert convert(dates, "date", "1/2/2024") == [pd.Timestamp("2024-01-02")]

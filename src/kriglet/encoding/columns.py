@@ -1,29 +1,27 @@
 """What one column holds, and how its cells become numbers."""
 
-import re
+import datetime
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from kriglet.encoding.notation import Notation
+from kriglet.encoding.reader import CellReader, about_cell
+from kriglet.encoding.text.dates import in_utc
+from kriglet.encoding.text.durations import SECONDS
+from kriglet.encoding.text.kinds import Kind, are_long_codes
+from kriglet.encoding.text.labels import BLANK, match_labels
+from kriglet.encoding.text.numbers import code_values, typical_size
 from kriglet.runtime.arrays import Floats
 
-Kind = Literal["number", "category", "date"]
-
-BLANK = ""
 _UNKNOWN = Notation()
-_BLANK_NUMBERS = ["", "?", "-", "na", "n/a", "nan", "null", "none"]
-_ISO_DATE = r"\d{4}-\d{2}(?:-\d{2}(?:[T ].*)?)?"
-_IDENTIFIER_NAME = re.compile(
-    r"(^|[\W_])(p?id|uuid|key|index|order|row|no|nr|serial|unnamed: 0)$|(?-i:[a-z](Id|ID))$",
-    re.IGNORECASE,
-)
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
-# A text column with this share of numbers is numbers with typos, not categories.
-_MOSTLY = 0.9
+# Models square their inputs, and square them again for a variance, which must stay finite.
+_LARGEST = 1e75
+LARGEST_EXACT = 2**53
 
 
 @dataclass(frozen=True)
@@ -40,25 +38,29 @@ class Column:
     notation: Notation = _UNKNOWN
 
     @classmethod
-    def learn(cls, name: str, cells: pd.Series, categorical: bool) -> "Column":
-        kind = "category" if categorical else _kind_of(cells)
-        if kind != "category":
-            return cls(name, kind)
-        return cls(name, kind, tuple(sorted({_label(cell) for cell in cells.unique()})))
+    def learn(cls, cells: pd.Series, kind: Kind, notation: Notation | None = None) -> "Column":
+        """A column that keeps every spelling apart. Cells that were text bring their `notation`."""
+        levels = sorted({_label(cell) for cell in cells.unique()}) if kind == "category" else []
+        return cls(str(cells.name), kind, tuple(levels), notation or _notation_of(cells, kind))
 
     def encode(self, cells: pd.Series) -> Floats:
         if self.kind == "category":
             return self._codes(cells)
-        values = _days(cells) if self.kind == "date" else _numbers(cells)
-        unread = np.flatnonzero(~np.isfinite(values))
-        if len(unread):
-            unread = unread[~_is_blank(cells.iloc[unread])]
-        if len(unread):
-            wanted = "a date such as 2024-01-31" if self.kind == "date" else "a finite number"
+        if kind_by_type(cells) != self.kind and not (self.kind == "number" and _is_real(cells)):
+            cells = self._read(cells)
+        if self.kind == "date":
+            return self._days(cells)
+        if types.is_timedelta64_dtype(cells):
+            cells = cells.dt.total_seconds() / SECONDS.get(self.notation.unit, 1)
+        values = cells.to_numpy(dtype=float, na_value=np.nan)
+        if self.notation.missing:
+            codes = code_values(self.notation.missing, self.notation.decimal or ".")
+            values = np.where(np.isin(values, codes), np.nan, values)
+        if len(absurd := np.flatnonzero(np.abs(values) > _LARGEST)):
+            cell = about_cell(self.name, cells.index, absurd[0], f"holds '{values[absurd[0]]:g}'")
             raise ValueError(
-                f"column {self.name!r} holds {str(cells.iloc[unread[0]])!r} in the row with index "
-                f"{cells.index[unread[0]]}, which is not {wanted}; correct it, or mark the column "
-                "as categorical"
+                f"{cell}, which is not a finite number of at most {_LARGEST:g}; "
+                "correct it, or use larger units"
             )
         return values
 
@@ -66,71 +68,46 @@ class Column:
         """Encoded values as the user would write them."""
         if self.kind == "category":
             return np.array(self.levels)[values.astype(int)]
-        return pd.to_datetime(np.round(values * 86400), unit="s") if self.kind == "date" else values
+        if self.kind == "number":
+            return values
+        moments = pd.to_datetime(np.round(values * 86400), unit="s")
+        zone = self.notation.zone
+        return moments.tz_localize("UTC").tz_convert(zone).tz_localize(None) if zone else moments
 
     def _codes(self, cells: pd.Series) -> Floats:
-        exact = {level: code for code, level in enumerate(self.levels)}
-        loose = {_loose_label(level): code for level, code in exact.items()}
         positions, distinct = pd.factorize(cells, use_na_sentinel=False)
-        labels = [_label(cell) for cell in distinct]
-        codes = [exact.get(label, loose.get(_loose_label(label), len(exact))) for label in labels]
-        return np.array(codes, dtype=float)[positions]
+        labels = [BLANK if x in self.notation.missing else x for x in map(_label, distinct)]
+        codes = {level: code for code, level in enumerate(self.levels)}
+        found = [codes.get(label, len(codes)) for label in match_labels(labels, self.levels)]
+        return np.array(found, dtype=float)[positions]
+
+    def _read(self, cells: pd.Series) -> pd.Series:
+        is_text = types.infer_dtype(cells) == "string"
+        given = Notation(dates=self.notation.dates)
+        reader = CellReader({self.name: self.notation}, given, "" if is_text else None)
+        return reader.read(cells.to_frame(self.name), {self.name: self.kind})[self.name]
+
+    def _days(self, cells: pd.Series) -> Floats:
+        if isinstance(cells.dtype, pd.PeriodDtype):
+            cells = cells.dt.to_timestamp()
+        if self.notation.zone and cells.dt.tz is None:
+            cells = in_utc(cells, self.notation.zone)
+        elapsed = pd.to_datetime(cells, utc=True) - _EPOCH
+        return elapsed.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan) / 86400
 
 
-def reason_to_leave_out(column: Column, values: Floats) -> str | None:
-    """Why a column can say nothing about new rows, if that is so."""
-    if column.kind == "category":
-        counts = np.bincount(values.astype(int))
-        filled = counts[np.array(column.levels) != BLANK]
-        if len(filled) > 5 and np.sum(filled == 1) > 0.5 * filled.sum():
-            return "an identifier or free text: most of its values appear only once"
-    elif np.isnan(values).all():
-        return "blank in every row"
-    elif column.kind == "number" and _IDENTIFIER_NAME.search(column.name):
-        whole = np.all(values == np.round(values))
-        if whole and len(np.unique(values)) == len(values) > 10:
-            return "an identifier: named like one, with a different whole number in every row"
-    return None
-
-
-def _kind_of(cells: pd.Series) -> Kind:
+def kind_by_type(cells: pd.Series) -> Kind | None:
+    """What a column holds, if its type says so. Text must be read to tell."""
     if isinstance(cells.dtype, pd.CategoricalDtype) or types.infer_dtype(cells) == "boolean":
         return "category"
-    if types.is_numeric_dtype(cells) or types.is_timedelta64_dtype(cells):
+    if types.is_integer_dtype(cells) and (cells.abs() > LARGEST_EXACT).any():
+        return "category" if are_long_codes(cells.dropna()) else "number"
+    if types.is_complex_dtype(cells):
+        raise ValueError(f"Complex data not supported, as in column {cells.name!r}")
+    if _is_real(cells) or types.is_timedelta64_dtype(cells):
         return "number"
-    if types.is_datetime64_any_dtype(cells) or isinstance(cells.dtype, pd.PeriodDtype):
-        return "date"
-    distinct = pd.Series(cells.unique())
-    text = distinct[~_is_blank(distinct)].astype(str).str.strip()
-    if text.empty:
-        return "category" if len(distinct.dropna()) else "number"
-    if pd.to_numeric(text, errors="coerce").notna().mean() >= _MOSTLY:
-        return "number"
-    return "date" if text.str.fullmatch(_ISO_DATE).mean() >= _MOSTLY else "category"
-
-
-def _is_blank(cells: pd.Series) -> np.ndarray:
-    spelled = cells.astype(str).str.strip().str.lower().isin(_BLANK_NUMBERS)
-    return (cells.isna() | spelled).to_numpy(dtype=bool)
-
-
-def _numbers(cells: pd.Series) -> Floats:
-    if types.is_complex_dtype(cells) or types.is_datetime64_any_dtype(cells):
-        return np.full(len(cells), np.nan)
-    if types.is_timedelta64_dtype(cells):
-        cells = cells.dt.total_seconds()
-    if not types.is_numeric_dtype(cells):
-        cells = pd.to_numeric(cells.astype(object), errors="coerce")
-    return cells.to_numpy(dtype=float, na_value=np.nan)
-
-
-def _days(cells: pd.Series) -> Floats:
-    if isinstance(cells.dtype, pd.PeriodDtype):
-        cells = cells.dt.to_timestamp()
-    if not types.is_datetime64_any_dtype(cells):
-        cells = cells.astype(str).str.strip()
-    moments = pd.to_datetime(cells, errors="coerce", format="ISO8601", utc=True)
-    return (moments - _EPOCH).dt.total_seconds().to_numpy(dtype=float, na_value=np.nan) / 86400
+    is_dated = types.is_datetime64_any_dtype(cells) or isinstance(cells.dtype, pd.PeriodDtype)
+    return "date" if is_dated else None
 
 
 def _label(cell: Any) -> str:
@@ -142,6 +119,18 @@ def _label(cell: Any) -> str:
     return str(cell).strip()
 
 
-def _loose_label(label: str) -> str:
-    label = {"true": "1", "false": "0"}.get(label.casefold(), label)
-    return (label.lstrip("0") or "0") if label.isdecimal() else label.casefold()
+def _is_real(cells: pd.Series) -> bool:
+    return types.is_numeric_dtype(cells) and not types.is_complex_dtype(cells)
+
+
+def _notation_of(cells: pd.Series, kind: Kind) -> Notation:
+    if kind == "category":
+        return _UNKNOWN
+    if types.is_timedelta64_dtype(cells):
+        return Notation(unit="s")
+    if kind == "number":
+        return Notation(typical=typical_size(cells.to_numpy(dtype=float, na_value=np.nan)))
+    if (zone := getattr(cells.dt, "tz", None)) is None or cells.isna().all():
+        return _UNKNOWN
+    offset = datetime.timezone(cells.dropna().iloc[-1].utcoffset())
+    return Notation(zone=getattr(zone, "key", None) or getattr(zone, "zone", None) or str(offset))

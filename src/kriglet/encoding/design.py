@@ -1,5 +1,6 @@
 """The encoded matrix as plain numbers, for models that know nothing of categories or blanks."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,10 +29,20 @@ class Design:
     levels: list[tuple[int, Floats]]
 
     @classmethod
-    def learn(cls, encoder: TableEncoder, matrix: Floats) -> "Design":
+    def learn(cls, encoder: TableEncoder, matrix: Floats, most: int = MOST_INDICATORS) -> "Design":
         categories = np.flatnonzero(encoder.is_category).tolist()
-        levels = [(position, common_levels(matrix[:, position])) for position in categories]
+        levels = [(position, common_levels(matrix[:, position], most)) for position in categories]
         return cls(BlankFiller.learn(matrix, encoder.is_category), levels)
+
+    def warn_of_pooling(self, encoder: TableEncoder) -> None:
+        """For a model that knows a level by its indicator alone."""
+        for position, codes in self.levels:
+            if len((column := encoder.columns[position]).levels) > len(codes):
+                warnings.warn(
+                    f"Only the commonest levels of {column.name!r} have an effect of their own, "
+                    "and the rest share one. The Gaussian process tells them all apart.",
+                    stacklevel=3,
+                )
 
     @property
     def sources(self) -> Ints:

@@ -1,16 +1,42 @@
 """A data frame or array becomes one matrix, with a column for each input."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api import types
 from sklearn.utils import check_array
 
-from kriglet.encoding.columns import Column, reason_to_leave_out
+from kriglet.encoding.codes import likely_code
+from kriglet.encoding.columns import LARGEST_EXACT, Column, kind_by_type
+from kriglet.encoding.notation import Notation
+from kriglet.encoding.reader import CellReader
+from kriglet.encoding.screening import IDLE, Screening
+from kriglet.encoding.text.kinds import Kind
 from kriglet.runtime.arrays import Bools, Floats
+
+UNNAMED_INDEX = "unnamed index"
+
+
+@dataclass(frozen=True)
+class Settled:
+    """Marks a frame that was read from a file and screened already, and says how it was written."""
+
+    notations: dict[str, Notation]
+
+    def mark(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame.attrs["kriglet"] = self
+        return frame
+
+    @staticmethod
+    def of(table: Any) -> "Settled | None":
+        return table.attrs.get("kriglet") if isinstance(table, pd.DataFrame) else None
+
+    def __deepcopy__(self, memo: Any) -> "Settled":
+        return self  # pandas copies a frame's attributes for each column that is taken from it
 
 
 @dataclass(frozen=True)
@@ -20,6 +46,7 @@ class TableEncoder:
     Attributes
     ----------
     names : every column of the training table; those of an array are `x0`, `x1`, ...
+        An index of dates that is in use comes last.
     by_name : whether the training table named its columns.
     columns : the inputs in use, in the order of the encoded matrix.
     left_out : the reason for each column that is not in use.
@@ -31,35 +58,73 @@ class TableEncoder:
     left_out: dict[str, str]
 
     @classmethod
-    def learn(cls, table: Any, categorical: Sequence[str | int] | None = None) -> "TableEncoder":
+    def learn(
+        cls,
+        table: Any,
+        categorical: Sequence[str | int] | None = None,
+        y: Floats | None = None,
+        as_given: bool = False,
+    ) -> "TableEncoder":
+        """Work out a table's columns. The response, `y`, settles the doubtful ones.
+
+        The numbers of an array are all inputs. So are a frame's if it is taken `as_given`, short of
+        those named like an identifier.
+        """
         frame, by_name = as_frame(table)
         names = tuple(frame.columns)
         marked = [categorical] if isinstance(categorical, str | int) else categorical
-        codes = set() if marked is None else {find_column(c, names, "categorical") for c in marked}
-        columns, left_out = [], {}
-        for position, name in enumerate(names):
-            column = Column.learn(name, frame[name], position in codes)
-            reason = reason_to_leave_out(column, column.encode(frame[name]))
-            if reason and position not in codes:
-                left_out[name] = reason
-            else:
-                columns.append(column)
-        if not columns:
-            reasons = "; ".join(f"{name!r} is {reason}" for name, reason in left_out.items())
-            raise ValueError(f"X has no column to learn from: {reasons}")
-        return cls(names, by_name, tuple(columns), left_out)
+        marked = [] if marked is None else marked
+        exact = {names[find_column(c, names, "categorical")] for c in marked}
+        exact |= {name for name in names if isinstance(frame[name].dtype, pd.CategoricalDtype)}
+        settled = Settled.of(table)
+        frame, columns = _read(frame, exact, settled.notations if settled else {})
+
+        as_given = as_given or not by_name
+        index = {} if as_given else _date_index(frame)
+        if any(column.kind == "date" for column in columns) or set(index) & set(names):
+            index = {}
+        frame = frame.assign(**index) if index else frame
+        columns += [Column.learn(frame[name], "date") for name in index]
+        quantities = {n for n in names if as_given or types.is_float_dtype(frame[n])}
+        kept = set(names if settled else ())
+        inputs, left_out = Screening(frame, columns, y, exact, kept, quantities, index).inputs()
+        names += tuple(name for name in index if not left_out.pop(name, None))
+        return cls(names, by_name, inputs, left_out)
 
     @property
     def is_category(self) -> Bools:
         return np.array([column.kind == "category" for column in self.columns])
 
+    def doubts(self, matrix: Floats, y: Floats) -> Iterator[str]:
+        """What the user should hear of the training table, given it encoded and its response."""
+        for name, reason in self.left_out.items():
+            yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
+        numbers = [
+            (f"Column {column.name!r}", values)
+            for column, values in zip(self.columns, matrix.T, strict=True)
+            if column.kind == "number"
+        ]
+        for owner, values in [*numbers, ("The response", y)]:
+            if (code := likely_code(values)) is not None:
+                yield (
+                    f"{owner} holds {code:.15g} in {np.sum(values == code):,} of its rows, far "
+                    "from the other values, and is learned so. If that is a code for missing, "
+                    "make such inputs NaN, and drop rows with such a response."
+                )
+
     def encode(self, table: Any, owner: str = "the model") -> Floats:
         frame, by_name = as_frame(table)
         if by_name and self.by_name:
+            last = self.columns[-1]
+            if last.kind == "date" and last.name not in frame:
+                for name, dates in _date_index(frame).items():
+                    if last.name in (name, UNNAMED_INDEX) or name == UNNAMED_INDEX:
+                        frame = frame.assign(**{last.name: dates})
             for column in self.columns:
-                find_column(
-                    column.name, list(frame.columns), f"{owner} needs an input that X lacks"
-                )
+                if column.name not in frame:
+                    find_column(
+                        column.name, list(frame.columns), f"{owner} needs an input that X lacks"
+                    )
         elif frame.shape[1] == len(self.names):
             frame = frame.set_axis(list(self.names), axis=1)
         else:
@@ -99,14 +164,50 @@ def find_column(wanted: str | int, names: Sequence[str], context: str) -> int:
     raise ValueError(f"{context}: there is no column {wanted!r}{hint}")
 
 
+def _read(
+    frame: pd.DataFrame, categories: set[str], notations: dict[str, Notation]
+) -> tuple[pd.DataFrame, list[Column]]:
+    """The frame with its text read as numbers and dates where it is those, and its columns."""
+    reader = CellReader()
+    kinds: dict[str, Kind] = {}
+    texts: dict[str, Kind] = {}
+    for name in frame.columns:
+        kind = "category" if name in categories else kind_by_type(frame[name])
+        kinds[name] = kind or texts.setdefault(name, reader.kind_of(frame[name]))
+    if values := reader.read(frame[list(texts)], texts):
+        frame = frame.assign(**{name: cells.array for name, cells in values.items()})
+    notations = {name: reader.notation(name) for name in values} | notations
+    return frame, [Column.learn(frame[n], kind, notations.get(n)) for n, kind in kinds.items()]
+
+
+def _how_to_keep(reason: str) -> str:
+    if reason == IDLE:
+        return " If it is a quantity, give it as floats."
+    return " If it holds labels, name it in `categorical`." if "identifier" in reason else ""
+
+
+def _date_index(frame: pd.DataFrame) -> dict[str, pd.Index]:
+    """The frame's index under its name, if it holds dates."""
+    is_dated = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+    return {str(frame.index.name or UNNAMED_INDEX): frame.index} if is_dated else {}
+
+
 def _frame_of_array(table: Any) -> pd.DataFrame:
-    if isinstance(table, list | tuple | np.ndarray):
-        cells = np.asarray(table)
-        if cells.dtype.kind in "OUM" and cells.ndim == 2:
-            frame = pd.DataFrame(table).infer_objects()
-            if cells.dtype.kind != "O" or any(isinstance(cell, str) for cell in cells.flat):
-                return frame
+    if isinstance(table, list | tuple | np.ndarray) and (cells := np.asarray(table)).ndim == 2:
+        if cells.dtype.kind == "O":
+            is_mixed = any(map(_is_not_for_a_float, cells.flat))
+        elif cells.dtype.kind in "iuf":
+            is_mixed = bool(np.any(cells > LARGEST_EXACT) or np.any(cells < -LARGEST_EXACT))
+        else:
+            is_mixed = cells.dtype.kind in "UMm"
+        if is_mixed:
+            return pd.DataFrame(table).infer_objects()
     numbers = check_array(
         table, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=0, input_name="X"
     )
     return pd.DataFrame(numbers, copy=False)
+
+
+def _is_not_for_a_float(cell: Any) -> bool:
+    is_long = isinstance(cell, int | np.integer) and abs(int(cell)) > LARGEST_EXACT
+    return is_long or isinstance(cell, str)

@@ -1,6 +1,6 @@
 """Which rows are unlike the training rows, judged on all inputs together."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,6 +9,7 @@ import numpy as np
 from scipy import linalg
 from sklearn.metrics import pairwise_distances_argmin_min
 
+from kriglet.encoding.columns import Column
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.runtime.arrays import Bools, Floats, spread_sample
@@ -22,6 +23,7 @@ _FOLDS = 10
 _ALWAYS_NEAR = 0.25
 # In training ranges. Among many inputs, distance alone can miss one wild value.
 _FAR_OUTSIDE = 0.5
+_OUTSIDE = " is far outside the training range"
 
 
 @dataclass(frozen=True)
@@ -37,13 +39,27 @@ class _Detector:
     highest: Floats
     had_blanks: Bools
 
-    def unfamiliar(self, matrix: Floats) -> Bools:
-        """One answer for each encoded row."""
-        unseen = (matrix < self.lowest) | (matrix > self.highest)
-        unseen |= np.isnan(matrix) & ~self.had_blanks
-        return unseen.any(axis=1) | self._is_far(self.design(matrix))
+    def reasons(self, matrix: Floats, columns: Sequence[Column]) -> np.ndarray:
+        """Why each encoded row is unfamiliar, by the input most to blame; empty if it is not."""
+        names = np.array([repr(column.name) for column in columns], dtype=object)
+        is_new = [" is a new category" if c.kind == "category" else _OUTSIDE for c in columns]
+        reasons = np.full(len(matrix), "", dtype=object)
+        rows = self.design(matrix)
+        if (far := self._is_far(rows)).any():
+            blamed = self.design.sources[self._blame(rows[far]).argmax(axis=1)]
+            reasons[far] = names[blamed] + " is unusual, given the other inputs"
+        for cells, phrases in (
+            (np.isnan(matrix) & ~self.had_blanks, names + " is blank, as it never was in training"),
+            ((matrix < self.lowest) | (matrix > self.highest), names + np.array(is_new, object)),
+        ):
+            marked = cells.any(axis=1)
+            reasons[marked] = phrases[cells[marked].argmax(axis=1)]
+        return reasons
 
     def _is_far(self, rows: Floats) -> Bools:
+        raise NotImplementedError
+
+    def _blame(self, rows: Floats) -> Floats:
         raise NotImplementedError
 
 
@@ -76,6 +92,9 @@ class NoveltyDetector(_Detector, Cached):
     def _is_far(self, rows: Floats) -> Bools:
         return self._cloud.distance(rows) > self._reach
 
+    def _blame(self, rows: Floats) -> Floats:
+        return self._cloud.blame(rows)
+
     def _distinct_rows(self) -> Floats:
         return np.unique(self.design(self.sample), axis=0)
 
@@ -100,6 +119,10 @@ class OutlineDetector(_Detector):
 
     def _is_far(self, rows: Floats) -> Bools:
         return self.outline.distance(rows) > self.reach
+
+    def _blame(self, rows: Floats) -> Floats:
+        whitener = self.outline.whitener
+        return _blame((rows - self.outline.center) @ whitener, whitener[: whitener.shape[1]])
 
 
 @dataclass(frozen=True)
@@ -151,9 +174,22 @@ class _Cloud:
         """From each of `rows` to the nearest row of the cloud."""
         return pairwise_distances_argmin_min(self._whiten(rows), self._points)[1]
 
+    def blame(self, rows: Floats) -> Floats:
+        """By how much each column keeps each of `rows` from the nearest row of the cloud."""
+        points = self._whiten(rows)
+        steps = points - self._points[pairwise_distances_argmin_min(points, self._points)[0]]
+        numbers, indicators = np.hsplit(steps, [self.n_numbers])
+        return np.hstack([_blame(numbers, self._whitener), indicators**2])
+
     def _whiten(self, rows: Floats) -> Floats:
         numbers, indicators = np.hsplit(rows, [self.n_numbers])
         return np.hstack([(numbers - self._center) @ self._whitener, indicators])
+
+
+def _blame(steps: Floats, whitener: Floats) -> Floats:
+    """How much of each whitened step's squared length would go, were one number free to move."""
+    lengths = np.linalg.norm(whitener, axis=1, keepdims=True)
+    return (steps @ (whitener / np.where(lengths > 0, lengths, 1)).T) ** 2
 
 
 def _scale(numbers: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """What every kriglet estimator offers, given its predictive distribution for encoded rows."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -10,11 +11,11 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.distributions.predictive import Predictive
-from kriglet.encoding.encoder import TableEncoder, as_frame
+from kriglet.encoding.encoder import Settled, TableEncoder, as_frame
 from kriglet.encoding.novelty import NoveltyDetector, OutlineDetector
 from kriglet.estimators.validation import check_numbers, check_response
 from kriglet.runtime import cluster
-from kriglet.runtime.arrays import Bools, Floats, blocks
+from kriglet.runtime.arrays import Floats, blocks
 from kriglet.runtime.parallel import distribute
 
 Result = TypeVar("Result")
@@ -68,15 +69,25 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         parts = self._map_blocks(X, partial(read_at, "log_density", [y]), options)
         return np.concatenate(parts)
 
-    def unfamiliar(self, X: Any) -> Bools:
+    def unfamiliar(self, X: Any, return_reason: bool = False) -> Any:
         """Whether each row is unlike the training rows, judged on all inputs together.
 
         About one ordinary row in a hundred is marked too. An unseen category is always marked, as
-        is a blank in a column that had none.
+        is a blank in a column that had none. With `return_reason`, a second array names the input
+        most to blame, as in `"'area' is far outside the training range"`; it is `""` for the rest.
         """
         check_is_fitted(self)
-        marks = [self.novelty_.unfamiliar(self._encode(block)) for _, block in _table_blocks(X)]
-        return np.concatenate(marks)
+        reasons = np.concatenate(
+            [
+                self.novelty_.reasons(self._encode(block), self.encoder_.columns)
+                for _, block in _table_blocks(X)
+            ]
+        )
+        return (reasons != "", reasons) if return_reason else reasons != ""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of the variance of `y` that the predictions explain, R²."""
+        return super().score(X, check_response(y, len(as_frame(X)[0])), sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -88,14 +99,21 @@ class TableRegressor(RegressorMixin, BaseEstimator):
 
     def _learn_table(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """Learn the table's columns; return it encoded, with the checked response."""
-        self.encoder_ = TableEncoder.learn(X, self.categorical)
-        self.n_features_in_ = len(self.encoder_.names)
+        frame, by_name = as_frame(X)
+        y = check_response(y, len(frame))
+        # A kernel of the user's is written for the columns that they gave.
+        as_given = getattr(self, "kernel", None) is not None
+        self.encoder_ = TableEncoder.learn(X, self.categorical, y, as_given)
+        self.n_features_in_ = frame.shape[1]
         self.__dict__.pop("feature_names_in_", None)
-        if self.encoder_.by_name:
-            self.feature_names_in_ = np.array(self.encoder_.names, dtype=object)
+        if by_name:
+            self.feature_names_in_ = np.array(frame.columns, dtype=object)
         matrix = self.encoder_.encode(X)
+        if not Settled.of(X):  # a command has said all this, in its own terms
+            for doubt in self.encoder_.doubts(matrix, y):
+                warnings.warn(doubt, stacklevel=3)
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
-        return matrix, check_response(y, len(matrix))
+        return matrix, y
 
     def _forget_rows(self) -> None:
         """Drop the sample kept for `unfamiliar`, in a model that predicts without its rows."""
@@ -156,7 +174,10 @@ def _whole(rows: slice, block: Predictive) -> Predictive:
 
 def _table_blocks(X: Any) -> list[tuple[slice, Any]]:
     frame, by_name = as_frame(X)
-    table = frame.iloc if by_name else frame.to_numpy()
+    # One array of floats would round long codes.
+    table = (
+        frame.iloc if by_name else frame.to_numpy(object if frame.dtypes.nunique() > 1 else None)
+    )
     return [(rows, table[rows]) for rows in blocks(len(frame), _BLOCK_ROWS)]
 
 

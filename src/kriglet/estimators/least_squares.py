@@ -8,12 +8,15 @@ import numpy as np
 
 from kriglet.distributions.errors import ErrorDistribution
 from kriglet.distributions.predictive import Predictive
-from kriglet.encoding.design import Design
+from kriglet.encoding.design import MOST_INDICATORS, Design
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.validation import check_groups
 from kriglet.linear.polynomial import Polynomial
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
+
+# Each level of a category has its own effect, as far as time and memory allow.
+_MOST_LEVELS, _INDICATOR_CELLS = 1_000, 20_000_000
 
 
 class LeastSquares(TableRegressor):
@@ -58,8 +61,10 @@ class LeastSquares(TableRegressor):
             raise ValueError(f"degree must be a whole number from 1 up; got {self.degree!r}")
         matrix, y = self._learn_table(X, y)
         check_groups(groups, len(y))
+        most = int(np.clip(_INDICATOR_CELLS // len(y), MOST_INDICATORS, _MOST_LEVELS))
         with serial_blas():
-            self.design_ = Design.learn(self.encoder_, matrix)
+            self.design_ = Design.learn(self.encoder_, matrix, most)
+            self.design_.warn_of_pooling(self.encoder_)
             self.polynomial_ = Polynomial.fit(self.design_(matrix), y, int(self.degree))
             self._forget_rows()
         self.intercept_, by_power = self.polynomial_.coefficients()

@@ -44,6 +44,7 @@ class _RidgeNeighborsBase(TableRegressor):
             raise ValueError("X has 1 sample, but error bars need a second row to hold out")
         with serial_blas():
             self.design_ = Design.learn(self.encoder_, matrix)
+            self.design_.warn_of_pooling(self.encoder_)
             x = self.design_(matrix)
             self.scale_ = self._scales(x)
             x /= self.scale_

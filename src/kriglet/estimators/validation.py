@@ -6,13 +6,19 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
+from kriglet.encoding.responses import yes_or_no
 from kriglet.runtime.arrays import Floats, Ints
 
 
 def check_response(y: Any, rows: int) -> Floats:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
-    return check_numbers("y", column_or_1d(y, warn=True), rows)
+    y = column_or_1d(y, warn=True)
+    if y.dtype.kind in "OU" and (answers := yes_or_no(y)) is not None:
+        if len(others := np.flatnonzero(np.isnan(answers))):
+            raise ValueError(f"y holds '{y[others[0]]}' at position {others[0]}, among Yes and No")
+        y = answers
+    return check_numbers("y", y, rows)
 
 
 def check_numbers(name: str, values: Any, rows: int, allow_infinite: bool = False) -> Floats:

@@ -52,7 +52,6 @@ def fit(
         tell_all("warning", [f"Censored responses count as their limits in {TITLES[model]}."])
     with connected(scheduler):
         fitted = fit_model(model.value, data, settings)
-    fitted.units_ = data.reading.units
     save(fitted, output)
 
     print(printable(fit_account(model.value, fitted, data)))

@@ -24,13 +24,15 @@ def option(text: str, metavar: str | None = None, *flags: str) -> Any:
 
 Table = Annotated[
     str,
-    typer.Argument(metavar="TABLE", help="CSV, TSV, xlsx or Parquet; - for standard input."),
+    typer.Argument(
+        metavar="TABLE", help="Delimited text, a workbook or Parquet; - for standard input."
+    ),
 ]
 Scheduler = Annotated[str | None, option("Run on the Dask cluster at this address.", "ADDRESS")]
 
 
 def column_options(
-    target: Annotated[str, option("The column to predict.", "COL", "--target", "-t")],
+    target: Annotated[list[str], option("The column to predict.", "COL", "--target", "-t")],
     use: Annotated[list[str] | None, option("Use only these as inputs.", "COL,...")] = None,
     drop: Annotated[list[str] | None, option("Do not use these as inputs.", "COL,...")] = None,
     categorical: Annotated[
@@ -49,8 +51,11 @@ def column_options(
         float | None, option("A response at or above this is only known to be above it.", "VALUE")
     ] = None,
 ) -> Roles:
+    if len(set(target)) > 1:
+        message = "a model has one response; run the command once for each"
+        raise typer.BadParameter(message, param_hint="--target")
     return Roles(
-        target,
+        target[0],
         tuple(use or ()),
         tuple(drop or ()),
         tuple(categorical or ()),
@@ -92,7 +97,10 @@ def file_options(
     decimal: Annotated[Decimal | None, option("The decimal mark, where 1,234 is unclear.")] = None,
     dates: Annotated[DateOrder | None, option("Whether day or month comes first.")] = None,
     missing: Annotated[
-        list[str] | None, option("Read this text as a blank cell; may be repeated.", "TEXT")
+        list[str] | None, option("Read this as a blank cell; may be repeated.", "[COL=]TEXT")
+    ] = None,
+    not_missing: Annotated[
+        list[str] | None, option("This looks like a code for missing, but is real.", "VALUE")
     ] = None,
     encoding: Annotated[str | None, option("The text's encoding, such as cp1251.", "NAME")] = None,
 ) -> ReadOptions:
@@ -112,4 +120,5 @@ def file_options(
         sheet=sheet,
         header=header,
         missing=tuple(missing or ()),
+        not_missing=tuple(not_missing or ()),
     )

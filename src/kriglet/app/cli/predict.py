@@ -34,6 +34,9 @@ def predict(
     noise_column: Annotated[
         str | None, option("The known sd of the measurements to be predicted.", "COL")
     ] = None,
+    reasons: Annotated[
+        bool, option("Add which input makes a row unfamiliar.", None, "--reasons")
+    ] = False,
     reading: ReadOptions,
     scheduler: Scheduler = None,
 ) -> None:
@@ -54,7 +57,7 @@ def predict(
     fitted = load(model)
     if noise_column and not isinstance(fitted, GaussianProcess):
         raise typer.BadParameter("it needs a Gaussian process", param_hint="--noise-column")
-    request = Request(level, tuple(levels), tuple(exceed or ()), noise_column)
+    request = Request(level, tuple(levels), tuple(exceed or ()), noise_column, reasons)
     with connected(scheduler):
         notes = write_predictions(fitted, request, table, reading, output)
     tell_all("note", notes)

@@ -8,7 +8,6 @@ import pandas as pd
 from kriglet.app.tables.cells import open_cells
 from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.options import ReadOptions
-from kriglet.encoding.columns import Column
 
 
 def read_numbers(path: Path, *, columns: int | None = None, header: bool = False) -> pd.DataFrame:
@@ -19,8 +18,8 @@ def read_numbers(path: Path, *, columns: int | None = None, header: bool = False
     options = ReadOptions(header=None if header else False)
     try:
         with open_cells(path, options) as cells:
-            reader = ColumnReader(options, cells.source.delimiter, cells.notes)
-            table = reader.convert(cells.whole(), [Column(name, "number") for name in cells.names])
+            reader = ColumnReader(cells, options)
+            table = reader.convert(cells.whole(), dict.fromkeys(cells.names, "number"))
     except ValueError as error:
         # The reader's advice, after the semicolon, is about options that the studies lack.
         raise ValueError(str(error).split("; ")[0]) from error

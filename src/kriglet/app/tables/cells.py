@@ -7,16 +7,19 @@ from itertools import chain, islice
 import pandas as pd
 import pyarrow as pa
 
+from kriglet.app.tables.block import values_in, words_in
 from kriglet.app.tables.formats.opening import STANDARD_INPUT, open_source
 from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source, is_blank
-from kriglet.app.tables.layout import Heading, find_footer, find_layout
+from kriglet.app.tables.layout import Heading, find_footer, find_heading
 from kriglet.app.tables.limits import check_shape
-from kriglet.app.tables.names import counted, distinct_names, listing, tidy
+from kriglet.app.tables.names import counted, distinct_names, listing
 from kriglet.app.tables.options import ReadOptions
+from kriglet.encoding.text.labels import tidy
 from kriglet.runtime import progress
 from kriglet.runtime.files import PathLike
 
 CHUNK_CELLS = 500_000
+_MOST_COMMENTS = 2_000
 
 
 class Cells:
@@ -27,6 +30,7 @@ class Cells:
     names : a distinct, tidy name for each column.
     header : the names as they were typed.
     notes : whatever was skipped or assumed, in sentences. It grows as the chunks are read.
+    latest : the cells of the latest chunk, row by row, as the format gave them.
     """
 
     def __init__(self, source: Source, options: ReadOptions, expected: Collection[str]) -> None:
@@ -34,52 +38,88 @@ class Cells:
         self._rows: Iterator[Row] = source.rows
         if source.header is None:
             filled = (row for row in source.rows if not is_blank(row[1]))
-            sample = list(islice(filled, SAMPLE_ROWS))
+            sample = _sample(filled)
             if not sample:
                 raise ValueError("the file is empty")
-            layout = find_layout(sample, expected, options.header)
-            self._rows = chain(sample[layout.start :], filled)
+            heading = find_heading(sample, expected, options.header, source.delimiter == " ")
+            self._rows = chain(sample[heading.start :], filled)
         else:
-            layout = Heading(source.header, 0)
-        self.names = distinct_names(layout.header)
-        self.header = layout.header if any(layout.header) else self.names
-        self.notes = source.notes + layout.notes
-        typed = map(tidy, layout.header)
+            heading = Heading(source.header)
+        self.names = distinct_names(heading.header)
+        self.header = heading.header if any(heading.header) else self.names
+        self.notes = source.notes + heading.notes
+        self.latest: list[Sequence[str]] = []
+        self._block = heading.block
+        self._comments: list[int] = []
+        self._remarked: Row | None = None
+        typed = map(tidy, heading.header)
         if repeats := [
             new for old, new in zip(typed, self.names, strict=True) if old and old != new
         ]:
             self.notes.append(f"Numbered the repeated column names: {listing(repeats)}.")
 
-    def chunks(self) -> Iterator[pd.DataFrame]:
-        """The rows in their order, a bounded number at a time."""
+    def chunks(self, needed: Collection[str] = ()) -> Iterator[pd.DataFrame]:
+        """The rows in their order, a bounded number at a time. `needed` columns must be whole."""
         size = max(CHUNK_CELLS // len(self.names), SAMPLE_ROWS)
-        rows = list(islice(self._rows, size))
+        data = filter(self._is_kept, self._rows)
+        rows = list(islice(data, size))
         if not rows:
             raise ValueError("the table has a header, but no rows")
         while rows:
-            following = list(islice(self._rows, size))
-            if not following and (footer := find_footer(rows)):
-                lines = listing(line for line, _ in rows[-footer:])
-                self.notes.append(f"Skipped totals or remarks below the table, at line {lines}.")
-                del rows[-footer:]
-            yield self._frame(rows)
+            following = list(islice(data, size))
+            if len(following) < SAMPLE_ROWS:
+                rows, following = self._without_footer(rows + following), []
+            chunk = self._frame(rows)
+            self._check_saved(chunk.index, needed)
+            yield chunk
             progress.pulse()
             rows = following
+        if self._comments:
+            self.notes.append(f"Skipped comments, at line {listing(self._comments)}.")
+        if self._remarked:
+            line, row = self._remarked
+            remark = " ".join(row[len(self.names) :]).strip()[:60]
+            self.notes.append(f"Skipped {remark!r} at the end of the rows from line {line} on.")
 
-    def whole(self) -> pd.DataFrame:
-        """All the rows at once, within the limits."""
+    def whole(self, needed: Sequence[str] = ()) -> pd.DataFrame:
+        """All the rows at once, within the limits: the `needed` columns, or else all of them."""
         check_shape(self.source.row_count - 1, len(self.names))
         chunks, count = [], 0
-        for chunk in self.chunks():
-            chunks.append(chunk)
+        for chunk in self.chunks(needed):
+            chunks.append(chunk[list(needed or self.names)])
             count += len(chunk)
             check_shape(count, len(self.names))
         return pd.concat(chunks)
 
+    def _is_kept(self, row: Row) -> bool:
+        if row[1][0][:1] == "#" and self._block and self._block.is_comment(row[1]):
+            self._comments.append(row[0])
+            return False
+        return True
+
+    def _without_footer(self, rows: list[Row]) -> list[Row]:
+        if self._block and (footer := find_footer(rows, self._block)):
+            lines = listing(line for line, _ in rows[-footer:])
+            self.notes.append(f"Skipped totals or remarks below the table, at line {lines}.")
+            return rows[:-footer]
+        return rows
+
+    def _check_saved(self, lines: pd.Index, needed: Collection[str]) -> None:
+        names = {i: name for i, name in enumerate(self.names, start=1) if name in needed}
+        for line, column in self.source.unsaved:
+            if column in names and line in lines:
+                raise ValueError(
+                    f"line {line}, column {names[column]!r}, holds a formula with no saved value; "
+                    "open the workbook in a spreadsheet and save it again"
+                )
+
     def _frame(self, rows: list[Row]) -> pd.DataFrame:
         width = len(self.names)
-        cells = [row if len(row) == width else self._fitted(line, row) for line, row in rows]
-        grid = pa.array(list(chain.from_iterable(cells)), pa.large_string())
+        self.latest = [
+            row if len(row) == width and not self._remarked else self._fitted(line, row)
+            for line, row in rows
+        ]
+        grid = pa.array(list(chain.from_iterable(self.latest)), pa.large_string())
         columns = {
             name: pd.array(grid[position::width], dtype="string[pyarrow]")
             for position, name in enumerate(self.names)
@@ -87,11 +127,16 @@ class Cells:
         return pd.DataFrame(columns, index=pd.Index([line for line, _ in rows], name="line"))
 
     def _fitted(self, line: int, row: Sequence[str]) -> Sequence[str]:
-        """A row of the wrong width, if all that it has too much or too little of is blank."""
+        """A row at the table's width, less blanks, or a word that ends all the latest rows."""
         width = len(self.names)
-        if len(row) > width and is_blank(row[width:]):
+        if self._ends_with_remark(row):
+            self._remarked = self._remarked or (line, row)
             return row[:width]
-        if len(row) < width and self.source.omits_blanks:
+        if self._remarked:
+            line, row = self._remarked
+        elif len(row) > width and is_blank(row[width:]):
+            return row[:width]
+        elif len(row) < width and self.source.omits_blanks:
             return [*row, *[""] * (width - len(row))]
         advice = "correct it"
         if self.source.delimiter:
@@ -100,6 +145,24 @@ class Cells:
             f"line {line} has {counted(len(row), 'cell')}, but the table has "
             f"{counted(width, 'column')}; {advice}"
         )
+
+    def _ends_with_remark(self, row: Sequence[str]) -> bool:
+        """Whether words follow a whole row. After a column of text they may be part of it."""
+        width, block = len(self.names), self._block
+        if block is None or not words_in(row[width:]) or values_in(row[width:]):
+            return False
+        may_be_text = width - 1 not in block.units and words_in(row[width - 1 : width])
+        return not may_be_text and not block.compare(row[:width])[1]
+
+
+def _sample(rows: Iterator[Row]) -> list[Row]:
+    """The first rows, not counting a run of comments above them."""
+    sample = []
+    for row in islice(rows, _MOST_COMMENTS):
+        sample.append(row)
+        if not row[1][0].startswith("#"):
+            break
+    return sample + list(islice(rows, SAMPLE_ROWS - 1))
 
 
 @contextmanager

@@ -21,8 +21,8 @@ class Provenance:
     ----------
     names : all of the file's columns.
     columns : what each input holds.
+    measured : how the response and its sd were written.
     left_out : why each column that was offered as an input is not one.
-    units : the unit typed beside a column's numbers.
     notes : what was skipped or assumed.
     warnings : reasons to doubt any result from this table.
     """
@@ -32,8 +32,8 @@ class Provenance:
     roles: Roles
     names: list[str]
     columns: list[Column]
+    measured: list[Column]
     left_out: dict[str, str]
-    units: dict[str, str]
     notes: list[str]
     warnings: list[str]
 

@@ -1,71 +1,101 @@
-"""Where a table starts and ends, among the titles, units, totals and remarks around it."""
+"""Where a table starts and ends, among the comments, units, totals and legends around it."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from kriglet.app.tables.block import Block, filled_in, values_in, words_in
 from kriglet.app.tables.formats.source import Row
 from kriglet.app.tables.limits import check_limit
-from kriglet.app.tables.names import counted, loose, tidy
-from kriglet.app.tables.values.blanks import NO_NUMBER
-from kriglet.app.tables.values.numbers import looks_like_number
+from kriglet.app.tables.names import counted, name_key
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*", re.IGNORECASE)
+# Units, types, a rule: the most rows that lie between a header and its data.
+_DESCRIBING_ROWS = 3
 
 
 @dataclass
 class Heading:
-    """The header's cells as typed, and how many rows of the sample come before the data."""
+    """The header's cells, how many rows of the sample come before the data, and what it is like."""
 
     header: list[str]
-    start: int
+    start: int = 0
+    block: Block | None = None
     notes: list[str] = field(default_factory=list)
 
 
-def find_layout(sample: list[Row], expected: Collection[str], has_header: bool | None) -> Heading:
+def find_heading(
+    sample: list[Row], expected: Collection[str], has_header: bool | None, is_spaced: bool
+) -> Heading:
     """Lay out a table from its first rows, none of them blank, and names that it should have."""
     rows = [cells for _, cells in sample]
     check_limit("columns", max(len(row) - row.count("") for row in rows))
-    numeric = _numeric_columns(rows)
-    position = None if has_header is False else _header_position(rows, numeric, expected)
+    block = Block.of(rows)
+    names = [_uncommented(row, block, expected, is_spaced) for row in rows]
+    position = None if has_header is False else _header_position(rows, names, block, expected)
     if position is None and has_header:
-        position = 0
+        position = next((i for i, row in enumerate(rows) if not block.is_comment(row)), 0)
 
     if position is None:
-        above = len(list(takewhile(lambda row: _is_title(row) and numeric, rows)))
-        layout = Heading([""] * _usual_width(rows[above:]), above)
-        layout.notes.append("Found no header, so the columns are called column1, column2, …")
+        above = len(list(takewhile(lambda row: _is_prose(row, block), rows)))
+        heading = Heading([""] * block.width, above, block)
+        heading.notes.append("Found no header, so the columns are called column1, column2, …")
     else:
         above = position
-        layout = Heading(_aligned(list(rows[position]), rows[position + 1 :]), position + 1)
-        if len(layout.header) > len(rows[position]):
-            layout.notes.append("The header is one name short: took the first column as unnamed.")
+        heading = Heading(_aligned(names[position], rows[position + 1 :]), position + 1, block)
+        if len(heading.header) > len(names[position]):
+            heading.notes.append("The header is one name short: took the first column as unnamed.")
+        for line, row in sample[position + 1 : -1][:_DESCRIBING_ROWS]:
+            if not block.is_units(row):
+                break
+            heading.notes.append(f"Skipped line {line}, taken for a row of units or types.")
+            heading.start += 1
     if above:
         first = " ".join(rows[0]).strip()[:60]
-        layout.notes.append(f"Skipped {counted(above, 'line')} above the table, from {first!r}.")
-
-    body = rows[layout.start :]
-    if position is not None and body and _is_units(body[0], _numeric_columns(body[1:])):
-        layout.notes.append(f"Skipped line {sample[layout.start][0]}, taken for a row of units.")
-        layout.start += 1
+        heading.notes.append(f"Skipped {counted(above, 'line')} above the table, from {first!r}.")
 
     # Spreadsheets export the empty columns to the right of a table too.
-    while not layout.header[-1].strip() and not any(
-        "".join(row[len(layout.header) - 1 :]).strip() for row in body
-    ):
-        layout.header.pop()
-    return layout
+    while position is not None and not heading.header[-1].strip():
+        if any(filled_in(row[len(heading.header) - 1 :]) for row in rows[heading.start :]):
+            break
+        heading.header.pop()
+    return heading
 
 
-def find_footer(rows: list[Row]) -> int:
-    """How many of a table's last rows are not data: remarks below a gap, and a row of totals."""
-    remarks = len(list(takewhile(lambda row: _is_title(row[1]), reversed(rows))))
-    end = len(rows) - remarks
-    if not (0 < end < len(rows) and rows[end][0] > rows[end - 1][0] + 1):
-        end = len(rows)
+def find_footer(rows: list[Row], block: Block) -> int:
+    """How many of a table's last rows are not data: remarks or a legend, and a row of totals."""
+    end = len(rows)
+    for position in range(len(rows) - 1, 0, -1):
+        line, row = rows[position]
+        if not _is_prose(row, block):
+            break
+        is_sentence = any(" " in cell.strip() for cell in row) or len(row) != block.width
+        is_apart = line > rows[position - 1][0] + 1
+        # Right under the table, a row with any value in it may be a faulty one of the table's.
+        if is_apart or (end == position + 1 and is_sentence and _is_aside(row, block)):
+            end = position
     return len(rows) - end + _ends_with_total([cells for _, cells in rows[:end]])
+
+
+def _is_prose(row: Sequence[str], block: Block) -> bool:
+    """Whether a row has words, and lacks the table's width or its values."""
+    if block.is_comment(row):
+        return True
+    like, unlike = block.compare(row)
+    if len(row) < block.width or filled_in(row[block.width :]):
+        return words_in(row) > 0 and (not like or words_in(row) > block.width - len(block.units))
+    return not like and (bool(unlike) or (block.width > 1 and _is_title(row)))
+
+
+def _is_aside(row: Sequence[str], block: Block) -> bool:
+    """Whether a row has no value, and is no row of labels whose values are yet to come."""
+    is_misplaced = len(row) != block.width or (block.width > 1 and _is_title(row))
+    return is_misplaced and 0 in block.units and not values_in(row)
+
+
+def _is_title(row: Sequence[str]) -> bool:
+    return filled_in(row) == 1 and words_in(row) == 1
 
 
 def _ends_with_total(rows: list[Sequence[str]]) -> bool:
@@ -77,72 +107,60 @@ def _ends_with_total(rows: list[Sequence[str]]) -> bool:
     return not any(row[first : first + 1] == last[first : first + 1] for row in above)
 
 
+def _uncommented(
+    row: Sequence[str], block: Block, expected: Collection[str], is_spaced: bool
+) -> list[str]:
+    """The names that a row would give as a header, less any `#` that only marks a comment."""
+    first, *rest = row
+    if not first.startswith("#") or first in expected:
+        return list(row)
+    if name := first.lstrip("# "):
+        return [name, *rest]
+    return rest if is_spaced or len(row) == block.width + 1 else list(row)
+
+
 def _aligned(header: list[str], body: list[Sequence[str]]) -> list[str]:
-    """The header over its columns: NumPy puts a # before it, and R leaves row numbers unnamed."""
-    widths = {len(row) for row in body}
-    if header[0] == "#" and widths == {len(header) - 1}:
-        return header[1:]
-    is_numbered = all(row[0] == str(number) for number, row in enumerate(body, start=1))
-    if is_numbered and widths == {len(header) + 1} and all(row[-1].strip() for row in body):
-        return ["", *header]
-    return header
+    """The header over its columns: R leaves row numbers unnamed."""
+    return ["", *header] if _lacks_row_numbers(header, body) else header
+
+
+def _lacks_row_numbers(header: list[str], body: list[Sequence[str]]) -> bool:
+    return bool(body) and all(
+        row[0] == str(number) and len(row) == len(header) + 1 and row[-1].strip()
+        for number, row in enumerate(body, start=1)
+    )
 
 
 def _header_position(
-    rows: list[Sequence[str]], numeric: set[int], expected: Collection[str]
+    rows: list[Sequence[str]], names: list[list[str]], block: Block, expected: Collection[str]
 ) -> int | None:
-    wanted = {loose(name) for name in expected}
-    half = _usual_width(rows) / 2
+    wanted = set(map(name_key, expected))
+    half = block.width / 2
+    is_comment = [block.is_comment(row) for row in rows]
+    top = next((i for i, row in enumerate(rows) if not is_comment[i] and block.is_data(row)), None)
 
-    def is_data(row: Sequence[str]) -> bool:
-        return bool(numeric) and _filled(row) > half and not _labels(row, numeric)
+    def hits(position: int) -> int:
+        return len(wanted & set(map(name_key, names[position])))
 
+    def fits(position: int) -> bool:
+        row = names[position]
+        is_whole = len(row) >= block.width and not filled_in(row[block.width :])
+        return is_whole or _lacks_row_numbers(row, rows[position + 1 :])
+
+    def merit(position: int) -> tuple[int, ...]:
+        is_likely = not block.is_data(rows[position])
+        plain = not is_comment[position]
+        return hits(position), is_likely, fits(position), plain, words_in(names[position])
+
+    # A comment names the columns only if it has a name for each.
+    possible = [i for i in range(len(rows)) if not is_comment[i] or fits(i)]
     # A header may hold numbers (years, wavelengths), but then a wanted name gives it away.
-    candidates = [i for i, row in enumerate(rows) if wanted & set(map(loose, row))]
-    if not any(_filled(rows[i]) > half for i in candidates):
-        leading = takewhile(lambda i: not is_data(rows[i]), range(len(rows)))
-        candidates = [i for i in leading if _filled(rows[i]) >= half]
-
-    def merit(position: int) -> tuple[int, int]:
-        row = rows[position]
-        return len(wanted & set(map(loose, row))), _labels(row, range(len(row)))
-
+    candidates = [i for i in possible if hits(i)]
+    if not any(filled_in(names[i]) > half for i in candidates):
+        candidates = [i for i in possible if top is None or i < top]
+        candidates = [i for i in candidates if filled_in(names[i]) >= half]
+        if all(re.fullmatch(r"column\d+", name) for name in wanted):
+            candidates = [i for i in candidates if not is_comment[i] and (fits(i) or not wanted)]
     best = max(candidates, key=merit, default=None)
-    is_lone_title = best is not None and half >= 1 and _is_title(rows[best]) and not merit(best)[0]
+    is_lone_title = best is not None and half >= 1 and _is_title(rows[best]) and not hits(best)
     return None if is_lone_title else best
-
-
-def _numeric_columns(rows: list[Sequence[str]]) -> set[int]:
-    """The positions at which most of the later rows' filled cells hold a number."""
-    balance: Counter[int] = Counter()
-    for row in rows[len(rows) // 2 :][-30:]:
-        for position, cell in enumerate(row):
-            if loose(cell) not in NO_NUMBER:
-                balance[position] += 1 if looks_like_number(cell) else -1
-    return set(+balance)
-
-
-def _labels(row: Sequence[str], positions: Collection[int]) -> int:
-    """How many of the row's cells at these positions hold words."""
-    cells = (row[position] for position in positions if position < len(row))
-    return sum(loose(cell) not in NO_NUMBER and not looks_like_number(cell) for cell in cells)
-
-
-def _is_title(row: Sequence[str]) -> bool:
-    return _filled(row) == 1 and _labels(row, range(len(row))) == 1
-
-
-def _is_units(row: Sequence[str], numeric: set[int]) -> bool:
-    numbers = any(looks_like_number(cell) for cell in row)
-    return not numbers and len(numeric) >= 2 and _labels(row, numeric) > 0
-
-
-def _filled(row: Sequence[str]) -> int:
-    return sum(bool(tidy(cell)) for cell in row)
-
-
-def _usual_width(rows: list[Sequence[str]]) -> int:
-    """The commonest width, less the empty columns at the right."""
-    counts = Counter(map(len, rows))
-    width = max(counts, key=lambda each: (counts[each], each))
-    return min(width, max(i + 1 for row in rows for i, cell in enumerate(row) if cell.strip()))

@@ -6,6 +6,7 @@ LIMITS = {
     "columns": 2_000,
     "cells": 200_000_000,
     "categories": 20_000,
+    "characters": 2_000_000,
 }
 
 
@@ -21,3 +22,8 @@ def check_shape(rows: int, columns: int) -> None:
     check_limit("columns", columns)
     check_limit("rows", rows)
     check_limit("cells", rows * columns)
+
+
+def check_line(length: int, owner: str = "a line") -> None:
+    """Refuse a line of text that is too long to be a table's row."""
+    check_limit("characters", length, owner, "check that the file is a table")

@@ -1,27 +1,23 @@
-"""Column names and category labels, matched as a person would match them."""
+"""Column names, matched as a person would match them."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+
+from kriglet.encoding.text.labels import loose, tidy
 
 _LISTED = 12
 
 
-def tidy(text: str) -> str:
-    """The text without stray spaces or padding, and with its accents composed."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
-
-
-def loose(text: str) -> str:
-    """What two spellings share when they differ only in letter case or spacing."""
-    return tidy(text).casefold()
+def name_key(name: str) -> str:
+    """What spellings of one name share. A header may be a comment, and start with `#`."""
+    return loose(name).lstrip("# ") or loose(name)
 
 
 def find_name(wanted: str, names: Sequence[str], purpose: str, what: str = "column") -> str:
     """The one of `names` that `wanted` means, or an error that offers the nearest."""
     if wanted in names:
         return wanted
-    alike = [name for name in names if loose(name) == loose(wanted)]
+    alike = [name for name in names if name_key(name) == name_key(wanted)]
     if len(alike) == 1:
         return alike[0]
     by_key = {loose(name): name for name in names}

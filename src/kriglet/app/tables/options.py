@@ -15,7 +15,8 @@ class ReadOptions:
     encoding : the name of a Python codec.
     sheet : the name of a workbook's sheet.
     header : whether a row names the columns.
-    missing : further spellings of a blank cell.
+    missing : further spellings of a blank cell, each for every column or as `COLUMN=CODE`.
+    not_missing : values that look like a code for missing, but are real.
     """
 
     delimiter: str | None = None
@@ -25,3 +26,4 @@ class ReadOptions:
     sheet: str | None = None
     header: bool | None = None
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """Stream a table through a fitted model, and write the predictions beside its rows."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,17 +9,20 @@ import pandas as pd
 
 from kriglet.app.tables.cells import Cells, open_cells
 from kriglet.app.tables.columns import ColumnReader, check_noise
-from kriglet.app.tables.names import counted, find_name, listing, loose
+from kriglet.app.tables.names import counted, find_name, listing
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.writers import open_writer
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.text.labels import loose
 from kriglet.runtime import progress
-from kriglet.runtime.arrays import blocks
+from kriglet.runtime.arrays import Floats, blocks
 from kriglet.runtime.files import PathLike
 from kriglet.runtime.parallel import distribute
 
 _BLOCK_ROWS = 5_000
+# An sd warrants two digits at most. The rest keep sums and differences of predictions sound.
+_DIGITS = 5
 
 
 @dataclass(frozen=True)
@@ -31,12 +35,14 @@ class Request:
     quantiles : levels, each of which gets a column.
     thresholds : values, each of which gets a column with the chance of exceeding it.
     noise : the column that holds each new measurement's known sd.
+    reasons : whether to add why each unfamiliar row is so.
     """
 
     level: float = 0.95
     quantiles: tuple[float, ...] = ()
     thresholds: tuple[float, ...] = ()
     noise: str | None = None
+    reasons: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -45,6 +51,7 @@ class Request:
             *(f"q{level:.15g}" for level in self.quantiles),
             *(f"p_above_{value:.15g}" for value in self.thresholds),
             "unfamiliar",
+            *["unfamiliar_reason"] * self.reasons,
         ]
 
 
@@ -61,24 +68,27 @@ def write_predictions(
     if request.noise and request.noise not in [column.name for column in columns]:
         columns.append(Column(request.noise, "number"))
     names = [column.name for column in columns]
-    rows = unfamiliar = 0
+    rows, reasons = 0, Counter[str]()
     with open_cells(table, options, names if encoder.by_name else (), streamed=True) as cells:
         sources = _sources(cells, encoder, names)
-        units = dict(getattr(model, "units_", {}))
-        reader = ColumnReader(options, cells.source.delimiter, cells.notes, units)
+        reader = ColumnReader(cells, options, columns)
+        kinds = {column.name: column.kind for column in columns}
         header = cells.header + _added_names(cells, request)
         with open_writer(output, header, [table]) as write, progress.task("Predicting"):
-            for chunk in cells.chunks():
-                values = reader.convert(chunk[sources].set_axis(names, axis=1), columns)
+            for chunk in cells.chunks(sources):
+                values = reader.convert(chunk[sources].set_axis(names, axis=1), kinds)
                 parts = [(values.iloc[part], request) for part in blocks(len(values), _BLOCK_ROWS)]
                 results = pd.concat(distribute(_results, model, parts, "These rows"))
-                write(pd.concat([chunk, results], axis=1))
+                write(
+                    pd.concat([chunk, results.iloc[:, : len(request.names)]], axis=1), cells.latest
+                )
                 rows += len(chunk)
-                unfamiliar += int((results["unfamiliar"] == "yes").sum())
-    if unfamiliar:
+                reasons.update(filter(None, results.iloc[:, -1]))
+    if reasons:
+        commonest = "; ".join(f"in {count:,}, {why}" for why, count in reasons.most_common(3))
         cells.notes.append(
-            f"Marked {unfamiliar:,} of {counted(rows, 'row')} as unfamiliar: "
-            "they are unlike the training rows, so trust their predictions less."
+            f"Marked {reasons.total():,} of {counted(rows, 'row')} as unfamiliar, "
+            f"so trust their predictions less: {commonest}{'; …' if len(reasons) > 3 else '.'}"
         )
     return cells.notes
 
@@ -104,17 +114,34 @@ def _added_names(cells: Cells, request: Request) -> list[str]:
 
 
 def _results(model: Any, job: tuple[pd.DataFrame, Request]) -> pd.DataFrame:
+    """A column for each of the request's names; the last holds the reasons, asked for or not."""
     values, request = job
     known = {"noise_sd": check_noise(values[request.noise])} if request.noise else {}
     # A model fitted on an array counts the columns, those that it left out too.
     inputs = values.reindex(columns=list(model.encoder_.names))
     predictive = model.predict_distribution(inputs, **known)
-    results = [
+    amounts = [
         predictive.mean,
         predictive.sd,
         *predictive.interval(request.level),
         *(predictive.quantile(level) for level in request.quantiles),
-        *(np.clip(1 - predictive.cdf(value), 0, 1) for value in request.thresholds),
-        pd.array(np.where(model.unfamiliar(inputs), "yes", "no"), dtype="string[pyarrow]"),
     ]
-    return pd.DataFrame(dict(enumerate(results)), values.index).set_axis(request.names, axis=1)
+    spread = np.fmin(amounts[1], amounts[3] - amounts[2])  # heavy tails may have no finite sd
+    chances = [np.clip(1 - predictive.cdf(value), 0, 1) for value in request.thresholds]
+    marks, reasons = model.unfamiliar(inputs, return_reason=True)
+    results = [
+        *(_rounded(amount, spread) for amount in amounts),
+        *(_rounded(chance, 1 - chance) for chance in chances),
+        pd.array(np.where(marks, "yes", "no"), dtype="string[pyarrow]"),
+        pd.array(reasons, dtype="string[pyarrow]"),
+    ]
+    return pd.DataFrame(dict(enumerate(results)), values.index)
+
+
+def _rounded(values: Floats, scale: Floats) -> Floats:
+    """Each value to the leading digits of its `scale`, or to its own if it is the smaller."""
+    with np.errstate(all="ignore"):
+        size = np.fmax(np.fmin(scale, np.abs(values)), 1e-10 * np.abs(values))
+        places = _DIGITS - 1 - np.floor(np.log10(size))
+    places = np.nan_to_num(places, posinf=0, neginf=0).astype(int)
+    return np.array(list(map(round, values.tolist(), places.tolist())))

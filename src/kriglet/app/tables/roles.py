@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kriglet.app.tables.names import find_name, loose
+from kriglet.app.tables.names import find_name, name_key
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ class Roles:
             return None if typed is None else find_name(typed, names, option)
 
         def several(typed: Sequence[str], option: str) -> tuple[str, ...]:
-            whole = set(map(loose, names))
-            pieces = [[entry] if loose(entry) in whole else entry.split(",") for entry in typed]
+            whole = set(map(name_key, names))
+            pieces = [[entry] if name_key(entry) in whole else entry.split(",") for entry in typed]
             return tuple(find_name(name, names, option) for piece in pieces for name in piece)
 
         target = find_name(self.target, names, "--target")

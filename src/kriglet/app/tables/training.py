@@ -1,25 +1,28 @@
 """Read a table that has a response."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from kriglet.app.tables.cells import Cells, display_name, open_cells
-from kriglet.app.tables.columns import ColumnReader, check_noise
+from kriglet.app.tables.columns import ColumnReader, check_noise, spelled_as
 from kriglet.app.tables.labeled import LabeledTable, Provenance
 from kriglet.app.tables.leaks import near_copies
 from kriglet.app.tables.limits import check_limit
-from kriglet.app.tables.names import counted, find_name
+from kriglet.app.tables.names import counted, find_name, listing
 from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.responses import limits_of, typed_responses
 from kriglet.app.tables.roles import Roles
-from kriglet.app.tables.values.blanks import NO_NUMBER
-from kriglet.app.tables.values.numbers import Numbers, split_bounds
 from kriglet.encoding.columns import Column
-from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.encoder import Settled
+from kriglet.encoding.screening import UNKNOWN_FORM, Screening
+from kriglet.encoding.text.kinds import Kind
+from kriglet.encoding.text.labels import label_key
 from kriglet.estimators.validation import check_groups
 from kriglet.runtime import progress
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Ints
 from kriglet.runtime.files import PathLike
 
 
@@ -27,16 +30,22 @@ def read_training(path: PathLike, roles: Roles, options: ReadOptions | None = No
     """Read a table to learn from, working out what each column holds."""
     options = options or ReadOptions()
     with progress.task("Reading"), open_cells(path, options, [roles.target]) as cells:
-        roles = roles.resolved(cells.names)
-        reader = ColumnReader(options, cells.source.delimiter, cells.notes)
-        text = _rows_with_response(cells, reader, roles.target)
+        is_named, roles = bool(roles.use), roles.resolved(cells.names)
+        reader = ColumnReader(cells, options)
+        parts = (roles.target, roles.group, roles.time, roles.noise)
+        text = cells.whole([name for name in cells.names if name in (*roles.use, *parts)])
+        typed = typed_responses(text[roles.target], reader)
         codes = {*roles.categorical, *cells.source.categorical}
-        names = [name for name in cells.names if name in (*roles.use, roles.time)]
-        columns = [reader.infer(text[name], name in codes) for name in names]
-        if roles.group and roles.group not in names:
-            columns.append(reader.categories(text[roles.group]))
-        data = _convert(path, cells, reader, text, columns, roles)
-        return _without_useless_inputs(data)
+        kinds: dict[str, Kind] = {
+            name: "category" if name in codes else reader.kind_of(text[name][typed.index])
+            for name in cells.names
+            if name in (*roles.use, roles.time)
+        }
+        if roles.group:
+            kinds.setdefault(roles.group, "category")
+        data = _convert(path, cells, reader, text, typed, kinds, roles)
+        kept = {*(roles.use if is_named else ()), *filter(None, [roles.time])}
+        return _screened(data, reader, kinds, codes, kept)
 
 
 def read_test(
@@ -49,27 +58,12 @@ def read_test(
     wanted = [roles.target, *roles.use, *filter(None, [roles.noise])]
     with progress.task("Reading"), open_cells(path, options, wanted) as cells:
         found = [find_name(name, cells.names, "the training table has it") for name in wanted]
-        reader = ColumnReader(options, cells.source.delimiter, cells.notes, dict(known.units))
-        text = _rows_with_response(cells, reader, found[0])[found].set_axis(wanted, axis=1)
-        return _convert(path, cells, reader, text, known.columns, roles)
-
-
-def _rows_with_response(cells: Cells, reader: ColumnReader, target: str) -> pd.DataFrame:
-    text = cells.whole()
-    responses = reader.filled(text[target], NO_NUMBER)
-    if responses.empty:
-        raise ValueError(f"the response, {target!r}, is blank in every row")
-    if Numbers.scan(split_bounds(responses.iloc[:1000])[0]).share < 0.5:
-        raise ValueError(
-            f"the response must be a number, but {target!r} holds text "
-            f"such as {responses.iloc[0][:60]!r}"
-        )
-    if len(blank := text.index.difference(responses.index)):
-        cells.notes.append(
-            f"Left out {counted(len(blank), 'row')} without a value for {target!r} "
-            f"({'the first on ' if len(blank) > 1 else ''}line {blank[0]})."
-        )
-    return text.loc[responses.index].assign(**{target: responses})
+        reader = ColumnReader(cells, options, [*known.columns, *known.measured])
+        text = cells.whole(found).set_axis(wanted, axis=1)
+        kinds = {column.name: column.kind for column in known.columns}
+        typed = typed_responses(text[roles.target], reader)
+        data = _convert(path, cells, reader, text, typed, kinds, roles)
+        return replace(data, reading=replace(data.reading, columns=known.columns))
 
 
 def _convert(
@@ -77,56 +71,61 @@ def _convert(
     cells: Cells,
     reader: ColumnReader,
     text: pd.DataFrame,
-    columns: list[Column],
+    typed: pd.DataFrame,
+    kinds: Mapping[str, Kind],
     roles: Roles,
 ) -> LabeledTable:
-    text[roles.target], below, above = split_bounds(text[roles.target])
-    numeric = [Column(name, "number") for name in (roles.target, roles.noise) if name]
-    values = reader.convert(text, [*columns, *numeric])
-    y = values[roles.target].to_numpy(dtype=float)
-    if np.isnan(y).any():
-        raise ValueError(
-            f"line {text.index[np.isnan(y)][0]}: the response is a sign with no number"
+    measured: dict[str, Kind] = {name: "number" for name in (roles.target, roles.noise) if name}
+    answered = text.loc[typed.index]
+    answered[roles.target] = typed["text"]
+    values = reader.convert(answered, {**kinds, **measured})
+    # A code for missing is known only once it has been read as a number.
+    is_bound = typed["below"] | typed["above"]
+    values = values[values[roles.target].notna() | is_bound]
+    if values.empty:
+        raise ValueError(f"the response, {roles.target!r}, is blank in every row")
+    if len(blank := text.index.difference(values.index)):
+        reader.note(
+            f"Left out {counted(len(blank), 'row')} without a value for {roles.target!r} "
+            f"({'the first on ' if len(blank) > 1 else ''}line {blank[0]})."
         )
+    y, low, high = limits_of(values[roles.target], typed.loc[values.index], roles, reader)
+    values[roles.target] = np.where((y <= low) | (y >= high), np.nan, y)
+    reader.refuse_likely_codes(values)
 
-    inputs = [column for column in columns if column.name in roles.use]
     reading = Provenance(
         file=display_name(path),
         description=cells.source.description,
         roles=roles,
         names=cells.names,
-        columns=inputs,
+        columns=[],
+        measured=[Column(name, "number", notation=reader.notation(name)) for name in measured],
         left_out={},
-        units=reader.units,
         notes=cells.notes,
         warnings=[],
     )
     data = LabeledTable(
-        values[[column.name for column in inputs]],
+        values[[name for name in kinds if name in roles.use]],
         y,
-        *_limits(y, below.to_numpy(dtype=bool), above.to_numpy(dtype=bool), roles),
-        groups=check_groups(values[roles.group], len(y)) if roles.group else None,
+        low,
+        high,
+        groups=_groups(values[roles.group], roles) if roles.group else None,
         times=_moments(values[roles.time]) if roles.time else None,
         noise_sd=check_noise(values[roles.noise]) if roles.noise else None,
         reading=reading,
     )
     if data.is_censored:
-        cells.notes.append(
+        reader.note(
             f"Took {counted(int(np.sum(data.side != 0)), 'response')} as censored: "
             f"{np.sum(data.side < 0):,} below a limit and {np.sum(data.side > 0):,} above one."
         )
     return data
 
 
-def _limits(y: Floats, below: np.ndarray, above: np.ndarray, roles: Roles) -> tuple[Floats, Floats]:
-    """A bound typed in a cell takes the place of the limits that were given for every row."""
-    low = -np.inf if roles.censor_low is None else roles.censor_low
-    high = np.inf if roles.censor_high is None else roles.censor_high
-    if not low < high:
-        raise ValueError("--censor-low must be below --censor-high")
-    return np.select([below, above], [y, -np.inf], low), np.select(
-        [above, below], [y, np.inf], high
-    )
+def _groups(labels: pd.Series, roles: Roles) -> Ints | None:
+    if isinstance(labels.dtype, pd.CategoricalDtype) and roles.group not in roles.categorical:
+        labels = labels.map(label_key, na_action="ignore")
+    return check_groups(labels, len(labels))
 
 
 def _moments(times: pd.Series) -> Ints:
@@ -137,22 +136,42 @@ def _moments(times: pd.Series) -> Ints:
     return pd.factorize(times, sort=True)[0]
 
 
-def _without_useless_inputs(data: LabeledTable) -> LabeledTable:
+def _screened(
+    data: LabeledTable,
+    reader: ColumnReader,
+    kinds: Mapping[str, Kind],
+    codes: set[str],
+    kept: set[str],
+) -> LabeledTable:
+    """The table without its useless inputs, and with one spelling for each category."""
     known = data.reading
-    marked = [name for name in known.roles.categorical if name in data.X]
-    encoder = TableEncoder.learn(data.X, marked)
-    for column in encoder.columns:
-        advice = "leave it out with --drop"
-        check_limit("categories", len(column.levels), f"column {column.name!r}", advice)
+    found = {n: Column.learn(data.X[n], kinds[n], reader.notation(n)) for n in data.X.columns}
+    columns, left_out = Screening(data.X, list(found.values()), data.y, codes, kept).inputs()
+    inputs = data.X[[column.name for column in columns]].copy()
+    for column in columns:
+        name, advice = column.name, "leave it out with --drop"
+        check_limit("categories", len(column.levels), f"column {name!r}", advice)
+        if merged := sorted(set(found[name].levels) - set(column.levels)):
+            inputs[name] = spelled_as(column.levels, inputs[name])
+            reader.note(
+                f"In {name!r}, {listing(merged)} counted as other spellings of a category; "
+                "--categorical keeps spellings apart."
+            )
+        elif name not in codes and len(set(map(label_key, column.levels))) < len(column.levels):
+            reader.note(f"In {name!r}, like spellings stay apart, since their responses differ.")
 
-    kept = [column.name for column in encoder.columns]
+    warnings = near_copies(inputs, data.y, known.roles.target)
+    for name, why in left_out.items():
+        advice = "" if why.startswith("blank") else " Naming it in --use keeps it."
+        said = warnings if why.startswith(UNKNOWN_FORM) else known.notes
+        said.append(f"Left out {name!r}, {why}.{advice}")
+    marked = tuple(name for name in known.roles.categorical if name in inputs)
     reading = replace(
         known,
-        roles=replace(known.roles, use=tuple(kept), categorical=tuple(marked)),
-        columns=[column for column in known.columns if column.name in kept],
-        left_out=encoder.left_out,
-        notes=known.notes
-        + [f"Left out {name!r}, {why}." for name, why in encoder.left_out.items()],
-        warnings=near_copies(data.X[kept], data.y, known.roles.target),
+        roles=replace(known.roles, use=tuple(inputs.columns), categorical=marked),
+        columns=list(columns),
+        left_out=left_out,
+        warnings=warnings,
     )
-    return replace(data, X=data.X[kept], reading=reading)
+    settled = Settled({column.name: column.notation for column in columns})
+    return replace(data, X=settled.mark(inputs), reading=reading)

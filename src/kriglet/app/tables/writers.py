@@ -5,10 +5,11 @@ import gzip
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import zip_longest
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import openpyxl
 import pandas as pd
@@ -16,11 +17,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from openpyxl.cell import WriteOnlyCell
 
-from kriglet.app.tables.values.numbers import NUMBER
+from kriglet.app.tables.formats.source import SheetCell
+from kriglet.encoding.text.numbers import NUMBER
 from kriglet.runtime.files import PathLike, atomic_write
-
-# Takes a chunk of rows: columns of text, and columns of numbers.
-Write = Callable[[pd.DataFrame], None]
 
 _FORMULA = r"^(?:\s*[=+\-@]\s*\S|[\t\r])"
 _HARMLESS = rf"^\s*(?:{NUMBER.pattern}\s*%?|-+)\s*$"
@@ -28,6 +27,11 @@ _XLSX_ROWS, _XLSX_CHARACTERS = 1_048_576, 32_767
 # XML cannot hold these, so a workbook spells them as _x001B_, and escapes that spelling too.
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Write(Protocol):
+    def __call__(self, chunk: pd.DataFrame, originals: Sequence[Sequence[str]] = (), /) -> None:
+        """Write columns of text and of numbers. `originals` are each row's first cells, as read."""
 
 
 @contextmanager
@@ -58,7 +62,7 @@ class _Delimited:
         self.stream, self.delimiter = stream, delimiter
         self.pending = [delimiter.join(_fields(pa.array(header)).to_pylist())]
 
-    def __call__(self, chunk: pd.DataFrame) -> None:
+    def __call__(self, chunk: pd.DataFrame, originals: Sequence[Sequence[str]] = ()) -> None:
         columns = [_fields(pa.array(cells)) for _, cells in chunk.items()]
         lines = pc.binary_join_element_wise(*columns, self.delimiter).to_pylist()
         text = "\n".join([*self.pending, *lines, ""])
@@ -91,13 +95,13 @@ def _workbook(stream: IO[bytes], header: list[str]) -> Iterator[Write]:
     sheet.freeze_panes = "A2"
     rows = 1
 
-    def write(chunk: pd.DataFrame) -> None:
+    def write(chunk: pd.DataFrame, originals: Sequence[Sequence[str]] = ()) -> None:
         nonlocal rows
         rows += len(chunk)
         if rows > _XLSX_ROWS:
             raise ValueError(f"a sheet holds at most {_XLSX_ROWS:,} rows; write CSV instead")
-        for row in chunk.itertuples(index=False):
-            sheet.append([_sheet_value(sheet, cell) for cell in row])
+        for row, first in zip_longest(chunk.itertuples(index=False), originals, fillvalue=()):
+            sheet.append([_sheet_value(sheet, cell) for cell in (*first, *row[len(first) :])])
 
     try:
         sheet.append([_sheet_text(sheet, name) for name in header])
@@ -110,6 +114,8 @@ def _workbook(stream: IO[bytes], header: list[str]) -> Iterator[Write]:
 
 def _sheet_value(sheet: Any, cell: str | float) -> Any:
     """A number or a date if a spreadsheet would show it as it was typed, otherwise text."""
+    if isinstance(cell, SheetCell):
+        return _sheet_copy(sheet, cell)
     if not isinstance(cell, str):
         return cell if math.isfinite(cell) else str(cell)
     if match := re.fullmatch(r"-?(?:0|[1-9][0-9]*)(\.[0-9]+)?", cell):
@@ -122,6 +128,19 @@ def _sheet_value(sheet: Any, cell: str | float) -> Any:
         with suppress(ValueError):
             return datetime.date.fromisoformat(cell)
     return _sheet_text(sheet, cell) if cell else None
+
+
+def _sheet_copy(sheet: Any, cell: SheetCell) -> Any:
+    if isinstance(cell.value, str):
+        copy = _sheet_text(sheet, str(cell))
+        copy.data_type = "e" if cell.data_type == "e" else "s"
+    elif type(cell.value) in (int, float):
+        copy = WriteOnlyCell(sheet, repr(cell.value))  # openpyxl would round to 16 digits
+        copy.data_type = "n"
+    else:
+        copy = WriteOnlyCell(sheet, cell.value)
+    copy.number_format = cell.number_format or copy.number_format
+    return copy
 
 
 def _sheet_text(sheet: Any, text: str) -> Any:

@@ -6,19 +6,22 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from functools import partial
+from itertools import chain
 from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
 from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source, is_blank
-from kriglet.app.tables.names import loose
+from kriglet.app.tables.limits import LIMITS, check_line
+from kriglet.app.tables.names import name_key
 from kriglet.app.tables.options import ReadOptions
-from kriglet.app.tables.values.numbers import looks_like_number
+from kriglet.encoding.text.numbers import looks_like_number
 
 # In order of preference: a comma may be a decimal mark, and a space part of any cell.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
+_GUESSED = "Read the text as Windows-1252; if letters look wrong, name another with --encoding."
 _EXCEL_HINT = re.compile(r"sep=(.)\s*")
 _LONGEST_CELL = 10_000_000
 _SAMPLE_CHARACTERS = 200_000
@@ -52,6 +55,7 @@ def open_delimited(
         f"{encoding} text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}",
         delimiter,
         row_count=max(head.count(b"\n"), head.count(b"\r")),
+        notes=[_GUESSED] if match.encoding == "cp1252" and not options.encoding else [],
     )
 
 
@@ -73,18 +77,27 @@ def _not_text_in(encoding: str) -> ValueError:
 
 
 def _lines(stream: IO[bytes], encoding: str) -> Iterator[str]:
+    longest = LIMITS["characters"]
+    read_line = partial(io.TextIOWrapper(stream, encoding, newline="").readline, longest + 1)
     try:
-        yield from io.TextIOWrapper(stream, encoding, newline="")
+        for number, line in enumerate(iter(read_line, ""), start=1):
+            if len(line) > longest:
+                check_line(len(line), f"line {number}")
+            yield line
     except UnicodeError as error:
         raise _not_text_in(f"{_ENCODINGS.get(encoding, encoding)} throughout") from error
 
 
 def _sample(lines: Iterator[str]) -> list[str]:
-    """The first lines; fewer if they are very long."""
-    sample, length = [], 0
-    for line in islice(lines, SAMPLE_ROWS):
-        sample.append(line)
-        if (length := length + len(line)) > _SAMPLE_CHARACTERS:
+    """The first lines, not counting comments; fewer if they are very long."""
+    sample, length, rows = [], 0, 0
+    for line in lines:
+        is_comment = line.startswith("#")
+        # A lone quotation mark in a comment above the table would take in the lines below.
+        is_open = is_comment and not rows and line.count('"') % 2
+        sample.append(line.replace('"', "'") if is_open else line)
+        length, rows = length + len(line), rows + (not is_comment)
+        if length > _SAMPLE_CHARACTERS or rows == SAMPLE_ROWS:
             break
     return sample
 
@@ -125,17 +138,21 @@ def _choose_delimiter(sample: list[str], expected: Collection[str]) -> str:
     """The delimiter that brings out the expected names, and cuts most rows to one width."""
     if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
         return hint[1]
-    wanted = {loose(name) for name in expected}
+    wanted = set(map(name_key, expected))
 
     def merit(delimiter: str) -> tuple[bool, bool, int]:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows += (row for row in _reader(sample, delimiter, sample) if not is_blank(row))
-        widths = Counter(map(len, rows))
-        headers = [row for row in rows if wanted and wanted <= set(map(loose, row))]
-        if headers:
-            return max((True, len(row) > 1, widths[len(row)]) for row in headers)
-        return False, False, max((n for width, n in widths.items() if width > 1), default=0)
+        widths = Counter(len(row) for row in rows if not row[0].startswith("# "))
+        merits = [(False, False, max((n for width, n in widths.items() if width > 1), default=0))]
+        for row in rows:
+            if wanted and wanted <= set(map(name_key, row)):
+                matching = max(widths[len(row)], widths[len(row) - (row[0] == "#")])
+                # Any comment may hold a name, but one that is the header has a name a column.
+                if not row[0].startswith("#") or (len(row) > 1 and matching > len(rows) / 4):
+                    merits.append((True, len(row) > 1, matching))
+        return max(merits)
 
     # Columns lined up with spaces often have a tab among them too.
     aligned = sum("  " in line.strip() for line in sample) > len(sample) / 2

@@ -13,7 +13,7 @@ from kriglet.app.tables.formats.delimited import open_delimited
 from kriglet.app.tables.formats.parquet import open_parquet
 from kriglet.app.tables.formats.source import Source
 from kriglet.app.tables.formats.workbook import open_workbook
-from kriglet.app.tables.limits import LIMITS, check_limit
+from kriglet.app.tables.limits import LIMITS, check_limit, check_line
 from kriglet.app.tables.options import ReadOptions
 from kriglet.runtime.files import PathLike
 
@@ -47,19 +47,20 @@ def _open_format(
     stream: IO[bytes], options: ReadOptions, expected: Collection[str], streamed: bool
 ) -> Source:
     head = stream.read(_HEAD_BYTES)
-    if head.startswith(_OLD_EXCEL):
-        raise ValueError("this is an old or password-protected Excel file; save it as xlsx or CSV")
-    if head.startswith(_ZIP):
+    if head.startswith((_ZIP, _OLD_EXCEL)):
         return open_workbook(io.BytesIO(_whole(head, stream)), options.sheet, expected)
     if head.startswith(_PARQUET):
         return open_parquet(_whole(head, stream))
-    return open_delimited(head if streamed else _whole(head, stream), stream, options, expected)
+    head = head if streamed else _whole(head, stream, is_text=True)
+    return open_delimited(head, stream, options, expected)
 
 
-def _whole(head: bytes, stream: IO[bytes]) -> bytes:
-    content = io.BytesIO(head)
-    content.seek(0, io.SEEK_END)
-    while content.tell() <= LIMITS["bytes"] and (block := stream.read(_HEAD_BYTES)):
+def _whole(head: bytes, stream: IO[bytes], is_text: bool = False) -> bytes:
+    content, block = io.BytesIO(), head
+    while block and content.tell() <= LIMITS["bytes"]:
+        if is_text and len(block) == _HEAD_BYTES and b"\n" not in block and b"\r" not in block:
+            check_line(len(block))
         content.write(block)
+        block = stream.read(_HEAD_BYTES)
     check_limit("bytes", content.tell())
     return content.getvalue()

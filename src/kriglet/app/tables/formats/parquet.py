@@ -3,23 +3,29 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import pandas as pd
+import pandas.core.arrays.arrow.extension_types  # so that Arrow knows periods
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kriglet.app.tables.formats.source import Source
+from kriglet.encoding.encoder import UNNAMED_INDEX
+
+_INDEX = "__index_level_"
 
 
 def open_parquet(content: bytes) -> Source:
     """The rows of a Parquet file, with each value spelled so that it reads back exactly."""
     with _damage_explained():
         file = pq.ParquetFile(pa.BufferReader(content))
-        # pandas stores an unnamed index as a column.
-        fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
-    header = [field.name for field in fields]
+        # pandas stores an unnamed index as a column, which says something if it holds dates.
+        stored = file.schema_arrow
+        fields = [f for f in stored if not f.name.startswith(_INDEX) or _is_dated(f.type)]
+    names = [field.name for field in fields]
     return Source(
-        enumerate(_rows(file, header), start=1),
+        enumerate(_rows(file, names), start=1),
         "Parquet",
-        header=header,
+        header=[UNNAMED_INDEX if name.startswith(_INDEX) else name for name in names],
         categorical=[field.name for field in fields if pa.types.is_dictionary(field.type)],
         row_count=file.metadata.num_rows,
     )
@@ -39,7 +45,20 @@ def _rows(file: pq.ParquetFile, header: list[str]) -> Iterator[tuple[str, ...]]:
             yield from zip(*map(_texts, batch.columns), strict=True)
 
 
+def _is_dated(kind: pa.DataType) -> bool:
+    return pa.types.is_timestamp(kind) or pa.types.is_date(kind) or _is_period(kind)
+
+
+def _is_period(kind: pa.DataType) -> bool:
+    return getattr(kind, "extension_name", "") == "pandas.period"
+
+
 def _texts(column: pa.Array) -> list[str]:
+    # Both are stored as counts of ticks, whose length varies from file to file.
+    if pa.types.is_duration(column.type):
+        return column.to_pandas().map(str).replace("NaT", "").tolist()
+    if _is_period(column.type):
+        column = pa.array(pd.Series(column.to_pandas()).dt.to_timestamp())
     try:
         return column.cast(pa.string()).fill_null("").to_pylist()
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structs, raw bytes

@@ -2,12 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 # The number that the user sees beside a row in an editor or a spreadsheet, and the row's cells.
 Row = tuple[int, Sequence[str]]
 
 # How many rows are looked at to find the delimiter and the header.
 SAMPLE_ROWS = 200
+
+
+class SheetCell(str):
+    """The text of a workbook's cell, which remembers what the workbook held."""
+
+    __slots__ = ("data_type", "number_format", "value")
+
+    value: Any
+    data_type: str
+    number_format: str | None
 
 
 @dataclass
@@ -22,6 +33,7 @@ class Source:
     categorical : the columns that the format itself marks as categories.
     omits_blanks : whether a row may end early because its last cells are blank.
     row_count : how many rows there are at most, if that is known beforehand.
+    unsaved : the row and column, from 1, of each formula that has no saved value.
     """
 
     rows: Iterator[Row]
@@ -32,6 +44,7 @@ class Source:
     omits_blanks: bool = False
     row_count: int = 0
     notes: list[str] = field(default_factory=list)
+    unsaved: list[tuple[int, int]] = field(default_factory=list)
 
 
 def is_blank(cells: Sequence[str]) -> bool:

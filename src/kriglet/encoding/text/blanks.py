@@ -5,13 +5,14 @@ from collections.abc import Collection
 import pandas as pd
 
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+_RUNS = {sign * length for sign in "*-–—." for length in range(1, 13)}
 
 NO_VALUE = frozenset({"", "?", "na", "n/a", "<na>", "nan", "null", "\\n"} | _SPREADSHEET_ERRORS)
 # Among words, these may well be categories: a house whose veneer is "None".
-NO_NUMBER = NO_VALUE | {"none", "nat", "n.a.", "missing", "-", "--", "–", "—", "."}
+NO_NUMBER = NO_VALUE | _RUNS | {"none", "nat", "n.a.", "missing", "mm"}
 
 
 def filled(cells: pd.Series, blanks: Collection[str]) -> pd.Series:
     """The cells that have a value, without the spaces around it. `blanks` are in lower case."""
-    text = cells.str.strip()
+    text = cells.astype("string[pyarrow]").fillna("").str.strip()
     return text[~text.str.lower().isin(list(blanks))]

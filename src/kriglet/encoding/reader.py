@@ -1,0 +1,239 @@
+"""Turn cells of text into values. The library and the commands both read through this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from kriglet.encoding.notation import Notation
+from kriglet.encoding.text.blanks import NO_NUMBER, NO_VALUE, filled
+from kriglet.encoding.text.dates import Dates, first_year_for, from_year, in_utc
+from kriglet.encoding.text.durations import SECONDS, durations, unit_of
+from kriglet.encoding.text.kinds import Kind, kind_of_text
+from kriglet.encoding.text.numbers import Numbers, code_values, holds_result, typical_size
+
+_USUAL_MARKS = {",": ".", ";": ",", None: "."}
+
+
+@dataclass
+class CellReader:
+    """Reads the columns of one table. What one chunk of it shows holds for the later ones.
+
+    Attributes
+    ----------
+    known : how each column was written in training; empty if this is the training table.
+    given : the decimal mark, order of dates and codes for missing that the user named.
+    delimiter : the file's; empty if there is no file, `None` if numbers were stored as numbers.
+    notes : where to say what was assumed.
+    """
+
+    ADVICE: ClassVar[dict[str, str]] = {
+        "decimal": "convert the column to numbers first",
+        "dates": "convert the column with pandas.to_datetime first",
+        "result": "correct it",
+        "word": "correct it, or make it blank",
+        "codes": ", or mark the column as categorical",
+    }
+
+    known: Mapping[str, Notation] = field(default_factory=dict)
+    given: Notation = field(default_factory=Notation)
+    delimiter: str | None = ""
+    notes: list[str] = field(default_factory=list)
+    _found: dict[str, Notation] = field(default_factory=dict)
+    _marks: dict[str, str] = field(default_factory=dict)
+    _orders: dict[str, str] = field(default_factory=dict)
+    _scales: dict[str, float] = field(default_factory=dict)
+    _inferred: set[str] = field(default_factory=set)
+    _rows: pd.Index = field(default_factory=lambda: pd.Index([]))
+
+    def kind_of(self, cells: pd.Series) -> Kind:
+        """What a column holds."""
+        self._inferred.add(str(cells.name))
+        text = self.filled(cells, NO_NUMBER)
+        if text.empty:
+            return "number" if self.filled(cells, NO_VALUE).empty else "category"
+        return kind_of_text(text)
+
+    def read(self, cells: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, pd.Series]:
+        """The columns that `kinds` calls numbers or dates. Dates that have a zone are in UTC."""
+        self._rows, cells = cells.index, cells.reset_index(drop=True)
+        numbers, dates = {}, {}
+        # Every column's evidence comes first, since one column can settle another.
+        for name, kind in kinds.items():
+            if kind == "number":
+                numbers[name] = self._scan_numbers(name, self.filled(cells[name], NO_NUMBER))
+                if mark := numbers[name].evident_mark:
+                    self._marks.setdefault(name, mark)
+            elif kind == "date":
+                dates[name] = Dates.scan(self.filled(cells[name], NO_NUMBER))
+                if order := self.given.dates or dates[name].evident_order:
+                    self._orders.setdefault(name, order)
+        values = {name: self._numbers(name, each) for name, each in numbers.items()}
+        values |= {name: self._dates(name, each) for name, each in dates.items()}
+        return {n: each.reindex(cells.index).set_axis(self._rows) for n, each in values.items()}
+
+    def notation(self, name: str) -> Notation:
+        """How a column is written, as far as it has been read."""
+        notation = self._found.get(name) or self.known.get(name) or Notation()
+        return replace(notation, missing=tuple(dict.fromkeys(notation.missing + self.codes(name))))
+
+    def codes(self, name: str) -> tuple[str, ...]:
+        """The codes for missing that the user gave for a column."""
+        return self.given.missing
+
+    def filled(self, cells: pd.Series, blanks: frozenset[str]) -> pd.Series:
+        """The cells that are neither among `blanks` nor among the user's own spellings of one."""
+        codes = self.notation(str(cells.name)).missing
+        return filled(cells, blanks | {code.strip().lower() for code in codes})
+
+    def note(self, sentence: str) -> None:
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+
+    def _scan_numbers(self, name: str, text: pd.Series) -> Numbers:
+        if self.delimiter is None and text.str.endswith("%").any():
+            # A sheet's 0.3 is its 30%, whether or not that cell was given the format.
+            bare = text[text.str.fullmatch(r"-?[0-9]+(?:\.[0-9]+)?")]
+            text = text.copy()
+            text[bare.index] = [f"{100 * float(cell):.15g}%" for cell in bare]
+        return Numbers.scan(text, self.notation(name).unit)
+
+    def _numbers(self, name: str, numbers: Numbers) -> pd.Series:
+        if name not in self._marks and len(numbers.doubtful):
+            self._marks[name] = self._settle_mark(name, numbers.doubtful)
+        mark = self._marks.get(name, ".")
+        if mark == ",":
+            self.note("Read numbers with a decimal comma.")
+        if numbers.has_flags:
+            self.note(f"Read the numbers in {name!r} without the flags that follow some.")
+        values, unit = numbers.values(mark), numbers.unit
+        if values.count() < len(values) / 2:
+            values, unit = self._durations(name, numbers.typed, values, unit)
+        elif unit:
+            self.note(f"Read {name!r} as numbers, without the unit {unit!r}.")
+        self._check(name, numbers.typed, values, "a number")
+        values = values.mask(values.isin(code_values(self.notation(name).missing, mark)))
+
+        before = self.notation(name).unit
+        if unit and before and unit != before:
+            cell = self._first(name, numbers.text, f"is in {unit!r}")
+            raise ValueError(f"{cell}, but the column was in {before!r} before")
+        if name in self.known:
+            return values * self._percent_scale(name, numbers, values.dropna())
+        marks = {self._marks[name]} if name in self._marks else set(self._marks.values())
+        decimal = marks.pop() if len(marks) == 1 else self.given.decimal
+        self._learn(name, decimal=decimal, unit=unit or before, typical=typical_size(values))
+        return values
+
+    def _durations(
+        self, name: str, text: pd.Series, values: pd.Series, unit: str
+    ) -> tuple[pd.Series, str]:
+        """The cells as lengths of time, with their unit, if more of them are that than numbers."""
+        wanted = self.known[name].unit if name in self.known else unit_of(text)
+        if wanted not in SECONDS or (times := durations(text, wanted)).count() <= values.count():
+            return values, unit
+        words = {"h": "hours", "min": "minutes", "s": "seconds"}
+        self.note(f"Read the times in {name!r} as numbers of {words[wanted]}.")
+        return times, wanted
+
+    def _percent_scale(self, name: str, numbers: Numbers, values: pd.Series) -> float:
+        """What brings percentages to the training table's fractions, or the reverse."""
+        known, unit = self.known[name], numbers.unit
+        if unit == "%" and not known.unit:
+            if known.typical <= 1 if known.typical else self.delimiter is None:
+                self.note(f"Read the percentages in {name!r} as fractions, as in training.")
+                return 0.01
+        elif known.unit == "%" and not unit and values.any():
+            are_small = known.typical > 5 and values.abs().max() <= 1
+            if self._scales.setdefault(name, 100 if are_small else 1) == 1:
+                return 1
+            if self.delimiter is not None or not are_small:
+                raise ValueError(
+                    f"{self._first(name, numbers.typed)}, which may be a "
+                    "fraction or a percentage; write the column with %, as it was in training"
+                )
+            self.note(f"Read the fractions in {name!r} as percentages, as in training.")
+            return 100
+        return 1
+
+    def _settle_mark(self, name: str, doubtful: pd.Series) -> str:
+        example = doubtful.iloc[0]
+        if self.delimiter is None and "." in example:
+            return "."  # stored as a number, and spelled by this package
+        elsewhere = set(self._marks.values())
+        if self.given.decimal or len(elsewhere) == 1:
+            return self.given.decimal or elsewhere.pop()
+        # Training settles it, short of making thousands of this kind of file's usual decimals.
+        learned = self.notation(name).decimal
+        if learned and (learned in example or _USUAL_MARKS.get(self.delimiter, learned) == learned):
+            return learned
+        if "." in example and self.delimiter != ";":
+            return "."
+        if self.delimiter in (",", ""):
+            self.note(f"In {name!r}, took the comma of {example!r} to separate thousands.")
+            return "."
+        raise ValueError(
+            f"{self._first(name, doubtful)}, which may have a decimal mark or a "
+            f"separator of thousands; {self.ADVICE['decimal']}"
+        )
+
+    def _dates(self, name: str, dates: Dates) -> pd.Series:
+        doubtful, notation = dates.doubtful, self.notation(name)
+        if name not in self._orders and len(doubtful):
+            orders = set(self._orders.values()) or {notation.dates} - {""}
+            if len(orders) != 1 and not notation.dates:
+                raise ValueError(
+                    f"{self._first(name, doubtful)}, which may have "
+                    f"the day or the month first; {self.ADVICE['dates']}"
+                )
+            self._orders[name] = orders.pop() if len(orders) == 1 else notation.dates
+        order = self._orders.get(name, "")
+        if len(doubtful):
+            first = "day" if order == "dmy" else "month"
+            self.note(f"Read the dates in {name!r} with the {first} first.")
+        moments = dates.readings[order or "dmy"]
+        self._check(name, dates.text, moments, "a date")
+
+        first_year = notation.first_year
+        if len(short := moments[~dates.text.str.contains("[0-9０-９]{4}")]):
+            first_year = first_year or first_year_for(short)
+            moments = from_year(short, first_year).combine_first(moments)
+            self.note(f"Read two-digit years in {name!r} as {first_year} to {first_year + 99}.")
+        zone = notation.zone if name in self.known else dates.zone
+        self._learn(name, dates=order, zone=zone, first_year=first_year)
+
+        utc = moments - pd.to_timedelta(dates.offsets.fillna(0), unit="min").dt.as_unit("us")
+        if zone and dates.offsets.hasnans:
+            utc = utc.mask(dates.offsets.isna(), in_utc(moments, zone))
+            self.note(f"Took the times in {name!r} that name no zone to be in {zone}.")
+        elif not zone and dates.offsets.any():
+            self.note(f"Converted the times in {name!r} that name a zone to UTC.")
+        return utc.dt.tz_localize("UTC") if zone else utc
+
+    def _learn(self, name: str, **found: Any) -> None:
+        self._found[name] = replace(self.notation(name), **found)
+
+    def _check(self, name: str, text: pd.Series, values: pd.Series, wanted: str) -> None:
+        strays = text[values.isna()]
+        if strays.empty:
+            return
+        others = ""
+        if len(strays) > 1:
+            shown = "".join(f", {cell[:60]!r}" for cell in strays.unique()[1:4])
+            others = f" (the first of {len(strays):,} such cells{shown and ', with' + shown[1:]})"
+        advice = self.ADVICE["result" if any(map(holds_result, strays.unique()[:100])) else "word"]
+        codes = self.ADVICE["codes"] if name in self._inferred else ""
+        cell = self._first(name, strays)
+        raise ValueError(f"{cell}, which is not {wanted}{others}; {advice}{codes}")
+
+    def _first(self, name: str, cells: pd.Series, what: str = "") -> str:
+        what = what or f"holds {cells.iloc[0][:60]!r}"
+        return about_cell(name, self._rows, cells.index[0], what)
+
+
+def about_cell(name: str, rows: pd.Index, position: int, what: str) -> str:
+    """A clause that says `what` of a cell, and where it is."""
+    if rows.name == "line":
+        return f"line {rows[position]}, column {name!r}, {what}"
+    return f"column {name!r} {what} in the row with index {rows[position]}"

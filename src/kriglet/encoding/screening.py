@@ -1,0 +1,142 @@
+"""Which columns are inputs, and which spellings are one category."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from kriglet.encoding.columns import Column
+from kriglet.encoding.evidence import Evidence
+from kriglet.encoding.text.labels import BLANK, label_key
+from kriglet.runtime.arrays import Floats
+from kriglet.runtime.threads import serial_blas
+
+IDLE = "a numbering of the rows, for which held-out rows show no use"
+UNKNOWN_FORM = "numbers or dates in an unknown form, or an identifier"
+
+# A table that is sorted by its response would make any row number look useful.
+_IDENTIFIER = re.compile(
+    r"(^|[\W_])(p?id|uuid|key|unnamed(: 0| index))$|(?-i:[a-z](Id|ID))$", re.IGNORECASE
+)
+_NUMBERING = re.compile(r"(^|[\W_])(index|order|row|run|no|nr|serial)$", re.IGNORECASE)
+# In fewer rows a real input too often shows no use, so only its name can raise the doubt.
+_FEWEST_NUMBERED, _FEWEST_UNNAMED = 11, 20
+
+
+@dataclass
+class Screening:
+    """Settles a training table's doubtful columns, by the response where there is one.
+
+    Attributes
+    ----------
+    frame : the table, whose numbers and dates are no longer text.
+    columns : what each column holds, with every spelling a level.
+    exact : categories that keep their spellings apart, and are never left out.
+    kept : other columns that are left out only if they are blank.
+    quantities : columns that are not taken for a numbering, unless named as an identifier.
+    optional : columns that are inputs only if they are of use, whatever they hold.
+    """
+
+    frame: pd.DataFrame
+    columns: Sequence[Column]
+    y: Floats | None
+    exact: Collection[str] = ()
+    kept: Collection[str] = ()
+    quantities: Collection[str] = ()
+    optional: Collection[str] = ()
+
+    def inputs(self) -> tuple[tuple[Column, ...], dict[str, str]]:
+        """The columns to use, and the reason for each of the others."""
+        self._values = {c.name: c.encode(self.frame[c.name]) for c in self.columns}
+        merged = {column.name: self._merged(column, ask=False) for column in self.columns}
+        reasons = {name: self._emptiness(column) for name, column in merged.items()}
+        usable = [column for name, column in merged.items() if not reasons[name]]
+        doubted = [column for column in usable if self._may_be_numbering(column)]
+        self._sure = [column for column in usable if column not in doubted]
+        with serial_blas():
+            idle = {column.name: self._idleness(column) for column in doubted}
+            has_input = any(np.ptp(np.nan_to_num(self._values[c.name])) for c in self._sure)
+            if has_input or not all(idle.values()):
+                reasons |= idle
+            elif others := [name for name in idle if not _IDENTIFIER.search(name)]:
+                reasons |= {name: why for name, why in idle.items() if name not in others}
+            columns = tuple(self._merged(c, ask=True) for c in self.columns if not reasons[c.name])
+        left_out = {name: reason for name, reason in reasons.items() if reason}
+        if not columns:
+            listed = "; ".join(f"{name!r} is {reason}" for name, reason in left_out.items())
+            raise ValueError(f"X has no column to learn from: {listed}")
+        return columns, left_out
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        assert self.y is not None
+        numbers = [self._values[c.name] for c in self._sure if c.kind != "category"]
+        codes = [c.encode(self.frame[c.name]) for c in self._sure if c.kind == "category"]
+        return Evidence(numbers, codes, self.y)
+
+    def _merged(self, column: Column, ask: bool) -> Column:
+        """The column with the commonest of like spellings, unless the response tells them apart."""
+        if column.kind != "category" or column.name in self.exact or self.y is None:
+            return column
+        codes = self._values[column.name]
+        counts = np.bincount(codes.astype(int))
+        spellings = defaultdict(list)
+        for code in np.argsort(-counts, kind="stable"):
+            spellings[label_key(column.levels[code])].append(code)
+        levels = []
+        for alike in spellings.values():
+            rivals = [code for code in alike[1:] if counts[code] > 1]
+            differ = (
+                ask
+                and rivals
+                and self._evidence.favors(codes[self._evidence.rows, None] == np.array(rivals))
+            )
+            levels += [column.levels[code] for code in (alike if differ else alike[:1])]
+        return replace(column, levels=tuple(sorted(levels)))
+
+    def _emptiness(self, column: Column) -> str | None:
+        """Why a column can say nothing about new rows, if that is so."""
+        if column.kind != "category":
+            return "blank in every row" if np.isnan(self._values[column.name]).all() else None
+        if column.name in self.exact or column.name in self.kept:
+            return None
+        labels = pd.Series(column.levels, dtype=object)
+        counts = np.bincount(column.encode(self.frame[column.name]).astype(int))[labels != BLANK]
+        if len(counts) <= 5 or np.sum(counts == 1) <= 0.5 * counts.sum():
+            return None
+        if labels.str.match(r"\W?\d|\w{1,3}\W\d+\W\d").mean() > 0.8:
+            return f"{UNKNOWN_FORM}: it has cells such as {labels.iloc[-1][:40]!r}"
+        return "an identifier or free text: most of its values appear only once"
+
+    def _may_be_numbering(self, column: Column) -> bool:
+        name, values = column.name, self._values[column.name]
+        if name in self.optional:
+            return True
+        if column.kind != "number" or column.notation.unit or name in self.kept:
+            return False
+        if len(values) < _FEWEST_NUMBERED or np.any(values != np.round(values)):
+            return False
+        is_named = _NUMBERING.search(name) and name not in self.quantities
+        if is_named or _IDENTIFIER.search(name):
+            return len(np.unique(values)) == len(values)
+        if name in self.quantities or len(values) < _FEWEST_UNNAMED:
+            return False
+        # Rows that were shuffled still have their first order in the index.
+        index = self.frame.index
+        orders = [values, values[index.argsort()]] if index.dtype.kind == "i" else [values]
+        return any(np.all(np.diff(each) > 0) for each in orders)
+
+    def _idleness(self, column: Column) -> str | None:
+        if column.kind == "number" and _IDENTIFIER.search(column.name):
+            return "an identifier: named like one, with a different whole number in every row"
+        values = self._values[column.name]
+        if self.y is None or self._evidence.shows_drift(values):
+            return None
+        # Like rows are often filed together, so only what may be a time is kept for that.
+        if not _NUMBERING.search(column.name) and self._evidence.shows_cycle(values):
+            return None
+        return IDLE

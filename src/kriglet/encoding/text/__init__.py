@@ -1,0 +1,1 @@
+"""How blanks, numbers, dates, durations and labels are spelled, a whole column at a time."""

@@ -1,0 +1,54 @@
+"""Whether a column of text holds numbers, dates or labels."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from kriglet.encoding.text.dates import COMPACT, Dates
+from kriglet.encoding.text.durations import TIME_OF_DAY, durations
+from kriglet.encoding.text.numbers import Numbers, looks_like_number
+
+Kind = Literal["number", "category", "date"]
+
+_PROBED_CELLS = 2_000
+# With this many different values a column is a scale, and no list of labels.
+_MANY_VALUES = 10
+
+
+def kind_of_text(text: pd.Series) -> Kind:
+    """What the filled cells hold, leaving aside any that are strays among the rest."""
+    probe = text.iloc[:: len(text) // _PROBED_CELLS + 1]
+    if not probe.str.contains("[0-9０-９]").any():
+        return "category"
+    if probe.str.fullmatch(COMPACT).all() and Dates.scan(probe).is_date.all():
+        return "date"
+    numbers = Numbers.scan(probe)
+    if _is_nearly_all(probe, numbers.is_number):
+        is_long = probe.str.fullmatch("[0-9]{16,}").any() and text.str.fullmatch("[0-9]+").all()
+        return "category" if is_long and are_long_codes(text) else "number"
+    is_date, is_time = Dates.scan(probe).is_date, durations(probe, "h").notna()
+    if is_date.sum() >= is_time.sum():
+        return "date" if _is_nearly_all(probe, is_date) else "category"
+    # A few ratios, such as 50:50 and 70:30, are labels.
+    is_plain = probe.str.fullmatch(f"(?:{TIME_OF_DAY}|[^:]*)").all()
+    is_clear = is_plain or probe.str.contains(":.*:").any() or probe.nunique() >= _MANY_VALUES
+    return "number" if is_clear and _is_nearly_all(probe, is_time) else "category"
+
+
+def are_long_codes(whole_numbers: pd.Series) -> bool:
+    """Whether numbers too long for a float are labels: they recur, or floats would merge them."""
+    distinct = whole_numbers.drop_duplicates()
+    is_merged = len(np.unique([float(each) for each in distinct])) < len(distinct)
+    return is_merged or len(distinct) <= len(whole_numbers) / 2
+
+
+def _is_nearly_all(text: pd.Series, fits: pd.Series) -> bool:
+    """Whether the cells that do not fit are slips or remarks, and not labels like the rest."""
+    strays = text[~fits].value_counts()
+    if text[fits].nunique() >= _MANY_VALUES:
+        words = strays[[not looks_like_number(cell) for cell in strays.index]]
+        return bool(len(words) <= 3 or words.sum() <= 0.2 * len(text))
+    if strays.sum() <= 2:
+        return bool(fits.mean() > 0.5)
+    return bool(strays.max() <= 2 and fits.mean() >= 0.8)

@@ -1,0 +1,37 @@
+"""Labels, which may differ in letter case or spacing and still be the same."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+BLANK = ""
+
+_WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{0,2})?")
+
+
+def tidy(text: str) -> str:
+    """The text without stray spaces or padding, and with its accents composed."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def loose(text: str) -> str:
+    """What two spellings share when they differ only in letter case or spacing."""
+    return tidy(text).casefold()
+
+
+def label_key(label: str) -> str:
+    """What spellings of one label share. A spreadsheet turns 020 into 20, a script into 20.0."""
+    key = loose(label)
+    if whole := _WHOLE_NUMBER.fullmatch(key):
+        return whole[1].lstrip("0") or "0"
+    return {"true": "1", "false": "0"}.get(key, key)
+
+
+def match_labels(labels: Iterable[str], levels: Sequence[str]) -> list[str]:
+    """Each label as the level that it means; one that means none of them stays as it is."""
+    exact = set(levels)
+    labels = list(labels)
+    if exact.issuperset(labels):
+        return labels
+    alike = {label_key(level): level for level in levels}
+    return [label if label in exact else alike.get(label_key(label), label) for label in labels]
