@@ -13,7 +13,11 @@ from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Process
 from kriglet.gp.solvers.neighbors import NeighborSolver
 
-SOLVERS = {"exact": ExactSolver(), "neighbours": NeighborSolver(47), "auto": NeighborSolver()}
+SOLVERS = {
+    "exact": ExactSolver(),
+    "neighbours": NeighborSolver(47),
+    "cells": NeighborSolver(cell_rows=200),
+}
 
 
 def conditioned(solver, process):
@@ -34,7 +38,7 @@ def peak_megabytes(function):
     return peak / 1e6
 
 
-@pytest.mark.parametrize("solver", ["neighbours", "auto"])
+@pytest.mark.parametrize("solver", ["neighbours", "cells"])
 @pytest.mark.parametrize("has_local_part", [True, False])
 @pytest.mark.parametrize(("sites", "trend_rows"), [(30, 20_000), (4, 20_000), (30, 400)])
 def test_a_held_out_site_is_hidden_from_the_trend(

@@ -10,6 +10,7 @@ from scipy.stats import multivariate_normal, norm
 
 from kriglet import kernels
 from kriglet.gp.kernels.space import Space
+from kriglet.gp.solvers import neighbors
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Process
 from kriglet.gp.solvers.metric import Metric
@@ -18,7 +19,11 @@ from kriglet.gp.solvers.search import Search, earlier_neighbors
 
 ROWS = 37
 FOLDS = np.array_split(np.arange(ROWS), 5)
-COMPLETE = {"exact": ExactSolver(), "all neighbours": NeighborSolver(ROWS, ROWS)}
+COMPLETE = {
+    "exact": ExactSolver(),
+    "all neighbours": NeighborSolver(ROWS, ROWS),
+    "one cell": NeighborSolver(tuning_neighbors=ROWS),
+}
 SOLVERS = COMPLETE | {"few neighbours": NeighborSolver(9, 6, tuning_rows=25)}
 
 
@@ -67,6 +72,9 @@ def test_a_matrix_built_in_several_strips():
         ("all neighbours", "absolute", 8),
         ("all neighbours", "composed", 8),
         ("all neighbours", "codes", 5),
+        ("one cell", "composed", 1),
+        ("one cell", "composed", 3),
+        ("one cell", "codes", 30),
         ("all neighbours", "curves", 1),
         ("all neighbours", "curves", 30),
     ],
@@ -160,7 +168,7 @@ def test_neighbours_outside_a_group_are_near_and_outside(group_size):
     assert np.all(np.take_along_axis(distances, found, axis=1) <= 2 * fifth)
 
 
-def test_the_number_of_neighbours_follows_the_kernel():
+def test_the_size_of_a_neighbourhood_follows_the_kernel(monkeypatch):
     rng = np.random.default_rng(0)
 
     def settled(solver, kernel, inputs):
@@ -169,7 +177,13 @@ def test_the_number_of_neighbours_follows_the_kernel():
 
     markov = kernels.Exponential(amplitude=1.0, length_scale=1.0)
     smooth = kernels.SquaredExponential(amplitude=1.0, length_scale=2.0)
-    assert settled(NeighborSolver(exact_rows=2000), markov, 1).neighbors == 47
-    assert settled(NeighborSolver(exact_rows=1999), smooth, 8).neighbors == 383
+    assert settled(NeighborSolver(exact_rows=2000), markov, 1).cell_rows == 320
+    assert settled(NeighborSolver(exact_rows=1999), smooth, 8).cell_rows > 1000
     assert settled(NeighborSolver(exact_rows=2000), smooth, 8) == ExactSolver()
     assert settled(NeighborSolver(10, exact_rows=2000), smooth, 8).neighbors == 10
+
+    monkeypatch.setattr(neighbors, "_CELL_BUDGET", 2000 * 500)
+    assert settled(NeighborSolver(), smooth, 8).cell_rows == 500
+    monkeypatch.setattr(neighbors, "_CELL_BUDGET", 2000 * 100)
+    assert settled(NeighborSolver(), markov, 1) == NeighborSolver(47)
+    assert settled(NeighborSolver(), smooth, 8) == NeighborSolver(383)

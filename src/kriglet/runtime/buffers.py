@@ -20,6 +20,12 @@ _SHELVES: dict[int, deque[memoryview]] = {
 }
 
 
+def aligned(size: int) -> Floats:
+    """Like `np.empty`, starting on a cache line, which the widest stores must not straddle."""
+    padded = np.empty(size + 7)
+    return padded[-padded.ctypes.data // 8 % 8 :][:size]
+
+
 def scratch(*shape: int) -> Floats:
     """Like `np.empty`. The memory goes back on a shelf once the array and its views are gone."""
     size = math.prod(shape)
@@ -29,7 +35,7 @@ def scratch(*shape: int) -> Floats:
     try:
         block = _SHELVES[power].pop()
     except IndexError:
-        block = np.empty(2**power, dtype=np.uint8).data
+        block = aligned(2**power // 8).data
     # Views keep this array alive, and not only the block, because the block is no array.
     array = np.frombuffer(block, count=size)
     weakref.finalize(array, _SHELVES[power].append, block)

@@ -66,7 +66,7 @@ class Kernel:
 
     def active(self, width: int) -> Ints:
         """The positions of the kernel's columns among `width` inputs."""
-        return np.arange(width)[slice(None) if self.columns is None else list(self.columns)]
+        return np.arange(width) if self.columns is None else np.arange(width).take(self.columns)
 
     def leaves(self) -> Iterator["Kernel"]:
         yield self

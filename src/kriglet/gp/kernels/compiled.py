@@ -4,25 +4,28 @@ Indices are unsigned, which spares the check for negative ones and lets the loop
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy import uintp
 
+from kriglet.gp.kernels.lanes import LANES, absolute, leading, lesser, load, repeat, store
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.compiling import compiled
 
 _REORDER = {"reassoc", "contract", "nnan", "nsz"}
 _ROUNDER = 1.5 * 2.0**52
 _TAYLOR = tuple(1 / math.factorial(order) for order in range(13))
+_SINE = tuple((-1) ** order / math.factorial(2 * order + 1) for order in range(10, -1, -1))
 
 
-@compiled(fastmath=_REORDER)
-def _gap(first: float, second: float, cap: float, squared: bool) -> float:
-    gap = min(abs(first - second), cap)
-    return gap * gap if squared else gap
+@compiled(forceinline=True)
+def _gaps(differences: Any, cap: float, squared: bool) -> Any:
+    gaps = lesser(absolute(differences), repeat(cap))
+    return gaps * gaps if squared else gaps
 
 
-@compiled(fastmath=_REORDER)
+@compiled()
 def distances(
     left: Floats,
     right: Floats,
@@ -33,19 +36,21 @@ def distances(
     weights: Floats,
     out: Floats,
 ) -> None:
-    """Add `Σ weight · gap` or `Σ weight · gap²` over columns to `out`, for every pair."""
-    at = uintp(0)
+    """`Σ weight · gap` or `Σ weight · gap²` over columns, for every pair; `out` has spare lanes."""
+    at, rows = 0, right.shape[1]
     for run in range(len(runs)):
-        row, start, length = uintp(runs[run, 0]), uintp(runs[run, 1]), uintp(runs[run, 2])
-        for k in range(len(columns)):
-            column, cap, weight = uintp(columns[k]), caps[k], weights[k]
-            anchor = left[column, row]
-            for j in range(length):
-                out[at + j] += weight * _gap(anchor, right[column, start + j], cap, squared)
+        row, start, length = uintp(runs[run, 0]), runs[run, 1], runs[run, 2]
+        for j in range(0, length, LANES):
+            total = repeat(0.0)
+            for k in range(len(columns)):
+                others = load(right, columns[k] * rows + start + j, rows - start - j)
+                gap = _gaps(repeat(left[uintp(columns[k]), row]) - others, caps[k], squared)
+                total = total + repeat(weights[k]) * gap
+            store(out, at + j, total)
         at += length
 
 
-@compiled(fastmath=_REORDER)
+@compiled()
 def contract(
     left: Floats,
     right: Floats,
@@ -54,19 +59,50 @@ def contract(
     caps: Floats,
     squared: bool,
     weights: Floats,
+    slopes: Floats,
     out: Floats,
 ) -> None:
-    """Add `Σ weight · gap` or `Σ weight · gap²` over pairs to `out`, for every column."""
+    """Add `weight · slope` times each pair's gap or gap² to the lanes of each column in `out`."""
+    at, rows = 0, right.shape[1]
+    for run in range(len(runs)):
+        row, start, length = uintp(runs[run, 0]), runs[run, 1], runs[run, 2]
+        for j in range(0, length, LANES):
+            room = len(weights) - at - j
+            weight = leading(load(weights, at + j, room) * load(slopes, at + j, room), length - j)
+            for k in range(len(columns)):
+                others = load(right, columns[k] * rows + start + j, rows - start - j)
+                gap = _gaps(repeat(left[uintp(columns[k]), row]) - others, caps[k], squared)
+                term = weight * gap
+                store(out, k * LANES, load(out, k * LANES, LANES) + term)
+        at += length
+
+
+@compiled(fastmath=_REORDER)
+def run_products(values: Floats, runs: Ints, vector: Floats, out: Floats) -> None:
+    """Each run's values times the entries of `vector` at its rows on the right."""
     at = uintp(0)
     for run in range(len(runs)):
-        row, start, length = uintp(runs[run, 0]), uintp(runs[run, 1]), uintp(runs[run, 2])
-        for k in range(len(columns)):
-            column, cap, total = uintp(columns[k]), caps[k], 0.0
-            anchor = left[column, row]
-            for j in range(length):
-                total += weights[at + j] * _gap(anchor, right[column, start + j], cap, squared)
-            out[k] += total
+        start, length, total = uintp(runs[run, 1]), uintp(runs[run, 2]), 0.0
+        for j in range(length):
+            total += values[at + j] * vector[start + j]
+        out[run] = total
         at += length
+
+
+@compiled(fastmath={"contract"})
+def cosine_series(X: Floats, scales: Floats, first: Floats, out: Floats) -> None:
+    """`scale · cos(k t)` for k from 1, a row for each entry, with t from 0 to π over −2 to 2."""
+    for i in range(len(X)):
+        angle = math.pi / 4 * min(max(X[i], -2.0), 2.0)
+        series = 0.0
+        for coefficient in _SINE:
+            series = series * angle * angle + coefficient
+        first[i] = -angle * series
+    for i in range(len(X)):
+        previous, current = 1.0, first[i]
+        for order in range(out.shape[1]):
+            out[i, order] = current * scales[order]
+            previous, current = current, 2 * first[i] * current - previous
 
 
 @compiled(inline="always")

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from kriglet.gp.kernels import compiled
+from kriglet.gp.kernels.lanes import LANES
 from kriglet.runtime.arrays import Floats, Ints
-from kriglet.runtime.buffers import scratch
+from kriglet.runtime.buffers import aligned, scratch
 
 
 def by_column(X: Floats) -> Floats:
     """Rows laid out as `Pairs` needs them, with each input contiguous."""
-    return np.require(X.T, float, ["C", "W"])
+    return np.array(X.T, float, order="C")
 
 
 def positions_within(lengths: Ints) -> Ints:
@@ -35,27 +36,31 @@ class Pairs:
     @classmethod
     def grid(cls, left: Floats, right: Floats) -> "Pairs":
         """Every row of `left` with every row of `right`; both come from `by_column`."""
-        return cls._of(left, right, np.arange(left.shape[1]), 0, right.shape[1])
+        return cls.of(left, right, np.arange(left.shape[1]), 0, right.shape[1])
 
     @classmethod
     def diagonal(cls, points: Floats) -> "Pairs":
         rows = np.arange(points.shape[1])
-        return cls._of(points, points, rows, rows, 1)
+        return cls.of(points, points, rows, rows, 1)
 
     @classmethod
     def triangle(cls, points: Floats, rows: Ints) -> "Pairs":
         """The given rows of the lower triangle, with its diagonal."""
-        return cls._of(points, points, rows, 0, rows + 1)
+        return cls.of(points, points, rows, 0, rows + 1)
 
     @classmethod
     def triangles(cls, points: Floats, sizes: Ints) -> "Pairs":
         """The lower triangles of consecutive blocks of rows."""
         rows, within = np.arange(points.shape[1]), positions_within(sizes)
-        return cls._of(points, points, rows, rows - within, within + 1)
+        return cls.of(points, points, rows, rows - within, within + 1)
 
     @classmethod
-    def _of(cls, left: Floats, right: Floats, *run: Ints | int) -> "Pairs":
-        return cls(left, right, np.column_stack(np.broadcast_arrays(*run)).astype(np.intp))
+    def of(
+        cls, left: Floats, right: Floats, rows: Ints, starts: Ints | int, lengths: Ints | int
+    ) -> "Pairs":
+        runs = np.empty((len(rows), 3), dtype=np.intp)
+        runs[:, 0], runs[:, 1], runs[:, 2] = rows, starts, lengths
+        return cls(left, right, runs)
 
     @cached_property
     def size(self) -> int:
@@ -79,13 +84,21 @@ class Pairs:
 
     def distances(self, columns: Ints, caps: Floats, squared: bool, weights: Floats) -> Floats:
         """For each pair, the weighted sum over columns of `min(|x − x′|, cap)` or its square."""
-        out = scratch(self.size)
-        out.fill(0)
+        out = scratch(self.size + LANES)
         compiled.distances(self.left, self.right, self.runs, columns, caps, squared, weights, out)
-        return out
+        return out[: self.size]
 
-    def contract(self, columns: Ints, caps: Floats, squared: bool, weights: Floats) -> Floats:
-        """For each column, the weighted sum over pairs of the same gaps."""
-        out = np.zeros(len(columns))
-        compiled.contract(self.left, self.right, self.runs, columns, caps, squared, weights, out)
+    def contract(
+        self, columns: Ints, caps: Floats, squared: bool, weights: Floats, slopes: Floats
+    ) -> Floats:
+        """For each column, the sum over pairs of the same gaps, times `weights` and `slopes`."""
+        out, factors = aligned(len(columns) * LANES), map(np.ascontiguousarray, (weights, slopes))
+        out.fill(0)
+        compiled.contract(self.left, self.right, self.runs, columns, caps, squared, *factors, out)
+        return out.reshape(-1, LANES).sum(axis=1)
+
+    def products(self, values: Floats, vector: Floats) -> Floats:
+        """For each run, its pairs' `values` times a `vector` over the rows of `right`."""
+        out = np.empty(len(self.runs))
+        compiled.run_products(values, self.runs, vector, out)
         return out

@@ -12,6 +12,8 @@ from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.buffers import scratch
 
+_LARGEST = 1e150
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Stationary(Kernel):
@@ -51,16 +53,15 @@ class Stationary(Kernel):
 
     def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
         columns = self.active(pairs.width)
-        caps = np.full(pairs.width, np.finfo(float).max)
-        caps[list(self.codes)] = 1.0
-        gaps = columns, caps[columns], self.power == 2
+        gaps = columns, self._caps(pairs.width)[columns], self.power == 2
         rates = np.ones(len(columns)) / np.power(self.length_scale, float(self.power))
         values, slopes = self.profile(pairs.distances(*gaps, rates))
         values *= self.amplitude**2
 
         def pullback(weights: Floats) -> Floats:
-            by_distance = np.multiply(weights, slopes, out=scratch(pairs.size))
-            by_column = -self.power * self.amplitude**2 * rates * pairs.contract(*gaps, by_distance)
+            by_column = (
+                -self.power * self.amplitude**2 * rates * pairs.contract(*gaps, weights, slopes)
+            )
             by_scale = by_column if np.ndim(self.length_scale) else [by_column.sum()]
             return np.concatenate([[2 * (weights @ values)], by_scale])
 
@@ -68,13 +69,18 @@ class Stationary(Kernel):
 
     def variogram(self, center: Floats, steps: Floats) -> Floats:
         columns, losses = self.active(len(center)), np.zeros(steps.shape)
-        gaps = np.where(
-            np.isin(columns, self.codes)[:, None], steps[columns].clip(0, 1), steps[columns]
-        )
+        gaps = np.minimum(steps, self._caps(len(center))[:, None])[columns]
         distances = (gaps / np.reshape(self.length_scale, (-1, 1))) ** self.power
         correlations = self.profile(np.r_[0.0, distances.ravel()])[0]
         losses[columns] = (correlations[0] - correlations[1:]).reshape(gaps.shape)
         return self.amplitude**2 * losses
+
+    def _caps(self, width: int) -> Floats:
+        """The largest gap in each input."""
+        caps = np.full(width, _LARGEST)
+        if self.codes:
+            caps[list(self.codes)] = 1.0
+        return caps
 
 
 class SquaredExponential(Stationary):

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.sparse import csr_array
 
+from kriglet.gp.kernels import compiled
 from kriglet.gp.kernels.base import Kernel, Pullback, is_vector
 from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats, Ints, sum_by
+from kriglet.runtime.buffers import scratch
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +37,8 @@ class Trend(Kernel):
         return np.arange(functions) * np.size(self.amplitude) // functions
 
     def basis(self, X: Floats) -> Floats | csr_array:
-        return self.functions(X[:, self.active(X.shape[1])])
+        functions = self.functions(X.take(self.active(X.shape[1]), axis=1))
+        return functions if isinstance(functions, csr_array) else np.ascontiguousarray(functions)
 
     def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
         each = spread / np.sqrt(X.shape[1])
@@ -121,11 +124,8 @@ class Curves(Trend):
     harmonics: int = 8
 
     def functions(self, X: Floats) -> Floats:
-        first = np.cos(np.pi * np.clip(X / 4 + 0.5, 0, 1))
-        waves, previous, current = np.empty((*X.shape, self.harmonics)), np.ones_like(X), first
-        for order in range(self.harmonics):
-            waves[:, :, order] = current / (order + 1)
-            previous, current = current, 2 * first * current - previous
+        waves, scales = scratch(X.size, self.harmonics), 1 / np.arange(1.0, self.harmonics + 1)
+        compiled.cosine_series(np.ravel(X), scales, np.empty(X.size), waves)
         return waves.reshape(len(X), X.shape[1] * self.harmonics)
 
 

@@ -1,12 +1,14 @@
 """The posterior of a trend's coefficients, and what becomes of it without a group of rows."""
 
 from collections.abc import Callable, Iterable
+from itertools import starmap
 
 import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
 from kriglet.gp.solvers.interface import Moments
 from kriglet.runtime.arrays import Floats, Ints, blocks
+from kriglet.runtime.buffers import scratch
 
 # Features, residuals and variances of independent observations of the trend.
 Evidence = tuple[Floats, Floats, Floats]
@@ -21,7 +23,7 @@ class Coefficients:
     """
 
     def __init__(self, evidence: Iterable[Evidence]) -> None:
-        parts = (np.column_stack([F, r]) / np.sqrt(v)[:, None] for F, r, v in evidence)
+        parts = starmap(_whitened, evidence)
         first = next(parts)
         width = first.shape[1] - 1
         while len(first) < width and (part := next(parts, None)) is not None:
@@ -36,7 +38,7 @@ class Coefficients:
             gram += part.T @ part
         precision, identity = gram[:-1, :-1], np.eye(len(gram) - 1)
         root = cholesky(precision + identity * (1 + 1e-14 * precision.diagonal()), lower=True)
-        self._covariance = cho_solve((root, True), identity)
+        self._covariance = cho_solve((root, True), identity, check_finite=False)
         self._log_root = np.log(root.diagonal()).sum()
         mean = cho_solve((root, True), gram[:-1, -1])
         self.mean = mean if self._span is None else self._span @ mean
@@ -44,7 +46,7 @@ class Coefficients:
     def spread(self, features: Floats) -> Floats:
         """Each row of features times the coefficients' covariance."""
         if self._span is None:
-            return features @ self._covariance
+            return np.matmul(features, self._covariance, out=scratch(*features.shape))
         within = features @ self._span
         return features + (within @ self._covariance - within) @ self._span.T
 
@@ -99,3 +101,11 @@ class Coefficients:
                 mean[rows] -= np.einsum("ik,ik->i", weights, misfits[back])
                 variance[rows] += abs(np.einsum("ik,ik->i", weights, shifts))
         return Moments(mean, variance)
+
+
+def _whitened(features: Floats, residuals: Floats, variance: Floats) -> Floats:
+    """Features and then the residual in each row, over its sd."""
+    rows, weights = scratch(len(features), features.shape[1] + 1), variance**-0.5
+    np.multiply(features, weights[:, None], out=rows[:, :-1])
+    rows[:, -1] = residuals * weights
+    return rows

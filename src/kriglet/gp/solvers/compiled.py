@@ -23,6 +23,15 @@ def unpack(packed: Floats, first: int, last: int, matrix: Floats) -> None:
 
 
 @compiled()
+def mirror(matrix: Floats) -> None:
+    """Copy the lower triangle above the diagonal, in bands that stay in the processor's cache."""
+    for first in range(0, len(matrix), 16):
+        for j in range(uintp(min(first + 16, len(matrix)))):
+            for i in range(max(uintp(first), j), uintp(min(first + 16, len(matrix)))):
+                matrix[j, i] = matrix[i, j]
+
+
+@compiled()
 def pack_weights(matrix: Floats, first: int, last: int, packed: Floats) -> None:
     """Read those rows of a symmetric matrix, counting each entry off the diagonal twice."""
     at = uintp(0)
@@ -141,13 +150,49 @@ def pair_weights(
 
 
 @compiled(fastmath=_REORDER)
-def row_products(basis: Floats, members: Ints, sizes: Ints, vectors: Floats, out: Floats) -> None:
-    """Add to `out` each member's row of `basis` times its block's row of `vectors`."""
+def combine_rows(
+    basis: Floats, weights: Floats, members: Ints, edges: Ints, out: Floats, first: int
+) -> None:
+    """Write each block's weighted sum of rows of `basis` into `out`, from column `first`."""
+    width, start = uintp(basis.shape[1]), uintp(first)
+    for block in range(uintp(len(edges) - 1)):
+        for k in range(width):
+            out[block, start + k] = 0.0
+        for i in range(uintp(edges[block]), uintp(edges[block + uintp(1)])):
+            weight, row = weights[i], uintp(members[i])
+            for k in range(width):
+                out[block, start + k] += weight * basis[row, k]
+
+
+@compiled(fastmath=_REORDER)
+def row_products(
+    basis: Floats, members: Ints, sizes: Ints, vectors: Floats, first: int, out: Floats
+) -> None:
+    """Add each member's row of `basis` times its block's of `vectors`, from column `first`."""
     at = 0
     for block in range(len(sizes)):
         for i in range(at, at + sizes[block]):
             total, row = 0.0, uintp(members[i])
             for k in range(uintp(basis.shape[1])):
-                total += basis[row, k] * vectors[uintp(block), k]
+                total += basis[row, k] * vectors[uintp(block), uintp(first) + k]
             out[i] += total
         at += sizes[block]
+
+
+@compiled()
+def smallest(values: Floats, places: Ints, least: Floats) -> None:
+    """Fill each row of `least` with that row's smallest values, in order, and note their places."""
+    last = least.shape[1] - 1
+    for row in range(len(values)):
+        for rank in range(last + 1):
+            least[row, rank], places[row, rank] = np.inf, rank
+        for place in range(values.shape[1]):
+            value, rank = values[row, place], last
+            if value < least[row, last]:
+                while rank and value < least[row, rank - 1]:
+                    least[row, rank], places[row, rank] = (
+                        least[row, rank - 1],
+                        places[row, rank - 1],
+                    )
+                    rank -= 1
+                least[row, rank], places[row, rank] = value, place

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
+from scipy.linalg.lapack import dpotrs
 
 from kriglet.gp.kernels.base import Kernel, Pullback
 from kriglet.gp.kernels.pairs import Pairs, by_column
-from kriglet.gp.solvers import compiled
+from kriglet.gp.solvers import compiled, lapack
 from kriglet.gp.solvers.interface import JITTERS, NOT_POSITIVE_DEFINITE, Process
 from kriglet.gp.solvers.split import Basis, Split
-from kriglet.runtime.arrays import Floats, blocks
+from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_here, map_threads, threaded_blas
 
 # Enough to hide Python's overhead, and few enough to stay in the processor's cache.
 PAIRS_AT_ONCE = 60_000
 _THREADED_WORK = 2e7
-_SMALL_TRIANGLE = 64
 _TILE_ROWS = 500
 
 
@@ -36,7 +36,10 @@ class Layout:
         # BLAS's threads spin for a while after each call, so ours only pay on long passes.
         self.map = map_threads if rows**2 * process.X.shape[1] > _THREADED_WORK else map_here
         basis = Basis(Split(process.kernel), process.X)
-        self.basis, self.widths = np.asfortranarray(basis.matrix()), basis.widths
+        self.basis, self.widths = (
+            np.asfortranarray(basis.matrix(np.ones(sum(basis.widths)))),
+            basis.widths,
+        )
 
 
 class Factor:
@@ -48,18 +51,18 @@ class Factor:
         self.features = layout.basis * self._split.scales(layout.widths)
         self.rows = len(process.X)
         for jitter in JITTERS:
-            matrix = self._covariance()
-            diagonal = matrix.diagonal() + process.variances
-            np.fill_diagonal(matrix, diagonal * (1 + jitter) + 1e-300)
+            self.upper = self._covariance()
+            diagonal = self.upper.diagonal() + process.variances
+            np.fill_diagonal(self.upper, diagonal * (1 + jitter) + 1e-300)
             with threaded_blas(self.rows):
-                self.upper, failed = lapack.dpotrf(matrix, overwrite_a=True, clean=False)
+                is_factorized = lapack.factorize(self.upper)
             pivots = self.upper.diagonal()
             # A factorisation can also succeed by luck, on pivots that are only rounding error.
-            if not failed and np.all(pivots**2 > 1e-14 * diagonal):
+            if is_factorized and np.all(pivots**2 > 1e-14 * diagonal):
                 break
         else:
             raise np.linalg.LinAlgError(NOT_POSITIVE_DEFINITE)
-        self.alpha = lapack.dpotrs(self.upper, process.targets)[0]
+        self.alpha = dpotrs(self.upper, process.targets)[0]
         self.log_likelihood = float(
             -0.5 * (process.targets @ self.alpha + self.rows * np.log(2 * np.pi))
             - np.log(pivots).sum()
@@ -69,10 +72,8 @@ class Factor:
         """The upper triangle of `C⁻¹`, with zeros below it."""
         upper = self.upper if overwrite else self.upper.copy(order="F")
         with threaded_blas(self.rows) as is_threaded:
-            if is_threaded:
-                return lapack.dpotri(upper, overwrite_c=True)[0]
-            _invert_triangle(upper)
-            return lapack.dlauum(upper, overwrite_c=True)[0]
+            lapack.invert(upper, is_threaded)
+        return upper
 
     def pull_back(self, weights: Floats) -> Floats:
         """The gradient of `Σ weights ∘ C` in the kernel, from the weights' upper triangle."""
@@ -139,13 +140,28 @@ def add_tiles(tile: Callable[[slice, slice], Floats], out: Floats) -> None:
     map_threads(add, list(combinations_with_replacement(blocks(len(out), _TILE_ROWS), 2)))
 
 
-def _invert_triangle(upper: Floats) -> None:
-    """In place and by halves, since on one thread BLAS multiplies faster than it solves."""
-    if len(upper) <= _SMALL_TRIANGLE:
-        upper[:] = lapack.dtrtri(upper)[0]
-        return
-    half = len(upper) // 16 * 8
-    first, corner, second = upper[:half, :half], upper[:half, half:], upper[half:, half:]
-    _invert_triangle(first)
-    _invert_triangle(second)
-    corner[:] = blas.dtrmm(-1.0, second, blas.dtrmm(1.0, first, corner), side=1, overwrite_b=True)
+def mirrored(upper: Floats) -> Floats:
+    """The symmetric matrix with this upper triangle, in its place."""
+    compiled.mirror(upper.T)
+    return upper.T
+
+
+def leave_out(inverse: Floats, rows: Ints, groups: Ints, values: Floats) -> Floats:
+    """Turn `C⁻¹v` at `rows` into what other groups leave of `v`, and give the variances of that.
+
+    `rows` are whole groups. `values` has a row for each and a column for each `v`, and is changed.
+    """
+    variance, labels = np.empty(len(rows)), groups[rows]
+    order = np.argsort(labels, kind="stable")
+    _, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
+    for size in np.unique(sizes):
+        alike = order[starts[sizes == size, None] + np.arange(size)]
+        precision = inverse[rows[alike][:, :, None], rows[alike][:, None]]
+        if size == 1:
+            variance[alike] = 1 / precision[:, 0]
+            values[alike] /= precision
+        else:
+            covariance = np.linalg.inv(precision)
+            variance[alike] = covariance.diagonal(axis1=1, axis2=2)
+            values[alike] = covariance @ values[alike]
+    return variance

@@ -8,10 +8,17 @@ import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve
 
 from kriglet.gp.kernels.pairs import by_column
-from kriglet.gp.solvers.dense import Factor, Layout, add_tiles, cross_covariance
+from kriglet.gp.solvers.dense import (
+    Factor,
+    Layout,
+    add_tiles,
+    cross_covariance,
+    leave_out,
+    mirrored,
+)
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score
 from kriglet.gp.solvers.split import Split
-from kriglet.runtime.arrays import Floats, Ints, blocks, rows_by_label
+from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.threads import threaded_blas
 
 _CROSS_ENTRIES = 2_000_000
@@ -51,7 +58,7 @@ class ExactScorer:
         # A fold's residuals are r = (C⁻¹)_II⁻¹ α_I. With u = (C⁻¹)_II⁻¹ r, the gradient of rᵀr in C
         # is 2 (C⁻¹_·I u)(C⁻¹_·I r − α)ᵀ.
         factor = Factor(process, self.layout, differentiable=True)
-        inverse = _symmetric(factor.inverse(overwrite=True))
+        inverse = mirrored(factor.inverse(overwrite=True))
         left, right = np.empty((2, len(self.folds), factor.rows))
         total, count = 0.0, sum(map(len, self.folds))
         for index, fold in enumerate(self.folds):
@@ -110,12 +117,8 @@ class ExactPosterior:
         add_tiles(tile, out)
 
     def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
-        inverse, alpha = self._factor.inverse(), self._factor.alpha
-        variance = 1 / inverse.diagonal()
-        residual = alpha * variance
-        for group in rows_by_label(groups, at_least=2):
-            covariance = np.linalg.inv(_symmetric(inverse[np.ix_(group, group)]))
-            residual[group], variance[group] = covariance @ alpha[group], covariance.diagonal()
+        inverse, residual = mirrored(self._factor.inverse()), self._factor.alpha.copy()
+        variance = leave_out(inverse, np.arange(len(groups)), groups, residual[:, None])
         latent = np.maximum(variance - self._process.variances, SMALLEST_VARIANCE * abs(variance))
         return Moments((self._process.targets - residual)[rows], latent[rows])
 
@@ -140,9 +143,3 @@ class ExactPosterior:
         prior = self._split.local.diagonal(X) + np.einsum("ij,ij->i", features, features)
         explained = np.einsum("ij,ij->i", whitened, whitened)
         return np.maximum(prior - explained, SMALLEST_VARIANCE * prior)
-
-
-def _symmetric(upper: Floats) -> Floats:
-    full = upper + upper.T
-    np.fill_diagonal(full, upper.diagonal())
-    return full

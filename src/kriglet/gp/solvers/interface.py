@@ -25,8 +25,10 @@ class Process:
     targets: Floats
     variances: Floats
 
-    def take(self, rows: Ints | slice) -> "Process":
-        return Process(self.kernel, self.X[rows], self.targets[rows], self.variances[rows])
+    def take(self, rows: Ints) -> "Process":
+        return Process(
+            self.kernel, self.X.take(rows, axis=0), self.targets[rows], self.variances[rows]
+        )
 
 
 class Score(NamedTuple):

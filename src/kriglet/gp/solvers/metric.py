@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.gp.kernels.base import Kernel, spreads
+from kriglet.gp.solvers.interface import Process
+from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 
 _STEPS = np.geomspace(1e-5, 4, 60)
@@ -53,6 +55,10 @@ class Metric:
             angles = np.outer((X[:, column] + 1) ** 2, np.sqrt([2.0, 3.0, 5.0]))
             parts.append(gap * np.sqrt(2) * (angles % 1))
         return np.hstack(parts)
+
+
+def metric_of(process: Process, neighbors: int) -> Metric:
+    return Metric.learn(Split(process.kernel).local, process.X, neighbors)
 
 
 def _losses(kernel: Kernel, center: Floats, scales: Floats) -> Floats:

@@ -42,7 +42,9 @@ class Neighborhoods:
 
     def pairs(self, X: Floats, batch: slice) -> Pairs:
         """A batch's pairs, from the inputs of the `used` rows."""
-        return Pairs.triangles(by_column(X[self.members[self.span(batch)]]), self.sizes[batch])
+        return Pairs.triangles(
+            by_column(X.take(self.members[self.span(batch)], axis=0)), self.sizes[batch]
+        )
 
 
 class Conditionals:

@@ -27,8 +27,7 @@ class RegressionScorer:
         self._rows = spread_sample(len(process.X), rows)
         labels = fold_labels(folds, len(process.X))[self._rows]
         self._folds = [labels == label for label in np.unique(labels[labels < len(folds)])]
-        basis = Basis(Split(process.kernel), process.X[self._rows])
-        self._basis, self._widths = basis.matrix(), basis.widths
+        self._basis = Basis(Split(process.kernel), process.X[self._rows])
 
     def log_likelihood(self, process: Process) -> float:
         evidence = self._evidence(process)
@@ -55,11 +54,11 @@ class RegressionScorer:
         return self._score(process, total, by_scale, by_variance)
 
     def _evidence(self, process: Process) -> Evidence:
-        features = self._basis * Split(process.kernel).scales(self._widths)
+        features = self._basis.matrix(Split(process.kernel).scales(self._basis.widths))
         return _evidence(features, process.take(self._rows))
 
     def _score(self, process: Process, value: float, by_scale: Floats, by_sample: Floats) -> Score:
-        by_kernel = Split(process.kernel).gradient(np.empty(0), by_scale, self._widths)
+        by_kernel = Split(process.kernel).gradient(np.empty(0), by_scale, self._basis.widths)
         return Score(value, by_kernel, sum_by(self._rows, by_sample, len(process.X)))
 
 

@@ -22,6 +22,12 @@ class Search:
         found = self._tree.query(queries, count, eps=_SLACK, workers=workers)[1]
         return np.reshape(found, (len(queries), count))
 
+    def together(self, rows: Ints) -> Ints:
+        """An order for some of the points in which near ones tend to follow one another."""
+        places = np.empty(len(self.points), dtype=np.intp)
+        places[self._tree.indices] = np.arange(len(places))
+        return np.argsort(places[rows])
+
     def outside_group(self, rows: Ints, groups: Ints, count: int) -> Ints:
         """For some of the points, the nearest with another label in `groups`."""
         sizes = np.bincount(groups)[groups[rows]]
@@ -63,7 +69,9 @@ def earlier_neighbors(points: Floats, rows: int, count: int) -> tuple[Ints, Ints
         found = Search(points[order[:known]]).nearest(points[order[stretch]], wanted)
         earlier = _first(order[found], found < stretch[:, None], count)
         result[begin:end, : earlier.shape[1]], end = earlier, begin
-    return order[positions], result
+    # Rows that lie together share their neighbours, which then stay in the processor's cache.
+    together = Search(points[order[positions]]).together(np.arange(len(positions)))
+    return order[positions[together]], result[together]
 
 
 def _first(found: Ints, allowed: Bools, count: int) -> Ints:

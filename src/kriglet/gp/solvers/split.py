@@ -1,5 +1,7 @@
 """A kernel as a local part, evaluated pair by pair, plus a global trend of basis functions."""
 
+from itertools import accumulate, pairwise, starmap
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,6 +9,7 @@ from kriglet.gp.kernels.base import Kernel, Sum
 from kriglet.gp.kernels.trends import Trend, dense
 from kriglet.gp.solvers import compiled
 from kriglet.runtime.arrays import Floats, Ints, sum_by
+from kriglet.runtime.buffers import scratch
 
 
 class Split:
@@ -25,17 +28,19 @@ class Split:
     def features(self, X: Floats, combinations: csr_array | None = None) -> Floats:
         """The basis functions, scaled for standard-normal coefficients, at or across rows."""
         basis = Basis(self, X)
-        return basis.matrix(combinations) * self.scales(basis.widths)
+        return basis.matrix(self.scales(basis.widths), combinations)
 
     def gradient(self, by_local: Floats, by_scale: Floats, widths: list[int]) -> Floats:
         """Gradients in the local part and in each log scale, in the whole kernel's order."""
         parts, remaining = [], iter(widths)
         for term in self._terms:
             if isinstance(term, Trend):
-                own, by_scale = np.split(by_scale, [next(remaining)])
+                width = next(remaining)
+                own, by_scale = by_scale[:width], by_scale[width:]
                 parts.append(sum_by(term.owners(len(own)), own))
             else:
-                own, by_local = np.split(by_local, [term.gradient_length()])
+                length = term.gradient_length()
+                own, by_local = by_local[:length], by_local[length:]
                 parts.append(own)
         return np.concatenate(parts)
 
@@ -47,21 +52,30 @@ class Basis:
         self._rows = len(X)
         self._parts = [trend.basis(X) for trend in split.trends]
         self.widths = [part.shape[1] for part in self._parts]
+        self._spans = list(starmap(slice, pairwise(accumulate(self.widths, initial=0))))
 
-    def matrix(self, combinations: csr_array | None = None) -> Floats:
-        """The functions side by side, or those `combinations` of their rows."""
-        if combinations is None:
-            return np.hstack([np.empty((self._rows, 0)), *map(dense, self._parts)])
-        combined = [dense(combinations @ part) for part in self._parts]
-        return np.hstack([np.empty((combinations.shape[0], 0)), *combined])
+    def matrix(self, scales: Floats, combinations: csr_array | None = None) -> Floats:
+        """The functions side by side and scaled, or those `combinations` of their rows."""
+        out = scratch(self._rows if combinations is None else combinations.shape[0], len(scales))
+        for part, span in zip(self._parts, self._spans, strict=True):
+            if combinations is None:
+                out[:, span] = dense(part)
+            elif isinstance(part, csr_array):
+                out[:, span] = dense(combinations @ part)
+            else:
+                entries = combinations.data, combinations.indices, combinations.indptr
+                compiled.combine_rows(part, *entries, out, span.start)
+        out *= scales
+        return out
 
     def products(self, members: Ints, sizes: Ints, vectors: Floats) -> Floats:
         """For each member of consecutive blocks, its row times the block's row of `vectors`."""
         total = np.zeros(len(members))
-        for part, own in zip(self._parts, np.hsplit(vectors, np.cumsum(self.widths)), strict=False):
+        for part, span in zip(self._parts, self._spans, strict=True):
             if isinstance(part, csr_array):
                 ones = part.indices.reshape(self._rows, -1)[members]
-                total += own[np.repeat(np.arange(len(sizes)), sizes)[:, None], ones].sum(axis=1)
+                blocks = np.repeat(np.arange(len(sizes)), sizes)[:, None]
+                total += vectors[blocks, span.start + ones].sum(axis=1)
             else:
-                compiled.row_products(np.ascontiguousarray(part), members, sizes, own.copy(), total)
+                compiled.row_products(part, members, sizes, vectors, span.start, total)
         return total

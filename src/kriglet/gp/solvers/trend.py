@@ -39,7 +39,8 @@ class GlobalTrend:
         self._rows, self._neighbors = earlier_neighbors(known, _TREND_ROWS, neighbors)
         self._contrasts = contrast(process, self._rows, self._neighbors)
         self.coefficients = Coefficients([self._contrasts[:3]])
-        self.rows_at_once = FEATURES_AT_ONCE // (len(self.coefficients.mean) + 1)
+        self.width = len(self.coefficients.mean)
+        self.rows_at_once = FEATURES_AT_ONCE // (self.width + 1)
 
     def at(self, X: Floats) -> Floats:
         parts = blocks(len(X), self.rows_at_once)

@@ -36,10 +36,11 @@ class VecchiaScorer:
         value = trend.log_likelihood(features, residuals, variance)
         spread, residuals = trend.spread(features), residuals - features @ trend.mean
         squares = residuals**2 + np.einsum("ij,ij->i", spread, features)
-        towards = (spread - np.outer(residuals, trend.mean)) * scales / variance[:, None]
-        pulls = self._basis.products(layout.members, layout.sizes, towards)
-        targets = process.targets[layout.used[layout.members]]
-        pulls += targets * np.repeat(residuals / variance, layout.sizes)
+        spread -= np.outer(residuals, trend.mean, out=features)
+        spread *= scales
+        pulls = self._basis.products(layout.members, layout.sizes, spread)
+        pulls += process.targets[layout.used][layout.members] * np.repeat(residuals, layout.sizes)
+        pulls /= np.repeat(variance, layout.sizes)
         by_local, by_used = conditionals.pull_back(0.5 * (squares / variance - 1) / variance, pulls)
         return Score(
             value,
@@ -65,7 +66,7 @@ class VecchiaScorer:
         conditionals = Conditionals(
             split.local, layout, process.X[used], process.variances[used], pairs
         )
-        features = self._basis.matrix(conditionals.contrasts) * split.scales(self._basis.widths)
+        features = self._basis.matrix(split.scales(self._basis.widths), conditionals.contrasts)
         residuals = conditionals.contrasts @ process.targets[used]
         trend = Coefficients([(features, residuals, conditionals.variance)])
         return conditionals, features, residuals, trend

@@ -1,0 +1,117 @@
+"""Overlapping cells of rows, and each cell's share of any place."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kriglet.gp.kernels.pairs import Pairs, by_column
+from kriglet.gp.solvers import compiled
+from kriglet.runtime.arrays import Floats, Ints, blocks
+from kriglet.runtime.threads import map_threads
+
+# The cells that a row is in, on average. One fewer share a place.
+_OVERLAP = 4
+# The nearest centres, beyond which a cell neither holds a row nor shares a place.
+_CANDIDATES = 12
+# Centres within this factor of the least squared distance always share, so that ties leave no seam.
+_ALMOST_NEAREST = 1.1
+_NEGLIGIBLE_SHARE = 0.02
+_DISTANCES_AT_ONCE = 120_000
+
+
+class Shares(NamedTuple):
+    """Entries sorted by cell. The weights of each place sum to 1, and are continuous in it."""
+
+    places: Ints
+    cells: Ints
+    weights: Floats
+
+    def by_cell(self) -> list[slice]:
+        starts = np.flatnonzero(np.diff(self.cells, prepend=-1)).tolist()
+        return list(map(slice, starts, [*starts[1:], len(self.cells)]))
+
+
+class Cells:
+    """Each cell holds the rows that it has a share of, and a margin around them.
+
+    Attributes
+    ----------
+    members : every cell's rows, ascending, end to end.
+    edges : where each cell begins in `members`, and where the last one ends.
+    """
+
+    def __init__(self, points: Floats, size: int) -> None:
+        # Cells of half the table would cost more than one cell of it all.
+        if len(points) <= 2 * size:
+            self._centers = by_column(points[:1])
+            self.members, self.edges = np.arange(len(points)), np.array([0, len(points)])
+            return
+        centers = _centers(points, round(_OVERLAP * len(points) / size))
+        self._centers = by_column(np.unique(centers, axis=0))
+        cells, distances = self._nearest(points)
+        # Under 1 where the cell has a share. Being relative, it does not favour crowded places.
+        remoteness = (distances / _reach(distances)).ravel()
+        order = np.argsort(cells.ravel() + remoteness / (1 + remoteness) / 2, kind="stable")
+        counts = np.bincount(cells.ravel(), minlength=self._centers.shape[1])
+        shared = np.bincount(cells.ravel()[remoteness < 1], minlength=len(counts))
+        sizes = np.minimum(shared.clip(size, 2 * size), counts)
+        starts, rows = np.cumsum(counts) - counts, order // cells.shape[1]
+        self.members = np.hstack(
+            [np.sort(rows[at : at + n]) for at, n in zip(starts, sizes, strict=True)]
+        )
+        self.edges = np.r_[0, np.cumsum(sizes)]
+        # A centre in a void may be near no row.
+        self._centers, self.edges = by_column(self._centers.T[sizes > 0]), np.unique(self.edges)
+
+    def span(self, cell: int) -> slice:
+        """Where a cell lies in `members`."""
+        return slice(self.edges[cell], self.edges[cell + 1])
+
+    def shares(self, points: Floats) -> Shares:
+        """Franke and Nielson's inverse-distance weights, which fall smoothly to nothing."""
+        cells, distances = self._nearest(points)
+        least = distances[:, :1]
+        weights = np.maximum(least / distances - least / _reach(distances), 0) ** 2
+        weights = np.maximum(weights - _NEGLIGIBLE_SHARE * weights[:, :1], 0)
+        weights /= weights.sum(axis=1, keepdims=True)
+        places, ranks = np.nonzero(weights)
+        order = np.argsort(cells[places, ranks], kind="stable")
+        entries = places[order], ranks[order]
+        return Shares(entries[0], cells[entries], weights[entries])
+
+    def _nearest(self, points: Floats) -> tuple[Ints, Floats]:
+        """For each point, the nearest centres in order, and their squared distances."""
+        width, count = self._centers.shape
+        shape = len(points), min(count, _CANDIDATES)
+        cells, distances = np.empty(shape, dtype=np.intp), np.empty(shape)
+        gaps = np.arange(width), np.full(width, 1e100), True, np.ones(width)
+
+        def search(rows: slice) -> None:
+            every = Pairs.grid(by_column(points[rows]), self._centers).distances(*gaps)
+            compiled.smallest(every.reshape(-1, count), cells[rows], distances[rows])
+
+        map_threads(search, blocks(len(points), _DISTANCES_AT_ONCE // count))
+        return cells, distances + 1e-30
+
+
+def _reach(distances: Floats) -> Floats:
+    """For each place, the squared distance at which a centre's share of it ends."""
+    if distances.shape[1] < _OVERLAP:
+        return 1e3 * distances[:, -1:]
+    reach = np.maximum(distances[:, [_OVERLAP - 1]], _ALMOST_NEAREST * distances[:, :1])
+    if distances.shape[1] == _CANDIDATES:
+        reach = np.minimum(reach, (1 + 1e-9) * distances[:, -1:])
+    return reach
+
+
+def _centers(points: Floats, count: int) -> list[Floats]:
+    """The means of `count` equal parts, from cutting across the widest input again and again."""
+    if count == 1:
+        return [points.mean(axis=0)]
+    half = count // 2
+    cut, widest = (
+        len(points) * half // count,
+        points[:: len(points) // 500 + 1].var(axis=0).argmax(),
+    )
+    order = np.argpartition(points[:, widest], cut)
+    return _centers(points[order[:cut]], half) + _centers(points[order[cut:]], count - half)

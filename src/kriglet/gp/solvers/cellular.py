@@ -1,0 +1,167 @@
+"""Prediction from overlapping cells, whose factorisations all the rows in a cell share."""
+
+import threading
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kriglet.gp.kernels.pairs import Pairs, by_column
+from kriglet.gp.solvers.cells import Cells, Shares
+from kriglet.gp.solvers.coefficients import Evidence
+from kriglet.gp.solvers.dense import (
+    PAIRS_AT_ONCE,
+    Factor,
+    Layout,
+    cross_covariance,
+    leave_out,
+    mirrored,
+)
+from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
+from kriglet.gp.solvers.lapack import PackedFactor
+from kriglet.gp.solvers.nearest import NearestPosterior
+from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, sum_by
+from kriglet.runtime.threads import map_threads
+
+_ROWS_AT_ONCE = 50_000
+_ENTRIES_AT_ONCE = 8_000_000
+_SOLVED_AT_ONCE = 400
+_KEPT_FEATURES = 50_000_000
+# A held-out row is left to its own neighbours unless cells with this share of it can answer.
+_ENOUGH_SHARE = 0.75
+_OWN_NEIGHBORS = 63
+
+
+class CellPosterior(NearestPosterior):
+    """A blend of exact kriging in each cell, around a trend fitted to the whole table.
+
+    A cell is factorised when it is first needed, and then kept.
+    """
+
+    def __init__(self, process: Process, cell_rows: int, trend_neighbors: int) -> None:
+        super().__init__(process, _OWN_NEIGHBORS, trend_neighbors)
+        self._cells = Cells(self.points, cell_rows)
+        self._inputs = by_column(process.X[self._cells.members])
+        self._alpha = np.empty(len(self._cells.members))
+        self._factors: dict[int, PackedFactor] = {}
+        self._features: dict[int, NDArray[np.float32]] = {}
+
+    def mean(self, X: Floats) -> Floats:
+        mean = np.empty(len(X))
+        for rows in self._blocks(len(X)):
+            mean[rows] = self._mean(X[rows], self._ready_shares(self._metric(X[rows])))
+        return mean
+
+    def predict(self, X: Floats) -> Moments:
+        mean, variance = np.empty((2, len(X)))
+        for rows in self._blocks(len(X)):
+            shares = self._ready_shares(self._metric(X[rows]))
+            mean[rows], variance[rows] = (
+                self._mean(X[rows], shares),
+                self._variance(X[rows], shares),
+            )
+        return Moments(mean, variance)
+
+    def _blocks(self, rows: int) -> list[slice]:
+        return blocks(rows, min(_ROWS_AT_ONCE, _ENTRIES_AT_ONCE // (self._trend.width + 1)))
+
+    def _ready_shares(self, points: Floats) -> Shares:
+        shares, detrended = self._cells.shares(points), self._trend.detrended
+
+        def factorize(cell: int) -> None:
+            span = self._cells.span(cell)
+            own, rows = self._process, self._cells.members[span]
+            local = Process(self._split.local, own.X[rows], detrended[rows], own.variances[rows])
+            factor = Factor(local, Layout(local))
+            self._alpha[span] = factor.alpha
+            self._factors[cell] = PackedFactor(factor.upper)
+
+        map_threads(factorize, sorted(set(shares.cells.tolist()) - self._factors.keys()))
+        return shares
+
+    def _mean(self, X: Floats, shares: Shares) -> Floats:
+        inputs, starts = by_column(X), self._cells.edges[shares.cells]
+        sizes = self._cells.edges[shares.cells + 1] - starts
+
+        def krige(part: slice) -> Floats:
+            pairs = Pairs.of(inputs, self._inputs, shares.places[part], starts[part], sizes[part])
+            return pairs.products(self._split.local.evaluate(pairs)[0], self._alpha)
+
+        parts = blocks(len(sizes), PAIRS_AT_ONCE * len(sizes) // sizes.sum())
+        kriged = np.hstack(map_threads(krige, parts))
+        return self._trend.at(X) + sum_by(shares.places, shares.weights * kriged)
+
+    def _variance(self, X: Floats, shares: Shares) -> Floats:
+        features, prior = self._split.features(X), self._split.local.diagonal(X)
+        explained, lock = np.empty(len(shares.places)), threading.Lock()
+
+        def explain(entries: slice) -> None:
+            cell = shares.cells[entries.start]
+            members, own = self._process.X[self._members(cell)], self._whitened_features(cell)
+            for part in blocks(entries.stop - entries.start, _SOLVED_AT_ONCE):
+                places = shares.places[entries][part]
+                cross = cross_covariance(self._split.local, members, by_column(X[places])).T
+                self._factors[cell].whiten(cross)
+                explained[entries][part] = np.einsum("ij,ij->i", cross, cross)
+                kriged = shares.weights[entries][part, None] * (cross.astype(own.dtype) @ own)
+                with lock:
+                    features[places] -= kriged
+
+        map_threads(explain, shares.by_cell())
+        local = prior - sum_by(shares.places, shares.weights * explained)
+        doubt = self._trend.coefficients.variance(features)
+        return np.maximum(local, SMALLEST_VARIANCE * prior) + doubt
+
+    def _whitened_features(self, cell: int) -> NDArray[np.float32]:
+        """`U⁻ᵀH`. It serves only the trend's part of the variance, so single precision will do."""
+        if cell in self._features:
+            return self._features[cell]
+        features = self._split.features(self._process.X[self._members(cell)])
+        if features.size:
+            self._factors[cell].whiten(features.T)
+        whitened = features.astype(np.float32)
+        if len(self._alpha) * self._trend.width <= _KEPT_FEATURES:
+            self._features[cell] = whitened
+        return whitened
+
+    def _left_by_others(self, rows: Ints, groups: Ints) -> Evidence:
+        shares, lock = self._ready_shares(self.points[rows]), threading.Lock()
+        # For each row: its features, residual, variance, and the share that has answered.
+        totals = np.zeros((len(rows), self._trend.width + 3))
+
+        def hold_out(entries: slice) -> None:
+            places, cell = shares.places[entries], shares.cells[entries.start]
+            answered, answers = self._left_in_cell(cell, rows[places], groups)
+            answers *= shares.weights[entries][answered, None]
+            with lock:
+                totals[places[answered]] += answers
+
+        map_threads(hold_out, shares.by_cell())
+        unanswered = totals[:, -1] < _ENOUGH_SHARE
+        totals /= np.maximum(totals[:, -1:], _ENOUGH_SHARE)
+        features, (residuals, variance, _) = totals[:, :-3], totals[:, -3:].T
+        residuals += features @ self._trend.coefficients.mean
+        if unanswered.any():
+            left = super()._left_by_others(rows[unanswered], groups)
+            features[unanswered], residuals[unanswered], variance[unanswered] = left
+        return features, residuals, variance
+
+    def _left_in_cell(self, cell: int, rows: Ints, groups: Ints) -> tuple[Bools, Floats]:
+        """Which rows the cell answers for, and how: those in it whose group leaves enough of it."""
+        members = self._members(cell)
+        _, labels, counts = np.unique(groups[members], return_inverse=True, return_counts=True)
+        at = np.searchsorted(members[:-1], rows)
+        is_whole_table = len(members) == len(groups)
+        answered = (members[at] == rows) & (
+            is_whole_table | (2 * counts[labels[at]] <= len(members))
+        )
+        hidden = np.flatnonzero(np.isin(labels, labels[at[answered]], kind="table"))
+        answers = np.ones((len(hidden), self._trend.width + 3))
+        if len(hidden):
+            inverse = mirrored(self._factors[cell].inverse())
+            answers[:, :-3] = inverse[hidden] @ self._split.features(self._process.X[members])
+            answers[:, -3] = self._alpha[self._cells.span(cell)][hidden]
+            answers[:, -2] = leave_out(inverse, hidden, labels, answers[:, :-2])
+        return answered, answers[np.searchsorted(hidden, at[answered])]
+
+    def _members(self, cell: int) -> Ints:
+        return self._cells.members[self._cells.span(cell)]

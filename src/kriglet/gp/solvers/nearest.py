@@ -1,0 +1,103 @@
+"""Prediction from each row's own nearest neighbours."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from kriglet.gp.solvers.coefficients import Evidence
+from kriglet.gp.solvers.exact import ExactPosterior
+from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
+from kriglet.gp.solvers.metric import metric_of
+from kriglet.gp.solvers.neighborhoods import MEMBERS_AT_ONCE, Conditionals, Neighborhoods, contrast
+from kriglet.gp.solvers.search import Search
+from kriglet.gp.solvers.split import Split
+from kriglet.gp.solvers.trend import GlobalTrend
+from kriglet.runtime.arrays import Floats, Ints, blocks, spread_sample
+from kriglet.runtime.threads import map_threads
+
+_JOINT_ROWS = 4000
+_PROBE_ROWS = 64
+_HELD_ROWS = 100_000
+_HELD_FEATURES = 25_000_000
+
+
+class NearestPosterior:
+    """Kriging from the nearest rows, around a trend fitted to the whole table."""
+
+    def __init__(self, process: Process, neighbors: int, trend_neighbors: int) -> None:
+        self._process, self._neighbors, self._trend_neighbors = process, neighbors, trend_neighbors
+        self._split = Split(process.kernel)
+        self._metric = metric_of(process, trend_neighbors)
+        self.points = self._metric(process.X)
+
+    def mean(self, X: Floats) -> Floats:
+        return self._predict(X, with_variance=False)[0]
+
+    def predict(self, X: Floats) -> Moments:
+        return Moments(*self._predict(X, with_variance=True))
+
+    def add_covariance(self, X: Floats, weight: float, out: Floats) -> None:
+        """Correlations from the exact process on the rows near `X`; variances as predicted."""
+        found = self._search.nearest(self._metric(X), self._neighbors).T.ravel()
+        near = found[np.sort(np.unique(found, return_index=True)[1])[:_JOINT_ROWS]]
+        joint = ExactPosterior(self._process.take(near))
+        joint.add_covariance(X, weight, out, self.predict(X).variance)
+
+    def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
+        without, (residual, variance) = self._trend.without(groups), np.empty((2, len(rows)))
+        # Rows that lie together share their neighbours.
+        order = self._search.together(rows)
+        for part in blocks(len(rows), min(_HELD_FEATURES // (self._trend.width + 1), _HELD_ROWS)):
+            own = order[part]
+            features, residuals, local = self._left_by_others(rows[own], groups)
+            mean, doubt = without(rows[own], features)
+            residual[own], variance[own] = residuals - mean, local + doubt
+        latent = np.maximum(variance - self._process.variances[rows], SMALLEST_VARIANCE * variance)
+        return Moments(self._process.targets[rows] - residual, latent)
+
+    def log_variance(self, count: int) -> float:
+        """The typical log variance of a target, given the trend and `count` neighbours."""
+        everyone = np.arange(len(self._process.X))
+        rows = spread_sample(len(everyone), _PROBE_ROWS)
+        found = self._search.outside_group(rows, everyone, count)
+        local = replace(self._process, kernel=self._split.local)
+        return float(np.log(contrast(local, rows, found).variance).mean())
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.points)
+
+    @cached_property
+    def _trend(self) -> GlobalTrend:
+        return GlobalTrend(self._process, self.points, self._trend_neighbors)
+
+    def _left_by_others(self, rows: Ints, groups: Ints) -> Evidence:
+        """What other groups leave of some rows' features and targets, under the local part."""
+        found = self._search.outside_group(rows, groups, self._neighbors)
+        return contrast(self._process, rows, found)[:3]
+
+    def _predict(self, X: Floats, with_variance: bool) -> Floats:
+        process, trend, moments = self._process, self._trend, np.empty((2, len(X)))
+        detrended, search, points = trend.detrended, self._search, self._metric(X)
+        order = Search(points).together(np.arange(len(X))) if len(X) else np.arange(0)
+
+        def predict_block(part: slice) -> None:
+            rows = order[part]
+            found = search.nearest(points[rows], self._neighbors)
+            # New rows are numbered after the training rows, and have no noise.
+            layout = Neighborhoods(len(process.X) + np.arange(len(found)), found)
+            old, padding = layout.used[: -len(found)], (0, len(found))
+            used, noise = (
+                np.vstack([process.X.take(old, axis=0), X[rows]]),
+                np.pad(process.variances[old], padding),
+            )
+            given = Conditionals(self._split.local, layout, used, noise)
+            moments[0, rows] = trend.at(X[rows]) - given.contrasts @ np.pad(detrended[old], padding)
+            if with_variance:
+                features = self._split.features(used, given.contrasts)
+                moments[1, rows] = given.variance + trend.coefficients.variance(features)
+
+        rows_at_once = min(MEMBERS_AT_ONCE // self._neighbors, trend.rows_at_once)
+        map_threads(predict_block, blocks(len(X), rows_at_once))
+        return moments
