@@ -58,9 +58,12 @@ def test_held_out_values_are_that_same_blend_without_the_group(group_size):
     )
 
 
-@pytest.mark.parametrize("name", ["matern 3/2", "composed"])
-def test_cells_come_close_to_the_exact_process(name):
-    process, new, everyone = drawn(name), rows(300, seed=1), np.arange(800)
+@pytest.mark.parametrize("has_trend", [False, True])
+def test_cells_come_close_to_the_exact_process(has_trend):
+    process, new, everyone = drawn("matern 3/2"), rows(300, seed=1), np.arange(800)
+    if has_trend:
+        kernel = process.kernel + kernels.Constant(3.0) + kernels.Linear(2.0)
+        process = replace(process, kernel=kernel, targets=process.targets + 2 * process.X[:, 0])
     blocks = np.digitize(process.X[:, 0], [-1, -0.3, 0.3, 1])
     posteriors = NeighborSolver(cell_rows=250).condition(process), ExactSolver().condition(process)
     for ask in (

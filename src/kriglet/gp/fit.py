@@ -138,7 +138,7 @@ class Fit:
         for _ in range(sweeps if len(at) else 0):
             process, old = fit.family.at(fit.theta)[0], fit.targets
             alone = np.arange(len(process.X))
-            mean, variance = fit.solver.condition(process).held_out(at, alone, rough=True)
+            mean, variance = fit.solver.condition(process).held_out(at, alone)
             variance = variance + np.maximum(process.variances - old.sites.slack, 0)[at]
             likelihood, sites = old.likelihood.revised(old.data, old.sites, mean, variance)
             targets = Targets(old.data, likelihood, sites)

@@ -26,8 +26,9 @@ def unpack(packed: Floats, first: int, last: int, matrix: Floats) -> None:
 def mirror(matrix: Floats) -> None:
     """Copy the lower triangle above the diagonal, in bands that stay in the processor's cache."""
     for first in range(0, len(matrix), 16):
-        for j in range(uintp(min(first + 16, len(matrix)))):
-            for i in range(max(uintp(first), j), uintp(min(first + 16, len(matrix)))):
+        last = uintp(min(first + 16, len(matrix)))
+        for j in range(last):
+            for i in range(j if j > first else uintp(first), last):
                 matrix[j, i] = matrix[i, j]
 
 

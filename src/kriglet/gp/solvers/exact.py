@@ -116,7 +116,7 @@ class ExactPosterior:
 
         add_tiles(tile, out)
 
-    def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
+    def held_out(self, rows: Ints, groups: Ints) -> Moments:
         inverse, residual = mirrored(self._factor.inverse()), self._factor.alpha.copy()
         variance = leave_out(inverse, np.arange(len(groups)), groups, residual[:, None])
         latent = np.maximum(variance - self._process.variances, SMALLEST_VARIANCE * abs(variance))

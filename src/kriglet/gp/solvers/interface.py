@@ -66,11 +66,8 @@ class Posterior(Protocol):
     def add_covariance(self, X: Floats, weight: float, out: Floats) -> None:
         """Add `weight` times the covariance between the rows of `X` to `out`, tile by tile."""
 
-    def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
-        """Predict some training rows, each without the rows that share its label in `groups`.
-
-        `rough` allows a cheaper approximation, for a pass over all rows.
-        """
+    def held_out(self, rows: Ints, groups: Ints) -> Moments:
+        """Predict some training rows, each without the rows that share its label in `groups`."""
 
 
 class Solver(Protocol):

@@ -44,7 +44,7 @@ class NearestPosterior:
         joint = ExactPosterior(self._process.take(near))
         joint.add_covariance(X, weight, out, self.predict(X).variance)
 
-    def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
+    def held_out(self, rows: Ints, groups: Ints) -> Moments:
         without, (residual, variance) = self._trend.without(groups), np.empty((2, len(rows)))
         # Rows that lie together share their neighbours.
         order = self._search.together(rows)

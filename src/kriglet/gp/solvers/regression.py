@@ -89,7 +89,7 @@ class RegressionPosterior:
 
         add_tiles(tile, out)
 
-    def held_out(self, rows: Ints, groups: Ints, rough: bool = False) -> Moments:
+    def held_out(self, rows: Ints, groups: Ints) -> Moments:
         turns, moments = refitting_turns(np.bincount(groups))[groups], np.empty((2, len(rows)))
         for turn in np.unique(turns[rows]):
             chosen = np.flatnonzero(turns[rows] == turn)
