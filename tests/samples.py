@@ -28,6 +28,15 @@ def houses(rows: int = 80, seed: int = 0) -> pd.DataFrame:
     )
 
 
+def policies(rows: int = 80, seed: int = 0) -> pd.DataFrame:
+    """The young claim more often for each of their `years`, and are likelier to have `lapsed`."""
+    rng = np.random.default_rng(seed)
+    age, years = rng.uniform(20, 80, rows).round(2), rng.uniform(0.1, 3, rows).round(3)
+    claims = rng.poisson(np.exp((50 - age) / 30) * years)
+    lapsed = np.where(rng.random(rows) < (90 - age) / 80, "Yes", "No")
+    return pd.DataFrame({"age": age, "years": years, "claims": claims, "lapsed": lapsed})
+
+
 def as_dataset(table: pd.DataFrame, target: str = "price", **roles) -> LabeledTable:
     """The table as a command would have it, after reading it from a file."""
     with TemporaryDirectory() as folder:

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from kriglet.explain.plots import drawing
+from kriglet.explain.plots import chances, drawing
 
 __all__ = ["calibration", "effects", "predicted_vs_actual", "residuals"]
 
@@ -13,7 +13,9 @@ _MOST_EFFECTS = 9
 
 
 def predicted_vs_actual(model: Any, response: str = "response") -> Figure:
-    """Each training row's held-out prediction against its response.
+    """Each training row's held-out prediction against its response, with lone extremes marked.
+
+    For a binary response, the chances that were given to the rows of either outcome.
 
     Parameters
     ----------
@@ -22,11 +24,15 @@ def predicted_vs_actual(model: Any, response: str = "response") -> Figure:
     response : str
         What to call the response on the axes.
     """
-    return drawing.predicted_vs_actual(model.summary().residuals, response)
+    summary = model.summary()
+    draw = chances.separation if summary.response == "binary" else drawing.predicted_vs_actual
+    return draw(summary.residuals, response)
 
 
 def residuals(model: Any, response: str = "response") -> Figure:
-    """Each training row's held-out error against its prediction.
+    """Each training row's held-out error against its prediction, with lone extremes marked.
+
+    For a binary response, the mean error of rows with like chances.
 
     Parameters
     ----------
@@ -35,18 +41,25 @@ def residuals(model: Any, response: str = "response") -> Figure:
     response : str
         What to call the response on the axes.
     """
-    return drawing.residuals(model.summary().residuals, response)
+    summary = model.summary()
+    draw = chances.residuals if summary.response == "binary" else drawing.residuals
+    return draw(summary.residuals, response)
 
 
 def calibration(model: Any) -> Figure:
     """How often the held-out intervals of each level hold the response.
 
+    For a binary response, how often rows with like chances came out yes.
+
     Parameters
     ----------
     model : GaussianProcess
         A fitted model.
     """
-    return drawing.calibration({"held-out rows": model.summary().residuals["pit"].to_numpy()})
+    summary = model.summary()
+    if summary.response == "binary":
+        return chances.calibration({"held-out rows": summary.residuals})
+    return drawing.calibration({"held-out rows": summary.residuals["pit"].to_numpy()})
 
 
 def effects(model: Any, inputs: Sequence[str] | None = None, response: str = "response") -> Figure:
@@ -64,4 +77,5 @@ def effects(model: Any, inputs: Sequence[str] | None = None, response: str = "re
     if inputs is None:
         inputs = list(model.summary().inputs["input"].head(_MOST_EFFECTS))
     names = [inputs] if isinstance(inputs, str) else inputs
-    return drawing.effects({name: model.effect(name) for name in names}, response)
+    curves = {name: model.effect(name) for name in names}
+    return drawing.effects(curves, drawing.expected(response, model.model_.kind))

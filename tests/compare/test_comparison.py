@@ -14,7 +14,8 @@ from kriglet.app.compare.folds import cross_validation, on_test_table
 from kriglet.app.compare.scores import judge_rows, paired_gap
 from kriglet.app.compare.wording import verdict
 from kriglet.app.models.catalog import TITLES, Settings
-from kriglet.distributions.predictive import Predictive
+from kriglet.app.models.support import Support
+from kriglet.distributions.continuous import StudentMixture
 
 HOUSES = houses(60)
 
@@ -80,7 +81,9 @@ def test_paired_error_is_the_usual_one_and_counts_clusters_once():
 
 def test_prediction_beyond_a_limit_is_right_for_a_censored_row():
     data = as_dataset(pd.DataFrame({"x": [1, 2, 3], "price": [">10", ">10", "4"]}))
-    rows = judge_rows(Predictive.single(np.array([15.0, 7.0, 5.0]), np.ones(3)), data)
+    rows = judge_rows(
+        StudentMixture.single(np.array([15.0, 7.0, 5.0]), np.ones(3)), data, Support()
+    )
     assert rows.error.tolist() == [0, 3, -1]
     assert rows.covered.tolist() == [True, False, True]
     expected = [stats.norm.logsf(-5), stats.norm.logsf(3), stats.norm.logpdf(1)]
@@ -108,7 +111,7 @@ def test_a_slipped_decimal_point_is_named_by_its_line():
     table = HOUSES.assign(price=HOUSES.price.where(HOUSES.index != 5, HOUSES.price * 10))
     comparison = compare(cross_validation(as_dataset(table), folds=2), ["gp"], Settings())
     assert "Most of its error comes from line 7;" in verdict(comparison)[1]
-    assert any("check line 7 for a slip" in warning for warning in comparison.warnings)
+    assert any("at line 7, may be a slip" in warning for warning in comparison.warnings)
 
 
 def test_model_that_cannot_be_fitted_is_left_out_with_the_reason():

@@ -3,8 +3,9 @@
 import io
 
 import numpy as np
+import pandas as pd
 import pytest
-from samples import houses
+from samples import houses, policies
 
 from kriglet import GaussianProcess, plots
 from kriglet.explain.plots import drawing
@@ -53,3 +54,23 @@ def test_names_and_levels_are_not_read_as_mathematics(gp):
     image = io.BytesIO()
     plots.effects(gp, ["town", ODD], response=ODD).savefig(image, format="png")
     assert image.getvalue().startswith(b"\x89PNG")
+
+
+def test_lone_extreme_is_marked_even_among_too_many_rows_to_draw():
+    rows = pd.DataFrame({"predicted": np.arange(20_000.0), "wild": np.arange(20_000) == 7})
+    rows["actual"] = rows.predicted + 1e6 * rows.wild
+    marks = drawing.residuals(rows, "y").axes[0].collections[-1]
+    assert (marks.get_label(), marks.get_offsets().tolist()) == ("lone extreme", [[7, 1e6]])
+
+
+def test_binary_response_is_plotted_as_chances():
+    table = policies(80)
+    model = GaussianProcess().fit(table[["age"]], table.lapsed)
+    rows = model.summary().residuals.sort_values("predicted")
+    halves = [rows[:40].mean(), rows[40:].mean()]
+    drawn = plots.calibration(model).axes[0].lines[0].get_xydata()
+    np.testing.assert_allclose(drawn, [[half.predicted, half.actual] for half in halves])
+    errors = plots.residuals(model).axes[0].lines[-1].get_ydata()
+    assert errors.mean() == pytest.approx((rows.actual - rows.predicted).mean())
+    assert len(plots.predicted_vs_actual(model).axes[0].patches) == 2
+    assert plots.effects(model, response="lapse").axes[0].get_ylabel() == "chance of lapse"

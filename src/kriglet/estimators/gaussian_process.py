@@ -96,6 +96,8 @@ class GaussianProcess(TableRegressor):
         Every start's end point, the draws, and their diagnostics.
     exposure_ : float or None
         The training rows' mean exposure, if they had one. The summary and effects assume it.
+    exposure_name_ : str or None
+        The name of the Series that held it, which is the column that `kriglet predict` looks for.
     """
 
     __metadata_request__fit = dict.fromkeys(("groups", "noise_sd", "censoring", "exposure"), True)
@@ -194,6 +196,8 @@ class GaussianProcess(TableRegressor):
         else:
             self.model_, fit = train_default(task)
         self.exposure_ = None if exposure is None else float(exposures.mean())
+        name = getattr(exposure, "name", None)
+        self.exposure_name_ = name if isinstance(name, str) else None
         self.kernel_, sds = fit.family.hyperparameters(fit.theta)
         self.noise_ = float(sds[0])
         self.tuning_ = replace(fit.tuning, names=tuple(fit.family.space.names))

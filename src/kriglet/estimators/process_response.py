@@ -12,6 +12,20 @@ from kriglet.gp.likelihoods.observations import Observations, censor
 from kriglet.runtime.arrays import Bools, Floats
 
 
+class RowError(ValueError):
+    """Some rows break a rule. Its `args` are the rule, their positions and the first's value."""
+
+    def __str__(self) -> str:
+        return self.worded()
+
+    def worded(self, lines: Any = None) -> str:
+        """The message, naming a row by position or, given each one's line in a file, by that."""
+        rule, (first, *others), value = self.args
+        where = f"at position {first}" if lines is None else f"on line {lines[first]}"
+        more = f", and {len(others):,} more" if others else ""
+        return f"{rule}, but it is {value:.15g} {where}{more}"
+
+
 def censored(y: Floats, censoring: Any) -> tuple[Floats, Floats]:
     """The responses held within their limits, and each one's censored side."""
     if censoring is None:
@@ -83,6 +97,4 @@ def _check_combination(data: Observations, wishes: Wishes) -> None:
 
 def _refuse(faulty: Bools, values: Floats, rule: str) -> None:
     if faulty.any():
-        first, others = int(np.argmax(faulty)), int(faulty.sum()) - 1
-        more = f", and {others:,} more" if others else ""
-        raise ValueError(f"{rule}, but it is {values[first]:g} at position {first}{more}")
+        raise RowError(rule, np.flatnonzero(faulty), values[faulty][0])

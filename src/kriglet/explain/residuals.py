@@ -42,11 +42,15 @@ def held_out_nll(model: Predictor, table: pd.DataFrame) -> float:
 
 
 def held_out_coverage(model: Predictor, table: pd.DataFrame) -> float:
-    """A censored row is covered if its interval reaches past the limit."""
+    """A censored row is covered if its interval reaches past the limit.
+
+    Any other is judged by its place in its distribution, since an interval that ends on a value
+    with mass of its own, such as a count, holds more than it states.
+    """
     rows = scored(model, table)
     above = (rows.actual >= rows.lower) | (rows.censored > 0)
     below = (rows.actual <= rows.upper) | (rows.censored < 0)
-    return float((above & below).mean())
+    return float(np.where(rows.censored, above & below, abs(2 * rows.pit - 1) <= LEVEL).mean())
 
 
 def families(data: Observations) -> tuple[int, Ints] | None:

@@ -46,6 +46,7 @@ class Summary:
         The typical sd of the noise, in the response's units.
     rmse, nll, coverage : float
         Held-out root mean squared error, negative log density, and share inside 95% intervals.
+        A count or a bound at the end of its interval is inside only in part, by its `pit`.
     family_column, family_rmse : str and float, or None
         Where many rows differ in one column only: that column, and the error on rows that are
         new in the other columns.
@@ -87,10 +88,16 @@ class Summary:
             "",
             f"Held-out RMSE    {self.rmse:.4g}",
             f"Held-out NLL     {self.nll:.4g}",
-            f"{LEVEL:.0%} intervals    hold {self.coverage:.1%} of held-out rows",
-            f"Noise sd         {self.noise_sd:.4g}",
-            "",
         ]
+        if self.response != "binary":
+            rows = self.residuals.query("censored == 0")
+            at_ends = ((rows.actual == rows.lower) | (rows.actual == rows.upper)).any()
+            lines += [
+                f"{LEVEL:.0%} intervals    hold {self.coverage:.1%} of held-out rows"
+                + ", counting those at an end in part" * bool(at_ends),
+                f"Noise sd         {self.noise_sd:.4g}",
+            ]
+        lines.append("")
         shown = self.inputs.head(_SHOWN_INPUTS)
         shown = shown.assign(
             input=[name if name.isprintable() else repr(name) for name in shown.input]

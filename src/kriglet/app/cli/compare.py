@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kriglet.app.cli.conflicts import refuse_conflicts, refuse_idle
 from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.options import (
     Scheduler,
@@ -35,7 +36,7 @@ def compare(
     time: Annotated[
         str | None, option("Only ever predict rows later in this column.", "COL")
     ] = None,
-    test: Annotated[str | None, option("Standing on this table, not on folds.", "TABLE")] = None,
+    test: Annotated[str | None, option("Score on this table, not on folds.", "TABLE")] = None,
     folds: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="The number of folds; five if not given.")
     ] = None,
@@ -50,6 +51,9 @@ def compare(
 ) -> None:
     """Find which model predicts a column best, how far to trust it, and what drives it."""
     names = _model_names(models)
+    if "gp" not in names:
+        refuse_idle(["--noise-free", "--drop-outliers"], "gp among --models", roles, settings)
+    refuse_conflicts(roles, settings)
     if time and (roles.group or test):
         raise typer.BadParameter(
             "it cannot be combined with --group or --test", param_hint="--time"
@@ -98,5 +102,5 @@ def _show(comparison: "Comparison") -> None:
     from kriglet.app.compare import wording
 
     say(" ".join(wording.verdict(comparison)))
-    show_table(wording.COLUMNS, wording.table(comparison))
-    say(f"{comparison.validation.description} {wording.LEGEND}")
+    show_table(wording.headings(comparison), wording.table(comparison))
+    say(f"{comparison.validation.description} {wording.legend(comparison)}")

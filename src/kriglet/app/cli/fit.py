@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from kriglet.app.cli.conflicts import refuse_conflicts, refuse_idle
 from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.options import (
     Scheduler,
@@ -22,6 +23,10 @@ from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 
 Model = StrEnum("Model", {name: name for name in SAVABLE})  # type: ignore[misc]
+_FOR_THE_PROCESS = (
+    *("--response", "--bounds", "--exposure", "--noise-free", "--drop-outliers", "--log-target"),
+    *("--solver", "--noise-column", "--censor-low", "--censor-high"),
+)
 
 
 @with_options(roles=column_options, settings=model_options, reading=file_options)
@@ -36,11 +41,15 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to a table, and save it for `kriglet predict`."""
-    _refuse_idle_options(model, roles, settings)
+    for owner, flags in (("gp", _FOR_THE_PROCESS), ("least-squares", ["--degree"])):
+        if model != owner:
+            refuse_idle(flags, f"--model {owner}", roles, settings)
+    refuse_conflicts(roles, settings)
     check_files([table], output)
 
     from kriglet.app.models.account import fit_account
     from kriglet.app.models.fitting import fit_model
+    from kriglet.app.models.support import checked_support
     from kriglet.app.tables.training import read_training
     from kriglet.runtime.cluster import connected
     from kriglet.storage import save
@@ -48,6 +57,7 @@ def fit(
     data = read_training(table, roles, reading)
     tell_all("note", data.reading.notes)
     tell_all("warning", data.reading.warnings)
+    checked_support(settings, data)
     if data.is_censored and model != "gp":
         tell_all("warning", [f"Censored responses count as their limits in {TITLES[model]}."])
     with connected(scheduler):
@@ -56,18 +66,3 @@ def fit(
 
     print(printable(fit_account(model.value, fitted, data)))
     tell_all("note", [f"Wrote the model to {output}"])
-
-
-def _refuse_idle_options(model: str, roles: Roles, settings: Settings) -> None:
-    """An option that the chosen model would ignore is a mistake."""
-    needs = {
-        "--log-target": (settings.transform == "log", "gp"),
-        "--solver": (settings.solver != "auto", "gp"),
-        "--noise-column": (roles.noise is not None, "gp"),
-        "--censor-low": (roles.censor_low is not None, "gp"),
-        "--censor-high": (roles.censor_high is not None, "gp"),
-        "--degree": (settings.degree != 1, "least-squares"),
-    }
-    for flag, (is_given, owner) in needs.items():
-        if is_given and model != owner:
-            raise typer.BadParameter(f"it needs --model {owner}", param_hint=flag)

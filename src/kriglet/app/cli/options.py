@@ -1,12 +1,13 @@
 """The options that several commands share."""
 
 import codecs
+import math
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
-from kriglet.app.models.catalog import Settings
+from kriglet.app.models.catalog import RANGES, Settings
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 
@@ -15,6 +16,7 @@ _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semi
 Decimal = StrEnum("Decimal", "point comma")
 DateOrder = StrEnum("DateOrder", "dmy mdy")
 Solver = StrEnum("Solver", "auto exact neighbors")
+Response = StrEnum("Response", list(RANGES))  # type: ignore[misc]
 
 
 def option(text: str, metavar: str | None = None, *flags: str) -> Any:
@@ -41,6 +43,9 @@ def column_options(
     group: Annotated[
         str | None, option("Hold out rows that share this column's value together.", "COL")
     ] = None,
+    exposure: Annotated[
+        str | None, option("What the response is proportional to, such as years insured.", "COL")
+    ] = None,
     noise_column: Annotated[
         str | None, option("Each response's known measurement sd.", "COL")
     ] = None,
@@ -61,12 +66,23 @@ def column_options(
         tuple(categorical or ()),
         group=group,
         noise=noise_column,
+        exposure=exposure,
         censor_low=censor_low,
         censor_high=censor_high,
     )
 
 
 def model_options(
+    response: Annotated[
+        Response, typer.Option(help="What the response is; auto works it out.")
+    ] = Response["auto"],
+    bounds: Annotated[
+        tuple[str, str] | None,
+        option("Values that no response can pass; none leaves a side open.", "LOW HIGH"),
+    ] = None,
+    noise_free: Annotated[
+        bool, option("Pass through every row, as for a simulator.", None, "--noise-free")
+    ] = False,
     log_target: Annotated[
         bool | None,
         typer.Option(
@@ -77,15 +93,40 @@ def model_options(
         ),
     ] = None,
     keep_outliers: Annotated[
-        bool, option("Give wild responses their full weight.", None, "--keep-outliers")
+        bool, option("Let lone extreme responses bend the curve.", None, "--keep-outliers")
+    ] = False,
+    drop_outliers: Annotated[
+        bool, option("Discard lone extreme responses as slips.", None, "--drop-outliers")
     ] = False,
     solver: Annotated[Solver, typer.Option(help="The Gaussian process's solver.")] = Solver.auto,
     degree: Annotated[
         int, typer.Option(min=1, max=10, metavar="N", help="The highest power in least squares.")
     ] = 1,
 ) -> Settings:
-    transform = {None: "auto", True: "log", False: "none"}[log_target]
-    return Settings(transform, "keep" if keep_outliers else "auto", solver.value, degree)
+    if keep_outliers and drop_outliers:
+        message = "it cannot be combined with --keep-outliers"
+        raise typer.BadParameter(message, param_hint="--drop-outliers")
+    return Settings(
+        transform={None: "auto", True: "log", False: "none"}[log_target],
+        outliers="keep" if keep_outliers else "drop" if drop_outliers else "auto",
+        solver=solver.value,
+        degree=degree,
+        response=response.value,
+        bounds=bounds and _bounds(*bounds),
+        is_noise_free=noise_free,
+    )
+
+
+def _bounds(typed_low: str, typed_high: str) -> tuple[float, float]:
+    try:
+        low = -math.inf if typed_low.lower() == "none" else float(typed_low)
+        high = math.inf if typed_high.lower() == "none" else float(typed_high)
+    except ValueError:
+        low = high = math.nan
+    if not low < high or (math.isinf(low) and math.isinf(high)):
+        message = "give a low number and a higher one, or none for one of them, as in 0 none"
+        raise typer.BadParameter(message, param_hint="--bounds")
+    return low, high
 
 
 def file_options(

@@ -31,6 +31,9 @@ def predict(
     exceed: Annotated[
         list[float] | None, option("Add the chance of exceeding this; may be repeated.", "VALUE")
     ] = None,
+    exposure: Annotated[
+        str | None, option("Each row's exposure.  [default: the column given to fit]", "COL")
+    ] = None,
     noise_column: Annotated[
         str | None, option("The known sd of the measurements to be predicted.", "COL")
     ] = None,
@@ -57,7 +60,13 @@ def predict(
     fitted = load(model)
     if noise_column and not isinstance(fitted, GaussianProcess):
         raise typer.BadParameter("it needs a Gaussian process", param_hint="--noise-column")
-    request = Request(level, tuple(levels), tuple(exceed or ()), noise_column, reasons)
+    if getattr(fitted, "exposure_", None) is None:
+        if exposure:
+            raise typer.BadParameter("the model was fitted without one", param_hint="--exposure")
+    elif not (exposure := exposure or fitted.exposure_name_):
+        message = "the model was fitted with an exposure that had no name, so give its column"
+        raise typer.BadParameter(message, param_hint="--exposure")
+    request = Request(level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure)
     with connected(scheduler):
         notes = write_predictions(fitted, request, table, reading, output)
     tell_all("note", notes)

@@ -1,16 +1,19 @@
 """Fit each model to a table. All its encoding and tuning see those rows only."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from kriglet import GaussianProcess
+from kriglet.app.compare.scores import Forecast
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import coded_columns, fit_model
+from kriglet.app.models.support import Support
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.continuous import StudentMixture
+from kriglet.distributions.discrete import Bernoulli
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder
@@ -19,22 +22,68 @@ from kriglet.runtime.arrays import Floats
 _BOOSTING_LEVELS = 250
 
 
-def fit_contender(name: str, data: LabeledTable, settings: Settings) -> Any:
-    """The model or yardstick of that name in the catalog, fitted."""
+def forecast(
+    name: str, train: LabeledTable, test: LabeledTable, settings: Settings, support: Support
+) -> tuple[Any, Forecast]:
+    """What the named model, fitted to `train`, says of `test`; first, any Gaussian process."""
+    if name == "gp":
+        gp = fit_model(name, train, _held_to(support, settings, train, test))
+        return gp, gp.predict_distribution(test.X, noise_sd=test.noise_sd, exposure=test.exposure)
+    if train.exposure is None or test.exposure is None:
+        said = _plain_forecast(name, train, test, settings)
+    else:
+        rates, noise = _rates(train.y, train.exposure, is_pooled=name == "mean")
+        said = _plain_forecast(name, replace(train, y=rates), test, settings)
+        said = _for_exposure(said, test.exposure, noise)
+    return None, _as_chances(said, len(train)) if support.is_binary else said
+
+
+def _held_to(
+    support: Support, settings: Settings, train: LabeledTable, test: LabeledTable
+) -> Settings:
+    """A fold works out its own kind, unless it would rule out a response that the table has."""
+    if Support.of(settings, train).holds(test.y).all():
+        return settings
+    if support.kind == "proportion":
+        return replace(settings, bounds=(support.low, support.high))
+    return replace(settings, response=support.kind)
+
+
+def _plain_forecast(
+    name: str, train: LabeledTable, test: LabeledTable, settings: Settings
+) -> StudentMixture | Floats:
     if name == "mean":
-        return _Mean().fit(data.y)
+        return _Mean().fit(train.y).predict_distribution(test.X)
     if name == "boosting":
-        return _Boosting(coded_columns(data)).fit(data.X, data.y)
-    return fit_model(name, data, settings)
+        return _Boosting(coded_columns(train)).fit(train.X, train.y).predict(test.X)
+    return fit_model(name, train, settings).predict_distribution(test.X)
 
 
-def forecast(model: Any, data: LabeledTable) -> Predictive | Floats:
-    """The distribution of each row's response, or just its mean if the model has no more."""
-    if isinstance(model, _Boosting):
-        return model.predict(data.X)
-    if isinstance(model, GaussianProcess) and data.noise_sd is not None:
-        return model.predict_distribution(data.X, noise_sd=data.noise_sd)
-    return model.predict_distribution(data.X)
+def _rates(y: Floats, exposure: Floats, is_pooled: bool) -> tuple[Floats, float]:
+    """Each row's rate, and the variance of these over that of a rate for a unit of exposure.
+
+    A brief exposure gives a wild rate, and these models take no weights. So it is made up to the
+    lower quartile at the overall rate; or to the largest, and then the rates average to that one.
+    """
+    overall = y.sum() / exposure.sum()
+    padded = np.maximum(exposure, np.quantile(exposure, 1.0 if is_pooled else 0.25))
+    return overall + (y - overall * exposure) / padded, float(np.mean(exposure / padded**2))
+
+
+def _for_exposure(
+    rate: StudentMixture | Floats, exposure: Floats, noise: float
+) -> StudentMixture | Floats:
+    """The mean and the variance both grow in proportion to the exposure."""
+    if not isinstance(rate, StudentMixture):
+        return rate * exposure
+    scales = rate.scales[:, 0] * np.sqrt(exposure / noise)
+    return StudentMixture.single(rate.mean * exposure, scales, rate.dof)
+
+
+def _as_chances(said: Forecast, rows: int) -> Bernoulli:
+    """The mean of a yes or no is its chance, of which so many rows cannot make anyone surer."""
+    mean, least = said.mean if isinstance(said, Predictive) else said, 1 / (rows + 2)
+    return Bernoulli(np.clip(mean, least, 1 - least))
 
 
 class _Mean:
@@ -45,7 +94,7 @@ class _Mean:
         self.scale = max(y.std(ddof=1) * np.sqrt(1 + 1 / len(y)), np.spacing(abs(self.level) + 1))
         return self
 
-    def predict_distribution(self, X: pd.DataFrame) -> Predictive:
+    def predict_distribution(self, X: pd.DataFrame) -> StudentMixture:
         return StudentMixture.single(np.full(len(X), self.level), self.scale, self.rows - 1)
 
 

@@ -16,6 +16,7 @@ def as_record(comparison: Comparison) -> dict[str, Any]:
     inputs = comparison.summary.inputs.itertuples() if comparison.summary else []
     record = {
         "target": reading.roles.target,
+        "response": comparison.support.kind,
         "rows": len(validation.training),
         "scored_rows": len(validation.scored),
         "folds": len(validation.folds),

@@ -6,11 +6,17 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from kriglet.app.models.support import Support
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
 from kriglet.runtime.arrays import Floats, Ints
 
 LEVEL = 0.95
+# Below this a difference of two cdfs is rounding error, and the density tells how far out a row is.
+_LEAST_MASS = 1e-12
+
+# The distribution of each row's response, or just its mean if the model has no more.
+Forecast = Predictive | Floats
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,12 @@ class Standing:
     rows: pd.DataFrame
 
 
-def judge_rows(forecast: Predictive | Floats, data: LabeledTable) -> pd.DataFrame:
+def judge_rows(forecast: Forecast, data: LabeledTable, support: Support) -> pd.DataFrame:
     """Each row's `actual`, `predicted` and `error`, by line number.
 
-    A distribution adds `sd`, `lower`, `upper`, `covered`, `nll` and `pit`, its cdf at the response.
+    A distribution adds `sd`, `lower`, `upper`, `covered`, `nll`, `pit`, the response's place in it,
+    and `tail`, the chance of one as far out. Whatever a model takes the response to be, these judge
+    its mass on the response's cell in the `support`, and its density only where that is a point.
     For a censored response, a prediction on the right side of the limit is not in error.
     """
     actual, side = np.clip(data.y, data.low, data.high), data.side
@@ -54,20 +62,32 @@ def judge_rows(forecast: Predictive | Floats, data: LabeledTable) -> pd.DataFram
     rows = pd.DataFrame({"actual": actual, "predicted": mean, "error": error}, data.X.index)
     if not isinstance(forecast, Predictive):
         return rows
-    lower, upper = forecast.interval(LEVEL)
+    start, end = support.cells(actual, side)
+    under = np.where(np.isinf(start), 0, forecast.below(np.where(np.isinf(start), actual, start)))
+    up_to = np.where(np.isinf(end), 1, forecast.cdf(np.where(np.isinf(end), actual, end)))
+    # The same draws for every model, and other ones in every fold.
+    draws = np.random.default_rng(int(data.X.index[0])).uniform(size=len(data))
+    pit = under + draws * (up_to - under)
+    lower, upper = map(support.nearest, forecast.interval(LEVEL))
+    reaches = np.where(side < 0, lower <= actual, actual <= upper)
+
+    log_chance = forecast.log_censored(actual, side)
+    mass = np.log(np.maximum(up_to - under, _LEAST_MASS))
+    mass = np.where(up_to - under > _LEAST_MASS, mass, np.minimum(mass, log_chance))
     return rows.assign(
         sd=forecast.sd,
         lower=lower,
         upper=upper,
-        covered=((lower <= actual) | (side > 0)) & ((actual <= upper) | (side < 0)),
-        nll=-forecast.log_censored(actual, side),
-        pit=forecast.pit(actual, side),
+        covered=np.where(side == 0, abs(2 * pit - 1) <= LEVEL, reaches),
+        nll=-np.where(start < end, mass, log_chance),
+        pit=pit,
+        tail=np.minimum(up_to, 1 - under),
     )
 
 
 @np.errstate(invalid="ignore")
 def summarize(
-    rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints
+    rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints, support: Support
 ) -> list[Standing]:
     """Each model's score, the lowest RMSE first."""
     squares = {model: each["error"].to_numpy() ** 2 for model, each in rows.items()}
@@ -88,7 +108,9 @@ def summarize(
             rmse_gap=rmse_gap(model),
             nll=float(nlls[model].mean()) if model in nlls else None,
             nll_gap=paired_gap(nlls[model] - best_nlls, clusters) if model in nlls else None,
-            coverage=float(rows[model]["covered"].mean()) if model in nlls else None,
+            coverage=float(rows[model]["covered"].mean())
+            if model in nlls and not support.is_binary
+            else None,
             seconds=seconds[model],
             rows=rows[model],
         )

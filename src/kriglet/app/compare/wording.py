@@ -10,13 +10,10 @@ from kriglet.app.compare.contest import Comparison
 from kriglet.app.compare.scores import LEVEL, Gap, Standing
 from kriglet.app.models.catalog import SAVABLE, TITLES, heading
 from kriglet.app.phrases import joined, number
+from kriglet.explain.reliability import by_chance
 
-COLUMNS = ["Model", "RMSE", "behind best", "NLL", "behind best", "95% covers", "Seconds"]
-LEGEND = (
-    "RMSE is the typical error. NLL judges the error bars too. Lower is better in both. "
-    "Each ± is a paired standard error; ≈ marks a gap that chance could explain."
-)
 _NOT_APPLICABLE = "–"
+_CHANCE_BINS = 5
 
 
 def verdict(comparison: Comparison) -> list[str]:
@@ -33,14 +30,15 @@ def verdict(comparison: Comparison) -> list[str]:
         sentences.append(f"It is clearly ahead of the next, {TITLES[others[0].model]}.")
     sentences += _dominant_rows(best)
     if trusted := with_intervals(comparison):
-        sentences.append(_trust(trusted, trusted is best))
+        trust = _trust_in_chances if comparison.support.is_binary else _trust_in_intervals
+        sentences.append(trust(trusted, trusted is best))
     if comparison.summary and not _nothing_learned(comparison):
         sentences += _drivers(comparison.summary.inputs)
     return sentences
 
 
 def with_intervals(comparison: Comparison) -> Standing | None:
-    """The most accurate model that gives intervals and can be saved."""
+    """The most accurate model that gives intervals or chances and can be saved."""
     return next((score for score in comparison.scores if score.model in SAVABLE), None)
 
 
@@ -54,9 +52,42 @@ def _drivers(inputs: pd.DataFrame) -> list[str]:
     return [f"The {subject} {joined(names)}."]
 
 
+def headings(comparison: Comparison) -> list[str]:
+    covers = [] if comparison.support.is_binary else ["95% covers"]
+    return ["Model", "RMSE", "behind best", "NLL", "behind best", *covers, "Seconds"]
+
+
+def legend(comparison: Comparison) -> str:
+    """How to read the table."""
+    support, y = comparison.support, comparison.validation.testing.y
+    measures = "RMSE is the typical error. NLL judges the error bars too."
+    ends = [f"{end:.15g}" for end in (support.low, support.high) if np.any(y == end)]
+    in_part = "a response at the end of its interval may count as outside it"
+    manner = ""
+    if support.is_binary:
+        measures = (
+            "RMSE is the typical gap between a chance and the 1 or 0 that followed. "
+            "NLL, the log loss, is harder on a confident mistake."
+        )
+    elif support.is_whole:
+        manner = (
+            " Every model is judged by the chance that it gave each whole number. Intervals of "
+            f"whole numbers hold more than they state, so to allow for that, {in_part}."
+        )
+    elif ends:
+        manner = (
+            f" At {joined(ends)}, every model is judged by the chance that it gave of reaching so "
+            f"far. Intervals that end there hold more than they state, so {in_part}."
+        )
+    return (
+        f"{measures} Lower is better in both. "
+        f"Each ± is a paired standard error; ≈ marks a gap that chance could explain.{manner}"
+    )
+
+
 def table(comparison: Comparison) -> list[list[str]]:
-    """A row of text for each model, under `COLUMNS`."""
-    scale = comparison.scores[0].rmse
+    """A row of text for each model, under the `headings`."""
+    scale, has_intervals = comparison.scores[0].rmse, not comparison.support.is_binary
     return [
         [
             heading(score.model),
@@ -64,7 +95,8 @@ def table(comparison: Comparison) -> list[list[str]]:
             _gap(score.rmse_gap, scale),
             _NOT_APPLICABLE if score.nll is None else number(score.nll, like=1),
             _NOT_APPLICABLE if score.nll_gap is None else _gap(score.nll_gap, 1),
-            _NOT_APPLICABLE if score.coverage is None else f"{score.coverage:.1%}",
+            *[_NOT_APPLICABLE if score.coverage is None else f"{score.coverage:.1%}"]
+            * has_intervals,
             f"{score.seconds:.1f}",
         ]
         for score in comparison.scores
@@ -73,19 +105,23 @@ def table(comparison: Comparison) -> list[list[str]]:
 
 def _lead(comparison: Comparison) -> str:
     best, baseline = comparison.scores[0], comparison.score_of("mean")
-    target = comparison.validation.training.reading.roles.target
+    roles = comparison.validation.training.reading.roles
+    target = (
+        f"the chance of {roles.target!r}" if comparison.support.is_binary else repr(roles.target)
+    )
+    guess = "overall rate" if roles.exposure or comparison.support.is_binary else "mean"
     title = TITLES[best.model]
     error = f"a typical error (RMSE) of {number(best.rmse)}"
     if _nothing_learned(comparison):
         return (
-            f"No model predicts {target!r} clearly better than its mean does. "
+            f"No model predicts {target} clearly better than its {guess} does. "
             f"The best is {title}, with {error}."
         )
     lead = title if best.model == "lmnn" else title[0].upper() + title[1:]
-    against = f", against {number(baseline.rmse)} for guessing the mean" if baseline else ""
+    against = f", against {number(baseline.rmse)} for guessing the {guess}" if baseline else ""
     if len(comparison.scores) == 1:
-        return f"{lead} predicts {target!r} with {error}."
-    return f"{lead} predicts {target!r} best, with {error}{against}."
+        return f"{lead} predicts {target} with {error}."
+    return f"{lead} predicts {target} best, with {error}{against}."
 
 
 def _nothing_learned(comparison: Comparison) -> bool:
@@ -105,20 +141,43 @@ def _dominant_rows(score: Standing) -> list[str]:
     return [f"Most of its error comes from {lines}; on the other rows the RMSE is {rest}."]
 
 
-def _trust(score: Standing, is_best: bool) -> str:
+def _trust_in_chances(score: Standing, is_best: bool) -> str:
+    """Hosmer and Lemeshow's test, and the two ends of the table that it is made from."""
+    bins = by_chance(score.rows, _CHANCE_BINS)
+    misfit = (((bins["actual"] - bins["predicted"]) / bins["se"]) ** 2).sum()
+    is_chance = stats.chi2.sf(misfit, len(bins)) > 0.05
+    whose = "Its chances" if is_best else f"The chances from {TITLES[score.model]}"
+    (low, after_low), (high, after_high) = bins[["predicted", "actual"]].to_numpy()[[0, -1]]
+    return (
+        f"{whose} {'are in line with' if is_chance else 'stray from'} what happened: "
+        f"the least likely rows were given {low:.1%} and {after_low:.1%} of them came out yes; "
+        f"the likeliest were given {high:.1%} and {after_high:.1%} did."
+    )
+
+
+def _trust_in_intervals(score: Standing, is_best: bool) -> str:
     rows, held = len(score.rows), int(score.rows["covered"].sum())
-    reach = np.median(score.rows["upper"] - score.rows["lower"]) / 2
+    lower, predicted, upper = (score.rows[name] for name in ("lower", "predicted", "upper"))
+    width = float(np.median(upper - lower))
+    is_even = np.median(abs(upper + lower - 2 * predicted)) <= 0.1 * width
+    size = f"±{number(width / 2)}" if is_even else f"{number(width)} wide"
+    is_inside = score.rows["actual"].between(lower, upper)
+    ends = ""
+    if (is_inside & ~score.rows["covered"]).any():
+        ends = f" ({is_inside.mean():.1%} with all those at an end)"
     is_chance = stats.binomtest(held, rows, LEVEL).pvalue > 0.05
     if is_chance or abs(held / rows - LEVEL) < 0.015:
         judgement = "which is in line with 95%"
+    elif held / rows < LEVEL <= is_inside.mean():
+        judgement = "so they are wide enough, but the chance of their ends is misjudged"
     elif held / rows < LEVEL:
         judgement = "so they are too narrow"
     else:
         judgement = "so they are wider than they need be"
     whose = "Its 95% intervals" if is_best else f"The 95% intervals of {TITLES[score.model]}"
     return (
-        f"{whose}, typically ±{number(reach)}, held {held / rows:.1%} of the "
-        f"{rows:,} held-out responses, {judgement}."
+        f"{whose}, typically {size}, held {held / rows:.1%} of the "
+        f"{rows:,} held-out responses{ends}, {judgement}."
     )
 
 

@@ -1,5 +1,6 @@
 """What a fitted model says of itself, in the terms of the file that it learned from."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
 from kriglet.explain.concerns import Concern
 from kriglet.explain.summary import Summary
+
+_ARGUMENT_AND_OPTION = re.compile(r'\w+="\w+" \((--[\w-]+)\)')
 
 
 def fit_account(name: str, model: Any, data: LabeledTable) -> str:
@@ -28,5 +31,6 @@ def fit_account(name: str, model: Any, data: LabeledTable) -> str:
 def summary_by_line(gp: Any, data: LabeledTable) -> Summary:
     """The model's summary, naming rows by their lines in the file and not by position."""
     summary = gp.summary()
-    concerns = [Concern(each.worded(data.X.index)) for each in summary.concerns]
-    return replace(summary, concerns=concerns)
+    sentences = [each.worded(data.X.index) for each in summary.concerns]
+    sentences = [_ARGUMENT_AND_OPTION.sub(r"\1", each) for each in sentences]
+    return replace(summary, concerns=list(map(Concern, sentences)))

@@ -1,6 +1,7 @@
 """The models on offer. Free of the numerical stack, so that `--help` can list them."""
 
 from dataclasses import dataclass
+from math import inf
 
 # Each model's name on the command line, and in a sentence. The simplest comes first.
 TITLES = {
@@ -14,6 +15,15 @@ TITLES = {
 }
 # The others are only yardsticks, and have no model file.
 SAVABLE = ("gp", "lmnn", "least-squares", "ridge", "neighbors")
+# Each kind of response, and the widest range that it can have.
+RANGES = {
+    "auto": (-inf, inf),
+    "real": (-inf, inf),
+    "amount": (0.0, inf),
+    "count": (0.0, inf),
+    "proportion": (0.0, 100.0),
+    "binary": (0.0, 1.0),
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,13 @@ class Settings:
     outliers: str = "auto"
     solver: str = "auto"
     degree: int = 1
+    response: str = "auto"
+    bounds: tuple[float, float] | None = None
+    is_noise_free: bool = False
+
+    @property
+    def range_of_kind(self) -> tuple[float, float]:
+        return RANGES[self.response]
 
 
 def heading(model: str) -> str:

@@ -4,10 +4,14 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kriglet import ExtremeWarning, GaussianProcess, LeastSquares, RidgeNeighborsCV
 from kriglet.app.models.catalog import Settings
 from kriglet.app.tables.labeled import LabeledTable
+from kriglet.estimators.process_response import RowError
+
+_AS_OPTIONS = {"noise=0": "--noise-free", "a log transform": "--log-target"}
 
 
 def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
@@ -31,12 +35,23 @@ def coded_columns(data: LabeledTable) -> list[str] | None:
 
 def _fit_gaussian_process(data: LabeledTable, settings: Settings) -> GaussianProcess:
     model = GaussianProcess(
+        response=settings.response,
+        bounds=settings.bounds,
+        noise=0 if settings.is_noise_free else None,
         categorical=coded_columns(data),
         target_transform=settings.transform,
         outliers=settings.outliers,
         solver=settings.solver,
     )
     limits = (data.low, data.high) if data.is_censored else None
-    # The summary names extremes again, by their lines.
-    with warnings.catch_warnings(action="ignore", category=ExtremeWarning):
-        return model.fit(data.X, data.y, data.groups, data.noise_sd, limits)
+    name = data.reading.roles.exposure
+    exposure = None if data.exposure is None else pd.Series(data.exposure, name=name)
+    try:
+        # The summary names extremes again, by their lines.
+        with warnings.catch_warnings(action="ignore", category=ExtremeWarning):
+            return model.fit(data.X, data.y, data.groups, data.noise_sd, limits, exposure)
+    except RowError as error:
+        message = error.worded(data.X.index)
+        for argument, option in _AS_OPTIONS.items():
+            message = message.replace(argument, option)
+        raise ValueError(message) from None

@@ -25,6 +25,8 @@ def describe_columns(data: LabeledTable) -> list[ColumnFacts]:
     for name in reading.names:
         if name == roles.target:
             facts.append(_measured(name, "response", pd.Series(data.y)))
+        elif name == roles.exposure:
+            facts.append(_measured(name, "exposure", pd.Series(data.exposure)))
         elif name in data.X:
             facts.append(_measured(name, "input", data.X[name]))
         elif name in reading.left_out:

@@ -1,9 +1,8 @@
 """The page that reports a comparison to someone who did not run it."""
 
+from collections.abc import Hashable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -11,10 +10,11 @@ from kriglet.app.compare import wording
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import TITLES, heading
+from kriglet.app.models.support import Support
 from kriglet.app.phrases import number
 from kriglet.app.report.columns import describe_columns, shown
 from kriglet.app.report.page import render
-from kriglet.explain.plots import drawing
+from kriglet.explain.plots import chances, drawing
 
 _EFFECTS = 9
 _SURPRISES = 10
@@ -28,8 +28,10 @@ def comparison_page(comparison: Comparison) -> str:
     reading = validation.training.reading
     target = reading.roles.target
     trusted = wording.with_intervals(comparison)
-    summary = comparison.summary
+    summary, is_binary = comparison.summary, comparison.support.is_binary
+    rows = best.rows.assign(wild=best.rows.index.isin(_lone_extremes(comparison)))
     leading = list(summary.inputs["input"] if summary else reading.roles.use)
+    inputs = validation.testing.X[leading[:_SURPRISE_INPUTS]]
     return render(
         "comparison.html",
         validation=validation,
@@ -39,51 +41,68 @@ def comparison_page(comparison: Comparison) -> str:
         target=target,
         verdict=wording.verdict(comparison),
         warnings=comparison.warnings,
-        headings=wording.COLUMNS,
+        headings=wording.headings(comparison),
         table=wording.table(comparison),
-        legend=wording.LEGEND,
+        legend=wording.legend(comparison),
         best=TITLES[best.model],
-        predicted=drawing.predicted_vs_actual(best.rows, target),
-        residuals=drawing.residuals(best.rows, target),
+        is_binary=is_binary,
+        exposure=comparison.gp and comparison.gp.exposure_,
+        predicted=(chances.separation if is_binary else drawing.predicted_vs_actual)(rows, target),
+        residuals=(chances.residuals if is_binary else drawing.residuals)(rows, target),
         calibration=_calibration(comparison),
         summary=summary,
         number=number,
-        effects=_effects(comparison.gp, leading[:_EFFECTS], target),
+        effects=_effects(comparison, leading[:_EFFECTS], target),
         trusted=trusted and TITLES[trusted.model],
         surprise_inputs=leading[:_SURPRISE_INPUTS],
-        surprises=trusted and _surprises(trusted, validation.testing.X[leading[:_SURPRISE_INPUTS]]),
+        surprises=trusted and _surprises(trusted, inputs, comparison.support),
         columns=describe_columns(validation.training),
     )
 
 
+def _lone_extremes(comparison: Comparison) -> list[int]:
+    """The lines of those that the Gaussian process found, if they are in the table being scored."""
+    validation, summary = comparison.validation, comparison.summary
+    if summary is None or validation.testing is not validation.training:
+        return []
+    return list(validation.training.X.index[summary.wild_rows])
+
+
 def _calibration(comparison: Comparison) -> Figure | None:
     scores = [score for score in comparison.scores if "pit" in score.rows][:_CALIBRATION_CURVES]
+    if comparison.support.is_binary:
+        return chances.calibration({heading(score.model): score.rows for score in scores})
     pits = {heading(score.model): score.rows["pit"].to_numpy() for score in scores}
     return drawing.calibration(pits) if pits else None
 
 
-def _effects(gp: Any, names: list[str], target: str) -> dict[str, Figure]:
+def _effects(comparison: Comparison, names: list[str], target: str) -> dict[str, Figure]:
     """A figure each, not one with panels, so that they can rearrange on a narrow screen."""
-    if gp is None:
+    if comparison.summary is None:
         return {}
-    curves = {name: gp.effect(name) for name in names}
+    curves = {name: comparison.gp.effect(name) for name in names}
+    target = drawing.expected(target, comparison.summary.response)
     scale = drawing.common_scale(curves)
     return {name: drawing.effects({name: curve}, target, scale) for name, curve in curves.items()}
 
 
-def _surprises(score: Standing, inputs: pd.DataFrame) -> list[list[str]]:
+def _surprises(score: Standing, inputs: pd.DataFrame, support: Support) -> list[list[str]]:
     """The rows that lie furthest out in the tails of their own predictions."""
-    rows = score.rows.assign(
-        tail=np.minimum(score.rows["pit"], 1 - score.rows["pit"]),
-        closeness=-(score.rows["error"] / score.rows["sd"]).abs(),
-    )
-    worst = rows[rows["error"] != 0].sort_values(["tail", "closeness"]).head(_SURPRISES)
+    rows = score.rows.assign(closeness=-(score.rows["error"] / score.rows["sd"]).abs())
+    is_odd = (rows["error"] != 0) & (rows["tail"] < 0.5)
+    worst = rows[is_odd].sort_values(["tail", "closeness"]).head(_SURPRISES)
+
+    def outcome_and_forecast(row: dict[Hashable, float]) -> list[str]:
+        if support.is_binary:
+            return ["yes" if row["actual"] else "no", f"{row['predicted']:.1%}"]
+        like = 100 if support.is_whole else score.rmse
+        interval = " to ".join(number(row[end], like) for end in ("lower", "upper"))
+        return [shown(row["actual"]), number(row["predicted"], like=score.rmse), interval]
+
     return [
         [
             str(line),
-            shown(row["actual"]),
-            number(row["predicted"], like=score.rmse),
-            " to ".join(number(row[end], like=score.rmse) for end in ("lower", "upper")),
+            *outcome_and_forecast(row),
             *(shown(cells[line]) for _, cells in inputs.items()),
         ]
         for line, row in zip(worst.index, worst.to_dict("records"), strict=True)

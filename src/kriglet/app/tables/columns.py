@@ -90,6 +90,14 @@ def spelled_as(levels: Sequence[str], labels: pd.Series) -> pd.Series:
     return pd.Series(matched.take(codes, allow_fill=True), index=labels.index)
 
 
+def check_exposure(exposures: pd.Series) -> Floats:
+    """A column of exposures, each of which must be there and be positive."""
+    if len(faulty := np.flatnonzero(~(exposures > 0))):
+        fault = "needs an exposure above 0"
+        raise ValueError(about_cell(str(exposures.name), exposures.index, faulty[0], fault))
+    return exposures.to_numpy(dtype=float)
+
+
 def check_noise(sds: pd.Series) -> Floats:
     """A column of known measurement errors, each of which must be there and not be negative."""
     if len(faulty := np.flatnonzero(~(sds >= 0))):

@@ -21,7 +21,7 @@ class Provenance:
     ----------
     names : all of the file's columns.
     columns : what each input holds.
-    measured : how the response and its sd were written.
+    measured : how the response, its sd and its exposure were written.
     left_out : why each column that was offered as an input is not one.
     notes : what was skipped or assumed.
     warnings : reasons to doubt any result from this table.
@@ -55,6 +55,7 @@ class LabeledTable:
     groups: Ints | None
     times: Ints | None
     noise_sd: Floats | None
+    exposure: Floats | None
     reading: Provenance
 
     def __len__(self) -> int:
@@ -84,4 +85,5 @@ class LabeledTable:
             groups=part(self.groups),
             times=part(self.times),
             noise_sd=part(self.noise_sd),
+            exposure=part(self.exposure),
         )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.tables.cells import Cells, open_cells
-from kriglet.app.tables.columns import ColumnReader, check_noise
+from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise
 from kriglet.app.tables.names import counted, find_name, listing
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.writers import open_writer
@@ -36,6 +36,7 @@ class Request:
     thresholds : values, each of which gets a column with the chance of exceeding it.
     noise : the column that holds each new measurement's known sd.
     reasons : whether to add why each unfamiliar row is so.
+    exposure : the column that holds each row's exposure.
     """
 
     level: float = 0.95
@@ -43,6 +44,7 @@ class Request:
     thresholds: tuple[float, ...] = ()
     noise: str | None = None
     reasons: bool = False
+    exposure: str | None = None
 
     @property
     def names(self) -> list[str]:
@@ -65,11 +67,14 @@ def write_predictions(
     """Write every row of `table` with its results, and return notes on what was read."""
     encoder: TableEncoder = model.encoder_
     columns = list(encoder.columns)
-    if request.noise and request.noise not in [column.name for column in columns]:
-        columns.append(Column(request.noise, "number"))
+    for name in (request.noise, request.exposure):
+        if name and name not in [column.name for column in columns]:
+            columns.append(Column(name, "number"))
     names = [column.name for column in columns]
     rows, reasons = 0, Counter[str]()
     with open_cells(table, options, names if encoder.by_name else (), streamed=True) as cells:
+        if request.exposure:
+            find_name(request.exposure, cells.names, "the exposure; --exposure names another")
         sources = _sources(cells, encoder, names)
         reader = ColumnReader(cells, options, columns)
         kinds = {column.name: column.kind for column in columns}
@@ -117,6 +122,8 @@ def _results(model: Any, job: tuple[pd.DataFrame, Request]) -> pd.DataFrame:
     """A column for each of the request's names; the last holds the reasons, asked for or not."""
     values, request = job
     known = {"noise_sd": check_noise(values[request.noise])} if request.noise else {}
+    if request.exposure:
+        known["exposure"] = check_exposure(values[request.exposure])
     # A model fitted on an array counts the columns, those that it left out too.
     inputs = values.reindex(columns=list(model.encoder_.names))
     predictive = model.predict_distribution(inputs, **known)
@@ -126,7 +133,9 @@ def _results(model: Any, job: tuple[pd.DataFrame, Request]) -> pd.DataFrame:
         *predictive.interval(request.level),
         *(predictive.quantile(level) for level in request.quantiles),
     ]
-    spread = np.fmin(amounts[1], amounts[3] - amounts[2])  # heavy tails may have no finite sd
+    # Heavy tails may have no finite sd, and a rare event's interval no width.
+    width = amounts[3] - amounts[2]
+    spread = np.fmin(amounts[1], np.where(width > 0, width, np.nan))
     chances = [np.clip(1 - predictive.cdf(value), 0, 1) for value in request.thresholds]
     marks, reasons = model.unfamiliar(inputs, return_reason=True)
     results = [

@@ -13,12 +13,13 @@ class Roles:
     Attributes
     ----------
     target : the response.
-    use : the inputs; if empty, every column but the response, `group` and `noise`.
+    use : the inputs; if empty, every column but the response, `group`, `noise` and `exposure`.
     drop : columns that are not inputs.
     categorical : columns of codes, to be taken as categories.
     group : rows that share its value are held out together.
     time : the order of the rows.
     noise : each response's known measurement sd.
+    exposure : what each response is proportional to.
     censor_low, censor_high : a response at or beyond these is known only to lie beyond them.
     """
 
@@ -29,6 +30,7 @@ class Roles:
     group: str | None = None
     time: str | None = None
     noise: str | None = None
+    exposure: str | None = None
     censor_low: float | None = None
     censor_high: float | None = None
 
@@ -47,10 +49,13 @@ class Roles:
         group, noise = one(self.group, "--group"), one(self.noise, "--noise-column")
         use, drop = several(self.use, "--use"), several(self.drop, "--drop")
         categorical, time = several(self.categorical, "--categorical"), one(self.time, "--time")
-        if target in (*use, *drop, *categorical, group, noise, time):
+        exposure = one(self.exposure, "--exposure")
+        if target in (*use, *drop, *categorical, group, noise, time, exposure):
             raise ValueError(f"{target!r} is the response, and cannot play another part too")
+        if exposure and exposure in (*use, *categorical, group, noise, time):
+            raise ValueError(f"{exposure!r} is the exposure, and cannot play another part too")
 
-        chosen = set(use or set(names) - {target, group, noise}) - set(drop)
+        chosen = set(use or set(names) - {target, group, noise, exposure}) - set(drop)
         if not chosen:
             raise ValueError(f"no column is left to predict {target!r} from")
         return replace(
@@ -62,4 +67,5 @@ class Roles:
             group=group,
             time=time,
             noise=noise,
+            exposure=exposure,
         )

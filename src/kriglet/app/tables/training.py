@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.tables.cells import Cells, display_name, open_cells
-from kriglet.app.tables.columns import ColumnReader, check_noise, spelled_as
+from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise, spelled_as
 from kriglet.app.tables.labeled import LabeledTable, Provenance
 from kriglet.app.tables.leaks import near_copies
 from kriglet.app.tables.limits import check_limit
@@ -32,7 +32,7 @@ def read_training(path: PathLike, roles: Roles, options: ReadOptions | None = No
     with progress.task("Reading"), open_cells(path, options, [roles.target]) as cells:
         is_named, roles = bool(roles.use), roles.resolved(cells.names)
         reader = ColumnReader(cells, options)
-        parts = (roles.target, roles.group, roles.time, roles.noise)
+        parts = (roles.target, roles.group, roles.time, roles.noise, roles.exposure)
         text = cells.whole([name for name in cells.names if name in (*roles.use, *parts)])
         typed = typed_responses(text[roles.target], reader)
         codes = {*roles.categorical, *cells.source.categorical}
@@ -55,7 +55,7 @@ def read_test(
     options = options or ReadOptions()
     known = training.reading
     roles = replace(known.roles, group=None, time=None)
-    wanted = [roles.target, *roles.use, *filter(None, [roles.noise])]
+    wanted = [roles.target, *roles.use, *filter(None, [roles.noise, roles.exposure])]
     with progress.task("Reading"), open_cells(path, options, wanted) as cells:
         found = [find_name(name, cells.names, "the training table has it") for name in wanted]
         reader = ColumnReader(cells, options, [*known.columns, *known.measured])
@@ -75,7 +75,8 @@ def _convert(
     kinds: Mapping[str, Kind],
     roles: Roles,
 ) -> LabeledTable:
-    measured: dict[str, Kind] = {name: "number" for name in (roles.target, roles.noise) if name}
+    numbers = (roles.target, roles.noise, roles.exposure)
+    measured: dict[str, Kind] = {name: "number" for name in numbers if name}
     answered = text.loc[typed.index]
     answered[roles.target] = typed["text"]
     values = reader.convert(answered, {**kinds, **measured})
@@ -112,6 +113,7 @@ def _convert(
         groups=_groups(values[roles.group], roles) if roles.group else None,
         times=_moments(values[roles.time]) if roles.time else None,
         noise_sd=check_noise(values[roles.noise]) if roles.noise else None,
+        exposure=check_exposure(values[roles.exposure]) if roles.exposure else None,
         reading=reading,
     )
     if data.is_censored:

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-BLUE, ORANGE, GREY = "#1f5fa8", "#c8601a", "#7a8594"
+BLUE, ORANGE, RED, GREY = "#1f5fa8", "#c8601a", "#a01830", "#7a8594"
 SERIES = (BLUE, ORANGE, "#2e8b6a", GREY)
 
 _PANEL_INCHES = 4.2, 3.3

@@ -1,7 +1,8 @@
 """Each plot, drawn from plain data, for the library and the report alike.
 
 A table of held-out `rows` has the columns `actual` and `predicted`, and may have `lower` and
-`upper`. An effect has the columns `value`, `mean`, `lower` and `upper`.
+`upper`, and `wild` to mark lone extremes. An effect has the columns `value`, `mean`, `lower` and
+`upper`.
 """
 
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, SERIES, label, panels
+from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, RED, SERIES, label, panels
 from kriglet.runtime.arrays import Floats, spread_sample
 
 _MOST_POINTS = 4_000
@@ -39,7 +40,7 @@ def residuals(rows: pd.DataFrame, response: str) -> Figure:
 
 
 def calibration(pits: Mapping[str, Floats]) -> Figure:
-    """A curve for each model, from the predictive cdf at each held-out response."""
+    """A curve for each model, from each held-out response's place in its distribution."""
     figure, (axes,) = panels()
     levels = np.linspace(0, 1, 101)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
@@ -78,6 +79,11 @@ def effects(
     return figure
 
 
+def expected(response: str, kind: str) -> str:
+    """What to call the expected value of a response of that kind."""
+    return f"chance of {response}" if kind == "binary" else response
+
+
 def common_scale(curves: Mapping[str, pd.DataFrame]) -> tuple[float, float]:
     """A range of the response that holds every curve, and its band unless that dwarfs them."""
     points = pd.concat([curve[["mean", "lower", "upper"]] for curve in curves.values()])
@@ -89,17 +95,26 @@ def common_scale(curves: Mapping[str, pd.DataFrame]) -> tuple[float, float]:
 
 
 def _scatter(axes: Axes, rows: pd.DataFrame, heights: pd.Series, response: str) -> None:
-    shown = spread_sample(len(rows), _MOST_POINTS)
-    rows, heights = rows.iloc[shown], heights.iloc[shown]
+    is_wild = rows["wild"].to_numpy() if "wild" in rows else np.zeros(len(rows), dtype=bool)
+    shown = np.union1d(spread_sample(len(rows), _MOST_POINTS), np.flatnonzero(is_wild))
+    rows, heights, is_wild = rows.iloc[shown], heights.iloc[shown], is_wild[shown]
     missed = np.zeros(len(rows), dtype=bool)
     if "lower" in rows:
         missed = ~rows["actual"].between(rows["lower"], rows["upper"]).to_numpy()
     size = float(np.clip(6000 / len(rows), 4, 18))
     for chosen, color, name in ((~missed, BLUE, None), (missed, ORANGE, "outside its interval")):
-        x, y = rows["predicted"][chosen], heights[chosen]
+        x, y = rows["predicted"][chosen & ~is_wild], heights[chosen & ~is_wild]
+        name = name if len(x) else None
         axes.scatter(x, y, size, color, alpha=0.6, linewidths=0, label=name, rasterized=size < 6)
-    if missed.any():
-        axes.legend(frameon=False, fontsize="small", handletextpad=0, loc=(0, 1))
+    if is_wild.any():
+        x, y = rows["predicted"][is_wild], heights[is_wild]
+        axes.scatter(x, y, 30, RED, marker="x", linewidths=1.4, label="lone extreme")
+    if (missed | is_wild).any():
+        legend = axes.legend(
+            frameon=False, fontsize="small", handletextpad=0, loc=(0, 1), ncols=2, columnspacing=0.8
+        )
+        for handle in filter(None, legend.legend_handles):
+            handle.set(sizes=[24])
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.set_xlabel(label(f"predicted {response}"))
 

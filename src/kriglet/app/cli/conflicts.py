@@ -1,0 +1,65 @@
+"""Refuse options that contradict each other, or that no chosen model would heed."""
+
+from collections.abc import Collection
+from itertools import product
+
+import typer
+
+from kriglet.app.models.catalog import Settings
+from kriglet.app.tables.roles import Roles
+
+_OF_MEASUREMENTS = ("--noise-free", "--noise-column")
+_CONFLICTS = (
+    (
+        ["--response binary"],
+        [
+            *("--bounds", "--log-target", "--censor-low", "--censor-high", "--drop-outliers"),
+            *_OF_MEASUREMENTS,
+        ],
+        "such a response is only ever yes or no",
+    ),
+    (["--response count"], _OF_MEASUREMENTS, "a count's scatter follows from its mean"),
+    (["--exposure"], ["--bounds", "--response proportion"], "exposure scales a response freely"),
+    (["--noise-free"], ["--drop-outliers"], "a model without noise believes every row"),
+)
+
+
+def refuse_conflicts(roles: Roles, settings: Settings) -> None:
+    given = _given(roles, settings)
+    for firsts, seconds, reason in _CONFLICTS:
+        for first, second in product(firsts, seconds):
+            if {first, second} <= given:
+                message = f"it cannot be combined with {first}, since {reason}"
+                raise typer.BadParameter(message, param_hint=second)
+    (least, most), (low, high) = settings.range_of_kind, settings.bounds or settings.range_of_kind
+    if low < least or high > most:
+        message = f"--response {settings.response} needs them between {least:g} and {most:g}"
+        raise typer.BadParameter(message, param_hint="--bounds")
+    for flag, limit in (("--censor-low", roles.censor_low), ("--censor-high", roles.censor_high)):
+        if limit is not None and not low <= limit <= high:
+            message = f"the response lies between {low:g} and {high:g}"
+            raise typer.BadParameter(message, param_hint=flag)
+
+
+def refuse_idle(flags: Collection[str], remedy: str, roles: Roles, settings: Settings) -> None:
+    """Refuse any of the `flags`, which would have no effect."""
+    for flag in sorted(_given(roles, settings).intersection(flags)):
+        raise typer.BadParameter(f"it needs {remedy}", param_hint=flag)
+
+
+def _given(roles: Roles, settings: Settings) -> set[str]:
+    flags = {
+        "--response": settings.response != "auto",
+        f"--response {settings.response}": True,
+        "--bounds": settings.bounds is not None,
+        "--exposure": roles.exposure is not None,
+        "--noise-free": settings.is_noise_free,
+        "--drop-outliers": settings.outliers == "drop",
+        "--log-target": settings.transform == "log",
+        "--solver": settings.solver != "auto",
+        "--noise-column": roles.noise is not None,
+        "--censor-low": roles.censor_low is not None,
+        "--censor-high": roles.censor_high is not None,
+        "--degree": settings.degree != 1,
+    }
+    return {flag for flag, is_given in flags.items() if is_given}
