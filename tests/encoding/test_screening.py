@@ -73,7 +73,7 @@ def test_an_index_of_dates_is_an_input_where_it_is_of_use():
 def test_spellings_merge_unless_the_response_tells_them_apart():
     X, y = runs()
     X["gene"] = np.resize(["AA", "Aa", "aa", "AA"], 80)
-    X["site"] = np.resize(["north", "North ", "north", "south", "south"], 80)
+    X["site"] = np.resize(["north", "North ", "north", "south", "ｓouth."], 80)
     columns = TableEncoder.learn(X, y=y + 0.3 * (X.gene == "aa").to_numpy()).columns
     assert [each.levels for each in columns[-2:]] == [("AA", "Aa", "aa"), ("north", "south")]
 

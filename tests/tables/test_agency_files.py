@@ -72,10 +72,12 @@ def test_buoy_file_names_its_columns_in_a_comment_and_has_a_code_for_each(read):
     with pytest.raises(ValueError, match=advice):
         read(BUOY, "WVHT")
     data = read(BUOY, "WVHT", ReadOptions(missing=("999", "WSPD=99", "wvht=99")))
-    assert list(data.X) == ["YY", "MM", "DD", "hh", "WDIR", "WSPD", "PRES", "TIDE"]
+    assert list(data.X) == ["YY", "MM", "DD", "hh", "WDIR", "WSPD", "PRES"]
     assert len(data) == 25
     assert data.X.iloc[-1][["WDIR", "WSPD", "PRES"]].isna().all()
     assert 99 in data.X["WDIR"].tolist()
+    notes = read(BUOY, "WVHT", ReadOptions(missing=("99", "999"))).reading.notes
+    assert any(note.startswith("Read 99 as blank in 'WDIR' too") for note in notes)
     assert read(BUOY, "WVHT", ReadOptions(not_missing=("99", "999"))).y.max() == 99
 
 
@@ -171,3 +173,7 @@ def test_a_cell_may_start_with_a_hash(read, labels):
 def test_a_typo_in_the_first_row_is_no_row_of_units(read):
     with pytest.raises(ValueError, match=r"line 2.*'abc'"):
         read("x,y\n1,abc\n2,3\n3,4\n4,5\n")
+
+
+def test_a_legend_may_hold_numbers(read):
+    assert len(read("x,y\n1,2\n2,3\n3,4\n4,5\n5,6\n\nNotes:\n\n2020,is provisional\n")) == 5

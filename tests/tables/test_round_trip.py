@@ -1,6 +1,7 @@
 """What is written reads back the same, and a spreadsheet runs none of it."""
 
 import csv
+import datetime
 
 import openpyxl
 import pandas as pd
@@ -17,6 +18,9 @@ from kriglet.app.tables.writers import open_writer
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 suffixes = pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".xlsx"])
 finite = st.floats(allow_nan=False, allow_infinity=False, width=32)
+# pandas 2 reads no date beyond the reach of its nanoseconds.
+last_year = 2261 if pd.__version__.startswith("2.") else 9999
+days = st.dates(datetime.date(1901, 1, 1), datetime.date(last_year, 12, 31))
 letters = st.characters(codec="utf-8") | st.sampled_from(list(',;"\t\r\n 0'))
 
 
@@ -44,7 +48,7 @@ def test_text_survives(tmp_path_factory, suffix, cells):
 
 @suffixes
 @quick
-@given(rows=st.lists(st.tuples(finite, st.dates(pd.Timestamp("1901").date())), min_size=1))
+@given(rows=st.lists(st.tuples(finite, days), min_size=1))
 def test_numbers_and_dates_survive(tmp_path_factory, suffix, rows):
     numbers, days = map(list, zip(*rows, strict=True))
     path = tmp_path_factory.mktemp("trip") / f"table{suffix}"

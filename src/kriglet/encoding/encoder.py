@@ -83,7 +83,7 @@ class TableEncoder:
         index = {} if as_given else _date_index(frame)
         if any(column.kind == "date" for column in columns) or set(index) & set(names):
             index = {}
-        frame = frame.assign(**index) if index else frame
+        frame = _with_columns(frame, index)
         columns += [Column.learn(frame[name], "date") for name in index]
         quantities = {n for n in names if as_given or types.is_float_dtype(frame[n])}
         kept = set(names if settled else ())
@@ -119,7 +119,7 @@ class TableEncoder:
             if last.kind == "date" and last.name not in frame:
                 for name, dates in _date_index(frame).items():
                     if last.name in (name, UNNAMED_INDEX) or name == UNNAMED_INDEX:
-                        frame = frame.assign(**{last.name: dates})
+                        frame = _with_columns(frame, {last.name: dates})
             for column in self.columns:
                 if column.name not in frame:
                     find_column(
@@ -174,10 +174,17 @@ def _read(
     for name in frame.columns:
         kind = "category" if name in categories else kind_by_type(frame[name])
         kinds[name] = kind or texts.setdefault(name, reader.kind_of(frame[name]))
-    if values := reader.read(frame[list(texts)], texts):
-        frame = frame.assign(**{name: cells.array for name, cells in values.items()})
+    values = reader.read(frame[list(texts)], texts)
+    frame = _with_columns(frame, values)
     notations = {name: reader.notation(name) for name in values} | notations
     return frame, [Column.learn(frame[n], kind, notations.get(n)) for n, kind in kinds.items()]
+
+
+def _with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    frame = frame.copy(deep=False)
+    for name, cells in columns.items():
+        frame[name] = cells.array  # by position, since an index may repeat itself
+    return frame
 
 
 def _how_to_keep(reason: str) -> str:

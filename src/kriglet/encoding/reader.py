@@ -52,7 +52,8 @@ class CellReader:
         self._inferred.add(str(cells.name))
         text = self.filled(cells, NO_NUMBER)
         if text.empty:
-            return "number" if self.filled(cells, NO_VALUE).empty else "category"
+            # One sign throughout is a blank; several, such as * and **, are labels.
+            return "category" if self.filled(cells, NO_VALUE).nunique() > 1 else "number"
         return kind_of_text(text)
 
     def read(self, cells: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, pd.Series]:

@@ -22,6 +22,7 @@ UNKNOWN_FORM = "numbers or dates in an unknown form, or an identifier"
 _IDENTIFIER = re.compile(
     r"(^|[\W_])(p?id|uuid|key|unnamed(: 0| index))$|(?-i:[a-z](Id|ID))$", re.IGNORECASE
 )
+_MEASURED = re.compile(r"\W?\d|\w{1,3}\W\d+\W\d")
 _NUMBERING = re.compile(r"(^|[\W_])(index|order|row|run|no|nr|serial)$", re.IGNORECASE)
 # In fewer rows a real input too often shows no use, so only its name can raise the doubt.
 _FEWEST_NUMBERED, _FEWEST_UNNAMED = 11, 20
@@ -84,6 +85,8 @@ class Screening:
             return column
         codes = self._values[column.name]
         counts = np.bincount(codes.astype(int))
+        if not ask and np.mean(counts[codes.astype(int)] == 1) > 0.9:
+            return column  # free text, however it is spelled
         spellings = defaultdict(list)
         for code in np.argsort(-counts, kind="stable"):
             spellings[label_key(column.levels[code])].append(code)
@@ -104,12 +107,12 @@ class Screening:
             return "blank in every row" if np.isnan(self._values[column.name]).all() else None
         if column.name in self.exact or column.name in self.kept:
             return None
-        labels = pd.Series(column.levels, dtype=object)
-        counts = np.bincount(column.encode(self.frame[column.name]).astype(int))[labels != BLANK]
+        is_filled = [level != BLANK for level in column.levels]
+        counts = np.bincount(column.encode(self.frame[column.name]).astype(int))[is_filled]
         if len(counts) <= 5 or np.sum(counts == 1) <= 0.5 * counts.sum():
             return None
-        if labels.str.match(r"\W?\d|\w{1,3}\W\d+\W\d").mean() > 0.8:
-            return f"{UNKNOWN_FORM}: it has cells such as {labels.iloc[-1][:40]!r}"
+        if looks_measured(column):
+            return f"{UNKNOWN_FORM}: it has cells such as {column.levels[-1][:40]!r}"
         return "an identifier or free text: most of its values appear only once"
 
     def _may_be_numbering(self, column: Column) -> bool:
@@ -140,3 +143,8 @@ class Screening:
         if not _NUMBERING.search(column.name) and self._evidence.shows_cycle(values):
             return None
         return IDLE
+
+
+def looks_measured(column: Column) -> bool:
+    """Whether most of a category's labels start as numbers and dates do."""
+    return sum(map(bool, map(_MEASURED.match, column.levels))) > 0.8 * len(column.levels)

@@ -53,6 +53,9 @@ class ColumnReader(CellReader):
     def convert(self, cells: pd.DataFrame, kinds: Mapping[str, Kind]) -> pd.DataFrame:
         """The named columns of `cells`, as the values that they are known to hold."""
         values = self.read(cells, kinds)
+        for name in values:
+            if name in self._inferred and kinds[name] == "number":
+                self._note_doubts(cells[name], values[name])
         for name in kinds.keys() - values.keys():
             levels = self._levels.get(name, ())
             text = self.filled(cells[name], NO_VALUE - set(map(loose, levels)) | {BLANK})
@@ -81,6 +84,21 @@ class ColumnReader(CellReader):
                 f"far from the other values, and so perhaps a code for missing: {'; '.join(found)}"
                 f". If so, use {' '.join(blank)}; if these are real values, use {keep}"
             )
+
+    def _note_doubts(self, cells: pd.Series, values: pd.Series) -> None:
+        name = str(cells.name)
+        if cells.str.fullmatch("0[0-9]{2,}").any() and 1 < values.nunique() < len(values):
+            self.note(
+                f"Read {name!r} as numbers, though some have leading zeros; "
+                "if they are codes, use --categorical."
+            )
+        for code in code_values(set(self.codes(name)) & set(self.given.missing)):
+            is_met = (pd.to_numeric(cells[values.isna()], errors="coerce") == code).any()
+            if is_met and values.min() < code < values.max():
+                self.note(
+                    f"Read {code:.15g} as blank in {name!r} too, among ordinary values; "
+                    "--missing COL=CODE applies a code to one column."
+                )
 
 
 def spelled_as(levels: Sequence[str], labels: pd.Series) -> pd.Series:

@@ -85,7 +85,9 @@ def _is_prose(row: Sequence[str], block: Block) -> bool:
     like, unlike = block.compare(row)
     if len(row) < block.width or filled_in(row[block.width :]):
         return words_in(row) > 0 and (not like or words_in(row) > block.width - len(block.units))
-    return not like and (bool(unlike) or (block.width > 1 and _is_title(row)))
+    if like:
+        return sum(" " in cell for cell in unlike) >= len(like)
+    return bool(unlike) or (block.width > 1 and _is_title(row))
 
 
 def _is_aside(row: Sequence[str], block: Block) -> bool:
@@ -112,7 +114,7 @@ def _uncommented(
 ) -> list[str]:
     """The names that a row would give as a header, less any `#` that only marks a comment."""
     first, *rest = row
-    if not first.startswith("#") or first in expected:
+    if not first.startswith("#") or first in expected or first.startswith("# of "):
         return list(row)
     if name := first.lstrip("# "):
         return [name, *rest]

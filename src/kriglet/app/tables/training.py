@@ -17,13 +17,15 @@ from kriglet.app.tables.responses import limits_of, typed_responses
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import Settled
-from kriglet.encoding.screening import UNKNOWN_FORM, Screening
+from kriglet.encoding.screening import UNKNOWN_FORM, Screening, looks_measured
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.labels import label_key
 from kriglet.estimators.validation import check_groups
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Ints
 from kriglet.runtime.files import PathLike
+
+_FEW_LEVELS = 12
 
 
 def read_training(path: PathLike, roles: Roles, options: ReadOptions | None = None) -> LabeledTable:
@@ -163,6 +165,12 @@ def _screened(
             reader.note(f"In {name!r}, like spellings stay apart, since their responses differ.")
 
     warnings = near_copies(inputs, data.y, known.roles.target)
+    warnings += [
+        f"Read {each.name!r} as categories, in no order, since cells such as "
+        f"{each.levels[-1][:40]!r} are in no known form of number or date."
+        for each in columns
+        if each.name not in codes and len(each.levels) > _FEW_LEVELS and looks_measured(each)
+    ]
     for name, why in left_out.items():
         advice = "" if why.startswith("blank") else " Naming it in --use keeps it."
         said = warnings if why.startswith(UNKNOWN_FORM) else known.notes

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 BLANK = ""
 
+_FULL_STOP = re.compile(r"(?<=\w)\.$")
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{0,2})?")
 
 
@@ -21,7 +22,7 @@ def loose(text: str) -> str:
 
 def label_key(label: str) -> str:
     """What spellings of one label share. A spreadsheet turns 020 into 20, a script into 20.0."""
-    key = loose(label)
+    key = _FULL_STOP.sub("", loose(unicodedata.normalize("NFKC", label)))
     if whole := _WHOLE_NUMBER.fullmatch(key):
         return whole[1].lstrip("0") or "0"
     return {"true": "1", "false": "0"}.get(key, key)
