@@ -67,7 +67,14 @@ def test_two_digit_years_stay_together(years, first):
 
 @pytest.mark.parametrize(
     "labels",
-    [["1", "2", "3", "5+"], ["50:50", "70:30"], ["<18", "18-65", ">65"], ["*", "**"], ["MM", "Mm"]],
+    [
+        ["1", "2", "3", "5+"],
+        ["50:50", "70:30"],
+        ["<18", "18-65", ">65"],
+        ["*", "**"],
+        ["*", ""],
+        ["MM", "Mm"],
+    ],
 )
 def test_labels_that_resemble_numbers_or_blanks(labels):
     assert learned(labels * 10)[0].levels == tuple(sorted(labels))

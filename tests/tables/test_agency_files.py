@@ -141,7 +141,7 @@ def test_sensor_log_with_dotted_times_and_a_code_in_two_spellings(read):
 
 def test_ledger(read):
     amounts = ['" $1,618.50 "', " $-   ", '" $(4,533.75)"', '"($350.00)"', '" $5,29,550.00 "']
-    data = read(lines(" Band , Profit ", (f" None ,{amount}" for amount in amounts)), "Profit")
+    data = read(lines(" Band , Profit ", (f" Low ,{amount}" for amount in amounts)), "Profit")
     assert data.y.tolist() == [1618.5, 0, -4533.75, -350, 529550]
 
 

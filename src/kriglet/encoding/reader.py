@@ -52,8 +52,9 @@ class CellReader:
         self._inferred.add(str(cells.name))
         text = self.filled(cells, NO_NUMBER)
         if text.empty:
-            # One sign throughout is a blank; several, such as * and **, are labels.
-            return "category" if self.filled(cells, NO_VALUE).nunique() > 1 else "number"
+            # One sign throughout is a blank; * beside ** or beside empty cells is a label.
+            signs = self.filled(cells, NO_VALUE)
+            return "category" if len(signs) and cells.nunique(dropna=False) > 1 else "number"
         return kind_of_text(text)
 
     def read(self, cells: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, pd.Series]:
