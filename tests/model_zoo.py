@@ -1,10 +1,11 @@
-"""Small fitted models that between them hold everything a model file can."""
+"""Small fitted models that between them hold every record of a model file."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 from samples import houses
-from sklearn.model_selection import KFold, RepeatedKFold
+from sklearn import model_selection as splitters
 
 from kriglet import (
     GaussianProcess,
@@ -15,6 +16,9 @@ from kriglet import (
     RidgeNeighborsCV,
     kernels,
 )
+
+RNG = np.random.default_rng
+YEARS = np.linspace(0.5, 2, 40)
 
 
 class Cauchy(kernels.Stationary):
@@ -33,8 +37,17 @@ def default():
 def uneven_and_seasonal():
     table = houses(90)
     season = 400 * np.sin(2 * np.pi * table.sold.dt.day_of_year / 365)
-    noise = np.random.default_rng(1).normal(0, (table.area / 12) ** 2)
+    noise = RNG(1).normal(0, (table.area / 12) ** 2)
     return GaussianProcess().fit(table.drop(columns="price"), table.price + season + noise)
+
+
+def patchy():
+    """Noise in the middle of an input only, which the nearby rows' errors must show."""
+    table = houses(150)
+    noise = RNG(1).normal(0, 400 * table.area.between(90, 140))
+    return GaussianProcess().fit(
+        table.drop(columns="price"), 9 * table.area + table.price / 9 + noise
+    )
 
 
 def tied():
@@ -43,7 +56,7 @@ def tied():
     rough = kernels.Exponential(length_scale=scale, columns=["area"])
     wave = kernels.Periodic(period=scale * 4, columns=["area"]) * kernels.Constant()
     kernel = smooth + rough + wave + kernels.Linear(columns=["area"])
-    return _fitted(GaussianProcess(kernel, tuning="cv", cv=KFold(4), n_starts=1))
+    return _fitted(GaussianProcess(kernel, tuning="cv", cv=splitters.KFold(4), n_starts=1))
 
 
 def sampled():
@@ -55,8 +68,46 @@ def neighbors():
     return _fitted(GaussianProcess(solver="neighbors", n_neighbors=10), noise_sd=5.0)
 
 
+def own_kernel():
+    return _fitted(GaussianProcess(Cauchy(columns=["area"]), n_starts=1), rows=20)
+
+
+def calendar():
+    """The same days of every year, and an input that never varies."""
+    table = houses(36).assign(rooms=3.0)
+    table["sold"] = pd.to_datetime([f"{2020 + row % 3}-03-{1 + row // 3}" for row in range(36)])
+    return GaussianProcess().fit(table.drop(columns="price"), table.price)
+
+
+def copies():
+    table = pd.concat([houses(30)] * 2 + [houses(5, seed=1)] * 2 + [houses(10, seed=2)])
+    return GaussianProcess().fit(table.drop(columns="price"), table.price)
+
+
+def count():
+    model = GaussianProcess(response="count")
+    return _fitted(model, lambda price: RNG(0).poisson(price / 400 * YEARS), exposure=YEARS)
+
+
+def binary():
+    return _fitted(GaussianProcess(), lambda price: price > 1200)
+
+
+def bounded():
+    def percentage(price):
+        return 100 / (1 + np.exp((1200 - price) / 200 + RNG(0).normal(0, 0.3, len(price))))
+
+    return _fitted(GaussianProcess(bounds=(0, 100)), percentage)
+
+
+def amount_in_two_parts():
+    model = GaussianProcess(response="amount")
+    return _fitted(model, lambda price: price * RNG(0).poisson(YEARS), exposure=YEARS)
+
+
 def lmnn():
-    folds = RepeatedKFold(n_splits=3, n_repeats=2, random_state=np.random.RandomState(0))
+    seed = np.random.RandomState(0)
+    folds = splitters.RepeatedKFold(n_splits=3, n_repeats=2, random_state=seed)
     return _fitted(RidgeNeighborsCV(cv=folds, categorical=["rooms"]))
 
 
@@ -68,13 +119,33 @@ def least_squares():
     return _fitted(LeastSquares(degree=2))
 
 
-def _fitted(model, rows=40, **options):
+def split_by(splitter):
+    groups = np.arange(12) % 3 if "Group" in type(splitter).__name__ else None
+    return _fitted(RidgeNeighbors(k=2, cv=splitter), rows=12, groups=groups)
+
+
+def _fitted(model, response=lambda price: price, rows=40, **options):
     table = houses(rows)
-    return model.fit(table.drop(columns="price"), table.price, **options)
+    return model.fit(table.drop(columns="price"), response(table.price), **options)
 
 
-_MAKERS = default, uneven_and_seasonal, tied, sampled, neighbors, lmnn, lmnn_given, least_squares
+_MAKERS = (
+    *(default, uneven_and_seasonal, patchy, calendar, copies, neighbors),
+    *(count, binary, bounded, amount_in_two_parts),
+    *(tied, sampled, own_kernel),
+    *(lmnn, lmnn_given, least_squares),
+)
+_SPLITTERS = (
+    splitters.GroupKFold(3),
+    splitters.ShuffleSplit(3, test_size=0.25, random_state=0),
+    splitters.GroupShuffleSplit(2, random_state=0),
+    splitters.LeaveOneOut(),
+    splitters.LeaveOneGroupOut(),
+    splitters.PredefinedSplit(np.arange(12) % 2),
+    splitters.TimeSeriesSplit(2, gap=1),
+)
 ZOO = {make.__name__: cache(make) for make in _MAKERS}
+ZOO |= {f"lmnn_{type(each).__name__}": cache(partial(split_by, each)) for each in _SPLITTERS}
 
 
 def answers(model, rows):

@@ -65,7 +65,7 @@ def extremes(model: Predictor) -> Iterator[Concern]:
         found, them = "A lone extreme response, at {rows}, may be a slip.", "it"
     else:
         found, them = f"{count:,} lone extreme responses may be slips: see {{rows}}.", "them"
-    effect = f"The model has dropped {them}, as asked."
+    effect = f"The model has dropped {them}."
     if strays.chance:
         way = "raises" if strays.lift > 0 else "lowers"
         effect = (

@@ -1,9 +1,10 @@
-"""The archive around an encoded model: its entries, its version, and its failures."""
+"""The archive around a model's records: its entries, its version, and its failures."""
 
 import io
 import json
 import zipfile
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from kriglet import __version__
 from kriglet.estimators.base import TableRegressor
 from kriglet.runtime.files import PathLike, atomic_write
-from kriglet.storage.codec import Decoder, Encoder, UnknownClassError
+from kriglet.storage import format1
+from kriglet.storage.fields import DamageError, Ref, UnknownKernelError
+from kriglet.storage.records import Reader, Writer, check_keys
+from kriglet.storage.schema import SCHEMA
 
-FORMAT = 1
+FORMAT = 2
+_ROOT = Ref("estimator")
 _MANIFEST = "model.json"
 
 
@@ -42,13 +47,18 @@ def save(model: TableRegressor, path: PathLike) -> None:
     if not isinstance(model, TableRegressor):
         raise TypeError(f"save takes a kriglet model and then a path, not {type(model).__name__}")
     check_is_fitted(model)
-    encoder = Encoder()
-    manifest = {"format": FORMAT, "kriglet": __version__, "model": encoder.encode(model, "model")}
+    writer = Writer(SCHEMA)
+    root = _ROOT.write(model, writer, "model")
+    try:
+        _read_back(writer, root, writer.kernels)
+    except DamageError as error:  # better now, while the model is at hand, than on loading
+        raise TypeError(f"a model file cannot hold this model: {error}") from None
+    manifest = {"format": FORMAT, "kriglet": __version__, "model": root, "records": writer.records}
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         # A bare ZipInfo carries no date, so the same model always gives the same bytes.
         text = json.dumps(manifest, allow_nan=False)
         archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
-        for number, array in enumerate(encoder.arrays):
+        for number, array in enumerate(writer.arrays):
             with archive.open(zipfile.ZipInfo(_entry(number)), "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
 
@@ -76,8 +86,8 @@ def load(path: PathLike, kernels: Iterable[type] = ()) -> Any:
     with Path(path).open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
-                return _read(archive, kernels)
-        except (_NewerFormatError, UnknownClassError) as error:
+                return _read(archive, {kind.__name__: kind for kind in kernels})
+        except (_NewerFormatError, UnknownKernelError) as error:
             raise ValueError(f"{path} {error}") from None
         except Exception as error:  # damage can surface in any of the zip, JSON and array readers
             raise ValueError(f"{path} is not a kriglet model, or is damaged ({error})") from error
@@ -87,23 +97,39 @@ class _NewerFormatError(Exception):
     pass
 
 
-def _read(archive: zipfile.ZipFile, kernels: Iterable[type]) -> TableRegressor:
-    manifest = json.loads(archive.read(_MANIFEST))
-    if manifest["format"] > FORMAT:
+def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> TableRegressor:
+    manifest = json.loads(archive.read(_MANIFEST), parse_constant=_refuse)
+    version = manifest.get("format")
+    if type(version) is not int or version < 1:
+        raise DamageError(f"its format is {version!r}")
+    if version > FORMAT:
         raise _NewerFormatError(
-            f"has format {manifest['format']}, from a newer kriglet ({manifest.get('kriglet')}); "
+            f"has format {version}, from a newer kriglet ({manifest.get('kriglet')}); "
             f"this one ({__version__}) reads up to format {FORMAT}, so upgrade it"
         )
+    if not isinstance(manifest.get("kriglet"), str):
+        raise DamageError("it names no release of kriglet")
 
-    def read_array(number: int) -> np.ndarray:
+    @cache
+    def array(number: int) -> np.ndarray:
         # Reading the entry whole is what verifies its checksum.
         content = io.BytesIO(archive.read(_entry(number)))
         return np.lib.format.read_array(content, allow_pickle=False)
 
-    model = Decoder(read_array, kernels).decode(manifest["model"])
-    if not isinstance(model, TableRegressor):
-        raise TypeError("it holds no estimator")
-    return model
+    if version == 1:
+        writer = Writer(SCHEMA)
+        root = _ROOT.write(format1.convert(manifest, array), writer, "model")
+        return _read_back(writer, root, kernels)
+    check_keys(manifest, {"format", "kriglet", "model", "records"}, _MANIFEST)
+    return Reader(SCHEMA, manifest["records"], array, kernels).whole(_ROOT, manifest["model"])
+
+
+def _read_back(writer: Writer, root: Any, kernels: dict[str, type]) -> TableRegressor:
+    return Reader(SCHEMA, writer.records, writer.arrays.__getitem__, kernels).whole(_ROOT, root)
+
+
+def _refuse(constant: str) -> None:
+    raise DamageError(f"{constant} is not JSON")
 
 
 def _entry(number: int) -> str:

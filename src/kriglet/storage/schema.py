@@ -1,0 +1,308 @@
+"""Format 2: every record that a model file may hold, with its fields and their types.
+
+The names here are the format. A record's second entry binds it to a class, and only that changes
+when the class does. `Ref` takes the names of records, or of the families that they are listed in.
+Lengths of one name must agree within a record, and those in `shared` throughout the model.
+
+`docs/model-files.md` says how to change what is stored.
+"""
+
+# Keywords spell a record's fields, whether it has them alone or shares them.
+# ruff: noqa: C408
+
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection as sklearn
+
+from kriglet.distributions.errors import ErrorDistribution
+from kriglet.distributions.transforms import Logit, Transform
+from kriglet.encoding.blanks import BlankFiller
+from kriglet.encoding.columns import Column
+from kriglet.encoding.design import Design
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.notation import Notation
+from kriglet.encoding.novelty import NoveltyDetector, Outline, OutlineDetector
+from kriglet.estimators.gaussian_process import GaussianProcess
+from kriglet.estimators.least_squares import LeastSquares
+from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
+from kriglet.gp.kernels import base, params, periodic, stationary, trends
+from kriglet.gp.likelihoods.amounts import Accrued
+from kriglet.gp.likelihoods.binary import Binary, Occurrence
+from kriglet.gp.likelihoods.counts import Counted
+from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.maps.features import CalendarDay, Cycle, Departure
+from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.maps.view import View
+from kriglet.gp.noise import Noise, Slope
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.metric import Metric
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.gp.tuning.problem import Start, Tuning
+from kriglet.linear.grid import RidgeNeighborGrid
+from kriglet.linear.polynomial import Polynomial, PowerBasis
+from kriglet.linear.ridge import RidgePath
+from kriglet.model.calibration import Calibration
+from kriglet.model.copies import SharedNoise
+from kriglet.model.holdout import Holdout
+from kriglet.model.locality import Locality, Unevenness
+from kriglet.model.model import Model
+from kriglet.model.process import ProcessMember
+from kriglet.model.stack import Stack
+from kriglet.model.strays import Strays
+from kriglet.model.two_part import TwoPart
+from kriglet.storage.bindings import Estimator, OwnKernel, Splitter, Twister
+from kriglet.storage.fields import (
+    BOOLEAN,
+    FLAG,
+    INTEGER,
+    KERNEL_CLASS,
+    NONE,
+    NUMBER,
+    TEXT,
+    Array,
+    Choice,
+    Either,
+    Given,
+    Many,
+    Ref,
+    Row,
+    booleans,
+    floats,
+    integers,
+    mapping,
+    optional,
+)
+from kriglet.storage.records import Record, Schema
+
+BOUNDS = Row(NUMBER, NUMBER)
+NUMBERS = Given(NUMBER)
+COLUMNS = Given(NUMBER, TEXT)
+SETTING = Given(NUMBER, Ref("Param", "Multiple"))
+SEED = Given(INTEGER, Ref("RandomState"))
+FOLDS = Given(INTEGER, Ref("splitter"))
+ATTRIBUTE = Given(BOOLEAN, NUMBER, TEXT, Ref("kernel", "setting", "splitter", "RandomState"))
+
+# Fields that several records have in common.
+_ESTIMATOR = dict(
+    categorical=COLUMNS,
+    requests=Many(Row(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT))),
+    n_features_in_=INTEGER,
+    encoder_=Ref("TableEncoder"),
+    novelty_=Ref("detector"),
+)
+_LINEAR = dict(
+    **_ESTIMATOR, design_=Ref("Design"), intercept_=NUMBER, errors_=Ref("ErrorDistribution")
+)
+_RIDGE = dict(
+    **_LINEAR, standardize=FLAG, cv=FOLDS, random_state=SEED,
+    scale_=floats("terms"), coef_=floats("terms"), k_=NUMBER, lam_=NUMBER,
+    cv_rmse_=floats(None, None), grid_=Ref("RidgeNeighborGrid"),
+)  # fmt: skip
+_DETECTOR = dict(
+    design=Ref("Design"),
+    lowest=floats("inputs"),
+    highest=floats("inputs"),
+    had_blanks=booleans("inputs"),
+)
+_TREND = dict(columns=COLUMNS, amplitude=SETTING, ard=FLAG)
+_STATIONARY = dict(**_TREND, length_scale=SETTING, codes=Many(INTEGER))
+_COMBINATION = dict(columns=COLUMNS, terms=Many(Ref("kernel")))
+_CURVE = dict(center=NUMBER, scale=NUMBER)
+_FOLDS = dict(n_splits=INTEGER, shuffle=FLAG, random_state=SEED)
+_SHUFFLES = dict(n_splits=INTEGER, test_size=NUMBERS, train_size=NUMBERS, random_state=SEED)
+
+
+def _has_all_noise_sds(member: ProcessMember) -> bool:
+    return member.noise.basis(member.data.matrix[:1]).shape[1] == len(member.noise_sds)
+
+
+def _suits_its_inputs(member: ProcessMember) -> bool:
+    width = member.inputs(member.data.matrix[:1]).shape[1]
+    return all(
+        np.shape(getattr(leaf, name)) in ((), leaf.active(width).shape)
+        for leaf in member.kernel.leaves()
+        if SCHEMA.record_of(leaf) is not SCHEMA.records["OwnKernel"]
+        for name in leaf.hyperparameters
+    )
+
+
+def _has_all_slopes(model: Any) -> bool:
+    """A polynomial has as many again for each further power."""
+    powers = model.polynomial_.basis.degree if isinstance(model, LeastSquares) else 1
+    return len(model.coef_) == powers * len(model.design_.sources)
+
+
+# fmt: off
+SCHEMA = Schema(
+    shared=("rows", "inputs", "numbers", "terms", "hyperparameters"),
+    estimator=[
+        Record("GaussianProcess", Estimator(GaussianProcess), **_ESTIMATOR,
+               kernel=optional(Ref("kernel")), response=TEXT, bounds=NUMBERS, noise=SETTING,
+               mean=TEXT, tuning=TEXT, n_starts=optional(INTEGER), n_draws=INTEGER, cv=FOLDS,
+               solver=TEXT, n_neighbors=optional(INTEGER), censoring=NUMBERS,
+               target_transform=TEXT, outliers=TEXT, random_state=SEED,
+               model_=Ref("predictor"), exposure_=optional(NUMBER), exposure_name_=optional(TEXT),
+               kernel_=Ref("kernel"), noise_=NUMBER, tuning_=Ref("Tuning"),
+               log_likelihood_=NUMBER),
+        Record("LeastSquares", Estimator(LeastSquares), **_LINEAR,
+               degree=INTEGER, polynomial_=Ref("Polynomial"), coef_=floats(None),
+               ).needing("a slope for each term", _has_all_slopes),
+        Record("RidgeNeighbors", Estimator(RidgeNeighbors), **_RIDGE, k=NUMBERS, lam=NUMBERS,
+               ).needing("a slope for each term", _has_all_slopes),
+        Record("RidgeNeighborsCV", Estimator(RidgeNeighborsCV), **_RIDGE, ks=NUMBERS, lams=NUMBERS,
+               ).needing("a slope for each term", _has_all_slopes),
+    ],
+    table=[
+        Record("TableEncoder", TableEncoder, names=Many(TEXT), by_name=BOOLEAN,
+               columns=Many(Ref("Column"), "inputs"), left_out=mapping(TEXT, TEXT)),
+        Record("Column", Column, name=TEXT, kind=Choice("number", "category", "date"),
+               levels=Many(TEXT), notation=Ref("Notation")),
+        Record("Notation", Notation, decimal=TEXT, unit=TEXT, typical=NUMBER, dates=TEXT,
+               zone=TEXT, first_year=INTEGER, missing=Many(TEXT)),
+        Record("BlankFiller", BlankFiller, numeric=integers("numbers"), flagged=integers(None),
+               center=floats("numbers"), scale=floats("numbers"), low=floats("numbers"),
+               high=floats("numbers"), precision=floats("numbers", "numbers")),
+        Record("Outline", Outline, center=floats("width"), whitener=floats("width", "numbers")),
+    ],
+    detector=[
+        Record("NoveltyDetector", NoveltyDetector, **_DETECTOR, sample=floats(None, "inputs")),
+        Record("OutlineDetector", OutlineDetector, **_DETECTOR,
+               outline=Ref("Outline"), reach=NUMBER),
+    ],
+    linear=[
+        Record("RidgePath", RidgePath, center=floats("terms"), level=NUMBER,
+               singular=floats("rank"), directions=floats("terms", "rank"),
+               projected=floats("rank")),
+        Record("RidgeNeighborGrid", RidgeNeighborGrid, ks=floats(1), lams=floats(1),
+               path=Ref("RidgePath"), searched=integers("searched"),
+               points=floats("rows", "searched"), residuals=floats("rows", 1)),
+        Record("PowerBasis", PowerBasis, middle=floats("width"), radius=floats("width"),
+               degree=INTEGER, columns=integers("terms"), powers=integers("terms")),
+        Record("Polynomial", Polynomial, basis=Ref("PowerBasis"), path=Ref("RidgePath"),
+               n_rows=INTEGER, squared_error=NUMBER),
+        Record("ErrorDistribution", ErrorDistribution, scale=NUMBER, dof=NUMBER),
+    ],
+    predictor=[
+        Record("Model", Model, data=Ref("Observations"), holdout=Ref("holdout"),
+               stack=Ref("Stack"), calibration=Ref("Calibration"), likelihood=Ref("likelihood"),
+               strays=Ref("Strays"), shared_noise=optional(Ref("SharedNoise"))),
+        Record("TwoPart", TwoPart, data=Ref("Observations"), chance=Ref("Model"),
+               size=Ref("Model", own=("rows",))),
+    ],
+    stage=[
+        Record("Observations", Observations, matrix=floats("rows", "inputs"), y=floats("rows"),
+               side=floats("rows"), known_sd=floats("rows"), exposure=floats("rows"),
+               sites=integers("rows")),
+        Record("Stack", Stack, members=Many(Ref("member"), "members"), weights=floats("members"),
+               filler=Ref("BlankFiller"), is_mixture=BOOLEAN, is_frugal=BOOLEAN),
+        Record("Calibration", Calibration, level=NUMBER, dof=NUMBER,
+               unevenness=optional(Ref("Unevenness")), optimism=NUMBER, lean=NUMBER, known=NUMBER),
+        Record("Unevenness", Unevenness, locality=Ref("Locality"), slopes=floats("features"),
+               center=floats("features"), low=floats("features"), high=floats("features"),
+               includes_function=BOOLEAN),
+        Record("Locality", Locality, inputs=Ref("map"), metric=Ref("Metric"),
+               matrix=floats("rows", "inputs"), sizes=floats("rows")),
+        Record("Metric", Metric, numbers=integers("stepped"), steps=floats("stepped"),
+               codes=integers("coded"), code_gaps=floats("coded")),
+        Record("Strays", Strays, rows=integers(None), chance=NUMBER, excesses=floats("parts"),
+               widths=floats("parts"), weights=floats("parts"), doubt=NUMBER, bounds=BOUNDS),
+        Record("SharedNoise", SharedNoise, inputs=Ref("map"), matrix=floats("sites", "inputs"),
+               targets=floats("sites"), share=NUMBER, reach=NUMBER),
+    ],
+    holdout=[
+        Record("Holdout", Holdout, labels=integers("rows")),
+    ],
+    member=[
+        Record("ProcessMember", ProcessMember, name=TEXT, data=Ref("Observations"),
+               sites=Ref("Sites"), inputs=Ref("map"), kernel=Ref("kernel"), noise=Ref("Noise"),
+               noise_sds=floats(None), solver=Ref("solver"),
+               ).needing("an sd for each part of the noise", _has_all_noise_sds,
+               ).needing("hyperparameters that suit its inputs", _suits_its_inputs),
+    ],
+    process=[
+        Record("Sites", Sites, of_row=integers("rows"), rows=integers("sites"),
+               targets=floats("sites"), counts=floats("sites"), scatter=floats("sites"),
+               known=floats("sites"), slack=floats("sites"), offset=NUMBER),
+        Record("Noise", Noise, blanks=Many(INTEGER), slopes=Many(Ref("Slope"))),
+        Record("Slope", Slope, column=INTEGER, knots=floats(None), rising=BOOLEAN),
+        Record("Ramp", Ramp, knots=floats("knots"), heights=floats("knots")),
+        Record("Tuning", Tuning, draws=floats("draws", "hyperparameters"), weights=floats("draws"),
+               names=Many(TEXT, "hyperparameters"), starts=Many(Ref("Start")),
+               cv_mse=optional(NUMBER), ess=optional(NUMBER), pareto_k=optional(NUMBER),
+               log_evidence=optional(NUMBER), r_hat=optional(NUMBER),
+               divergences=optional(INTEGER), doubts=Many(TEXT)),
+        Record("Start", Start, initial=floats("hyperparameters"), final=floats("hyperparameters"),
+               value=NUMBER),
+    ],
+    solver=[
+        Record("ExactSolver", ExactSolver),
+        Record("NeighborSolver", NeighborSolver, neighbors=optional(INTEGER),
+               tuning_neighbors=INTEGER, tuning_rows=INTEGER, exact_rows=INTEGER,
+               cell_rows=optional(INTEGER)),
+    ],
+    map=[
+        Record("Design", Design, filler=Ref("BlankFiller"),
+               levels=Many(Row(INTEGER, floats(None)), make=list)),
+        Record("View", View, filler=Ref("BlankFiller"), ramps=Many(Ref("Ramp"), "numbers"),
+               features=Many(Ref("feature"))),
+    ],
+    feature=[
+        Record("Cycle", Cycle, column=INTEGER, period=NUMBER),
+        Record("CalendarDay", CalendarDay, column=INTEGER),
+        Record("Departure", Departure, column=INTEGER, value=NUMBER, step=NUMBER),
+    ],
+    likelihood=[
+        Record("Measured", Measured, transform=Ref("curve"), bounds=BOUNDS, is_whole=BOOLEAN,
+               is_rate=BOOLEAN, has_floor=BOOLEAN),
+        Record("Counted", Counted, link=Ref("Transform"), dispersion=NUMBER),
+        Record("Accrued", Accrued, link=Ref("curve"), dispersion=NUMBER),
+        Record("Binary", Binary, link=Ref("curve")),
+        Record("Occurrence", Occurrence, link=Ref("curve")),
+    ],
+    curve=[
+        Record("Transform", Transform, **_CURVE,
+               power=optional(NUMBER), knee=NUMBER, shift=NUMBER, ceiling=NUMBER),
+        Record("Logit", Logit, **_CURVE, low=NUMBER, high=NUMBER),
+    ],
+    kernel=[
+        Record("SquaredExponential", stationary.SquaredExponential, **_STATIONARY),
+        Record("Exponential", stationary.Exponential, **_STATIONARY),
+        Record("Matern", stationary.Matern, **_STATIONARY, nu=NUMBER),
+        Record("Periodic", periodic.Periodic, **_TREND, length_scale=SETTING, period=SETTING),
+        Record("Constant", trends.Constant, **_TREND),
+        Record("Linear", trends.Linear, **_TREND),
+        Record("LevelEffects", trends.LevelEffects, **_TREND, levels=Many(floats(None))),
+        Record("Seasons", trends.Seasons, **_TREND, harmonics=INTEGER),
+        Record("Curves", trends.Curves, **_TREND, harmonics=INTEGER),
+        Record("Sum", base.Sum, **_COMBINATION),
+        Record("Product", base.Product, **_COMBINATION),
+        Record("OwnKernel", OwnKernel(), kind=KERNEL_CLASS, attributes=mapping(TEXT, ATTRIBUTE)),
+    ],
+    setting=[
+        Record("Param", params.Param, value=NUMBERS, fixed=FLAG, bounds=NUMBERS,
+               prior=optional(Ref("LogNormal"))),
+        Record("Multiple", params.Multiple, param=Ref("Param"), factor=NUMBER),
+        Record("LogNormal", params.LogNormal, mu=NUMBER, sigma=NUMBER),
+    ],
+    splitter=[
+        Record("KFold", Splitter(sklearn.KFold), **_FOLDS),
+        Record("GroupKFold", Splitter(sklearn.GroupKFold), **_FOLDS),
+        Record("RepeatedKFold", Splitter(sklearn.RepeatedKFold),
+               n_splits=INTEGER, n_repeats=INTEGER, random_state=SEED),
+        Record("ShuffleSplit", Splitter(sklearn.ShuffleSplit), **_SHUFFLES),
+        Record("GroupShuffleSplit", Splitter(sklearn.GroupShuffleSplit), **_SHUFFLES),
+        Record("LeaveOneOut", Splitter(sklearn.LeaveOneOut)),
+        Record("LeaveOneGroupOut", Splitter(sklearn.LeaveOneGroupOut)),
+        Record("PredefinedSplit", Splitter(sklearn.PredefinedSplit), test_fold=integers(None)),
+        Record("TimeSeriesSplit", Splitter(sklearn.TimeSeriesSplit), n_splits=INTEGER,
+               max_train_size=optional(INTEGER), test_size=optional(INTEGER), gap=INTEGER),
+    ],
+    generator=[
+        Record("RandomState", Twister(np.random.RandomState),
+               key=Array(np.uint32, 624), pos=INTEGER, has_gauss=INTEGER, gauss=NUMBER),
+    ],
+)
+# fmt: on
