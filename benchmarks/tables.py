@@ -79,7 +79,7 @@ def coverage(predictive, y: np.ndarray) -> float:
     For a continuous response that is the percentage inside 95% intervals. Intervals with whole
     numbers for ends rightly cover more, but the PIT is uniform for any calibrated prediction.
     """
-    pit = getattr(predictive, "pit", predictive.cdf)(y)
+    pit = predictive.pit(y)
     return 100 * float(np.mean((pit >= 0.025) & (pit <= 0.975)))
 
 
