@@ -16,8 +16,6 @@ from kriglet.runtime.arrays import Floats, spread_sample
 # Six coefficients gain nothing from more rows than this.
 _SCORED_ROWS = 2000
 _DOFS = (3.0, 4.0, 6.0, 10.0)
-# From fewer rows than this, the scale's own uncertainty shows in the tails.
-_MANY_ROWS = 100
 _PRIOR_SD_OF_LEVEL = 0.3
 _PRIOR_SD_OF_SLOPES = 0.15
 # Gains in held-out log density that heavy tails, and each feature, must bring to be kept.
@@ -43,9 +41,8 @@ class _Residuals:
 def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
     """From a `belief` about every row of the fit's data, held out. The fit lends its metric."""
     data, likelihood, sites = fit.targets.data, fit.targets.likelihood, fit.targets.sites
-    optimism = _optimism(fit)
     if not likelihood.has_noise:
-        return Calibration(optimism=optimism)
+        return Calibration()
     errors, sides = likelihood.transform.forward(data.rate) - belief.mean, likelihood.sides(data)
     exact = ~fit.targets.left_out & (sides == 0)
     sizes = np.where(exact, abs(errors), abs(errors[exact]).mean() if exact.any() else 1.0)
@@ -69,17 +66,7 @@ def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
     center, spread = features.mean(axis=0), np.where(high > low, features.std(axis=0), np.inf)
     dof, (level, *slopes) = _best_shape(residuals, (features - center) / spread)
     unevenness = Unevenness(locality, slopes / spread, center, low, high) if any(slopes) else None
-    return Calibration(float(level), dof, unevenness, optimism, known=float(sites.known.mean()))
-
-
-def _optimism(fit: Fit) -> float:
-    """How much larger errors are on new rows than on rows held out after tuning on them.
-
-    The form is Akaike's final prediction error. Its constants fit the coverage of new rows, on
-    samples of 20 to 280 training rows from ten tables.
-    """
-    responses, free = fit.family.sites.counts.sum(), len(fit.theta)
-    return float(np.sqrt(1 + 1.5 * free / (responses + 0.3 * free)))
+    return Calibration(float(level), dof, unevenness, known=float(sites.known.mean()))
 
 
 def _best_shape(residuals: _Residuals, features: Floats) -> tuple[float, Floats]:
@@ -93,8 +80,6 @@ def _best_shape(residuals: _Residuals, features: Floats) -> tuple[float, Floats]
             price = _PRICE_OF_TAILS * np.isfinite(dof) + _PRICE_OF_FEATURE * (width - 1)
             options.append((fit - price, dof, np.pad(coefficients, (0, design.shape[1] - width))))
     _, dof, coefficients = max(options, key=lambda option: option[0])
-    if (count := residuals.weights.sum() * residuals.replicates) < _MANY_ROWS:
-        dof = min(dof, max(float(count) - 1, _DOFS[0]))
     return dof, coefficients
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from kriglet.default import effort, members, noise, response
 from kriglet.default.task import Task
-from kriglet.default.trials import Trial, better
+from kriglet.default.trials import Trial, better, unless_borne_out
 from kriglet.gp.fit import Recipe
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
@@ -32,13 +32,25 @@ def pilot_task(task: Task) -> Task:
 
 def choose(task: Task, recipe: Recipe) -> Trial:
     """The best likelihood, smoothness and noise for the task, fitted to its pilot."""
+    doubter = _choose(task, recipe)
+    if doubter.left_out.sum() < 2:  # one stray has nothing to bear it out
+        return doubter
+    believer = _choose(replace(task, wishes=replace(task.wishes, outliers="keep")), recipe)
+    return unless_borne_out(doubter, believer)
+
+
+def _choose(task: Task, recipe: Recipe) -> Trial:
     pilot, kind, has_exposure = pilot_task(task), response.kind_of(task), task.wishes.has_exposure
     nobody = np.zeros(len(pilot.data), dtype=bool)
     if kind == "binary" or (has_exposure and kind in ("count", "amount")):
         linked = response.linked(kind, task.data, has_exposure)
         return Trial.run(pilot, recipe, linked, nobody).screened()
 
-    stated = replace(response.measured(task.data, task.wishes), has_floor=True)
+    stated = replace(
+        response.measured(task.data, task.wishes),
+        has_floor=True,
+        is_whole=response.could_be_counts(task),
+    )
     bounds = response.natural_bounds(task, task.data.y)
     trial = Trial.run(pilot, recipe, replace(stated, bounds=bounds), nobody).screened()
     y = np.delete(task.data.y, pilot_rows(task)[trial.left_out])
@@ -89,20 +101,15 @@ def _as_counts(trial: Trial, task: Task, recipe: Recipe) -> Trial:
     """Whole numbers are counts of events, or else a measurement that was rounded."""
     assert isinstance(trial.likelihood, Measured)
     is_stated = task.wishes.response == "count"
-    if trial.fit.recipe.name == members.SMOOTH and not is_stated:
-        return trial
-    whole = replace(trial.likelihood, is_whole=True)
-    rounded = Trial(
-        trial.task, replace(trial.fit, targets=replace(trial.fit.targets, likelihood=whole))
-    )
-    if np.isfinite(whole.bounds[1]):
-        return rounded if is_stated else trial
+    is_capped = np.isfinite(trial.likelihood.bounds[1])
+    if is_capped or trial.fit.recipe.name == members.SMOOTH:
+        return trial.again(likelihood=replace(trial.likelihood, is_whole=is_stated))
     nobody = np.zeros(len(trial.task.data), dtype=bool)
     counted = Trial.run(trial.task, recipe, response.linked("count", task.data, False), nobody)
     # Only near zero do the two differ much, and there events are the likelier story.
     if is_stated or task.data.y.min() == 0:
-        return better(counted.screened(), rounded)
-    return better(rounded, counted.screened())
+        return better(counted.screened(), trial)
+    return better(trial, counted.screened())
 
 
 def _errors(trial: Trial) -> Floats:

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default import effort, members, noise, response
+from kriglet.default.allowance import with_allowance
 from kriglet.default.assembly import assemble
 from kriglet.default.pilot import choose, pilot_rows, pilot_task
 from kriglet.default.task import Task, Trained
-from kriglet.default.trials import Trial, beats
+from kriglet.default.trials import Trial, beats, unless_borne_out
 from kriglet.gp.fit import Fit, Recipe
 from kriglet.gp.methods import climb, tune
 from kriglet.gp.solvers.exact import ExactSolver
@@ -42,7 +43,8 @@ def train_default(task: Task) -> Trained:
 def _in_full(task: Task, recipes: list[Recipe], pilot: Trial) -> tuple[Model, Fit]:
     left_out = np.zeros(len(task.data), dtype=bool)
     left_out[pilot_rows(task)] = pilot.left_out
-    first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit).screened()
+    first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit)
+    first = first.screened() if left_out.any() else _screened_if_better(first)
     fits = [first.fit, *(_sibling(first, recipe) for recipe in recipes[1:])]
     if task.plan.method == "likelihood":
         tuned = [first.member, *(ProcessMember.of(fit, fit.theta) for fit in fits[1:])]
@@ -50,7 +52,14 @@ def _in_full(task: Task, recipes: list[Recipe], pilot: Trial) -> tuple[Model, Fi
         fits = [tune(fit, replace(task.plan, starts=1)) for fit in fits]
         tuned = [ProcessMember.of(fit, fit.theta) for fit in fits]
     model = assemble(task, fits, tuned)
-    return replace(model, shared_noise=noise.shared_noise(fits[0], model)), fits[0]
+    calibration = with_allowance(model, fits[0])
+    shared_noise = noise.shared_noise(fits[0], model)
+    return replace(model, calibration=calibration, shared_noise=shared_noise), fits[0]
+
+
+def _screened_if_better(believer: Trial) -> Trial:
+    doubter = believer.screened()
+    return unless_borne_out(doubter, believer) if doubter.left_out.sum() > 1 else doubter
 
 
 def _sibling(first: Trial, recipe: Recipe) -> Fit:

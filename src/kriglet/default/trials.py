@@ -18,13 +18,17 @@ from kriglet.model.locality import FAR
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
-from kriglet.runtime.arrays import Bools, Floats
+from kriglet.model.strays import Strays
+from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
 
 _SCREENING_ROUNDS = 4
 # So few rows changing sides are not worth another round on a large table.
 _NEGLIGIBLE_SHARE = 5e-4
 # A change must clearly gain held-out density, and not clearly raise the RMSE by this factor.
 _TOLERATED_ERROR = 1.05
+# Believing slips scores 1 to 25% worse than doubting them. A real gain must be clear of that.
+_BELIEVED_SCORE = 0.97
+_RANKED_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,28 @@ def beats(rival: Predictor, holder: Predictor) -> bool:
 
 def better(holder: Trial, rival: Trial) -> Trial:
     return rival if beats(rival.model, holder.model) else holder
+
+
+def unless_borne_out(doubter: Trial, believer: Trial) -> Trial:
+    """The believer, if with every row in its curve it foresees the doubter's strays well enough.
+
+    Density hardly feels how far off an extreme is. The ranked probability score does.
+    """
+    strays = np.flatnonzero(doubter.left_out)
+    usual = np.flatnonzero(~doubter.left_out)
+    sample = usual[spread_sample(len(usual), _RANKED_ROWS)]
+
+    def score(trial: Trial) -> float:
+        return _ranked(trial, strays).sum() + len(usual) * _ranked(trial, sample).mean()
+
+    return believer if score(believer) < _BELIEVED_SCORE * score(doubter) else doubter
+
+
+def _ranked(trial: Trial, rows: Ints) -> Floats:
+    """Each row's continuous ranked probability score, as twice its mean pinball loss."""
+    model, levels = replace(trial.model, strays=Strays()), (np.arange(20) + 0.5) / 20
+    gaps = model.data.y[rows, None] - model.held_out(rows, model.holdout).quantile(levels)
+    return 2 * np.mean(gaps * (levels - (gaps < 0)), axis=1)
 
 
 def _is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:

@@ -20,6 +20,7 @@ class Calibration:
     ----------
     level : the log of the factor on the stack's sd, at a typical row.
     optimism : the factor by which errors run small, held out after tuning on the same rows.
+    evidence : how many independent errors set the scale. It limits `dof`, for the scale's doubt.
     lean : a shift in scales, which makes predictions add up to the total in the user's units.
     known : the variance of a typical row's known measurement error.
     """
@@ -28,6 +29,7 @@ class Calibration:
     dof: float = np.inf
     unevenness: Unevenness | None = None
     optimism: float = 1.0
+    evidence: float = np.inf
     lean: float = 0.0
     known: float = 0.0
 
@@ -35,12 +37,12 @@ class Calibration:
         self, belief: Belief, doubt: Floats, weights: Floats, around: Callable[[Locality], Ints]
     ) -> Latent:
         """`doubt` is a further variance that needs no calibrating. `around` finds nearby rows."""
-        even = (np.exp(self.level) * self.optimism) ** 2
+        dof, even = min(self.dof, self.evidence), (np.exp(self.level) * self.optimism) ** 2
         total, function = even * (belief.variance + belief.noise), even * belief.variance
         if self.unevenness:
             squares = self.unevenness.factors(around(self.unevenness.locality), belief) ** 2
             total = total * squares
             function = function * squares if self.unevenness.includes_function else function
-        certain = doubt[:, None] / student.variance(self.dof) + 1e-300
+        certain = doubt[:, None] / student.variance(dof) + 1e-300
         means = belief.mean + self.lean * np.sqrt(total)
-        return Latent(means, function + certain, total + certain, weights, self.dof, self.known)
+        return Latent(means, function + certain, total + certain, weights, dof, self.known)

@@ -51,9 +51,9 @@ class Model:
         return self._observation(latent, self.data.take(rows).as_rows())
 
     def held_out_latent(self, rows: Ints, holdout: Holdout) -> Latent:
-        """These rows shaped the tuning, so their errors need no allowance for its optimism."""
+        """These rows shaped the tuning and the scale, so they need no allowance for either."""
         belief = _for_exposure(self.stack.held_out(holdout, rows), self.data.exposure[rows])
-        return replace(self.calibration, optimism=1.0)(
+        return replace(self.calibration, optimism=1.0, evidence=np.inf)(
             belief,
             np.zeros(len(rows)),
             self.stack.component_weights,

@@ -68,8 +68,9 @@ class Measured:
         self, data: Observations, sites: Sites, mean: Floats, variance: Floats
     ) -> tuple[Self, Sites]:
         censored = data.take(sites.rows[sites.stand_ins])
-        limit = self.transform.forward(censored.rate)
-        tilt = propagation.beyond(limit, self.sides(censored), mean, variance)
+        sides = self.sides(censored)
+        limit = self.transform.forward(censored.rate - 0.5 * self.is_whole * sides)
+        tilt = propagation.beyond(limit, sides, mean, variance)
         return self, sites.moved(tilt, _DAMPING)
 
     def latent_variance(self, y: Floats, sd: Floats) -> Floats:

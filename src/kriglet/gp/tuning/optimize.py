@@ -44,15 +44,15 @@ def covariance_at(problem: Problem, theta: Floats, step: float = 1e-3) -> Floats
 @serial_blas()
 def _climb(shared: tuple[Problem, float], initial: Floats) -> Start:
     problem, tolerance = shared
-    first = problem.score(initial)
+    first, units = problem.score(initial), problem.units
     # L-BFGS-B's first step is the whole gradient, which unscaled would land on the bounds.
-    scale = max(float(np.linalg.norm(first[1])), 1.0)
+    scale = max(float(np.linalg.norm(first[1] * units)), 1.0)
     values = [first[0]]
 
-    def loss(theta: Floats) -> tuple[float, Floats]:
-        value, gradient = first if np.array_equal(theta, initial) else problem.score(theta)
+    def loss(steps: Floats) -> tuple[float, Floats]:
+        value, gradient = problem.score(initial + units * steps) if steps.any() else first
         progress.pulse()
-        return (first[0] - value) / scale, -gradient / scale
+        return (first[0] - value) / scale, -gradient * units / scale
 
     def stop_when_flat(intermediate_result: OptimizeResult) -> None:
         values.append(first[0] - scale * intermediate_result.fun)
@@ -61,10 +61,10 @@ def _climb(shared: tuple[Problem, float], initial: Floats) -> Start:
 
     result = minimize(
         loss,
-        initial,
+        np.zeros(len(initial)),
         jac=True,
         method="L-BFGS-B",
-        bounds=np.column_stack([problem.lower, problem.upper]),
+        bounds=np.transpose((np.array([problem.lower, problem.upper]) - initial) / units),
         callback=stop_when_flat,
         options={
             "maxiter": _MOST_STEPS,
@@ -74,4 +74,6 @@ def _climb(shared: tuple[Problem, float], initial: Floats) -> Start:
             "gtol": 0.1 * tolerance / scale,
         },
     )
-    return Start(np.exp(initial), np.exp(result.x), float(first[0] - scale * result.fun))
+    return Start(
+        np.exp(initial), np.exp(initial + units * result.x), float(first[0] - scale * result.fun)
+    )

@@ -19,7 +19,10 @@ class Objective(Protocol):
 
 @dataclass(frozen=True)
 class Problem:
-    """An objective, bounds on θ, and a normal prior whose sd is infinite where there is none."""
+    """An objective, bounds on θ, and a normal prior whose sd is infinite where there is none.
+
+    A step of `units` along any coordinate should change the objective by about as much.
+    """
 
     objective: Objective
     start: Floats
@@ -27,6 +30,7 @@ class Problem:
     upper: Floats
     prior_mean: Floats
     prior_sd: Floats
+    units: Floats | float = 1.0
 
     def score(self, theta: Floats) -> tuple[float, Floats]:
         """The objective plus the unnormalised log prior, and their gradient."""
