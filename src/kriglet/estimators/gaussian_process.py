@@ -6,9 +6,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.metrics import r2_score
-from sklearn.utils.validation import check_is_fitted
 
 from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
 from kriglet.default.holdout import sites_and_holdout
@@ -21,10 +19,9 @@ from kriglet.encoding.encoder import as_frame
 from kriglet.estimators import process_response as responses
 from kriglet.estimators import process_settings as settings
 from kriglet.estimators.base import TableRegressor, read_at
+from kriglet.estimators.insight import Insight
 from kriglet.estimators.validation import check_groups, check_response
 from kriglet.explain.concerns import ExtremeWarning, extremes
-from kriglet.explain.effects import effect_of
-from kriglet.explain.summary import Summary, summarize
 from kriglet.gp.kernels import Kernel
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.gp.methods import log_likelihood
@@ -34,7 +31,7 @@ from kriglet.runtime.memory import check_memory
 from kriglet.runtime.threads import serial_blas
 
 
-class GaussianProcess(TableRegressor):
+class GaussianProcess(Insight, TableRegressor):
     """Gaussian process regression on a table, with nothing to tune.
 
     With no `kernel` it fits the default model, which works out the kind of response, scales its
@@ -272,19 +269,6 @@ class GaussianProcess(TableRegressor):
         settings.check_count("n_samples", n_samples, 1)
         rows, rng = self._joint_rows(X, noise_sd, exposure), np.random.default_rng(random_state)
         return self.model_.draw(rows, include_noise, n_samples, rng)
-
-    def summary(self) -> Summary:
-        """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
-        check_is_fitted(self)
-        return summarize(self.model_, self.encoder_, self.tuning_)
-
-    def effect(self, column: str | int, level: float = 0.95) -> pd.DataFrame:
-        """The function along one input, with the others at their medians or commonest levels.
-
-        The columns are `value`, `mean`, and the ends `lower` and `upper` of the band at `level`.
-        """
-        check_is_fitted(self)
-        return effect_of(self.model_, self.encoder_, column, level)
 
     def _distribution(  # type: ignore[override]
         self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None
