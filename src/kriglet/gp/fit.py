@@ -19,8 +19,6 @@ from kriglet.gp.solvers.interface import Solver
 from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
-_ROWS_PER_UNIT, _MOST_SCORED_ROWS = 100, 4000
-
 
 @dataclass(frozen=True)
 class Recipe:
@@ -125,11 +123,9 @@ class Fit:
 
     def problem(self, objective: MarginalLikelihood | HeldOutError) -> Problem:
         space = self.family.space
-        # Every row speaks of the noise, and so sharp a ridge would stall the climb along the rest.
-        sharpness = np.sqrt(1 + min(len(self.family.X), _MOST_SCORED_ROWS) / _ROWS_PER_UNIT)
-        units = np.where(np.array(space.names) == "noise", 1 / sharpness, 1.0)
-        bounds, prior = (space.lower, space.upper), (space.prior_mean, space.prior_sd)
-        return Problem(objective, self.theta, *bounds, *prior, units)
+        return Problem(
+            objective, self.theta, space.lower, space.upper, space.prior_mean, space.prior_sd
+        )
 
     def settled(self) -> "Fit":
         """The tuned fit, with the solver that will predict."""

@@ -1,23 +1,28 @@
 """Maximising an objective from several starts."""
 
 import numpy as np
-from scipy.optimize import OptimizeResult, minimize
 
+from kriglet.gp.tuning.curvature import Curvature
 from kriglet.gp.tuning.problem import Problem, Start, Tuning
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.parallel import distribute
 from kriglet.runtime.threads import serial_blas
 
-_PATIENCE = 3
-_MOST_STEPS = 200
+_PATIENCE = 2
+_MOST_STEPS = 250
+# A step that promises this share of the tolerance is not taken.
+_NOTHING = 0.01
+# How far one step may move a log hyperparameter.
+_FIRST_REACH, _MOST_REACH = 1.0, 1.5
+_FLATTEST = 0.01
 _START_SPREAD = 1.2
 
 
 def maximize(problem: Problem, starts: int, tolerance: float, rng: np.random.Generator) -> Tuning:
     """Climb from the given start and from random ones around it; keep the best.
 
-    A climb ends when a few steps together gain less than `tolerance`.
+    A climb ends when the last few steps and the next together gain less than `tolerance`.
     """
     offsets = _START_SPREAD * rng.standard_normal((starts, len(problem.start)))
     offsets[0] = 0
@@ -44,36 +49,24 @@ def covariance_at(problem: Problem, theta: Floats, step: float = 1e-3) -> Floats
 @serial_blas()
 def _climb(shared: tuple[Problem, float], initial: Floats) -> Start:
     problem, tolerance = shared
-    first, units = problem.score(initial), problem.units
-    # L-BFGS-B's first step is the whole gradient, which unscaled would land on the bounds.
-    scale = max(float(np.linalg.norm(first[1] * units)), 1.0)
-    values = [first[0]]
-
-    def loss(steps: Floats) -> tuple[float, Floats]:
-        value, gradient = problem.score(initial + units * steps) if steps.any() else first
+    theta, (value, gradient) = initial, problem.score(initial)
+    curvature = Curvature(gradient, problem.prior_sd**-2.0 + _FLATTEST)
+    values, reach = [value], _FIRST_REACH
+    for _ in range(_MOST_STEPS):
+        is_free = np.where(gradient > 0, theta < problem.upper, theta > problem.lower)
+        step = curvature.step(gradient, is_free, reach)
+        promised = gradient @ step
+        gained = value - values[-1 - _PATIENCE] if len(values) > _PATIENCE else np.inf
+        if not promised > _NOTHING * tolerance or gained + promised < tolerance:
+            break
+        trial = np.clip(theta + step, problem.lower, problem.upper)
+        trial_value, trial_gradient = problem.score(trial)
         progress.pulse()
-        return (first[0] - value) / scale, -gradient * units / scale
-
-    def stop_when_flat(intermediate_result: OptimizeResult) -> None:
-        values.append(first[0] - scale * intermediate_result.fun)
-        if len(values) > _PATIENCE and values[-1] - values[-1 - _PATIENCE] < tolerance:
-            raise StopIteration
-
-    result = minimize(
-        loss,
-        np.zeros(len(initial)),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=np.transpose((np.array([problem.lower, problem.upper]) - initial) / units),
-        callback=stop_when_flat,
-        options={
-            "maxiter": _MOST_STEPS,
-            "maxcor": 40,
-            "maxls": 8,
-            "ftol": 0,
-            "gtol": 0.1 * tolerance / scale,
-        },
-    )
-    return Start(
-        np.exp(initial), np.exp(initial + units * result.x), float(first[0] - scale * result.fun)
-    )
+        curvature.learn(trial - theta, gradient - trial_gradient)
+        if trial_value > value:
+            theta, value, gradient = trial, trial_value, trial_gradient
+            values.append(value)
+            reach = min(2 * reach, _MOST_REACH)
+        else:
+            reach = abs(step).max() / 2
+    return Start(np.exp(initial), np.exp(theta), float(value))

@@ -19,10 +19,7 @@ class Objective(Protocol):
 
 @dataclass(frozen=True)
 class Problem:
-    """An objective, bounds on θ, and a normal prior whose sd is infinite where there is none.
-
-    A step of `units` along any coordinate should change the objective by about as much.
-    """
+    """An objective, bounds on θ, and a normal prior whose sd is infinite where there is none."""
 
     objective: Objective
     start: Floats
@@ -30,7 +27,6 @@ class Problem:
     upper: Floats
     prior_mean: Floats
     prior_sd: Floats
-    units: Floats | float = 1.0
 
     def score(self, theta: Floats) -> tuple[float, Floats]:
         """The objective plus the unnormalised log prior, and their gradient."""
