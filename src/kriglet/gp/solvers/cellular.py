@@ -102,7 +102,7 @@ class CellPosterior(NearestPosterior):
                 cross = cross_covariance(self._split.local, members, by_column(X[places])).T
                 self._factors[cell].whiten(cross)
                 explained[entries][part] = np.einsum("ij,ij->i", cross, cross)
-                kriged = shares.weights[entries][part, None] * (cross.astype(own.dtype) @ own)
+                kriged = shares.weights[entries][part, None] * (cross @ own)
                 with lock:
                     features[places] -= kriged
 
