@@ -50,6 +50,13 @@ def patchy():
     )
 
 
+def stepped():
+    """Enough rows for trees and learned directions, and a step that only trees find."""
+    table = houses(320)
+    step = 900 * ((table.area % 40 > 20) & (table.rooms > 2))
+    return GaussianProcess().fit(table.drop(columns="price"), table.price + step)
+
+
 def tied():
     scale = Param(40.0, bounds=(1, None), prior=LogNormal(3.5, 1.0))
     smooth = kernels.SquaredExponential(length_scale=scale, columns=["area"])
@@ -130,7 +137,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 
 
 _MAKERS = (
-    *(default, uneven_and_seasonal, patchy, calendar, copies, neighbors),
+    *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, neighbors),
     *(count, binary, bounded, amount_in_two_parts),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),

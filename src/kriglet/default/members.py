@@ -22,8 +22,12 @@ from kriglet.gp.kernels import (
 from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons, Trend
 from kriglet.gp.maps.features import CalendarDay, Cycle, Departure
+from kriglet.gp.maps.projection import Projection
 from kriglet.gp.maps.view import View
 from kriglet.gp.noise import Noise
+from kriglet.runtime.arrays import Floats
+
+SMOOTH = "a perfectly smooth function"
 
 # Each level's effect is a column of the trend, which both solvers hold densely.
 _MOST_LEVEL_EFFECTS = 600
@@ -49,6 +53,24 @@ def recipes(task: Task) -> list[Recipe]:
     return found
 
 
+def main_effects(recipe: Recipe) -> Recipe:
+    """The trends alone, which is a generalised additive model, for tables with no interactions."""
+    trends = tuple(term for term in Sum.parts(recipe.kernel) if isinstance(term, Trend))
+    return replace(recipe, name="main effects alone", kernel=Sum(trends))
+
+
+def projected(recipe: Recipe, projection: Projection, matrix: Floats) -> Recipe:
+    """The recipe with its smooth part along the projection's axes, in place of the numbers."""
+    smooth, *others = Sum.parts(recipe.kernel)
+    assert isinstance(smooth, Stationary)
+    width, numbers = projection(matrix[:1]).shape[1], projection.view.varying
+    kept = np.setdiff1d(smooth.active(width), numbers).tolist()
+    columns = (*kept, *range(width - projection.axes.shape[1], width))
+    smooth = replace(smooth, columns=columns, length_scale=_around(2 * len(columns) ** 0.5, 1.3))
+    kernel = Sum((smooth, *others))
+    return replace(recipe, name="learned directions", inputs=projection, kernel=kernel)
+
+
 def smooth_variant(recipe: Recipe) -> Recipe:
     """For simulators: infinitely smooth, with room for no noise at all."""
     rough, *others = Sum.parts(recipe.kernel)
@@ -63,9 +85,6 @@ def smooth_variant(recipe: Recipe) -> Recipe:
     trends = [term for term in others if not isinstance(term, Exponential | Curves)]
     noise_sd = recipe.noise_sd if recipe.noise_sd.fixed else _around(0.01, 3.0)
     return replace(recipe, name=SMOOTH, kernel=Sum((smooth, *trends)), noise_sd=noise_sd)
-
-
-SMOOTH = "a perfectly smooth function"
 
 
 def _kernel(view: View, task: Task) -> Kernel:

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default import effort, members, noise, response
+from kriglet.default import members, noise, response
 from kriglet.default.allowance import with_allowance
 from kriglet.default.assembly import assemble
-from kriglet.default.pilot import choose, pilot_rows, pilot_task
+from kriglet.default.means import steadied
+from kriglet.default.pilot import choose, pilot_rows
+from kriglet.default.siblings import siblings
 from kriglet.default.task import Task, Trained
+from kriglet.default.trees import trees_for
 from kriglet.default.trials import Trial, beats, unless_borne_out
 from kriglet.gp.fit import Fit, Recipe
-from kriglet.gp.methods import climb, tune
-from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.methods import tune
 from kriglet.model.model import Model
 from kriglet.model.process import ProcessMember
 from kriglet.model.two_part import TwoPart, events
@@ -45,13 +47,13 @@ def _in_full(task: Task, recipes: list[Recipe], pilot: Trial) -> tuple[Model, Fi
     left_out[pilot_rows(task)] = pilot.left_out
     first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit)
     first = first.screened() if left_out.any() else _screened_if_better(first)
-    fits = [first.fit, *(_sibling(first, recipe) for recipe in recipes[1:])]
-    if task.plan.method == "likelihood":
-        tuned = [first.member, *(ProcessMember.of(fit, fit.theta) for fit in fits[1:])]
-    else:
-        fits = [tune(fit, replace(task.plan, starts=1)) for fit in fits]
-        tuned = [ProcessMember.of(fit, fit.theta) for fit in fits]
-    model = assemble(task, fits, tuned)
+    trees = trees_for(first)
+    others = [trees] if trees else []
+    fits, tuned = zip((first.fit, first.member), *siblings(first, recipes, others), strict=True)
+    if task.plan.method != "likelihood":
+        fits = tuple(tune(fit, replace(task.plan, starts=1)) for fit in fits)
+        tuned = tuple(ProcessMember.of(fit, fit.theta) for fit in fits)
+    model = steadied(assemble(task, fits, [*tuned, *others]))
     calibration = with_allowance(model, fits[0])
     shared_noise = noise.shared_noise(fits[0], model)
     return replace(model, calibration=calibration, shared_noise=shared_noise), fits[0]
@@ -60,18 +62,6 @@ def _in_full(task: Task, recipes: list[Recipe], pilot: Trial) -> tuple[Model, Fi
 def _screened_if_better(believer: Trial) -> Trial:
     doubter = believer.screened()
     return unless_borne_out(doubter, believer) if doubter.left_out.sum() > 1 else doubter
-
-
-def _sibling(first: Trial, recipe: Recipe) -> Fit:
-    """Another recipe, tuned to the targets and under the noise that the first one settled on."""
-    task, targets = first.task, first.fit.targets
-    recipe = replace(recipe, noise=first.fit.recipe.noise, noise_sd=first.fit.recipe.noise_sd)
-    warm = None
-    if len(task.data) > 2 * effort.PILOT_ROWS:
-        start = Fit.begin(recipe, targets.take(pilot_rows(task)), ExactSolver())
-        warm = climb(start, replace(pilot_task(task).plan, method="likelihood"), revise=False)
-    start = Fit.begin(recipe, targets, effort.solver_for(targets, task.wishes), warm)
-    return climb(start, replace(task.plan, method="likelihood"), revise=False).settled()
 
 
 def _suits_two_parts(task: Task, pilot: Trial) -> bool:

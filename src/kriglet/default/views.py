@@ -3,27 +3,40 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
+from scipy.stats import skew
 
 from kriglet.default.task import Task
 from kriglet.gp.maps.features import CalendarDay, Cycle, Departure, Feature
-from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.maps.ramp import Logarithm, Ramp
 from kriglet.gp.maps.view import View
 from kriglet.runtime.arrays import Floats, spread_sample
 
 YEAR = 365.2425
 PERIODS = {YEAR: "yearly", 7.0: "weekly", 1.0: "daily"}
-
-# What each view does to a number. The first is always used.
-RAMPS: dict[str, Callable[[Floats], Ramp]] = {
-    "standardised inputs": Ramp.standardizing,
-    "ranks": Ramp.ranking,
-}
+LOGS = "logs of skewed inputs"
 
 _LEARNING_ROWS = 200_000
 # Views that differ by less than this, in sds of every input, would give the same model twice.
 _ALIKE = 0.05
 # With no spread to go by, a change of half its own size counts as a large one for a number.
 _LARGE_CHANGE = 0.5
+
+
+def _log_if_skewed(values: Floats) -> Ramp | Logarithm:
+    plain, distinct = Ramp.standardizing(values), np.unique(values)
+    if len(distinct) < 3 or distinct[0] < 0:
+        return plain
+    # Zeros are put about as far below the small values as those are from one another.
+    logged = Logarithm.over(values, 0.0 if distinct[0] else -float(np.quantile(distinct[1:], 0.1)))
+    return logged if abs(skew(logged(values))) < skew(plain(values)) else plain
+
+
+# What each view does to a number. The first is always used.
+RAMPS: dict[str, Callable[[Floats], Ramp | Logarithm]] = {
+    "standardised inputs": Ramp.standardizing,
+    LOGS: _log_if_skewed,
+    "ranks": Ramp.ranking,
+}
 
 
 def views(task: Task) -> dict[str, View]:

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from kriglet.gp.likelihoods.sites import Sites
-from kriglet.model.member import Belief
+from kriglet.gp.fit import Fit
+from kriglet.model.holdout import Holdout
+from kriglet.model.member import Member
 from kriglet.runtime.arrays import Floats
 
 # A member with less weight than this is not worth its share of every prediction's time.
@@ -16,14 +17,21 @@ _LEAST_WEIGHT = 0.06
 _PULL_PER_HYPERPARAMETER = 0.15
 
 
-def stack_weights(sites: Sites, beliefs: Sequence[Belief], hyperparameters: int) -> Floats:
-    """The weights of least held-out squared error, drawn towards equal. Small ones become 0."""
-    if len(beliefs) == 1:
+def stack_weights(first: Fit, members: Sequence[Member], holdout: Holdout) -> Floats:
+    """The weights of least held-out squared error, drawn towards equal. Small ones become 0.
+
+    The members share the targets of the `first` fit.
+    """
+    if len(members) == 1:
         return np.ones(1)
+    sites, beliefs = first.targets.sites, [member.held_out(holdout) for member in members]
+    has_doubt = np.array([member.has_doubt for member in members])
     errors = sites.targets - np.array([belief.mean[sites.rows] for belief in beliefs])
-    usual = np.mean([belief.variance + belief.noise for belief in beliefs])
+    usual = np.mean(
+        [belief.variance + belief.noise for belief in beliefs], where=has_doubt[:, None]
+    )
     products = errors / (usual + sites.known + sites.slack) @ errors.T + 1e-300
-    pull = 1 + _PULL_PER_HYPERPARAMETER * hyperparameters
+    pull = 1 + _PULL_PER_HYPERPARAMETER * len(first.theta)
 
     def loss(logits: Floats) -> tuple[float, Floats]:
         weights = softmax(logits)
@@ -34,5 +42,8 @@ def stack_weights(sites: Sites, beliefs: Sequence[Belief], hyperparameters: int)
 
     bounds = [(-15, 15)] * len(beliefs)
     weights = softmax(minimize(loss, np.zeros(len(beliefs)), jac=True, bounds=bounds).x)
+    # One member must remain that knows how far a row lies from the data.
+    best = np.argmax(weights * has_doubt)
+    weights[best] = max(weights[best], _LEAST_WEIGHT)
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()

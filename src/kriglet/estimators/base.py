@@ -44,7 +44,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
             names = ["prediction", "sd"] if return_std else ["prediction"]
             return self._lazily(X, partial(self.predict, return_std=return_std, **options), names)
         if not return_std:
-            return np.concatenate(self._map_blocks(X, _mean, options))
+            return np.concatenate(self._map_blocks(X, _whole, options, "_mean"))
         return _pair(self._map_blocks(X, _mean_and_sd, options))
 
     def predict_interval(
@@ -97,6 +97,9 @@ class TableRegressor(RegressorMixin, BaseEstimator):
     def _distribution(self, matrix: Floats, **options: Any) -> Predictive:
         raise NotImplementedError
 
+    def _mean(self, matrix: Floats, **options: Any) -> Floats:
+        return self._distribution(matrix, **options).mean
+
     def _learn_table(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """Learn the table's columns; return it encoded, with the checked response."""
         frame, by_name = as_frame(X)
@@ -132,9 +135,13 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         return cluster.lazy_columns(X, method, names)
 
     def _map_blocks(
-        self, X: Any, read: Callable[[slice, Predictive], Result], options: dict[str, Any]
+        self,
+        X: Any,
+        read: Callable[[slice, Any], Result],
+        options: dict[str, Any],
+        method: str = "_distribution",
     ) -> list[Result]:
-        """Read each block's distribution by itself, so that memory does not grow with the rows.
+        """Read what `method` gives for each block in turn, so that memory does not grow with rows.
 
         `read` may go to another process, so it must pickle, as a lambda does not.
         """
@@ -148,16 +155,12 @@ class TableRegressor(RegressorMixin, BaseEstimator):
             (rows, block, options | {name: value[rows] for name, value in per_row.items()})
             for rows, block in _table_blocks(X)
         ]
-        return distribute(_read_block, (self, read), jobs, "Predicting")
+        return distribute(_read_block, (self, method, read), jobs, "Predicting")
 
 
 def read_at(method: str, values: list[Floats], rows: slice, block: Predictive) -> Floats:
     """Call a method of a block's distribution on the block's part of each of `values`."""
     return getattr(block, method)(*(each[rows] for each in values))
-
-
-def _mean(rows: slice, block: Predictive) -> Floats:
-    return block.mean
 
 
 def _mean_and_sd(rows: slice, block: Predictive) -> tuple[Floats, Floats]:
@@ -168,7 +171,7 @@ def _interval(level: float, rows: slice, block: Predictive) -> tuple[Floats, Flo
     return block.interval(level)
 
 
-def _whole(rows: slice, block: Predictive) -> Predictive:
+def _whole(rows: slice, block: Result) -> Result:
     return block
 
 
@@ -182,11 +185,11 @@ def _table_blocks(X: Any) -> list[tuple[slice, Any]]:
 
 
 def _read_block(
-    shared: tuple[TableRegressor, Callable[[slice, Predictive], Result]],
+    shared: tuple[TableRegressor, str, Callable[[slice, Any], Result]],
     job: tuple[slice, Any, dict[str, Any]],
 ) -> Result:
-    (model, read), (rows, block, options) = shared, job
-    return read(rows, model._distribution(model._encode(block), **options))
+    (model, method, read), (rows, block, options) = shared, job
+    return read(rows, getattr(model, method)(model._encode(block), **options))
 
 
 def _pair(parts: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:

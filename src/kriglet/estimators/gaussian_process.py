@@ -275,6 +275,11 @@ class GaussianProcess(Insight, TableRegressor):
     ) -> Predictive:
         return self.model_.distribution(self._rows(matrix, noise_sd, exposure), include_noise)
 
+    def _mean(  # type: ignore[override]
+        self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None
+    ) -> Floats:
+        return self.model_.mean(self._rows(matrix, noise_sd, exposure), include_noise)
+
     def _rows(self, matrix: Floats, noise_sd: Any, exposure: Any) -> Rows:
         if exposure is not None and self.exposure_ is None:
             raise ValueError(

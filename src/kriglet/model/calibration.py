@@ -7,6 +7,7 @@ import numpy as np
 
 from kriglet.distributions import student
 from kriglet.gp.likelihoods.interface import Latent
+from kriglet.gp.maps.ramp import Ramp
 from kriglet.model.locality import Locality, Unevenness
 from kriglet.model.member import Belief
 from kriglet.runtime.arrays import Floats, Ints
@@ -23,6 +24,8 @@ class Calibration:
     evidence : how many independent errors set the scale. It limits `dof`, for the scale's doubt.
     lean : a shift in scales, which makes predictions add up to the total in the user's units.
     known : the variance of a typical row's known measurement error.
+    steady : a squared scale for each latent mean. If set, it and not a row's own decides how far a
+        curve lifts the expected response, which can then be had without a variance.
     """
 
     level: float = 0.0
@@ -32,6 +35,7 @@ class Calibration:
     evidence: float = np.inf
     lean: float = 0.0
     known: float = 0.0
+    steady: Ramp | None = None
 
     def __call__(
         self, belief: Belief, doubt: Floats, weights: Floats, around: Callable[[Locality], Ints]
@@ -44,5 +48,16 @@ class Calibration:
             total = total * squares
             function = function * squares if self.unevenness.includes_function else function
         certain = doubt[:, None] / student.variance(dof) + 1e-300
-        means = belief.mean + self.lean * np.sqrt(total)
-        return Latent(means, function + certain, total + certain, weights, dof, self.known)
+        steady = self._steady(belief.mean) if self.steady else None
+        means = belief.mean + self.lean * np.sqrt(total if steady is None else steady)
+        return Latent(means, function + certain, total + certain, weights, dof, self.known, steady)
+
+    def of_means(self, means: Floats) -> Latent:
+        """A belief that is right in its expected response only, where that needs no variance."""
+        total = self._steady(means) if self.steady else np.ones(means.shape)
+        dof = min(self.dof, self.evidence)
+        return Latent(means + self.lean * np.sqrt(total), total, total, dof=dof)
+
+    def _steady(self, means: Floats) -> Floats:
+        assert self.steady
+        return np.interp(means, self.steady.knots, self.steady.heights)

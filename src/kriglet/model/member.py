@@ -24,6 +24,10 @@ class Member(Protocol):
     def name(self) -> str:
         """What sets it apart from the other members, to follow "weight on" in a sentence."""
 
+    @property
+    def has_doubt(self) -> bool:
+        """Whether its variances mean anything. If not they are 0, and the others' stand for it."""
+
     def mean(self, matrix: Floats) -> Floats: ...
 
     def moments(self, matrix: Floats) -> Belief: ...

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from kriglet.distributions.continuous import draw_levels
-from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.predictive import UNBOUNDED, Predictive
 from kriglet.distributions.within import Within
 from kriglet.gp.likelihoods.interface import Latent, Likelihood
 from kriglet.gp.likelihoods.observations import Observations, Rows
@@ -44,6 +44,18 @@ class Model:
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
         latent = self._latent(rows, include_noise)
         return self._observation(latent, rows) if include_noise else self._function(latent, rows)
+
+    @serial_blas()
+    def mean(self, rows: Rows, include_noise: bool) -> Floats:
+        likelihood, matrix = self.likelihood, rows.matrix
+        is_linear = likelihood.transform.is_linear and likelihood.bounds == UNBOUNDED
+        is_direct = is_linear or self.calibration.steady
+        if not is_direct or self.stack.filler.is_unexpected(matrix).any():
+            return self.distribution(rows, include_noise).mean
+        latent = self.calibration.of_means(self.stack.mean(matrix)[:, None])
+        if include_noise and self.shared_noise:
+            latent = self.shared_noise(matrix, latent)._replace(total=latent.total)
+        return self._observation(latent, rows._replace(known_sd=None)).mean
 
     @serial_blas()
     def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:

@@ -34,6 +34,9 @@ class Predictor(Protocol):
 
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive: ...
 
+    def mean(self, rows: Rows, include_noise: bool) -> Floats:
+        """The distribution's mean, at less cost where it needs no variance."""
+
     def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
         """Some training rows, each without those that the holdout hides from it."""
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from kriglet.runtime.caching import Cached
 @dataclass(frozen=True)
 class ProcessMember(Cached):
     """Plain arrays only. The linear algebra, whose result can be large, waits for a question."""
+
+    has_doubt: ClassVar[bool] = True
 
     name: str
     data: Observations

@@ -61,7 +61,7 @@ class Stack:
     def correlation(self, matrix: Floats) -> Floats:
         """Of the blended function between the rows, built in a single square matrix."""
         total, means = np.zeros((len(matrix), len(matrix))), []
-        for weight, member in zip(self.weights, self._each(), strict=True):
+        for weight, member in zip(self._doubt_weights, self._each(), strict=True):
             member.add_covariance(matrix, weight, total)
             means.append(member.mean(matrix))
         offsets = np.sqrt(self.weights)[:, None] * (np.array(means) - self.weights @ means)
@@ -71,6 +71,11 @@ class Stack:
             total[rows] = np.clip(covariance / sds[rows, None] / sds, -1, 1)
         np.fill_diagonal(total, 1.0)
         return total
+
+    @property
+    def _doubt_weights(self) -> Floats:
+        weights = self.weights * [member.has_doubt for member in self.members]
+        return weights / weights.sum()
 
     def _each(self) -> Iterator[Member]:
         for member in self.members:
@@ -82,6 +87,6 @@ class Stack:
         means, variances, noises = np.transpose(beliefs, (1, 2, 0))
         if self.is_mixture:
             return Belief(means, variances, noises)
-        weights = self.weights[:, None]
+        weights, doubts = self.weights[:, None], self._doubt_weights[:, None]
         mean = means @ weights
-        return Belief(mean, (variances + (means - mean) ** 2) @ weights, noises @ weights)
+        return Belief(mean, variances @ doubts + (means - mean) ** 2 @ weights, noises @ doubts)

@@ -56,6 +56,10 @@ class TwoPart:
         variance = (chance.sd * size.mean) ** 2 + (chance.mean**2 + chance.sd**2) * size.sd**2
         return Within(chance.mean * size.mean, np.sqrt(variance), (0.0, np.inf))
 
+    def mean(self, rows: Rows, include_noise: bool) -> Floats:
+        chance = self.chance.mean(rows, include_noise)
+        return chance * self.size.mean(self._given_any(rows, chance), include_noise)
+
     def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
         chance, is_positive = self.chance.held_out(rows, holdout).mean, self.chance.data.y[rows] > 0
         sizes = []

@@ -201,7 +201,9 @@ def _model(
             dof=dof,
             unevenness=unevenness,
             optimism=optimism,
+            evidence=np.inf,
             lean=0.0,
+            steady=None,
             known=sites["known"].mean(),
         ),
         likelihood=Draft(

@@ -34,7 +34,9 @@ from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.sites import Sites
 from kriglet.gp.maps.features import CalendarDay, Cycle, Departure
-from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.maps.projection import Projection
+from kriglet.gp.maps.ramp import Logarithm, Ramp
+from kriglet.gp.maps.splits import Splittable
 from kriglet.gp.maps.view import View
 from kriglet.gp.noise import Noise, Slope
 from kriglet.gp.solvers.exact import ExactSolver
@@ -46,12 +48,14 @@ from kriglet.linear.polynomial import Polynomial, PowerBasis
 from kriglet.linear.ridge import RidgePath
 from kriglet.model.calibration import Calibration
 from kriglet.model.copies import SharedNoise
+from kriglet.model.forest import Forest
 from kriglet.model.holdout import Holdout
 from kriglet.model.locality import Locality, Unevenness
 from kriglet.model.model import Model
 from kriglet.model.process import ProcessMember
 from kriglet.model.stack import Stack
 from kriglet.model.strays import Strays
+from kriglet.model.trees import Bag, Boosting, TreeMember
 from kriglet.model.two_part import TwoPart
 from kriglet.storage.bindings import Estimator, OwnKernel, Splitter, Twister
 from kriglet.storage.fields import (
@@ -129,6 +133,11 @@ def _suits_its_inputs(member: ProcessMember) -> bool:
     )
 
 
+def _has_sound_trees(member: TreeMember) -> bool:
+    width = member.inputs(member.data.matrix[:1]).shape[1]
+    return bool(member.bags) and all(bag.forest.fits(width) for bag in member.bags)
+
+
 def _has_all_slopes(model: Any) -> bool:
     """A polynomial has as many again for each further power."""
     powers = model.polynomial_.basis.degree if isinstance(model, LeastSquares) else 1
@@ -199,7 +208,8 @@ SCHEMA = Schema(
         Record("Stack", Stack, members=Many(Ref("member"), "members"), weights=floats("members"),
                filler=Ref("BlankFiller"), is_mixture=BOOLEAN, is_frugal=BOOLEAN),
         Record("Calibration", Calibration, level=NUMBER, dof=NUMBER,
-               unevenness=optional(Ref("Unevenness")), optimism=NUMBER, lean=NUMBER, known=NUMBER),
+               unevenness=optional(Ref("Unevenness")), optimism=NUMBER, evidence=NUMBER,
+               lean=NUMBER, known=NUMBER, steady=optional(Ref("Ramp"))),
         Record("Unevenness", Unevenness, locality=Ref("Locality"), slopes=floats("features"),
                center=floats("features"), low=floats("features"), high=floats("features"),
                includes_function=BOOLEAN),
@@ -221,6 +231,17 @@ SCHEMA = Schema(
                noise_sds=floats(None), solver=Ref("solver"),
                ).needing("an sd for each part of the noise", _has_all_noise_sds,
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs),
+        Record("TreeMember", TreeMember, data=Ref("Observations"), sites=Ref("Sites"),
+               precisions=floats(None), inputs=Ref("map"), codes=integers(None),
+               boosting=Ref("Boosting"), folds=integers("rows"), bags=Many(Ref("Bag")),
+               ).needing("trees that suit its inputs", _has_sound_trees),
+    ],
+    trees=[
+        Record("Boosting", Boosting, folds=INTEGER, rows=INTEGER, leaves=INTEGER, rate=NUMBER,
+               prior_rows=NUMBER),
+        Record("Bag", Bag, forest=Ref("Forest"), scores=Many(floats(None))),
+        Record("Forest", Forest, level=NUMBER, roots=integers(None), columns=integers("nodes"),
+               thresholds=floats("nodes"), children=integers("nodes", 2), values=floats("nodes")),
     ],
     process=[
         Record("Sites", Sites, of_row=integers("rows"), rows=integers("sites"),
@@ -228,7 +249,6 @@ SCHEMA = Schema(
                known=floats("sites"), slack=floats("sites"), offset=NUMBER),
         Record("Noise", Noise, blanks=Many(INTEGER), slopes=Many(Ref("Slope"))),
         Record("Slope", Slope, column=INTEGER, knots=floats(None), rising=BOOLEAN),
-        Record("Ramp", Ramp, knots=floats("knots"), heights=floats("knots")),
         Record("Tuning", Tuning, draws=floats("draws", "hyperparameters"), weights=floats("draws"),
                names=Many(TEXT, "hyperparameters"), starts=Many(Ref("Start")),
                cv_mse=optional(NUMBER), ess=optional(NUMBER), pareto_k=optional(NUMBER),
@@ -246,8 +266,14 @@ SCHEMA = Schema(
     map=[
         Record("Design", Design, filler=Ref("BlankFiller"),
                levels=Many(Row(INTEGER, floats(None)), make=list)),
-        Record("View", View, filler=Ref("BlankFiller"), ramps=Many(Ref("Ramp"), "numbers"),
+        Record("View", View, filler=Ref("BlankFiller"), ramps=Many(Ref("ramp"), "numbers"),
                features=Many(Ref("feature"))),
+        Record("Projection", Projection, view=Ref("View"), axes=floats(None, None)),
+        Record("Splittable", Splittable, view=Ref("View"), pairs=integers(None, 2)),
+    ],
+    ramp=[
+        Record("Ramp", Ramp, knots=floats("knots"), heights=floats("knots")),
+        Record("Logarithm", Logarithm, origin=NUMBER, low=NUMBER, center=NUMBER, scale=NUMBER),
     ],
     feature=[
         Record("Cycle", Cycle, column=INTEGER, period=NUMBER),

@@ -18,6 +18,7 @@ class Latent(NamedTuple):
     ----------
     function, total : the squared scales without and with the noise.
     known : the variance of a typical row's known measurement error.
+    steady : if set, the expected response is what it would be under this `total`.
     """
 
     means: Floats
@@ -26,6 +27,7 @@ class Latent(NamedTuple):
     weights: Floats = np.ones(1)
     dof: float = np.inf
     known: float = 0.0
+    steady: Floats | None = None
 
 
 class Likelihood(Protocol):

@@ -112,7 +112,9 @@ class Measured:
         if rows.known_sd is not None:
             medians = self.transform.inverse(latent.means.mean(axis=1))
             known = self.latent_variance(medians, rows.known_sd / rows.exposure)
-        if not known.any():
+        if latent.steady is not None:
+            exact = self._mixture(latent, latent.steady)
+        elif not known.any():
             return exact
         squares = latent.total + known[:, None] / student.variance(latent.dof)
         return self._mixture(latent, squares).with_mean(exact.mean)

@@ -1,6 +1,7 @@
-"""An increasing map of one input."""
+"""Increasing maps of one input."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -29,6 +30,10 @@ class Ramp:
         return cls(knots, ranks.astype(float))._standardized(values)
 
     @property
+    def varies(self) -> bool:
+        return len(self.knots) > 1
+
+    @property
     def slope(self) -> float:
         return float(np.ptp(self.heights) / (np.ptp(self.knots) or 1.0))
 
@@ -39,3 +44,30 @@ class Ramp:
     def _standardized(self, values: Floats) -> "Ramp":
         mapped = self(values)
         return Ramp(self.knots, (self.heights - mapped.mean()) / (mapped.std() or 1.0))
+
+
+@dataclass(frozen=True)
+class Logarithm:
+    """The standardised log of the distance above `origin`. Below `low` it follows its tangent."""
+
+    varies: ClassVar[bool] = True
+
+    origin: float
+    low: float
+    center: float = 0.0
+    scale: float = 1.0
+
+    @classmethod
+    def over(cls, values: Floats, origin: float) -> "Logarithm":
+        logs = np.log(values - origin)
+        return cls(origin, float(values.min()), float(logs.mean()), float(logs.std() or 1.0))
+
+    @property
+    def slope(self) -> float:
+        """At a typical value."""
+        return float(np.exp(-self.center) / self.scale)
+
+    def __call__(self, values: Floats) -> Floats:
+        below = np.minimum(values - self.low, 0) / (self.low - self.origin)
+        logs = np.log(np.maximum(values, self.low) - self.origin) + below
+        return (logs - self.center) / self.scale

@@ -6,7 +6,7 @@ import numpy as np
 
 from kriglet.encoding.blanks import BlankFiller
 from kriglet.gp.maps.features import Feature
-from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.maps.ramp import Logarithm, Ramp
 from kriglet.runtime.arrays import Floats, Ints
 
 
@@ -20,13 +20,13 @@ class View:
     """
 
     filler: BlankFiller
-    ramps: tuple[Ramp, ...]
+    ramps: tuple[Ramp | Logarithm, ...]
     features: tuple[Feature, ...] = ()
 
     @property
     def varying(self) -> Ints:
         """The positions of the numbers that are not constant."""
-        return self.filler.numeric[[len(ramp.knots) > 1 for ramp in self.ramps]]
+        return self.filler.numeric[[ramp.varies for ramp in self.ramps]]
 
     def positions(self, kind: type, inputs: int) -> tuple[int, ...]:
         """Where the features of one kind lie among the columns, for a table of so many inputs."""

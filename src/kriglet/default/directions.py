@@ -1,0 +1,37 @@
+"""The directions in which a fitted function changes most, which need not be those of the inputs."""
+
+import numpy as np
+
+from kriglet.gp.maps.projection import Projection
+from kriglet.gp.maps.view import View
+from kriglet.model.member import Member
+from kriglet.runtime.arrays import Floats, spread_sample
+
+_MOST_AXES = 8
+# Each direction has a weight for each number, and they overfit with fewer rows for each than this.
+_ROWS_PER_NUMBER = 25
+_PROBES, _STEP = 150, 0.3
+# Added to each variance before whitening, so that directions with no spread are not blown up.
+_RIDGE = 0.02
+
+
+def projection(member: Member, view: View, matrix: Floats) -> Projection | None:
+    """The leading axes of the member's slopes, among the view's numbers once they are whitened."""
+    numbers = view.varying
+    if not 2 <= len(numbers) <= len(matrix) / _ROWS_PER_NUMBER:
+        return None
+    sample = view.filler.fill(matrix[spread_sample(len(matrix), 5000)])
+    X, rng = view(sample)[:, numbers], np.random.default_rng(0)
+    variances, axes = np.linalg.eigh(np.cov(X.T))
+    whitener = axes / np.sqrt(variances + _RIDGE)
+
+    # Each probe steps towards other rows, and so stays where the member has something to go by.
+    count = 2 * len(numbers)
+    starts = np.repeat(sample[spread_sample(len(sample), _PROBES)], count, axis=0)
+    ends, others = starts.copy(), sample[rng.integers(len(sample), size=len(starts))]
+    ends[:, numbers] += _STEP * (others - starts)[:, numbers]
+    steps = ((view(ends) - view(starts))[:, numbers] @ whitener).reshape(-1, count, len(numbers))
+    rises = (member.mean(ends) - np.repeat(member.mean(starts[::count]), count)).reshape(-1, count)
+    slopes = (np.linalg.pinv(steps, rcond=0.03) @ rises[:, :, None])[:, :, 0]
+    leading = whitener @ np.linalg.svd(slopes, full_matrices=False)[2][:_MOST_AXES].T
+    return Projection(view, leading / np.maximum((X @ leading).std(axis=0), 1e-3))

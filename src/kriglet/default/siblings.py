@@ -1,0 +1,94 @@
+"""The processes that join the first: all are tried on the pilot, and the best on every row."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from kriglet.default import effort, members
+from kriglet.default.directions import projection
+from kriglet.default.pilot import pilot_rows, pilot_task
+from kriglet.default.trials import Trial
+from kriglet.default.views import LOGS
+from kriglet.default.weights import stack_weights
+from kriglet.gp.fit import Fit, Recipe
+from kriglet.gp.maps.view import View
+from kriglet.gp.methods import Plan, climb
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.model.holdout import Holdout
+from kriglet.model.member import Member
+from kriglet.model.process import ProcessMember
+from kriglet.runtime.threads import map_threads
+
+# With less weight than this beside the trees, no process like the first would get much.
+_WORTH_HELPING = 0.2
+# A further sibling gains about 1%, which is not worth its time on a table of more rows than this.
+_MOST_SIBLINGS, _CHEAP_ROWS = 2, 800
+
+
+class Sibling(NamedTuple):
+    fit: Fit
+    member: ProcessMember
+
+
+def siblings(first: Trial, recipes: list[Recipe], others: Sequence[Member]) -> list[Sibling]:
+    """Tuned to the first's targets, under the noise that it settled on. It is of `recipes[0]`."""
+    task, own = first.task, first.fit.recipe
+    if stack_weights(first.fit, [first.member, *others], task.holdout)[0] < _WORTH_HELPING:
+        return []
+    rivals = [
+        replace(recipe, noise=own.noise, noise_sd=own.noise_sd)
+        for recipe in (*recipes[1:], *_projected(first, recipes))
+    ]
+    jobs: list[tuple[Recipe, Fit | None]] = [(recipe, None) for recipe in rivals]
+    if len(task.data) > _CHEAP_ROWS:
+        jobs = [(warm.recipe, warm) for warm in _auditioned(first, rivals)]
+    found = map_threads(partial(_tuned, first), jobs)
+    if task.wishes.is_noise_free or own.name == members.SMOOTH:
+        return found
+    # With no local part, this solver is exact, and takes no time.
+    start = Fit.begin(members.main_effects(own), first.fit.targets, NeighborSolver())
+    return [*found, _sibling(climb(start, _plan(first), rounds=1, revise=False), task.holdout)]
+
+
+def _projected(first: Trial, recipes: list[Recipe]) -> list[Recipe]:
+    recipe = next((each for each in recipes if each.name == LOGS), recipes[0])
+    assert isinstance(recipe.inputs, View)
+    matrix = first.task.data.matrix
+    found = projection(first.member, recipe.inputs, matrix)
+    return [members.projected(recipe, found, matrix)] if found else []
+
+
+def _auditioned(first: Trial, rivals: list[Recipe]) -> list[Fit]:
+    """The rivals that earn most weight beside the first on the pilot's rows, as tuned there."""
+    targets = first.fit.targets.take(pilot_rows(first.task))
+    plan = replace(pilot_task(first.task).plan, method="likelihood")
+    holdout = Holdout(np.arange(len(targets.data)))
+
+    def try_out(recipe: Recipe) -> Sibling:
+        return _sibling(
+            climb(Fit.begin(recipe, targets, ExactSolver()), plan, revise=False), holdout
+        )
+
+    fits, tried = zip(*map_threads(try_out, [first.fit.recipe, *rivals]), strict=True)
+    weights = stack_weights(fits[0], tried, holdout)[1:]
+    return [fits[1 + at] for at in np.argsort(-weights)[:_MOST_SIBLINGS] if weights[at]]
+
+
+def _tuned(first: Trial, job: tuple[Recipe, Fit | None]) -> Sibling:
+    targets, (recipe, warm) = first.fit.targets, job
+    start = Fit.begin(recipe, targets, effort.solver_for(targets, first.task.wishes), warm)
+    return _sibling(climb(start, _plan(first), revise=False).settled(), first.task.holdout)
+
+
+def _plan(first: Trial) -> Plan:
+    return replace(first.task.plan, method="likelihood")
+
+
+def _sibling(fit: Fit, holdout: Holdout) -> Sibling:
+    member = ProcessMember.of(fit, fit.theta)
+    member.held_out(holdout)  # now, while a thread is to be had
+    return Sibling(fit, member)

@@ -1,0 +1,159 @@
+"""The member that is a bag of boosted trees, for steps and for what many rows can afford."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.maps.interface import InputMap
+from kriglet.model.forest import DEPTH, Forest
+from kriglet.model.holdout import Holdout
+from kriglet.model.member import Belief
+from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
+from kriglet.runtime.caching import Cached
+from kriglet.runtime.rows import shuffled_folds
+from kriglet.runtime.threads import map_threads
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """How trees are grown: without each of `folds` in turn, on at most `rows` of the other sites.
+
+    A level of a category is scored by its mean target, as if it had `prior_rows` more at zero.
+    """
+
+    folds: int
+    rows: int
+    leaves: int
+    rate: float
+    prior_rows: float
+
+
+@dataclass(frozen=True)
+class Bag:
+    """A forest that has not seen one fold, and the score that it gives each level of each code."""
+
+    forest: Forest
+    scores: tuple[Floats, ...]
+
+    def __call__(self, X: Floats, codes: Ints) -> Floats:
+        X = X.copy()
+        for column, scores in zip(codes, self.scores, strict=True):
+            X[:, column] = scores.take(X[:, column].astype(np.intp), mode="clip")
+        return self.forest(X)
+
+
+@dataclass(frozen=True)
+class TreeMember(Cached):
+    """Trees cannot say how sure they are, and leave that to the other members.
+
+    Attributes
+    ----------
+    precisions : the weight of each site's target.
+    codes : the positions of the categories among the inputs.
+    folds : the bag that has not seen each row.
+    """
+
+    name: ClassVar[str] = "boosted trees"
+    has_doubt: ClassVar[bool] = False
+
+    data: Observations
+    sites: Sites
+    precisions: Floats
+    inputs: InputMap
+    codes: Ints
+    boosting: Boosting
+    folds: Ints
+    bags: tuple[Bag, ...] = ()
+
+    def grown(self, count: int | None = None) -> Self:
+        """With its first `count` bags, or all."""
+        X = self.inputs(self.data.matrix[self.sites.rows])
+        wanted = range(len(self.bags), count or self.folds.max() + 1)
+        return replace(self, bags=(*self.bags, *(self._bag(X, fold) for fold in wanted)))
+
+    def mean(self, matrix: Floats) -> Floats:
+        X = self.inputs(matrix)
+        return np.mean(map_threads(lambda bag: bag(X, self.codes), self.bags), axis=0)
+
+    def moments(self, matrix: Floats) -> Belief:
+        return Belief(self.mean(matrix), *np.zeros((2, len(matrix))))
+
+    def held_out(self, holdout: Holdout) -> Belief:
+        if holdout not in self._held_out:
+            member, first = self, np.unique(holdout.labels, return_index=True, return_inverse=True)
+            if np.any(self.folds != self.folds[first[1]][first[2]]):  # a bag has seen too much
+                folds = folds_of(holdout, self.boosting.folds)
+                member = replace(self, folds=folds, bags=()).grown()
+            self._held_out[holdout] = Belief(member.out_of_bag(), *np.zeros((2, len(self.data))))
+        return self._held_out[holdout]
+
+    def out_of_bag(self) -> Floats:
+        """Each row's prediction by the bag that has not seen it; NaN until that is grown."""
+        means = np.full(len(self.data), np.nan)
+        for fold, bag in enumerate(self.bags):
+            rows = self.folds == fold
+            means[rows] = bag(self.inputs(self.data.matrix[rows]), self.codes)
+        return means
+
+    def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
+        pass
+
+    def release(self) -> None:
+        pass
+
+    @cached_property
+    def _held_out(self) -> dict[Holdout, Belief]:
+        return {}
+
+    def _bag(self, X: Floats, fold: int) -> Bag:
+        folds, targets, settings = self.folds[self.sites.rows], self.sites.targets, self.boosting
+        X, scores = X.copy(), []
+        for column in self.codes:
+            X[:, column], own = self._scored(X[:, column].astype(np.intp), folds, fold)
+            scores.append(own)
+        seen, unseen = (
+            rows[spread_sample(len(rows), settings.rows)]
+            for rows in (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
+        )
+        # Binning is much slower with weights.
+        weights = [self.precisions[s] if np.ptp(self.precisions) else None for s in (seen, unseen)]
+        booster = HistGradientBoostingRegressor(
+            learning_rate=settings.rate,
+            max_iter=round(50 / settings.rate),
+            max_leaf_nodes=settings.leaves,
+            max_depth=DEPTH,
+            min_samples_leaf=10,
+            max_features=0.5,
+            early_stopping=True,
+            random_state=fold,
+        ).fit(
+            X[seen],
+            targets[seen],
+            weights[0],
+            X_val=X[unseen],
+            y_val=targets[unseen],
+            sample_weight_val=weights[1],
+        )
+        return Bag(Forest.of(booster), tuple(scores))
+
+    def _scored(self, levels: Ints, folds: Ints, hidden: int) -> tuple[Floats, Floats]:
+        """A score for each site, from folds other than its own, and one for each level."""
+        shape = self.boosting.folds, levels.max() + 2  # the last level stands for any unseen one
+        cells, addends = folds * shape[1] + levels, (self.sites.targets, 1.0)
+        sums = np.reshape(
+            [sum_by(cells, self.precisions * each, np.prod(shape)) for each in addends], (2, *shape)
+        )
+        sums[:, hidden] = 0
+        whole = sums.sum(axis=1, keepdims=True)
+        scores = (whole - sums)[0] / ((whole - sums)[1] + self.boosting.prior_rows)
+        return scores[folds, levels], scores[hidden]
+
+
+def folds_of(holdout: Holdout, count: int) -> Ints:
+    units = np.unique(holdout.labels, return_inverse=True)[1]
+    return shuffled_folds(units, count, np.random.default_rng(0))
