@@ -81,7 +81,7 @@ def _suits_two_parts(task: Task, pilot: Trial) -> bool:
 def _in_two_parts(task: Task) -> Trained:
     chance, _ = _one_part(_chance_task(task))
     sizes = _size_task(task)
-    exposure = events(chance, chance.held_out(_positive(task), chance.holdout).mean)
+    exposure = events(chance.held_out(_positive(task), chance.holdout))
     size, fit = _one_part(replace(sizes, data=replace(sizes.data, exposure=exposure)))
     return Trained(TwoPart(task.data, chance, size), fit)
 

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from kriglet.distributions.predictive import Predictive
 from kriglet.runtime.arrays import Floats
 
+# A smaller difference of two chances is mostly rounding error.
+_LEAST_MASS = 1e-9
+
 
 @dataclass(frozen=True)
 class Scaled(Predictive):
@@ -69,10 +72,15 @@ class Mixed(Predictive):
         return self._either(self.usual.below(value), self.rare.below(value))
 
     def log_density(self, value: ArrayLike) -> Floats:
-        return np.logaddexp(
+        density = np.logaddexp(
             np.log1p(-self.chance) + self.usual.log_density(value),
             np.log(self.chance) + self.rare.log_density(value),
         )
+        if self.is_whole:
+            return density
+        # Where one part has a mass, the other's density adds nothing to it.
+        mass = self.cdf(value) - self.below(value)
+        return np.log(mass, out=density, where=mass > _LEAST_MASS)
 
     def quantiles(self, levels: Floats) -> Floats:
         ends = np.array([self.usual.quantiles(levels), self.rare.quantiles(levels)])

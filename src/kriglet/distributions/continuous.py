@@ -109,9 +109,13 @@ class StudentMixture(Predictive):
 
     def log_censored(self, value: Floats, side: Floats) -> Floats:
         density = self.log_density(value)
-        return (
-            np.where(side == 0, density, self._log_beyond(value, side)) if side.any() else density
-        )
+        if not side.any():
+            return density
+        (low, high), is_below = self.bounds, side < 0
+        is_sure = np.where(is_below, value >= high, value <= low)
+        is_barred = np.where(is_below, value < low, value > high)
+        cases = [side == 0, is_sure, is_barred]
+        return np.select(cases, [density, 0.0, -np.inf], self._log_beyond(value, side))
 
     def _cdf(self, value: ArrayLike) -> Floats:
         return student.cdf(self._standardized(value), self.dof) @ self.weights

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +21,7 @@ class _Whole(Predictive):
 class Bernoulli(_Whole):
     """1 with the given `chance`, and otherwise 0."""
 
-    per_row = ("chance",)
+    per_row: ClassVar[tuple[str, ...]] = ("chance",)
 
     chance: Floats
 
@@ -44,8 +45,20 @@ class Bernoulli(_Whole):
 
 
 @dataclass(frozen=True)
+class AnyEvent(Bernoulli):
+    """Whether there is at least one, when the expected number is `events`."""
+
+    per_row = ("chance", "events")
+
+    events: Floats
+
+
+@dataclass(frozen=True)
 class NegativeBinomial(_Whole):
-    """Counts whose variance is `rate + dispersion · rate²`."""
+    """Counts whose variance is `rate + dispersion · rate²`.
+
+    `log_density` runs smoothly between whole numbers, in case the response was no count after all.
+    """
 
     per_row = ("rate", "dispersion")
 

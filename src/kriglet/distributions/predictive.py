@@ -114,9 +114,11 @@ class Predictive:
         result = np.empty(lows.shape)
         for column, (level, low, high) in enumerate(zip(levels.T, lows.T, highs.T, strict=True)):
             high = np.where((self.cdf(low) >= level) & (level < 1), low, high)
-            for _ in range(_BISECTIONS if np.isfinite([low, high]).all() else 0):
+            is_finite = np.isfinite(low) & np.isfinite(high)
+            end, (low, high) = high, np.where(is_finite, [low, high], 0)
+            for _ in range(_BISECTIONS):
                 middle = (low + high) / 2
                 is_short = self.cdf(middle) < level
                 low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
-            result[:, column] = high
+            result[:, column] = np.where(is_finite & (level < 1), high, end)
         return result

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kriglet.distributions.composed import Hurdle
+from kriglet.distributions.discrete import AnyEvent
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.within import Within
 from kriglet.gp.likelihoods.binary import Occurrence
@@ -49,10 +50,11 @@ class TwoPart:
         return np.flatnonzero(self.chance.data.y)
 
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
-        chance = self.chance.distribution(rows, include_noise)
-        size = self.size.distribution(self._given_any(rows, chance.mean), include_noise)
+        chance = self.chance.distribution(rows, True)
+        size = self.size.distribution(_given_any(rows, chance), include_noise)
         if include_noise:
             return Hurdle(chance.mean, size)
+        chance = self.chance.distribution(rows, False)
         variance = (chance.sd * size.mean) ** 2 + (chance.mean**2 + chance.sd**2) * size.sd**2
         return Within(chance.mean * size.mean, np.sqrt(variance), (0.0, np.inf))
 
@@ -61,24 +63,26 @@ class TwoPart:
         return chance * self.size.mean(self._given_any(rows, chance), include_noise)
 
     def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
-        chance, is_positive = self.chance.held_out(rows, holdout).mean, self.chance.data.y[rows] > 0
+        chance, is_positive = self.chance.held_out(rows, holdout), self.chance.data.y[rows] > 0
         sizes = []
         if is_positive.any():
             own = self.size.holdout if holdout is self.holdout else holdout.take(self.positive)
             sizes.append(self.size.held_out(self.positive.searchsorted(rows[is_positive]), own))
         if not is_positive.all():
             zeros = self.data.take(rows[~is_positive]).as_rows()
-            sizes.append(self.size.distribution(self._given_any(zeros, chance[~is_positive]), True))
+            given = _given_any(zeros, chance.take(np.flatnonzero(~is_positive)))
+            sizes.append(self.size.distribution(given, True))
         order = np.argsort(np.argsort(~is_positive, kind="stable"))
-        return Hurdle(chance, Predictive.concatenate(sizes).take(order))
+        return Hurdle(chance.mean, Predictive.concatenate(sizes).take(order))
 
     def typical(self, matrix: Floats) -> Floats:
         chance = self.chance.typical(matrix)
-        return chance * events(self.chance, chance) * self.size.typical(matrix)
+        is_repeated = isinstance(self.chance.likelihood, Occurrence)
+        return (-np.log1p(-chance) if is_repeated else chance) * self.size.typical(matrix)
 
     def covariance(self, rows: Rows, include_noise: bool) -> Floats:
-        chance = self.chance.distribution(rows, False).mean
-        given = self._given_any(rows, chance)
+        any_at_all = self.chance.distribution(rows, True)
+        chance, given = any_at_all.mean, _given_any(rows, any_at_all)
         size = self.size.distribution(given, False).mean
         covariance, of_sizes = (
             self.chance.covariance(rows, False),
@@ -90,16 +94,15 @@ class TwoPart:
         return covariance
 
     def draw(self, rows: Rows, include_noise: bool, count: int, rng: np.random.Generator) -> Floats:
-        given = self._given_any(rows, self.chance.distribution(rows, False).mean)
+        given = _given_any(rows, self.chance.distribution(rows, True))
         sizes = self.size.draw(given, include_noise, count, rng)
         return self.chance.draw(rows, include_noise, count, rng) * sizes
 
-    def _given_any(self, rows: Rows, chance: Floats) -> Rows:
-        return rows._replace(exposure=events(self.chance, chance))
+
+def events(chance: Predictive) -> Floats:
+    """How many events to expect where there is at least one."""
+    return chance.events / chance.mean if isinstance(chance, AnyEvent) else np.ones(len(chance))
 
 
-def events(model: Model, chance: Floats) -> Floats:
-    """How many events to expect where there is at least one, given the `chance` of that."""
-    if isinstance(model.likelihood, Occurrence):
-        return -np.log1p(-chance) / chance
-    return np.ones(len(chance))
+def _given_any(rows: Rows, chance: Predictive) -> Rows:
+    return rows._replace(exposure=events(chance))

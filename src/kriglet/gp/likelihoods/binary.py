@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from kriglet.distributions.discrete import Bernoulli
+from kriglet.distributions.discrete import AnyEvent, Bernoulli
 from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.within import Within
+from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.linked import Linked
+from kriglet.gp.likelihoods.observations import Rows
 from kriglet.runtime.arrays import Floats
 
 _NEARLY_SURE = 1 - 1e-15
@@ -24,4 +27,17 @@ class Occurrence(Binary):
     """Whether there was any event during the exposure. The link is that of the events' rate."""
 
     def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
-        return Bernoulli(np.minimum(-np.expm1(-rate * exposure), _NEARLY_SURE))
+        return Bernoulli(_chance_of_any(rate * exposure))
+
+    def observation(self, latent: Latent, rows: Rows) -> Predictive:
+        return AnyEvent(self.function(latent, rows).mean, self._rate(latent)[0] * rows.exposure)
+
+    def function(self, latent: Latent, rows: Rows) -> Predictive:
+        """The chance levels off, so its mean is below the chance at the mean rate."""
+        events = self._rates(latent) * rows.exposure[:, None, None]
+        mean, sd = self._moments(_chance_of_any(events), latent)
+        return Within(np.minimum(mean, _NEARLY_SURE), sd, self.bounds)
+
+
+def _chance_of_any(events: Floats) -> Floats:
+    return np.minimum(-np.expm1(-events), _NEARLY_SURE)

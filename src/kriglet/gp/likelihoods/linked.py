@@ -78,12 +78,7 @@ class Linked:
 
     def function(self, latent: Latent, rows: Rows) -> Predictive:
         rate, doubt = self._rate(latent)
-        mean, nudged = (
-            self.distribution(each, doubt, rows.exposure).mean
-            for each in (rate, rate - 1e-3 * np.minimum(doubt, rate))
-        )
-        spread = (mean - nudged) * 1e3 * np.maximum(doubt / rate, 1)
-        return Within(mean, spread, self.bounds)
+        return Within(rate * rows.exposure, doubt * rows.exposure, self.bounds)
 
     def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
         values = latent.means + np.sqrt(latent.function) * z
@@ -97,10 +92,17 @@ class Linked:
         return np.maximum(self.link.inverse(values), 1e-100)
 
     def _rate(self, latent: Latent) -> tuple[Floats, Floats]:
+        return self._moments(self._rates(latent), latent)
+
+    def _rates(self, latent: Latent) -> Floats:
+        """By row, component and node of the quadrature."""
         values = latent.means[:, :, None] + np.sqrt(latent.function)[:, :, None] * NODES
-        rates = self._expected(values)
-        mean = rates @ MASSES @ latent.weights
-        return mean, np.sqrt((rates - mean[:, None, None]) ** 2 @ MASSES @ latent.weights)
+        return self._expected(values)
+
+    @staticmethod
+    def _moments(values: Floats, latent: Latent) -> tuple[Floats, Floats]:
+        mean = values @ MASSES @ latent.weights
+        return mean, np.sqrt((values - mean[:, None, None]) ** 2 @ MASSES @ latent.weights)
 
     def _tilted(
         self, data: Observations, sites: Sites, mean: Floats, variance: Floats, damping: float
