@@ -51,10 +51,18 @@ def patchy():
 
 
 def stepped():
-    """Enough rows for trees and learned directions, and a step that only trees find."""
+    """Enough rows for trees, and a step in the difference of two inputs for them to find."""
     table = houses(320)
-    step = 900 * ((table.area % 40 > 20) & (table.rooms > 2))
+    table["rooms"] = table.area + RNG(2).normal(0, 1, 320)
+    step = 900 * (table.rooms > table.area)
     return GaussianProcess().fit(table.drop(columns="price"), table.price + step)
+
+
+def skewed():
+    table = houses(60)
+    return GaussianProcess().fit(
+        table.assign(area=np.exp(table.area / 40)).iloc[:, :-1], table.price
+    )
 
 
 def tied():
@@ -137,7 +145,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 
 
 _MAKERS = (
-    *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, neighbors),
+    *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
     *(count, binary, bounded, amount_in_two_parts),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),

@@ -139,7 +139,7 @@ def test_ratings_at_a_few_settings_keep_their_frequencies():
     rating = rng.binomial(4, 0.15 + 0.3 * setting[:, 0])
     mean, sd = GaussianProcess().fit(setting, rating).predict([[0], [1], [2]], return_std=True)
     np.testing.assert_allclose(mean, [0.6, 1.8, 3.0], atol=0.12)
-    np.testing.assert_allclose(sd, 0.87, rtol=0.25)
+    np.testing.assert_allclose(sd, [0.714, 0.995, 0.866], rtol=0.15)
 
 
 def test_noise_free_data_is_interpolated():

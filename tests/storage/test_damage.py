@@ -17,6 +17,7 @@ FORMAT_1 = sorted(Path(__file__).with_name("format1").glob("*.kriglet"))
 UNTIED = {
     *("cv_rmse_", "Strays.rows", "Slope.knots", "BlankFiller.flagged", "Design.levels"),
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
+    *("Projection.axes", "Splittable.pairs", "Bag.scores", "Forest.roots"),
 }
 
 

@@ -14,6 +14,7 @@ from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.maps.features import Cycle, Departure
 from kriglet.gp.maps.view import View
 from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.gp.solvers.split import Split
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
@@ -80,7 +81,8 @@ def _members(model: Model, names: list[str]) -> Iterator[str]:
             shares[member.name] += weight
         listed = ", ".join(f"{share:.0%} on {name}" for name, share in shares.items())
         yield f"The default model: {listed}."
-    if any(isinstance(each.solver, NeighborSolver) for each in processes):
+    local = [each for each in processes if Split(each.kernel).local.terms]
+    if any(isinstance(each.solver, NeighborSolver) for each in local):
         yield "Each row is predicted from its nearest neighbours, around a global trend."
     for member in processes[:1]:
         yield from _inputs(member, names)

@@ -59,8 +59,8 @@ class TwoPart:
         return Within(chance.mean * size.mean, np.sqrt(variance), (0.0, np.inf))
 
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
-        chance = self.chance.mean(rows, include_noise)
-        return chance * self.size.mean(self._given_any(rows, chance), include_noise)
+        chance = self.chance.distribution(rows, True)
+        return chance.mean * self.size.mean(_given_any(rows, chance), include_noise)
 
     def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
         chance, is_positive = self.chance.held_out(rows, holdout), self.chance.data.y[rows] > 0

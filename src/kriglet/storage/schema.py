@@ -135,7 +135,10 @@ def _suits_its_inputs(member: ProcessMember) -> bool:
 
 def _has_sound_trees(member: TreeMember) -> bool:
     width = member.inputs(member.data.matrix[:1]).shape[1]
-    return bool(member.bags) and all(bag.forest.fits(width) for bag in member.bags)
+    has_all = len(member.precisions) == len(member.sites.rows) and bool(member.bags)
+    return has_all and all(
+        bag.forest.fits(width) and len(bag.scores) == len(member.codes) for bag in member.bags
+    )
 
 
 def _has_all_slopes(model: Any) -> bool:
@@ -268,7 +271,8 @@ SCHEMA = Schema(
                levels=Many(Row(INTEGER, floats(None)), make=list)),
         Record("View", View, filler=Ref("BlankFiller"), ramps=Many(Ref("ramp"), "numbers"),
                features=Many(Ref("feature"))),
-        Record("Projection", Projection, view=Ref("View"), axes=floats(None, None)),
+        Record("Projection", Projection, view=Ref("View"), axes=floats(None, None),
+               ).needing("a weight for each number", lambda p: len(p.axes) == len(p.view.varying)),
         Record("Splittable", Splittable, view=Ref("View"), pairs=integers(None, 2)),
     ],
     ramp=[
