@@ -5,6 +5,7 @@ import pandas as pd
 
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder, find_column
+from kriglet.explain.probes import along
 from kriglet.gp.kernels import Stationary
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.gp.maps.view import View
@@ -19,6 +20,7 @@ _SHUFFLED_IN_ALL = 20_000
 _CELLS_AT_ONCE = 500_000
 _GRID_POINTS = 60
 _MOST_LEVELS = 30
+_MOST_CURVES = 4
 
 
 def importances(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
@@ -45,25 +47,46 @@ def importances(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
 
 
 def effect_of(
-    model: Predictor, encoder: TableEncoder, wanted: str | int, level: float
+    model: Predictor,
+    encoder: TableEncoder,
+    wanted: str | int,
+    level: float,
+    by: str | int | None = None,
 ) -> pd.DataFrame:
-    name = encoder.names[find_column(wanted, encoder.names, "effect")]
-    if name in encoder.left_out:
-        raise ValueError(f"the model does not use {name!r}, which is {encoder.left_out[name]}")
-    position = [column.name for column in encoder.columns].index(name)
-    matrix, column = model.data.matrix, encoder.columns[position]
+    """The function along one input; `by` another, a curve for each of a few values of that."""
+    matrix, position = model.data.matrix, _position(encoder, wanted)
     typical = [
         common_levels(values, 1)[0] if is_category else np.nanmedian(values)
         for values, is_category in zip(matrix.T, encoder.is_category, strict=True)
     ]
-    grid = _grid(matrix[:, position], column.kind)
-    rows = np.tile(typical, (len(grid), 1))
-    rows[:, position] = grid
+    column = encoder.columns[position]
+    rows = along(np.array([typical]), position, _grid(matrix[:, position], column.kind))
+    settings = {}
+    if by is not None:
+        if (other := _position(encoder, by)) == position:
+            raise ValueError(f"effect: by must be another input than {column.name!r}")
+        rows = along(rows, other, _few_values(matrix[:, other], encoder.columns[other].kind))
+        settings["by"] = encoder.columns[other].decode(rows[:, other])
     function = model.distribution(Rows.typical(rows), include_noise=False)
     lower, upper = function.interval(level)
-    return pd.DataFrame(
-        {"value": column.decode(grid), "mean": function.mean, "lower": lower, "upper": upper}
-    )
+    curve = {"mean": function.mean, "lower": lower, "upper": upper}
+    return pd.DataFrame({"value": column.decode(rows[:, position])} | settings | curve)
+
+
+def _position(encoder: TableEncoder, wanted: str | int) -> int:
+    name = encoder.names[find_column(wanted, encoder.names, "effect")]
+    if name in encoder.left_out:
+        raise ValueError(f"the model does not use {name!r}, which is {encoder.left_out[name]}")
+    return [column.name for column in encoder.columns].index(name)
+
+
+def _few_values(values: Floats, kind: str) -> Floats:
+    """The commonest levels, or a low, a middling and a high value."""
+    if kind == "category":
+        return common_levels(values, _MOST_CURVES)
+    values = values[~np.isnan(values)]
+    few = np.unique(np.quantile(values, [0.1, 0.5, 0.9], method="nearest"))
+    return few if len(few) > 1 else np.unique([values.min(), values.max()])
 
 
 def _grid(values: Floats, kind: str) -> Floats:

@@ -1,0 +1,56 @@
+"""A few training rows that stand for them all."""
+
+import numpy as np
+import pandas as pd
+
+from kriglet.model.predictor import Predictor
+from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample, sum_by
+
+_CANDIDATES = 4000
+_BINS = 32
+_SWEEPS = 3
+# The mean prediction is shown as the baseline, so it is matched more closely than the rest.
+_WEIGHT_OF_PREDICTION = 5.0
+
+
+def representative_rows(model: Predictor, is_category: Bools, count: int) -> Floats:
+    """Rows that agree with the whole table in the mean prediction, and in each input's part in it.
+
+    So many rows drawn at random would miss each of those by `1 / √count` of its sd.
+    """
+    pool = model.data.matrix[spread_sample(len(model.data), _CANDIDATES)]
+    if len(pool) <= count:
+        return pool
+    predicted = model.typical(pool)
+    predicted = (predicted - predicted.mean()) / (predicted.std() or 1.0)
+    parts = np.column_stack([predicted, *_additive_parts(predicted, pool, is_category)])
+    # Matching means alone would favour middling rows.
+    spreads = abs(parts) - abs(parts).mean(axis=0)
+    parts[:, 0] *= _WEIGHT_OF_PREDICTION
+    return pool[_balanced(np.hstack([parts, spreads]), count)]
+
+
+def _additive_parts(predicted: Floats, matrix: Floats, is_category: Bools) -> Floats:
+    """A step function of each input, fitted in turn to what the others leave of the predictions."""
+    steps = np.ceil(pd.DataFrame(matrix).rank(pct=True).to_numpy() * _BINS)
+    bins = [
+        pd.factorize(each, use_na_sentinel=False)[0]
+        for each in np.where(is_category, matrix, steps).T
+    ]
+    parts, left = np.zeros(matrix.T.shape), predicted.copy()
+    for at in np.tile(np.arange(len(bins)), _SWEEPS):
+        change = (sum_by(bins[at], left) / np.bincount(bins[at]))[bins[at]]
+        parts[at] += change
+        left -= change
+    return parts
+
+
+def _balanced(features: Floats, count: int) -> Ints:
+    """Rows whose centred features nearly cancel, found by exchanging one at a time."""
+    chosen, squares = spread_sample(len(features), count), np.sum(features**2, axis=1)
+    for place in np.tile(np.arange(count), _SWEEPS):
+        others = np.delete(chosen, place)
+        misfit = squares + 2 * features @ features[others].sum(axis=0)
+        misfit[others] = np.inf
+        chosen[place] = misfit.argmin()
+    return chosen

@@ -1,0 +1,83 @@
+"""Each prediction as a baseline and one Shapley value an input.
+
+An input's value is the mean step that the prediction takes when that input changes from a training
+row's to this row's, on a walk that changes all the inputs one by one in a random order.
+"""
+
+import numpy as np
+
+from kriglet.explain.background import representative_rows
+from kriglet.explain.probes import some_rows
+from kriglet.gp.likelihoods.observations import Rows
+from kriglet.model.predictor import Predictor
+from kriglet.runtime import progress
+from kriglet.runtime.arrays import Bools, Floats, Ints, blocks
+from kriglet.runtime.threads import serial_blas
+
+# A row gets about this many steps, on two walks from each of so many training rows.
+_STEPS = 1000
+_STARTS = 12, 64
+_CELLS_AT_ONCE = 1_000_000
+
+
+@serial_blas()
+def contributions(model: Predictor, is_category: Bools, rows: Rows) -> tuple[Floats, Floats]:
+    """Each row's baseline and its inputs' contributions, which sum to its expected response."""
+    width = len(is_category)
+    starts = representative_rows(model, is_category, int(np.clip(_STEPS // (2 * width), *_STARTS)))
+    turns = np.random.default_rng(0).permuted(np.tile(np.arange(width), (len(starts), 1)), axis=1)
+    baselines, slopes = _baselines(model, starts, rows.exposure)
+    values = np.empty(rows.matrix.shape)
+    parts = blocks(len(values), _CELLS_AT_ONCE // (starts.size * width))
+    with progress.task("Explaining", len(parts)) as advance:
+        for part in parts:
+            own = some_rows(rows, part)
+            # A walk and its reverse share out any interaction of two inputs exactly.
+            steps = np.hstack(
+                [_steps(model, own.matrix, starts, each) for each in (turns, width - 1 - turns)]
+            )
+            gaps = model.mean(own, True) - baselines[part]
+            values[part] = _summing_to(gaps, slopes[part, None, None] * steps)
+            advance()
+    return baselines, values
+
+
+def _baselines(model: Predictor, starts: Floats, exposure: Floats) -> tuple[Floats, Floats]:
+    """At each exposure: the starts' mean prediction, and its slope in their typical response."""
+    distinct, of_row = np.unique(exposure, return_inverse=True)
+    expected = np.empty((len(distinct), len(starts)))
+    for part in blocks(len(distinct), _CELLS_AT_ONCE // starts.size):
+        own = distinct[part]
+        rows = Rows(np.tile(starts, (len(own), 1)), np.repeat(own, len(starts)))
+        expected[part] = model.mean(rows, True).reshape(len(own), -1)
+    typical = model.typical(starts)
+    slopes = expected.std(axis=1) / (typical.std() or np.inf)
+    return expected.mean(axis=1)[of_row], slopes[of_row]
+
+
+def _steps(model: Predictor, matrix: Floats, starts: Floats, turns: Ints) -> Floats:
+    """By row, start and input, the step in the typical response when that input has its turn."""
+    width = matrix.shape[1]
+    is_same = (matrix[:, None] == starts) | (np.isnan(matrix)[:, None] & np.isnan(starts))
+    in_turn = np.take_along_axis(~is_same, turns.argsort(axis=1)[None], axis=2)
+    is_new = np.pad(in_turn, ((0, 0), (0, 0), (1, 0)), constant_values=True)
+    row, start, taken = np.nonzero(is_new)
+    heights = np.empty(len(row))
+    for part in blocks(len(row), _CELLS_AT_ONCE // width):
+        is_changed = turns[start[part]] < taken[part, None]
+        heights[part] = model.typical(np.where(is_changed, matrix[row[part]], starts[start[part]]))
+    steps = np.zeros(is_new.shape)
+    steps[is_new] = np.diff(heights, prepend=0)
+    return np.take_along_axis(steps, turns[None] + 1, axis=2)
+
+
+def _summing_to(gaps: Floats, steps: Floats) -> Floats:
+    """The mean steps, with whatever they leave of the `gaps` shared out by the steps' sizes.
+
+    The walks follow the typical response, which can be far quicker than the expected one.
+    The two differ where doubt or skew lifts one row's mean more than another's.
+    """
+    values, sizes = steps.mean(axis=1), abs(steps).mean(axis=1)
+    sizes[~sizes.any(axis=1)] = 1
+    shares = sizes / sizes.sum(axis=1, keepdims=True)
+    return values + shares * (gaps - values.sum(axis=1))[:, None]

@@ -1,0 +1,67 @@
+"""How far the rows under one label err together, without the covariance matrix of them all."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kriglet.explain.probes import some_rows
+from kriglet.gp.likelihoods.observations import Rows
+from kriglet.model.predictor import Predictor
+from kriglet.runtime import progress
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label
+
+_MATRIX_ROWS = 2000
+# Labels share this many sampled rows by their sizes. Small ones get more than their share, until
+# the most that is allowed in all.
+_SHARED_ROWS, _FEWEST_OF_A_LABEL, _MOST_ROWS = 4000, 30, 10_000
+
+
+def mean_correlations(model: Predictor, rows: Rows, sds: Floats, labels: Ints) -> Floats:
+    """By label, the function's mean correlation between two rows, weighted by their `sds`.
+
+    It is exact for a small table, and otherwise comes from a sample of each label's rows. Of very
+    many labels only some are sampled, and the others get the mean of those.
+    """
+    found = np.full(labels.max() + 1, np.nan)
+    batches = list(_batches(sds, labels))
+    with progress.task("Finding shared errors", len(batches)) as advance:
+        for batch in batches:
+            chosen = np.concatenate([sample for sample, _ in batch])
+            covariance, start = model.covariance(some_rows(rows, chosen), False), 0
+            np.fill_diagonal(covariance, 0)
+            for sample, weights in batch:
+                own, sizes = slice(start, start + len(sample)), weights * sds[sample]
+                pairs = sizes.sum() ** 2 - sizes @ sizes
+                found[labels[sample[0]]] = weights @ covariance[own, own] @ weights / (pairs or 1.0)
+                start = own.stop
+            advance()
+    return np.where(np.isnan(found), np.nanmean(found) if batches else 0.0, found)
+
+
+def _batches(sds: Floats, labels: Ints) -> Iterator[list[tuple[Ints, Floats]]]:
+    """Each label's sample and its weights, gathered into batches that fill one matrix each."""
+    rng, groups = np.random.default_rng(0), rows_by_label(labels, at_least=2)
+    batch: list[tuple[Ints, Floats]] = []
+    in_batch = in_all = 0
+    # Larger labels tend to come first, since correlation counts for more in their sums.
+    for group in sorted(groups, key=lambda group: rng.uniform() / len(group)):
+        due = max(_SHARED_ROWS * len(group) // len(labels), _FEWEST_OF_A_LABEL)
+        count = min(len(group), due, _MATRIX_ROWS)
+        if in_all + count > _MOST_ROWS:
+            break
+        if in_batch + count > _MATRIX_ROWS:
+            yield batch
+            batch, in_batch = [], 0
+        sample, weights = _by_priority(sds[group], count, rng)
+        batch.append((group[sample], weights))
+        in_batch, in_all = in_batch + count, in_all + count
+    if batch:
+        yield batch
+
+
+def _by_priority(sds: Floats, count: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """A sample that favours large sds, and how many rows each stands for (Duffield et al. 2007)."""
+    priorities = sds / (1 - rng.uniform(size=len(sds)))
+    order = np.argsort(-priorities)
+    threshold = priorities[order[count]] if count < len(sds) else 0.0
+    return order[:count], np.maximum(threshold / np.maximum(sds[order[:count]], 1e-300), 1)
