@@ -10,7 +10,8 @@ import pytest
 
 from kriglet import LeastSquares, load, save
 from kriglet.app.tables.options import ReadOptions
-from kriglet.app.tables.predictions import Request, write_predictions
+from kriglet.app.tables.predictions import write_predictions
+from kriglet.app.tables.results import Request
 
 
 def column(cells, delimiter=",", y=None):

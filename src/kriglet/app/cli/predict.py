@@ -1,6 +1,7 @@
 """`kriglet predict`."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +41,13 @@ def predict(
     reasons: Annotated[
         bool, option("Add which input makes a row unfamiliar.", None, "--reasons")
     ] = False,
+    explain: Annotated[
+        bool, option("Add each input's contribution, and similar training rows.", None, "--explain")
+    ] = False,
+    total: Annotated[
+        bool, option("Write the sum of the predictions, not the rows.", None, "--total")
+    ] = False,
+    by: Annotated[str | None, option("With --total, a sum for each label here.", "COL")] = None,
     reading: ReadOptions,
     scheduler: Scheduler = None,
 ) -> None:
@@ -48,28 +56,45 @@ def predict(
     level = _chance(level, "--level")
     if not all(map(math.isfinite, exceed or ())):
         raise typer.BadParameter("give a finite number", param_hint="--exceed")
+    if by is not None and not total:
+        raise typer.BadParameter("it needs --total", param_hint="--by")
+    by_row = {"--explain": explain, "--quantile": levels, "--exceed": exceed, "--reasons": reasons}
+    _refuse(by_row if total else {}, "it cannot be combined with --total, which writes no rows")
     if output in (Path("-"), Path("/dev/stdout")):
         output = None
     check_files([model, table], output)
 
-    from kriglet.app.tables.predictions import Request, write_predictions
+    from kriglet.app.tables.predictions import write_predictions
+    from kriglet.app.tables.results import Request
+    from kriglet.app.tables.totals import write_totals
     from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.runtime.cluster import connected
     from kriglet.storage import load
 
     fitted = load(model)
-    if noise_column and not isinstance(fitted, GaussianProcess):
-        raise typer.BadParameter("it needs a Gaussian process", param_hint="--noise-column")
+    if not isinstance(fitted, GaussianProcess):
+        given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
+        _refuse(given, "it needs a Gaussian process")
     if getattr(fitted, "exposure_", None) is None:
         if exposure:
             raise typer.BadParameter("the model was fitted without one", param_hint="--exposure")
     elif not (exposure := exposure or fitted.exposure_name_):
         message = "the model was fitted with an exposure that had no name, so give its column"
         raise typer.BadParameter(message, param_hint="--exposure")
-    request = Request(level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure)
+    request = Request(
+        level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure, explain
+    )
     with connected(scheduler):
-        notes = write_predictions(fitted, request, table, reading, output)
+        if total:
+            notes = write_totals(fitted, request, by, table, reading, output)
+        else:
+            notes = write_predictions(fitted, request, table, reading, output)
     tell_all("note", notes)
+
+
+def _refuse(given: Mapping[str, object], reason: str) -> None:
+    for flag in filter(given.get, given):
+        raise typer.BadParameter(reason, param_hint=flag)
 
 
 def _chance(typed: str | float, flag: str) -> float:

@@ -1,0 +1,121 @@
+"""The figures that stand beside each row of a table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kriglet.app.tables.columns import check_exposure, check_noise
+from kriglet.runtime.arrays import Floats
+
+# An sd warrants two digits at most. The rest keep sums and differences of predictions sound.
+_DIGITS = 5
+_SIMILAR_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to add to each row, beyond its prediction and sd.
+
+    Attributes
+    ----------
+    level : the chance that the interval from `lower` to `upper` holds the response.
+    quantiles : levels, each of which gets a column.
+    thresholds : values, each of which gets a column with the chance of exceeding it.
+    noise : the column that holds each new measurement's known sd.
+    reasons : whether to add why each unfamiliar row is so.
+    exposure : the column that holds each row's exposure.
+    explain : whether to add each input's contribution, and the training rows most like it.
+    """
+
+    level: float = 0.95
+    quantiles: tuple[float, ...] = ()
+    thresholds: tuple[float, ...] = ()
+    noise: str | None = None
+    reasons: bool = False
+    exposure: str | None = None
+    explain: bool = False
+
+    def names(self, model: Any) -> list[str]:
+        return [
+            *("prediction", "sd", "lower", "upper"),
+            *(f"q{level:.15g}" for level in self.quantiles),
+            *(f"p_above_{value:.15g}" for value in self.thresholds),
+            *(_explanation_names(model) if self.explain else ()),
+            "unfamiliar",
+            *["unfamiliar_reason"] * self.reasons,
+        ]
+
+
+def inputs_and_options(
+    model: Any, values: pd.DataFrame, request: Request
+) -> tuple[pd.DataFrame, dict[str, Floats]]:
+    """The arguments with which the model predicts these rows."""
+    known = {"noise_sd": check_noise(values[request.noise])} if request.noise else {}
+    if request.exposure:
+        known["exposure"] = check_exposure(values[request.exposure])
+    # A model fitted on an array counts the columns, those that it left out too.
+    return values.reindex(columns=list(model.encoder_.names)), known
+
+
+def results(model: Any, job: tuple[pd.DataFrame, Request]) -> pd.DataFrame:
+    """A column for each of the request's names; the last holds the reasons, asked for or not."""
+    values, request = job
+    inputs, known = inputs_and_options(model, values, request)
+    predictive = model.predict_distribution(inputs, **known)
+    amounts = [
+        predictive.mean,
+        predictive.sd,
+        *predictive.interval(request.level),
+        *(predictive.quantile(level) for level in request.quantiles),
+    ]
+    # Heavy tails may have no finite sd, and a rare event's interval no width.
+    width = amounts[3] - amounts[2]
+    spread = np.fmin(amounts[1], np.where(width > 0, width, np.nan))
+    chances = [np.clip(1 - predictive.cdf(value), 0, 1) for value in request.thresholds]
+    marks, reasons = model.unfamiliar(inputs, return_reason=True)
+    columns = [
+        *(rounded(amount, spread) for amount in amounts),
+        *(rounded(chance, 1 - chance) for chance in chances),
+        *(_explanation(model, inputs, known, spread) if request.explain else ()),
+        pd.array(np.where(marks, "yes", "no"), dtype="string[pyarrow]"),
+        pd.array(reasons, dtype="string[pyarrow]"),
+    ]
+    return pd.DataFrame(dict(enumerate(columns)), values.index)
+
+
+def rounded(values: Floats, scale: Floats, like: Floats | None = None) -> Floats:
+    """To the leading digits of `scale`, or of `like`, by default the value, if that is smaller."""
+    own = np.abs(values if like is None else like)
+    with np.errstate(all="ignore"):
+        size = np.fmax(np.fmin(scale, own), 1e-10 * own)
+        places = _DIGITS - 1 - np.floor(np.log10(size))
+    places = np.nan_to_num(places, posinf=0, neginf=0).astype(int)
+    return np.array(list(map(round, values.tolist(), places.tolist()))) + 0.0  # never −0
+
+
+def _similar_count(model: Any) -> int:
+    return min(_SIMILAR_ROWS, len(model.model_.data))
+
+
+def _explanation_names(model: Any) -> list[str]:
+    ranks = range(1, _similar_count(model) + 1)
+    return [
+        "baseline",
+        *(f"from_{column.name}" for column in model.encoder_.columns),
+        *(f"similar_{rank}{part}" for rank in ranks for part in ("", "_response")),
+    ]
+
+
+def _explanation(
+    model: Any, inputs: pd.DataFrame, known: dict[str, Floats], spread: Floats
+) -> list[Any]:
+    """Contributions keep the prediction's decimals, and similar rows count from 1."""
+    parts = model.explain(inputs, known.get("exposure")).to_numpy()
+    used = [1 + model.encoder_.names.index(column.name) for column in model.encoder_.columns]
+    columns = [rounded(part, spread, like=parts.sum(axis=1)) for part in parts.T[[0, *used]]]
+    positions, responses = model.similar(inputs, _similar_count(model), return_responses=True)
+    for position, response in zip(positions.T, responses.T, strict=True):
+        columns += [position + 1, response]
+    return columns
