@@ -6,8 +6,9 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from kriglet.explain.plots import chances, drawing
+from kriglet.explain.plots.interaction import curves, strongest
 
-__all__ = ["calibration", "effects", "predicted_vs_actual", "residuals"]
+__all__ = ["calibration", "effects", "interaction", "predicted_vs_actual", "residuals"]
 
 _MOST_EFFECTS = 9
 
@@ -77,5 +78,28 @@ def effects(model: Any, inputs: Sequence[str] | None = None, response: str = "re
     if inputs is None:
         inputs = list(model.summary().inputs["input"].head(_MOST_EFFECTS))
     names = [inputs] if isinstance(inputs, str) else inputs
-    curves = {name: model.effect(name) for name in names}
-    return drawing.effects(curves, drawing.expected(response, model.model_.kind))
+    by_input = {name: model.effect(name) for name in names}
+    return drawing.effects(by_input, response, model.model_.kind)
+
+
+def interaction(
+    model: Any, inputs: tuple[str, str] | None = None, response: str = "response"
+) -> Figure:
+    """What one input does at a few values of another. Curves are parallel if their effects add.
+
+    Parameters
+    ----------
+    model : GaussianProcess
+        A fitted model.
+    inputs : pair of str, optional
+        The input along the axis, and the one that sets the curves; by default the two that
+        interact most.
+    response : str
+        What to call the response on the axes.
+    """
+    pair = inputs or strongest(model)
+    if pair is None:
+        raise ValueError("an interaction needs two inputs, and the model has one")
+    first, second = pair[:2]
+    effect = model.effect(first, by=second)
+    return curves(effect, first, second, response, model.model_.kind)

@@ -51,13 +51,23 @@ def page(request):
 def test_page_needs_nothing_else_and_every_plot_draws(page):
     assert page.trouble == []
     widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) == 3 + 4
+    assert len(widths) == 4 + 1 + 3
     assert min(widths) > 0
 
 
 def test_verdict_is_on_the_first_screen_and_nothing_overflows(page):
     assert page.locator("#verdict").bounding_box()["y"] < 400
     assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+
+
+def test_paper_needs_no_scrolling(page):
+    screen = page.viewport_size
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 1000})  # A4, less its margins
+    width = page.evaluate("document.documentElement.scrollWidth")
+    page.emulate_media(media="screen")
+    page.set_viewport_size(screen)
+    assert width <= 680
 
 
 def test_names_and_cells_stay_text(page):

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import pandas as pd
 from scipy import stats
 
 from kriglet.app.compare.contest import Comparison
@@ -14,10 +13,21 @@ from kriglet.explain.reliability import by_chance
 
 _NOT_APPLICABLE = "–"
 _CHANCE_BINS = 5
+# Beside a larger error than this, such as a price's, whole numbers are as good as any others.
+_COARSE_ERROR = 100
 
 
 def verdict(comparison: Comparison) -> list[str]:
     """Which model is best, whether that is clear, how far to trust it, and what drives it."""
+    sentences = ranking(comparison) + trust(comparison)
+    if names := [repr(name) for name in leading_inputs(comparison)]:
+        subject = "input that matters most is" if len(names) == 1 else "inputs that matter most are"
+        sentences += [f"The {subject} {joined(names)}."] * (len(comparison.gp.encoder_.columns) > 1)
+    return sentences
+
+
+def ranking(comparison: Comparison) -> list[str]:
+    """Which model is best, and whether that is clear."""
     best, *others = comparison.scores
     sentences = [_lead(comparison)]
     tied = [TITLES[score.model] for score in others if not score.rmse_gap.is_clear]
@@ -28,13 +38,15 @@ def verdict(comparison: Comparison) -> list[str]:
         )
     elif others:
         sentences.append(f"It is clearly ahead of the next, {TITLES[others[0].model]}.")
-    sentences += _dominant_rows(best)
-    if trusted := with_intervals(comparison):
-        trust = _trust_in_chances if comparison.support.is_binary else _trust_in_intervals
-        sentences.append(trust(trusted, trusted is best))
-    if comparison.summary and not _nothing_learned(comparison):
-        sentences += _drivers(comparison.summary.inputs)
-    return sentences
+    return sentences + _dominant_rows(best)
+
+
+def trust(comparison: Comparison, by_name: bool = False) -> list[str]:
+    """A sentence on whether intervals or chances came true, if any model gives them."""
+    if not (trusted := with_intervals(comparison)):
+        return []
+    judge = _trust_in_chances if comparison.support.is_binary else _trust_in_intervals
+    return [judge(trusted, trusted is comparison.scores[0] and not by_name)]
 
 
 def with_intervals(comparison: Comparison) -> Standing | None:
@@ -42,14 +54,17 @@ def with_intervals(comparison: Comparison) -> Standing | None:
     return next((score for score in comparison.scores if score.model in SAVABLE), None)
 
 
-def _drivers(inputs: pd.DataFrame) -> list[str]:
-    """A sentence that names the inputs that matter most, if any does."""
-    top = inputs.head(3)
-    names = [repr(name) for name in top["input"][top["importance"] > 0.1 * top["importance"].max()]]
-    if not names or len(inputs) == 1:
+def leading_inputs(comparison: Comparison) -> list[str]:
+    """The few inputs that matter most, if any does."""
+    if comparison.summary is None or nothing_learned(comparison):
         return []
-    subject = "input that matters most is" if len(names) == 1 else "inputs that matter most are"
-    return [f"The {subject} {joined(names)}."]
+    top = comparison.summary.inputs.head(3)
+    return list(top["input"][top["importance"] > 0.1 * top["importance"].max()])
+
+
+def nothing_learned(comparison: Comparison) -> bool:
+    baseline = comparison.score_of("mean")
+    return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
 
 
 def headings(comparison: Comparison) -> list[str]:
@@ -60,7 +75,9 @@ def headings(comparison: Comparison) -> list[str]:
 def legend(comparison: Comparison) -> str:
     """How to read the table."""
     support, y = comparison.support, comparison.validation.testing.y
-    measures = "RMSE is the typical error. NLL judges the error bars too."
+    measures = (
+        "RMSE measures errors, with more weight on large ones. NLL judges the error bars too."
+    )
     ends = [f"{end:.15g}" for end in (support.low, support.high) if np.any(y == end)]
     in_part = "a response at the end of its interval may count as outside it"
     manner = ""
@@ -69,12 +86,12 @@ def legend(comparison: Comparison) -> str:
             "RMSE is the typical gap between a chance and the 1 or 0 that followed. "
             "NLL, the log loss, is harder on a confident mistake."
         )
-    elif support.is_whole:
+    elif support.is_whole and comparison.scores[0].rmse < _COARSE_ERROR:
         manner = (
             " Every model is judged by the chance that it gave each whole number. Intervals of "
             f"whole numbers hold more than they state, so to allow for that, {in_part}."
         )
-    elif ends:
+    elif ends and not support.is_whole:
         manner = (
             f" At {joined(ends)}, every model is judged by the chance that it gave of reaching so "
             f"far. Intervals that end there hold more than they state, so {in_part}."
@@ -111,8 +128,8 @@ def _lead(comparison: Comparison) -> str:
     )
     guess = "overall rate" if roles.exposure or comparison.support.is_binary else "mean"
     title = TITLES[best.model]
-    error = f"a typical error (RMSE) of {number(best.rmse)}"
-    if _nothing_learned(comparison):
+    error = f"a root mean squared error (RMSE) of {number(best.rmse)}"
+    if nothing_learned(comparison):
         return (
             f"No model predicts {target} clearly better than its {guess} does. "
             f"The best is {title}, with {error}."
@@ -122,11 +139,6 @@ def _lead(comparison: Comparison) -> str:
     if len(comparison.scores) == 1:
         return f"{lead} predicts {target} with {error}."
     return f"{lead} predicts {target} best, with {error}{against}."
-
-
-def _nothing_learned(comparison: Comparison) -> bool:
-    baseline = comparison.score_of("mean")
-    return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
 
 
 def _dominant_rows(score: Standing) -> list[str]:

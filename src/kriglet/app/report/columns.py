@@ -1,11 +1,12 @@
 """Each of a file's columns, described so that a misreading would stand out."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
+from kriglet.explain.numerals import shown
 
 _EXAMPLES = 4
 
@@ -36,15 +37,6 @@ def describe_columns(data: LabeledTable) -> list[ColumnFacts]:
     return facts
 
 
-def shown(value: Any) -> str:
-    """One value, as a person would write it."""
-    if pd.isna(value):
-        return ""
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
-
-
 def _measured(name: str, part: str, values: pd.Series) -> ColumnFacts:
     if isinstance(values.dtype, pd.CategoricalDtype):
         labels = [str(label)[:40] for label in values.value_counts().index]
@@ -52,6 +44,6 @@ def _measured(name: str, part: str, values: pd.Series) -> ColumnFacts:
         content = f"{counted(len(labels), 'label')}: {', '.join(labels[:_EXAMPLES])}{more}"
     else:
         kind = "numbers" if values.dtype == float else "dates"
-        content = f"{kind} from {shown(values.min())} to {shown(values.max())}"
+        content = f"{kind} from {shown(values.min(), values)} to {shown(values.max(), values)}"
     blanks = values.isna().sum()
     return ColumnFacts(name, part, content, f"{blanks:,}" if blanks else "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,19 +12,24 @@ from kriglet.app.compare.contest import Comparison
 from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import TITLES, heading
 from kriglet.app.models.support import Support
-from kriglet.app.phrases import number
-from kriglet.app.report.columns import describe_columns, shown
+from kriglet.app.phrases import number, percent
+from kriglet.app.report.columns import describe_columns
+from kriglet.app.report.finding import finding
 from kriglet.app.report.page import render
-from kriglet.explain.plots import chances, drawing
+from kriglet.explain.numerals import shown
+from kriglet.explain.plots import chances, drawing, interaction
 
 _EFFECTS = 9
+_RANKED_INPUTS = 12
+# With a smaller share of the variance than this, an interaction is called slight.
+_SLIGHT_SHARE = 0.02
 _SURPRISES = 10
 _SURPRISE_INPUTS = 4
 _CALIBRATION_CURVES = 3
 
 
 def comparison_page(comparison: Comparison) -> str:
-    """One self-contained HTML page, with the verdict first."""
+    """One self-contained HTML page, with the finding first."""
     validation, best = comparison.validation, comparison.scores[0]
     reading = validation.training.reading
     target = reading.roles.target
@@ -32,6 +38,8 @@ def comparison_page(comparison: Comparison) -> str:
     rows = best.rows.assign(wild=best.rows.index.isin(_lone_extremes(comparison)))
     leading = list(summary.inputs["input"] if summary else reading.roles.use)
     inputs = validation.testing.X[leading[:_SURPRISE_INPUTS]]
+    expected = f"the chance of {target}" if is_binary else target
+    curves = {name: comparison.gp.effect(name) for name in leading[:_EFFECTS] if summary}
     return render(
         "comparison.html",
         validation=validation,
@@ -39,7 +47,10 @@ def comparison_page(comparison: Comparison) -> str:
         file=Path(reading.file).name,
         scored_file=Path(validation.testing.reading.file).name,
         target=target,
-        verdict=wording.verdict(comparison),
+        expected=expected,
+        finding=finding(comparison, curves, expected),
+        ranking=wording.ranking(comparison),
+        trust=wording.trust(comparison, by_name=True),
         warnings=comparison.warnings,
         headings=wording.headings(comparison),
         table=wording.table(comparison),
@@ -52,7 +63,9 @@ def comparison_page(comparison: Comparison) -> str:
         calibration=_calibration(comparison),
         summary=summary,
         number=number,
-        effects=_effects(comparison, leading[:_EFFECTS], target),
+        ranked_inputs=_RANKED_INPUTS,
+        effects=_effects(curves, target, comparison.support.kind),
+        interaction=summary and _interaction(comparison.gp, target, comparison.support.kind),
         trusted=trusted and TITLES[trusted.model],
         surprise_inputs=leading[:_SURPRISE_INPUTS],
         surprises=trusted and _surprises(trusted, inputs, comparison.support),
@@ -76,14 +89,21 @@ def _calibration(comparison: Comparison) -> Figure | None:
     return drawing.calibration(pits) if pits else None
 
 
-def _effects(comparison: Comparison, names: list[str], target: str) -> dict[str, Figure]:
+def _effects(curves: dict[str, pd.DataFrame], target: str, kind: str) -> dict[str, Figure]:
     """A figure each, not one with panels, so that they can rearrange on a narrow screen."""
-    if comparison.summary is None:
-        return {}
-    curves = {name: comparison.gp.effect(name) for name in names}
-    target = drawing.expected(target, comparison.summary.response)
-    scale = drawing.common_scale(curves)
-    return {name: drawing.effects({name: curve}, target, scale) for name, curve in curves.items()}
+    scale = drawing.common_scale(curves) if curves else None
+    return {
+        name: drawing.effects({name: curve}, target, kind, scale) for name, curve in curves.items()
+    }
+
+
+def _interaction(gp: Any, target: str, kind: str) -> dict[str, object] | None:
+    if not (pair := interaction.strongest(gp)):
+        return None
+    first, second, share = pair
+    figure = interaction.curves(gp.effect(first, by=second), first, second, target, kind)
+    size = percent(share) if share >= _SLIGHT_SHARE else None
+    return {"first": first, "second": second, "size": size, "figure": figure}
 
 
 def _surprises(score: Standing, inputs: pd.DataFrame, support: Support) -> list[list[str]]:
@@ -95,15 +115,19 @@ def _surprises(score: Standing, inputs: pd.DataFrame, support: Support) -> list[
     def outcome_and_forecast(row: dict[Hashable, float]) -> list[str]:
         if support.is_binary:
             return ["yes" if row["actual"] else "no", f"{row['predicted']:.1%}"]
-        like = 100 if support.is_whole else score.rmse
+        like = max(score.rmse, 100 * support.is_whole)
         interval = " to ".join(number(row[end], like) for end in ("lower", "upper"))
-        return [shown(row["actual"]), number(row["predicted"], like=score.rmse), interval]
+        return [
+            shown(row["actual"], rows["actual"]),
+            number(row["predicted"], like=score.rmse),
+            interval,
+        ]
 
     return [
         [
             str(line),
             *outcome_and_forecast(row),
-            *(shown(cells[line]) for _, cells in inputs.items()),
+            *(shown(cells[line], cells) for _, cells in inputs.items()),
         ]
         for line, row in zip(worst.index, worst.to_dict("records"), strict=True)
     ]

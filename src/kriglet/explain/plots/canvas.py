@@ -2,11 +2,34 @@
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
+
+from kriglet.explain.numerals import are_years
 
 BLUE, ORANGE, RED, GREY = "#1f5fa8", "#c8601a", "#a01830", "#7a8594"
 SERIES = (BLUE, ORANGE, "#2e8b6a", GREY)
 
 _PANEL_INCHES = 4.2, 3.3
+
+
+class _Ticks(ScalarFormatter):
+    """Numbers in full and with separators, or in millions; in powers of ten only if extreme."""
+
+    def __init__(self) -> None:
+        super().__init__(useOffset=False)
+        self.set_powerlimits((-5, 10))
+        self._span = 0.0, 0.0
+
+    def set_locs(self, locs: list[float]) -> None:
+        super().set_locs(locs)
+        self._span = min(locs, default=0.0), max(locs, default=0.0)
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        low, high = self._span
+        if not 1e3 <= max(-low, high) < 1e10 or are_years(low, high):
+            return super().__call__(x, pos)
+        text = f"{x / 1e6:z,.6g}M" if high - low >= 1e6 and x else f"{x:z,.12g}"
+        return self.fix_minus(text)
 
 
 def panels(count: int = 1, across: int = 3) -> tuple[Figure, list[Axes]]:
@@ -19,6 +42,8 @@ def panels(count: int = 1, across: int = 3) -> tuple[Figure, list[Axes]]:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(color="#e6e9ee", linewidth=0.8)
         axes.set_axisbelow(True)
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_formatter(_Ticks())
     return figure, all_axes
 
 

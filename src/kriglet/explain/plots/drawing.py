@@ -11,9 +11,10 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, RED, SERIES, label, panels
 from kriglet.runtime.arrays import Floats, spread_sample
@@ -56,32 +57,47 @@ def calibration(pits: Mapping[str, Floats]) -> Figure:
 
 
 def effects(
-    curves: Mapping[str, pd.DataFrame], response: str, scale: tuple[float, float] | None = None
+    curves: Mapping[str, pd.DataFrame],
+    response: str,
+    kind: str,
+    scale: tuple[float, float] | None = None,
 ) -> Figure:
     """A panel for each input, all on one `scale` so that their sizes can be compared."""
     figure, all_axes = panels(len(curves))
     scale = scale or common_scale(curves)
     for axes, (name, curve) in zip(all_axes, curves.items(), strict=True):
-        values = curve["value"]
-        is_date = pd.api.types.is_datetime64_any_dtype(values)
-        if is_date or (pd.api.types.is_numeric_dtype(values) and values.dtype != bool):
+        if is_ordered(values := curve["value"]):
             axes.fill_between(values, curve["lower"], curve["upper"], color=BLUE, alpha=0.18, lw=0)
             axes.plot(values, curve["mean"], color=BLUE)
-            axes.set(xlabel=label(name), ylabel=label(response), ylim=scale)
-            if is_date:
-                ticks = AutoDateLocator(minticks=3, maxticks=7)
-                axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
-            else:
-                axes.xaxis.set_major_locator(MaxNLocator(5))
+            axes.set(xlabel=label(name), ylim=scale)
+            mark_response(axes.yaxis, response, kind)
+            mark_values(axes, values)
         else:
             _levels(axes, curve)
-            axes.set(xlabel=label(response), ylabel=label(name), xlim=scale)
+            axes.set(ylabel=label(name), xlim=scale)
+            mark_response(axes.xaxis, response, kind)
     return figure
 
 
-def expected(response: str, kind: str) -> str:
-    """What to call the expected value of a response of that kind."""
-    return f"chance of {response}" if kind == "binary" else response
+def is_ordered(values: pd.Series) -> bool:
+    """Whether an input's values are numbers or dates, and not labels."""
+    return values.dtype.kind in "fM"
+
+
+def mark_values(axes: Axes, values: pd.Series) -> None:
+    """Few enough ticks along an input that their labels do not meet."""
+    if values.dtype.kind == "M":
+        ticks = AutoDateLocator(minticks=3, maxticks=7)
+        axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+
+
+def mark_response(axis: Axis, response: str, kind: str) -> None:
+    """Label an axis of expected values, which for a binary response are chances."""
+    axis.set_label_text(label(f"chance of {response}" if kind == "binary" else response))
+    if kind == "binary":
+        axis.set_major_formatter(FuncFormatter(lambda chance, _: f"{100 * chance:zg}%"))
 
 
 def common_scale(curves: Mapping[str, pd.DataFrame]) -> tuple[float, float]:
@@ -115,7 +131,7 @@ def _scatter(axes: Axes, rows: pd.DataFrame, heights: pd.Series, response: str) 
         )
         for handle in filter(None, legend.legend_handles):
             handle.set(sizes=[24])
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.set_xlabel(label(f"predicted {response}"))
 
 

@@ -1,0 +1,124 @@
+"""What a comparison found, for a reader who has no use for the names of models."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kriglet.app.compare import wording
+from kriglet.app.compare.contest import Comparison
+from kriglet.app.phrases import number, percent
+from kriglet.explain.numerals import shown
+from kriglet.explain.plots.drawing import is_ordered
+from kriglet.explain.reliability import by_chance
+
+_FIFTHS = 5
+# An effect is a rise or a fall if its two ends hold this much of its range.
+_STEADY = 0.8
+
+
+class Finding(NamedTuple):
+    headline: str
+    evidence: list[str]
+    drivers: list[tuple[str, str]]
+
+
+def finding(comparison: Comparison, curves: dict[str, pd.DataFrame], subject: str) -> Finding:
+    """`curves` are the effects of the inputs that matter most, and `subject` is what they show."""
+    target = comparison.validation.training.reading.roles.target
+    describe = _of_outcomes if comparison.support.is_binary else _of_numbers
+    headline, evidence = describe(comparison, target)
+    if wording.nothing_learned(comparison):
+        headline = f"These inputs do not predict {target} clearly better than its average does."
+        return Finding(headline, evidence[:1], [])
+    inputs = comparison.validation.training.X
+    drivers = [
+        (name, _driver(subject, curves[name], inputs[name], comparison.support.is_binary))
+        for name in wording.leading_inputs(comparison)
+    ]
+    return Finding(headline, evidence, drivers)
+
+
+def _of_numbers(comparison: Comparison, target: str) -> tuple[str, list[str]]:
+    best, baseline = comparison.scores[0], comparison.score_of("mean")
+    actual, miss = best.rows["actual"], best.rows["error"].abs().mean()
+    error = percent(miss / actual.mean()) if _suits_percent(comparison) else number(miss)
+    evidence = [
+        f"On {len(actual):,} rows that the model had not seen, its predictions missed by "
+        f"{number(miss)} on average, where the average outcome is "
+        f"{number(actual.mean(), min(abs(actual.mean()), 10 * actual.std()))}."
+    ]
+    if baseline and baseline.rmse > best.rmse:
+        share = percent(1 - (best.rmse / baseline.rmse) ** 2)
+        evidence.append(f"They account for {share} of the variation from row to row.")
+    # Where many responses are zero, single rows are mostly luck, and the use is in ranking them.
+    if actual.min() == 0 and (fifth := len(actual) // _FIFTHS):
+        ranked = best.rows.sort_values("predicted")["actual"]
+        low, high = ranked.head(fifth).mean(), ranked.tail(fifth).mean()
+        evidence.append(
+            f"The fifth of the rows with the highest predictions averaged {number(high)}, "
+            f"and the fifth with the lowest {number(low, high)}."
+        )
+    if trusted := wording.with_intervals(comparison):
+        evidence.append(
+            "Each prediction comes with a range that should hold the outcome 95% of the time, "
+            f"and it did so {trusted.rows['covered'].mean():.0%} of the time."
+        )
+    return f"The model predicts {target} with a typical error of {error}.", evidence
+
+
+def _suits_percent(comparison: Comparison) -> bool:
+    """A price does. A share, a year, or a response that reaches zero has no use for one."""
+    actual = comparison.scores[0].rows["actual"]
+    kind = comparison.summary.response if comparison.summary else comparison.support.kind
+    return kind != "proportion" and 0 < actual.min() <= actual.max() / 2
+
+
+def _of_outcomes(comparison: Comparison, target: str) -> tuple[str, list[str]]:
+    rows = comparison.scores[0].rows
+    low, high = by_chance(rows, _FIFTHS)["actual"].iloc[[0, -1]]
+    wrong, overall = ((rows["predicted"] > 0.5) != rows["actual"]).mean(), rows["actual"].mean()
+    headline = (
+        f"Of the rows that the model rated likeliest, {percent(high)} came out yes for {target}; "
+        f"of those that it rated least likely, {percent(low)}."
+    )
+    return headline, [
+        f"On {len(rows):,} rows that the model had not seen, picking the likelier outcome was "
+        f"wrong {percent(wrong)} of the time, against {percent(min(overall, 1 - overall))} for "
+        f"always saying {'yes' if overall > 0.5 else 'no'}.",
+        f"The likeliest and the least likely are a fifth of the rows each; of all rows, "
+        f"{percent(overall)} came out yes.",
+    ]
+
+
+def _driver(subject: str, curve: pd.DataFrame, column: pd.Series, is_chance: bool) -> str:
+    """What an input does over the bulk of its values, with the others at typical ones."""
+    if has_order := is_ordered(curve["value"]):
+        low, high = column.quantile([0.05, 0.95])
+        bulk = curve[curve["value"].between(low, high)]
+        curve = bulk if len(bulk) > 1 else curve
+    means = curve["mean"].to_numpy()
+
+    def height(at: int) -> str:
+        like = min(abs(means).max(), 10 * np.ptp(means))
+        return percent(means[at]) if is_chance else number(means[at], like)
+
+    def place(at: int) -> str:
+        value = curve["value"].iloc[at]
+        if isinstance(value, pd.Timestamp):
+            return shown(value.round("D" if np.ptp(curve["value"]).days > 7 else "min"))
+        if has_order:  # the nearest value that the table has, so that rooms stay whole
+            value = column.iloc[int(np.nanargmin(abs(column - value)))]
+        return shown(value, column, digits=3) or "blank"
+
+    if has_order and abs(means[-1] - means[0]) >= _STEADY * np.ptp(means):
+        verb = "rises" if means[-1] > means[0] else "falls"
+        return (
+            f"as it goes from {place(0)} to {place(-1)}, "
+            f"{subject} {verb} from {height(0)} to {height(-1)}."
+        )
+    top, bottom, word = int(means.argmax()), int(means.argmin()), "near" if has_order else "for"
+    return (
+        f"{subject} is highest {word} {place(top)}, at {height(top)}, "
+        f"and lowest {word} {place(bottom)}, at {height(bottom)}."
+    )
