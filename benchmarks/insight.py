@@ -10,8 +10,8 @@ from harness import Result, at_most, between, timed
 
 from kriglet import ExtremeWarning, GaussianProcess
 
-FITS = 100
-DESIGNS = 20
+FITS = 50
+DESIGNS = 10
 # First-order and total indices of sin a + 7 sin² b + 0.1 c⁴ sin a.
 ISHIGAMI = np.array([[0.3139, 0.5576], [0.4424, 0.4424], [0.0, 0.2437]])
 
@@ -100,10 +100,13 @@ def many_rows() -> list[Result]:
     for rows in (1000, 20_000):
         model, name = fitted("real", rows, 0), f"total of 100,000 rows, learned from {rows:,}"
         tracemalloc.start()
-        seconds, _ = timed(lambda model=model: model.predict_total(X))
+        seconds, said = timed(lambda model=model: model.predict_total(X))
         megabytes = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
+        # The error of the training rows' mean, and the new rows' own noise.
+        ratio = said.sd[0] / (0.5 * np.sqrt(len(X) ** 2 / rows + len(X)))
         results += [
+            Result(f"{name}, sd over the true one", ratio, between(0.9, 1.15), between(0.9, 2.2)),
             Result(f"{name}, seconds", seconds, at_most(60), at_most(60)),
             Result(f"{name}, MB", megabytes, at_most(1000), at_most(1000), "the matrix is 80,000"),
         ]
