@@ -43,8 +43,12 @@ def starts(rows: int, is_plain: bool) -> int:
 
 
 def tolerance(rows: int, is_plain: bool) -> float:
-    """The gain in log likelihood that is too small to seek. Users read a plain model's optimum."""
-    return (2e-5 if is_plain else 3e-4) * min(rows, NeighborSolver.tuning_rows)
+    """The gain in log likelihood that is too small to seek. Users read a plain model's optimum.
+
+    A gain for each row is about the share by which errors shrink. Dearer steps must bring more.
+    """
+    each = 2e-5 if is_plain else min(max(5e-7 * rows, 3e-4), 1e-3)
+    return each * min(rows, NeighborSolver.tuning_rows)
 
 
 def is_frugal(members: int, rows: int) -> bool:

@@ -16,6 +16,7 @@ from kriglet.gp.maps.interface import InputMap
 from kriglet.gp.noise import Noise
 from kriglet.gp.objectives import Family, HeldOutError, MarginalLikelihood
 from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.tuning.curvature import Curvature
 from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
@@ -68,13 +69,19 @@ class Targets:
 
 @dataclass(frozen=True)
 class Fit:
-    """A family of processes and the current θ within it. `tuning` says how θ was reached."""
+    """A family of processes and the current θ within it. `tuning` says how θ was reached.
+
+    Attributes
+    ----------
+    curvature : what the last climb learned of the likelihood, and the rows that it was over.
+    """
 
     recipe: Recipe
     targets: Targets
     solver: Solver
     family: Family
     tuning: Tuning
+    curvature: tuple[Curvature, int] | None = None
 
     @classmethod
     def begin(
@@ -103,7 +110,9 @@ class Fit:
             shared = min(len(theta), len(warm.theta))
             theta[:shared] = warm.theta[:shared]
         tuning = Tuning(np.exp(np.clip(theta, space.lower, space.upper))[None])
-        return cls(recipe, targets, solver, Family(space, recipe.kernel, X, sites, basis), tuning)
+        curvature = warm.curvature if warm and warm.family.space.names == space.names else None
+        family = Family(space, recipe.kernel, X, sites, basis)
+        return cls(recipe, targets, solver, family, tuning, curvature)
 
     @cached_property
     def theta(self) -> Floats:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kriglet.gp.fit import Fit
+from kriglet.gp.objectives import MarginalLikelihood
 from kriglet.gp.tuning.hamiltonian import sample_chains
 from kriglet.gp.tuning.importance import sample_adaptively, sample_prior
-from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.tuning.optimize import ascend, maximize
 from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample
 
@@ -18,7 +19,7 @@ _STAND_IN_WORK = 50_000
 _SWEEPS = 3
 _MOST_ROUNDS = 40
 _SETTLED_DRIFT = 0.004
-# A round whose neighbours will be found again only has to get the metric about right.
+# A sketch only has to get the hyperparameters, and so the metric, about right.
 _ROUGH_TOLERANCE = 6.0
 _MOST_FOR_IMPORTANCE = 6
 # The sd of a log hyperparameter that must be sampled, and was given no prior.
@@ -49,7 +50,7 @@ def tune(fit: Fit, plan: Plan) -> Fit:
         )
     if plan.method == "likelihood":
         return climb(fit, plan)
-    if plan.method == "posterior" or len(fit.family.sites.stand_ins) or fit.solver.rounds > 1:
+    if plan.method == "posterior" or len(fit.family.sites.stand_ins) or fit.solver.uses_neighbors:
         fit = climb(fit, plan)
     problem = _with_proper_prior(fit.problem(fit.marginal_likelihood()))
     if plan.method == "prior_sampling":
@@ -63,22 +64,37 @@ def tune(fit: Fit, plan: Plan) -> Fit:
 
 
 def climb(fit: Fit, plan: Plan, rounds: int | None = None, revise: bool = True) -> Fit:
-    """Maximise the likelihood, renewing neighbours and, if asked, stand-ins between rounds."""
-    rounds = rounds or fit.solver.rounds
+    """Maximise the likelihood, first the solver's sketch of it unless `rounds` is 1.
+
+    If asked, further rounds follow until the stand-ins settle.
+    """
     sweeps = _SWEEPS if revise and len(fit.family.sites.stand_ins) else 0
-    most = max(_STAND_IN_WORK // len(fit.family.X), 6) if sweeps else rounds
-    fit, rng, starts = fit.revised(sweeps), np.random.default_rng(plan.seed), None
-    for done in range(1, min(most, _MOST_ROUNDS) + 1):
-        problem, before = fit.problem(fit.marginal_likelihood()), fit
-        if plan.method == "posterior":
-            problem = _with_proper_prior(problem)
-        tolerance = max(plan.tolerance, _ROUGH_TOLERANCE) if done < rounds else plan.tolerance
-        tuning = maximize(problem, 1 if starts else plan.starts, tolerance, rng)
-        starts = starts if starts and plan.starts > 1 else tuning.starts
-        fit = replace(fit, tuning=replace(tuning, starts=starts)).revised(sweeps)
-        if done >= rounds and _drift(before, fit) < _SETTLED_DRIFT:
+    fit = fit.revised(sweeps)
+    # Where each start ends is reported, so the exact solver takes them all the way.
+    is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
+    if is_sketched and (sketch := fit.solver.sketch(fit.family.at(fit.theta)[0])):
+        rough = replace(plan, tolerance=max(plan.tolerance, _ROUGH_TOLERANCE))
+        fit = _climbed(fit, MarginalLikelihood(fit.family, sketch), rough).revised(sweeps)
+        plan = replace(plan, starts=1)
+    for _ in range(min(max(_STAND_IN_WORK // len(fit.family.X), 6), _MOST_ROUNDS)):
+        before, fit = fit, _climbed(fit, fit.marginal_likelihood(), plan).revised(sweeps)
+        plan = replace(plan, starts=1)
+        if _drift(before, fit) < _SETTLED_DRIFT:
             break
     return fit
+
+
+def _climbed(fit: Fit, objective: MarginalLikelihood, plan: Plan) -> Fit:
+    problem, rows = fit.problem(objective), objective.scorer.rows
+    if plan.method == "posterior":
+        problem = _with_proper_prior(problem)
+    if plan.starts > 1:
+        rng = np.random.default_rng(plan.seed)
+        return replace(fit, tuning=maximize(problem, plan.starts, plan.tolerance, rng))
+    known = fit.curvature[0].scaled(rows / fit.curvature[1]) if fit.curvature else None
+    end, curvature = ascend(problem, plan.tolerance, known)
+    starts = fit.tuning.starts if len(fit.tuning.starts) > 1 else (end,)
+    return replace(fit, tuning=Tuning(end.final[None], starts=starts), curvature=(curvature, rows))
 
 
 def _drift(before: Fit, after: Fit) -> float:
@@ -113,8 +129,8 @@ def _with_proper_prior(problem: Problem) -> Problem:
 
 def _cross_validate(fit: Fit, plan: Plan, rng: np.random.Generator) -> Fit:
     """Minimise held-out error, which leaves the error bars' size open; set that from residuals."""
-    if fit.solver.rounds > 1:
-        fit = climb(fit, Plan(), rounds=1)
+    if fit.solver.uses_neighbors:
+        fit = climb(fit, Plan(tolerance=_ROUGH_TOLERANCE))
     objective, space = fit.held_out_error(plan.folds), fit.family.space
     problem = replace(
         fit.problem(objective),

@@ -13,6 +13,8 @@ from kriglet.gp.kernels.lanes import LANES, absolute, leading, lesser, load, rep
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.compiling import compiled
 
+# Four sums at once keep the processor busy while each waits for its last addition.
+STRIDE = 4 * LANES
 _REORDER = {"reassoc", "contract", "nnan", "nsz"}
 _ROUNDER = 1.5 * 2.0**52
 _TAYLOR = tuple(1 / math.factorial(order) for order in range(13))
@@ -23,6 +25,28 @@ _SINE = tuple((-1) ** order / math.factorial(2 * order + 1) for order in range(1
 def _gaps(differences: Any, cap: float, squared: bool) -> Any:
     gaps = lesser(absolute(differences), repeat(cap))
     return gaps * gaps if squared else gaps
+
+
+@compiled(forceinline=True)
+def _four_gaps(own: float, right: Floats, at: int, cap: float, squared: bool) -> Any:
+    return (
+        _gaps(repeat(own) - load(right, at, LANES), cap, squared),
+        _gaps(repeat(own) - load(right, at + LANES, LANES), cap, squared),
+        _gaps(repeat(own) - load(right, at + 2 * LANES, LANES), cap, squared),
+        _gaps(repeat(own) - load(right, at + 3 * LANES, LANES), cap, squared),
+    )
+
+
+@compiled(forceinline=True)
+def _strided(length: int, room: int) -> int:
+    """How much of a run to take in strides. The last may overshoot by half, if there is room."""
+    return min(length + STRIDE // 2 - 1, room) // STRIDE * STRIDE
+
+
+@compiled(forceinline=True)
+def _products(weights: Floats, slopes: Floats, at: int, end: int) -> Any:
+    room = len(weights) - at
+    return leading(load(weights, at, room) * load(slopes, at, room), end - at)
 
 
 @compiled()
@@ -36,11 +60,23 @@ def distances(
     weights: Floats,
     out: Floats,
 ) -> None:
-    """`Σ weight · gap` or `Σ weight · gap²` over columns, for every pair; `out` has spare lanes."""
+    """`Σ weight · gap` or `Σ weight · gap²` over columns, for each pair, and up to a stride past."""
     at, rows = 0, right.shape[1]
     for run in range(len(runs)):
         row, start, length = uintp(runs[run, 0]), runs[run, 1], runs[run, 2]
-        for j in range(0, length, LANES):
+        strided = _strided(length, rows - start)
+        for j in range(0, strided, STRIDE):
+            a = b = c = d = repeat(0.0)
+            for k in range(len(columns)):
+                own, weight = left[uintp(columns[k]), row], repeat(weights[k])
+                gaps = _four_gaps(own, right, columns[k] * rows + start + j, caps[k], squared)
+                a, b = a + weight * gaps[0], b + weight * gaps[1]
+                c, d = c + weight * gaps[2], d + weight * gaps[3]
+            store(out, at + j, a)
+            store(out, at + j + LANES, b)
+            store(out, at + j + 2 * LANES, c)
+            store(out, at + j + 3 * LANES, d)
+        for j in range(strided, length, LANES):
             total = repeat(0.0)
             for k in range(len(columns)):
                 others = load(right, columns[k] * rows + start + j, rows - start - j)
@@ -66,9 +102,19 @@ def contract(
     at, rows = 0, right.shape[1]
     for run in range(len(runs)):
         row, start, length = uintp(runs[run, 0]), runs[run, 1], runs[run, 2]
-        for j in range(0, length, LANES):
-            room = len(weights) - at - j
-            weight = leading(load(weights, at + j, room) * load(slopes, at + j, room), length - j)
+        strided, end = _strided(length, min(rows - start, len(weights) - at)), at + length
+        for j in range(0, strided, STRIDE):
+            a = _products(weights, slopes, at + j, end)
+            b = _products(weights, slopes, at + j + LANES, end)
+            c = _products(weights, slopes, at + j + 2 * LANES, end)
+            d = _products(weights, slopes, at + j + 3 * LANES, end)
+            for k in range(len(columns)):
+                own = left[uintp(columns[k]), row]
+                gaps = _four_gaps(own, right, columns[k] * rows + start + j, caps[k], squared)
+                term = a * gaps[0] + b * gaps[1] + c * gaps[2] + d * gaps[3]
+                store(out, k * LANES, load(out, k * LANES, LANES) + term)
+        for j in range(strided, length, LANES):
+            weight = _products(weights, slopes, at + j, end)
             for k in range(len(columns)):
                 others = load(right, columns[k] * rows + start + j, rows - start - j)
                 gap = _gaps(repeat(left[uintp(columns[k]), row]) - others, caps[k], squared)

@@ -84,7 +84,7 @@ class Pairs:
 
     def distances(self, columns: Ints, caps: Floats, squared: bool, weights: Floats) -> Floats:
         """For each pair, the weighted sum over columns of `min(|x − x′|, cap)` or its square."""
-        out = scratch(self.size + LANES)
+        out = scratch(self.size + compiled.STRIDE)
         compiled.distances(self.left, self.right, self.runs, columns, caps, squared, weights, out)
         return out[: self.size]
 

@@ -36,7 +36,7 @@ class Cells:
 
     Attributes
     ----------
-    members : every cell's rows, ascending, end to end.
+    members : every cell's rows, end to end: its margin, and then those that it has a share of.
     edges : where each cell begins in `members`, and where the last one ends.
     """
 
@@ -56,9 +56,11 @@ class Cells:
         shared = np.bincount(cells.ravel()[remoteness < 1], minlength=len(counts))
         sizes = np.minimum(shared.clip(size, 2 * size), counts)
         starts, rows = np.cumsum(counts) - counts, order // cells.shape[1]
-        self.members = np.hstack(
-            [np.sort(rows[at : at + n]) for at, n in zip(starts, sizes, strict=True)]
+        has_share, parts = (
+            _weights(distances).ravel()[order] > 0,
+            map(slice, starts, starts + sizes),
         )
+        self.members = np.hstack([rows[at][np.lexsort((rows[at], has_share[at]))] for at in parts])
         self.edges = np.r_[0, np.cumsum(sizes)]
         # A centre in a void may be near no row.
         self._centers, self.edges = by_column(self._centers.T[sizes > 0]), np.unique(self.edges)
@@ -68,12 +70,8 @@ class Cells:
         return slice(self.edges[cell], self.edges[cell + 1])
 
     def shares(self, points: Floats) -> Shares:
-        """Franke and Nielson's inverse-distance weights, which fall smoothly to nothing."""
         cells, distances = self._nearest(points)
-        least = distances[:, :1]
-        weights = np.maximum(least / distances - least / _reach(distances), 0) ** 2
-        weights = np.maximum(weights - _NEGLIGIBLE_SHARE * weights[:, :1], 0)
-        weights /= weights.sum(axis=1, keepdims=True)
+        weights = _weights(distances)
         places, ranks = np.nonzero(weights)
         order = np.argsort(cells[places, ranks], kind="stable")
         entries = places[order], ranks[order]
@@ -92,6 +90,14 @@ class Cells:
 
         map_threads(search, blocks(len(points), _DISTANCES_AT_ONCE // count))
         return cells, distances + 1e-30
+
+
+def _weights(distances: Floats) -> Floats:
+    """Franke and Nielson's inverse-distance weights, which fall smoothly to nothing."""
+    least = distances[:, :1]
+    weights = np.maximum(least / distances - least / _reach(distances), 0) ** 2
+    weights = np.maximum(weights - _NEGLIGIBLE_SHARE * weights[:, :1], 0)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _reach(distances: Floats) -> Floats:

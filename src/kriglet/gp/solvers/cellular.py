@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kriglet.gp.kernels.pairs import Pairs, by_column
+from kriglet.gp.solvers import lapack
 from kriglet.gp.solvers.cells import Cells, Shares
 from kriglet.gp.solvers.coefficients import Evidence
 from kriglet.gp.solvers.dense import (
@@ -14,10 +15,8 @@ from kriglet.gp.solvers.dense import (
     Layout,
     cross_covariance,
     leave_out,
-    mirrored,
 )
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
-from kriglet.gp.solvers.lapack import PackedFactor
 from kriglet.gp.solvers.nearest import NearestPosterior
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, sum_by
 from kriglet.runtime.threads import map_threads
@@ -42,7 +41,7 @@ class CellPosterior(NearestPosterior):
         self._cells = Cells(self.points, cell_rows)
         self._inputs = by_column(process.X[self._cells.members])
         self._alpha = np.empty(len(self._cells.members))
-        self._factors: dict[int, PackedFactor] = {}
+        self._factors: dict[int, lapack.PackedFactor] = {}
         self._features: dict[int, NDArray[np.float32]] = {}
 
     def mean(self, X: Floats) -> Floats:
@@ -73,7 +72,7 @@ class CellPosterior(NearestPosterior):
             local = Process(self._split.local, own.X[rows], detrended[rows], own.variances[rows])
             factor = Factor(local, Layout(local))
             self._alpha[span] = factor.alpha
-            self._factors[cell] = PackedFactor(factor.upper)
+            self._factors[cell] = lapack.PackedFactor(factor.upper)
 
         map_threads(factorize, sorted(set(shares.cells.tolist()) - self._factors.keys()))
         return shares
@@ -111,17 +110,19 @@ class CellPosterior(NearestPosterior):
         doubt = self._trend.coefficients.variance(features)
         return np.maximum(local, SMALLEST_VARIANCE * prior) + doubt
 
-    def _whitened_features(self, cell: int) -> NDArray[np.float32]:
-        """`U⁻ᵀH`. It serves only the trend's part of the variance, so single precision will do."""
-        if cell in self._features:
-            return self._features[cell]
+    def _whitened_features(self, cell: int) -> Floats:
+        if cell not in self._features:
+            return self._whiten_features(cell).astype(np.float32).astype(float)
+        return self._features[cell].astype(float)
+
+    def _whiten_features(self, cell: int) -> Floats:
+        """`U⁻ᵀH`. For the trend's part of new rows' variances, a rounded copy will do."""
         features = self._split.features(self._process.X[self._members(cell)])
         if features.size:
             self._factors[cell].whiten(features.T)
-        whitened = features.astype(np.float32)
         if len(self._alpha) * self._trend.width <= _KEPT_FEATURES:
-            self._features[cell] = whitened
-        return whitened
+            self._features[cell] = features.astype(np.float32)
+        return features
 
     def _left_by_others(self, rows: Ints, groups: Ints) -> Evidence:
         shares, lock = self._ready_shares(self.points[rows]), threading.Lock()
@@ -149,7 +150,8 @@ class CellPosterior(NearestPosterior):
         """Which rows the cell answers for, and how: those in it whose group leaves enough of it."""
         members = self._members(cell)
         _, labels, counts = np.unique(groups[members], return_inverse=True, return_counts=True)
-        at = np.searchsorted(members[:-1], rows)
+        order = np.argsort(members)
+        at = order[np.searchsorted(members[order[:-1]], rows)]
         is_whole_table = len(members) == len(groups)
         answered = (members[at] == rows) & (
             is_whole_table | (2 * counts[labels[at]] <= len(members))
@@ -157,10 +159,13 @@ class CellPosterior(NearestPosterior):
         hidden = np.flatnonzero(np.isin(labels, labels[at[answered]], kind="table"))
         answers = np.ones((len(hidden), self._trend.width + 3))
         if len(hidden):
-            inverse = mirrored(self._factors[cell].inverse())
-            answers[:, :-3] = inverse[hidden] @ self._split.features(self._process.X[members])
+            first, whitened = hidden[0], self._whiten_features(cell)
+            root = self._factors[cell].last_root(first)
+            if whitened.size:
+                pulls = lapack.multiply(root, np.asfortranarray(whitened[first:]))
+                answers[:, :-3] = pulls[hidden - first]
             answers[:, -3] = self._alpha[self._cells.span(cell)][hidden]
-            answers[:, -2] = leave_out(inverse, hidden, labels, answers[:, :-2])
+            answers[:, -2] = leave_out(root, hidden - first, labels[first:], answers[:, :-2])
         return answered, answers[np.searchsorted(hidden, at[answered])]
 
     def _members(self, cell: int) -> Ints:

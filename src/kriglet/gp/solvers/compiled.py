@@ -33,6 +33,15 @@ def mirror(matrix: Floats) -> None:
 
 
 @compiled()
+def to_single(matrix: Floats, out: Floats) -> None:
+    """Round a Cholesky factor, without entries so small that their products would go subnormal."""
+    for i in range(uintp(len(matrix))):
+        least = 1e-9 * matrix[i, i]
+        for j in range(uintp(len(matrix))):
+            out[i, j] = matrix[i, j] if abs(matrix[i, j]) > least else 0.0
+
+
+@compiled()
 def pack_weights(matrix: Floats, first: int, last: int, packed: Floats) -> None:
     """Read those rows of a symmetric matrix, counting each entry off the diagonal twice."""
     at = uintp(0)
@@ -90,31 +99,39 @@ def _backward(factor: Floats, base: int, size: int, vector: Floats, at: int) -> 
 
 
 @compiled(fastmath=_REORDER, error_model="numpy")
+def _factorize(packed: Floats, base: int, size: int, noise: Floats, at: int, floor: float) -> float:
+    """Cholesky's factor in place. No pivot falls below `floor` times its entry; gives the last."""
+    solved, pivot = 0, 0.0
+    for i in range(size):
+        if i % 4 == 0 and i + 4 <= size:
+            _forward_four(packed, base, i)
+            solved = i
+        elif i % 4 == 0:
+            solved = 0
+        row = _row(base, i)
+        _forward(packed, base, solved, i, packed, base + i * (i + 1) // 2)
+        diagonal = packed[row + uintp(i)] * (1 + floor) + noise[at + i]
+        pivot = diagonal
+        for k in range(uintp(i)):
+            pivot -= packed[row + k] * packed[row + k]
+        pivot = max(pivot, floor * diagonal, 1e-300)
+        packed[row + uintp(i)] = np.sqrt(pivot)
+    return pivot
+
+
+@compiled(fastmath=_REORDER, error_model="numpy")
 def condition(
     packed: Floats, sizes: Ints, noise: Floats, floor: float, contrast: Floats, variance: Floats
 ) -> None:
     """Factorise each block in place, and condition its last row on the others.
 
     `contrast` gets the coefficients that turn a block's values into the last row's residual,
-    and `variance` that residual's. No pivot falls below `floor` times its diagonal entry.
+    and `variance` that residual's.
     """
     base = at = 0
     for block in range(len(sizes)):
-        size, solved, pivot = sizes[block], 0, 0.0
-        for i in range(size):
-            if i % 4 == 0 and i + 4 <= size:
-                _forward_four(packed, base, i)
-                solved = i
-            elif i % 4 == 0:
-                solved = 0
-            row = _row(base, i)
-            _forward(packed, base, solved, i, packed, base + i * (i + 1) // 2)
-            diagonal = packed[row + uintp(i)] * (1 + floor) + noise[at + i]
-            pivot = diagonal
-            for k in range(uintp(i)):
-                pivot -= packed[row + k] * packed[row + k]
-            pivot = max(pivot, floor * diagonal, 1e-300)
-            packed[row + uintp(i)] = np.sqrt(pivot)
+        size = sizes[block]
+        pivot = _factorize(packed, base, size, noise, at, floor)
         last = _row(base, size - 1)
         for k in range(size - 1):
             contrast[at + k] = -packed[last + uintp(k)]
@@ -124,12 +141,10 @@ def condition(
 
 
 @compiled(fastmath=_REORDER, error_model="numpy")
-def pair_weights(
-    factors: Floats, sizes: Ints, contrast: Floats, by_variance: Floats, pulls: Floats
-) -> None:
+def pair_weights(factors: Floats, sizes: Ints, contrast: Floats, pulls: Floats) -> None:
     """Overwrite the factors with the gradient in each pair's covariance.
 
-    With contrast `b`, a block's gradient is `b (by_variance · b + C⁻¹ pulls)ᵀ`, made symmetric.
+    With contrast `b`, a block's gradient is `b (C⁻¹ pulls)ᵀ`, made symmetric.
     `pulls` ends as the gradient in each row's noise variance.
     """
     base = at = 0
@@ -138,8 +153,6 @@ def pair_weights(
         _forward(factors, base, 0, size - 1, pulls, at)
         _backward(factors, base, size - 1, pulls, at)
         pulls[at + size - 1] = 0.0
-        for i in range(at, at + size):
-            pulls[i] += by_variance[block] * contrast[i]
         for i in range(size):
             row, own, pull = _row(base, i), contrast[at + i], pulls[at + i]
             for k in range(uintp(i)):
@@ -165,21 +178,6 @@ def combine_rows(
                 out[block, start + k] += weight * basis[row, k]
 
 
-@compiled(fastmath=_REORDER)
-def row_products(
-    basis: Floats, members: Ints, sizes: Ints, vectors: Floats, first: int, out: Floats
-) -> None:
-    """Add each member's row of `basis` times its block's of `vectors`, from column `first`."""
-    at = 0
-    for block in range(len(sizes)):
-        for i in range(at, at + sizes[block]):
-            total, row = 0.0, uintp(members[i])
-            for k in range(uintp(basis.shape[1])):
-                total += basis[row, k] * vectors[uintp(block), uintp(first) + k]
-            out[i] += total
-        at += sizes[block]
-
-
 @compiled()
 def smallest(values: Floats, places: Ints, least: Floats) -> None:
     """Fill each row of `least` with that row's smallest values, in order, and note their places."""
@@ -197,3 +195,39 @@ def smallest(values: Floats, places: Ints, least: Floats) -> None:
                     )
                     rank -= 1
                 least[row, rank], places[row, rank] = value, place
+
+
+@compiled(fastmath=_REORDER, error_model="numpy")
+def whiteners(packed: Floats, noise: Floats, floor: float, out: Floats) -> None:
+    """Factorise blocks of one size in place, and fill `out` with the factors' inverses."""
+    size = out.shape[1]
+    for block in range(len(out)):
+        base, inverse = block * (size * (size + 1) // 2), out[block]
+        _factorize(packed, base, size, noise, block * size, floor)
+        for i in range(size):
+            row, own = _row(base, i), inverse[i]
+            own[:] = 0.0
+            for j in range(0, i - 3, 4):
+                a, b, c, d = inverse[j], inverse[j + 1], inverse[j + 2], inverse[j + 3]
+                at = row + uintp(j)
+                p, q = packed[at], packed[at + uintp(1)]
+                r, s = packed[at + uintp(2)], packed[at + uintp(3)]
+                for k in range(uintp(j + 4)):
+                    own[k] -= p * a[k] + q * b[k] + r * c[k] + s * d[k]
+            for j in range(i - i % 4, i):
+                for k in range(uintp(j + 1)):
+                    own[k] -= packed[row + uintp(j)] * inverse[j, k]
+            own[i] = 1.0
+            own *= 1 / packed[row + uintp(i)]
+
+
+@compiled()
+def pack_sums(squares: Floats, packed: Floats) -> None:
+    """The lower triangle of each matrix plus its transpose, with the diagonal counted once."""
+    at = uintp(0)
+    for square in squares:
+        for i in range(uintp(len(square))):
+            for j in range(i):
+                packed[at + j] = square[i, j] + square[j, i]
+            packed[at + i] = square[i, i]
+            at += i + uintp(1)

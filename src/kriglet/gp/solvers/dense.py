@@ -4,7 +4,6 @@ from collections.abc import Callable
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
-from scipy.linalg import blas
 from scipy.linalg.lapack import dpotrs
 
 from kriglet.gp.kernels.base import Kernel, Pullback
@@ -20,6 +19,10 @@ from kriglet.runtime.threads import map_here, map_threads, threaded_blas
 PAIRS_AT_ONCE = 60_000
 _THREADED_WORK = 2e7
 _TILE_ROWS = 500
+_GATHERED_AT_ONCE = 1_000_000
+# Single precision puts a gradient out by a few hundredths at most, while the rows times the ratio
+# of prior to unexplained variance stay under this. On few rows it would save nothing.
+_SINGLE_CONDITION, _FEWEST_SINGLE_ROWS = 1e6, 150
 
 
 class Layout:
@@ -63,17 +66,38 @@ class Factor:
         else:
             raise np.linalg.LinAlgError(NOT_POSITIVE_DEFINITE)
         self.alpha = dpotrs(self.upper, process.targets)[0]
+        self._suits_single = (
+            self.rows >= _FEWEST_SINGLE_ROWS
+            and 1e-12
+            < diagonal.max()
+            < min(_SINGLE_CONDITION / self.rows * pivots.min() ** 2, 1e16)
+            and abs(self.alpha).max() < 1e12
+        )
         self.log_likelihood = float(
             -0.5 * (process.targets @ self.alpha + self.rows * np.log(2 * np.pi))
             - np.log(pivots).sum()
         )
 
-    def inverse(self, overwrite: bool = False) -> Floats:
-        """The upper triangle of `C⁻¹`, with zeros below it."""
-        upper = self.upper if overwrite else self.upper.copy(order="F")
+    def inverse(self, may_round: bool = False) -> Floats:
+        """The upper triangle of `C⁻¹`, with zeros below it, in the place of the factor.
+
+        If it `may_round`, it is in single precision wherever that leaves a gradient good enough.
+        """
+        upper = self.upper
+        if may_round and self._suits_single:
+            upper = scratch(-(-upper.size // 2)).view(np.float32)[: upper.size]
+            upper = upper.reshape(self.upper.shape).T
+            compiled.to_single(self.upper.T, upper.T)
         with threaded_blas(self.rows) as is_threaded:
             lapack.invert(upper, is_threaded)
         return upper
+
+    def root(self) -> Floats:
+        """`U⁻¹`, the products of whose rows are the entries of `C⁻¹`."""
+        root = self.upper.copy(order="F")
+        with threaded_blas(self.rows):
+            lapack.invert_triangle(root)
+        return root
 
     def pull_back(self, weights: Floats) -> Floats:
         """The gradient of `Σ weights ∘ C` in the kernel, from the weights' upper triangle."""
@@ -89,7 +113,7 @@ class Factor:
         if self.features.size:
             # With only one triangle, hᵀWh is twice hᵀ·triangle·h less the diagonal's part.
             with threaded_blas(self.rows):
-                product = blas.dtrmm(2.0, weights, self.features)
+                product = 2 * lapack.multiply(weights, self.features.astype(weights.dtype, "F"))
             product -= weights.diagonal()[:, None] * self.features
             by_scale = 2 * np.einsum("ij,ij->j", self.features, product)
         return self._split.gradient(by_local, by_scale, self._layout.widths)
@@ -107,10 +131,10 @@ class Factor:
         self._pullbacks = [
             each for kept in self._layout.map(fill, self._layout.strips) for each in kept
         ]
-        if not self.features.size:
-            return lower.T
-        with threaded_blas(self.rows):
-            return blas.dsyrk(1.0, self.features, beta=1.0, c=lower.T, overwrite_c=True)
+        if self.features.size:
+            with threaded_blas(self.rows):
+                lapack.add_outer(lower.T, 1.0, self.features)
+        return lower.T
 
 
 def cross_covariance(kernel: Kernel, X: Floats, points: Floats) -> Floats:
@@ -146,22 +170,24 @@ def mirrored(upper: Floats) -> Floats:
     return upper.T
 
 
-def leave_out(inverse: Floats, rows: Ints, groups: Ints, values: Floats) -> Floats:
+def leave_out(root: Floats, rows: Ints, groups: Ints, values: Floats) -> Floats:
     """Turn `C⁻¹v` at `rows` into what other groups leave of `v`, and give the variances of that.
 
-    `rows` are whole groups. `values` has a row for each and a column for each `v`, and is changed.
+    `C⁻¹` is `root · rootᵀ`, and `rows` are whole groups. `values` has a row for each and a column
+    for each `v`, and is changed.
     """
     variance, labels = np.empty(len(rows)), groups[rows]
     order = np.argsort(labels, kind="stable")
     _, starts, sizes = np.unique(labels[order], return_index=True, return_counts=True)
     for size in np.unique(sizes):
         alike = order[starts[sizes == size, None] + np.arange(size)]
-        precision = inverse[rows[alike][:, :, None], rows[alike][:, None]]
         if size == 1:
-            variance[alike] = 1 / precision[:, 0]
-            values[alike] /= precision
-        else:
-            covariance = np.linalg.inv(precision)
-            variance[alike] = covariance.diagonal(axis1=1, axis2=2)
-            values[alike] = covariance @ values[alike]
+            variance[alike] = 1 / np.einsum("ij,ij->i", root, root)[rows[alike]]
+            values[alike] *= variance[alike, None]
+            continue
+        for part in blocks(len(alike), _GATHERED_AT_ONCE // (size * len(root))):
+            own = root[rows[alike[part]]]
+            covariance = np.linalg.inv(own @ own.swapaxes(1, 2))
+            variance[alike[part]] = covariance.diagonal(axis1=1, axis2=2)
+            values[alike[part]] = covariance @ values[alike[part]]
     return variance

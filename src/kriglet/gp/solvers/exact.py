@@ -8,6 +8,7 @@ import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve
 
 from kriglet.gp.kernels.pairs import by_column
+from kriglet.gp.solvers import lapack
 from kriglet.gp.solvers.dense import (
     Factor,
     Layout,
@@ -16,20 +17,26 @@ from kriglet.gp.solvers.dense import (
     leave_out,
     mirrored,
 )
-from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score
+from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score, Scorer
 from kriglet.gp.solvers.split import Split
+from kriglet.gp.solvers.vecchia import sketch_of
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.threads import threaded_blas
 
 _CROSS_ENTRIES = 2_000_000
+_MOST_UNSKETCHED_ROWS = 700
 
 
 @dataclass(frozen=True)
 class ExactSolver:
-    rounds: ClassVar[int] = 1
+    uses_neighbors: ClassVar[bool] = False
+
+    def sketch(self, process: Process) -> Scorer | None:
+        is_dear = len(process.X) > _MOST_UNSKETCHED_ROWS and Split(process.kernel).local.terms
+        return sketch_of(process) if is_dear else None
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> "ExactScorer":
-        return ExactScorer(Layout(process), folds)
+        return ExactScorer(Layout(process), folds, len(process.X))
 
     def condition(self, process: Process) -> "ExactPosterior":
         return ExactPosterior(process)
@@ -42,6 +49,7 @@ class ExactSolver:
 class ExactScorer:
     layout: Layout
     folds: Sequence[Ints]
+    rows: int
 
     def log_likelihood(self, process: Process) -> float:
         return Factor(process, self.layout).log_likelihood
@@ -49,16 +57,19 @@ class ExactScorer:
     def likelihood_score(self, process: Process) -> Score:
         # ∂ log p = −½ Σ (C⁻¹ − ααᵀ) ∘ ∂C
         factor = Factor(process, self.layout, differentiable=True)
-        weights = blas.dsyr(-1.0, factor.alpha, a=factor.inverse(overwrite=True), overwrite_a=True)
+        weights = factor.inverse(may_round=True)
+        lapack.add_outer(weights, -1.0, factor.alpha.astype(weights.dtype)[:, None])
         return Score(
-            factor.log_likelihood, -0.5 * factor.pull_back(weights), -0.5 * weights.diagonal()
+            factor.log_likelihood,
+            -0.5 * factor.pull_back(weights),
+            -0.5 * weights.diagonal().astype(float),
         )
 
     def error_score(self, process: Process) -> Score:
         # A fold's residuals are r = (C⁻¹)_II⁻¹ α_I. With u = (C⁻¹)_II⁻¹ r, the gradient of rᵀr in C
         # is 2 (C⁻¹_·I u)(C⁻¹_·I r − α)ᵀ.
         factor = Factor(process, self.layout, differentiable=True)
-        inverse = mirrored(factor.inverse(overwrite=True))
+        inverse = mirrored(factor.inverse())
         left, right = np.empty((2, len(self.folds), factor.rows))
         total, count = 0.0, sum(map(len, self.folds))
         for index, fold in enumerate(self.folds):
@@ -117,8 +128,8 @@ class ExactPosterior:
         add_tiles(tile, out)
 
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
-        inverse, residual = mirrored(self._factor.inverse()), self._factor.alpha.copy()
-        variance = leave_out(inverse, np.arange(len(groups)), groups, residual[:, None])
+        root, residual = self._factor.root(), self._factor.alpha.copy()
+        variance = leave_out(root, np.arange(len(groups)), groups, residual[:, None])
         latent = np.maximum(variance - self._process.variances, SMALLEST_VARIANCE * abs(variance))
         return Moments((self._process.targets - residual)[rows], latent[rows])
 

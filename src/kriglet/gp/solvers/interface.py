@@ -49,6 +49,10 @@ class Moments(NamedTuple):
 class Scorer(Protocol):
     """Objectives for processes that share their rows and differ in their hyperparameters."""
 
+    @property
+    def rows(self) -> int:
+        """About how many rows the objectives are summed over."""
+
     def log_likelihood(self, process: Process) -> float: ...
 
     def likelihood_score(self, process: Process) -> Score: ...
@@ -72,8 +76,11 @@ class Posterior(Protocol):
 
 class Solver(Protocol):
     @property
-    def rounds(self) -> int:
-        """How often to tune with a fresh scorer."""
+    def uses_neighbors(self) -> bool:
+        """Whether a scorer is only good near the hyperparameters that it was made with."""
+
+    def sketch(self, process: Process) -> Scorer | None:
+        """A far cheaper likelihood with much the same optimum, if there is one."""
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer: ...
 

@@ -25,50 +25,64 @@ def _routine(name: str) -> Any:
 
 
 def _call(name: str, *arguments: Any) -> int:
-    """Pass each matrix with its leading dimension, and return LAPACK's status."""
+    """Call the routine for the arrays' precision, and return LAPACK's status."""
     passed: list[Any] = []
+    dtype = next(each.dtype for each in arguments if isinstance(each, np.ndarray))
+    prefix, real = ("d", ctypes.c_double) if dtype == np.float64 else ("s", ctypes.c_float)
     for each in arguments:
         if isinstance(each, np.ndarray):
-            assert each.dtype == float and (len(each) == 1 or each.strides[0] == 8)
+            assert each.dtype == dtype and (len(each) == 1 or each.strides[0] == each.itemsize)
             passed.append(ctypes.c_void_p(each.ctypes.data))
             if each.ndim == 2:
-                passed.append(ctypes.byref(ctypes.c_int(max(each.strides[1] // 8, len(each)))))
+                leading = max(each.strides[1] // each.itemsize, len(each))
+                passed.append(ctypes.byref(ctypes.c_int(leading)))
         elif isinstance(each, bytes):
             passed.append(each)
         else:
-            kind = ctypes.c_int if isinstance(each, int) else ctypes.c_double
+            kind = ctypes.c_int if isinstance(each, int) else real
             passed.append(ctypes.byref(kind(each)))
     status = ctypes.c_int(0)
     # A routine that reports no status never looks at this last argument.
-    _routine(name)(*passed, ctypes.byref(status))
+    _routine(prefix + name)(*passed, ctypes.byref(status))
     return status.value
 
 
 def factorize(matrix: Floats) -> bool:
     """Replace `C` by the `U` of `C = UᵀU`, and say whether there is one."""
-    return _call("dpotrf", b"U", len(matrix), matrix) == 0
+    return _call("potrf", b"U", len(matrix), matrix) == 0
 
 
 def invert(upper: Floats, is_threaded: bool) -> None:
     """Replace `U` by the triangle of `C⁻¹`."""
     if is_threaded:
-        _call("dpotri", b"U", len(upper), upper)
+        _call("potri", b"U", len(upper), upper)
     else:
-        _invert_triangle(upper)
-        _call("dlauum", b"U", len(upper), upper)
+        invert_triangle(upper)
+        _call("lauum", b"U", len(upper), upper)
 
 
-def _invert_triangle(upper: Floats) -> None:
-    """By halves, since on one thread BLAS multiplies faster than it solves."""
+def invert_triangle(upper: Floats) -> None:
+    """Replace `U` by `U⁻¹`, by halves: on one thread, BLAS multiplies faster than it solves."""
     if len(upper) <= _SMALL_TRIANGLE:
-        _call("dtrtri", b"U", b"N", len(upper), upper)
+        _call("trtri", b"U", b"N", len(upper), upper)
         return
     half = len(upper) // 16 * 8
     first, corner, second = upper[:half, :half], upper[:half, half:], upper[half:, half:]
-    _invert_triangle(first)
-    _invert_triangle(second)
-    _call("dtrmm", b"L", b"U", b"N", b"N", *corner.shape, 1.0, first, corner)
-    _call("dtrmm", b"R", b"U", b"N", b"N", *corner.shape, -1.0, second, corner)
+    invert_triangle(first)
+    invert_triangle(second)
+    _call("trmm", b"L", b"U", b"N", b"N", *corner.shape, 1.0, first, corner)
+    _call("trmm", b"R", b"U", b"N", b"N", *corner.shape, -1.0, second, corner)
+
+
+def add_outer(upper: Floats, weight: float, vectors: Floats) -> None:
+    """Add `weight · VVᵀ` to a triangle."""
+    _call("syrk", b"U", b"N", *vectors.shape, weight, vectors, 1.0, upper)
+
+
+def multiply(upper: Floats, vectors: Floats) -> Floats:
+    """Replace `V` by `UV`."""
+    _call("trmm", b"L", b"U", b"N", b"N", *vectors.shape, 1.0, upper, vectors)
+    return vectors
 
 
 class PackedFactor:
@@ -77,16 +91,17 @@ class PackedFactor:
     def __init__(self, upper: Floats) -> None:
         self._rows = len(upper)
         self._entries = np.empty(self._rows * (self._rows + 1) // 2)
-        _call("dtrttf", b"N", b"U", self._rows, upper, self._entries)
+        _call("trttf", b"N", b"U", self._rows, upper, self._entries)
 
-    def inverse(self) -> Floats:
-        """The triangle of `C⁻¹`."""
+    def last_root(self, first: int) -> Floats:
+        """The corner of `U⁻¹` from row `first` on, whose rows' products are that of `C⁻¹`."""
         upper = scratch(self._rows, self._rows).T
-        _call("dtfttr", b"N", b"U", self._rows, self._entries, upper)
-        invert(upper, is_threaded=False)
-        return upper
+        upper[first:, first:] = 0
+        _call("tfttr", b"N", b"U", self._rows, self._entries, upper)
+        invert_triangle(upper[first:, first:])
+        return upper[first:, first:]
 
     def whiten(self, vectors: Floats) -> Floats:
         """Replace each row `v` of `vectors` by `vU⁻¹`."""
-        _call("dtfsm", b"N", b"R", b"U", b"N", b"N", *vectors.shape, 1.0, self._entries, vectors)
+        _call("tfsm", b"N", b"R", b"U", b"N", b"N", *vectors.shape, 1.0, self._entries, vectors)
         return vectors

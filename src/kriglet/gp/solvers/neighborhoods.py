@@ -16,7 +16,7 @@ from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_threads
 
 # Keeps repeated rows without noise apart, relative to the prior variance.
-_JITTER = 1e-12
+JITTER = 1e-12
 MEMBERS_AT_ONCE = 15_000
 
 
@@ -76,7 +76,7 @@ class Conditionals:
             values, pullback = kernel.evaluate(pairs[index] if pairs else layout.pairs(X, batch))
             factors = np.positive(values, out=scratch(len(values))) if pairs else values
             outputs = self._contrast[span], self.variance[batch]
-            compiled.condition(factors, layout.sizes[batch], noise[span], _JITTER, *outputs)
+            compiled.condition(factors, layout.sizes[batch], noise[span], JITTER, *outputs)
             return [(factors, pullback)] if pairs else []
 
         results = map_threads(condition, range(len(layout.batches)))
@@ -84,20 +84,17 @@ class Conditionals:
         shape = len(layout.sizes), len(layout.used)
         self.contrasts = csr_array((self._contrast, layout.members, layout.edges), shape=shape)
 
-    def pull_back(self, by_variance: Floats, pulls: Floats) -> tuple[Floats, Floats]:
+    def pull_back(self, pulls: Floats) -> tuple[Floats, Floats]:
         """The gradient in the kernel and in the `used` rows' noise variances; call it once.
 
-        The objective's gradient is `by_variance` in each block's variance, and `−pulls` in each
-        member's contrast.
+        The objective's gradient is `−pulls` in each member's contrast.
         """
         layout = self._layout
 
         def gradient(index: int) -> Floats:
             batch, (factors, pullback) = layout.batches[index], self._kept[index]
             span = layout.span(batch)
-            compiled.pair_weights(
-                factors, layout.sizes[batch], self._contrast[span], by_variance[batch], pulls[span]
-            )
+            compiled.pair_weights(factors, layout.sizes[batch], self._contrast[span], pulls[span])
             return pullback(factors)
 
         by_kernel = np.sum(map_threads(gradient, range(len(layout.batches))), axis=0)

@@ -10,13 +10,15 @@ from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Posterior, Process, Scorer, Solver
 from kriglet.gp.solvers.metric import metric_of
 from kriglet.gp.solvers.nearest import NearestPosterior
+from kriglet.gp.solvers.ordering import Blocking
 from kriglet.gp.solvers.regression import RegressionPosterior, RegressionScorer
 from kriglet.gp.solvers.split import Split
-from kriglet.gp.solvers.vecchia import VecchiaScorer
+from kriglet.gp.solvers.vecchia import VecchiaScorer, sketch_of
 from kriglet.runtime.arrays import Ints
 
 __all__ = ["NeighborSolver", "metric_of"]
 
+_BLOCK_ROWS, _BLOCK_NEIGHBORS = 32, 96
 _SMALLEST_CELL = 320
 # The table's rows times a cell's. The cells' factors take 16 bytes for each.
 _CELL_BUDGET = 32_000_000
@@ -29,21 +31,18 @@ _FADING = 0.75
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
 # The fall in log predictive variance that one more neighbour must bring.
 _PRICE_OF_NEIGHBOR = 1.1e-3
-_DEEP_NEIGHBORS = 127
-_DEEP_GAIN = 0.4
 
 
 @dataclass(frozen=True)
 class NeighborSolver:
-    """Tunes on `tuning_rows` rows with `tuning_neighbors` each.
+    """Tunes on `tuning_rows` rows. For the trend and for folds, a row has `tuning_neighbors`.
 
     It predicts from each row's own `neighbors` if they are set, and otherwise from cells of
     `cell_rows`. With neither, `settled` chooses; a process that then wants cells of half its rows
     is conditioned exactly instead, if it has at most `exact_rows`.
     """
 
-    # Neighbours are found again in the metric that the round before has learned.
-    rounds: ClassVar[int] = 2
+    uses_neighbors: ClassVar[bool] = True
 
     neighbors: int | None = None
     tuning_neighbors: int = 23
@@ -51,17 +50,15 @@ class NeighborSolver:
     exact_rows: int = 0
     cell_rows: int | None = None
 
+    def sketch(self, process: Process) -> Scorer | None:
+        return None if _is_trend_alone(process) else sketch_of(process)
+
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer:
         if _is_trend_alone(process):
             return RegressionScorer(process, folds, self.tuning_rows)
-        probe, rows, count = self._nearest(process), self.tuning_rows, self.tuning_neighbors
-        # On a smooth function of many inputs, distant rows still matter once the near ones are
-        # known. Small neighbourhoods then mislead the tuning, and fewer large ones do better.
-        if self.neighbors is None:
-            gain = probe.log_variance(count) - probe.log_variance(_DEEP_NEIGHBORS)
-            if gain > _DEEP_GAIN:
-                rows, count = rows // 5, _DEEP_NEIGHBORS
-        return VecchiaScorer(process, probe.points, folds, rows, count)
+        shared = max(_BLOCK_NEIGHBORS, self.tuning_neighbors)
+        blocking = Blocking(self.tuning_rows, _BLOCK_ROWS, shared)
+        return VecchiaScorer(process, blocking, folds, self.tuning_neighbors)
 
     def condition(self, process: Process) -> Posterior:
         if _is_trend_alone(process):

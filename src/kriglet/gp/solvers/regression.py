@@ -25,6 +25,7 @@ class RegressionScorer:
 
     def __init__(self, process: Process, folds: Sequence[Ints], rows: int) -> None:
         self._rows = spread_sample(len(process.X), rows)
+        self.rows = len(self._rows)
         labels = fold_labels(folds, len(process.X))[self._rows]
         self._folds = [labels == label for label in np.unique(labels[labels < len(folds)])]
         self._basis = Basis(Split(process.kernel), process.X[self._rows])

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from kriglet.gp.kernels.base import Kernel, Sum
 from kriglet.gp.kernels.trends import Trend, dense
 from kriglet.gp.solvers import compiled
-from kriglet.runtime.arrays import Floats, Ints, sum_by
+from kriglet.runtime.arrays import Floats, sum_by
 from kriglet.runtime.buffers import scratch
 
 
@@ -67,15 +67,3 @@ class Basis:
                 compiled.combine_rows(part, *entries, out, span.start)
         out *= scales
         return out
-
-    def products(self, members: Ints, sizes: Ints, vectors: Floats) -> Floats:
-        """For each member of consecutive blocks, its row times the block's row of `vectors`."""
-        total = np.zeros(len(members))
-        for part, span in zip(self._parts, self._spans, strict=True):
-            if isinstance(part, csr_array):
-                ones = part.indices.reshape(self._rows, -1)[members]
-                blocks = np.repeat(np.arange(len(sizes)), sizes)[:, None]
-                total += vectors[blocks, span.start + ones].sum(axis=1)
-            else:
-                compiled.row_products(part, members, sizes, vectors, span.start, total)
-        return total

@@ -1,4 +1,4 @@
-"""Vecchia's likelihood: each row conditioned on its nearest earlier rows, under a global trend."""
+"""Objectives for large tables, in which each row is given only the rows near it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -6,47 +6,39 @@ from functools import cached_property
 import numpy as np
 
 from kriglet.gp.kernels.pairs import Pairs
-from kriglet.gp.solvers.coefficients import Coefficients
+from kriglet.gp.solvers.blockwise import BlockLikelihood
 from kriglet.gp.solvers.interface import Process, Score
+from kriglet.gp.solvers.metric import Metric, metric_of
 from kriglet.gp.solvers.neighborhoods import Conditionals, Neighborhoods
-from kriglet.gp.solvers.search import Search, earlier_neighbors
-from kriglet.gp.solvers.split import Basis, Split
+from kriglet.gp.solvers.ordering import Blocking, ordered_blocks
+from kriglet.gp.solvers.search import Search
+from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample, sum_by
+
+# Enough to find the way to an optimum, at a small part of the cost of any closer likelihood.
+_SKETCH = Blocking(rows=1200, own=32, neighbors=64)
+_METRIC_NEIGHBORS = 23
+
+
+def sketch_of(process: Process) -> "VecchiaScorer":
+    return VecchiaScorer(process, _SKETCH, (), _METRIC_NEIGHBORS)
 
 
 class VecchiaScorer:
-    """Objectives summed over at most `rows` rows, whose neighbours come from all rows."""
+    """The likelihood goes by blocks. For held-out error, each row has `neighbors` of its own."""
 
     def __init__(
-        self, process: Process, points: Floats, folds: Sequence[Ints], rows: int, neighbors: int
+        self, process: Process, blocking: Blocking, folds: Sequence[Ints], neighbors: int
     ) -> None:
-        self._points, self._folds, self._rows, self._neighbors = points, folds, rows, neighbors
-        self._X, self._split = process.X, Split(process.kernel)
+        self._process, self._blocking = process, blocking
+        self._folds, self._neighbors = folds, neighbors
+        self.rows = min(len(process.X), blocking.rows)
 
     def log_likelihood(self, process: Process) -> float:
-        conditionals, features, residuals, trend = self._fit(process)
-        return trend.log_likelihood(features, residuals, conditionals.variance)
+        return self._likelihood.value(process)
 
     def likelihood_score(self, process: Process) -> Score:
-        # Fisher's identity: the gradient is that of the likelihood given the coefficients,
-        # averaged over their posterior.
-        (layout, _), split = self._ordered, Split(process.kernel)
-        conditionals, features, residuals, trend = self._fit(process)
-        variance, scales = conditionals.variance, split.scales(self._basis.widths)
-        value = trend.log_likelihood(features, residuals, variance)
-        spread, residuals = trend.spread(features), residuals - features @ trend.mean
-        squares = residuals**2 + np.einsum("ij,ij->i", spread, features)
-        spread -= np.outer(residuals, trend.mean, out=features)
-        spread *= scales
-        pulls = self._basis.products(layout.members, layout.sizes, spread)
-        pulls += process.targets[layout.used][layout.members] * np.repeat(residuals, layout.sizes)
-        pulls /= np.repeat(variance, layout.sizes)
-        by_local, by_used = conditionals.pull_back(0.5 * (squares / variance - 1) / variance, pulls)
-        return Score(
-            value,
-            split.gradient(by_local, trend.by_scale(), self._basis.widths),
-            sum_by(layout.used, by_used, len(process.X)),
-        )
+        return self._likelihood.score(process)
 
     def error_score(self, process: Process) -> Score:
         layout, pairs = self._across_folds
@@ -57,38 +49,26 @@ class VecchiaScorer:
         targets = process.targets[used]
         residuals = conditionals.contrasts @ targets
         pulls = targets[layout.members] * np.repeat(-2 * residuals / len(residuals), layout.sizes)
-        by_kernel, by_used = conditionals.pull_back(np.zeros(len(residuals)), pulls)
+        by_kernel, by_used = conditionals.pull_back(pulls)
         return Score(np.mean(residuals**2), by_kernel, sum_by(used, by_used, len(process.X)))
 
-    def _fit(self, process: Process) -> tuple[Conditionals, Floats, Floats, Coefficients]:
-        (layout, pairs), split = self._ordered, Split(process.kernel)
-        used = layout.used
-        conditionals = Conditionals(
-            split.local, layout, process.X[used], process.variances[used], pairs
-        )
-        features = self._basis.matrix(split.scales(self._basis.widths), conditionals.contrasts)
-        residuals = conditionals.contrasts @ process.targets[used]
-        trend = Coefficients([(features, residuals, conditionals.variance)])
-        return conditionals, features, residuals, trend
-
     @cached_property
-    def _ordered(self) -> tuple[Neighborhoods, list[Pairs]]:
-        return self._lay_out(*earlier_neighbors(self._points, self._rows, self._neighbors))
-
-    @cached_property
-    def _basis(self) -> Basis:
-        return Basis(self._split, self._X[self._ordered[0].used])
+    def _likelihood(self) -> BlockLikelihood:
+        # A term whose near rows were never neighbours would pass for noise, and stay so.
+        X, terms = self._process.X, Split(self._process.kernel).local.terms
+        views = [Metric.learn(term, X, self._neighbors)(X) for term in terms]
+        table = ordered_blocks(self._points() if views[1:] else views[0], views, self._blocking)
+        return BlockLikelihood(self._process, table, self._blocking.own)
 
     @cached_property
     def _across_folds(self) -> tuple[Neighborhoods, list[Pairs]]:
-        labels = fold_labels(self._folds, len(self._X))
+        labels = fold_labels(self._folds, len(self._process.X))
         rows = np.flatnonzero(labels < len(self._folds))
-        rows = rows[spread_sample(len(rows), self._rows)]
-        return self._lay_out(
-            rows, Search(self._points).outside_group(rows, labels, self._neighbors)
-        )
-
-    def _lay_out(self, rows: Ints, neighbors: Ints) -> tuple[Neighborhoods, list[Pairs]]:
-        layout = Neighborhoods(rows, neighbors)
-        X = self._X[layout.used]
+        rows = rows[spread_sample(len(rows), self.rows)]
+        found = Search(self._points()).outside_group(rows, labels, self._neighbors)
+        layout = Neighborhoods(rows, found)
+        X = self._process.X[layout.used]
         return layout, [layout.pairs(X, batch) for batch in layout.batches]
+
+    def _points(self) -> Floats:
+        return metric_of(self._process, self._neighbors)(self._process.X)

@@ -1,5 +1,7 @@
 """What a climb has learned of an objective's curvature, and the step that it suggests."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from kriglet.runtime.arrays import Bools, Floats
@@ -9,42 +11,62 @@ _FORGETTING = 0.8
 _LEAST_DAMPING = 0.05
 
 
+@dataclass(frozen=True)
 class Curvature:
     """Limited-memory BFGS around a diagonal that is itself learned.
 
     The noise may be known a hundred times as sharply as a minor input's length scale. The usual
     single scale for all of θ spends most of a climb finding that out.
+
+    Attributes
+    ----------
+    least : the curvature that each entry has from its prior alone.
+    steps, falls : a row for each recent step, and for the fall in the gradient over it.
     """
 
-    def __init__(self, gradient: Floats, least: Floats) -> None:
-        """`least` is the curvature that each entry has from its prior alone."""
-        self._least, self._diagonal = least, np.maximum(2 * abs(gradient), least + 1)
-        self._steps = self._falls = np.empty((0, len(gradient)))
+    least: Floats
+    diagonal: Floats
+    steps: Floats
+    falls: Floats
 
-    def learn(self, step: Floats, fall: Floats) -> None:
-        """Note that the gradient fell by `fall` over a step, if that shows a peak."""
+    @classmethod
+    def guessed(cls, gradient: Floats, least: Floats) -> "Curvature":
+        nothing = np.empty((0, len(gradient)))
+        return cls(least, np.maximum(2 * abs(gradient), least + 1), nothing, nothing)
+
+    def scaled(self, factor: float) -> "Curvature":
+        """That of the same prior with `factor` times the data."""
+        if factor < 1:
+            return replace(self, diagonal=self.diagonal * factor, falls=self.falls * factor)
+        diagonal = factor * self.diagonal - (factor - 1) * np.minimum(self.least, self.diagonal)
+        falls = factor * self.falls - (factor - 1) * self.least * self.steps
+        is_peak = np.sum(self.steps * falls, axis=1) > np.sum(self.steps * self.falls, axis=1) / 2
+        return Curvature(self.least, diagonal, self.steps[is_peak], falls[is_peak])
+
+    def after(self, step: Floats, fall: Floats) -> "Curvature":
+        """With the news that the gradient fell by `fall` over a step, if that shows a peak."""
         if not step @ fall > 1e-9 * np.linalg.norm(step) * np.linalg.norm(fall):
-            return
-        self._steps = steps = np.vstack([self._steps, step])[-_MEMORY:]
-        self._falls = falls = np.vstack([self._falls, fall])[-_MEMORY:]
+            return self
+        steps = np.vstack([self.steps, step])[-_MEMORY:]
+        falls = np.vstack([self.falls, fall])[-_MEMORY:]
         weights = _FORGETTING ** np.arange(len(steps))[::-1] / np.sum(steps * falls, axis=1)
         # An entry is as sharp as its gradient is changeable; the steps give the common factor.
         changes = np.sqrt(weights @ falls**2)
         factor = np.sqrt(changes.sum() / (weights @ steps**2 @ changes))
-        self._diagonal = np.maximum(factor * changes, self._least)
+        return Curvature(self.least, np.maximum(factor * changes, self.least), steps, falls)
 
     def step(self, gradient: Floats, is_free: Bools, reach: float) -> Floats:
         """Newton's step in the free entries, damped until none moves further than `reach`."""
         # The compact form of Byrd, Nocedal and Schnabel: the matrix is D − WᵀM⁻¹W.
-        count, products = len(self._steps), self._steps @ self._falls.T
-        outer = np.vstack([self._steps * self._diagonal, self._falls])
+        count, products = len(self.steps), self.steps @ self.falls.T
+        outer = np.vstack([self.steps * self.diagonal, self.falls])
         middle = np.diag(np.concatenate([np.zeros(count), -products.diagonal()]))
         middle[:count, count:] = np.tril(products, -1)
         middle[count:, :count] = middle[:count, count:].T
-        middle[:count, :count] = outer[:count] @ self._steps.T
+        middle[:count, :count] = outer[:count] @ self.steps.T
         damping = 0.0
         while True:
-            inverse = is_free / (self._diagonal + damping)
+            inverse = is_free / (self.diagonal + damping)
             scaled = outer * inverse
             mixture = np.linalg.solve(middle - scaled @ outer.T, scaled @ gradient)
             step = inverse * gradient + mixture @ scaled

@@ -1,5 +1,7 @@
 """Maximising an objective from several starts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kriglet.gp.tuning.curvature import Curvature
@@ -20,10 +22,7 @@ _START_SPREAD = 1.2
 
 
 def maximize(problem: Problem, starts: int, tolerance: float, rng: np.random.Generator) -> Tuning:
-    """Climb from the given start and from random ones around it; keep the best.
-
-    A climb ends when the last few steps and the next together gain less than `tolerance`.
-    """
+    """Climb from the given start and from random ones around it; keep the best."""
     offsets = _START_SPREAD * rng.standard_normal((starts, len(problem.start)))
     offsets[0] = 0
     initials = list(np.clip(problem.start + offsets, problem.lower, problem.upper))
@@ -46,27 +45,37 @@ def covariance_at(problem: Problem, theta: Floats, step: float = 1e-3) -> Floats
     return (axes / np.maximum(curvatures, 1.0)) @ axes.T * units
 
 
-@serial_blas()
 def _climb(shared: tuple[Problem, float], initial: Floats) -> Start:
-    problem, tolerance = shared
-    theta, (value, gradient) = initial, problem.score(initial)
-    curvature = Curvature(gradient, problem.prior_sd**-2.0 + _FLATTEST)
+    return ascend(replace(shared[0], start=initial), shared[1])[0]
+
+
+@serial_blas()
+def ascend(
+    problem: Problem, tolerance: float, curvature: Curvature | None = None
+) -> tuple[Start, Curvature]:
+    """Climb until the last few steps and the next together gain less than `tolerance`.
+
+    The `curvature` that a like climb ended with saves the steps that it took to learn.
+    """
+    theta, (value, gradient) = problem.start, problem.score(problem.start)
+    fewest_steps = 1 if curvature else _PATIENCE
+    curvature = curvature or Curvature.guessed(gradient, problem.prior_sd**-2.0 + _FLATTEST)
     values, reach = [value], _FIRST_REACH
     for _ in range(_MOST_STEPS):
         is_free = np.where(gradient > 0, theta < problem.upper, theta > problem.lower)
         step = curvature.step(gradient, is_free, reach)
         promised = gradient @ step
-        gained = value - values[-1 - _PATIENCE] if len(values) > _PATIENCE else np.inf
+        gained = value - values[-1 - _PATIENCE :][0] if len(values) > fewest_steps else np.inf
         if not promised > _NOTHING * tolerance or gained + promised < tolerance:
             break
         trial = np.clip(theta + step, problem.lower, problem.upper)
         trial_value, trial_gradient = problem.score(trial)
         progress.pulse()
-        curvature.learn(trial - theta, gradient - trial_gradient)
+        curvature = curvature.after(trial - theta, gradient - trial_gradient)
         if trial_value > value:
             theta, value, gradient = trial, trial_value, trial_gradient
             values.append(value)
             reach = min(2 * reach, _MOST_REACH)
         else:
             reach = abs(step).max() / 2
-    return Start(np.exp(initial), np.exp(theta), float(value))
+    return Start(np.exp(problem.start), np.exp(theta), float(value)), curvature
