@@ -60,7 +60,7 @@ def distances(
     weights: Floats,
     out: Floats,
 ) -> None:
-    """`Σ weight · gap` or `Σ weight · gap²` over columns, for each pair, and up to a stride past."""
+    """`Σ weight · gap` or `Σ weight · gap²` over columns, by pair; `out` has a spare stride."""
     at, rows = 0, right.shape[1]
     for run in range(len(runs)):
         row, start, length = uintp(runs[run, 0]), runs[run, 1], runs[run, 2]

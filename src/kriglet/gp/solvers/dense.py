@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from itertools import combinations_with_replacement, pairwise
+from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dpotrs
@@ -83,7 +84,7 @@ class Factor:
 
         If it `may_round`, it is in single precision wherever that leaves a gradient good enough.
         """
-        upper = self.upper
+        upper: Any = self.upper
         if may_round and self._suits_single:
             upper = scratch(-(-upper.size // 2)).view(np.float32)[: upper.size]
             upper = upper.reshape(self.upper.shape).T
