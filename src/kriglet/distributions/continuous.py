@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -63,7 +63,7 @@ class StudentMixture(Predictive):
             mean = self.transform.inverse(self._latent_moments[0] @ self.weights)
         else:
             mean = self._expectation(lambda values, rows: values)
-        return np.clip(mean, *self.bounds)
+        return _within(mean, self.bounds)
 
     @cached_property
     def sd(self) -> Floats:
@@ -143,20 +143,34 @@ class StudentMixture(Predictive):
         for rows in blocks(len(self), 10_000 // len(self.weights)):
             nodes, masses = self._quadrature(rows)
             latent = self.locations[rows, :, None] + self.scales[rows, :, None] * nodes
-            values = np.clip(self.transform.inverse(latent), *self.bounds)
-            result[rows] = np.sum(function(values, rows) * masses, axis=2) @ self.weights
+            values = _within(self.transform.inverse(latent), self.bounds)
+            result[rows] = (function(values, rows) * masses).sum(axis=2) @ self.weights
         return result
 
     def _quadrature(self, rows: slice) -> tuple[Floats, Floats]:
         """Nodes in scales between the bounds, and one at either end with all the mass beyond."""
-        low, high = np.array([[[-_TAIL_LIMIT]]]), np.array([[[_TAIL_LIMIT]]])
-        if self.transform.reaches(self.bounds):
-            ends = [self._standardized(bound, rows)[:, :, None] for bound in self.bounds]
-            low, high = np.clip(ends, -_TAIL_LIMIT, _TAIL_LIMIT)
-        inner = (low + high) / 2 + (high - low) / 2 * _NODES
-        masses = (high - low) / 2 * _MASSES * np.exp(student.log_pdf(inner, self.dof))
-        masses = np.dstack([student.cdf(low, self.dof), masses, student.cdf(-high, self.dof)])
-        return np.dstack([low, inner, high]), masses / masses.sum(axis=2, keepdims=True)
+        if not self.transform.reaches(self.bounds):
+            return _unbounded_nodes(self.dof)
+        ends = [self._standardized(bound, rows)[:, :, None] for bound in self.bounds]
+        low, high = np.clip(ends, -_TAIL_LIMIT, _TAIL_LIMIT)
+        return _nodes(low, high, self.dof)
+
+
+def _nodes(low: Floats, high: Floats, dof: float) -> tuple[Floats, Floats]:
+    inner = (low + high) / 2 + (high - low) / 2 * _NODES
+    masses = (high - low) / 2 * _MASSES * np.exp(student.log_pdf(inner, dof))
+    masses = np.dstack([student.cdf(low, dof), masses, student.cdf(-high, dof)])
+    return np.dstack([low, inner, high]), masses / masses.sum(axis=2, keepdims=True)
+
+
+@lru_cache
+def _unbounded_nodes(dof: float) -> tuple[Floats, Floats]:
+    return _nodes(np.array([[[-_TAIL_LIMIT]]]), np.array([[[_TAIL_LIMIT]]]), dof)
+
+
+def _within(values: Floats, bounds: Bounds) -> Floats:
+    """`np.clip`, at a fraction of its cost for a call."""
+    return np.minimum(np.maximum(values, bounds[0]), bounds[1])
 
 
 def draw_levels(z: Floats, dof: float, transform: Curve) -> Floats:

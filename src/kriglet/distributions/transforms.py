@@ -1,6 +1,7 @@
 """Increasing maps from the user's response to the scale on which it is modelled."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -32,7 +33,7 @@ class Curve:
 
     def reaches(self, bounds: tuple[float, float]) -> bool:
         """Whether a latent value can map to beyond one of the bounds."""
-        return bool(np.isfinite(self.forward(np.array(bounds))).any())
+        return _reaches(self, *bounds)
 
     def standardized(self, y: Floats) -> Self:
         """The same curve, moved and scaled to give `y` mean 0 and sd 1."""
@@ -63,19 +64,15 @@ class Transform(Curve):
     def forward(self, y: Floats) -> Floats:
         if self.power is None:
             return (y - self.center) / self.scale
-        log = self._log(y)
-        curved = np.sinh(self.power * log) / self.power if self.power else log
-        beyond = np.maximum(y - self.ceiling, 0) * np.exp(self.log_slope(np.array(self.ceiling)))
-        return (curved - self.center) / self.scale + beyond
+        return self._curved(y) + np.maximum(y - self.ceiling, 0) * _tangent(self)[1]
 
     def inverse(self, z: Floats) -> Floats:
         if self.power is None:
             return z * self.scale + self.center
-        ceiling = np.array(self.ceiling)
-        top = self.forward(ceiling)
+        top, slope = _tangent(self)
         curved = np.minimum(z, top) * self.scale + self.center
         log = np.arcsinh(self.power * curved) / self.power if self.power else curved
-        beyond = np.maximum(z - top, 0) * np.exp(-self.log_slope(ceiling))
+        beyond = np.maximum(z - top, 0) / slope
         return self.knee * np.exp(log) - self.shift + beyond
 
     def log_slope(self, y: Floats) -> Floats:
@@ -87,9 +84,27 @@ class Transform(Curve):
         log_cosh = np.logaddexp(self.power * log, -self.power * log) - np.log(2)
         return np.where(inside, log_cosh - log - np.log(self.knee * self.scale), -np.inf)
 
+    def _curved(self, y: Floats) -> Floats:
+        log = self._log(y)
+        curved = np.sinh(self.power * log) / self.power if self.power else log
+        return (curved - self.center) / self.scale
+
     def _log(self, y: Floats) -> Floats:
+        within = np.minimum(np.maximum(y, -self.shift), self.ceiling)
         with np.errstate(divide="ignore"):
-            return np.log((np.clip(y, -self.shift, self.ceiling) + self.shift) / self.knee)
+            return np.log((within + self.shift) / self.knee)
+
+
+@lru_cache
+def _tangent(transform: Transform) -> tuple[float, float]:
+    """The latent value and the slope at the ceiling."""
+    ceiling = np.array(transform.ceiling)
+    return float(transform._curved(ceiling)), float(np.exp(transform.log_slope(ceiling)))
+
+
+@lru_cache
+def _reaches(curve: Curve, low: float, high: float) -> bool:
+    return bool(np.isfinite(curve.forward(np.array([low, high]))).any())
 
 
 @dataclass(frozen=True)

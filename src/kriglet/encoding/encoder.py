@@ -113,6 +113,8 @@ class TableEncoder:
                 )
 
     def encode(self, table: Any, owner: str = "the model") -> Floats:
+        if is_plain_array(table) and table.shape[1] == len(self.names) and self._takes_numbers:
+            return table.copy()
         frame, by_name = as_frame(table)
         if by_name and self.by_name:
             last = self.columns[-1]
@@ -133,6 +135,22 @@ class TableEncoder:
                 f"{len(self.names)} features as input"
             )
         return np.column_stack([column.encode(frame[column.name]) for column in self.columns])
+
+    @property
+    def _takes_numbers(self) -> bool:
+        """Whether every column is in use, in order, and any float in it stands for itself."""
+        return len(self.columns) == len(self.names) and all(
+            column.name == name and column.kind == "number" and not column.notation.missing
+            for column, name in zip(self.columns, self.names, strict=True)
+        )
+
+
+def is_plain_array(table: Any) -> bool:
+    """Whether it is a matrix of ordinary floats with no blanks, which need no reading."""
+    is_matrix = type(table) is np.ndarray and table.ndim == 2 and table.size > 0
+    return (
+        is_matrix and table.dtype == np.float64 and max(table.max(), -table.min()) < LARGEST_EXACT
+    )
 
 
 def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:

@@ -18,8 +18,9 @@ class Slope:
     rising: bool
 
     def basis(self, matrix: Floats) -> Floats:
-        share = np.interp(matrix[:, self.column], self.knots, np.linspace(0, 1, len(self.knots)))
-        share = np.nan_to_num(share, nan=0.5)
+        steps = len(self.knots) - 1
+        share = np.interp(matrix[:, self.column], self.knots, np.arange(steps + 1) / (steps or 1))
+        share[np.isnan(share)] = 0.5
         return (share if self.rising else 1 - share)[:, None] ** _POWERS
 
 
@@ -34,5 +35,8 @@ class Noise:
     slopes: tuple[Slope, ...] = ()
 
     def basis(self, matrix: Floats) -> Floats:
+        level = np.ones((len(matrix), 1))
+        if not (self.blanks or self.slopes):
+            return level
         slopes = [slope.basis(matrix) for slope in self.slopes]
-        return np.column_stack([np.ones(len(matrix)), np.isnan(matrix[:, self.blanks]), *slopes])
+        return np.concatenate([level, np.isnan(matrix[:, self.blanks]), *slopes], axis=1)

@@ -1,11 +1,12 @@
 """Who gets the cores: BLAS for one large matrix, or our threads for many small pieces."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from itertools import repeat
+from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before the controller looks)
 from joblib import cpu_count
@@ -24,15 +25,19 @@ class _Blas:
     """BLAS limits belong to the process, so concurrent fits share one, set by the first."""
 
     def __init__(self) -> None:
-        self.pools = ThreadpoolController().select(user_api="blas")
+        self.pools = ThreadpoolController().select(user_api="blas").lib_controllers
         self.cores = min(cpu_count(), 64)
-        self.threads = 1  # what `allowed` gave before the first user set the limit
+        self.threads = 1  # what was allowed before the first user set the limit
         self.lock = threading.Lock()
         self.users = 0
-        self.limit: Any = None
+        self.before: list[int] = []
 
-    def allowed(self) -> int:
-        return min([self.cores, *(pool.num_threads for pool in self.pools.lib_controllers)])
+    def counts(self) -> list[int]:
+        return [pool.get_num_threads() for pool in self.pools]
+
+    def limit(self, counts: Iterable[int]) -> None:
+        for pool, count in zip(self.pools, counts, strict=False):
+            pool.set_num_threads(count)
 
 
 _blas = cache(_Blas)
@@ -44,8 +49,9 @@ def serial_blas() -> Iterator[None]:
     blas = _blas()
     with blas.lock:
         if blas.users == 0:
-            blas.threads = blas.allowed()
-            blas.limit = blas.pools.limit(limits=1)
+            blas.before = blas.counts()
+            blas.threads = min([blas.cores, *blas.before])
+            blas.limit(repeat(1))
         blas.users += 1
     try:
         yield
@@ -53,7 +59,7 @@ def serial_blas() -> Iterator[None]:
         with blas.lock:
             blas.users -= 1
             if blas.users == 0:
-                blas.limit.restore_original_limits()
+                blas.limit(blas.before)
 
 
 @contextmanager
@@ -64,16 +70,19 @@ def threaded_blas(rows: int) -> Iterator[bool]:
     if rows < _THREADED_BLAS_ROWS or not on_main_thread:
         yield False
         return
-    threads = thread_count()
-    with blas.pools.limit(limits=threads):
+    threads, before = thread_count(), blas.counts()
+    blas.limit(repeat(threads))
+    try:
         yield threads > 1
+    finally:
+        blas.limit(before)
 
 
 def thread_count() -> int:
     """As many threads as BLAS may use now, by `OMP_NUM_THREADS` or `threadpool_limits`."""
     blas = _blas()
     with blas.lock:
-        return blas.threads if blas.users else blas.allowed()
+        return blas.threads if blas.users else min([blas.cores, *blas.counts()])
 
 
 def map_here(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -82,8 +91,11 @@ def map_here(function: Callable[[Item], Result], items: Sequence[Item]) -> list[
 
 def map_threads(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Apply a function that mostly runs compiled code to each item, on all cores."""
-    inside_pool = threading.current_thread().name.startswith(_POOL_NAME)
-    if len(items) < 2 or thread_count() == 1 or inside_pool:
+    if (
+        len(items) < 2
+        or thread_count() == 1
+        or threading.current_thread().name.startswith(_POOL_NAME)
+    ):
         return map_here(function, items)
     pool = ThreadPoolExecutor(thread_count(), _POOL_NAME)
     try:

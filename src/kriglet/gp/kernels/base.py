@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -66,7 +67,7 @@ class Kernel:
 
     def active(self, width: int) -> Ints:
         """The positions of the kernel's columns among `width` inputs."""
-        return np.arange(width) if self.columns is None else np.arange(width).take(self.columns)
+        return _positions(None if self.columns is None else tuple(self.columns), width)
 
     def leaves(self) -> Iterator["Kernel"]:
         yield self
@@ -143,6 +144,9 @@ class Sum(_Combination):
             total = np.add(total, values, out=scratch(pairs.size))
         return total, lambda weights: np.concatenate([[], *(each(weights) for each in pullbacks)])
 
+    def diagonal(self, X: Floats) -> Floats:
+        return sum((term.diagonal(X) for term in self.terms), np.zeros(len(X)))
+
     def variogram(self, center: Floats, steps: Floats) -> Floats:
         return sum((term.variogram(center, steps) for term in self.terms), np.zeros(steps.shape))
 
@@ -178,6 +182,11 @@ class Product(_Combination):
         return " * ".join(
             f"({term})" if isinstance(term, Sum) else repr(term) for term in self.terms
         )
+
+
+@lru_cache(maxsize=256)
+def _positions(columns: tuple[int, ...] | None, width: int) -> Ints:
+    return np.arange(width) if columns is None else np.arange(width).take(columns)
 
 
 def spreads(X: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """The pairs of rows whose covariances a solver wants."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -27,11 +26,13 @@ class Pairs:
 
     Pairs come in runs `(row, start, length)`: one row of `left` against consecutive rows of
     `right`. That one form serves a matrix, a triangle, a diagonal and a stack of neighbourhoods.
+    `size` is the number of pairs.
     """
 
     left: Floats
     right: Floats
     runs: Ints
+    size: int
 
     @classmethod
     def grid(cls, left: Floats, right: Floats) -> "Pairs":
@@ -60,12 +61,8 @@ class Pairs:
     ) -> "Pairs":
         runs = np.empty((len(rows), 3), dtype=np.intp)
         runs[:, 0], runs[:, 1], runs[:, 2] = rows, starts, lengths
-        return cls(left, right, runs)
-
-    @cached_property
-    def size(self) -> int:
-        """The number of pairs."""
-        return int(self.runs[:, 2].sum())
+        size = len(rows) * lengths if isinstance(lengths, int) else int(lengths.sum())
+        return cls(left, right, runs, size)
 
     @property
     def width(self) -> int:

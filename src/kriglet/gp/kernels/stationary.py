@@ -1,6 +1,7 @@
 """Kernels that fall with the scaled distance between two rows."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -53,8 +54,9 @@ class Stationary(Kernel):
 
     def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
         columns = self.active(pairs.width)
-        gaps = columns, self._caps(pairs.width)[columns], self.power == 2
-        rates = np.ones(len(columns)) / np.power(self.length_scale, float(self.power))
+        gaps = columns, _caps(tuple(self.codes), pairs.width)[columns], self.power == 2
+        rates = np.empty(len(columns))
+        rates[:] = 1 / np.power(self.length_scale, float(self.power))
         values, slopes = self.profile(pairs.distances(*gaps, rates))
         values *= self.amplitude**2
 
@@ -67,20 +69,16 @@ class Stationary(Kernel):
 
         return values, pullback
 
+    def diagonal(self, X: Floats) -> Floats:
+        return self.amplitude**2 * self.profile(np.zeros(len(X)))[0]
+
     def variogram(self, center: Floats, steps: Floats) -> Floats:
         columns, losses = self.active(len(center)), np.zeros(steps.shape)
-        gaps = np.minimum(steps, self._caps(len(center))[:, None])[columns]
+        gaps = np.minimum(steps, _caps(tuple(self.codes), len(center))[:, None])[columns]
         distances = (gaps / np.reshape(self.length_scale, (-1, 1))) ** self.power
         correlations = self.profile(np.r_[0.0, distances.ravel()])[0]
         losses[columns] = (correlations[0] - correlations[1:]).reshape(gaps.shape)
         return self.amplitude**2 * losses
-
-    def _caps(self, width: int) -> Floats:
-        """The largest gap in each input."""
-        caps = np.full(width, _LARGEST)
-        if self.codes:
-            caps[list(self.codes)] = 1.0
-        return caps
 
 
 class SquaredExponential(Stationary):
@@ -119,6 +117,14 @@ class Matern(Stationary):
         values, slopes = scratch(len(distance)), scratch(len(distance))
         compiled.matern(distance, int(2 * self.nu), values, slopes)
         return values, slopes
+
+
+@lru_cache(maxsize=256)
+def _caps(codes: tuple[int, ...], width: int) -> Floats:
+    """The largest gap in each input."""
+    caps = np.full(width, _LARGEST)
+    caps[list(codes)] = 1.0
+    return caps
 
 
 def _exponential(distance: Floats, rate: float) -> tuple[Floats, Floats]:

@@ -35,10 +35,14 @@ class Ramp:
 
     @property
     def slope(self) -> float:
-        return float(np.ptp(self.heights) / (np.ptp(self.knots) or 1.0))
+        return float(self.heights[-1] - self.heights[0]) / (
+            float(self.knots[-1] - self.knots[0]) or 1.0
+        )
 
     def __call__(self, values: Floats) -> Floats:
-        beyond = values - np.clip(values, self.knots[0], self.knots[-1])
+        if len(self.knots) == 2:
+            return self.heights[0] + self.slope * (values - self.knots[0])
+        beyond = values - np.minimum(np.maximum(values, self.knots[0]), self.knots[-1])
         return np.interp(values, self.knots, self.heights) + self.slope * beyond
 
     def _standardized(self, values: Floats) -> "Ramp":

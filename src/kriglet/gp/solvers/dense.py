@@ -140,6 +140,8 @@ class Factor:
 
 def cross_covariance(kernel: Kernel, X: Floats, points: Floats) -> Floats:
     """The kernel between the rows of `X` and `points`, which come from `by_column`."""
+    if len(X) == 1:
+        return kernel.evaluate(Pairs.grid(by_column(X), points))[0][None]
     cross = scratch(len(X), points.shape[1])
 
     def fill(rows: slice) -> None:

@@ -142,6 +142,9 @@ class ExactPosterior:
 
     def _whiten(self, local: Floats, features: Floats) -> Floats:
         """`U⁻ᵀk` for each row, in the place of `local`."""
+        if len(local) == 1:  # for which BLAS's matrix routines would first copy the whole factor
+            cross = local[0] + self._factor.features @ features[0]
+            return blas.dtrsv(self._factor.upper, cross, trans=True)[None]
         cross = local.T
         with threaded_blas(min(local.shape)):
             if features.size:
@@ -151,6 +154,9 @@ class ExactPosterior:
             return blas.dtrsm(1.0, self._factor.upper, cross, trans_a=True, overwrite_b=True).T
 
     def _variance(self, X: Floats, features: Floats, whitened: Floats) -> Floats:
-        prior = self._split.local.diagonal(X) + np.einsum("ij,ij->i", features, features)
-        explained = np.einsum("ij,ij->i", whitened, whitened)
-        return np.maximum(prior - explained, SMALLEST_VARIANCE * prior)
+        prior = self._split.local.diagonal(X) + _squares(features)
+        return np.maximum(prior - _squares(whitened), SMALLEST_VARIANCE * prior)
+
+
+def _squares(rows: Floats) -> Floats:
+    return np.einsum("ij,ij->i", rows, rows)

@@ -19,6 +19,7 @@ class Split:
         self._terms = Sum.parts(kernel)
         self.trends = [term for term in self._terms if isinstance(term, Trend)]
         self.local = Sum(tuple(term for term in self._terms if not isinstance(term, Trend)))
+        self._known_scales: Floats | None = None
 
     def scales(self, widths: list[int]) -> Floats:
         """The prior sd of each basis function's coefficient, given each trend's number of them."""
@@ -27,8 +28,18 @@ class Split:
 
     def features(self, X: Floats, combinations: csr_array | None = None) -> Floats:
         """The basis functions, scaled for standard-normal coefficients, at or across rows."""
-        basis = Basis(self, X)
-        return basis.matrix(self.scales(basis.widths), combinations)
+        if not self.trends:
+            return np.empty((len(X) if combinations is None else combinations.shape[0], 0))
+        if combinations is None:
+            parts, scales = [dense(trend.basis(X)) for trend in self.trends], self._scales(X)
+            features = np.concatenate(parts, axis=1, out=scratch(len(X), len(scales)))
+            return np.multiply(features, scales, out=features)
+        return Basis(self, X).matrix(self._scales(X), combinations)
+
+    def _scales(self, X: Floats) -> Floats:
+        if self._known_scales is None:
+            self._known_scales = self.scales(Basis(self, X[:1]).widths)
+        return self._known_scales
 
     def gradient(self, by_local: Floats, by_scale: Floats, widths: list[int]) -> Floats:
         """Gradients in the local part and in each log scale, in the whole kernel's order."""
