@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kriglet import kernels, lmnn, plots
+    from kriglet.design import suggest
     from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.estimators.least_squares import LeastSquares
     from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
@@ -27,6 +28,7 @@ __all__ = [
     "load",
     "plots",
     "save",
+    "suggest",
 ]
 
 # Names load on first use, so that `kriglet --help` does not wait for the numerical stack.
@@ -40,6 +42,7 @@ _HOMES = {
     "RidgeNeighborsCV": "estimators.ridge_neighbors",
     "load": "storage",
     "save": "storage",
+    "suggest": "design",
 }
 
 

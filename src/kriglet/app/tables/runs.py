@@ -1,0 +1,77 @@
+"""Read a lab's sheet of runs, which may have none yet, and a table of candidates."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from kriglet.app.tables.cells import Cells, open_cells
+from kriglet.app.tables.columns import ColumnReader
+from kriglet.app.tables.names import counted, find_name, name_key
+from kriglet.app.tables.options import ReadOptions
+from kriglet.encoding.text.blanks import NO_NUMBER
+from kriglet.encoding.text.kinds import Kind
+from kriglet.encoding.text.numbers import split_bounds
+from kriglet.runtime.files import PathLike
+
+
+@dataclass
+class Sheet:
+    """A table's cells as they were typed, by line. With no file it has no columns."""
+
+    text: pd.DataFrame = field(default_factory=pd.DataFrame)
+    reader: ColumnReader | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, path: PathLike, options: ReadOptions, expected: Collection[str]) -> "Sheet":
+        try:
+            with open_cells(path, options, expected) as cells:
+                return cls(_rows_if_any(cells), ColumnReader(cells, options), cells.notes)
+        except ValueError as error:
+            if not str(error).endswith("the file is empty"):
+                raise
+        return cls()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.text.columns)
+
+    def name_for(self, typed: str, option: str) -> str:
+        """The column that the user means. A sheet with no runs may lack it as yet."""
+        if self.text.empty and name_key(typed) not in map(name_key, self.names):
+            return typed
+        return find_name(typed, self.names, option)
+
+    def kind_of(self, name: str) -> Kind:
+        """Numbers or categories: a date is no more than a label to a design."""
+        assert self.reader
+        return "number" if self.reader.kind_of(self.text[name]) == "number" else "category"
+
+    def unit_of(self, name: str) -> str:
+        return self.reader.notation(name).unit if self.reader else ""
+
+    def values(self, kinds: Mapping[str, Kind], responses: Sequence[str] = ()) -> pd.DataFrame:
+        """The named columns as numbers or labels. A response such as `<0.5` counts as its limit."""
+        if self.reader is None or self.text.empty:
+            return self.text
+        text = self.text.copy()
+        for name in responses:
+            limits, below, above = split_bounds(self.reader.filled(text[name], NO_NUMBER))
+            text.loc[limits.index, name] = limits
+            if bounded := int((below | above).sum()):
+                self.reader.note(
+                    f"In {name!r}, took {counted(bounded, 'result')} with < or > as its limit."
+                )
+        values = self.reader.convert(text, {**kinds, **dict.fromkeys(responses, "number")})
+        self.reader.refuse_likely_codes(values)
+        return values
+
+
+def _rows_if_any(cells: Cells) -> pd.DataFrame:
+    try:
+        return cells.whole()
+    except ValueError as error:
+        if not str(error).endswith("but no rows"):
+            raise
+    return pd.DataFrame(columns=cells.names)

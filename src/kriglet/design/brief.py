@@ -1,0 +1,187 @@
+"""The arguments of `suggest`, checked: what may be tried, what is wanted, and what has been run."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from kriglet.default.campaign import MOST_RUNS
+from kriglet.design.goals import Limit, Objective, bounds_of, limits_of, listed
+from kriglet.design.space.constraints import Constraint, lone_name, parse
+from kriglet.design.space.factors import Category, Factor, encoded, numbers_in
+from kriglet.design.space.interface import Space
+from kriglet.design.space.ranges import space_of
+from kriglet.design.space.stated import factor_from_range, factors_from_table
+from kriglet.design.space.table import Table
+from kriglet.runtime.arrays import Bools, Floats
+
+# What was weighed out is never quite what was planned.
+_TOLERANCE_OF_RUNS = 0.01
+
+
+@dataclass(frozen=True)
+class Brief:
+    """Attributes
+    ----------
+    runs : the rows of the sheet that give every factor.
+    candidates : those that meet the constraints, in the order of the space's settings.
+    constraints : those that are on the factors alone.
+    """
+
+    runs: pd.DataFrame
+    candidates: pd.DataFrame | None
+    space: Space
+    objectives: list[Objective]
+    limits: list[Limit]
+    constraints: list[Constraint]
+    bounds: dict[str, tuple[float, float]]
+
+    @classmethod
+    def of(
+        cls,
+        runs: Any,
+        objectives: list[Objective],
+        candidates: Any,
+        ranges: Any,
+        texts: Any,
+        bounds: Any,
+    ) -> Self:
+        runs = _frame(runs, "runs")
+        if len(runs) > MOST_RUNS:
+            raise ValueError(f"there are more than {MOST_RUNS:,} runs, the limit; use the best")
+        if (candidates is None) == (ranges is None):
+            raise ValueError("say what may be tried, by either candidates or ranges")
+        wanted = [each.name for each in objectives]
+        if candidates is None:
+            factors = _stated_factors(ranges, wanted)
+            given = [factor.name for factor in factors]
+        else:
+            candidates = _frame(candidates, "candidates")
+            given = [n for n in candidates if n not in wanted and candidates[n].notna().any()]
+            factors = _listed_factors(candidates, given, runs)
+        names = [factor.name for factor in factors]
+        for name in (*wanted, *names) if len(runs) else ():
+            _check_column(name, runs)
+
+        known = list(dict.fromkeys([*given, *wanted, *runs.columns]))
+        if runs.columns.empty:
+            known += _unseen_responses(listed(texts), known)
+        constraints = [each for text in listed(texts) for each in parse(text, known)]
+        on_inputs = [each for each in constraints if set(each.weights) <= set(given)]
+        limits = limits_of(each for each in constraints if each not in on_inputs)
+        _check_numeric(on_inputs, factors)
+        if candidates is None:
+            space = space_of(factors, on_inputs)
+        else:
+            candidates = _meeting(on_inputs, candidates)
+            space = Table(factors, encoded(factors, candidates))
+
+        on_factors = [each for each in on_inputs if set(each.weights) <= set(names)]
+        responses = [*wanted, *(limit.name for limit in limits)]
+        runs = runs.reindex(columns=list(dict.fromkeys([*names, *responses])))
+        runs, bounds = _complete(runs, factors), bounds_of(bounds, responses)
+        return cls(runs, candidates, space, objectives, limits, on_factors, bounds)
+
+    @property
+    def responses(self) -> list[str]:
+        names = [each.name for each in self.objectives] + [each.name for each in self.limits]
+        return list(dict.fromkeys(names))
+
+    def allows(self, settings: Floats) -> Bools:
+        """Whether each setting is within the ranges and the constraints, near enough."""
+        columns = {f.name: each for f, each in zip(self.space.factors, settings.T, strict=True)}
+        checks = [each.holds(columns, _TOLERANCE_OF_RUNS) for each in self.constraints]
+        if self.candidates is None:
+            checks += [factor.covers(columns[factor.name]) for factor in self.space.factors]
+        return np.logical_and.reduce([np.ones(len(settings), dtype=bool), *checks])
+
+
+def _frame(table: Any, what: str) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame | Mapping | list | None):
+        raise TypeError(f"{what} must be a data frame, not {type(table).__name__}")
+    frame = pd.DataFrame(table)
+    if not frame.columns.is_unique:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"the {what} have two columns named {twice!r}")
+    return frame
+
+
+def _stated_factors(ranges: Any, responses: list[str]) -> list[Factor]:
+    if not isinstance(ranges, Mapping) or not ranges:
+        raise ValueError("ranges must give a range for each factor, as in {'dose': (0, 10)}")
+    if both := [name for name in responses if name in ranges]:
+        raise ValueError(f"{both[0]!r} is a response, and cannot have a range too")
+    return [factor_from_range(name, stated) for name, stated in ranges.items()]
+
+
+def _listed_factors(candidates: pd.DataFrame, given: list[str], runs: pd.DataFrame) -> list[Factor]:
+    """The columns that the candidates share with the runs; before any run, perhaps all."""
+    if candidates.empty:
+        raise ValueError("there are no candidates")
+    shared = [name for name in given if name in runs] or (given if runs.empty else [])
+    if not shared:
+        raise ValueError("the candidates and the runs must share a column for each factor")
+    return factors_from_table(candidates, shared)
+
+
+def _check_column(name: str, runs: pd.DataFrame) -> None:
+    if name not in runs:
+        nearest = get_close_matches(str(name), list(map(str, runs.columns)), n=1)
+        hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
+        raise ValueError(f"the runs have no column {name!r}{hint}")
+
+
+def _unseen_responses(texts: Sequence[str], known: list[str]) -> list[str]:
+    """Before there is a sheet, a limit may name a response that nothing else does."""
+    folded = {str(name).casefold() for name in known}
+    names = [n for n in map(lone_name, texts) if n and not _is_spelled_from(n, folded)]
+    for name in dict.fromkeys(names):
+        warnings.warn(f"{name!r} is no factor, so it is taken for a response.", stacklevel=2)
+    return names
+
+
+def _is_spelled_from(name: str, known: set[str]) -> bool:
+    pieces = name.casefold().replace("/", "-").split("-")
+    return name.casefold() in known or any(each.lstrip("0123456789. ") in known for each in pieces)
+
+
+def _check_numeric(constraints: list[Constraint], factors: list[Factor]) -> None:
+    for factor in factors:
+        for each in constraints:
+            if isinstance(factor, Category) and factor.name in each.weights:
+                raise ValueError(
+                    f"cannot use the constraint {each.text!r}: {factor.name!r} is not a number"
+                )
+
+
+def _meeting(constraints: list[Constraint], candidates: pd.DataFrame) -> pd.DataFrame:
+    for done, each in enumerate(constraints):
+        columns = {name: numbers_in(candidates[name]) for name in each.weights}
+        candidates = candidates[each.holds(columns, tolerance=1e-7)]
+        if candidates.empty:
+            others = " and those before it" if done else ""
+            raise ValueError(
+                f"the constraints are impossible: no candidate meets {each.text!r}{others}"
+            )
+    return candidates
+
+
+def _complete(runs: pd.DataFrame, factors: list[Factor]) -> pd.DataFrame:
+    """The runs that give every factor."""
+    wide = [factor.spanning(runs[factor.name]) for factor in factors]
+    is_blank = np.isnan(encoded(wide, runs))
+    results = runs.drop(columns=[factor.name for factor in factors])
+    has_result = np.any([~np.isnan(numbers_in(cells)) for _, cells in results.items()], axis=0)
+    if len(lost := np.flatnonzero(is_blank.any(axis=1) & has_result)):
+        place = "on line" if runs.index.name == "line" else "with index"
+        others = f", and {len(lost) - 1:,} more with a blank factor" if len(lost) > 1 else ""
+        warnings.warn(
+            f"Left out the run {place} {runs.index[lost[0]]}, which has no "
+            f"{factors[is_blank[lost[0]].argmax()].name!r}{others}.",
+            stacklevel=2,
+        )
+    return runs.iloc[np.flatnonzero(~is_blank.any(axis=1))]

@@ -1,0 +1,76 @@
+"""The smooth part of a response: a Gaussian process, tuned to the scores of the runs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from kriglet.default import campaign as policy
+from kriglet.gp.kernels.space import Slot, Space
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.objectives import Family, MarginalLikelihood
+from kriglet.gp.solvers.exact import ExactPosterior, ExactSolver
+from kriglet.gp.solvers.interface import Process
+from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.tuning.problem import Problem
+from kriglet.runtime.arrays import Bools, Floats, spread_sample
+from kriglet.runtime.rows import label_rows
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Attributes
+    ----------
+    sites : the runs, with replicates pooled.
+    noise : the variance of one run's score.
+    fitness : the log density of the scores and the hyperparameters.
+    """
+
+    process: Process
+    sites: Sites
+    noise: float
+    fitness: float
+
+    @classmethod
+    def tuned(cls, X: Floats, scores: Floats, is_category: Bools, is_doubted: Bools) -> Self:
+        """At the most probable hyperparameters. Each has a prior that is centred on its start."""
+        sample = spread_sample(len(X), policy.MOST_TUNED_RUNS)
+        few = _sites(X[sample], scores[sample], is_doubted[sample])
+        kernel, rows = policy.kernel(is_category), X[sample][few.rows]
+        space = Space([*kernel.slots(rows, 1.0), Slot("noise", policy.NOISE_SD, 1.0, True)])
+        family = Family(space, kernel, rows, few, np.ones((len(rows), 1)))
+        objective = MarginalLikelihood(family, ExactSolver().scorer(family.at(space.start)[0]))
+        spreads = np.where(space.is_size, space.prior_sd, policy.LENGTH_SCALE_SPREAD)
+        problem = Problem(objective, space.start, space.lower, space.upper, space.start, spreads)
+        tuning = maximize(problem, 1, policy.TUNING_TOLERANCE, np.random.default_rng(0))
+
+        kernel, (noise_sd,) = family.hyperparameters(tuning.center)
+        sites = _sites(X, scores, is_doubted)
+        variances = sites.variances(np.full(len(sites.rows), noise_sd**2))
+        process = Process(kernel, X[sites.rows], sites.targets, variances)
+        return cls(process, sites, float(noise_sd**2), tuning.starts[0].value)
+
+    def surprises(self, scores: Floats) -> Floats:
+        """How many sds each run lies above what the other settings predict."""
+        alone, of_row = np.arange(len(self.sites.rows)), self.sites.of_row
+        mean, variance = ExactPosterior(self.process).held_out(alone, alone)
+        return (scores - mean[of_row]) / np.sqrt(variance + self.noise + self.sites.known)[of_row]
+
+
+def robust_curve(
+    X: Floats, scores: Floats, is_category: Bools, is_doubted: Bools, wanted: int
+) -> Curve:
+    """The curve, doubting also the one run that fell furthest short, if it looks to have failed."""
+    curve = Curve.tuned(X, scores, is_category, is_doubted)
+    shortfalls = -wanted * curve.surprises(scores)
+    if shortfalls.max() < policy.SURPRISE:
+        return curve
+    rival = Curve.tuned(X, scores, is_category, is_doubted | (shortfalls == shortfalls.max()))
+    return rival if rival.fitness - curve.fitness > policy.LOG_ODDS_AGAINST_FAILURE else curve
+
+
+def _sites(X: Floats, scores: Floats, is_doubted: Bools) -> Sites:
+    # A doubted run stands apart from its replicates, whose scatter it would swamp.
+    labels = 2 * label_rows(X) + is_doubted
+    sites = Sites.of(labels, scores, np.zeros(len(X), dtype=bool), copies_count=True)
+    return replace(sites, known=np.where(is_doubted[sites.rows], policy.DOUBT, 0.0))
