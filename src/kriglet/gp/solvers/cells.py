@@ -15,7 +15,8 @@ _OVERLAP = 4
 _CANDIDATES = 12
 # Centres within this factor of the least squared distance always share, so that ties leave no seam.
 _ALMOST_NEAREST = 1.1
-_NEGLIGIBLE_SHARE = 0.02
+# A cell with less than this of the largest share would cost as much, and change next to nothing.
+_NEGLIGIBLE_SHARE = 0.15
 _DISTANCES_AT_ONCE = 120_000
 
 

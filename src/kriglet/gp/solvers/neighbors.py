@@ -18,16 +18,18 @@ from kriglet.runtime.arrays import Ints
 
 __all__ = ["NeighborSolver", "metric_of"]
 
-_BLOCK_ROWS, _BLOCK_NEIGHBORS = 32, 96
 _SMALLEST_CELL = 320
 # The table's rows times a cell's. The cells' factors take 16 bytes for each.
 _CELL_BUDGET = 32_000_000
 # The fall in log predictive variance that pays for doubling the smallest cells, and the factor by
 # which each further doubling must bring more.
-_PRICE_OF_DOUBLING = 0.04
-_DEARER = 1.25
+_PRICE_OF_DOUBLING = 0.06
+_DEARER = 1.1
 # On real tables, each doubling gains about this share of what the one before did.
 _FADING = 0.75
+# Where distant rows still matter once the near ones are known, small blocks mislead the tuning,
+# and fewer large ones do better. By a cell's rows: the share of the tuning rows, and a block's size.
+_BLOCKS = {320: (1.0, 32, 96), 640: (1.0, 64, 128), 1280: (0.6, 128, 256), 2560: (0.5, 128, 384)}
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
 # The fall in log predictive variance that one more neighbour must bring.
 _PRICE_OF_NEIGHBOR = 1.1e-3
@@ -56,8 +58,8 @@ class NeighborSolver:
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer:
         if _is_trend_alone(process):
             return RegressionScorer(process, folds, self.tuning_rows)
-        shared = max(_BLOCK_NEIGHBORS, self.tuning_neighbors)
-        blocking = Blocking(self.tuning_rows, _BLOCK_ROWS, shared)
+        share, own, shared = _BLOCKS[_worthwhile_cell_rows(self._nearest(process), max(_BLOCKS))]
+        blocking = Blocking(int(share * self.tuning_rows), own, max(shared, self.tuning_neighbors))
         return VecchiaScorer(process, blocking, folds, self.tuning_neighbors)
 
     def condition(self, process: Process) -> Posterior:
