@@ -106,7 +106,7 @@ def same_kernel() -> list[Result]:
             at_least(33),
             f"{ours:.1f} s against {theirs:.0f} s",
         ),
-        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.04)),
+        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.01)),
     ]
 
 
@@ -114,10 +114,13 @@ def predicting() -> list[Result]:
     split = more_split("kings_county")
     model, new = GaussianProcess().fit(split.X, split.y), split.X_test
     results = []
-    for label, with_sd, target in (("means", False, 50_000), ("means with sds", True, 10_000)):
+    for label, with_sd, target, floor in (
+        ("means", False, 50_000, 12_000),
+        ("means with sds", True, 10_000, 3000),
+    ):
         seconds, _ = timed(lambda with_sd=with_sd: model.predict(new, return_std=with_sd), 2)
         name = f"kings_county, from {len(split.y):,} rows: {label} a second"
-        results.append(Result(name, len(new) / seconds, at_least(target), at_least(1000)))
+        results.append(Result(name, len(new) / seconds, at_least(target), at_least(floor)))
     return results
 
 

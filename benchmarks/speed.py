@@ -33,6 +33,7 @@ def run() -> list[Result]:
         *one_likelihood(),
         *default_model(),
         *one_row(),
+        *joint_draws(),
         *memory(),
         *compiling(),
     ]
@@ -44,7 +45,7 @@ def same_kernel() -> list[Result]:
     X, y = small[0].X_test, small[0].y_test
     large = [Split(X[at : at + 1000], y[at : at + 1000], X[2000:], y[2000:]) for at in (0, 1000)]
     results = []
-    for samples, repeats, floor in ((small, 7, 4.5), (large, 2, 6.5)):
+    for samples, repeats, floor in ((small, 7, 8), (large, 2, 8)):
         (ours, error), (theirs, peer_error) = (
             np.mean([_time_and_error(fit, sample, repeats) for sample in samples], axis=0)
             for fit in (_fit_one_kernel, fit_sklearn)
@@ -139,13 +140,21 @@ def one_row() -> list[Result]:
 
     theirs, results = seconds(fit_sklearn(X, y)[-1]), []
     for label, model, target, floor in (
-        ("the same kernel", _fit_one_kernel(X, y), 1, 13),
-        ("the default", GaussianProcess().fit(X, y), 4, 45),
+        ("the same kernel", _fit_one_kernel(X, y), 1, 9),
+        ("the default", GaussianProcess().fit(X, y), 4, 20),
     ):
         name, ours = f"One row from 200, {label}: time over scikit-learn's", seconds(model)
         note = f"{1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms"
         results.append(Result(name, ours / theirs, at_most(target), at_most(floor), note))
     return results
+
+
+def joint_draws() -> list[Result]:
+    rng = np.random.default_rng(0)
+    X, new = rng.normal(size=(500, 4)), rng.normal(size=(10_000, 4))
+    model = GaussianProcess().fit(X, np.sin(X[:, 0]) + X[:, 1] + rng.normal(0, 0.3, 500))
+    seconds, _ = timed(lambda: model.sample_y(new, 10))
+    return [Result("Ten joint draws at 10,000 rows, seconds", seconds, at_most(30), at_most(60))]
 
 
 def memory() -> list[Result]:

@@ -213,3 +213,5 @@ def test_the_size_of_a_neighbourhood_follows_the_kernel(monkeypatch):
     monkeypatch.setattr(neighbors, "_CELL_BUDGET", 2000 * 100)
     assert settled(NeighborSolver(), markov, 1) == NeighborSolver(47)
     assert settled(NeighborSolver(), smooth, 8) == NeighborSolver(383)
+    monkeypatch.setattr(neighbors, "_NEIGHBOR_BUDGET", 2000 * 100**2)
+    assert settled(NeighborSolver(), smooth, 8) == NeighborSolver(95)

@@ -1,6 +1,7 @@
 """The tuners on objectives whose answers are known."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scipy.stats import genpareto, multivariate_normal, truncnorm
 from kriglet.gp.tuning.diagnostics import chain_diagnostics, pareto_k
 from kriglet.gp.tuning.hamiltonian import sample_chains
 from kriglet.gp.tuning.importance import sample_adaptively, sample_prior
-from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.tuning.optimize import ascend, maximize
 from kriglet.gp.tuning.problem import Problem
 
 
@@ -54,6 +55,21 @@ def test_every_start_is_kept_and_reaches_the_mode():
     assert len({tuple(start.initial) for start in tuning.starts}) == 3
     for start in tuning.starts:
         np.testing.assert_allclose(np.log(start.final), mean, atol=1e-4)
+
+
+def test_a_known_curvature_shortens_a_climb_on_more_data():
+    sample, *_ = conjugate(12, 0.3)
+    center, covariance = sample.objective.center + 0.1, sample.objective.covariance / 9
+    end, curvature = ascend(sample, 1e-3)
+    whole = replace(sample, objective=Gaussian(center, covariance), start=np.log(end.final))
+    mode = np.linalg.solve(np.eye(12) + covariance, center)
+    counts = []
+    for known in (None, curvature.scaled(9)):
+        counted = Mock(wraps=whole.objective)
+        found, _ = ascend(replace(whole, objective=counted), 1e-3, known)
+        np.testing.assert_allclose(np.log(found.final), mode, atol=0.01)
+        counts.append(counted.score.call_count)
+    assert counts[1] < 0.7 * counts[0]
 
 
 @pytest.mark.parametrize(

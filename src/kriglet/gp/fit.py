@@ -118,6 +118,12 @@ class Fit:
     def theta(self) -> Floats:
         return self.tuning.center
 
+    def restarted(self) -> "Fit":
+        """The fit back at its starting values."""
+        space = self.family.space
+        tuning = Tuning(np.exp(np.clip(space.start, space.lower, space.upper))[None])
+        return replace(self, tuning=tuning, curvature=None)
+
     def marginal_likelihood(self) -> MarginalLikelihood:
         return MarginalLikelihood(self.family, self.solver.scorer(self.family.at(self.theta)[0]))
 

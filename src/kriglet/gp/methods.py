@@ -21,6 +21,8 @@ _MOST_ROUNDS = 40
 _SETTLED_DRIFT = 0.004
 # A sketch only has to get the hyperparameters, and so the metric, about right.
 _ROUGH_TOLERANCE = 6.0
+# Between two optima of sketches, a smaller difference in log likelihood is chance.
+_CLEAR_LEAD = 30.0
 _MOST_FOR_IMPORTANCE = 6
 # The sd of a log hyperparameter that must be sampled, and was given no prior.
 _VAGUE_PRIOR_SD = 2.0
@@ -72,16 +74,32 @@ def climb(fit: Fit, plan: Plan, rounds: int | None = None, revise: bool = True) 
     fit = fit.revised(sweeps)
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
-    if is_sketched and (sketch := fit.solver.sketch(fit.family.at(fit.theta)[0])):
-        rough = replace(plan, tolerance=max(plan.tolerance, _ROUGH_TOLERANCE))
-        fit = _climbed(fit, MarginalLikelihood(fit.family, sketch), rough).revised(sweeps)
-        plan = replace(plan, starts=1)
+    if is_sketched and (sketched := _sketched(fit, plan)):
+        fit, plan = sketched.revised(sweeps), replace(plan, starts=1)
     for _ in range(min(max(_STAND_IN_WORK // len(fit.family.X), 6), _MOST_ROUNDS)):
         before, fit = fit, _climbed(fit, fit.marginal_likelihood(), plan).revised(sweeps)
         plan = replace(plan, starts=1)
         if _drift(before, fit) < _SETTLED_DRIFT:
             break
     return fit
+
+
+def _sketched(fit: Fit, plan: Plan) -> Fit | None:
+    """The optimum of the solver's sketch, if it has one.
+
+    A start from a small sample takes fine structure for noise, and then finds neighbours that bear
+    it out. So a fresh start is its rival, and each is judged on both sets of neighbours.
+    """
+    plan, origins = replace(plan, tolerance=max(plan.tolerance, _ROUGH_TOLERANCE)), [fit]
+    if fit.solver.uses_neighbors and not np.allclose(fit.theta, (fresh := fit.restarted()).theta):
+        origins.append(fresh)
+    scorers = (fit.solver.sketch(each.family.at(each.theta)[0]) for each in origins)
+    sketches = [MarginalLikelihood(fit.family, scorer) for scorer in scorers if scorer]
+    ends = [_climbed(*pair, plan) for pair in zip(origins, sketches, strict=False)]
+    if len(ends) < 2:
+        return ends[0] if ends else None
+    given, rival = (sum(fit.problem(each).score(end.theta)[0] for each in sketches) for end in ends)
+    return ends[int(rival > given + _CLEAR_LEAD)]
 
 
 def _climbed(fit: Fit, objective: MarginalLikelihood, plan: Plan) -> Fit:

@@ -28,9 +28,11 @@ _DEARER = 1.1
 # On real tables, each doubling gains about this share of what the one before did.
 _FADING = 0.75
 # Where distant rows still matter once the near ones are known, small blocks mislead the tuning,
-# and fewer large ones do better. By a cell's rows: the share of the tuning rows, and a block's size.
+# and fewer large ones do better. By a cell's rows: the share of tuning rows, and a block's size.
 _BLOCKS = {320: (1.0, 32, 96), 640: (1.0, 64, 128), 1280: (0.6, 128, 256), 2560: (0.5, 128, 384)}
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
+# The table's rows times the square of their neighbours, which is the work of holding each out.
+_NEIGHBOR_BUDGET = 3e9
 # The fall in log predictive variance that one more neighbour must bring.
 _PRICE_OF_NEIGHBOR = 1.1e-3
 
@@ -74,7 +76,7 @@ class NeighborSolver:
             return self
         probe, rows = self._nearest(process), len(process.X)
         if not _has_room_for_cells(process):
-            return replace(self, neighbors=_worthwhile_neighbors(probe))
+            return replace(self, neighbors=_worthwhile_neighbors(probe, _NEIGHBOR_BUDGET / rows))
         cell_rows = _worthwhile_cell_rows(probe, _CELL_BUDGET // rows)
         if rows <= min(2 * cell_rows, self.exact_rows):
             return ExactSolver()
@@ -106,10 +108,11 @@ def _worthwhile_cell_rows(probe: NearestPosterior, most: int) -> int:
     return min(rows, most)
 
 
-def _worthwhile_neighbors(probe: NearestPosterior) -> int:
+def _worthwhile_neighbors(probe: NearestPosterior, most_work: float) -> int:
     """The fewest neighbours beyond which the model itself expects little gain."""
-    variances = map(probe.log_variance, _NEIGHBOR_COUNTS)
-    for count, (fewer, more) in zip(_NEIGHBOR_COUNTS, pairwise(variances), strict=False):
-        if fewer - more < _PRICE_OF_NEIGHBOR * count:
-            return count
+    for fewer, more in pairwise(_NEIGHBOR_COUNTS):
+        if more**2 > most_work:
+            return fewer
+        if probe.log_variance(fewer) - probe.log_variance(more) < _PRICE_OF_NEIGHBOR * fewer:
+            return fewer
     return _NEIGHBOR_COUNTS[-1]
