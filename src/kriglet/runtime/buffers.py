@@ -18,6 +18,9 @@ _SHELVES: dict[int, deque[memoryview]] = {
     power: deque(maxlen=_SHELF_BYTES >> power)
     for power in range(_SMALLEST_POWER, _SHELF_BYTES.bit_length() - 1)
 }
+# Blocks in use, each with the weak reference that says when it is free, and its shelf.
+_Loans = dict[int, tuple[object, deque[memoryview], memoryview]]
+_LENT: _Loans = {}
 
 
 def aligned(size: int) -> Floats:
@@ -38,5 +41,12 @@ def scratch(*shape: int) -> Floats:
         block = aligned(2**power // 8).data
     # Views keep this array alive, and not only the block, because the block is no array.
     array = np.frombuffer(block, count=size)
-    weakref.finalize(array, _SHELVES[power].append, block)
+    watcher = weakref.ref(array, _put_back)
+    _LENT[id(watcher)] = watcher, _SHELVES[power], block
     return array.reshape(shape)
+
+
+def _put_back(watcher: object, lent: _Loans = _LENT) -> None:
+    # `lent` is bound here because arrays may outlive the module, at the interpreter's exit.
+    _, shelf, block = lent.pop(id(watcher))
+    shelf.append(block)

@@ -29,7 +29,7 @@ _DEARER = 1.1
 _FADING = 0.75
 # Where distant rows still matter once the near ones are known, small blocks mislead the tuning,
 # and fewer large ones do better. By a cell's rows: the share of tuning rows, and a block's size.
-_BLOCKS = {320: (1.0, 32, 96), 640: (1.0, 64, 128), 1280: (0.6, 128, 256), 2560: (0.5, 128, 384)}
+_BLOCKS = {320: (1.0, 32, 96), 640: (1.0, 32, 96), 1280: (1.0, 64, 128), 2560: (0.5, 128, 384)}
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
 # The table's rows times the square of their neighbours, which is the work of holding each out.
 _NEIGHBOR_BUDGET = 3e9
