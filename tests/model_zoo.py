@@ -88,10 +88,26 @@ def own_kernel():
 
 
 def calendar():
-    """The same days of every year, and an input that never varies."""
-    table = houses(36).assign(rooms=3.0)
-    table["sold"] = pd.to_datetime([f"{2020 + row % 3}-03-{1 + row // 3}" for row in range(36)])
+    """A series with holidays, and an input that never varies."""
+    table = houses(40).assign(rooms=3.0, sold=pd.date_range("2021-12-01", periods=40))
+    return GaussianProcess(holidays="CH-ZH").fit(table.drop(columns="price"), table.price)
+
+
+def panel():
+    table = houses(45).assign(town=np.repeat(["Bern", "Genève", "Zürich"], 15))
+    table["sold"] = np.tile(pd.date_range("2020-01-01", periods=15, freq="2MS"), 3)
     return GaussianProcess().fit(table.drop(columns="price"), table.price)
+
+
+def mapped():
+    return _fitted(GaussianProcess(time=None, coordinates=("area", "rooms")))
+
+
+def two_responses():
+    """The second follows the first, and is seldom measured."""
+    table = houses(40)
+    both = pd.DataFrame({"price": table.price, "tax": table.price[:8] / 50})
+    return GaussianProcess().fit(table.drop(columns="price"), both)
 
 
 def copies():
@@ -146,6 +162,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 
 _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
+    *(panel, mapped, two_responses),
     *(count, binary, bounded, amount_in_two_parts),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),

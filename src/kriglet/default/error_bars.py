@@ -1,11 +1,12 @@
 """The width and tails of a model's errors, regressed on its held-out residuals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kriglet.distributions import student
 from kriglet.gp.fit import Fit
+from kriglet.gp.maps.ramp import Ramp
 from kriglet.gp.solvers.neighbors import metric_of
 from kriglet.model.calibration import Calibration
 from kriglet.model.holdout import Holdout
@@ -24,7 +25,7 @@ _PRICE_OF_FEATURE = 1.2
 
 
 @dataclass(frozen=True)
-class _Residuals:
+class Residuals:
     """Held-out residuals on the latent scale, with the variances that were claimed for them.
 
     `weights` sum to one over a site, which has `replicates` independent responses on average.
@@ -52,7 +53,7 @@ def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
     rows = np.flatnonzero(~fit.targets.left_out)
     rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
     belief = belief._replace(noise=belief.noise / data.exposure).take(rows)
-    residuals = _Residuals(
+    residuals = Residuals(
         errors[rows],
         belief.variance + belief.noise + 1e-300,
         sites.known[sites.of_row[rows]],
@@ -69,7 +70,18 @@ def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
     return Calibration(float(level), dof, unevenness, known=float(sites.known.mean()))
 
 
-def _best_shape(residuals: _Residuals, features: Floats) -> tuple[float, Floats]:
+def growth_of(residuals: Residuals, reach: Floats, dof: float) -> Ramp:
+    """The log of a further factor on the scale, as a line in the `reach` of the rows."""
+    ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
+    design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
+    # The regression expects a t's scale to be under its sd, and these variances are of a scale.
+    shift = 0.5 * np.log(student.variance(dof))
+    residuals = replace(residuals, variance=residuals.variance * np.exp(2 * shift))
+    level, slope = _regress(residuals, design, dof, np.array([-shift, 0.0]))[0]
+    return Ramp(ends, level + shift + slope * (ends - center) / spread)
+
+
+def _best_shape(residuals: Residuals, features: Floats) -> tuple[float, Floats]:
     """The best of an even or uneven scale, with normal or heavy tails."""
     design, options = np.column_stack([np.ones(len(features)), features]), []
     for width in (1, design.shape[1]):
@@ -84,7 +96,7 @@ def _best_shape(residuals: _Residuals, features: Floats) -> tuple[float, Floats]
 
 
 def _regress(
-    residuals: _Residuals, design: Floats, dof: float, start: Floats
+    residuals: Residuals, design: Floats, dof: float, start: Floats
 ) -> tuple[Floats, float]:
     """Fisher scoring for the coefficients of the log scale; also the log posterior reached."""
     weights, censored = residuals.weights, np.flatnonzero(residuals.side)

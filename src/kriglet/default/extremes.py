@@ -4,16 +4,22 @@ A response is either usual or a stray, and strays strike rows independently. So 
 that is the likelier account of it, and if its neighbours do not share its excess.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit, logit, ndtr
-from scipy.stats import binom, norm
+from scipy.special import expit, logit, ndtr, ndtri
+from scipy.stats import binom, norm, rankdata
 
 from kriglet.default.task import Wishes
 from kriglet.distributions.predictive import UNBOUNDED
+from kriglet.gp.solvers.neighbors import metric_of
 from kriglet.gp.solvers.search import Search
+from kriglet.model.locality import FAR
+from kriglet.model.member import Member
 from kriglet.model.model import Model
+from kriglet.model.panel import PanelMember
+from kriglet.model.process import ProcessMember
 from kriglet.model.strays import Strays
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
@@ -34,9 +40,22 @@ _AGREEMENT = 0.4
 # Agreement is believed if chance would bring as much to fewer than this share of tables.
 _COINCIDENCE = 0.04
 
+# The normal score that the rows beside strays must pass on average, by two standard errors.
+_RIM = 0.5
+
 _MOST_COMPONENTS = 6
 # The next stray's excess is within about this share of one that was seen.
 _RELATIVE_WIDTH = 0.25
+
+
+def search_of(members: Sequence[Member]) -> Search:
+    """The training rows, in the metric that the first process among the members has learned."""
+    member = next(each for each in members if isinstance(each, ProcessMember | PanelMember))
+    X = member.inputs(member.data.matrix)
+    if isinstance(member, ProcessMember):
+        return Search(metric_of(member.process(), FAR)(X))
+    points = metric_of(member.process(int(X[member.sites.rows[0], member.series])), FAR)(X)
+    return Search(np.c_[points, 2 * np.ptp(points) * X[:, member.series]])
 
 
 def find_strays(model: Model, search: Search) -> Bools:
@@ -48,6 +67,18 @@ def find_strays(model: Model, search: Search) -> Bools:
     if len(suspects):
         strays[suspects] = ~_borne_out(model, search, suspects, signs)
     return strays
+
+
+def are_foreshadowed(model: Model, search: Search) -> bool:
+    """Whether the row beside each stray errs its way more than most, as a peak's rim would."""
+    data, strays = model.data, model.strays.rows
+    usual = np.setdiff1d(np.arange(len(data)), strays)
+    belief = model.stack.held_out(model.holdout, np.arange(len(data)))
+    errors = np.nan_to_num(model.likelihood.transform.forward(data.rate) - belief.mean[:, 0])
+    scores = ndtri(rankdata(errors[usual]) / (len(usual) + 1))
+    beside = Search(search.points[usual]).nearest(search.points[strays], 1)[:, 0]
+    lean = np.mean(np.sign(errors[strays]) * scores[beside])
+    return bool(lean - 2 / np.sqrt(len(strays)) > _RIM)
 
 
 def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:

@@ -77,6 +77,8 @@ def _with_natural_bounds(trial: Trial, task: Task, y: Floats) -> Trial:
 def _with_best_smoothness(trial: Trial) -> Trial:
     """Where errors are small or repeats exact, see whether a function with no noise does better."""
     are_exact = noise.repeats_are_exact(trial.fit)
+    if trial.task.axes.columns:  # a series or a map has terms of its own for every scale
+        return trial
     if not (are_exact or trial.task.wishes.is_noise_free or _errors(trial).std() < _NEARLY_EXACT):
         return trial
     rival = trial.again(members.smooth_variant(trial.fit.recipe), warm=False)
@@ -91,7 +93,8 @@ def _with_uneven_noise(trial: Trial) -> Trial:
     belief, exact = trial.member.held_out(trial.task.holdout).take(sites.rows), sites.slack == 0
     z = _errors(trial) / np.sqrt(belief.variance + belief.noise + sites.known)[exact]
     matrix = trial.task.data.matrix[sites.rows[exact]]
-    slopes = noise.find_slopes(matrix, trial.task.filler.numeric.tolist(), z)
+    columns = np.setdiff1d(trial.task.filler.numeric, trial.task.axes.coordinates).tolist()
+    slopes = noise.find_slopes(matrix, columns, z)
     if not slopes:
         return trial
     return better(trial, trial.again(replace(recipe, noise=replace(recipe.noise, slopes=slopes))))

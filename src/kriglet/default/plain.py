@@ -29,7 +29,7 @@ def train_plain(
         task.data,
         _likelihood(task, is_centered),
         left_out=np.zeros(len(task.data), dtype=bool),
-        copies_count=is_fixed or getattr(noise, "fixed", False),
+        copies_count=task.wishes.copies_count,
     )
     solver = effort.solver_for(targets, task.wishes)
     start = Fit.begin(Recipe("your kernel", design, kernel, noise), targets, solver, None, is_fixed)

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kriglet.default import effort, members
+from kriglet.default import effort, members, places
 from kriglet.default.directions import projection
+from kriglet.default.members import Recipes
 from kriglet.default.pilot import pilot_rows, pilot_task
 from kriglet.default.trials import Trial
 from kriglet.default.views import LOGS
 from kriglet.default.weights import stack_weights
 from kriglet.gp.fit import Fit, Recipe
+from kriglet.gp.kernels import Sum
 from kriglet.gp.maps.view import View
 from kriglet.gp.methods import Plan, climb
 from kriglet.gp.solvers.exact import ExactSolver
@@ -34,28 +36,42 @@ class Sibling(NamedTuple):
     member: ProcessMember
 
 
-def siblings(first: Trial, recipes: list[Recipe], others: Sequence[Member]) -> list[Sibling]:
-    """Tuned to the first's targets, under the noise that it settled on. It is of `recipes[0]`."""
+def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[Sibling]:
+    """Tuned to the first's targets, under the noise that it settled on."""
     task, own = first.task, first.fit.recipe
+    variants, rivals = (
+        [replace(recipe, noise=own.noise, noise_sd=own.noise_sd) for recipe in listed]
+        for listed in (recipes.variants, [*recipes.rivals, *_projected(first, recipes)])
+    )
     if stack_weights(first.fit, [first.member, *others], task.holdout)[0] < _WORTH_HELPING:
-        return []
-    rivals = [
-        replace(recipe, noise=own.noise, noise_sd=own.noise_sd)
-        for recipe in (*recipes[1:], *_projected(first, recipes))
-    ]
+        rivals = []
+    if task.axes.coordinates and not recipes.rivals:
+        directional = _on_pilot(first, places.in_all_directions(own, task)).fit
+        variants.append(places.stretched(own, directional))
     jobs: list[tuple[Recipe, Fit | None]] = [(recipe, None) for recipe in rivals]
-    if len(task.data) > _CHEAP_ROWS:
+    if rivals and len(task.data) > _CHEAP_ROWS:
         jobs = [(warm.recipe, warm) for warm in _auditioned(first, rivals)]
+    for recipe in variants:
+        is_alike = recipe.kernel.gradient_length() >= own.kernel.gradient_length() - 1
+        jobs.append((recipe, first.fit if is_alike else None))
     found = map_threads(partial(_tuned, first), jobs)
-    if task.wishes.is_noise_free or own.name == members.SMOOTH:
+    effects = members.main_effects(own)
+    if (
+        task.wishes.is_noise_free
+        or own.name == members.SMOOTH
+        or len(Sum.parts(effects.kernel)) < 2
+    ):
         return found
     # With no local part, this solver is exact, and takes no time.
-    start = Fit.begin(members.main_effects(own), first.fit.targets, NeighborSolver())
+    start = Fit.begin(effects, first.fit.targets, NeighborSolver())
     return [*found, _sibling(climb(start, _plan(first), rounds=1, revise=False), task.holdout)]
 
 
-def _projected(first: Trial, recipes: list[Recipe]) -> list[Recipe]:
-    recipe = next((each for each in recipes if each.name == LOGS), recipes[0])
+def _projected(first: Trial, recipes: Recipes) -> list[Recipe]:
+    if first.task.axes.columns and not recipes.rivals:
+        return []
+    usual = recipes.rivals[0] if first.task.axes.columns else recipes.first
+    recipe = next((each for each in recipes.rivals if each.name == LOGS), usual)
     assert isinstance(recipe.inputs, View)
     matrix = first.task.data.matrix
     found = projection(first.member, recipe.inputs, matrix)
@@ -64,18 +80,17 @@ def _projected(first: Trial, recipes: list[Recipe]) -> list[Recipe]:
 
 def _auditioned(first: Trial, rivals: list[Recipe]) -> list[Fit]:
     """The rivals that earn most weight beside the first on the pilot's rows, as tuned there."""
+    recipes = [first.fit.recipe, *rivals]
+    fits, tried = zip(*map_threads(partial(_on_pilot, first), recipes), strict=True)
+    weights = stack_weights(fits[0], tried, Holdout(np.arange(len(fits[0].targets.data))))[1:]
+    return [fits[1 + at] for at in np.argsort(-weights)[:_MOST_SIBLINGS] if weights[at]]
+
+
+def _on_pilot(first: Trial, recipe: Recipe) -> Sibling:
     targets = first.fit.targets.take(pilot_rows(first.task))
     plan = replace(pilot_task(first.task).plan, method="likelihood")
-    holdout = Holdout(np.arange(len(targets.data)))
-
-    def try_out(recipe: Recipe) -> Sibling:
-        return _sibling(
-            climb(Fit.begin(recipe, targets, ExactSolver()), plan, revise=False), holdout
-        )
-
-    fits, tried = zip(*map_threads(try_out, [first.fit.recipe, *rivals]), strict=True)
-    weights = stack_weights(fits[0], tried, holdout)[1:]
-    return [fits[1 + at] for at in np.argsort(-weights)[:_MOST_SIBLINGS] if weights[at]]
+    fit = climb(Fit.begin(recipe, targets, ExactSolver()), plan, revise=False)
+    return Sibling(fit, ProcessMember.of(fit, fit.theta))
 
 
 def _tuned(first: Trial, job: tuple[Recipe, Fit | None]) -> Sibling:

@@ -1,6 +1,6 @@
 """What a model is trained from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.fit import Fit
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import Plan
+from kriglet.model.axes import Axes
 from kriglet.model.holdout import Holdout
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Ints
@@ -26,8 +27,11 @@ class Wishes:
     outliers: str = "auto"
     solver: str = "auto"
     n_neighbors: int | None = None
+    holidays: str | None = None
     is_noise_free: bool = False
     has_exposure: bool = False
+    # Under a noise that the user has fixed, an exact copy of a row is a measurement too.
+    copies_count: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Task:
     filler: BlankFiller
     wishes: Wishes
     plan: Plan
+    axes: Axes = field(default_factory=Axes)
 
     def take(self, rows: Ints) -> "Task":
         folds = [rows.searchsorted(fold[np.isin(fold, rows)]) for fold in self.plan.folds]

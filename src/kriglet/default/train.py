@@ -1,28 +1,33 @@
 """The default model, from a task to its trained form."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default import members, noise, response
+from kriglet.default import effort, extremes, members, noise, response
 from kriglet.default.allowance import with_allowance
 from kriglet.default.assembly import assemble
+from kriglet.default.beyond import beyond
 from kriglet.default.means import steadied
+from kriglet.default.panel import Panel
 from kriglet.default.pilot import choose, pilot_rows
 from kriglet.default.siblings import siblings
 from kriglet.default.task import Task, Trained
 from kriglet.default.trees import trees_for
 from kriglet.default.trials import Trial, beats, unless_borne_out
-from kriglet.gp.fit import Fit, Recipe
+from kriglet.gp.fit import Fit, Targets
 from kriglet.gp.methods import tune
+from kriglet.model.member import Member
 from kriglet.model.model import Model
 from kriglet.model.process import ProcessMember
 from kriglet.model.two_part import TwoPart, events
 from kriglet.runtime import progress
-from kriglet.runtime.arrays import Ints
+from kriglet.runtime.arrays import Bools, Ints
 
 # With fewer zeros or fewer positive rows than this, a model of each has too little to go on.
 _FEWEST_OF_A_PART = 15
+_PANEL_SWEEPS = 4
 
 
 def train_default(task: Task) -> Trained:
@@ -35,14 +40,16 @@ def train_default(task: Task) -> Trained:
             and not task.data.y.all()
         ):
             return _in_two_parts(task)
-        pilot = choose(task, recipes[0])
+        pilot = choose(task, recipes.first)
         if _suits_two_parts(task, pilot):
             return _in_two_parts(task)
         model, fit = _in_full(task, recipes, pilot)
         return Trained(model, fit)
 
 
-def _in_full(task: Task, recipes: list[Recipe], pilot: Trial) -> tuple[Model, Fit]:
+def _in_full(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model, Fit]:
+    if task.axes.series is not None:
+        return _as_panel(task, recipes, pilot)
     left_out = np.zeros(len(task.data), dtype=bool)
     left_out[pilot_rows(task)] = pilot.left_out
     first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit)
@@ -56,7 +63,34 @@ def _in_full(task: Task, recipes: list[Recipe], pilot: Trial) -> tuple[Model, Fi
     model = steadied(assemble(task, fits, [*tuned, *others]))
     calibration = with_allowance(model, fits[0])
     shared_noise = noise.shared_noise(fits[0], model)
-    return replace(model, calibration=calibration, shared_noise=shared_noise), fits[0]
+    model = replace(model, calibration=calibration, shared_noise=shared_noise)
+    return _with_beyond(task, model, fits[0], [*tuned, *others]), fits[0]
+
+
+def _as_panel(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model, Fit]:
+    """One process for the whole table sets the targets, and each series then gets its own."""
+
+    def trained(left_out: Bools) -> tuple[Model, Fit, Sequence[Member]]:
+        targets = Targets.of(task.data, pilot.likelihood, left_out)
+        solver = effort.solver_for(targets, task.wishes)
+        whole = Fit.begin(pilot.fit.recipe, targets, solver, pilot.fit).revised(_PANEL_SWEEPS)
+        tuned = Panel.of(task, whole.targets).members(recipes.variants)
+        return assemble(task, [whole], tuned), whole, tuned
+
+    strays = np.zeros(len(task.data), dtype=bool)
+    strays[pilot_rows(task)] = pilot.left_out & ~np.isfinite(
+        pilot.likelihood.transform.forward(pilot.task.data.rate)
+    )
+    model, whole, tuned = trained(strays)
+    if task.wishes.outliers != "keep" and model.kind != "binary":
+        found = extremes.find_strays(model, extremes.search_of(tuned))
+        if np.any(found != strays):
+            model, whole, tuned = trained(found)
+    return _with_beyond(task, model, whole, tuned), whole
+
+
+def _with_beyond(task: Task, model: Model, first: Fit, tuned: Sequence[Member]) -> Model:
+    return replace(model, beyond=tuple(beyond(task, model, first.targets.sites, tuned)))
 
 
 def _screened_if_better(believer: Trial) -> Trial:
@@ -72,7 +106,7 @@ def _suits_two_parts(task: Task, pilot: Trial) -> bool:
     if pilot.model.kind != "amount" or not (has_both and is_free) or task.data.known_sd.any():
         return False
     chance, size = (
-        choose(part, members.recipes(part)[0]).model
+        choose(part, members.recipes(part).first).model
         for part in (_chance_task(pilot.task), _size_task(pilot.task))
     )
     return not beats(pilot.model, TwoPart(pilot.task.data, chance, size))
@@ -88,7 +122,7 @@ def _in_two_parts(task: Task) -> Trained:
 
 def _one_part(task: Task) -> tuple[Model, Fit]:
     recipes = members.recipes(task)
-    return _in_full(task, recipes, choose(task, recipes[0]))
+    return _in_full(task, recipes, choose(task, recipes.first))
 
 
 def _positive(task: Task) -> Ints:

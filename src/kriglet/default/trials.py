@@ -12,9 +12,6 @@ from kriglet.gp.fit import Fit, Recipe, Targets
 from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.methods import climb
-from kriglet.gp.solvers.neighbors import metric_of
-from kriglet.gp.solvers.search import Search
-from kriglet.model.locality import FAR
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
@@ -81,9 +78,8 @@ class Trial:
         trial, data, wishes = self, self.task.data, self.task.wishes
         has_none = wishes.outliers == "keep" or wishes.is_noise_free or self.model.kind == "binary"
         for _ in range(0 if has_none or len(data) < extremes.FEWEST_ROWS else _SCREENING_ROUNDS):
-            metric = metric_of(trial.member.process(), FAR)
-            search = Search(metric(trial.fit.recipe.inputs(data.matrix)))
-            strays, before = extremes.find_strays(trial.model, search), trial.left_out
+            strays = extremes.find_strays(trial.model, extremes.search_of([trial.member]))
+            before = trial.left_out
             if np.array_equal(strays, before) or not np.ptp(data.rate[~strays]):
                 break
             # Hyperparameters that were bent to explain gross errors are a poor place to start.
@@ -112,10 +108,12 @@ def better(holder: Trial, rival: Trial) -> Trial:
 
 
 def unless_borne_out(doubter: Trial, believer: Trial) -> Trial:
-    """The believer, if with every row in its curve it foresees the doubter's strays well enough.
+    """The believer, if the doubter's strays are foreshadowed, or if it foresees them well enough.
 
     Density hardly feels how far off an extreme is. The ranked probability score does.
     """
+    if extremes.are_foreshadowed(doubter.model, extremes.search_of([doubter.member])):
+        return believer
     strays = np.flatnonzero(doubter.left_out)
     usual = np.flatnonzero(~doubter.left_out)
     sample = usual[spread_sample(len(usual), _RANKED_ROWS)]

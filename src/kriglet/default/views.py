@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.stats import skew
+from scipy.spatial.transform import Rotation
+from scipy.stats import rankdata, skew
 
+from kriglet.default.calendar import YEAR, calendar
 from kriglet.default.task import Task
-from kriglet.gp.maps.features import CalendarDay, Cycle, Departure, Feature
+from kriglet.gp.maps.features import Departure, Feature
+from kriglet.gp.maps.ground import Ground, embedded
 from kriglet.gp.maps.ramp import Logarithm, Ramp
 from kriglet.gp.maps.view import View
 from kriglet.runtime.arrays import Floats, spread_sample
 
-YEAR = 365.2425
-PERIODS = {YEAR: "yearly", 7.0: "weekly", 1.0: "daily"}
 LOGS = "logs of skewed inputs"
 
 _LEARNING_ROWS = 200_000
@@ -42,11 +43,17 @@ RAMPS: dict[str, Callable[[Floats], Ramp | Logarithm]] = {
 def views(task: Task) -> dict[str, View]:
     """Each of the `RAMPS` that tells the rows apart in a way of its own."""
     filler, matrix = task.filler, task.data.matrix
-    filled = filler.fill(matrix[spread_sample(len(matrix), _LEARNING_ROWS)])
+    rows = spread_sample(len(matrix), _LEARNING_ROWS)
+    filled = filler.fill(matrix[rows])
+    ground = _ground(task, filled, task.data.rate[rows]) if task.axes.coordinates else None
+    if ground:
+        filled[:, ground.columns] = ground.points(filled)[:, :2]
     features, probe = tuple(_features(task)), matrix[spread_sample(len(matrix), 2000)]
     found: dict[str, View] = {}
     for name, ramp in RAMPS.items():
-        view = View(filler, tuple(ramp(filled[:, each]) for each in filler.numeric), features)
+        view = View(
+            filler, tuple(ramp(filled[:, each]) for each in filler.numeric), features, ground
+        )
         gaps = (np.std(view(probe) - other(probe), axis=0).max() for other in found.values())
         if all(gap >= _ALIKE for gap in gaps):
             found[name] = view
@@ -59,15 +66,24 @@ def _features(task: Task) -> Iterator[Feature]:
         if (value := float(np.nanmin(values))) == np.nanmax(values):
             size = {"number": abs(value) or 1.0, "date": YEAR, "category": 1.0}[column.kind]
             yield Departure(position, value, _LARGE_CHANGE * size)
-        elif column.kind == "date":
-            yield from _calendar(position, np.unique(values[~np.isnan(values)]))
+        elif column.kind == "date" or position == task.axes.time:
+            yield from calendar(task, position)
 
 
-def _calendar(position: int, days: Floats) -> Iterator[Feature]:
-    """What the dates are long enough and fine enough to show."""
-    span, step = np.ptp(days), np.quantile(np.diff(days), 0.1)
-    for period in PERIODS:
-        if len(days) > 3 and span > 1.5 * period and step < 0.6 * period:
-            yield Cycle(position, period)
-    if len(days) > 1.5 * len(np.unique(CalendarDay(position)(days))) and step <= 1 < span / YEAR:
-        yield CalendarDay(position)
+def _ground(task: Task, filled: Floats, y: Floats) -> Ground:
+    """East, north and up on a sphere. A plane has no north, so the response's slope stands in."""
+    axes = task.axes
+    points = embedded(filled[:, axes.coordinates], axes.is_spherical)
+    origin = points.mean(axis=0)
+    if axes.is_spherical:
+        longitude, latitude = (
+            np.arctan2(*origin[1::-1]),
+            np.arctan2(origin[2], np.hypot(*origin[:2])),
+        )
+        frame = Rotation.from_euler("xz", [np.pi / 2 - latitude, np.pi / 2 + longitude]).as_matrix()
+    else:
+        east, north = np.linalg.lstsq(points - origin, rankdata(y) - (len(y) + 1) / 2)[0]
+        frame = Rotation.from_euler("z", np.arctan2(north, east)).as_matrix()[:2, :2]
+        frame[:, 1] *= np.sign(skew((points - origin) @ frame[:, 1])) or 1.0
+    radius = np.sqrt(np.mean(np.sum((points - origin) ** 2, axis=1)) / 2)
+    return Ground(axes.coordinates, axes.is_spherical, origin, frame / radius, np.eye(len(frame)))

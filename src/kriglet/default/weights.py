@@ -9,7 +9,7 @@ from scipy.special import softmax
 from kriglet.gp.fit import Fit
 from kriglet.model.holdout import Holdout
 from kriglet.model.member import Member
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Bools, Floats
 
 # A member with less weight than this is not worth its share of every prediction's time.
 _LEAST_WEIGHT = 0.06
@@ -30,18 +30,24 @@ def stack_weights(first: Fit, members: Sequence[Member], holdout: Holdout) -> Fl
     usual = np.mean(
         [belief.variance + belief.noise for belief in beliefs], where=has_doubt[:, None]
     )
-    products = errors / (usual + sites.known + sites.slack) @ errors.T + 1e-300
+    products = errors / (usual + sites.known + sites.slack) @ errors.T
     pull = 1 + _PULL_PER_HYPERPARAMETER * len(first.theta)
+    return least_error_weights(products, len(sites.rows), pull, has_doubt)
+
+
+def least_error_weights(products: Floats, evidence: float, pull: float, has_doubt: Bools) -> Floats:
+    """From the `products` of the members' errors, which are worth `evidence` independent ones."""
+    products = products + 1e-300
 
     def loss(logits: Floats) -> tuple[float, Floats]:
         weights = softmax(logits)
         squares = weights @ products @ weights
-        value = len(sites.rows) / 2 * np.log(squares) - pull * np.log(weights).sum()
-        slopes = len(sites.rows) * weights * (products @ weights) / squares - pull
+        value = evidence / 2 * np.log(squares) - pull * np.log(weights).sum()
+        slopes = evidence * weights * (products @ weights) / squares - pull
         return value, slopes - weights * slopes.sum()
 
-    bounds = [(-15, 15)] * len(beliefs)
-    weights = softmax(minimize(loss, np.zeros(len(beliefs)), jac=True, bounds=bounds).x)
+    bounds = [(-15, 15)] * len(products)
+    weights = softmax(minimize(loss, np.zeros(len(products)), jac=True, bounds=bounds).x)
     # One member must remain that knows how far a row lies from the data.
     best = np.argmax(weights * has_doubt)
     weights[best] = max(weights[best], _LEAST_WEIGHT)

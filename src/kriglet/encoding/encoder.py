@@ -64,11 +64,12 @@ class TableEncoder:
         categorical: Sequence[str | int] | None = None,
         y: Floats | None = None,
         as_given: bool = False,
+        named: Sequence[str | int] = (),
     ) -> "TableEncoder":
         """Work out a table's columns. The response, `y`, settles the doubtful ones.
 
         The numbers of an array are all inputs. So are a frame's if it is taken `as_given`, short of
-        those named like an identifier.
+        those named like an identifier. Columns that the user has `named` are kept.
         """
         frame, by_name = as_frame(table)
         names = tuple(frame.columns)
@@ -86,7 +87,7 @@ class TableEncoder:
         frame = _with_columns(frame, index)
         columns += [Column.learn(frame[name], "date") for name in index]
         quantities = {n for n in names if as_given or types.is_float_dtype(frame[n])}
-        kept = set(names if settled else ())
+        kept = {name for name in names if settled or name in named}
         inputs, left_out = Screening(frame, columns, y, exact, kept, quantities, index).inputs()
         names += tuple(name for name in index if not left_out.pop(name, None))
         return cls(names, by_name, inputs, left_out)

@@ -102,21 +102,30 @@ class TableRegressor(RegressorMixin, BaseEstimator):
 
     def _learn_table(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """Learn the table's columns; return it encoded, with the checked response."""
+        y = check_response(y, len(as_frame(X)[0]))
+        matrix = self._learn_inputs(X, y)
+        if not Settled.of(X):  # a command has said all this, in its own terms
+            for doubt in self.encoder_.doubts(matrix, y):
+                warnings.warn(doubt, stacklevel=3)
+        return matrix, y
+
+    def _learn_inputs(self, X: Any, y: Floats | None = None) -> Floats:
         frame, by_name = as_frame(X)
-        y = check_response(y, len(frame))
         # A kernel of the user's is written for the columns that they gave.
         as_given = getattr(self, "kernel", None) is not None
-        self.encoder_ = TableEncoder.learn(X, self.categorical, y, as_given)
+        categorical, kept = self._named_inputs()
+        self.encoder_ = TableEncoder.learn(X, categorical, y, as_given, kept)
         self.n_features_in_ = frame.shape[1]
         self.__dict__.pop("feature_names_in_", None)
         if by_name:
             self.feature_names_in_ = np.array(frame.columns, dtype=object)
         matrix = self.encoder_.encode(X)
-        if not Settled.of(X):  # a command has said all this, in its own terms
-            for doubt in self.encoder_.doubts(matrix, y):
-                warnings.warn(doubt, stacklevel=3)
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
-        return matrix, y
+        return matrix
+
+    def _named_inputs(self) -> tuple[Any, list[Any]]:
+        """The columns that the arguments name as categories, and any others that they name."""
+        return self.categorical, []
 
     def _forget_rows(self) -> None:
         """Drop the sample kept for `unfamiliar`, in a model that predicts without its rows."""

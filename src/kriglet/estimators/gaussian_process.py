@@ -7,7 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.metrics import r2_score
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
+from kriglet.default import update
 from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
 from kriglet.default.holdout import sites_and_holdout
 from kriglet.default.plain import train_plain
@@ -16,22 +19,31 @@ from kriglet.default.train import train_default
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import as_frame
+from kriglet.encoding.growth import with_new_levels
+from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators import process_response as responses
 from kriglet.estimators import process_settings as settings
+from kriglet.estimators import several
 from kriglet.estimators.base import TableRegressor, read_at
 from kriglet.estimators.insight import Insight
+from kriglet.estimators.outlook import Outlook
+from kriglet.estimators.several import each_response, side_by_side
 from kriglet.estimators.validation import check_groups, check_response
 from kriglet.explain.concerns import ExtremeWarning, extremes
 from kriglet.gp.kernels import Kernel
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.gp.methods import log_likelihood
+from kriglet.model.axes import Axes
+from kriglet.model.holdout import Holdout
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.memory import check_memory
 from kriglet.runtime.threads import serial_blas
 
+_OF_ONE_RESPONSE = "model_", "kernel_", "noise_", "tuning_", "log_likelihood_"
 
-class GaussianProcess(Insight, TableRegressor):
+
+class GaussianProcess(Insight, Outlook, TableRegressor):
     """Gaussian process regression on a table, with nothing to tune.
 
     With no `kernel` it fits the default model, which works out the kind of response, scales its
@@ -77,6 +89,16 @@ class GaussianProcess(Insight, TableRegressor):
         it.
     categorical : sequence of names or positions, optional
         Columns whose numbers are codes.
+    time : a column, "auto" or None
+        What forecasts run along: dates or numbers. `"auto"` takes a table's only column of dates.
+    series : a column, "auto" or None
+        The label of each row's series, in a table of many. `"auto"` takes a category within which
+        the times do not repeat.
+    holidays : str, optional
+        A country or a region whose holidays get effects of their own, such as `"US"` or `"DE-BY"`.
+    coordinates : two columns, "auto" or None
+        Where each row lies. Columns named as a longitude and a latitude are on the sphere, and any
+        others on a plane. `"auto"` takes those, an easting and a northing, or x and y in metres.
     random_state : int
         Seeds the starts, the default folds and the samplers.
 
@@ -95,6 +117,13 @@ class GaussianProcess(Insight, TableRegressor):
         The training rows' mean exposure, if they had one. The summary and effects assume it.
     exposure_name_ : str or None
         The name of the Series that held it, which is the column that `kriglet predict` looks for.
+    axes_ : Axes
+        Which of `encoder_.columns` are the `time`, the `series` and the `coordinates`.
+    responses_ : dict
+        After a fit to several responses, each one's own `GaussianProcess`, by name. Those have the
+        attributes above. Otherwise it is empty.
+    guides_ : dict
+        In such a model, those of the other responses whose predictions are inputs to it.
     """
 
     __metadata_request__fit = dict.fromkeys(("groups", "noise_sd", "censoring", "exposure"), True)
@@ -104,6 +133,7 @@ class GaussianProcess(Insight, TableRegressor):
     __metadata_request__score = dict.fromkeys(("exposure",), True)
 
     model_: Predictor
+    responses_: dict[str, "GaussianProcess"]
 
     def __init__(
         self,
@@ -123,6 +153,10 @@ class GaussianProcess(Insight, TableRegressor):
         target_transform: str = "auto",
         outliers: str = "auto",
         categorical: Any = None,
+        time: Any = "auto",
+        series: Any = "auto",
+        holidays: str | None = None,
+        coordinates: Any = "auto",
         random_state: int | None = 0,
     ) -> None:
         self.kernel = kernel
@@ -140,6 +174,10 @@ class GaussianProcess(Insight, TableRegressor):
         self.target_transform = target_transform
         self.outliers = outliers
         self.categorical = categorical
+        self.time = time
+        self.series = series
+        self.holidays = holidays
+        self.coordinates = coordinates
         self.random_state = random_state
 
     @serial_blas()
@@ -158,7 +196,11 @@ class GaussianProcess(Insight, TableRegressor):
         ----------
         X : data frame or array
             Numbers, categories, booleans and dates, with or without blanks.
-        y : one number a row, or Yes or No
+        y : one number a row, or Yes or No; or a column for each of several responses
+            Of several, any may be blank in any row. Each gets a model under the same arguments. One
+            that was measured more often becomes an input to the others, if held-out rows gain by
+            it. Arrays that `predict` and its kin return then have a column for each response, and
+            other answers come in a dictionary by name.
         groups : one label a row, optional
             Rows that belong together, which are held out together when error bars are set.
         noise_sd : number or one a row, optional
@@ -168,43 +210,72 @@ class GaussianProcess(Insight, TableRegressor):
         exposure : one positive number a row, optional
             What the expected response is proportional to, such as years insured.
         """
-        arguments = self.get_params(deep=False)
-        settings.check(arguments)
-        matrix, y = self._learn_table(X, y)
-        if len(y) < 2:
-            raise ValueError("X has 1 sample, and a fit needs at least two rows")
-        y, side = responses.censored(y, self.censoring if censoring is None else censoring)
-        known_sd = responses.known_errors(0.0 if noise_sd is None else noise_sd, len(y))
-        exposures = responses.exposures(1.0 if exposure is None else exposure, len(y))
-        sites, holdout = sites_and_holdout(matrix, y, check_groups(groups, len(y)))
-        data = Observations(matrix, y, side, known_sd, exposures / exposures.mean(), sites)
-        wishes = settings.wishes(arguments, has_exposure=exposure is not None)
-        responses.check(data, wishes)
-
-        design, plan = (
-            Design.learn(self.encoder_, matrix),
-            settings.plan(arguments, data, holdout, groups),
-        )
-        task = Task(data, holdout, self.encoder_, design.filler, wishes, plan)
-        if settings.is_plain(arguments):
-            self.model_, fit = train_plain(
-                task, design, self.kernel, self.noise, self.mean != "zero"
-            )
+        settings.check(self.get_params(deep=False))
+        for learned in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, learned)
+        if several.has_several(y):
+            per_row = {"groups": groups, "noise_sd": noise_sd, "censoring": censoring}
+            models = several.fit_each(self, X, y, per_row | {"exposure": exposure})
+            self._learn_inputs(X)
+            self.responses_, self.guides_, self.axes_ = models, {}, Axes()
+            for absent in _OF_ONE_RESPONSE:
+                setattr(self, absent, None)
         else:
-            self.model_, fit = train_default(task)
+            matrix, y = self._learn_table(X, y)
+            if len(y) < 2:
+                raise ValueError("X has 1 sample, and a fit needs at least two rows")
+            self.responses_, self.guides_ = {}, {}
+        exposures = responses.exposures(1.0 if exposure is None else exposure, len(as_frame(X)[0]))
         self.exposure_ = None if exposure is None else float(exposures.mean())
         name = getattr(exposure, "name", None)
         self.exposure_name_ = name if isinstance(name, str) else None
-        self.kernel_, sds = fit.family.hyperparameters(fit.theta)
-        self.noise_ = float(sds[0])
-        self.tuning_ = replace(fit.tuning, names=tuple(fit.family.space.names))
-        self.log_likelihood_ = log_likelihood(fit)
-        for doubt in self.tuning_.doubts:
-            warnings.warn(doubt, stacklevel=3)
-        for concern in extremes(self.model_) if self.outliers == "auto" else ():
-            warnings.warn(concern.worded(), ExtremeWarning, stacklevel=3)
+        if not self.responses_:
+            data = self._observations(matrix, y, noise_sd, censoring, exposure)
+            sites, holdout = sites_and_holdout(matrix, data.y, check_groups(groups, len(y)))
+            self._train(replace(data, sites=sites), holdout, groups)
         return self
 
+    @serial_blas()
+    def update(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        noise_sd: Any = None,
+        censoring: Any = None,
+        exposure: Any = None,
+    ) -> Self:
+        """Learn from more rows, without tuning again. The arguments are those of `fit`.
+
+        The choices, hyperparameters and calibration stay, so fit afresh once the table has grown by
+        half. Boosted trees learn nothing new, and lose weight instead. A response that the chosen
+        kind or scale cannot hold, such as the first negative one, does bring a whole new fit.
+        """
+        check_is_fitted(self)
+        per_row = {"noise_sd": noise_sd, "censoring": censoring, "exposure": exposure}
+        if self.responses_:
+            self.responses_ = several.update_each(
+                self.responses_, X, y, per_row | {"groups": groups}
+            )
+            return self
+        if (exposure is None) != (self.exposure_ is None):
+            raise ValueError("update needs an exposure if, and only if, the fit had one")
+        encoder = with_new_levels(self.encoder_, self._guided(X))
+        matrix = encoder.encode(self._guided(X), type(self).__name__)
+        new = self._observations(matrix, check_response(y, len(matrix)), **per_row)
+        data, holdout = update.joined(self.model_, new, check_groups(groups, len(new)))
+        wishes = settings.wishes(self.get_params(deep=False), exposure is not None)
+        responses.check(data, wishes)
+        self.encoder_, self.novelty_ = encoder, NoveltyDetector.learn(encoder, data.matrix)
+        if not update.can_take(self.model_, new):
+            self._train(data, holdout, holdout.labels)
+            return self
+        self.model_ = update.updated(self.model_, data, holdout, wishes)
+        if np.any(self.model_.strays.rows >= len(data) - len(new)):
+            self._warn_of_extremes()
+        return self
+
+    @each_response(side_by_side)
     def predict(  # type: ignore[override]
         self,
         X: Any,
@@ -238,8 +309,19 @@ class GaussianProcess(Insight, TableRegressor):
         mean = self.model_.distribution(rows, include_noise).mean
         return mean, self.model_.covariance(rows, include_noise)
 
+    predict_interval = each_response(side_by_side)(TableRegressor.predict_interval)
+    predict_distribution = each_response()(TableRegressor.predict_distribution)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
-        """R², the share of the responses' variance that the predictions explain."""
+        """R², the share of the responses' variance that the predictions explain.
+
+        Of several responses it is the mean, each over the rows that have it.
+        """
+        check_is_fitted(self)
+        if self.responses_:
+            per_row = {"sample_weight": sample_weight, "exposure": exposure}
+            scores = several.where_measured(self.responses_, "score", X, y, per_row)
+            return float(np.nanmean([score for _, score in scores]))
         predicted = self.predict(X, exposure=exposure)
         return float(
             r2_score(check_response(y, len(predicted)), predicted, sample_weight=sample_weight)
@@ -251,11 +333,20 @@ class GaussianProcess(Insight, TableRegressor):
         For a count, a binary response, an exact zero of an amount or a bound, it is a probability.
         `censoring` gives limits for these rows, in place of the estimator's.
         """
+        check_is_fitted(self)
+        if self.responses_:
+            densities = np.full((len(as_frame(X)[0]), len(self.responses_)), np.nan)
+            per_row = options | {"censoring": censoring}
+            found = several.where_measured(self.responses_, "log_density", X, y, per_row)
+            for column, (rows, values) in enumerate(found):
+                densities[rows, column] = values
+            return densities
         y = check_response(y, len(as_frame(X)[0]))
         y, side = responses.censored(y, self.censoring if censoring is None else censoring)
         parts = self._map_blocks(X, partial(read_at, "log_censored", [y, side]), options)
         return np.concatenate(parts)
 
+    @each_response(side_by_side)
     def sample_y(
         self,
         X: Any,
@@ -269,6 +360,56 @@ class GaussianProcess(Insight, TableRegressor):
         settings.check_count("n_samples", n_samples, 1)
         rows, rng = self._joint_rows(X, noise_sd, exposure), np.random.default_rng(random_state)
         return self.model_.draw(rows, include_noise, n_samples, rng)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _observations(
+        self, matrix: Floats, y: Floats, noise_sd: Any, censoring: Any, exposure: Any
+    ) -> Observations:
+        """Each row is a site of its own, so far."""
+        y, side = responses.censored(y, self.censoring if censoring is None else censoring)
+        known_sd = responses.known_errors(0.0 if noise_sd is None else noise_sd, len(y))
+        exposures = self._rows(matrix, None, exposure).exposure
+        return Observations(matrix, y, side, known_sd, exposures, np.arange(len(y)))
+
+    def _train(self, data: Observations, holdout: Holdout, groups: Any) -> None:
+        arguments = self.get_params(deep=False)
+        wishes = settings.wishes(arguments, has_exposure=self.exposure_ is not None)
+        responses.check(data, wishes)
+        design = Design.learn(self.encoder_, data.matrix)
+        plan = settings.plan(arguments, data, holdout, groups)
+        self.axes_ = settings.axes(arguments, self.encoder_, data.matrix)
+        task = Task(data, holdout, self.encoder_, design.filler, wishes, plan, self.axes_)
+        if settings.is_plain(arguments):
+            is_centered = self.mean != "zero"
+            self.model_, fit = train_plain(task, design, self.kernel, self.noise, is_centered)
+        else:
+            self.model_, fit = train_default(task)
+        self.kernel_, sds = fit.family.hyperparameters(fit.theta)
+        self.noise_ = float(sds[0])
+        self.tuning_ = replace(fit.tuning, names=tuple(fit.family.space.names))
+        self.log_likelihood_ = log_likelihood(fit)
+        for doubt in self.tuning_.doubts:
+            warnings.warn(doubt, stacklevel=4)
+        self._warn_of_extremes()
+
+    def _warn_of_extremes(self) -> None:
+        for concern in extremes(self.model_) if self.outliers == "auto" else ():
+            warnings.warn(concern.worded(), ExtremeWarning, stacklevel=5)
+
+    def _named_inputs(self) -> tuple[Any, list[Any]]:
+        return settings.named_inputs(self.get_params(deep=False))
+
+    def _encode(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return super()._encode(self._guided(X))
+
+    def _guided(self, X: Any) -> Any:
+        guesses = {name: guide.predict(X) for name, guide in self.guides_.items()}
+        return several.beside(X, guesses) if guesses else X
 
     def _distribution(  # type: ignore[override]
         self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kriglet.encoding.encoder import TableEncoder, as_frame, find_column
 from kriglet.estimators.process_settings import check_count
+from kriglet.estimators.several import each_response
 from kriglet.explain.contributions import contributions
 from kriglet.explain.effects import effect_of
 from kriglet.explain.sensitivity import pair_shares, sobol_indices
@@ -28,11 +29,13 @@ class Insight:
     _encode: Callable[[Any], Floats]
     _rows: Callable[[Floats, Any, Any], Rows]
 
+    @each_response()
     def summary(self) -> Summary:
         """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
         check_is_fitted(self)
         return summarize(self.model_, self.encoder_, self.tuning_)
 
+    @each_response()
     def effect(
         self, column: str | int, level: float = 0.95, by: str | int | None = None
     ) -> pd.DataFrame:
@@ -45,6 +48,7 @@ class Insight:
         check_is_fitted(self)
         return effect_of(self.model_, self.encoder_, column, level, by)
 
+    @each_response()
     def explain(self, X: Any, exposure: Any = None) -> pd.DataFrame:
         """Why each prediction is what it is: a `baseline`, and what each input adds to it.
 
@@ -63,6 +67,7 @@ class Insight:
         table.insert(0, "baseline", baselines)
         return table
 
+    @each_response()
     def similar(self, X: Any, k: int = 5, return_responses: bool = False) -> Any:
         """The positions of the `k` training rows most like each row of `X`, the nearest first.
 
@@ -75,6 +80,7 @@ class Insight:
         positions = similar_rows(self.model_, self.encoder_.is_category, matrix, k)
         return (positions, self.model_.data.y[positions]) if return_responses else positions
 
+    @each_response()
     def sensitivity(self) -> pd.DataFrame:
         """By input, Sobol's `first_order` and `total` shares of the variance of predictions.
 
@@ -88,6 +94,7 @@ class Insight:
         shares = self._by_input(np.array(sobol_indices(self.model_, self.encoder_.is_category)))
         return shares.set_axis(["first_order", "total"]).T.rename_axis("input")
 
+    @each_response()
     def interactions(self) -> pd.DataFrame:
         """Pairs of inputs whose effects do not merely add, the strongest first.
 
@@ -102,6 +109,7 @@ class Insight:
         table = pd.DataFrame(pairs, columns=["first", "second", "share"])
         return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
+    @each_response()
     def predict_total(
         self,
         X: Any,

@@ -7,14 +7,18 @@ import numpy as np
 from sklearn.model_selection import check_cv
 
 from kriglet.default import effort
+from kriglet.default.axes import find_axes, is_auto
+from kriglet.default.calendar import check_holidays
 from kriglet.default.response import KINDS
 from kriglet.default.task import Wishes
 from kriglet.distributions.predictive import Bounds
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.kernels import Kernel
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import METHODS, Plan
+from kriglet.model.axes import Axes
 from kriglet.model.holdout import Holdout
-from kriglet.runtime.arrays import Ints
+from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.rows import shuffled_folds, splits
 
 Arguments = dict[str, Any]
@@ -64,9 +68,36 @@ def wishes(arguments: Arguments, has_exposure: bool) -> Wishes:
         outliers=arguments["outliers"],
         solver=arguments["solver"],
         n_neighbors=arguments["n_neighbors"],
+        holidays=arguments["holidays"],
         is_noise_free=_is_noise_free(arguments) and not is_plain(arguments),
         has_exposure=has_exposure,
+        copies_count=arguments["tuning"] == "fixed" or getattr(arguments["noise"], "fixed", False),
     )
+
+
+def named_inputs(arguments: Arguments) -> tuple[list[Any], list[Any]]:
+    """The columns that are to be categories, and the others that must be kept."""
+    categorical, series, time, coordinates = (
+        [] if given is None else list(given) if np.ndim(given) else [given]
+        for given in map(arguments.get, ("categorical", "series", "time", "coordinates"))
+    )
+    series, kept = (
+        [e for e in listed if not is_auto(e)] for listed in (series, time + coordinates)
+    )
+    return categorical + series, kept
+
+
+def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:
+    """A plain model or a simulator has only those that the user names."""
+    given = [arguments[name] for name in ("time", "series", "coordinates")]
+    if is_plain(arguments) or _is_noise_free(arguments):
+        given = [None if is_auto(each) else each for each in given]
+    found = find_axes(encoder, matrix, *given)
+    if arguments["holidays"] is not None:
+        if is_plain(arguments) or found.time is None or encoder.columns[found.time].kind != "date":
+            raise ValueError("holidays need the default model, and a time that holds dates")
+        check_holidays(arguments["holidays"])
+    return found
 
 
 def plan(arguments: Arguments, data: Observations, holdout: Holdout, groups: Any) -> Plan:

@@ -1,21 +1,21 @@
 """What a fitted model chose, as sentences."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from kriglet.default.views import PERIODS
 from kriglet.distributions.transforms import Logit, Transform
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.gp.kernels.trends import Seasons
+from kriglet.explain.beyond import axes_in_words, calendar_in_words
 from kriglet.gp.likelihoods.counts import Counted
 from kriglet.gp.likelihoods.measured import Measured
-from kriglet.gp.maps.features import Cycle, Departure
+from kriglet.gp.maps.features import Departure
+from kriglet.gp.maps.projection import Projection
 from kriglet.gp.maps.view import View
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.solvers.split import Split
 from kriglet.model.model import Model
+from kriglet.model.panel import PanelMember
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
 
@@ -37,6 +37,7 @@ def choices(model: Predictor, encoder: TableEncoder) -> Iterator[str]:
     last, data, names = model.parts[-1], model.data, [column.name for column in encoder.columns]
     yield from _response(model)
     yield from _members(last, names)
+    yield from axes_in_words(model, names)
     yield from _errors(last)
     if data.side.any():
         yield f"{np.sum(data.side != 0):,} responses are censored: known only to pass a limit."
@@ -76,28 +77,18 @@ def _members(model: Model, names: list[str]) -> Iterator[str]:
     if model.stack.is_mixture:
         yield f"The kernel is {processes[0].kernel}."
     else:
-        shares: Counter[str] = Counter()
-        for member, weight in zip(model.stack.members, model.stack.weights, strict=True):
-            shares[member.name] += weight
-        listed = ", ".join(f"{share:.0%} on {name}" for name, share in shares.items())
-        yield f"The default model: {listed}."
+        yield f"The default model: {model.stack.shares}."
     local = [each for each in processes if Split(each.kernel).local.terms]
     if any(isinstance(each.solver, NeighborSolver) for each in local):
         yield "Each row is predicted from its nearest neighbours, around a global trend."
-    for member in processes[:1]:
-        yield from _inputs(member, names)
+    learned = [e for e in model.stack.members if isinstance(e, ProcessMember | PanelMember)]
+    yield from calendar_in_words(learned[0], names)
+    yield from _inputs(learned[0], names)
 
 
-def _inputs(member: ProcessMember, names: list[str]) -> Iterator[str]:
-    features = member.inputs.features if isinstance(member.inputs, View) else ()
-    cycles = [each for each in features if isinstance(each, Cycle)]
-    for seasons in (leaf for leaf in member.kernel.leaves() if isinstance(leaf, Seasons)):
-        for cycle, size in zip(
-            cycles, np.broadcast_to(seasons.amplitude, len(cycles)), strict=True
-        ):
-            if size > max(member.noise_sds[0] / 3, 0.05 * (not member.noise_sds[0])):
-                yield f"{names[cycle.column]!r} shows a {PERIODS[cycle.period]} cycle."
-    for each in features:
+def _inputs(member: ProcessMember | PanelMember, names: list[str]) -> Iterator[str]:
+    view = member.inputs.view if isinstance(member.inputs, Projection) else member.inputs
+    for each in view.features if isinstance(view, View) else ():
         if isinstance(each, Departure):
             yield f"{names[each.column]!r} never varies, so any other value widens the interval."
     for slope in member.noise.slopes:

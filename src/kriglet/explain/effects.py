@@ -8,6 +8,7 @@ from kriglet.encoding.encoder import TableEncoder, find_column
 from kriglet.explain.probes import along
 from kriglet.gp.kernels import Stationary
 from kriglet.gp.likelihoods.observations import Rows
+from kriglet.gp.maps.projection import Projection
 from kriglet.gp.maps.view import View
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
@@ -105,7 +106,7 @@ def _length_scales(model: Model, inputs: int) -> Floats:
     terms = (
         (member, leaf)
         for member in model.stack.members
-        if isinstance(member, ProcessMember)
+        if isinstance(member, ProcessMember) and not isinstance(member.inputs, Projection)
         for leaf in member.kernel.leaves()
         if isinstance(leaf, Stationary)
     )
@@ -117,6 +118,8 @@ def _length_scales(model: Model, inputs: int) -> Floats:
     if isinstance(member.inputs, View):
         slopes = [ramp.slope or np.nan for ramp in member.inputs.ramps]
         scales[numeric] = by_column[numeric] / slopes
+        if ground := member.inputs.ground:  # its frame is not in the coordinates' units
+            scales[list(ground.columns)] = np.nan
     else:
         scales[numeric] = by_column[: len(numeric)]
     return scales

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.explain.beyond import errors_beyond
 from kriglet.explain.choices import choices
 from kriglet.explain.concerns import Concern, concerns
 from kriglet.explain.effects import importances
@@ -47,6 +48,13 @@ class Summary:
     rmse, nll, coverage : float
         Held-out root mean squared error, negative log density, and share inside 95% intervals.
         A count or a bound at the end of its interval is inside only in part, by its `pit`.
+        For a series or a map, `rmse` is the larger of the next two.
+    rmse_between : float
+        The error on single rows, each held out from among the others.
+    rmse_beyond : float or None
+        The error of forecasts, or across the gaps of a map; with both, the larger.
+    beyond : list of (str, float)
+        Each of those errors, after a phrase that says how far beyond the data it was measured.
     family_column, family_rmse : str and float, or None
         Where many rows differ in one column only: that column, and the error on rows that are
         new in the other columns.
@@ -70,6 +78,9 @@ class Summary:
     rmse: float
     nll: float
     coverage: float
+    rmse_between: float
+    rmse_beyond: float | None
+    beyond: list[tuple[str, float]]
     family_column: str | None
     family_rmse: float | None
     residuals: pd.DataFrame
@@ -86,7 +97,8 @@ class Summary:
         lines = [
             f"Gaussian process on {self.rows:,} rows",
             "",
-            f"Held-out RMSE    {self.rmse:.4g}",
+            f"Held-out RMSE    {self.rmse_between:.4g}" + " between the data" * bool(self.beyond),
+            *(f"                 {rmse:.4g} {where}" for where, rmse in self.beyond),
             f"Held-out NLL     {self.nll:.4g}",
         ]
         if self.response != "binary":
@@ -130,12 +142,16 @@ def summarize(model: Predictor, encoder: TableEncoder, tuning: Tuning) -> Summar
                 f"columns, the held-out RMSE is {family_rmse:.4g}, not {rmse:.4g}."
             )
             found.append(Concern(sentence))
+    beyond = list(errors_beyond(model, encoder, rmse))
     return Summary(
         rows=len(model.data),
         response=model.kind,
         inputs=importances(model, encoder),
         noise_sd=_noise_sd(model),
-        rmse=rmse,
+        rmse=max([rmse, *(each for _, each in beyond)]),
+        rmse_between=rmse,
+        rmse_beyond=max((each for _, each in beyond), default=None),
+        beyond=beyond,
         nll=held_out_nll(model, residuals),
         coverage=coverage,
         family_column=family_column,

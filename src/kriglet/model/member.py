@@ -1,7 +1,9 @@
 """What a stack asks of its members."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
 from kriglet.model.holdout import Holdout
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -25,6 +27,10 @@ class Member(Protocol):
         """What sets it apart from the other members, to follow "weight on" in a sentence."""
 
     @property
+    def sites(self) -> Sites:
+        """What it learns from. The members of a stack have the same."""
+
+    @property
     def has_doubt(self) -> bool:
         """Whether its variances mean anything. If not they are 0, and the others' stand for it."""
 
@@ -34,6 +40,9 @@ class Member(Protocol):
 
     def held_out(self, holdout: Holdout) -> Belief:
         """Its belief about every training row, without the rows that the holdout hides from it."""
+
+    def given(self, data: Observations, sites: Sites) -> Self:
+        """As it is tuned, but learning from these sites: some of its own, or those and more."""
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         """Add `weight` times the function's covariance between the rows to `out`."""

@@ -9,6 +9,7 @@ from kriglet.distributions.predictive import UNBOUNDED, Predictive
 from kriglet.distributions.within import Within
 from kriglet.gp.likelihoods.interface import Latent, Likelihood
 from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.model.beyond import Beyond, Shares
 from kriglet.model.calibration import Calibration
 from kriglet.model.copies import SharedNoise
 from kriglet.model.holdout import Holdout
@@ -31,6 +32,7 @@ class Model:
     likelihood: Likelihood
     strays: Strays = field(default_factory=Strays)
     shared_noise: SharedNoise | None = None
+    beyond: tuple[Beyond, ...] = ()
 
     @property
     def kind(self) -> str:
@@ -43,7 +45,7 @@ class Model:
     @serial_blas()
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
         latent = self._latent(rows, include_noise)
-        return self._observation(latent, rows) if include_noise else self._function(latent, rows)
+        return self.observation(latent, rows) if include_noise else self._function(latent, rows)
 
     @serial_blas()
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
@@ -52,19 +54,19 @@ class Model:
         is_direct = is_linear or self.calibration.steady
         if not is_direct or self.stack.filler.is_unexpected(matrix).any():
             return self.distribution(rows, include_noise).mean
-        latent = self.calibration.of_means(self.stack.mean(matrix)[:, None])
+        latent = self.calibration.of_means(self._latent_mean(matrix)[:, None])
         if include_noise and self.shared_noise:
             latent = self.shared_noise(matrix, latent)._replace(total=latent.total)
-        return self._observation(latent, rows._replace(known_sd=None)).mean
+        return self.observation(latent, rows._replace(known_sd=None)).mean
 
     @serial_blas()
     def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
         latent = self.held_out_latent(rows, holdout)
-        return self._observation(latent, self.data.take(rows).as_rows())
+        return self.observation(latent, self.data.take(rows).as_rows())
 
     def held_out_latent(self, rows: Ints, holdout: Holdout) -> Latent:
         """These rows shaped the tuning and the scale, so they need no allowance for either."""
-        belief = _for_exposure(self.stack.held_out(holdout, rows), self.data.exposure[rows])
+        belief = for_exposure(self.stack.held_out(holdout, rows), self.data.exposure[rows])
         return replace(self.calibration, optimism=1.0, evidence=np.inf)(
             belief,
             np.zeros(len(rows)),
@@ -72,15 +74,19 @@ class Model:
             lambda locality: locality.around_held_out(rows, holdout),
         )
 
+    def observation(self, latent: Latent, rows: Rows) -> Predictive:
+        usual = self.likelihood.observation(latent, rows)
+        return self.strays.added_to(usual, rows.exposure, self.likelihood.is_whole)
+
     @serial_blas()
     def typical(self, matrix: Floats) -> Floats:
-        return self.likelihood.typical(self.stack.mean(matrix))
+        return self.likelihood.typical(self._latent_mean(matrix))
 
     @serial_blas()
     def covariance(self, rows: Rows, include_noise: bool) -> Floats:
         """The latent correlations with the function's sds, and any noise on the diagonal."""
         sds = self.likelihood.function(self._latent(rows, False), rows).sd
-        covariance, lifts = self.stack.correlation(rows.matrix), self.strays.doubt * rows.exposure
+        covariance, lifts = self._correlation(rows.matrix), self.strays.doubt * rows.exposure
         for row, sd, lift in zip(covariance, sds, lifts, strict=True):
             row[:] = row * sd * sds + lift * lifts
         if include_noise:
@@ -92,7 +98,7 @@ class Model:
         if len(self.stack.component_weights) > 1:
             return self._draw_by_member(rows, include_noise, count, rng)
         latent = self._latent(rows, include_noise)
-        z = correlated_normals(self.stack.correlation(rows.matrix), count, rng)
+        z = correlated_normals(self._correlation(rows.matrix), count, rng)
         if not include_noise:
             return self._draw_function(latent, rows, z, rng)
         draws = self.likelihood.draw(latent, rows, z, rng)
@@ -101,27 +107,42 @@ class Model:
         return draws
 
     def _latent(self, rows: Rows, include_noise: bool) -> Latent:
-        belief, doubt = self.stack.moments(rows.matrix)
+        shares, weights = self._shares(rows.matrix), self.stack.component_weights
+        belief, doubt = np.zeros((3, len(rows.matrix), len(weights))), np.zeros(len(rows.matrix))
+        for stack, own, share in shares:
+            moments, unsure = stack.moments(rows.matrix[own])
+            belief[:, own] += share * moments
+            doubt[own] += share[:, 0] * unsure
         latent = self.calibration(
-            _for_exposure(belief, rows.exposure),
+            for_exposure(Belief(*belief), rows.exposure),
             doubt,
-            self.stack.component_weights,
+            weights,
             lambda locality: locality.around(rows.matrix),
         )
+        growth = shares.growth[:, None] ** 2
+        latent = latent._replace(function=growth * latent.function, total=growth * latent.total)
         if include_noise and self.shared_noise:
             return self.shared_noise(rows.matrix, latent)
         return latent
 
-    def _observation(self, latent: Latent, rows: Rows) -> Predictive:
-        usual = self.likelihood.observation(latent, rows)
-        return self.strays.added_to(usual, rows.exposure, self.likelihood.is_whole)
+    def _latent_mean(self, matrix: Floats) -> Floats:
+        mean = np.zeros(len(matrix))
+        for stack, own, share in self._shares(matrix):
+            mean[own] += share[:, 0] * stack.mean(matrix[own])
+        return mean
+
+    def _correlation(self, matrix: Floats) -> Floats:
+        return self._shares(matrix).chief.correlation(matrix)
+
+    def _shares(self, matrix: Floats) -> Shares:
+        return Shares.of(self.stack, self.beyond, matrix)
 
     def _function(self, latent: Latent, rows: Rows) -> Predictive:
         usual = self.likelihood.function(latent, rows)
         if not self.strays.chance:
             return usual
         sd = np.hypot(usual.sd, self.strays.doubt * rows.exposure)
-        return Within(self._observation(latent, rows).mean, sd, self.strays.bounds)
+        return Within(self.observation(latent, rows).mean, sd, self.strays.bounds)
 
     def _draw_function(
         self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator
@@ -146,6 +167,6 @@ class Model:
         return draws
 
 
-def _for_exposure(belief: Belief, exposure: Floats) -> Belief:
+def for_exposure(belief: Belief, exposure: Floats) -> Belief:
     """A rate over a longer exposure is the mean of more, and so less noisy."""
     return belief._replace(noise=belief.noise / exposure[:, None])

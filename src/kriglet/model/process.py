@@ -1,8 +1,8 @@
 """The member that is one Gaussian process, with its hyperparameters set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -57,6 +57,9 @@ class ProcessMember(Cached):
                 moments[:, unseen] = self.moments(matrix[unseen])[:2]
             self._held_out[holdout] = Belief(moments[0], moments[1], self._noise_at(matrix))
         return self._held_out[holdout]
+
+    def given(self, data: Observations, sites: Sites) -> Self:
+        return replace(self, data=data, sites=sites)
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         self._posterior.add_covariance(self.inputs(matrix), weight, out)

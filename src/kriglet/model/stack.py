@@ -1,5 +1,6 @@
 """Members with weights."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -35,6 +36,14 @@ class Stack:
     def component_weights(self) -> Floats:
         return self.weights if self.is_mixture else np.ones(1)
 
+    @property
+    def shares(self) -> str:
+        """The weights, in words."""
+        shares: Counter[str] = Counter()
+        for member, weight in zip(self.members, self.weights, strict=True):
+            shares[member.name] += weight
+        return ", ".join(f"{share:.0%} on {name}" for name, share in shares.most_common())
+
     def mean(self, matrix: Floats) -> Floats:
         """The blended function, with blanks simply filled in."""
         return self.weights @ [member.mean(matrix) for member in self._each()]
@@ -44,7 +53,7 @@ class Stack:
         unsure = np.flatnonzero(self.filler.is_unexpected(matrix))
         if not len(unsure):
             beliefs = [member.moments(matrix) for member in self._each()]
-            return self._components(beliefs), np.zeros(len(matrix))
+            return self.blended(beliefs), np.zeros(len(matrix))
         rows = np.vstack([matrix, *self.filler.completions(matrix[unsure], _COMPLETIONS)])
         beliefs, doubt = [], np.zeros(len(matrix))
         for weight, member in zip(self.weights, self._each(), strict=True):
@@ -53,10 +62,10 @@ class Stack:
             stated[:, unsure] = guessed.mean(axis=1)
             doubt[unsure] += weight * guessed[0].var(axis=0)
             beliefs.append(Belief(*stated))
-        return self._components(beliefs), doubt
+        return self.blended(beliefs), doubt
 
     def held_out(self, holdout: Holdout, rows: Ints) -> Belief:
-        return self._components([member.held_out(holdout).take(rows) for member in self._each()])
+        return self.blended([member.held_out(holdout).take(rows) for member in self._each()])
 
     def correlation(self, matrix: Floats) -> Floats:
         """Of the blended function between the rows, built in a single square matrix."""
@@ -72,6 +81,14 @@ class Stack:
         np.fill_diagonal(total, 1.0)
         return total
 
+    def blended(self, beliefs: list[Belief]) -> Belief:
+        means, variances, noises = np.transpose(beliefs, (1, 2, 0))
+        if self.is_mixture:
+            return Belief(means, variances, noises)
+        weights, doubts = self.weights[:, None], self._doubt_weights[:, None]
+        mean = means @ weights
+        return Belief(mean, variances @ doubts + (means - mean) ** 2 @ weights, noises @ doubts)
+
     @property
     def _doubt_weights(self) -> Floats:
         weights = self.weights * [member.has_doubt for member in self.members]
@@ -82,11 +99,3 @@ class Stack:
             yield member
             if self.is_frugal:
                 member.release()
-
-    def _components(self, beliefs: list[Belief]) -> Belief:
-        means, variances, noises = np.transpose(beliefs, (1, 2, 0))
-        if self.is_mixture:
-            return Belief(means, variances, noises)
-        weights, doubts = self.weights[:, None], self._doubt_weights[:, None]
-        mean = means @ weights
-        return Belief(mean, variances @ doubts + (means - mean) ** 2 @ weights, noises @ doubts)

@@ -100,6 +100,15 @@ class TreeMember(Cached):
             means[rows] = bag(self.inputs(self.data.matrix[rows]), self.codes)
         return means
 
+    def given(self, data: Observations, sites: Sites) -> Self:
+        """Trees cannot forget, so fewer sites get one new bag. They cannot learn more either."""
+        if len(data) > len(self.data):
+            folds = np.pad(self.folds, (0, len(data) - len(self.data)))
+            precisions = np.ones(len(sites.rows))
+            return replace(self, data=data, sites=sites, precisions=precisions, folds=folds)
+        precisions = self.precisions[self.sites.of_row[sites.rows]]
+        return replace(self, sites=sites, precisions=precisions, bags=()).grown(1)
+
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         pass
 

@@ -94,6 +94,11 @@ def _gaussian_process(*, kernel: Any, noise: Any, **kept: Any) -> Draft:
         "bounds": None,
         "exposure_": None,
         "exposure_name_": None,
+        **dict.fromkeys(("time", "series", "coordinates"), "auto"),
+        "holidays": None,
+        "responses_": {},
+        "guides_": {},
+        "axes_": Draft("Axes", time=None, series=None, coordinates=(), is_spherical=False),
     }
     return _estimator("GaussianProcess", kernel=kernel, noise=noise, **kept, **added)
 
@@ -127,9 +132,9 @@ class _Inputs(NamedTuple):
 
 
 def _view(*, cycles: Any, ranked: bool, **kept: Any) -> _Inputs:
-    features = [Draft("Cycle", column=column, period=period) for column, period in cycles]
+    features = [Draft("Cycle", column=column, period=period, zone="") for column, period in cycles]
     name = "ranks" if ranked else "standardised inputs"
-    return _Inputs(Draft("View", **kept, features=features), name)
+    return _Inputs(Draft("View", **kept, features=features, ground=None), name)
 
 
 class _Member(NamedTuple):
@@ -216,6 +221,7 @@ def _model(
         ),
         strays=_discarded(np.flatnonzero(sites["of_row"] < 0)),
         shared_noise=None,
+        beyond=(),
     )
 
 

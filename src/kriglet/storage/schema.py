@@ -26,14 +26,15 @@ from kriglet.encoding.novelty import NoveltyDetector, Outline, OutlineDetector
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.least_squares import LeastSquares
 from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
-from kriglet.gp.kernels import base, params, periodic, stationary, trends
+from kriglet.gp.kernels import base, params, periodic, seasons, stationary, trends
 from kriglet.gp.likelihoods.amounts import Accrued
 from kriglet.gp.likelihoods.binary import Binary, Occurrence
 from kriglet.gp.likelihoods.counts import Counted
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.sites import Sites
-from kriglet.gp.maps.features import CalendarDay, Cycle, Departure
+from kriglet.gp.maps.features import Cycle, Departure, Occasions
+from kriglet.gp.maps.ground import Ground
 from kriglet.gp.maps.projection import Projection
 from kriglet.gp.maps.ramp import Logarithm, Ramp
 from kriglet.gp.maps.splits import Splittable
@@ -42,16 +43,20 @@ from kriglet.gp.noise import Noise, Slope
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.metric import Metric
 from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.gp.solvers.split import Split
 from kriglet.gp.tuning.problem import Start, Tuning
 from kriglet.linear.grid import RidgeNeighborGrid
 from kriglet.linear.polynomial import Polynomial, PowerBasis
 from kriglet.linear.ridge import RidgePath
+from kriglet.model.axes import Axes
+from kriglet.model.beyond import Afield, Ahead, Beyond
 from kriglet.model.calibration import Calibration
 from kriglet.model.copies import SharedNoise
 from kriglet.model.forest import Forest
 from kriglet.model.holdout import Holdout
 from kriglet.model.locality import Locality, Unevenness
 from kriglet.model.model import Model
+from kriglet.model.panel import Common, PanelMember
 from kriglet.model.process import ProcessMember
 from kriglet.model.stack import Stack
 from kriglet.model.strays import Strays
@@ -89,6 +94,9 @@ SEED = Given(INTEGER, Ref("RandomState"))
 FOLDS = Given(INTEGER, Ref("splitter"))
 ATTRIBUTE = Given(BOOLEAN, NUMBER, TEXT, Ref("kernel", "setting", "splitter", "RandomState"))
 
+_SHARED = "rows", "inputs", "numbers", "terms", "hyperparameters"
+_MODELS = mapping(TEXT, Ref("GaussianProcess", own=_SHARED))
+
 # Fields that several records have in common.
 _ESTIMATOR = dict(
     categorical=COLUMNS,
@@ -119,6 +127,13 @@ _FOLDS = dict(n_splits=INTEGER, shuffle=FLAG, random_state=SEED)
 _SHUFFLES = dict(n_splits=INTEGER, test_size=NUMBERS, train_size=NUMBERS, random_state=SEED)
 
 
+def _has_models(estimator: GaussianProcess) -> bool:
+    own = estimator.model_, estimator.kernel_, estimator.noise_, estimator.tuning_
+    return all(
+        (each is None) == bool(estimator.responses_) for each in (*own, estimator.log_likelihood_)
+    )
+
+
 def _has_all_noise_sds(member: ProcessMember) -> bool:
     return member.noise.basis(member.data.matrix[:1]).shape[1] == len(member.noise_sds)
 
@@ -141,6 +156,13 @@ def _has_sound_trees(member: TreeMember) -> bool:
     )
 
 
+def _has_all_values(member: PanelMember) -> bool:
+    row = member.data.matrix[:1]
+    width = member.kernel.gradient_length() + member.noise.basis(row).shape[1]
+    shared = Split(member.common.trends).features(member.inputs(row)).shape[1]
+    return (width, shared) == (member.values.shape[1], len(member.common.coefficients))
+
+
 def _has_all_slopes(model: Any) -> bool:
     """A polynomial has as many again for each further power."""
     powers = model.polynomial_.basis.degree if isinstance(model, LeastSquares) else 1
@@ -149,16 +171,20 @@ def _has_all_slopes(model: Any) -> bool:
 
 # fmt: off
 SCHEMA = Schema(
-    shared=("rows", "inputs", "numbers", "terms", "hyperparameters"),
+    shared=_SHARED,
     estimator=[
         Record("GaussianProcess", Estimator(GaussianProcess), **_ESTIMATOR,
                kernel=optional(Ref("kernel")), response=TEXT, bounds=NUMBERS, noise=SETTING,
                mean=TEXT, tuning=TEXT, n_starts=optional(INTEGER), n_draws=INTEGER, cv=FOLDS,
                solver=TEXT, n_neighbors=optional(INTEGER), censoring=NUMBERS,
                target_transform=TEXT, outliers=TEXT, random_state=SEED,
-               model_=Ref("predictor"), exposure_=optional(NUMBER), exposure_name_=optional(TEXT),
-               kernel_=Ref("kernel"), noise_=NUMBER, tuning_=Ref("Tuning"),
-               log_likelihood_=NUMBER),
+               time=COLUMNS, series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
+               responses_=_MODELS, guides_=_MODELS, axes_=Ref("Axes"),
+               exposure_=optional(NUMBER), exposure_name_=optional(TEXT),
+               model_=optional(Ref("predictor")), kernel_=optional(Ref("kernel")),
+               noise_=optional(NUMBER), tuning_=optional(Ref("Tuning")),
+               log_likelihood_=optional(NUMBER),
+               ).needing("a model, or one for each response", _has_models),
         Record("LeastSquares", Estimator(LeastSquares), **_LINEAR,
                degree=INTEGER, polynomial_=Ref("Polynomial"), coef_=floats(None),
                ).needing("a slope for each term", _has_all_slopes),
@@ -200,7 +226,8 @@ SCHEMA = Schema(
     predictor=[
         Record("Model", Model, data=Ref("Observations"), holdout=Ref("holdout"),
                stack=Ref("Stack"), calibration=Ref("Calibration"), likelihood=Ref("likelihood"),
-               strays=Ref("Strays"), shared_noise=optional(Ref("SharedNoise"))),
+               strays=Ref("Strays"), shared_noise=optional(Ref("SharedNoise")),
+               beyond=Many(Ref("Beyond"))),
         Record("TwoPart", TwoPart, data=Ref("Observations"), chance=Ref("Model"),
                size=Ref("Model", own=("rows",))),
     ],
@@ -228,6 +255,17 @@ SCHEMA = Schema(
     holdout=[
         Record("Holdout", Holdout, labels=integers("rows")),
     ],
+    outlook=[
+        Record("Axes", Axes, time=optional(INTEGER), series=optional(INTEGER),
+               coordinates=Many(INTEGER), is_spherical=BOOLEAN),
+        Record("Beyond", Beyond, steps=Ref("Ahead", "Afield"), stack=Ref("Stack"),
+               growth=Ref("Ramp"), rmse=NUMBER, extent=NUMBER),
+        Record("Ahead", Ahead, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
+        Record("Afield", Afield, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
+        Record("Ground", Ground, columns=Row(INTEGER, INTEGER), is_spherical=BOOLEAN,
+               origin=floats("space"), frame=floats("space", "space"), axes=floats("space", None)),
+        Record("Common", Common, trends=Ref("kernel"), coefficients=floats(None)),
+    ],
     member=[
         Record("ProcessMember", ProcessMember, name=TEXT, data=Ref("Observations"),
                sites=Ref("Sites"), inputs=Ref("map"), kernel=Ref("kernel"), noise=Ref("Noise"),
@@ -238,6 +276,11 @@ SCHEMA = Schema(
                precisions=floats(None), inputs=Ref("map"), codes=integers(None),
                boosting=Ref("Boosting"), folds=integers("rows"), bags=Many(Ref("Bag")),
                ).needing("trees that suit its inputs", _has_sound_trees),
+        Record("PanelMember", PanelMember, name=TEXT, data=Ref("Observations"), sites=Ref("Sites"),
+               inputs=Ref("map"), series=INTEGER, common=Ref("Common"), levels=floats("series"),
+               loadings=floats("series"), scales=floats("series"), kernel=Ref("kernel"),
+               values=floats("series", None), noise=Ref("Noise"), solver=Ref("solver"),
+               ).needing("values that suit its kernels", _has_all_values),
     ],
     trees=[
         Record("Boosting", Boosting, folds=INTEGER, rows=INTEGER, leaves=INTEGER, rate=NUMBER,
@@ -270,7 +313,7 @@ SCHEMA = Schema(
         Record("Design", Design, filler=Ref("BlankFiller"),
                levels=Many(Row(INTEGER, floats(None)), make=list)),
         Record("View", View, filler=Ref("BlankFiller"), ramps=Many(Ref("ramp"), "numbers"),
-               features=Many(Ref("feature"))),
+               features=Many(Ref("feature")), ground=optional(Ref("Ground"))),
         Record("Projection", Projection, view=Ref("View"), axes=floats(None, None),
                ).needing("a weight for each number", lambda p: len(p.axes) == len(p.view.varying)),
         Record("Splittable", Splittable, view=Ref("View"), pairs=integers(None, 2)),
@@ -280,8 +323,9 @@ SCHEMA = Schema(
         Record("Logarithm", Logarithm, origin=NUMBER, low=NUMBER, center=NUMBER, scale=NUMBER),
     ],
     feature=[
-        Record("Cycle", Cycle, column=INTEGER, period=NUMBER),
-        Record("CalendarDay", CalendarDay, column=INTEGER),
+        Record("Cycle", Cycle, column=INTEGER, period=NUMBER, zone=TEXT),
+        Record("Occasions", Occasions, column=INTEGER, zone=TEXT, names=Many(TEXT),
+               days=floats("days"), codes=floats("days")),
         Record("Departure", Departure, column=INTEGER, value=NUMBER, step=NUMBER),
     ],
     likelihood=[
@@ -306,6 +350,8 @@ SCHEMA = Schema(
         Record("Linear", trends.Linear, **_TREND),
         Record("LevelEffects", trends.LevelEffects, **_TREND, levels=Many(floats(None))),
         Record("Seasons", trends.Seasons, **_TREND, harmonics=INTEGER),
+        Record("Harmonics", seasons.Harmonics, **_TREND, first=INTEGER, last=INTEGER,
+               knots=floats(None)),
         Record("Curves", trends.Curves, **_TREND, harmonics=INTEGER),
         Record("Sum", base.Sum, **_COMBINATION),
         Record("Product", base.Product, **_COMBINATION),

@@ -51,6 +51,14 @@ class Sites:
     def stand_ins(self) -> Ints:
         return np.flatnonzero(self.slack)
 
+    def among(self, is_kept: Bools) -> "Sites":
+        """With the sites left out whose first row is not kept."""
+        kept = np.flatnonzero(is_kept[self.rows])
+        numbers = np.full(len(self.rows) + 1, -1)
+        numbers[kept] = np.arange(len(kept))
+        names = "rows", "targets", "counts", "scatter", "known", "slack"
+        return Sites(numbers[self.of_row], **{name: getattr(self, name)[kept] for name in names})
+
     def variances(self, noise: Floats) -> Floats:
         return noise / self.counts + self.known + self.slack
 

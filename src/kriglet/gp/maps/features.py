@@ -3,31 +3,48 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from kriglet.runtime.arrays import Floats
+
+_SECONDS_A_DAY = 86_400
+
+
+def on_the_clock(days: Floats, zone: str) -> Floats:
+    """Days since 1970 by UTC, as the clocks of a time zone show them."""
+    if not zone:
+        return days
+    moments = pd.DatetimeIndex(np.round(days * _SECONDS_A_DAY).astype("datetime64[s]"), tz="UTC")
+    seconds = moments.tz_convert(zone).tz_localize(None).to_numpy().astype("datetime64[s]")
+    return seconds.astype(float) / _SECONDS_A_DAY
 
 
 @dataclass(frozen=True)
 class Cycle:
-    """A date, counted in periods of so many days."""
+    """A time, counted in periods of so many days on the clocks of a `zone`."""
 
     column: int
     period: float
+    zone: str = ""
 
     def __call__(self, days: Floats) -> Floats:
-        return days / self.period
+        return on_the_clock(days, self.zone) / self.period
 
 
 @dataclass(frozen=True)
-class CalendarDay:
-    """A code for the month and the day of a date, the same in every year."""
+class Occasions:
+    """The position in `names` of what falls on a date, or −1. `days` ascend."""
 
     column: int
+    zone: str
+    names: tuple[str, ...]
+    days: Floats
+    codes: Floats
 
     def __call__(self, days: Floats) -> Floats:
-        dates = np.floor(days).astype("datetime64[D]")
-        months = dates.astype("datetime64[M]")
-        return 31.0 * (months.astype(int) % 12) + (dates - months).astype(int)
+        dates = np.floor(on_the_clock(days, self.zone))
+        at = np.searchsorted(self.days[:-1], dates)
+        return np.where(self.days[at] == dates, self.codes[at], -1.0)
 
 
 @dataclass(frozen=True)
@@ -42,4 +59,4 @@ class Departure:
         return np.tanh((values - self.value) / self.step)
 
 
-Feature = Cycle | CalendarDay | Departure
+Feature = Cycle | Occasions | Departure

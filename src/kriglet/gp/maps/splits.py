@@ -18,5 +18,5 @@ class Splittable:
 
     def __call__(self, matrix: Floats) -> Floats:
         X, filled = self.view(matrix), self.view.filler.fill(matrix)
-        X[:, self.view.positions(Cycle, matrix.shape[1])] %= 1
+        X[:, list(self.view.placed(Cycle, matrix.shape[1]))] %= 1
         return np.hstack([X, filled[:, self.pairs[:, 0]] - filled[:, self.pairs[:, 1]]])

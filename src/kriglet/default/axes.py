@@ -1,0 +1,133 @@
+"""A table's time, series and coordinates: those that the user names, or that are plain to see."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kriglet.encoding.encoder import TableEncoder, find_column
+from kriglet.model.axes import Axes
+from kriglet.runtime.arrays import Floats
+from kriglet.runtime.rows import label_rows
+
+# With fewer moments or places than this, they are settings of an input like any other.
+_FEWEST = 12
+# In a panel nearly every row has a series and a time to itself.
+_DISTINCT_SHARE = 0.98
+
+_UNIT = r"([\W_]*(deg|degrees|dd|e|n|m|km)\W*)?"
+_LONGITUDE, _LATITUDE, _EAST, _NORTH, _X, _Y = (
+    re.compile(rf"(?:(.*)[\W_]|(?:decimal)?)(?:{name}){_UNIT}", re.IGNORECASE)
+    for name in (
+        *("lon|long|lng|longitude", "lat|latitude", "easting", "northing"),
+        *("x|x_?coord", "y|y_?coord"),
+    )
+)
+# An x and a y are on a map if they span over a kilometre, in metres, and are not far apart in that.
+_MAP_SPAN, _MAP_SHAPE = 1000.0, 20.0
+
+
+def find_axes(
+    encoder: TableEncoder, matrix: Floats, time: Any, series: Any, coordinates: Any
+) -> Axes:
+    """Each argument is a column, or for coordinates two, or "auto", or None."""
+    axes = Axes()
+    if is_auto(coordinates):
+        axes = _plain_coordinates(encoder, matrix)
+    elif coordinates is not None:
+        axes = _named_coordinates(encoder, matrix, coordinates)
+    dates = [at for at, column in enumerate(encoder.columns) if column.kind == "date"]
+    is_asked = series is not None and not is_auto(series)
+    if is_auto(time) and len(dates) == 1:
+        is_long = _distinct(matrix, dates) >= (2 if is_asked else _FEWEST)
+        axes = replace(axes, time=dates[0] if is_long else None)
+    elif time is not None and not is_auto(time):
+        axes = replace(axes, time=_named(encoder, matrix, time, "time"))
+    if is_asked and axes.time is None:
+        raise ValueError("series needs a time: name its column with time=")
+    if is_asked:
+        return replace(axes, series=_position(encoder, series, "series"))
+    if is_auto(series) and axes.time is not None and not axes.coordinates:
+        return replace(axes, series=_plain_series(encoder, matrix, axes.time))
+    return axes
+
+
+def _plain_series(encoder: TableEncoder, matrix: Floats, time: int) -> int | None:
+    """The category with the fewest levels within which times do not repeat, if they do without."""
+    rows = len(matrix)
+    if _distinct(matrix, [time]) > 0.75 * rows:
+        return None
+    codes = sorted(
+        np.flatnonzero(encoder.is_category).tolist(), key=lambda at: len(encoder.columns[at].levels)
+    )
+    for code in codes:
+        is_long = rows >= _FEWEST * len(encoder.columns[code].levels)
+        if is_long and _distinct(matrix, [time, code]) >= _DISTINCT_SHARE * rows:
+            return code
+    return None
+
+
+def _plain_coordinates(encoder: TableEncoder, matrix: Floats) -> Axes:
+    for first, second in ((_LONGITUDE, _LATITUDE), (_EAST, _NORTH), (_X, _Y)):
+        pair = [*_matching(encoder, first), *_matching(encoder, second)]
+        if len(pair) != 2 or _distinct(matrix, pair) < _FEWEST or pair[0] == pair[1]:
+            continue
+        spans = np.nanmax(matrix[:, pair], axis=0) - np.nanmin(matrix[:, pair], axis=0)
+        is_wide = spans.min() > max(_MAP_SPAN, spans.max() / _MAP_SHAPE)
+        is_degrees = first is _LONGITUDE and _are_degrees(matrix[:, pair])
+        if spans.all() and (is_degrees or first is _EAST or (first is _X and is_wide)):
+            return Axes(coordinates=tuple(pair), is_spherical=is_degrees)
+    return Axes()
+
+
+def _named_coordinates(encoder: TableEncoder, matrix: Floats, wanted: Any) -> Axes:
+    if isinstance(wanted, str) or not isinstance(wanted, Sequence) or len(wanted) != 2:
+        raise ValueError(f'coordinates must be two columns, such as ("lon", "lat"), not {wanted!r}')
+    pair = [_named(encoder, matrix, each, "coordinates") for each in wanted]
+    if pair[0] == pair[1]:
+        raise ValueError("coordinates must be two different columns")
+    for east, north in (pair, pair[::-1]):
+        if east in _matching(encoder, _LONGITUDE) and north in _matching(encoder, _LATITUDE):
+            if not _are_degrees(matrix[:, [east, north]]):
+                raise ValueError(
+                    "a longitude must lie between −180 and 360, and a latitude between −90 and 90; "
+                    "are the two swapped?"
+                )
+            return Axes(coordinates=(east, north), is_spherical=True)
+    return Axes(coordinates=tuple(pair))
+
+
+def _named(encoder: TableEncoder, matrix: Floats, wanted: Any, role: str) -> int:
+    at = _position(encoder, wanted, role)
+    if encoder.columns[at].kind == "category":
+        raise ValueError(f"{role}: column {encoder.columns[at].name!r} holds no numbers or dates")
+    if _distinct(matrix, [at]) < 2:
+        raise ValueError(f"{role}: column {encoder.columns[at].name!r} never varies")
+    return at
+
+
+def _position(encoder: TableEncoder, wanted: Any, role: str) -> int:
+    name = encoder.names[find_column(wanted, encoder.names, role)]
+    if name in encoder.left_out:
+        raise ValueError(f"{role}: column {name!r} is {encoder.left_out[name]}")
+    return [column.name for column in encoder.columns].index(name)
+
+
+def _matching(encoder: TableEncoder, pattern: re.Pattern[str]) -> list[int]:
+    numbers = [(at, c.name) for at, c in enumerate(encoder.columns) if c.kind == "number"]
+    return [at for at, name in numbers if pattern.fullmatch(name.strip())]
+
+
+def _are_degrees(coordinates: Floats) -> bool:
+    return not np.any((coordinates < (-180, -90)) | (coordinates > (360, 90)))
+
+
+def _distinct(matrix: Floats, columns: list[int]) -> int:
+    values = matrix[:, columns]
+    return len(np.unique(label_rows(values[~np.isnan(values).any(axis=1)])))
+
+
+def is_auto(argument: Any) -> bool:
+    return isinstance(argument, str) and argument == "auto"

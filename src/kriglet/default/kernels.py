@@ -1,0 +1,75 @@
+"""The default kernel for a table's inputs. Its priors are for a latent scale of sd 1."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from kriglet.default.task import Task
+from kriglet.encoding.design import common_levels
+from kriglet.gp.kernels import Constant, Exponential, Kernel, Linear, Matern
+from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons
+from kriglet.gp.maps.features import Cycle, Departure, Occasions
+from kriglet.gp.maps.view import View
+
+# Each level's effect is a column of the trend, which both solvers hold densely.
+_MOST_LEVEL_EFFECTS = 600
+# Where places rise this far from their plane, in the frame's units, two numbers cannot tell them.
+_CURVED_GROUND = 0.1
+
+
+def around(center: float, spread: float = 1.2) -> Param:
+    return Param(center, prior=LogNormal(np.log(center), spread))
+
+
+def inputs_of(view: View, task: Task, without: Collection[int] = ()) -> list[int]:
+    """The view's columns that stand for inputs which vary."""
+    blanks = task.data.matrix.shape[1] + np.arange(len(view.filler.flagged))
+    found = np.r_[view.varying, blanks, np.flatnonzero(task.encoder.is_category)]
+    return np.setdiff1d(found, list(without)).astype(int).tolist()
+
+
+def input_terms(view: View, task: Task, without: Collection[int] = ()) -> list[Kernel]:
+    """The priors expect each input to matter less, the more there are."""
+    encoder, matrix, inputs = task.encoder, task.data.matrix, inputs_of(view, task, without) or [0]
+    codes = [each for each in np.flatnonzero(encoder.is_category).tolist() if each in inputs]
+    # A plane through a map's coordinates wins on single rows, and loses across gaps.
+    numbers = [each for each in inputs if each not in (*codes, *task.axes.coordinates)]
+    if task.axes.is_spherical and view(matrix[:2000])[:, -1].std() > _CURVED_GROUND:
+        inputs.append(view.places(matrix.shape[1])[-1])
+    root = np.sqrt(len(inputs))
+    shared: dict[str, Any] = {"columns": tuple(inputs), "codes": tuple(codes), "ard": True}
+    terms: list[Kernel] = [
+        Matern(amplitude=around(1.0), length_scale=around(2 * root, 1.3), **shared),
+        Exponential(amplitude=around(0.5), length_scale=around(3 * root**2, 1.3), **shared),
+    ]
+    if numbers:
+        terms.append(Linear(around(0.3 / root, 0.8), columns=tuple(numbers), ard=True))
+    # Curves level off beyond the data, which would hold back a forecast.
+    curved = [
+        e for e in view.varying.tolist() if e in inputs and encoder.columns[e].kind == "number"
+    ]
+    if curved and len(inputs) > 1:
+        terms.append(Curves(around(0.3 / root, 1.0), columns=tuple(curved), ard=True))
+    if codes:
+        most = min(max(_MOST_LEVEL_EFFECTS // len(codes), 10), 150)
+        levels = tuple(common_levels(matrix[:, code], most) for code in codes)
+        effect = around(0.3 / root, 0.8)
+        terms.append(LevelEffects(effect, columns=tuple(codes), levels=levels, ard=True))
+    return terms
+
+
+def feature_terms(view: View, task: Task, timed: int | None = None) -> list[Kernel]:
+    """A level, and a term for each kind of feature, save the cycles of the `timed` column."""
+    inputs = task.data.matrix.shape[1]
+    terms: list[Kernel] = [Constant(Param(1.0, fixed=True))]
+    if turns := [at for at, c in view.placed(Cycle, inputs).items() if c.column != timed]:
+        terms.append(Seasons(around(0.05, 2.0), columns=tuple(turns), ard=True))
+    if days := view.placed(Occasions, inputs):
+        levels = tuple(np.arange(len(each.names), dtype=float) for each in days.values())
+        terms.append(LevelEffects(around(0.5, 1.5), columns=tuple(days), levels=levels, ard=True))
+    if unvaried := view.placed(Departure, inputs):
+        # Nothing is known of an input that never varied: it may matter as much as all the rest.
+        terms.append(Linear(Param(1.0, fixed=True), columns=tuple(unvaried)))
+    return terms

@@ -1,0 +1,140 @@
+"""Many series in one table: each is tuned by itself, under a prior that all of them set."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from kriglet.default.task import Task
+from kriglet.gp.fit import Fit, Recipe, Targets
+from kriglet.gp.kernels import Constant, Sum
+from kriglet.gp.kernels.trends import Trend
+from kriglet.gp.solvers.coefficients import Coefficients, Evidence
+from kriglet.gp.solvers.dense import Factor, Layout
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.gp.solvers.split import Split
+from kriglet.gp.tuning.optimize import maximize
+from kriglet.model.panel import Common, PanelMember
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
+
+# So many series set the prior for the rest.
+_POOLED_SERIES = 12
+# The prior keeps this share of its first width, since those estimates were drawn together by it.
+_KEPT_WIDTH = 0.6
+# A series' scale is drawn towards the typical one, as if by so many more rows.
+_PRIOR_ROWS = 2
+_MOST_EXACT_ROWS = 800
+_TOLERANCE = 0.2
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The targets of all series, and what is known of each before it is tuned."""
+
+    targets: Targets
+    column: int
+    sites_of: dict[int, Ints]
+    levels: Floats
+    scales: Floats
+    loadings: Floats
+    solver: Solver
+
+    @classmethod
+    def of(cls, task: Task, targets: Targets) -> "Panel":
+        assert task.axes.series is not None
+        sites, count = targets.sites, len(task.encoder.columns[task.axes.series].levels) + 1
+        codes = task.axes.series_of(task.data.matrix[sites.rows])
+        sites_of = {int(codes[own[0]]): own for own in rows_by_label(codes)}
+        levels, spreads, sizes = np.zeros((3, count))
+        for code, own in sites_of.items():
+            weights = 1 / (sites.slack[own] + 1.0)
+            levels[code] = np.average(sites.targets[own], weights=weights)
+            spreads[code], sizes[code] = sites.targets[own].std(), len(own)
+        levels[sizes == 0] = levels[sizes > 0].mean()
+        varies = spreads > 1e-12
+        logs, sizes = np.log(np.where(varies, spreads, 1.0)), np.where(varies, sizes - 1, 0)
+        typical = np.median(logs[varies]) if varies.any() else 0.0
+        scales = np.exp((sizes * logs + _PRIOR_ROWS * typical) / (sizes + _PRIOR_ROWS))
+        # A count's stand-ins vary with its noise, which says nothing of the rate beneath.
+        scales = scales if targets.likelihood.has_noise else np.ones(count)
+        # On a log scale an effect is the same for a large series as for a small one.
+        is_log = getattr(targets.likelihood.transform, "power", 0.0) == 0
+        loadings = np.full(count, np.exp(np.log(scales).mean())) if is_log else scales
+        is_short = max(map(len, sites_of.values())) <= _MOST_EXACT_ROWS
+        solver: Solver = ExactSolver() if is_short else NeighborSolver()
+        return cls(targets, task.axes.series, sites_of, levels, scales, loadings, solver)
+
+    def members(self, recipes: list[Recipe]) -> list[PanelMember]:
+        """The recipes have the same θ, which is tuned for the first."""
+        first, codes = recipes[0], list(self.sites_of)
+        longer = sorted(codes, key=lambda code: -len(self.sites_of[code]))[: len(codes) // 2 + 6]
+        pooled = [longer[at] for at in spread_sample(len(longer), _POOLED_SERIES)]
+        start = self._begun(first, pooled[0], None)
+        space = start.family.space
+        width = space.prior_sd
+
+        alone = self._tuned(first, pooled, None, space.start, width)
+        tuned = start.family.hyperparameters(alone.mean(axis=0))[0]
+        shared = [
+            t for t in Sum.parts(tuned) if isinstance(t, Trend) and not isinstance(t, Constant)
+        ]
+        evidence = (self._whitened(first, c, alone.mean(axis=0), Sum(tuple(shared))) for c in codes)
+        common = Common(Sum(tuple(shared)), Coefficients(evidence).mean)
+
+        beside = self._tuned(first, pooled, common, space.start, width)
+        center, width = beside.mean(axis=0), np.hypot(beside.std(axis=0), _KEPT_WIDTH * width)
+        thetas = np.tile(center, (len(self.levels), 1))
+        thetas[codes] = self._tuned(first, codes, common, center, width)
+        return [self._member(recipe, common, pooled[0], thetas) for recipe in recipes]
+
+    def _member(self, recipe: Recipe, common: Common, code: int, thetas: Floats) -> PanelMember:
+        fit = self._begun(recipe, code, common)
+        kernel = fit.family.hyperparameters(thetas[-1])[0]
+        values = np.array([np.hstack(fit.family.space.values(theta)) for theta in thetas])
+        return PanelMember(
+            *(recipe.name, self.targets.data, self.targets.sites, recipe.inputs, self.column),
+            *(common, self.levels, self.loadings, self.scales),
+            *(kernel, values, fit.recipe.noise, self.solver),
+        )
+
+    def _tuned(
+        self,
+        recipe: Recipe,
+        codes: Iterable[int],
+        common: Common | None,
+        center: Floats,
+        width: Floats,
+    ) -> Floats:
+        thetas, rng = [], np.random.default_rng(0)
+        for code in codes:
+            fit = self._begun(recipe, code, common)
+            problem = fit.problem(fit.marginal_likelihood())
+            start = np.clip(center, problem.lower, problem.upper)
+            problem = replace(problem, start=start, prior_mean=center, prior_sd=width)
+            thetas.append(maximize(problem, 1, _TOLERANCE, rng).center)
+        return np.array(thetas)
+
+    def _begun(self, recipe: Recipe, code: int, common: Common | None) -> Fit:
+        """A fit to what is one series' own, on its own scale."""
+        own, scale = (
+            self.targets.take(self.targets.sites.rows[self.sites_of[code]]),
+            self.scales[code],
+        )
+        sites, base = own.sites, self.levels[code]
+        if common:
+            base = base + self.loadings[code] * common(recipe.inputs(own.data.matrix))
+        squares = {name: getattr(sites, name) / scale**2 for name in ("scatter", "known", "slack")}
+        sites = replace(sites, targets=(sites.targets - base) / scale, **squares)
+        return Fit.begin(recipe, replace(own, sites=sites), self.solver)
+
+    def _whitened(self, recipe: Recipe, code: int, theta: Floats, shared: Sum) -> Evidence:
+        """What a series says of the common coefficients, once its own process is allowed for."""
+        process = self._begun(recipe, code, None).family.at(theta)[0]
+        process = process.take(spread_sample(len(process.X), _MOST_EXACT_ROWS))
+        features = Split(shared).features(process.X) * self.loadings[code] / self.scales[code]
+        upper = Factor(process, Layout(process)).upper
+        white = solve_triangular(upper, np.c_[features, process.targets], trans="T")
+        return white[:, :-1], white[:, -1], np.ones(len(white))

@@ -1,0 +1,61 @@
+"""The kernel of a series in time: a level that wanders, a trend that bends, swings and seasons."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kriglet.default.kernels import around
+from kriglet.default.task import Task
+from kriglet.gp.kernels import Exponential, Kernel, Linear, Matern
+from kriglet.gp.kernels.params import Param
+from kriglet.gp.kernels.seasons import Harmonics
+from kriglet.gp.maps.features import Cycle
+from kriglet.gp.maps.view import View
+
+# A length scale of so many spans makes a random walk of an exponential kernel.
+_ENDLESS = 10.0
+# A cycle's broad shape and its detail each have a size, since either may come without the other.
+_BROAD_ORDERS, _MOST_ORDERS = 2, 24
+_DRIFTING_ORDERS, _MOST_STRETCHES = 6, 8
+
+
+def time_terms(view: View, task: Task) -> list[Kernel]:
+    time, (step, span) = (task.axes.time,), _step_and_span(task)
+    unit = view.slope(task.axes.time)
+    bend, swing = around(0.7 * span * unit, 0.7), around(np.sqrt(step * span) / 3 * unit, 1.0)
+    endless = Param(_ENDLESS * span * unit, fixed=True)
+    return [
+        Matern(nu=1.5, amplitude=around(0.3, 1.0), length_scale=bend, columns=time),
+        Exponential(amplitude=around(1.0, 1.0), length_scale=endless, columns=time),
+        Exponential(amplitude=around(0.25, 1.0), length_scale=swing, columns=time),
+        *_seasons(view, task, step, span),
+    ]
+
+
+def slope_term(view: View, task: Task) -> Kernel:
+    """A trend that carries on. Its size is not tuned, so a fit without it has the same θ."""
+    span = _step_and_span(task)[1] * view.slope(task.axes.time)
+    return Linear(Param(2 / span, fixed=True), columns=(task.axes.time,))
+
+
+def _seasons(view: View, task: Task, step: float, span: float) -> Iterator[Kernel]:
+    times = view(task.data.matrix)[:, task.axes.time]
+    for position, cycle in view.placed(Cycle, task.data.matrix.shape[1]).items():
+        if cycle.column != task.axes.time:
+            continue
+        columns = position, cycle.column
+        most = int(np.clip(round(cycle.period / step) // 2, 1, _MOST_ORDERS))
+        broad = most if most <= _BROAD_ORDERS + 1 else _BROAD_ORDERS
+        yield Harmonics(around(0.15, 1.5), columns=columns, first=1, last=broad)
+        if most > broad:
+            yield Harmonics(around(0.1, 1.5), columns=columns, first=broad + 1, last=most)
+        if stretches := int(min(span / cycle.period / 2, _MOST_STRETCHES)):
+            knots = np.linspace(times.min(), times.max(), stretches + 1)
+            last = min(most, _DRIFTING_ORDERS)
+            yield Harmonics(around(0.08, 1.2), columns=columns, first=1, last=last, knots=knots)
+
+
+def _step_and_span(task: Task) -> tuple[float, float]:
+    first, last = task.axes.ends(task.data.matrix)
+    step = task.axes.step(task.data.matrix)
+    return step, max(float(np.median(last - first)), step)

@@ -1,0 +1,168 @@
+"""More rows for a trained model, whose choices and hyperparameters stay as they are."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from kriglet.default import effort
+from kriglet.default.extremes import find_strays, search_of, strays_of
+from kriglet.default.holdout import sites_and_holdout
+from kriglet.default.task import Wishes
+from kriglet.gp.kernels import Kernel
+from kriglet.gp.kernels.trends import LevelEffects
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.model.holdout import Holdout
+from kriglet.model.member import Member
+from kriglet.model.model import Model
+from kriglet.model.predictor import Predictor
+from kriglet.model.process import ProcessMember
+from kriglet.model.stack import Stack
+from kriglet.model.two_part import TwoPart, events
+from kriglet.runtime.arrays import Bools, Floats
+
+_SWEEPS, _SCREENING_ROUNDS = 2, 3
+# New rows are searched for strays only if one lies so many scales from its prediction.
+_SURPRISE = 6.0
+_MOST_NEW_LEVELS = 50
+
+
+def can_take(model: Predictor, new: Observations) -> bool:
+    """Whether the new responses are possible under the kind and the scale that were chosen."""
+    likelihood, y = model.parts[-1].likelihood, new.rate
+    if isinstance(model, TwoPart):
+        y = y[y != 0]
+    (low, high), is_whole = likelihood.bounds, np.all(new.y == np.round(new.y))
+    is_placed = not likelihood.has_noise or np.isfinite(likelihood.transform.forward(y)).all()
+    is_within = np.all((low <= y) & (y <= high)) or model.kind == "binary"
+    is_answer = model.kind != "binary" or np.isin(new.y, (0, 1)).all()
+    return bool(is_placed and is_within and is_answer and (is_whole or not likelihood.is_whole))
+
+
+def joined(
+    model: Predictor, new: Observations, groups: np.ndarray | None
+) -> tuple[Observations, Holdout]:
+    """All the rows. New `groups` are none of the old ones."""
+    old, labels = model.data, model.holdout.labels
+    names = "matrix", "y", "side", "known_sd", "exposure"
+    matrix, y, *others = (np.concatenate([getattr(old, n), getattr(new, n)]) for n in names)
+    if groups is not None or not np.array_equal(labels, old.sites):
+        groups = np.r_[
+            labels, labels.max() + 1 + (np.arange(len(new)) if groups is None else groups)
+        ]
+    sites, holdout = sites_and_holdout(matrix, y, groups)
+    return Observations(matrix, y, others[0], others[1], others[2], sites), holdout
+
+
+def updated(model: Predictor, data: Observations, holdout: Holdout, wishes: Wishes) -> Predictor:
+    """`data` has the model's own rows, then the new ones."""
+    if not isinstance(model, TwoPart):
+        return _updated(model.parts[0], data, holdout, wishes)
+    any_of = replace(data, y=(data.y > 0).astype(float), side=np.zeros(len(data)))
+    positive, size = np.flatnonzero(data.y > 0), model.size
+    if len(positive) > len(size.data):
+        fresh = data.take(positive[len(size.data) :]).as_rows()
+        exposure = np.r_[size.data.exposure, events(model.chance.distribution(fresh, True))]
+        sizes = replace(data.take(positive), exposure=exposure)
+        size = _updated(size, sizes, holdout.take(positive), wishes)
+    return TwoPart(data, _updated(model.chance, any_of, holdout, wishes), size)
+
+
+def _updated(model: Model, data: Observations, holdout: Holdout, wishes: Wishes) -> Model:
+    new = data.take(np.arange(len(model.data), len(data)))
+    belief = model.stack.moments(new.matrix)[0]
+    means, scales = belief.mean.mean(axis=1), np.sqrt(belief.variance + belief.noise).mean(axis=1)
+    errors = abs(model.likelihood.transform.forward(new.rate) - means)
+    left_out = np.isin(np.arange(len(data)), model.strays.rows)
+    grown = _with_rows(model, data, holdout, left_out, errors, wishes)
+    is_screened = not (model.stack.is_mixture or wishes.is_noise_free or wishes.outliers == "keep")
+    is_surprised = np.any(np.nan_to_num(errors / scales, posinf=0) > _SURPRISE)
+    if is_screened and model.kind != "binary" and (is_surprised or left_out.any()):
+        # A new row may be a stray, or may bear an old one out.
+        search, may_be = search_of(grown.stack.members), left_out.copy()
+        may_be[len(model.data) :] = True
+        for _ in range(_SCREENING_ROUNDS):
+            found = find_strays(grown, search) & may_be
+            if np.array_equal(found, left_out):
+                break
+            grown, left_out = _with_rows(model, data, holdout, found, errors, wishes), found
+        return replace(grown, strays=strays_of(grown, left_out, wishes))
+    return grown
+
+
+def _with_rows(
+    model: Model,
+    data: Observations,
+    holdout: Holdout,
+    left_out: Bools,
+    errors: Floats,
+    wishes: Wishes,
+) -> Model:
+    sites = _sites(model, data, left_out, wishes)
+    given: dict[int, Member] = {}
+    for stack in (model.stack, *(each.stack for each in model.beyond)):
+        given |= {id(member): _given(member, data, sites, wishes) for member in stack.members}
+
+    def renewed(stack: Stack) -> Stack:
+        # Trees learn nothing of the new rows, and lose weight by the share that those make up.
+        seen = len(model.data) / len(data)
+        weights = stack.weights * [1.0 if member.has_doubt else seen for member in stack.members]
+        members = tuple(given[id(member)] for member in stack.members)
+        return replace(stack, members=members, weights=weights / weights.sum())
+
+    calibration = model.calibration
+    if uneven := calibration.unevenness:
+        sizes = uneven.locality.sizes
+        sizes = np.r_[sizes, np.where(left_out[len(sizes) :], sizes.mean(), errors)]
+        locality = replace(uneven.locality, matrix=data.matrix, sizes=sizes)
+        calibration = replace(calibration, unevenness=replace(uneven, locality=locality))
+    beyond = tuple(
+        replace(each, steps=replace(each.steps, matrix=data.matrix), stack=renewed(each.stack))
+        for each in model.beyond
+    )
+    stack = renewed(model.stack)
+    return replace(
+        model, data=data, holdout=holdout, stack=stack, calibration=calibration, beyond=beyond
+    )
+
+
+def _sites(model: Model, data: Observations, left_out: Bools, wishes: Wishes) -> Sites:
+    """Stand-ins start from the old ones, where there are any, and are then revised."""
+    member = next(each for each in model.stack.members if each.has_doubt)
+    old, sites = member.sites, model.likelihood.sites(data, left_out, wishes.copies_count)
+    at = sites.stand_ins
+    was = np.r_[old.of_row, np.full(len(data) - len(old.of_row), -1)][sites.rows[at]]
+    sites.targets[at[was >= 0]], sites.slack[at[was >= 0]] = (
+        old.targets[was[was >= 0]],
+        old.slack[was[was >= 0]],
+    )
+    alone = Holdout(np.where(sites.of_row < 0, len(sites.rows), sites.of_row))
+    for _ in range(_SWEEPS if len(at) else 0):
+        belief = _given(member, data, sites, wishes).held_out(alone).take(sites.rows[at])
+        variance = belief.variance + belief.noise / sites.counts[at] + sites.known[at]
+        sites = model.likelihood.revised(data, sites, belief.mean, variance)[1]
+    return sites
+
+
+def _given(member: Member, data: Observations, sites: Sites, wishes: Wishes) -> Member:
+    if isinstance(member, ProcessMember):
+        is_large = len(sites.rows) > effort.MOST_EXACTLY_CONDITIONED_ROWS
+        if is_large and wishes.solver == "auto" and isinstance(member.solver, ExactSolver):
+            member = replace(member, solver=NeighborSolver())
+        with_levels = partial(_with_new_levels, member.data.matrix, data.matrix)
+        member = replace(member, kernel=member.kernel.map_leaves(with_levels))
+    return member.given(data, sites)
+
+
+def _with_new_levels(old: Floats, grown: Floats, leaf: Kernel) -> Kernel:
+    """A level of a category that is new gets an effect of its own, with the others' prior."""
+    if not isinstance(leaf, LevelEffects) or not leaf.columns or leaf.columns[0] >= old.shape[1]:
+        return leaf
+    levels = (
+        np.union1d(own, np.setdiff1d(grown[:, column], old[:, column])[:_MOST_NEW_LEVELS])
+        for own, column in zip(leaf.levels, leaf.columns, strict=True)
+    )
+    return replace(leaf, levels=tuple(levels))

@@ -1,0 +1,132 @@
+"""Tables to predict, made from the training table: its future, and a grid over its map."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.tseries import offsets
+from pandas.tseries.frequencies import to_offset
+from sklearn.utils.validation import check_is_fitted
+
+from kriglet.encoding.columns import Column
+from kriglet.encoding.design import common_levels
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.estimators.process_settings import check_count
+from kriglet.estimators.several import each_response, the_first
+from kriglet.model.axes import Axes
+from kriglet.model.predictor import Predictor
+from kriglet.runtime.arrays import Floats, rows_by_label
+
+MOST_ROWS = 25_000_000
+_DAYS_A_MONTH = 30.436875
+
+
+class Outlook:
+    model_: Predictor
+    encoder_: TableEncoder
+    axes_: Axes
+    guides_: dict[str, Any]
+
+    @each_response(the_first)
+    def future(self, periods: int) -> pd.DataFrame:
+        """The next `periods` times of each series, as a table that is ready for `predict`.
+
+        Times go on by their usual step: months stay months, and weekdays weekdays. An input that
+        never changes within a series keeps its value. Any other is blank, which widens the
+        interval; fill in those that you know.
+        """
+        check_is_fitted(self)
+        check_count("periods", periods, 1)
+        axes, matrix = self.axes_, self.model_.data.matrix
+        if axes.time is None:
+            raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
+        matrix = matrix[~np.isnan(matrix[:, axes.time])]
+        series = [matrix[rows] for rows in rows_by_label(axes.series_of(matrix))]
+        _check_size(periods * len(series), "periods")
+        column, step = self.encoder_.columns[axes.time], axes.step(matrix)
+        constants = [np.where(np.ptp(own, axis=0) == 0, own[0], np.nan) for own in series]
+        table = self._decoded(np.repeat(constants, periods, axis=0))
+        if column.kind == "date":
+            offset = _offset(column.decode(np.unique(matrix[:, axes.time])), step)
+            lasts = column.decode(np.array([own[:, axes.time].max() for own in series]))
+            zone = column.notation.zone if step < 1 else ""  # hours pass evenly, whatever clocks do
+            lasts = lasts.tz_localize(zone, ambiguous=True) if zone else lasts
+            ahead = {t: pd.date_range(t + offset, periods=periods, freq=offset) for t in set(lasts)}
+            table[column.name] = ahead[lasts[0]].append([ahead[last] for last in lasts[1:]])
+        else:
+            ends = np.array([[own[:, axes.time].max()] for own in series])
+            table[column.name] = np.ravel(ends + step * np.arange(1, periods + 1))
+        return table
+
+    @each_response(the_first)
+    def grid(self, size: int) -> pd.DataFrame:
+        """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
+
+        The first coordinate changes fastest. Any time is the latest, and other inputs are at their
+        medians or commonest levels. Longitudes go on past 180 where the data crosses that line.
+        """
+        check_is_fitted(self)
+        check_count("size", size, 2)
+        axes, matrix = self.axes_, self.model_.data.matrix
+        if not axes.coordinates:
+            raise ValueError("this model has no map; fit it with coordinates=(COLUMN, COLUMN)")
+        x, y = (values[~np.isnan(values)] for values in matrix[:, axes.coordinates].T)
+        ends = np.array([_arc(x) if axes.is_spherical else (x.min(), x.max()), (y.min(), y.max())])
+        sides = ends[:, 1] - ends[:, 0]
+        sides[0] *= np.cos(np.radians(ends[1].mean())) if axes.is_spherical else 1.0
+        counts = np.maximum(np.round(size * sides / sides.max()), 2)
+        _check_size(counts.prod(), "size")
+        lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
+        typical = [
+            common_levels(values, 1)[0] if is_category else np.nanmedian(values)
+            for values, is_category in zip(matrix.T, self.encoder_.is_category, strict=True)
+        ]
+        if axes.time is not None:
+            typical[axes.time] = np.nanmax(matrix[:, axes.time])
+        rows = np.tile(typical, (int(counts.prod()), 1))
+        rows[:, axes.coordinates] = np.reshape(np.meshgrid(*lines), (2, -1)).T
+        return self._decoded(rows)
+
+    def _decoded(self, matrix: Floats) -> pd.DataFrame:
+        """A table fitted as an array is read by position, and so needs its idle columns too."""
+        encoder = self.encoder_
+        cells = {c.name: _cells(c, v) for c, v in zip(encoder.columns, matrix.T, strict=True)}
+        table = pd.DataFrame(cells).reindex(
+            columns=list(cells if encoder.by_name else encoder.names)
+        )
+        return table.drop(columns=list(self.guides_), errors="ignore")
+
+
+def _cells(column: Column, values: Floats) -> Any:
+    if column.kind != "category":
+        return column.decode(values)
+    is_known = values < len(column.levels)
+    return pd.Series(column.decode(np.where(is_known, values, 0))).where(is_known)
+
+
+def _offset(moments: pd.DatetimeIndex, step: float) -> offsets.BaseOffset:
+    """The step of some ascending moments, which is `step` days or so."""
+    months = round(step / _DAYS_A_MONTH)
+    if months and abs(step / months - _DAYS_A_MONTH) < 2.6:
+        is_end = moments[-12:].is_month_end.all()
+        return offsets.MonthEnd(months) if is_end else offsets.DateOffset(months=months)
+    if step == 1 and len(moments) > 10 and moments.dayofweek.max() < 5:
+        return offsets.BDay()
+    if step >= 1:
+        return offsets.DateOffset(days=round(step))
+    return to_offset(pd.Timedelta(seconds=max(round(step * 86_400), 1)))
+
+
+def _arc(longitudes: Floats) -> tuple[float, float]:
+    """The shortest stretch of longitudes that holds them all."""
+    ordered = np.unique(longitudes)
+    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
+    first = int(np.argmax(gaps))
+    if gaps[first] < max(2 * gaps[0], 20):
+        return ordered[0], ordered[-1]
+    return ordered[first], ordered[first - 1] + 360 * bool(first)
+
+
+def _check_size(rows: float, name: str) -> None:
+    if rows > MOST_ROWS:
+        raise ValueError(f"that {name} would make {rows:,.0f} rows, and the limit is {MOST_ROWS:,}")

@@ -1,0 +1,151 @@
+"""Several responses in one estimator: each has a model, and may lean on those measured more."""
+
+from collections.abc import Callable, Iterator
+from copy import copy
+from functools import wraps
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from kriglet.default.trials import beats
+from kriglet.encoding.encoder import as_frame
+from kriglet.runtime.arrays import Ints
+
+if TYPE_CHECKING:
+    from kriglet.estimators.gaussian_process import GaussianProcess
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+Combine = Callable[[dict[str, Any]], Any]
+
+# A response can guide another if it was measured so many times as often.
+_MORE_OFTEN = 1.2
+_MOST_GUIDES = 3
+
+
+def each_response(combine: Combine = dict) -> Callable[[Method], Method]:
+    """With several responses, a method is put to each one's model, and the answers combined."""
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def answer(self: Any, *args: Any, **options: Any) -> Any:
+            models = getattr(self, "responses_", None)
+            if not models:
+                return method(self, *args, **options)
+            return combine({name: method(m, *args, **options) for name, m in models.items()})
+
+        return cast(Method, answer)
+
+    return decorate
+
+
+def side_by_side(answers: dict[str, Any]) -> Any:
+    """As scikit-learn lays them out: responses come after rows, and after a covariance's both."""
+    first, *_ = listed = list(answers.values())
+    if isinstance(first, tuple):
+        return tuple(np.stack(parts, axis=-1) for parts in zip(*listed, strict=True))
+    return np.stack(listed, axis=1)
+
+
+def the_first(answers: dict[str, Any]) -> Any:
+    return next(iter(answers.values()))
+
+
+def has_several(y: Any) -> bool:
+    shape = np.shape(y) if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
+    return len(shape) == 2 and shape[1] > 1
+
+
+def measured(X: Any, Y: Any, names: Any = None) -> dict[str, tuple[Ints, pd.Series]]:
+    """For each response, the rows that have it, and its values there."""
+    is_named = isinstance(Y, pd.DataFrame) or hasattr(Y, "to_pandas")
+    table = as_frame(Y)[0] if is_named else pd.DataFrame(np.asarray(Y)).add_prefix("y")
+    if len(table) != len(as_frame(X)[0]):
+        raise ValueError(f"y has {len(table)} rows, but X has {len(as_frame(X)[0])}")
+    if names is not None and not (is_named and set(names) <= set(table)):
+        if is_named or len(names) != table.shape[1]:
+            raise ValueError(f"y must have a column for each response: {', '.join(names)}")
+        table = table.set_axis(list(names), axis=1)
+    rows = {str(name): np.flatnonzero(table[name].notna()) for name in names or table}
+    return {name: (own, table[name].iloc[own].infer_objects()) for name, own in rows.items()}
+
+
+def fit_each(
+    template: "GaussianProcess", X: Any, Y: Any, per_row: dict[str, Any]
+) -> dict[str, "GaussianProcess"]:
+    responses = measured(X, Y)
+    models: dict[str, GaussianProcess] = {}
+    for name in sorted(responses, key=lambda name: -len(responses[name][0])):
+        rows, y = responses[name]
+        if len(rows) < 2:
+            raise ValueError(f"response {name!r} has {len(rows)} values, and a fit needs two")
+        own, options = take(X, rows), options_for(per_row, rows)
+        best = clone(template).fit(own, y, **options)
+        ahead = [each for each in models if len(responses[each][0]) >= _MORE_OFTEN * len(rows)]
+        if ahead and template.kernel is None:
+            guides = {f"{each} (predicted)": models[each] for each in ahead[:_MOST_GUIDES]}
+            guesses = [
+                _held_out(models[e], responses[e][0], own, rows) for e in ahead[:_MOST_GUIDES]
+            ]
+            guided = clone(template).fit(
+                beside(own, dict(zip(guides, guesses, strict=True))), y, **options
+            )
+            guided.guides_ = guides
+            best = guided if beats(guided.model_, best.model_) else best
+        models[name] = best
+    return {name: models[name] for name in responses}
+
+
+def update_each(
+    models: dict[str, "GaussianProcess"], X: Any, Y: Any, per_row: dict[str, Any]
+) -> dict[str, "GaussianProcess"]:
+    """Copies, so that a fault in one response leaves all as they were."""
+    copies = {id(model): copy(model) for model in models.values()}
+    for name, (rows, y) in measured(X, Y, list(models)).items():
+        if len(rows):
+            copies[id(models[name])].update(take(X, rows), y, **options_for(per_row, rows))
+    for model in copies.values():
+        model.guides_ = {name: copies[id(guide)] for name, guide in model.guides_.items()}
+    return {name: copies[id(model)] for name, model in models.items()}
+
+
+def where_measured(
+    models: dict[str, "GaussianProcess"], method: str, X: Any, Y: Any, per_row: dict[str, Any]
+) -> Iterator[tuple[Ints, Any]]:
+    """For each response, the rows that have it, and its model's answer for those."""
+    for name, (rows, y) in measured(X, Y, list(models)).items():
+        answer = getattr(models[name], method)
+        yield rows, answer(take(X, rows), y, **options_for(per_row, rows)) if len(rows) else np.nan
+
+
+def beside(X: Any, columns: dict[str, np.ndarray]) -> Any:
+    """The table with further columns after its own."""
+    frame, by_name = as_frame(X)
+    frame = frame.assign(**columns)
+    return frame if by_name else frame.to_numpy()
+
+
+def take(X: Any, rows: Ints) -> Any:
+    frame, by_name = as_frame(X)
+    return frame.iloc[rows] if by_name else frame.iloc[rows].to_numpy()
+
+
+def options_for(per_row: dict[str, Any], rows: Ints) -> dict[str, Any]:
+    def part(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(part, value))
+        if hasattr(value, "iloc"):
+            return value.iloc[rows]
+        return np.asarray(value)[rows] if np.ndim(value) else value
+
+    return {name: part(value) for name, value in per_row.items()}
+
+
+def _held_out(guide: "GaussianProcess", seen: Ints, X: Any, rows: Ints) -> np.ndarray:
+    """The guide's rate at some rows, each without its own measurement, as a new row will be."""
+    model, guesses, was_seen = guide.model_, guide.predict(X), np.isin(rows, seen)
+    if len(own := seen.searchsorted(rows[was_seen])):
+        exposures = model.data.exposure[own] * (guide.exposure_ or 1.0)
+        guesses[was_seen] = model.held_out(own, model.holdout).mean / exposures
+    return guesses

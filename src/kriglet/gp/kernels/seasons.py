@@ -1,0 +1,34 @@
+"""A band of a cycle's harmonics, which may drift."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kriglet.gp.kernels.trends import Trend
+from kriglet.runtime.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Harmonics(Trend):
+    """Waves of orders `first` to `last` in its first column, which counts cycles.
+
+    With `knots` along its second column, their sizes take a random walk from one knot to the next,
+    and stay as they are beyond the ends.
+    """
+
+    first: int
+    last: int
+    knots: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+
+    def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
+        return {"amplitude": spread}
+
+    def functions(self, X: Floats) -> Floats:
+        orders = np.arange(self.first, self.last + 1)
+        angles, sizes = 2 * np.pi * X[:, :1] * orders, 1 / orders / np.linalg.norm(1 / orders)
+        waves = np.hstack([sizes * np.cos(angles), sizes * np.sin(angles)])
+        if not len(self.knots):
+            return waves
+        steps = np.clip((X[:, 1:] - self.knots[:-1]) / np.diff(self.knots), 0, 1) - 0.5
+        products = waves[:, :, None] * steps[:, None] / np.sqrt(steps.shape[1])
+        return products.reshape(len(X), waves.shape[1] * steps.shape[1])

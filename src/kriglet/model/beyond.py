@@ -1,0 +1,103 @@
+"""Rows that lie beyond the data: after a series ends, or in the gaps of a map."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from kriglet.gp.maps.ground import embedded
+from kriglet.gp.maps.ramp import Ramp
+from kriglet.model.axes import Axes
+from kriglet.model.stack import Stack
+from kriglet.runtime.arrays import Floats
+from kriglet.runtime.caching import Cached
+
+
+@dataclass(frozen=True)
+class Ahead(Cached):
+    """How many steps a row lies after the last of its series in `matrix`, or before the first."""
+
+    axes: Axes
+    matrix: Floats
+    step: float
+
+    def __call__(self, matrix: Floats) -> Floats:
+        first, last = self._ends.take(self.axes.series_of(matrix), axis=1, mode="clip")
+        times = matrix[:, self.axes.time]
+        return np.fmax(np.maximum(times - last, first - times), 0) / self.step
+
+    @cached_property
+    def _ends(self) -> Floats:
+        return self.axes.ends(self.matrix)
+
+
+@dataclass(frozen=True)
+class Afield(Cached):
+    """How many steps, after the first, a row lies from the nearest place in `matrix`."""
+
+    axes: Axes
+    matrix: Floats
+    step: float
+
+    def __call__(self, matrix: Floats) -> Floats:
+        points, steps = self.points(matrix), np.zeros(len(matrix))
+        is_placed = np.isfinite(points).all(axis=1)
+        steps[is_placed] = self._tree.query(points[is_placed])[0] / self.step
+        return np.maximum(steps - 1, 0)
+
+    def points(self, matrix: Floats) -> Floats:
+        return embedded(matrix[:, self.axes.coordinates], self.axes.is_spherical)
+
+    @cached_property
+    def _tree(self) -> KDTree:
+        points = self.points(self.matrix)
+        return KDTree(points[np.isfinite(points).all(axis=1)], balanced_tree=False)
+
+
+@dataclass(frozen=True)
+class Beyond:
+    """The stack that did best on rows held out so, which takes over within a step of the data.
+
+    Attributes
+    ----------
+    growth : the log of a factor on the scale of errors, by the log of one plus the steps.
+    rmse, extent : the error on those rows, and how many steps the furthest of them lay.
+    """
+
+    steps: Ahead | Afield
+    stack: Stack
+    growth: Ramp
+    rmse: float
+    extent: float
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Which stacks answer for some rows, and by how much the rows' errors grow."""
+
+    stacks: list[Stack]
+    shares: Floats
+    growth: Floats
+
+    @classmethod
+    def of(cls, between: Stack, beyond: tuple[Beyond, ...], matrix: Floats) -> "Shares":
+        shares, growth = np.ones((1, len(matrix))), np.zeros(len(matrix))
+        for each in beyond:
+            steps = each.steps(matrix)
+            share = np.minimum(steps, 1)
+            shares = np.vstack([shares * (1 - share), share])
+            own = np.interp(np.log1p(steps), each.growth.knots, each.growth.heights)
+            growth += share * (own - growth)
+        return cls([between, *(each.stack for each in beyond)], shares, np.exp(growth))
+
+    def __iter__(self) -> Iterator[tuple[Stack, np.ndarray, Floats]]:
+        """Each stack that has a say, the rows where it has, and its share of each as a column."""
+        for stack, share in zip(self.stacks, self.shares, strict=True):
+            if len(rows := np.flatnonzero(share)):
+                yield stack, rows, share[rows, None]
+
+    @property
+    def chief(self) -> Stack:
+        return self.stacks[int(np.argmax(self.shares.sum(axis=1)))]

@@ -1,0 +1,190 @@
+"""The member that is a Gaussian process for each of many series, around what they share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.noise import Noise
+from kriglet.gp.solvers.interface import Posterior, Process, Solver
+from kriglet.gp.solvers.split import Split
+from kriglet.model.holdout import Holdout
+from kriglet.model.member import Belief
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label, sum_by
+from kriglet.runtime.caching import Cached
+
+_KEPT_ENTRIES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Common:
+    """What all series have in common: the basis functions of some `trends`, with coefficients."""
+
+    trends: Kernel
+    coefficients: Floats
+
+    def __call__(self, X: Floats) -> Floats:
+        return Split(self.trends).features(X) @ self.coefficients
+
+
+@dataclass(frozen=True)
+class PanelMember(Cached):
+    """A series is `level + loading · common + scale · (its own process)`.
+
+    Arrays have a row for each code of the `series`, and a last one for any that training lacked.
+
+    Attributes
+    ----------
+    kernel : the form of each series' own.
+    values : its hyperparameters in turn, then the sds of the noise.
+    """
+
+    has_doubt: ClassVar[bool] = True
+
+    name: str
+    data: Observations
+    sites: Sites
+    inputs: InputMap
+    series: int
+    common: Common
+    levels: Floats
+    loadings: Floats
+    scales: Floats
+    kernel: Kernel
+    values: Floats
+    noise: Noise
+    solver: Solver
+
+    def mean(self, matrix: Floats) -> Floats:
+        mean, X = self._base(matrix), self.inputs(matrix)
+        for code, rows in self._by_series(matrix):
+            if posterior := self._posterior(code):
+                mean[rows] += self.scales[code] * posterior.mean(X[rows])
+        return mean
+
+    def moments(self, matrix: Floats) -> Belief:
+        mean, variance, X = self._base(matrix), np.empty(len(matrix)), self.inputs(matrix)
+        for code, rows in self._by_series(matrix):
+            if posterior := self._posterior(code):
+                own = posterior.predict(X[rows])
+                mean[rows] += self.scales[code] * own.mean
+                variance[rows] = self.scales[code] ** 2 * own.variance
+            else:
+                variance[rows] = self._stranger_variance
+        return Belief(mean, variance, self._noise_at(matrix))
+
+    def held_out(self, holdout: Holdout) -> Belief:
+        if holdout not in self._held_out:
+            sites, matrix = self.sites, self.data.matrix
+            moments = np.array([self._base(matrix[sites.rows]), np.zeros(len(sites.rows))])
+            for code, own in self._sites_of.items():
+                labels = np.unique(holdout.labels[sites.rows[own]], return_inverse=True)[1]
+                if labels.any() and (posterior := self._posterior(code)):
+                    mean, variance = posterior.held_out(np.arange(len(own)), labels)
+                    moments[:, own] += self.scales[code] * mean, self.scales[code] ** 2 * variance
+                else:  # the whole series is hidden, and its level with it
+                    moments[0, own] += self.levels[-1] - self.levels[code]
+                    moments[1, own] = self._stranger_variance
+            moments, unseen = moments[:, sites.of_row], sites.of_row < 0
+            if unseen.any():
+                moments[:, unseen] = self.moments(matrix[unseen])[:2]
+            self._held_out[holdout] = Belief(moments[0], moments[1], self._noise_at(matrix))
+        return self._held_out[holdout]
+
+    def given(self, data: Observations, sites: Sites) -> Self:
+        """A series that is new starts as the typical one, at the level of its own rows."""
+        codes, known = data.matrix[sites.rows, self.series].astype(np.intp), len(self.levels) - 1
+        rows = np.minimum(np.arange(max(codes.max() + 1, known) + 1), known)
+        levels, counts = self.levels[rows], np.bincount(codes, minlength=len(rows))
+        is_new = (rows == known) & (counts > 0)
+        levels[is_new] = sum_by(codes, sites.targets, len(rows))[is_new] / counts[is_new]
+        loadings, scales, values = self.loadings[rows], self.scales[rows], self.values[rows]
+        return replace(
+            self,
+            data=data,
+            sites=sites,
+            levels=levels,
+            loadings=loadings,
+            scales=scales,
+            values=values,
+        )
+
+    def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
+        X = self.inputs(matrix)
+        for code, rows in self._by_series(matrix):
+            block = np.zeros((len(rows), len(rows)))
+            if posterior := self._posterior(code):
+                posterior.add_covariance(X[rows], weight * self.scales[code] ** 2, block)
+            else:
+                block += weight * self._stranger_variance
+            out[np.ix_(rows, rows)] += block
+
+    def release(self) -> None:
+        self._posteriors.clear()
+
+    def process(self, code: int) -> Process:
+        """What is a series' own, on its own scale."""
+        own, scale = self._sites_of[code], self.scales[code]
+        targets, variances, X = (each[own] for each in self._evidence)
+        return Process(self._kernel(code), X, targets / scale, variances / scale**2)
+
+    def _posterior(self, code: int) -> Posterior | None:
+        if code in self._posteriors or code not in self._sites_of:
+            return self._posteriors.get(code)
+        posterior = self.solver.condition(self.process(code))
+        if len(self.sites.rows) * len(self._sites_of[code]) <= _KEPT_ENTRIES:
+            self._posteriors[code] = posterior
+        return posterior
+
+    def _kernel(self, code: int) -> Kernel:
+        leaves, values = self.kernel.leaves(), iter(self.values[code])
+        settings = [getattr(leaf, name) for leaf in leaves for name in leaf.hyperparameters]
+        return self.kernel.with_values(
+            [np.fromiter(values, float, len(s)) if np.ndim(s) else next(values) for s in settings]
+        )
+
+    def _codes(self, matrix: Floats) -> Ints:
+        return np.minimum(matrix[:, self.series].astype(np.intp), len(self.levels) - 1)
+
+    def _by_series(self, matrix: Floats) -> Iterator[tuple[int, Ints]]:
+        codes = self._codes(matrix)
+        return ((int(codes[rows[0]]), rows) for rows in rows_by_label(codes))
+
+    def _base(self, matrix: Floats) -> Floats:
+        codes = self._codes(matrix)
+        return self.levels[codes] + self.loadings[codes] * self.common(self.inputs(matrix))
+
+    def _noise_at(self, matrix: Floats) -> Floats:
+        basis, codes = self.noise.basis(matrix), self._codes(matrix)
+        sds = self.values[codes, -basis.shape[1] :] * self.scales[codes, None]
+        return np.sum(basis * sds**2, axis=1)
+
+    @cached_property
+    def _evidence(self) -> tuple[Floats, Floats, Floats]:
+        first = self.data.take(self.sites.rows)
+        variances = self.sites.variances(self._noise_at(first.matrix) / first.exposure)
+        return self.sites.targets - self._base(first.matrix), variances, self.inputs(first.matrix)
+
+    @cached_property
+    def _stranger_variance(self) -> float:
+        """Of a series that training lacked: as far from the rest as they are from one another."""
+        others = (len(self.levels) + 1) / max(len(self.levels) - 2, 1)
+        return float(others * self.levels[:-1].var() + np.mean(self.scales**2))
+
+    @cached_property
+    def _sites_of(self) -> dict[int, Ints]:
+        return dict(self._by_series(self.data.matrix[self.sites.rows]))
+
+    @cached_property
+    def _posteriors(self) -> dict[int, Posterior]:
+        return {}
+
+    @cached_property
+    def _held_out(self) -> dict[Holdout, Belief]:
+        return {}

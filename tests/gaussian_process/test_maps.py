@@ -1,0 +1,120 @@
+"""Places on a plane and on the sphere."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kriglet import GaussianProcess
+from kriglet.gp.maps.ground import embedded
+
+RNG = np.random.default_rng
+
+
+def rmse(predicted, actual):
+    return np.sqrt(np.mean((predicted - actual) ** 2))
+
+
+def field(points, seed=0, scales=(0.3, 0.3), noise=0.05):
+    """A draw from a Matérn-3/2 process."""
+    distances = np.linalg.norm((points[:, None] - points) / scales, axis=2) * 3**0.5
+    covariance = (1 + distances) * np.exp(-distances) + noise**2 * np.eye(len(points))
+    return np.linalg.cholesky(covariance) @ RNG(seed).normal(size=len(points))
+
+
+def turned(points, degrees):
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return points @ [[cos, sin], [-sin, cos]]
+
+
+def test_a_degree_of_latitude_is_111_km():
+    points = embedded(np.array([[179.5, 0], [-179.5, 0], [10, 60], [10, 61], [11, 60]]), True)
+    distances = np.linalg.norm(points[[0, 2, 2]] - points[[1, 3, 4]], axis=1)
+    np.testing.assert_allclose(distances, [111.19, 111.19, 55.6], rtol=1e-3)
+
+
+@pytest.mark.parametrize("has_height", [False, True])
+def test_the_way_that_the_axes_point_changes_nothing(has_height):
+    points, height = RNG(0).random((110, 2)), RNG(1).random(110)
+    y, answers = field(points) + has_height * height, []
+    for coordinates in (points, turned(points, 40) + 3, points[:, ::-1]):
+        X = pd.DataFrame(1e4 * coordinates, columns=["easting", "northing"])
+        X = X.assign(height=height) if has_height else X
+        answers.append(GaussianProcess().fit(X[:80], y[:80]).predict(X[80:], return_std=True))
+    np.testing.assert_allclose(answers[1:], [answers[0]] * 2, atol=0.005)
+
+
+def test_a_slanting_direction_is_learned():
+    points = RNG(0).random((450, 2))
+    y = field(turned(points, 35), scales=(1.0, 0.12))
+    mapped, by_axis = (
+        GaussianProcess(coordinates=given).fit(points[:150], y[:150]) for given in ((0, 1), None)
+    )
+    # The true kernel's error, since it is known.
+    distances = np.linalg.norm(
+        (turned(points, 35)[:, None] - turned(points, 35)) / (1, 0.12), axis=2
+    )
+    covariance = (1 + 3**0.5 * distances) * np.exp(-(3**0.5) * distances)
+    best = covariance[150:, :150] @ np.linalg.solve(
+        covariance[:150, :150] + 0.0025 * np.eye(150), y[:150]
+    )
+    assert rmse(mapped.predict(points[150:]), y[150:]) < 1.15 * rmse(best, y[150:])
+    assert "a learned direction" in str(mapped.summary())
+    assert by_axis.summary().rmse_beyond is None
+
+
+def test_the_date_line_leaves_no_seam():
+    points = RNG(0).random((90, 2))
+    y, answers = field(points), []
+    for west in (20, 170):
+        X = pd.DataFrame(
+            {"Lon": (west + 20 * points[:, 0] + 180) % 360 - 180, "Lat": 20 * points[:, 1]}
+        )
+        model = GaussianProcess().fit(X[:70], y[:70])
+        answers.append(model.predict(X[70:], return_std=True))
+    np.testing.assert_allclose(*answers, atol=1e-3)
+    grid = model.grid(30)
+    assert 170 < grid.Lon.min() < grid.Lon.max() < 190 and len(grid) > 800
+    np.testing.assert_allclose(model.predict(grid), model.predict(grid.assign(Lon=grid.Lon - 360)))
+
+
+def test_an_interval_is_sized_for_where_its_row_lies():
+    """Samples come in tight clusters, so single rows are far easier than the land between."""
+    covered, stated, real = [], [], []
+    for seed in range(5):
+        rng = RNG(seed)
+        near = np.repeat(rng.random((20, 2)), 8, axis=0) + rng.normal(0, 0.01, (160, 2))
+        points = np.vstack([near, rng.random((150, 2))])
+        y = field(points, seed, (0.2, 0.2))
+        model = GaussianProcess(coordinates=(0, 1)).fit(points[:160], y[:160])
+        belief, summary = model.predict_distribution(points[160:]), model.summary()
+        covered.append(abs(2 * belief.cdf(y[160:]) - 1) < 0.95)
+        stated.append([summary.rmse_between, summary.rmse])
+        real.append(rmse(belief.mean, y[160:]))
+    between, beyond = np.mean(stated, axis=0) / np.mean(real)
+    assert between < 0.3 and 0.8 < beyond < 1.7
+    assert 0.9 < np.mean(covered) < 0.99
+
+
+def test_a_grid_is_even_and_holds_the_other_inputs_still():
+    rng = RNG(0)
+    X = pd.DataFrame({"x": rng.uniform(0, 8000, 40), "y": rng.uniform(0, 4000, 40)})
+    X = X.assign(
+        soil=rng.choice(["clay", "clay", "sand"], 40), day=pd.date_range("2020", periods=40)
+    )
+    model = GaussianProcess().fit(X, rng.normal(size=40))
+    grid = model.grid(20)
+    assert grid.x.nunique() == 20
+    assert np.diff(grid.y.unique()) == pytest.approx(grid.x[1] - grid.x[0], rel=0.1)
+    assert set(grid.soil) == {"clay"} and set(grid.day) == {X.day.max()}
+    assert len(model.summary().beyond) == 2 and np.isfinite(model.predict(grid)).all()
+    with pytest.raises(ValueError, match="the limit is 25,000,000"):
+        model.grid(10**6)
+
+
+def test_a_small_x_and_y_are_not_a_map_and_swapped_degrees_are_refused():
+    X = pd.DataFrame(RNG(0).random((20, 2)), columns=["x", "y"])
+    with pytest.raises(ValueError, match="has no map"):
+        GaussianProcess().fit(X, X.x).grid(10)
+    swapped = pd.DataFrame({"lon": 40 + X.x, "lat": 120 + X.y})
+    with pytest.raises(ValueError, match="are the two swapped"):
+        GaussianProcess(coordinates=("lon", "lat")).fit(swapped, X.x)

@@ -1,0 +1,101 @@
+"""Each kind of member earns its weight where it suits, and changes nothing where it does not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from kriglet import GaussianProcess
+from kriglet.model.forest import DEPTH, Forest
+from kriglet.model.holdout import Holdout
+
+RNG = np.random.default_rng
+
+
+def rmse(predicted, actual):
+    return np.sqrt(np.mean((predicted - actual) ** 2))
+
+
+def weights(model):
+    stack = model.model_.stack
+    return {
+        member.name: weight for member, weight in zip(stack.members, stack.weights, strict=True)
+    }
+
+
+def test_a_forest_predicts_as_the_booster_that_grew_it():
+    X = RNG(0).normal(size=(900, 4))
+    y = np.sign(X[:, 0]) * X[:, 1] + RNG(1).normal(0, 0.3, 900)
+    booster = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=True, random_state=0)
+    booster.fit(X[:600], y[:600])
+    best = list(booster.staged_predict(X))[np.argmax(booster.validation_score_) - 1]
+    np.testing.assert_allclose(Forest.of(booster)(X), best, atol=1e-12)
+
+
+def test_a_power_law_is_fitted_on_logs():
+    X = np.exp(RNG(0).normal(0, 1.5, (400, 2)))
+    truth = np.sin(np.log(X[:, 0])) + np.log(X[:, 1])
+    model = GaussianProcess().fit(X[:100], truth[:100] + RNG(1).normal(0, 0.05, 100))
+    assert weights(model)["logs of skewed inputs"] > 0.3
+    assert np.median(abs(model.predict(X[100:]) - truth[100:])) < 0.04
+
+
+def test_a_ridge_across_the_inputs_is_found():
+    X = RNG(0).normal(size=(700, 5))
+    truth = np.sin(X @ [1, -0.8, 0.6, 0.7, -0.5])
+    model = GaussianProcess().fit(X[:300], truth[:300] + RNG(1).normal(0, 0.1, 300))
+    assert weights(model)["learned directions"] > 0.6
+    assert rmse(model.predict(X[300:]), truth[300:]) < 0.25
+
+
+@pytest.fixture(scope="module")
+def trips():
+    """The cost steps up with the distance, which is tiny beside the spread of either end."""
+    rng = RNG(0)
+    table = pd.DataFrame({"start": rng.uniform(0, 1000, 900), "van": rng.choice(list("abc"), 900)})
+    table["end"] = table.start + rng.uniform(0, 3, 900)
+    truth = 5 * np.floor(table.end - table.start) + 3 * (table.van == "b")
+    y = truth + rng.normal(0, 1, 900)
+    return GaussianProcess().fit(table[:500], y[:500]), table[500:], truth[500:], y[500:]
+
+
+def test_trees_take_a_table_of_steps_and_are_stated_honestly(trips):
+    model, table, truth, y = trips
+    belief = model.predict_distribution(table)
+    assert weights(model)["boosted trees"] > 0.7 and rmse(belief.mean, truth) < 0.7
+    assert model.summary().rmse == pytest.approx(rmse(belief.mean, y), rel=0.15)
+    assert 0.92 < np.mean(abs(2 * belief.cdf(y) - 1) < 0.95) < 0.98
+
+
+def test_with_trees_the_function_has_no_noise_and_doubt_grows_beyond_the_data(trips):
+    model, table, *_ = trips
+    near = table.iloc[[0, 0]].assign(start=lambda rows: rows.start + [0, 1e-9])  # noqa: RUF005
+    draws = model.sample_y(near, 50, include_noise=False)
+    assert abs(draws[0] - draws[1]).max() < 1e-2
+    far = table.assign(start=table.start + 3e4, end=table.end + 3e4)
+    sds = [model.predict(each, return_std=True, include_noise=False)[1] for each in (table, far)]
+    assert np.median(sds[1]) > 2 * np.median(sds[0])
+
+
+def test_trees_are_grown_again_for_a_holdout_that_they_have_seen_across(trips):
+    trees = trips[0].model_.stack.members[-1]
+    by_van = Holdout(trees.data.matrix[:, 1].astype(np.intp))
+    is_b = by_van.labels == 1
+    errors = trees.sites.targets - trees.held_out(by_van).mean
+    assert errors[is_b].mean() * trips[0].model_.likelihood.transform.scale > 2
+
+
+def test_a_smooth_function_gets_no_steps():
+    X = RNG(0).random((500, 2))
+    model = GaussianProcess().fit(X, np.sin(4 * X[:, 0]) * X[:, 1] + RNG(1).normal(0, 0.2, 500))
+    line = np.c_[np.linspace(0.1, 0.9, 400), np.full(400, 0.5)]
+    assert abs(np.diff(model.predict(line), 2)).max() < 1e-3
+
+
+def test_a_mean_alone_is_the_distributions_even_through_a_curve():
+    X = RNG(0).random((3300, 1))
+    model = GaussianProcess().fit(X, np.exp(3 * X[:, 0] + RNG(1).normal(0, 0.4, 3300)))
+    assert model.model_.calibration.steady
+    mean = model.predict(X[:200])
+    np.testing.assert_allclose(mean, model.predict_distribution(X[:200]).mean, rtol=1e-5)
+    np.testing.assert_allclose(mean, np.exp(3 * X[:200, 0] + 0.08), rtol=0.06)
