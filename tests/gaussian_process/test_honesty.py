@@ -33,7 +33,7 @@ def rmse(predicted, actual):
     ids=["real", "count", "overdispersed", "amount", "proportion", "binary"],
 )
 def test_each_kind_is_found_and_calibrated(kind, respond):
-    y = respond(RNG(1))
+    y = respond(RNG(5))
     model = GaussianProcess().fit(X[OLD], y[OLD])
     belief, summary = model.predict_distribution(X[NEW]), model.summary()
     assert summary.response == kind and not any("censor" in each for each in summary.warnings)

@@ -104,7 +104,7 @@ def test_a_grid_is_even_and_holds_the_other_inputs_still():
     model = GaussianProcess().fit(X, rng.normal(size=40))
     grid = model.grid(20)
     assert grid.x.nunique() == 20
-    assert np.diff(grid.y.unique()) == pytest.approx(grid.x[1] - grid.x[0], rel=0.1)
+    assert np.diff(grid.y.unique()) == pytest.approx(grid.x[1] - grid.x[0], rel=0.06)
     assert set(grid.soil) == {"clay"} and set(grid.day) == {X.day.max()}
     assert len(model.summary().beyond) == 2 and np.isfinite(model.predict(grid)).all()
     with pytest.raises(ValueError, match="the limit is 25,000,000"):

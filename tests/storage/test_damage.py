@@ -119,7 +119,7 @@ def test_every_value_of_a_wrong_type(format2):
         for key, value in list(node.items()):
             # Only names of columns may be text or numbers, and only None hides its type.
             wrong = 1.5 if isinstance(value, str) else "text"
-            if key in ("columns", "categorical") or value is None:
+            if key in ("columns", "categorical", "time", "series", "coordinates") or value is None:
                 wrong = True
             assert file.refuses(node, key, wrong), f"{place}.{key} loads as {wrong}"
 

@@ -29,9 +29,14 @@ def with_allowance(model: Model, fit: Fit) -> Calibration:
     redundancy = np.average(redundancies, weights=[w for w, _ in probed]) if probed else 1.0
     counts, free = fit.family.sites.counts, len(fit.theta)
     errors = len(counts) / redundancy + np.sum(counts - 1)
-    optimism = float(np.sqrt(1 + _A * free / (errors + _B * free)))
+    optimism = optimism_of(free, errors)
     evidence = max(float(errors), _LEAST_DOF) if errors < _MANY_ERRORS else np.inf
     return replace(model.calibration, optimism=optimism, evidence=evidence)
+
+
+def optimism_of(hyperparameters: float, errors: float) -> float:
+    """The factor by which so many independent errors run small, after tuning on their own rows."""
+    return float(np.sqrt(1 + _A * hyperparameters / (errors + _B * hyperparameters)))
 
 
 def _redundancy(process: Process) -> float:

@@ -1,23 +1,32 @@
 """Weights and error bars for rows beyond the data, set from rows that are held out so."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 
-from kriglet.default import effort, turns
+from kriglet.default import turns
+from kriglet.default.allowance import optimism_of
 from kriglet.default.error_bars import Residuals, growth_of
 from kriglet.default.task import Task
 from kriglet.default.weights import least_error_weights
 from kriglet.gp.likelihoods.interface import Latent
+from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.sites import Sites
 from kriglet.model.beyond import Afield, Ahead, Beyond
 from kriglet.model.holdout import Holdout
 from kriglet.model.member import Belief, Member
 from kriglet.model.model import Model, for_exposure
 from kriglet.model.stack import Stack
-from kriglet.runtime.arrays import Floats, Ints, sum_by
+from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
 from kriglet.runtime.threads import map_threads
+
+# With few errors to go by, a member that cannot tell how far it lies from the data gets less say.
+_PULL_WITHOUT_DOUBT = 0.25
+# About so many hyperparameters of a series or a map bear on what lies beyond it.
+_HYPERPARAMETERS = 3
 
 
 def beyond(task: Task, model: Model, sites: Sites, members: Sequence[Member]) -> Iterator[Beyond]:
@@ -34,61 +43,85 @@ def beyond(task: Task, model: Model, sites: Sites, members: Sequence[Member]) ->
                 if turn.seen[sites.rows].sum() > 1 and np.any(sites.of_row[turn.hidden] >= 0)
             ]
             if tried:
-                yield _judged(model, sites, members, steps, tried)
+                yield _judged(model, _Rehearsal(model.data, sites, tried), members, steps)
+
+
+@dataclass(frozen=True)
+class _Rehearsal:
+    """The hidden rows of all turns, one turn after another."""
+
+    data: Observations
+    sites: Sites
+    turns: list[turns.Turn]
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.hstack([turn.hidden for turn in self.turns])
+
+    @property
+    def is_usual(self) -> Bools:
+        return self.sites.of_row[self.rows] >= 0
+
+    def beliefs(self, members: Sequence[Member]) -> list[Belief]:
+        def predicted(job: tuple[Member, turns.Turn]) -> Belief:
+            member, turn = job
+            blind = member.given(self.data, self.sites.among(turn.seen))
+            return blind.moments(self.data.matrix[turn.hidden])
+
+        found, count = map_threads(predicted, list(product(members, self.turns))), len(self.turns)
+        return [Belief(*np.hstack(found[at : at + count])) for at in range(0, len(found), count)]
+
+    def residuals(self, mean: Floats, variance: Floats, noise: Floats) -> Residuals:
+        """Of the usual rows' sites, each with a weight of 1."""
+        sites, usual = self.sites, self.is_usual
+        site = sites.of_row[self.rows[usual]]
+        variance = variance[usual] + noise[usual] / sites.counts[site] + 1e-300
+        known, ones = (sites.known + sites.slack)[site], np.ones(len(site))
+        return Residuals(sites.targets[site] - mean[usual], variance, known, 0 * ones, ones, 1.0)
+
+    def evidence(self, errors: Floats) -> float:
+        """How many independent errors these are worth, by how far a cluster's go together."""
+        clusters = [len(self.data) * at + turn.clusters for at, turn in enumerate(self.turns)]
+        labels = np.unique(np.hstack(clusters)[self.is_usual], return_inverse=True)[1]
+        redundancy = float(np.sum(sum_by(labels, errors) ** 2) / (errors @ errors + 1e-300))
+        return float(max(len(np.unique(self.rows)) / max(redundancy, 1), labels.max() + 1))
 
 
 def _judged(
-    model: Model,
-    sites: Sites,
-    members: Sequence[Member],
-    steps: Ahead | Afield,
-    tried: list[turns.Turn],
+    model: Model, rehearsal: _Rehearsal, members: Sequence[Member], steps: Ahead | Afield
 ) -> Beyond:
-    data, rows = model.data, np.hstack([turn.hidden for turn in tried])
-
-    def predicted(job: tuple[Member, turns.Turn]) -> Belief:
-        member, turn = job
-        return member.given(data, sites.among(turn.seen)).moments(data.matrix[turn.hidden])
-
-    found = map_threads(predicted, [(member, turn) for member in members for turn in tried])
-    beliefs = [
-        Belief(*np.hstack(found[at:][: len(tried)])) for at in range(0, len(found), len(tried))
-    ]
-    usual, site = sites.of_row[rows] >= 0, sites.of_row[rows]
-    clusters = np.hstack([len(data) * at + turn.clusters for at, turn in enumerate(tried)])[usual]
-    has_doubt = np.array([member.has_doubt for member in members])
-    own = np.mean(
-        [b.variance + b.noise / sites.counts[site] for b in beliefs], 0, where=has_doubt[:, None]
-    )
-    errors = (sites.targets[site] - [b.mean for b in beliefs]) / np.sqrt(
-        own + (sites.known + sites.slack)[site] + 1e-300
-    )
-    errors = errors[:, usual]
-    evidence = _evidence(errors[np.argmin(np.sum(errors**2, axis=1))], clusters, rows[usual])
-    weights = least_error_weights(errors @ errors.T, evidence, 1.0, has_doubt)
+    data, rows, usual = model.data, rehearsal.rows, rehearsal.is_usual
+    beliefs, has_doubt = rehearsal.beliefs(members), np.array([m.has_doubt for m in members])
+    own = [rehearsal.residuals(*belief) for belief in beliefs]
+    variance = np.array([each.variance + each.known for each in own])[has_doubt].mean(axis=0)
+    errors = np.array([each.values for each in own]) / np.sqrt(variance)
+    evidence = rehearsal.evidence(errors[np.argmin(np.sum(errors**2, axis=1))])
+    pull = np.where(has_doubt, 1.0, _PULL_WITHOUT_DOUBT)
+    weights = least_error_weights(errors @ errors.T, evidence, pull, has_doubt)
     kept = np.flatnonzero(weights).tolist()
     stack = Stack(tuple(members[at] for at in kept), weights[kept], model.stack.filler)
-    stack = replace(stack, is_frugal=effort.is_frugal(len(kept), len(data)))
 
-    latent = _calibrated(model, stack.blended([beliefs[at] for at in kept]), tried)
+    latent = _calibrated(model, stack.blended([beliefs[at] for at in kept]), rehearsal.turns)
     reached = np.hstack(
-        [replace(steps, matrix=data.matrix[t.seen])(data.matrix[t.hidden]) for t in tried]
+        [replace(steps, matrix=data.matrix[t.seen])(data.matrix[t.hidden]) for t in rehearsal.turns]
     )
-    noise = latent.total - latent.function
-    residuals = Residuals(
-        (sites.targets[site] - latent.means[:, 0])[usual],
-        (latent.function[:, 0] + noise[:, 0] / sites.counts[site])[usual],
-        (sites.known + sites.slack)[site][usual],
-        np.zeros(usual.sum()),
-        np.full(usual.sum(), evidence / usual.sum()),
-        1.0,
-    )
+    mean, function, total = (each[:, 0] for each in latent[:3])
+    residuals = rehearsal.residuals(mean, function, total - function)
+    residuals = replace(residuals, weights=residuals.weights * evidence / usual.sum())
     growth = growth_of(residuals, np.log1p(reached[usual]), latent.dof)
-    misses = (data.y[rows] - model.observation(latent, data.take(rows).as_rows()).mean)[
-        (data.side[rows] == 0) & (usual | bool(model.strays.chance))
-    ]
-    rmse = float(np.linalg.norm(misses) / np.sqrt(max(len(misses), 1)))
-    return Beyond(steps, stack, growth, rmse, float(reached.max()))
+    series = len(np.unique(steps.axes.series_of(data.matrix)))
+    optimism = optimism_of(_HYPERPARAMETERS * series, evidence)
+
+    misses = data.y[rows] - model.observation(latent, data.take(rows).as_rows()).mean
+    counted = (data.side[rows] == 0) & (usual | bool(model.strays.chance))
+    rmse = (
+        np.linalg.norm((np.where(usual, optimism, 1) * misses)[counted])
+        / max(counted.sum(), 1) ** 0.5
+    )
+    # Tuning flatters the long range, of which the data holds few samples, and hardly the short.
+    shares = growth.knots / max(growth.knots[-1], 1.0)
+    growth = replace(growth, heights=growth.heights + shares * np.log(optimism))
+    return Beyond(steps, stack, growth, float(rmse), float(reached.max()))
 
 
 def _calibrated(model: Model, belief: Belief, tried: list[turns.Turn]) -> Latent:
@@ -103,10 +136,3 @@ def _calibrated(model: Model, belief: Belief, tried: list[turns.Turn]) -> Latent
             [locality.around_held_out(t.hidden, each) for t, each in zip(tried, apart, strict=True)]
         ),
     )
-
-
-def _evidence(errors: Floats, clusters: Ints, rows: Ints) -> float:
-    """How many independent errors these are worth, by how far those of a cluster go together."""
-    labels = np.unique(clusters, return_inverse=True)[1]
-    redundancy = float(np.sum(sum_by(labels, errors) ** 2) / (errors @ errors + 1e-300))
-    return float(max(len(np.unique(rows)) / max(redundancy, 1), labels.max() + 1))

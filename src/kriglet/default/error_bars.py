@@ -22,6 +22,9 @@ _PRIOR_SD_OF_SLOPES = 0.15
 # Gains in held-out log density that heavy tails, and each feature, must bring to be kept.
 _PRICE_OF_TAILS = 1.5
 _PRICE_OF_FEATURE = 1.2
+# An error beyond the data sums many small ones, at a scale that is in doubt, so its tails are
+# moderate whatever they are between. The model's own tails are fitted to those at this level.
+_DOF_BEYOND, _EDGE = 8.0, np.array(0.975)
 
 
 @dataclass(frozen=True)
@@ -75,9 +78,10 @@ def growth_of(residuals: Residuals, reach: Floats, dof: float) -> Ramp:
     ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
     design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
     # The regression expects a t's scale to be under its sd, and these variances are of a scale.
-    shift = 0.5 * np.log(student.variance(dof))
-    residuals = replace(residuals, variance=residuals.variance * np.exp(2 * shift))
-    level, slope = _regress(residuals, design, dof, np.array([-shift, 0.0]))[0]
+    shift = 0.5 * np.log(student.variance(_DOF_BEYOND))
+    widening = np.log(student.quantile(_EDGE, dof) / student.quantile(_EDGE, _DOF_BEYOND))
+    residuals = replace(residuals, variance=residuals.variance * np.exp(2 * (shift + widening)))
+    level, slope = _regress(residuals, design, _DOF_BEYOND, np.array([-shift, 0.0]))[0]
     return Ramp(ends, level + shift + slope * (ends - center) / spread)
 
 

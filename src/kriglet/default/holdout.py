@@ -13,16 +13,13 @@ from kriglet.runtime.rows import label_rows
 _FEW_SETTINGS, _REPEATS = 20, 8
 
 
-def sites_and_holdout(matrix: Floats, y: Floats, groups: Ints | None) -> tuple[Ints, Holdout]:
+def sites_and_holdout(matrix: Floats, groups: Ints | None) -> tuple[Ints, Holdout]:
     """Rows with the same inputs are held out together, and so are the rows of a group."""
     sites = label_rows(matrix)
     # With one group there is no other to learn from; it is as good as none.
     if groups is None or not groups.any():
-        sites = (
-            _in_parts(sites, y)
-            if sites.max() + 1 < min(_FEW_SETTINGS, len(y) / _REPEATS)
-            else sites
-        )
+        if sites.max() + 1 < min(_FEW_SETTINGS, len(sites) / _REPEATS):
+            sites = _in_parts(sites)
         return sites, Holdout(sites)
     joined = _join(groups, sites)
     # A few discrete inputs would chain all the groups into one, leaving nothing to hold out.
@@ -30,11 +27,9 @@ def sites_and_holdout(matrix: Floats, y: Floats, groups: Ints | None) -> tuple[I
     return label_rows(np.c_[sites, groups]), Holdout(labels)
 
 
-def _in_parts(sites: Ints, y: Floats) -> Ints:
-    """Each site's rows dealt into parts, which see one another. Mere copies stay together."""
-    by_site = pd.Series(y).groupby(sites)
-    part = (by_site.cumcount() % _REPEATS).where(by_site.transform("nunique") > 1, 0)
-    return label_rows(np.c_[sites, part])
+def _in_parts(sites: Ints) -> Ints:
+    """Each site's rows dealt into parts, which see one another."""
+    return label_rows(np.c_[sites, pd.Series(sites).groupby(sites).cumcount() % _REPEATS])
 
 
 def _join(first: Ints, second: Ints) -> Ints:

@@ -11,11 +11,11 @@ from kriglet.default import effort, members, places
 from kriglet.default.directions import projection
 from kriglet.default.members import Recipes
 from kriglet.default.pilot import pilot_rows, pilot_task
+from kriglet.default.task import Task
 from kriglet.default.trials import Trial
 from kriglet.default.views import LOGS
 from kriglet.default.weights import stack_weights
 from kriglet.gp.fit import Fit, Recipe
-from kriglet.gp.kernels import Sum
 from kriglet.gp.maps.view import View
 from kriglet.gp.methods import Plan, climb
 from kriglet.gp.solvers.exact import ExactSolver
@@ -45,7 +45,7 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
     )
     if stack_weights(first.fit, [first.member, *others], task.holdout)[0] < _WORTH_HELPING:
         rivals = []
-    if task.axes.coordinates and not recipes.rivals:
+    if task.axes.coordinates and not _has_inputs(task, recipes):
         directional = _on_pilot(first, places.in_all_directions(own, task)).fit
         variants.append(places.stretched(own, directional))
     jobs: list[tuple[Recipe, Fit | None]] = [(recipe, None) for recipe in rivals]
@@ -55,20 +55,21 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
         is_alike = recipe.kernel.gradient_length() >= own.kernel.gradient_length() - 1
         jobs.append((recipe, first.fit if is_alike else None))
     found = map_threads(partial(_tuned, first), jobs)
-    effects = members.main_effects(own)
-    if (
-        task.wishes.is_noise_free
-        or own.name == members.SMOOTH
-        or len(Sum.parts(effects.kernel)) < 2
-    ):
+    if task.wishes.is_noise_free or own.name == members.SMOOTH or not _has_inputs(task, recipes):
         return found
+    effects = members.main_effects(own)
     # With no local part, this solver is exact, and takes no time.
     start = Fit.begin(effects, first.fit.targets, NeighborSolver())
     return [*found, _sibling(climb(start, _plan(first), rounds=1, revise=False), task.holdout)]
 
 
+def _has_inputs(task: Task, recipes: Recipes) -> bool:
+    """Whether there are any besides a time and a place."""
+    return bool(recipes.rivals or not task.axes.columns)
+
+
 def _projected(first: Trial, recipes: Recipes) -> list[Recipe]:
-    if first.task.axes.columns and not recipes.rivals:
+    if not _has_inputs(first.task, recipes):
         return []
     usual = recipes.rivals[0] if first.task.axes.columns else recipes.first
     recipe = next((each for each in recipes.rivals if each.name == LOGS), usual)

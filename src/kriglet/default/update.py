@@ -53,7 +53,7 @@ def joined(
         groups = np.r_[
             labels, labels.max() + 1 + (np.arange(len(new)) if groups is None else groups)
         ]
-    sites, holdout = sites_and_holdout(matrix, y, groups)
+    sites, holdout = sites_and_holdout(matrix, groups)
     return Observations(matrix, y, others[0], others[1], others[2], sites), holdout
 
 

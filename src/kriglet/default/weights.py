@@ -35,14 +35,16 @@ def stack_weights(first: Fit, members: Sequence[Member], holdout: Holdout) -> Fl
     return least_error_weights(products, len(sites.rows), pull, has_doubt)
 
 
-def least_error_weights(products: Floats, evidence: float, pull: float, has_doubt: Bools) -> Floats:
+def least_error_weights(
+    products: Floats, evidence: float, pull: float | Floats, has_doubt: Bools
+) -> Floats:
     """From the `products` of the members' errors, which are worth `evidence` independent ones."""
     products = products + 1e-300
 
     def loss(logits: Floats) -> tuple[float, Floats]:
         weights = softmax(logits)
         squares = weights @ products @ weights
-        value = evidence / 2 * np.log(squares) - pull * np.log(weights).sum()
+        value = evidence / 2 * np.log(squares) - np.sum(pull * np.log(weights))
         slopes = evidence * weights * (products @ weights) / squares - pull
         return value, slopes - weights * slopes.sum()
 

@@ -231,7 +231,7 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
         self.exposure_name_ = name if isinstance(name, str) else None
         if not self.responses_:
             data = self._observations(matrix, y, noise_sd, censoring, exposure)
-            sites, holdout = sites_and_holdout(matrix, data.y, check_groups(groups, len(y)))
+            sites, holdout = sites_and_holdout(matrix, check_groups(groups, len(y)))
             self._train(replace(data, sites=sites), holdout, groups)
         return self
 

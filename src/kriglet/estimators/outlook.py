@@ -74,7 +74,7 @@ class Outlook:
         ends = np.array([_arc(x) if axes.is_spherical else (x.min(), x.max()), (y.min(), y.max())])
         sides = ends[:, 1] - ends[:, 0]
         sides[0] *= np.cos(np.radians(ends[1].mean())) if axes.is_spherical else 1.0
-        counts = np.maximum(np.round(size * sides / sides.max()), 2)
+        counts = 1 + np.maximum(np.round((size - 1) * sides / sides.max()), 1)
         _check_size(counts.prod(), "size")
         lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
         typical = [

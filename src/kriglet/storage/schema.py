@@ -138,11 +138,14 @@ def _has_all_noise_sds(member: ProcessMember) -> bool:
     return member.noise.basis(member.data.matrix[:1]).shape[1] == len(member.noise_sds)
 
 
-def _suits_its_inputs(member: ProcessMember) -> bool:
+def _suits_its_inputs(member: ProcessMember | PanelMember) -> bool:
     width = member.inputs(member.data.matrix[:1]).shape[1]
+    kernel = (
+        member.kernel + member.common.trends if isinstance(member, PanelMember) else member.kernel
+    )
     return all(
         np.shape(getattr(leaf, name)) in ((), leaf.active(width).shape)
-        for leaf in member.kernel.leaves()
+        for leaf in kernel.leaves()
         if SCHEMA.record_of(leaf) is not SCHEMA.records["OwnKernel"]
         for name in leaf.hyperparameters
     )
@@ -280,6 +283,7 @@ SCHEMA = Schema(
                inputs=Ref("map"), series=INTEGER, common=Ref("Common"), levels=floats("series"),
                loadings=floats("series"), scales=floats("series"), kernel=Ref("kernel"),
                values=floats("series", None), noise=Ref("Noise"), solver=Ref("solver"),
+               ).needing("hyperparameters that suit its inputs", _suits_its_inputs,
                ).needing("values that suit its kernels", _has_all_values),
     ],
     trees=[
