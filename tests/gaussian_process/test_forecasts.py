@@ -31,7 +31,7 @@ def test_a_season_grows_with_the_level():
 
 def test_a_random_walk_is_stated_and_covered_as_the_future_will_find_it():
     X, covered, stated, real = dated("2020-01-01", 144, "W"), [], [], []
-    for seed in range(10):
+    for seed in range(30):
         y = np.cumsum(RNG(seed).normal(0, 1, 144))
         model = GaussianProcess().fit(X[:120], y[:120])
         belief, summary = model.predict_distribution(X[120:]), model.summary()
@@ -43,7 +43,7 @@ def test_a_random_walk_is_stated_and_covered_as_the_future_will_find_it():
     # A walk's error is √½ between its neighbours, and √12.5 over the next 24 steps.
     assert between == pytest.approx(0.5**0.5, rel=0.2)
     assert beyond == pytest.approx(12.5**0.5, rel=0.3)
-    assert 0.88 < np.mean(covered) <= 0.995
+    assert 0.87 < np.mean(covered) < 0.99  # these 30 walks are worth about 50 independent errors
     assert np.mean(real) < 1.3 * 12.5**0.5
 
 

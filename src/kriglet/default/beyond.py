@@ -6,12 +6,14 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+from scipy.special import softmax
 
 from kriglet.default import turns
 from kriglet.default.allowance import optimism_of
 from kriglet.default.error_bars import Residuals, growth_of
 from kriglet.default.task import Task
 from kriglet.default.weights import least_error_weights
+from kriglet.gp.fit import Fit
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.sites import Sites
@@ -24,13 +26,23 @@ from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
 from kriglet.runtime.threads import map_threads
 
 # With few errors to go by, a member that cannot tell how far it lies from the data gets less say.
-_PULL_WITHOUT_DOUBT = 0.25
+_LEAST_PULL = 0.25
 # About so many hyperparameters of a series or a map bear on what lies beyond it.
-_HYPERPARAMETERS = 3
+_HYPERPARAMETERS = 4
 
 
-def beyond(task: Task, model: Model, sites: Sites, members: Sequence[Member]) -> Iterator[Beyond]:
-    """The `members`, which share the `sites`, are candidates, whether or not the model has them."""
+def beyond(
+    task: Task, model: Model, members: Sequence[Member], hedged: Sequence[Fit] = ()
+) -> Iterator[Beyond]:
+    """The `members` are candidates, whether or not the model has them.
+
+    The first few may have `hedged` fits, which differ in what they expect of the long range. The
+    turns hold few samples of that, so the likelihood has a say in their weights too.
+    """
+    sites, pull = members[0].sites, np.where([m.has_doubt for m in members], 1.0, _LEAST_PULL)
+    if hedged:
+        evidence = np.array([fit.marginal_likelihood().value(fit.theta) for fit in hedged])
+        pull[: len(hedged)] = _LEAST_PULL + len(hedged) * softmax(evidence)
     for is_wanted, hold_out in (
         (bool(task.axes.coordinates) and task.axes.series is None, turns.blocks),
         (task.axes.time is not None, turns.futures),
@@ -43,7 +55,7 @@ def beyond(task: Task, model: Model, sites: Sites, members: Sequence[Member]) ->
                 if turn.seen[sites.rows].sum() > 1 and np.any(sites.of_row[turn.hidden] >= 0)
             ]
             if tried:
-                yield _judged(model, _Rehearsal(model.data, sites, tried), members, steps)
+                yield _judged(model, _Rehearsal(model.data, sites, tried), members, pull, steps)
 
 
 @dataclass(frozen=True)
@@ -88,7 +100,11 @@ class _Rehearsal:
 
 
 def _judged(
-    model: Model, rehearsal: _Rehearsal, members: Sequence[Member], steps: Ahead | Afield
+    model: Model,
+    rehearsal: _Rehearsal,
+    members: Sequence[Member],
+    pull: Floats,
+    steps: Ahead | Afield,
 ) -> Beyond:
     data, rows, usual = model.data, rehearsal.rows, rehearsal.is_usual
     beliefs, has_doubt = rehearsal.beliefs(members), np.array([m.has_doubt for m in members])
@@ -96,7 +112,6 @@ def _judged(
     variance = np.array([each.variance + each.known for each in own])[has_doubt].mean(axis=0)
     errors = np.array([each.values for each in own]) / np.sqrt(variance)
     evidence = rehearsal.evidence(errors[np.argmin(np.sum(errors**2, axis=1))])
-    pull = np.where(has_doubt, 1.0, _PULL_WITHOUT_DOUBT)
     weights = least_error_weights(errors @ errors.T, evidence, pull, has_doubt)
     kept = np.flatnonzero(weights).tolist()
     stack = Stack(tuple(members[at] for at in kept), weights[kept], model.stack.filler)

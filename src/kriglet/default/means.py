@@ -21,9 +21,7 @@ _HARMLESS = 0.1
 def steadied(model: Model) -> Model:
     """Free a large table's means of its variances, which are dear, if that hardly moves them."""
     likelihood, data = model.likelihood, model.data
-    curve = likelihood.transform
-    is_curved = likelihood.has_noise and not (curve.is_linear or curve.reaches(likelihood.bounds))
-    if not is_curved or len(data) <= MOST_EXACT_ROWS or np.ptp(data.exposure):
+    if not model.is_curved or len(data) <= MOST_EXACT_ROWS or np.ptp(data.exposure):
         return model
     rows = spread_sample(len(data), _LEANED_ROWS)
     latent, given = model.held_out_latent(rows, model.holdout), data.take(rows).as_rows()

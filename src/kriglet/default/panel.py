@@ -7,9 +7,12 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from kriglet.default.task import Task
+from kriglet.distributions.transforms import Transform
 from kriglet.gp.fit import Fit, Recipe, Targets
 from kriglet.gp.kernels import Constant, Sum
 from kriglet.gp.kernels.trends import Trend
+from kriglet.gp.likelihoods.interface import Likelihood
+from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.solvers.coefficients import Coefficients, Evidence
 from kriglet.gp.solvers.dense import Factor, Layout
 from kriglet.gp.solvers.exact import ExactSolver
@@ -28,6 +31,7 @@ _KEPT_WIDTH = 0.6
 _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
 _TOLERANCE = 0.2
+_CLEAR_GAIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -69,9 +73,7 @@ class Panel:
 
     def members(self, recipes: list[Recipe]) -> list[PanelMember]:
         """The recipes have the same θ, which is tuned for the first."""
-        first, codes = recipes[0], list(self.sites_of)
-        longer = sorted(codes, key=lambda code: -len(self.sites_of[code]))[: len(codes) // 2 + 6]
-        pooled = [longer[at] for at in spread_sample(len(longer), _POOLED_SERIES)]
+        first, codes, pooled = recipes[0], list(self.sites_of), self._pooled
         start = self._begun(first, pooled[0], None)
         space = start.family.space
         width = space.prior_sd
@@ -89,6 +91,23 @@ class Panel:
         thetas = np.tile(center, (len(self.levels), 1))
         thetas[codes] = self._tuned(first, codes, common, center, width)
         return [self._member(recipe, common, pooled[0], thetas) for recipe in recipes]
+
+    def evidence(self, recipe: Recipe) -> Floats:
+        """The log likelihood of each of some series by itself, in the response's units."""
+        found, curve = [], self.targets.likelihood.transform
+        for code in self._pooled:
+            fit = self._begun(recipe, code, None)
+            (theta,) = self._tuned(recipe, [code], None, fit.theta, fit.family.space.prior_sd)
+            slopes = curve.log_slope(fit.targets.data.rate) - np.log(self.scales[code])
+            found.append(fit.marginal_likelihood().value(theta) + fit.family.sites.counts @ slopes)
+        return np.array(found)
+
+    @property
+    def _pooled(self) -> list[int]:
+        """A sample of the longer series."""
+        codes = sorted(self.sites_of, key=lambda code: -len(self.sites_of[code]))
+        longer = sorted(codes[: max(len(codes) // 2, _POOLED_SERIES)])
+        return [longer[at] for at in spread_sample(len(longer), _POOLED_SERIES)]
 
     def _member(self, recipe: Recipe, common: Common, code: int, thetas: Floats) -> PanelMember:
         fit = self._begun(recipe, code, common)
@@ -138,3 +157,25 @@ class Panel:
         upper = Factor(process, Layout(process)).upper
         white = solve_triangular(upper, np.c_[features, process.targets], trans="T")
         return white[:, :-1], white[:, -1], np.ones(len(white))
+
+
+def scale_for(task: Task, recipe: Recipe, pooled: Likelihood) -> Likelihood:
+    """A curve that suits the `pooled` table may only be evening out the sizes of its series.
+
+    They have scales of their own for that, so a log is kept only if most of them clearly gain.
+    """
+    curve, y = pooled.transform, task.data.rate
+    if not isinstance(pooled, Measured) or not isinstance(curve, Transform):
+        return pooled
+    if task.wishes.target_transform != "auto" or curve.is_linear:
+        return pooled
+    straight = replace(pooled, transform=Transform().standardized(y))
+    if y.min() <= 0:
+        return straight
+    logged = replace(pooled, transform=replace(curve, power=0.0).standardized(y))
+    nobody = np.zeros(len(y), dtype=bool)
+    plain, curved = (
+        Panel.of(task, Targets.of(task.data, each, nobody)).evidence(recipe)
+        for each in (straight, logged)
+    )
+    return logged if np.quantile(curved - plain, 0.25) > _CLEAR_GAIN else straight

@@ -37,7 +37,7 @@ class Sibling(NamedTuple):
 
 
 def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[Sibling]:
-    """Tuned to the first's targets, under the noise that it settled on."""
+    """Tuned to the first's targets, under the noise that it settled on. Its variants lead."""
     task, own = first.task, first.fit.recipe
     variants, rivals = (
         [replace(recipe, noise=own.noise, noise_sd=own.noise_sd) for recipe in listed]
@@ -48,12 +48,13 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
     if task.axes.coordinates and not _has_inputs(task, recipes):
         directional = _on_pilot(first, places.in_all_directions(own, task)).fit
         variants.append(places.stretched(own, directional))
-    jobs: list[tuple[Recipe, Fit | None]] = [(recipe, None) for recipe in rivals]
+    jobs: list[tuple[Recipe, Fit | None]] = [
+        (recipe, first.fit if _is_alike(recipe, own) else None) for recipe in variants
+    ]
     if rivals and len(task.data) > _CHEAP_ROWS:
-        jobs = [(warm.recipe, warm) for warm in _auditioned(first, rivals)]
-    for recipe in variants:
-        is_alike = recipe.kernel.gradient_length() >= own.kernel.gradient_length() - 1
-        jobs.append((recipe, first.fit if is_alike else None))
+        jobs += [(warm.recipe, warm) for warm in _auditioned(first, rivals)]
+    else:
+        jobs += [(recipe, None) for recipe in rivals]
     found = map_threads(partial(_tuned, first), jobs)
     if task.wishes.is_noise_free or own.name == members.SMOOTH or not _has_inputs(task, recipes):
         return found
@@ -61,6 +62,11 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
     # With no local part, this solver is exact, and takes no time.
     start = Fit.begin(effects, first.fit.targets, NeighborSolver())
     return [*found, _sibling(climb(start, _plan(first), rounds=1, revise=False), task.holdout)]
+
+
+def _is_alike(variant: Recipe, first: Recipe) -> bool:
+    """Whether its θ means the same, as it does if it lacks at most a slope, which is not tuned."""
+    return variant.kernel.gradient_length() >= first.kernel.gradient_length() - 1
 
 
 def _has_inputs(task: Task, recipes: Recipes) -> bool:

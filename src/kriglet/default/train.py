@@ -10,7 +10,7 @@ from kriglet.default.allowance import with_allowance
 from kriglet.default.assembly import assemble
 from kriglet.default.beyond import beyond
 from kriglet.default.means import steadied
-from kriglet.default.panel import Panel
+from kriglet.default.panel import Panel, scale_for
 from kriglet.default.pilot import choose, pilot_rows
 from kriglet.default.siblings import siblings
 from kriglet.default.task import Task, Trained
@@ -64,33 +64,29 @@ def _in_full(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model,
     calibration = with_allowance(model, fits[0])
     shared_noise = noise.shared_noise(fits[0], model)
     model = replace(model, calibration=calibration, shared_noise=shared_noise)
-    return _with_beyond(task, model, fits[0], [*tuned, *others]), fits[0]
+    hedged = fits[: 1 + len(recipes.variants)] if task.axes.time is not None else ()
+    return replace(model, beyond=tuple(beyond(task, model, [*tuned, *others], hedged))), fits[0]
 
 
 def _as_panel(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model, Fit]:
     """One process for the whole table sets the targets, and each series then gets its own."""
 
     def trained(left_out: Bools) -> tuple[Model, Fit, Sequence[Member]]:
-        targets = Targets.of(task.data, pilot.likelihood, left_out)
+        targets = Targets.of(task.data, likelihood, left_out)
         solver = effort.solver_for(targets, task.wishes)
         whole = Fit.begin(pilot.fit.recipe, targets, solver, pilot.fit).revised(_PANEL_SWEEPS)
         tuned = Panel.of(task, whole.targets).members(recipes.variants)
         return assemble(task, [whole], tuned), whole, tuned
 
-    strays = np.zeros(len(task.data), dtype=bool)
-    strays[pilot_rows(task)] = pilot.left_out & ~np.isfinite(
-        pilot.likelihood.transform.forward(pilot.task.data.rate)
-    )
+    likelihood = scale_for(task, recipes.variants[0], pilot.likelihood)
+    low, high = likelihood.bounds
+    strays = (task.data.rate < low) | (task.data.y > high)
     model, whole, tuned = trained(strays)
     if task.wishes.outliers != "keep" and model.kind != "binary":
         found = extremes.find_strays(model, extremes.search_of(tuned))
         if np.any(found != strays):
             model, whole, tuned = trained(found)
-    return _with_beyond(task, model, whole, tuned), whole
-
-
-def _with_beyond(task: Task, model: Model, first: Fit, tuned: Sequence[Member]) -> Model:
-    return replace(model, beyond=tuple(beyond(task, model, first.targets.sites, tuned)))
+    return replace(model, beyond=tuple(beyond(task, model, tuned))), whole
 
 
 def _screened_if_better(believer: Trial) -> Trial:

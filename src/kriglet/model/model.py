@@ -120,10 +120,19 @@ class Model:
             lambda locality: locality.around(rows.matrix),
         )
         growth = shares.growth[:, None] ** 2
+        if self.beyond and self.is_curved:  # the growth is a safeguard, and lifts no mean
+            latent = latent._replace(
+                steady=latent.total if latent.steady is None else latent.steady
+            )
         latent = latent._replace(function=growth * latent.function, total=growth * latent.total)
         if include_noise and self.shared_noise:
             return self.shared_noise(rows.matrix, latent)
         return latent
+
+    @property
+    def is_curved(self) -> bool:
+        curve, bounds = self.likelihood.transform, self.likelihood.bounds
+        return self.likelihood.has_noise and not (curve.is_linear or curve.reaches(bounds))
 
     def _latent_mean(self, matrix: Floats) -> Floats:
         mean = np.zeros(len(matrix))

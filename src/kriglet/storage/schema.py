@@ -140,13 +140,17 @@ def _has_all_noise_sds(member: ProcessMember) -> bool:
 
 def _suits_its_inputs(member: ProcessMember | PanelMember) -> bool:
     width = member.inputs(member.data.matrix[:1]).shape[1]
-    kernel = (
-        member.kernel + member.common.trends if isinstance(member, PanelMember) else member.kernel
-    )
+    shared = member.common.trends if isinstance(member, PanelMember) else member.kernel
+    return _suits(member.kernel + shared, width)
+
+
+def _suits(kernel: base.Kernel | None, width: int | None = None) -> bool:
+    """Whether each hyperparameter is one number, or one for each column, as far as is known."""
     return all(
-        np.shape(getattr(leaf, name)) in ((), leaf.active(width).shape)
-        for leaf in kernel.leaves()
-        if SCHEMA.record_of(leaf) is not SCHEMA.records["OwnKernel"]
+        np.shape(getattr(leaf, name))
+        in ((), (len(leaf.active(width) if width else leaf.columns or ()),))
+        for leaf in (kernel.leaves() if kernel else ())
+        if SCHEMA.record_of(leaf) is not SCHEMA.records["OwnKernel"] and (width or leaf.columns)
         for name in leaf.hyperparameters
     )
 
@@ -187,7 +191,8 @@ SCHEMA = Schema(
                model_=optional(Ref("predictor")), kernel_=optional(Ref("kernel")),
                noise_=optional(NUMBER), tuning_=optional(Ref("Tuning")),
                log_likelihood_=optional(NUMBER),
-               ).needing("a model, or one for each response", _has_models),
+               ).needing("a model, or one for each response", _has_models,
+               ).needing("a kernel that suits its columns", lambda model: _suits(model.kernel_)),
         Record("LeastSquares", Estimator(LeastSquares), **_LINEAR,
                degree=INTEGER, polynomial_=Ref("Polynomial"), coef_=floats(None),
                ).needing("a slope for each term", _has_all_slopes),
