@@ -64,6 +64,8 @@ class BlankFiller:
 
     def is_unexpected(self, matrix: Floats) -> Bools:
         """Rows with a blank of a kind that training did not teach."""
+        if not np.isnan(matrix).any():
+            return np.zeros(len(matrix), dtype=bool)
         return np.delete(np.isnan(matrix), self.flagged, axis=1).sum(axis=1) > 0
 
     def completions(self, matrix: Floats, count: int) -> Floats:

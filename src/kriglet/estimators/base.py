@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.distributions.predictive import Predictive
-from kriglet.encoding.encoder import Settled, TableEncoder, as_frame
+from kriglet.encoding.encoder import Settled, TableEncoder, as_frame, is_plain_array
 from kriglet.encoding.novelty import NoveltyDetector, OutlineDetector
 from kriglet.estimators.validation import check_numbers, check_response
 from kriglet.runtime import cluster
@@ -94,6 +94,10 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "encoder_"):  # scikit-learn's own check is slow to pass
+            check_is_fitted(self)
+
     def _distribution(self, matrix: Floats, **options: Any) -> Predictive:
         raise NotImplementedError
 
@@ -133,7 +137,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
             self.novelty_ = self.novelty_.without_rows()
 
     def _encode(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        self._check_fitted()
         return self.encoder_.encode(X, type(self).__name__)
 
     def _lazily(self, X: Any, method: partial, names: list[str]) -> Any:
@@ -154,11 +158,11 @@ class TableRegressor(RegressorMixin, BaseEstimator):
 
         `read` may go to another process, so it must pickle, as a lambda does not.
         """
-        check_is_fitted(self)
+        self._check_fitted()
         per_row = {
             name: check_numbers(name, value, len(as_frame(X)[0]))
             for name, value in options.items()
-            if np.ndim(value)
+            if value is not None and np.ndim(value)
         }
         jobs = [
             (rows, block, options | {name: value[rows] for name, value in per_row.items()})
@@ -185,6 +189,8 @@ def _whole(rows: slice, block: Result) -> Result:
 
 
 def _table_blocks(X: Any) -> list[tuple[slice, Any]]:
+    if is_plain_array(X):
+        return [(rows, X[rows]) for rows in blocks(len(X), _BLOCK_ROWS)]
     frame, by_name = as_frame(X)
     # One array of floats would round long codes.
     table = (

@@ -404,7 +404,7 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
         return settings.named_inputs(self.get_params(deep=False))
 
     def _encode(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        self._check_fitted()
         return super()._encode(self._guided(X))
 
     def _guided(self, X: Any) -> Any:

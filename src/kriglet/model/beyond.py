@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 from kriglet.gp.maps.ground import embedded
 from kriglet.gp.maps.ramp import Ramp
 from kriglet.model.axes import Axes
+from kriglet.model.member import Belief
 from kriglet.model.stack import Stack
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 
 
@@ -92,12 +93,25 @@ class Shares:
             growth += share * (own - growth)
         return cls([between, *(each.stack for each in beyond)], shares, np.exp(growth))
 
-    def __iter__(self) -> Iterator[tuple[Stack, np.ndarray, Floats]]:
-        """Each stack that has a say, the rows where it has, and its share of each as a column."""
-        for stack, share in zip(self.stacks, self.shares, strict=True):
-            if len(rows := np.flatnonzero(share)):
-                yield stack, rows, share[rows, None]
+    def mean(self, matrix: Floats) -> Floats:
+        mean = np.zeros(len(matrix))
+        for stack, rows, share in self._each():
+            mean[rows] += share * stack.mean(matrix[rows])
+        return mean
+
+    def moments(self, matrix: Floats) -> tuple[Belief, Floats]:
+        belief, doubt = np.zeros((3, len(matrix), 1)), np.zeros(len(matrix))
+        for stack, rows, share in self._each():
+            own, unsure = stack.moments(matrix[rows])
+            belief[:, rows] += share[:, None] * own
+            doubt[rows] += share * unsure
+        return Belief(*belief), doubt
 
     @property
     def chief(self) -> Stack:
         return self.stacks[int(np.argmax(self.shares.sum(axis=1)))]
+
+    def _each(self) -> Iterator[tuple[Stack, Ints, Floats]]:
+        for stack, share in zip(self.stacks, self.shares, strict=True):
+            if len(rows := np.flatnonzero(share)):
+                yield stack, rows, share[rows]

@@ -107,24 +107,19 @@ class Model:
         return draws
 
     def _latent(self, rows: Rows, include_noise: bool) -> Latent:
-        shares, weights = self._shares(rows.matrix), self.stack.component_weights
-        belief, doubt = np.zeros((3, len(rows.matrix), len(weights))), np.zeros(len(rows.matrix))
-        for stack, own, share in shares:
-            moments, unsure = stack.moments(rows.matrix[own])
-            belief[:, own] += share * moments
-            doubt[own] += share[:, 0] * unsure
+        shares = self._shares(rows.matrix) if self.beyond else None
+        belief, doubt = (shares or self.stack).moments(rows.matrix)
         latent = self.calibration(
-            for_exposure(Belief(*belief), rows.exposure),
+            for_exposure(belief, rows.exposure),
             doubt,
-            weights,
+            self.stack.component_weights,
             lambda locality: locality.around(rows.matrix),
         )
-        growth = shares.growth[:, None] ** 2
-        if self.beyond and self.is_curved:  # the growth is a safeguard, and lifts no mean
-            latent = latent._replace(
-                steady=latent.total if latent.steady is None else latent.steady
-            )
-        latent = latent._replace(function=growth * latent.function, total=growth * latent.total)
+        if shares:
+            # The growth is a safeguard, which should not lift the mean through a curve.
+            steady = latent.total if self.is_curved and latent.steady is None else latent.steady
+            function, total = shares.growth[:, None] ** 2 * (latent.function, latent.total)
+            latent = latent._replace(function=function, total=total, steady=steady)
         if include_noise and self.shared_noise:
             return self.shared_noise(rows.matrix, latent)
         return latent
@@ -135,10 +130,7 @@ class Model:
         return self.likelihood.has_noise and not (curve.is_linear or curve.reaches(bounds))
 
     def _latent_mean(self, matrix: Floats) -> Floats:
-        mean = np.zeros(len(matrix))
-        for stack, own, share in self._shares(matrix):
-            mean[own] += share[:, 0] * stack.mean(matrix[own])
-        return mean
+        return (self._shares(matrix) if self.beyond else self.stack).mean(matrix)
 
     def _correlation(self, matrix: Floats) -> Floats:
         return self._shares(matrix).chief.correlation(matrix)

@@ -16,7 +16,7 @@ from kriglet.gp.solvers.interface import Posterior, Process, Solver
 from kriglet.gp.solvers.split import Split
 from kriglet.model.holdout import Holdout
 from kriglet.model.member import Belief
-from kriglet.runtime.arrays import Floats, Ints, rows_by_label, sum_by
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label
 from kriglet.runtime.caching import Cached
 
 _KEPT_ENTRIES = 20_000_000
@@ -98,22 +98,24 @@ class PanelMember(Cached):
         return self._held_out[holdout]
 
     def given(self, data: Observations, sites: Sites) -> Self:
-        """A series that is new starts as the typical one, at the level of its own rows."""
-        codes, known = data.matrix[sites.rows, self.series].astype(np.intp), len(self.levels) - 1
+        """A series that is new gets the typical kernel, and the scale of those near its level."""
+        matrix, known = data.matrix[sites.rows], len(self.levels) - 1
+        codes = matrix[:, self.series].astype(np.intp)
         rows = np.minimum(np.arange(max(codes.max() + 1, known) + 1), known)
-        levels, counts = self.levels[rows], np.bincount(codes, minlength=len(rows))
-        is_new = (rows == known) & (counts > 0)
-        levels[is_new] = sum_by(codes, sites.targets, len(rows))[is_new] / counts[is_new]
-        loadings, scales, values = self.loadings[rows], self.scales[rows], self.values[rows]
-        return replace(
-            self,
-            data=data,
-            sites=sites,
-            levels=levels,
-            loadings=loadings,
-            scales=scales,
-            values=values,
+        levels, loadings, scales = self.levels[rows], self.loadings[rows], self.scales[rows]
+        order = np.argsort(self.levels[:-1])
+        for code in np.unique(codes[codes >= known]):
+            targets, shared = (
+                sites.targets[codes == code],
+                self.common(self.inputs(matrix[codes == code])),
+            )
+            for each, old in ((loadings, self.loadings), (scales, self.scales)):
+                each[code] = np.interp(targets.mean(), self.levels[order], old[order])
+            levels[code] = np.mean(targets - loadings[code] * shared)
+        own = replace(
+            self, levels=levels, loadings=loadings, scales=scales, values=self.values[rows]
         )
+        return replace(own, data=data, sites=sites)
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         X = self.inputs(matrix)

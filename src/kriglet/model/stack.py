@@ -82,6 +82,8 @@ class Stack:
         return total
 
     def blended(self, beliefs: list[Belief]) -> Belief:
+        if len(beliefs) == 1:
+            return Belief(*(each[:, None] for each in beliefs[0]))
         means, variances, noises = np.transpose(beliefs, (1, 2, 0))
         if self.is_mixture:
             return Belief(means, variances, noises)

@@ -40,9 +40,16 @@ class NearestPosterior:
     def add_covariance(self, X: Floats, weight: float, out: Floats) -> None:
         """Correlations from the exact process on the rows near `X`; variances as predicted."""
         found = self._search.nearest(self._metric(X), self._neighbors).T.ravel()
-        near = found[np.sort(np.unique(found, return_index=True)[1])[:_JOINT_ROWS]]
-        joint = ExactPosterior(self._process.take(near))
-        joint.add_covariance(X, weight, out, self.predict(X).variance)
+        near = found[np.sort(np.unique(found, return_index=True)[1])]
+        variance = self.predict(X).variance
+        if len(near) <= _JOINT_ROWS:
+            ExactPosterior(self._process.take(near)).add_covariance(X, weight, out, variance)
+            return
+        joint = ExactPosterior(self._standing_for_all(near))
+        # What a local prediction loses against the joint one is not shared across the table.
+        shared = np.minimum(joint.predict(X).variance, variance)
+        joint.add_covariance(X, weight, out, shared)
+        out[np.diag_indices(len(X))] += weight * (variance - shared)
 
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
         without, (residual, variance) = self._trend.without(groups), np.empty((2, len(rows)))
@@ -71,6 +78,17 @@ class NearestPosterior:
     @cached_property
     def _trend(self) -> GlobalTrend:
         return GlobalTrend(self._process, self.points, self._trend_neighbors)
+
+    def _standing_for_all(self, near: Ints) -> Process:
+        """Samples of the near rows and of the rest, each as precise as all that it stands for."""
+        rest = np.setdiff1d(np.arange(len(self.points)), near)
+        rows, shares = [], []
+        for stratum, most in ((near, 3 * _JOINT_ROWS // 4), (rest, _JOINT_ROWS // 4)):
+            sample = stratum[spread_sample(len(stratum), most)]
+            rows.append(sample)
+            shares.append(np.full(len(sample), len(sample) / max(len(stratum), 1)))
+        process = self._process.take(np.concatenate(rows))
+        return replace(process, variances=process.variances * np.concatenate(shares))
 
     def _left_by_others(self, rows: Ints, groups: Ints) -> Evidence:
         """What other groups leave of some rows' features and targets, under the local part."""
