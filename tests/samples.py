@@ -41,4 +41,4 @@ def as_dataset(table: pd.DataFrame, target: str = "price", **roles) -> LabeledTa
     """The table as a command would have it, after reading it from a file."""
     with TemporaryDirectory() as folder:
         table.to_csv(Path(folder, "houses.csv"), index=False)
-        return read_training(Path(folder, "houses.csv"), Roles(target, **roles))
+        return read_training(Path(folder, "houses.csv"), Roles(target, **roles))[0]

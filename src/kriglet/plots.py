@@ -1,14 +1,28 @@
-"""Plots of a fitted Gaussian process. Each returns a Matplotlib figure, and opens no window."""
+"""Plots of a fitted Gaussian process. Each returns a Matplotlib figure, and opens no window.
+
+Of a model with several responses, `response` names the one to plot.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
 from matplotlib.figure import Figure
 
-from kriglet.explain.plots import chances, drawing
+from kriglet.explain.plots import chances, drawing, fan, maps
 from kriglet.explain.plots.interaction import curves, strongest
+from kriglet.explain.variogram import variogram_of
 
-__all__ = ["calibration", "effects", "interaction", "predicted_vs_actual", "residuals"]
+__all__ = [
+    "calibration",
+    "effects",
+    "forecast",
+    "interaction",
+    "map",
+    "predicted_vs_actual",
+    "residuals",
+    "variogram",
+]
 
 _MOST_EFFECTS = 9
 
@@ -25,7 +39,7 @@ def predicted_vs_actual(model: Any, response: str = "response") -> Figure:
     response : str
         What to call the response on the axes.
     """
-    summary = model.summary()
+    summary = _one(model, response).summary()
     draw = chances.separation if summary.response == "binary" else drawing.predicted_vs_actual
     return draw(summary.residuals, response)
 
@@ -42,12 +56,12 @@ def residuals(model: Any, response: str = "response") -> Figure:
     response : str
         What to call the response on the axes.
     """
-    summary = model.summary()
+    summary = _one(model, response).summary()
     draw = chances.residuals if summary.response == "binary" else drawing.residuals
     return draw(summary.residuals, response)
 
 
-def calibration(model: Any) -> Figure:
+def calibration(model: Any, response: str = "response") -> Figure:
     """How often the held-out intervals of each level hold the response.
 
     For a binary response, how often rows with like chances came out yes.
@@ -56,8 +70,10 @@ def calibration(model: Any) -> Figure:
     ----------
     model : GaussianProcess
         A fitted model.
+    response : str
+        Which response, if the model has several.
     """
-    summary = model.summary()
+    summary = _one(model, response).summary()
     if summary.response == "binary":
         return chances.calibration({"held-out rows": summary.residuals})
     return drawing.calibration({"held-out rows": summary.residuals["pit"].to_numpy()})
@@ -75,6 +91,7 @@ def effects(model: Any, inputs: Sequence[str] | None = None, response: str = "re
     response : str
         What to call the response on the axes.
     """
+    model = _one(model, response)
     if inputs is None:
         inputs = list(model.summary().inputs["input"].head(_MOST_EFFECTS))
     names = [inputs] if isinstance(inputs, str) else inputs
@@ -97,9 +114,77 @@ def interaction(
     response : str
         What to call the response on the axes.
     """
+    model = _one(model, response)
     pair = inputs or strongest(model)
     if pair is None:
         raise ValueError("an interaction needs two inputs, and the model has one")
     first, second = pair[:2]
     effect = model.effect(first, by=second)
     return curves(effect, first, second, response, model.model_.kind)
+
+
+def forecast(
+    model: Any, periods: int | pd.DataFrame, series: Any = None, response: str = "response"
+) -> Figure:
+    """A fan chart: the latest data, and the forecast with its 50%, 80% and 95% intervals.
+
+    With an exposure, both are for the mean one. For a binary response the bands are of its chance.
+
+    Parameters
+    ----------
+    model : GaussianProcess
+        A fitted model that has a time.
+    periods : int or DataFrame
+        How far to forecast; or a table from `model.future`, with the inputs that you know set.
+    series : list of labels, optional
+        Those of a panel to show; by default the nine largest.
+    response : str
+        What to call the response on the axes. Unless it names one of several, all are drawn.
+    """
+    return fan.fan_chart(_each(model, response), periods, series)
+
+
+def map(model: Any, size: int = 100, response: str = "response") -> Figure:
+    """Maps of the prediction and of its sd over `model.grid(size)`, with the data's places marked.
+
+    With an exposure, both are for the mean one. For a binary response the sd is of its chance.
+
+    Parameters
+    ----------
+    model : GaussianProcess
+        A fitted model that has coordinates.
+    size : int
+        The number of places along the longer side.
+    response : str
+        What to call the response on the axes. Unless it names one of several, all are drawn.
+    """
+    return maps.maps(_each(model, response), size)
+
+
+def variogram(model: Any, response: str = "response") -> Figure:
+    """Half the mean squared difference of two rows by their distance: the data's and the model's.
+
+    The model's is what its kernels and noise expect of the same pairs of rows, so it counts any
+    trend and other inputs, as the data's does. Both are in the response's squared units, or on the
+    model's latent scale if it has transformed the response. The axis says which.
+
+    Parameters
+    ----------
+    model : GaussianProcess
+        A fitted model that has coordinates.
+    response : str
+        What to call the response on the axes.
+    """
+    model = _one(model, response)
+    return maps.variogram(variogram_of(model.model_, model.axes_), response)
+
+
+def _each(model: Any, response: str) -> dict[str, Any]:
+    several = getattr(model, "responses_", {})
+    return {response: several[response]} if response in several else several or {response: model}
+
+
+def _one(model: Any, response: str) -> Any:
+    if len(models := _each(model, response)) > 1:
+        raise ValueError(f"the model has several responses; give response= one of {list(models)}")
+    return models[response]

@@ -10,11 +10,13 @@ from samples import houses
 from kriglet import LeastSquares
 from kriglet.app.models.catalog import TITLES, heading
 
+UNTIMED = TITLES.keys() - {"seasonal-naive"}
+
 
 def test_verdict_and_table_on_stdout_and_the_rest_on_stderr(kriglet):
     outcome = kriglet("compare houses.csv --target price --folds 3 --report report.html")
     assert outcome.out.startswith("The Gaussian process predicts 'price' best")
-    assert all(f"\n{heading(model)} " in outcome.out for model in TITLES)
+    assert all(f"\n{heading(model)} " in outcome.out for model in UNTIMED)
     assert "warning: The rows are dated" in outcome.err
     assert "What each input does" in Path("report.html").read_text(encoding="utf-8")
 
@@ -43,7 +45,7 @@ def test_way_of_holding_out_is_stated(kriglet, option, phrase):
 def test_smallest_and_dullest_tables_get_an_answer(kriglet, prices):
     Path("tiny.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in enumerate(prices)))
     record = json.loads(kriglet("compare tiny.csv -t y --json --report report.html").out)
-    assert len(record["models"]) == len(TITLES)
+    assert len(record["models"]) == len(UNTIMED)
     assert record["models"][0]["rmse"] < 1e-6
 
 

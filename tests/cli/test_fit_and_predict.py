@@ -79,10 +79,6 @@ def test_workbook_holds_what_the_csv_does(kriglet):
     pd.testing.assert_frame_equal(written, expected, check_dtype=False)
 
 
-def test_two_responses_are_refused(kriglet):
-    assert "one response" in kriglet(f"{QUICK_FIT} -t area", 2).err
-
-
 def test_results_never_take_the_name_of_a_column(kriglet):
     kriglet(QUICK_FIT)
     kriglet("predict model new.csv -o once.csv")

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
-from kriglet.app.compare import folds
+from kriglet.app.compare import contest, folds
 from kriglet.app.compare.contest import compare
 from kriglet.app.compare.folds import cross_validation, on_test_table
 from kriglet.app.compare.scores import judge_rows, paired_gap
@@ -91,8 +91,9 @@ def test_prediction_beyond_a_limit_is_right_for_a_censored_row():
 
 
 def test_verdict_names_the_winner_and_its_drivers():
-    comparison = compare(cross_validation(as_dataset(HOUSES)), list(TITLES), Settings())
-    assert {score.model for score in comparison.scores} == set(TITLES)
+    models = [name for name in TITLES if name != "seasonal-naive"]
+    comparison = compare(cross_validation(as_dataset(HOUSES)), models, Settings())
+    assert {score.model for score in comparison.scores} == set(models)
     assert comparison.score_of("boosting").nll is None
     sentences = verdict(comparison)
     assert sentences[0].startswith("The Gaussian process predicts 'price' best")
@@ -112,6 +113,16 @@ def test_a_slipped_decimal_point_is_named_by_its_line():
     comparison = compare(cross_validation(as_dataset(table), folds=2), ["gp"], Settings())
     assert "Most of its error comes from line 7;" in verdict(comparison)[1]
     assert any("at line 7, may be a slip" in warning for warning in comparison.warnings)
+
+
+def test_large_table_updates_a_folds_model_and_still_names_lines(monkeypatch):
+    monkeypatch.setattr(contest, "_SETTLED_ROWS", 40)
+    monkeypatch.setattr(contest, "fit_model", None)
+    monkeypatch.setattr(folds, "ENOUGH_ROWS", 10)
+    held_out = cross_validation(as_dataset(HOUSES)).scored[0]
+    table = HOUSES.assign(price=HOUSES.price.where(HOUSES.index != held_out, HOUSES.price * 10))
+    comparison = compare(cross_validation(as_dataset(table)), ["gp"], Settings())
+    assert (comparison.summary.rows, comparison.extreme_lines) == (60, [held_out + 2])
 
 
 def test_model_that_cannot_be_fitted_is_left_out_with_the_reason():

@@ -11,6 +11,6 @@ def read(tmp_path):
     def read(content, target="y", options=None, **roles):
         path = tmp_path / "table"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_training(path, Roles(target, **roles), options)
+        return read_training(path, Roles(target, **roles), options)[0]
 
     return read

@@ -88,7 +88,7 @@ def test_variant_gives_the_clean_result(read, variant):
 def test_standard_input(monkeypatch):
     piped = io.TextIOWrapper(io.BufferedReader(io.BytesIO(VARIANTS["gzip"])))
     monkeypatch.setattr(sys, "stdin", piped)
-    assert_is_table(read_training("-", Roles("price")))
+    assert_is_table(*read_training("-", Roles("price")))
 
 
 def test_chunks_join_up(read, monkeypatch):
@@ -174,7 +174,7 @@ def test_limits(read, monkeypatch, variant, what, limit):
 @needs_shared
 def test_raw_auto_mpg_equals_its_csv():
     raw, clean = (
-        read_training(DATA / "tables" / name, Roles("mpg"))
+        read_training(DATA / "tables" / name, Roles("mpg"))[0]
         for name in ("auto-mpg.data", "auto_mpg.csv")
     )
     pd.testing.assert_frame_equal(raw.X, clean.X)
@@ -184,6 +184,6 @@ def test_raw_auto_mpg_equals_its_csv():
 
 @needs_shared
 def test_ames_keeps_its_category_none():
-    data = read_training(DATA / "tables" / "ames.csv", Roles("SalePrice"))
+    (data,) = read_training(DATA / "tables" / "ames.csv", Roles("SalePrice"))
     assert (data.X["Mas Vnr Type"] == "None").sum() == 1752
     assert list(data.reading.left_out) == ["Order", "PID"]

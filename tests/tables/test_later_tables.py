@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from kriglet import LeastSquares, load, save
+from kriglet.app.tables.new_rows import open_rows
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.predictions import write_predictions
 from kriglet.app.tables.results import Request
@@ -43,7 +44,8 @@ def predict(read, tmp_path):
         save(LeastSquares().fit(data.X, data.y), tmp_path / "model")
         (tmp_path / "later").write_bytes(later)
         model, path = load(tmp_path / "model"), tmp_path / output
-        write_predictions(model, Request(**request), tmp_path / "later", ReadOptions(), path)
+        with open_rows(tmp_path / "later", ReadOptions(), model, Request(**request)) as rows:
+            write_predictions(model, Request(**request), rows, path)
         return pd.read_csv(path) if output.endswith("csv") else openpyxl.load_workbook(path).active
 
     return predict

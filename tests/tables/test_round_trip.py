@@ -52,7 +52,7 @@ def test_text_survives(tmp_path_factory, suffix, cells):
 def test_numbers_and_dates_survive(tmp_path_factory, suffix, rows):
     numbers, days = map(list, zip(*rows, strict=True))
     path = tmp_path_factory.mktemp("trip") / f"table{suffix}"
-    data = read_training(write(path, {"day": text(*map(str, days)), "y": numbers}), Roles("y"))
+    (data,) = read_training(write(path, {"day": text(*map(str, days)), "y": numbers}), Roles("y"))
     assert data.y.tolist() == pytest.approx(numbers, rel=1e-15, abs=0)
     assert data.X["day"].dt.date.tolist() == days
 

@@ -72,7 +72,7 @@ def test_test_table_is_read_as_the_training_table_was(read, tmp_path):
     training = read("code,mass,y\n01,1 kg,1\n02,2 kg,2\n", categorical=("code",))
     path = tmp_path / "test.csv"
     path.write_text("Y,extra,MASS,Code\n5,a,3,2\n")
-    assert read_test(path, training).X.to_dict("records") == [{"code": "02", "mass": 3}]
+    assert read_test(path, training)[0].X.to_dict("records") == [{"code": "02", "mass": 3}]
     path.write_text("y,mass,code\n5,300 g,2\n")
     with pytest.raises(ValueError, match="is in 'g', but the column was in 'kg'"):
         read_test(path, training)

@@ -27,15 +27,14 @@ from kriglet.runtime.files import write_text
 if TYPE_CHECKING:
     from kriglet.app.compare.contest import Comparison
 
+_FOR_THE_PROCESS = "--noise-free", "--drop-outliers", "--holidays", "--coordinates"
+
 
 @with_options(roles=column_options, settings=model_options, reading=file_options)
 def compare(
     *,
     table: Table,
     roles: Roles,
-    time: Annotated[
-        str | None, option("Only ever predict rows later in this column.", "COL")
-    ] = None,
     test: Annotated[str | None, option("Score on this table, not on folds.", "TABLE")] = None,
     folds: Annotated[
         int | None, typer.Option(min=2, metavar="N", help="The number of folds; five if not given.")
@@ -49,12 +48,15 @@ def compare(
     reading: ReadOptions,
     scheduler: Scheduler = None,
 ) -> None:
-    """Find which model predicts a column best, how far to trust it, and what drives it."""
-    names = _model_names(models)
+    """Find which model predicts a column best, how far to trust it, and what drives it.
+
+    With --time, rows are only ever predicted from earlier ones. Several targets are taken in turn.
+    """
+    names = _model_names(models, has_time=roles.time is not None)
     if "gp" not in names:
-        refuse_idle(["--noise-free", "--drop-outliers"], "gp among --models", roles, settings)
+        refuse_idle(_FOR_THE_PROCESS, "gp among --models", roles, settings)
     refuse_conflicts(roles, settings)
-    if time and (roles.group or test):
+    if roles.time and (roles.group or test):
         raise typer.BadParameter(
             "it cannot be combined with --group or --test", param_hint="--time"
         )
@@ -66,36 +68,59 @@ def compare(
     from kriglet.app.compare import contest
     from kriglet.app.compare.folds import cross_validation, on_test_table
     from kriglet.app.compare.record import as_record
+    from kriglet.app.models.fitting import with_series
     from kriglet.app.tables.training import read_test, read_training
     from kriglet.runtime.cluster import connected
 
-    data = read_training(table, replace(roles, time=time), reading)
+    roles = replace(roles, may_drop_time=not (roles.series or settings.holidays))
+    tables = [with_series(each, settings) for each in read_training(table, roles, reading)]
+    if report and len(tables) > 1:
+        message = "a report is about one response; run the command once for each --target"
+        raise typer.BadParameter(message, param_hint="--report")
     if test:
-        validation = on_test_table(data, read_test(test, data, reading))
+        validations = list(map(on_test_table, tables, read_test(test, tables[0], reading)))
     else:
-        validation = cross_validation(data, folds)
-    tell_all("note", validation.notes)
+        validations = [cross_validation(each, folds) for each in tables]
+    tell_all("note", validations[0].notes)
     with connected(scheduler):
-        comparison = contest.compare(validation, names, settings)
-    tell_all("warning", comparison.warnings)
+        comparisons = [contest.compare(each, names, settings) for each in validations]
+    tell_all("warning", _warnings(comparisons))
 
     if report:
         from kriglet.app.report.comparison import comparison_page
 
-        write_text(report, comparison_page(comparison), inputs=inputs)
+        write_text(report, comparison_page(comparisons[0]), inputs=inputs)
         tell_all("note", [f"Wrote the report to {report}"])
     if as_json:
-        print(json.dumps(as_record(comparison), indent=2))
-    else:
+        records = list(map(as_record, comparisons))
+        print(json.dumps(records if len(records) > 1 else records[0], indent=2))
+        return
+    for at, comparison in enumerate(comparisons):
+        print(end="\n" * bool(at))
         _show(comparison)
 
 
-def _model_names(typed: str | None) -> list[str]:
-    names = list(TITLES) if typed is None else [name.strip() for name in typed.split(",")]
-    if unknown := [name for name in names if name not in TITLES]:
-        message = f"{unknown[0]!r} is not one of {', '.join(TITLES)}"
-        raise typer.BadParameter(message, param_hint="--models")
-    return [name for name in TITLES if name in names]
+def _model_names(typed: str | None, has_time: bool) -> list[str]:
+    offered = [name for name in TITLES if has_time or name != "seasonal-naive"]
+    names = offered if typed is None else [name.strip() for name in typed.split(",")]
+    for name in names:
+        if name not in offered:
+            fault = "needs --time" if name in TITLES else f"is not one of {', '.join(TITLES)}"
+            raise typer.BadParameter(f"{name!r} {fault}", param_hint="--models")
+    return [name for name in offered if name in names]
+
+
+def _warnings(comparisons: list["Comparison"]) -> list[str]:
+    """Each once. One that is not true of all the responses names its own."""
+    return list(
+        dict.fromkeys(
+            warning
+            if all(warning in other.warnings for other in comparisons)
+            else f"For {each.validation.training.reading.roles.target!r}: {warning}"
+            for each in comparisons
+            for warning in each.warnings
+        )
+    )
 
 
 def _show(comparison: "Comparison") -> None:

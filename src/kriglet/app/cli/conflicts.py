@@ -21,6 +21,7 @@ _CONFLICTS = (
     (["--response count"], _OF_MEASUREMENTS, "a count's scatter follows from its mean"),
     (["--exposure"], ["--bounds", "--response proportion"], "exposure scales a response freely"),
     (["--noise-free"], ["--drop-outliers"], "a model without noise believes every row"),
+    (["--time none"], ["--series", "--holidays"], "it needs a time"),
 )
 
 
@@ -60,6 +61,11 @@ def _given(roles: Roles, settings: Settings) -> set[str]:
         "--noise-column": roles.noise is not None,
         "--censor-low": roles.censor_low is not None,
         "--censor-high": roles.censor_high is not None,
+        "--time": roles.time is not None,
+        "--time none": "time" in roles.unsought,
+        "--series": roles.series is not None,
+        "--holidays": settings.holidays is not None,
+        "--coordinates": bool(roles.coordinates),
         "--degree": settings.degree != 1,
     }
     return {flag for flag, is_given in flags.items() if is_given}

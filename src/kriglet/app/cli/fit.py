@@ -26,6 +26,7 @@ Model = StrEnum("Model", {name: name for name in SAVABLE})  # type: ignore[misc]
 _FOR_THE_PROCESS = (
     *("--response", "--bounds", "--exposure", "--noise-free", "--drop-outliers", "--log-target"),
     *("--solver", "--noise-column", "--censor-low", "--censor-high"),
+    *("--time", "--series", "--holidays", "--coordinates"),
 )
 
 
@@ -48,21 +49,27 @@ def fit(
     check_files([table], output)
 
     from kriglet.app.models.account import fit_account
-    from kriglet.app.models.fitting import fit_model
+    from kriglet.app.models.fitting import fit_gaussian_process, fit_model
     from kriglet.app.models.support import checked_support
     from kriglet.app.tables.training import read_training
     from kriglet.runtime.cluster import connected
     from kriglet.storage import save
 
-    data = read_training(table, roles, reading)
+    data, *others = tables = read_training(table, roles, reading)
+    if others and model != "gp":
+        raise typer.BadParameter("several responses need --model gp", param_hint="--target")
     tell_all("note", data.reading.notes)
-    tell_all("warning", data.reading.warnings)
-    checked_support(settings, data)
+    tell_all("warning", dict.fromkeys(line for each in tables for line in each.reading.warnings))
+    for each in tables:
+        checked_support(settings, each)
     if data.is_censored and model != "gp":
         tell_all("warning", [f"Censored responses count as their limits in {TITLES[model]}."])
     with connected(scheduler):
-        fitted = fit_model(model.value, data, settings)
+        if others:
+            fitted = fit_gaussian_process(tables, settings)
+        else:
+            fitted = fit_model(model.value, data, settings)
     save(fitted, output)
 
-    print(printable(fit_account(model.value, fitted, data)))
+    print(printable(fit_account(model.value, fitted, tables)))
     tell_all("note", [f"Wrote the model to {output}"])

@@ -34,7 +34,7 @@ Scheduler = Annotated[str | None, option("Run on the Dask cluster at this addres
 
 
 def column_options(
-    target: Annotated[list[str], option("The column to predict.", "COL", "--target", "-t")],
+    target: Annotated[list[str], option("The columns to predict.", "COL,...", "--target", "-t")],
     use: Annotated[list[str] | None, option("Use only these as inputs.", "COL,...")] = None,
     drop: Annotated[list[str] | None, option("Do not use these as inputs.", "COL,...")] = None,
     categorical: Annotated[
@@ -42,6 +42,15 @@ def column_options(
     ] = None,
     group: Annotated[
         str | None, option("Hold out rows that share this column's value together.", "COL")
+    ] = None,
+    time: Annotated[
+        str | None, option("The dates or numbers that forecasts run along, or none.", "COL")
+    ] = None,
+    series: Annotated[
+        str | None, option("Each row's series, in a table of many, or none.", "COL")
+    ] = None,
+    coordinates: Annotated[
+        list[str] | None, option("Where each row lies, such as lon,lat; or none.", "COL,COL")
     ] = None,
     exposure: Annotated[
         str | None, option("What the response is proportional to, such as years insured.", "COL")
@@ -56,15 +65,19 @@ def column_options(
         float | None, option("A response at or above this is only known to be above it.", "VALUE")
     ] = None,
 ) -> Roles:
-    if len(set(target)) > 1:
-        message = "a model has one response; run the command once for each"
-        raise typer.BadParameter(message, param_hint="--target")
+    axes = {"time": time, "series": series, "coordinates": ",".join(coordinates or ())}
+    unsought = tuple(role for role, typed in axes.items() if typed == "none")
     return Roles(
         target[0],
         tuple(use or ()),
         tuple(drop or ()),
         tuple(categorical or ()),
+        other_targets=tuple(target[1:]),
         group=group,
+        time=None if "time" in unsought else time,
+        series=None if "series" in unsought else series,
+        coordinates=() if "coordinates" in unsought else tuple(coordinates or ()),
+        unsought=unsought,
         noise=noise_column,
         exposure=exposure,
         censor_low=censor_low,
@@ -98,6 +111,9 @@ def model_options(
     drop_outliers: Annotated[
         bool, option("Discard lone extreme responses as slips.", None, "--drop-outliers")
     ] = False,
+    holidays: Annotated[
+        str | None, option("Give this place's holidays effects, such as US or DE-BY.", "CODE")
+    ] = None,
     solver: Annotated[Solver, typer.Option(help="The Gaussian process's solver.")] = Solver.auto,
     degree: Annotated[
         int, typer.Option(min=1, max=10, metavar="N", help="The highest power in least squares.")
@@ -114,6 +130,7 @@ def model_options(
         response=response.value,
         bounds=bounds and _bounds(*bounds),
         is_noise_free=noise_free,
+        holidays=holidays,
     )
 
 

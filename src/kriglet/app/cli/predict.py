@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from kriglet.app.cli.groups import with_options
-from kriglet.app.cli.options import Scheduler, Table, file_options, option
+from kriglet.app.cli.options import Scheduler, file_options, option
+from kriglet.app.cli.outlook import check_plot, made_rows, write_plot
 from kriglet.app.cli.streams import check_files
 from kriglet.app.cli.terminal import tell_all
 from kriglet.app.tables.options import ReadOptions
@@ -18,7 +20,21 @@ from kriglet.app.tables.options import ReadOptions
 def predict(
     *,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `kriglet fit`.")],
-    table: Table,
+    table: Annotated[
+        str | None,
+        typer.Argument(metavar="[TABLE]", help="The rows to predict; - for standard input."),
+    ] = None,
+    ahead: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="With no table, forecast each series N periods."),
+    ] = None,
+    grid: Annotated[
+        int | None,
+        typer.Option(min=2, metavar="N", help="With no table, predict a map N places across."),
+    ] = None,
+    plot: Annotated[
+        Path | None, option("Draw that forecast or map too, as .png, .svg or .pdf.", "FILE")
+    ] = None,
     output: Annotated[
         Path | None,
         option("A .csv, .tsv, .csv.gz or .xlsx file.  [default: stdout]", "FILE", "--output", "-o"),
@@ -52,6 +68,13 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Write a table's rows as typed, each with its prediction, sd, lower and upper."""
+    if sum(each is not None for each in (table, ahead, grid)) != 1:
+        raise typer.BadParameter("give one of TABLE, --ahead and --grid", param_hint="TABLE")
+    if table is None:
+        of_a_table = {"--exposure": exposure, "--noise-column": noise_column}
+        _refuse(of_a_table | {"an option for reading": reading != ReadOptions()}, "it needs TABLE")
+    else:
+        _refuse({"--plot": plot}, "it needs --ahead or --grid")
     levels = [_chance(text, "--quantile") for each in quantile or () for text in each.split(",")]
     level = _chance(level, "--level")
     if not all(map(math.isfinite, exceed or ())):
@@ -62,8 +85,12 @@ def predict(
     _refuse(by_row if total else {}, "it cannot be combined with --total, which writes no rows")
     if output in (Path("-"), Path("/dev/stdout")):
         output = None
-    check_files([model, table], output)
+    inputs: list[Path | str] = [model, *filter(None, [table])]
+    check_files(inputs, output)
+    if plot:
+        check_plot(plot, inputs, output)
 
+    from kriglet.app.tables.new_rows import Rows, open_rows
     from kriglet.app.tables.predictions import write_predictions
     from kriglet.app.tables.results import Request
     from kriglet.app.tables.totals import write_totals
@@ -74,22 +101,29 @@ def predict(
     fitted = load(model)
     if not isinstance(fitted, GaussianProcess):
         given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
-        _refuse(given, "it needs a Gaussian process")
+        _refuse(given | {"--ahead": ahead, "--grid": grid}, "it needs a Gaussian process")
     if getattr(fitted, "exposure_", None) is None:
         if exposure:
             raise typer.BadParameter("the model was fitted without one", param_hint="--exposure")
-    elif not (exposure := exposure or fitted.exposure_name_):
+    elif not (exposure := exposure or fitted.exposure_name_ or "exposure" * (table is None)):
         message = "the model was fitted with an exposure that had no name, so give its column"
         raise typer.BadParameter(message, param_hint="--exposure")
     request = Request(
         level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure, explain
     )
-    with connected(scheduler):
+    opened: AbstractContextManager[Rows] = (
+        nullcontext(made_rows(fitted, ahead, grid, exposure))
+        if table is None
+        else open_rows(table, reading, fitted, request)
+    )
+    with connected(scheduler), opened as rows:
+        if plot:
+            write_plot(fitted, ahead, grid, plot)
         if total:
-            notes = write_totals(fitted, request, by, table, reading, output)
+            notes = write_totals(fitted, request, by, rows, output)
         else:
-            notes = write_predictions(fitted, request, table, reading, output)
-    tell_all("note", notes)
+            notes = write_predictions(fitted, request, rows, output)
+    tell_all("note", notes + [f"Wrote the plot to {plot}"] * bool(plot))
 
 
 def _refuse(given: Mapping[str, object], reason: str) -> None:

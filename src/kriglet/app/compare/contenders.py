@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from kriglet.app.compare.naive import seasonal_naive
 from kriglet.app.compare.scores import Forecast
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import coded_columns, fit_model
@@ -54,6 +55,8 @@ def _plain_forecast(
 ) -> StudentMixture | Floats:
     if name == "mean":
         return _Mean().fit(train.y).predict_distribution(test.X)
+    if name == "seasonal-naive":
+        return seasonal_naive(train, test)
     if name == "boosting":
         return _Boosting(coded_columns(train)).fit(train.X, train.y).predict(test.X)
     return fit_model(name, train, settings).predict_distribution(test.X)

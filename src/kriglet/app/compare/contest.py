@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from kriglet.app.compare.contenders import forecast
@@ -12,10 +13,14 @@ from kriglet.app.compare.folds import Validation
 from kriglet.app.compare.scores import Standing, judge_rows, summarize
 from kriglet.app.models.account import summary_by_line
 from kriglet.app.models.catalog import Settings, heading
-from kriglet.app.models.fitting import fit_model
+from kriglet.app.models.fitting import fit_model, update_gaussian_process
 from kriglet.app.models.support import Support, checked_support
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.explain.summary import Summary
 from kriglet.runtime.parallel import distribute
+
+# A model that was tuned on so many rows would be tuned much the same on half as many again.
+_SETTLED_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Comparison:
     scores : one for each model that could be fitted, the best first.
     gp : the Gaussian process fitted to all training rows, if it took part.
     summary : its summary.
+    extreme_lines : the lines of the lone extremes that it found.
     warnings : every reason to doubt the result.
     """
 
@@ -36,6 +42,7 @@ class Comparison:
     scores: list[Standing]
     gp: Any
     summary: Summary | None
+    extreme_lines: list[int]
     warnings: list[str]
 
     def score_of(self, model: str) -> Standing | None:
@@ -74,12 +81,26 @@ def compare(validation: Validation, models: Sequence[str], settings: Settings) -
         support,
     )
     warnings = [*validation.training.reading.warnings, *validation.warnings, *failures.values()]
-    gp = summary = None
+    gp, summary, extreme_lines = None, None, []
     if "gp" in trials:
-        gp = trials["gp"][0].gp or fit_model("gp", validation.training, settings)
-        summary = summary_by_line(gp, validation.training)
+        gp, fitted = _on_all_rows(trials["gp"][0].gp, validation, settings)
+        summary = summary_by_line(gp, fitted)
+        extreme_lines = list(fitted.X.index[summary.wild_rows])
         warnings += summary.warnings
-    return Comparison(validation, support, scores, gp, summary, warnings)
+    return Comparison(validation, support, scores, gp, summary, extreme_lines, warnings)
+
+
+def _on_all_rows(
+    first: Any, validation: Validation, settings: Settings
+) -> tuple[Any, LabeledTable]:
+    """The Gaussian process of the whole table, given the first fold's, and its rows in order."""
+    data, seen = validation.training, validation.folds[0][0]
+    rest = np.setdiff1d(np.arange(len(data)), seen)
+    if len(rest) and (len(seen) < _SETTLED_ROWS or len(rest) > len(seen) / 2):
+        return fit_model("gp", data, settings), data
+    if len(rest):
+        update_gaussian_process(first, data.take(rest))
+    return first, data.take(np.r_[seen, rest])
 
 
 def _attempt(
@@ -94,5 +115,4 @@ def _attempt(
         rows = judge_rows(said, testing, support)
     except ValueError as error:
         return error
-    has_seen_all = len(train) == len(validation.training)
-    return _Trial(rows, time.perf_counter() - began, gp if has_seen_all else None)
+    return _Trial(rows, time.perf_counter() - began, gp if fold == 0 else None)

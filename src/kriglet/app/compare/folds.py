@@ -73,13 +73,14 @@ def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation
     roles, count = data.reading.roles, folds or FOLDS
     warnings = []
     if data.times is not None:
-        pairs = _forward_splits(data.times, count)
-        clusters = data.times * _STRETCHES // (data.times.max() + 1)
+        moments = np.unique(data.times, return_inverse=True)[1]
+        pairs = _forward_splits(moments, count)
+        clusters = moments * _STRETCHES // (moments.max() + 1)
         manner = f"each predicted from the rows with an earlier {roles.time!r}"
     else:
         clusters, manner = _units(data)
         pairs = splits(shuffled_folds(clusters, count, np.random.default_rng(0)))
-        if dates := _dated_columns(data):
+        if "time" not in roles.unsought and (dates := _dated_columns(data)):
             warnings.append(
                 "The rows are dated, and shuffling lets the models learn from the future. "
                 f"To judge a forecast, use --time {dates[0]!r}."
@@ -119,7 +120,7 @@ def _is_rising(cells: pd.Series) -> bool:
 def _units(data: LabeledTable) -> tuple[Ints, str]:
     """A code for each set of rows that is held out as one, and how to say so."""
     if data.groups is not None:
-        if data.groups.max() == 0:
+        if np.ptp(data.groups) == 0:
             raise ValueError("--group needs at least two groups, so that one can be held out")
         return data.groups, f"keeping rows with the same {data.reading.roles.group!r} together"
     copies = _copies(data)

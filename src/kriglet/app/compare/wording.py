@@ -19,7 +19,7 @@ _COARSE_ERROR = 100
 
 def verdict(comparison: Comparison) -> list[str]:
     """Which model is best, whether that is clear, how far to trust it, and what drives it."""
-    sentences = ranking(comparison) + trust(comparison)
+    sentences = ranking(comparison) + trust(comparison) + beyond(comparison)
     if names := [repr(name) for name in leading_inputs(comparison)]:
         subject = "input that matters most is" if len(names) == 1 else "inputs that matter most are"
         sentences += [f"The {subject} {joined(names)}."] * (len(comparison.gp.encoder_.columns) > 1)
@@ -47,6 +47,16 @@ def trust(comparison: Comparison, by_name: bool = False) -> list[str]:
         return []
     judge = _trust_in_chances if comparison.support.is_binary else _trust_in_intervals
     return [judge(trusted, trusted is comparison.scores[0] and not by_name)]
+
+
+def beyond(comparison: Comparison) -> list[str]:
+    """What the Gaussian process says of rows that lie further out than the folds' did."""
+    summary, validation = comparison.summary, comparison.validation
+    is_shuffled = validation.testing is validation.training and validation.training.times is None
+    if summary is None or not is_shuffled:
+        return []
+    errors = [f"{number(rmse)} {where}" for where, rmse in summary.beyond]
+    return [f"Beyond the data, the Gaussian process's RMSE is {joined(errors)}."] if errors else []
 
 
 def with_intervals(comparison: Comparison) -> Standing | None:
@@ -136,6 +146,8 @@ def _lead(comparison: Comparison) -> str:
         )
     lead = title if best.model == "lmnn" else title[0].upper() + title[1:]
     against = f", against {number(baseline.rmse)} for guessing the {guess}" if baseline else ""
+    if (naive := comparison.score_of("seasonal-naive")) and naive is not best:
+        against = f", against {number(naive.rmse)} for {TITLES[naive.model]}"
     if len(comparison.scores) == 1:
         return f"{lead} predicts {target} with {error}."
     return f"{lead} predicts {target} best, with {error}{against}."

@@ -1,6 +1,7 @@
 """What a fitted model says of itself, in the terms of the file that it learned from."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,14 @@ from kriglet.explain.summary import Summary
 _ARGUMENT_AND_OPTION = re.compile(r'\w+="\w+" \((--[\w-]+)\)')
 
 
-def fit_account(name: str, model: Any, data: LabeledTable) -> str:
-    """What a model fitted to `data` chose, and how well it fits."""
+def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:
+    """What a model fitted to a file's responses chose, and how well it fits."""
+    data, *others = tables
+    if others:
+        return "\n\n".join(
+            f"Response {target!r}: {summary_by_line(own, table)}"
+            for (target, own), table in zip(model.responses_.items(), tables, strict=True)
+        )
     if isinstance(model, GaussianProcess):
         return str(summary_by_line(model, data))
     fitted = f"Fitted {TITLES[name]} to {counted(len(data), 'row')}."

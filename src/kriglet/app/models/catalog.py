@@ -6,6 +6,7 @@ from math import inf
 # Each model's name on the command line, and in a sentence. The simplest comes first.
 TITLES = {
     "mean": "the mean",
+    "seasonal-naive": "the seasonal naive forecast",
     "least-squares": "least squares",
     "ridge": "ridge regression",
     "neighbors": "nearest neighbours",
@@ -37,6 +38,7 @@ class Settings:
     response: str = "auto"
     bounds: tuple[float, float] | None = None
     is_noise_free: bool = False
+    holidays: str | None = None
 
     @property
     def range_of_kind(self) -> tuple[float, float]:

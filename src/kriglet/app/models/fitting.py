@@ -1,6 +1,9 @@
 """Fit a model of the catalog to a table, as a user of the library would."""
 
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,17 +11,27 @@ import pandas as pd
 
 from kriglet import ExtremeWarning, GaussianProcess, LeastSquares, RidgeNeighborsCV
 from kriglet.app.models.catalog import Settings
-from kriglet.app.tables.labeled import LabeledTable
+from kriglet.app.tables.labeled import LabeledTable, side_by_side
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.estimators import process_settings
 from kriglet.estimators.process_response import RowError
 
-_AS_OPTIONS = {"noise=0": "--noise-free", "a log transform": "--log-target"}
+_AS_OPTIONS = {
+    "noise=0": "--noise-free",
+    "a log transform": "--log-target",
+    "series needs a time: name its column with time=": "--series needs --time",
+    "holidays need the default model, and a time that": "--holidays needs a --time that",
+    "holidays must": "--holidays must",
+    "time: column": "--time: column",
+    "coordinates: column": "--coordinates: column",
+}
 
 
 def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
     """The estimator of that name in `SAVABLE`, fitted."""
     codes = coded_columns(data)
     if name == "gp":
-        return _fit_gaussian_process(data, settings)
+        return fit_gaussian_process([data], settings)
     unfitted: dict[str, Any] = {
         "least-squares": LeastSquares(settings.degree, categorical=codes),
         "ridge": RidgeNeighborsCV(ks=(np.inf,), categorical=codes),
@@ -28,13 +41,49 @@ def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
     return unfitted[name].fit(data.X, data.y, groups=data.groups)
 
 
+def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> GaussianProcess:
+    """One model for all of a file's responses."""
+    data, y = side_by_side(tables) if len(tables) > 1 else (tables[0], tables[0].y)
+    with _in_the_commands_terms(tables):
+        return _unfitted(data, settings).fit(data.X, y, **_per_row(data))
+
+
+def update_gaussian_process(gp: GaussianProcess, data: LabeledTable) -> None:
+    """Add rows, without tuning again."""
+    with _in_the_commands_terms([data]):
+        gp.update(data.X, data.y, **_per_row(data))
+
+
+def with_series(data: LabeledTable, settings: Settings) -> LabeledTable:
+    """With any series that is plain to see named, so that all models and folds have the same.
+
+    Axes that a fit would refuse are refused now.
+    """
+    roles = data.reading.roles
+    if not (roles.axes or settings.holidays):
+        return data
+    arguments = _unfitted(data, settings).get_params()
+    with _in_the_commands_terms([data]):
+        encoder = TableEncoder.learn(data.X, coded_columns(data))
+        found = process_settings.axes(arguments, encoder, encoder.encode(data.X)).series
+    if found is None or roles.time not in data.X:
+        return data
+    roles = replace(roles, series=encoder.columns[found].name)
+    return replace(data, reading=replace(data.reading, roles=roles))
+
+
 def coded_columns(data: LabeledTable) -> list[str] | None:
     """The columns that the user named as categories."""
     return list(data.reading.roles.categorical) or None
 
 
-def _fit_gaussian_process(data: LabeledTable, settings: Settings) -> GaussianProcess:
-    model = GaussianProcess(
+def _unfitted(data: LabeledTable, settings: Settings) -> GaussianProcess:
+    roles = data.reading.roles
+    time = roles.time if roles.time in data.X else None
+    named = {"time": time, "series": roles.series, "coordinates": roles.coordinates}
+    axes: dict[str, Any] = {role: columns or "auto" for role, columns in named.items()}
+    axes |= dict.fromkeys(roles.unsought)
+    return GaussianProcess(
         response=settings.response,
         bounds=settings.bounds,
         noise=0 if settings.is_noise_free else None,
@@ -42,16 +91,37 @@ def _fit_gaussian_process(data: LabeledTable, settings: Settings) -> GaussianPro
         target_transform=settings.transform,
         outliers=settings.outliers,
         solver=settings.solver,
+        holidays=settings.holidays,
+        **axes,
     )
-    limits = (data.low, data.high) if data.is_censored else None
+
+
+def _per_row(data: LabeledTable) -> dict[str, Any]:
     name = data.reading.roles.exposure
-    exposure = None if data.exposure is None else pd.Series(data.exposure, name=name)
+    return {
+        "groups": data.groups,
+        "noise_sd": data.noise_sd,
+        "censoring": (data.low, data.high) if data.is_censored else None,
+        "exposure": None if data.exposure is None else pd.Series(data.exposure, name=name),
+    }
+
+
+@contextmanager
+def _in_the_commands_terms(tables: Sequence[LabeledTable]) -> Iterator[None]:
+    """An error names options and lines, not arguments and positions."""
     try:
         # The summary names extremes again, by their lines.
         with warnings.catch_warnings(action="ignore", category=ExtremeWarning):
-            return model.fit(data.X, data.y, data.groups, data.noise_sd, limits, exposure)
-    except RowError as error:
-        message = error.worded(data.X.index)
+            yield
+    except ValueError as error:
+        message = _by_line(error, tables) if isinstance(error, RowError) else str(error)
         for argument, option in _AS_OPTIONS.items():
             message = message.replace(argument, option)
         raise ValueError(message) from None
+
+
+def _by_line(error: RowError, tables: Sequence[LabeledTable]) -> str:
+    _, (first, *_), value = error.args
+    data = next((each for each in tables if value in each.y[first : first + 1]), tables[0])
+    whose = f"{data.reading.roles.target!r}: " * (len(tables) > 1)
+    return whose + error.worded(data.X.index)

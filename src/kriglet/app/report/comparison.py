@@ -15,6 +15,7 @@ from kriglet.app.models.support import Support
 from kriglet.app.phrases import number, percent
 from kriglet.app.report.columns import describe_columns
 from kriglet.app.report.finding import finding
+from kriglet.app.report.outlook import mapped_inputs, outlook
 from kriglet.app.report.page import render
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots import chances, drawing, interaction
@@ -35,11 +36,14 @@ def comparison_page(comparison: Comparison) -> str:
     target = reading.roles.target
     trusted = wording.with_intervals(comparison)
     summary, is_binary = comparison.summary, comparison.support.is_binary
-    rows = best.rows.assign(wild=best.rows.index.isin(_lone_extremes(comparison)))
+    extremes = comparison.extreme_lines if validation.testing is validation.training else []
+    rows = best.rows.assign(wild=best.rows.index.isin(extremes))
     leading = list(summary.inputs["input"] if summary else reading.roles.use)
     inputs = validation.testing.X[leading[:_SURPRISE_INPUTS]]
     expected = f"the chance of {target}" if is_binary else target
-    curves = {name: comparison.gp.effect(name) for name in leading[:_EFFECTS] if summary}
+    place = mapped_inputs(comparison.gp)  # the map shows these, and far better than a slice of it
+    drawn = [name for name in leading if summary and name not in place][:_EFFECTS]
+    curves = {name: comparison.gp.effect(name) for name in drawn}
     return render(
         "comparison.html",
         validation=validation,
@@ -61,24 +65,18 @@ def comparison_page(comparison: Comparison) -> str:
         predicted=(chances.separation if is_binary else drawing.predicted_vs_actual)(rows, target),
         residuals=(chances.residuals if is_binary else drawing.residuals)(rows, target),
         calibration=_calibration(comparison),
+        beyond=wording.beyond(comparison),
+        outlook=outlook(comparison),
         summary=summary,
         number=number,
         ranked_inputs=_RANKED_INPUTS,
         effects=_effects(curves, target, comparison.support.kind),
-        interaction=summary and _interaction(comparison.gp, target, comparison.support.kind),
+        interaction=curves and _interaction(comparison.gp, target, comparison.support.kind),
         trusted=trusted and TITLES[trusted.model],
         surprise_inputs=leading[:_SURPRISE_INPUTS],
         surprises=trusted and _surprises(trusted, inputs, comparison.support),
         columns=describe_columns(validation.training),
     )
-
-
-def _lone_extremes(comparison: Comparison) -> list[int]:
-    """The lines of those that the Gaussian process found, if they are in the table being scored."""
-    validation, summary = comparison.validation, comparison.summary
-    if summary is None or validation.testing is not validation.training:
-        return []
-    return list(validation.training.X.index[summary.wild_rows])
 
 
 def _calibration(comparison: Comparison) -> Figure | None:
@@ -98,7 +96,8 @@ def _effects(curves: dict[str, pd.DataFrame], target: str, kind: str) -> dict[st
 
 
 def _interaction(gp: Any, target: str, kind: str) -> dict[str, object] | None:
-    if not (pair := interaction.strongest(gp)):
+    pair = interaction.strongest(gp)
+    if not pair or set(pair[:2]) == set(mapped_inputs(gp)):
         return None
     first, second, share = pair
     figure = interaction.curves(gp.effect(first, by=second), first, second, target, kind)

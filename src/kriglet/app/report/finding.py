@@ -1,18 +1,22 @@
 """What a comparison found, for a reader who has no use for the names of models."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from kriglet.app.compare import wording
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.phrases import number, percent
+from kriglet.app.phrases import joined, number, percent
+from kriglet.app.report.outlook import mapped_inputs
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots.drawing import is_ordered
 from kriglet.explain.reliability import by_chance
+from kriglet.runtime.arrays import Floats, spread_sample
 
 _FIFTHS = 5
+_MOST_PLACES = 2_000
 # An effect is a rise or a fall if its two ends hold this much of its range.
 _STEADY = 0.8
 
@@ -32,11 +36,13 @@ def finding(comparison: Comparison, curves: dict[str, pd.DataFrame], subject: st
         headline = f"These inputs do not predict {target} clearly better than its average does."
         return Finding(headline, evidence[:1], [])
     inputs = comparison.validation.training.X
-    drivers = [
-        (name, _driver(subject, curves[name], inputs[name], comparison.support.is_binary))
-        for name in wording.leading_inputs(comparison)
-    ]
-    return Finding(headline, evidence, drivers)
+    place, is_chance, drivers = mapped_inputs(comparison.gp), comparison.support.is_binary, {}
+    for name in wording.leading_inputs(comparison):
+        if name not in place:
+            drivers[name] = _driver(subject, curves[name], inputs[name], is_chance)
+        elif (both := joined(place)) not in drivers:
+            drivers[both] = _of_place(subject, comparison.gp, inputs[place], is_chance)
+    return Finding(headline, evidence, list(drivers.items()))
 
 
 def _of_numbers(comparison: Comparison, target: str) -> tuple[str, list[str]]:
@@ -51,6 +57,9 @@ def _of_numbers(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     if baseline and baseline.rmse > best.rmse:
         share = percent(1 - (best.rmse / baseline.rmse) ** 2)
         evidence.append(f"They account for {share} of the variation from row to row.")
+    if (naive := comparison.score_of("seasonal-naive")) and naive is not best:
+        repeated = number(naive.rows["error"].abs().mean(), miss)
+        evidence.append(f"Simply repeating the latest season missed by {repeated}.")
     # Where many responses are zero, single rows are mostly luck, and the use is in ranking them.
     if actual.min() == 0 and (fifth := len(actual) // _FIFTHS):
         ranked = best.rows.sort_values("predicted")["actual"]
@@ -91,6 +100,25 @@ def _of_outcomes(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     ]
 
 
+def _of_place(subject: str, gp: Any, places: pd.DataFrame, is_chance: bool) -> str:
+    """The highest and the lowest of the data's places, with other inputs at typical values."""
+    places = places.dropna().drop_duplicates()
+    places = places.iloc[spread_sample(len(places), _MOST_PLACES)]
+    rows = gp.grid(2).drop(columns=places.columns).head(1).merge(places, how="cross")
+    means = gp.predict(rows, exposure=gp.exposure_)
+    top, bottom = (
+        f"near ({'; '.join(shown(cells.iloc[at], cells, 3) for _, cells in places.items())}), "
+        f"at {_height(means, at, is_chance)}"
+        for at in (int(means.argmax()), int(means.argmin()))
+    )
+    return f"{subject} is highest {top}, and lowest {bottom}."
+
+
+def _height(means: Floats, at: int, is_chance: bool) -> str:
+    like = min(abs(means).max(), 10 * np.ptp(means))
+    return percent(means[at]) if is_chance else number(means[at], like)
+
+
 def _driver(subject: str, curve: pd.DataFrame, column: pd.Series, is_chance: bool) -> str:
     """What an input does over the bulk of its values, with the others at typical ones."""
     if has_order := is_ordered(curve["value"]):
@@ -98,10 +126,7 @@ def _driver(subject: str, curve: pd.DataFrame, column: pd.Series, is_chance: boo
         bulk = curve[curve["value"].between(low, high)]
         curve = bulk if len(bulk) > 1 else curve
     means = curve["mean"].to_numpy()
-
-    def height(at: int) -> str:
-        like = min(abs(means).max(), 10 * np.ptp(means))
-        return percent(means[at]) if is_chance else number(means[at], like)
+    height = partial(_height, means, is_chance=is_chance)
 
     def place(at: int) -> str:
         value = curve["value"].iloc[at]

@@ -1,7 +1,8 @@
 """A table ready to learn from, and the record of how it was read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,6 @@ import pandas as pd
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.columns import Column
 from kriglet.runtime.arrays import Floats, Ints
-
-PerRow = TypeVar("PerRow", Floats, Ints)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,8 @@ class LabeledTable:
     Attributes
     ----------
     low, high : each row's censoring limits; infinite where it has none.
-    groups, times : codes that number the groups, and the moments in their order.
+    groups : codes that number the groups.
+    times : numbers or dates.
     """
 
     X: pd.DataFrame
@@ -53,7 +53,7 @@ class LabeledTable:
     low: Floats
     high: Floats
     groups: Ints | None
-    times: Ints | None
+    times: np.ndarray | None
     noise_sd: Floats | None
     exposure: Floats | None
     reading: Provenance
@@ -73,7 +73,7 @@ class LabeledTable:
     def take(self, rows: Ints) -> "LabeledTable":
         """Some of the rows, by position."""
 
-        def part(values: PerRow | None) -> PerRow | None:
+        def part(values: np.ndarray | None) -> np.ndarray | None:
             return None if values is None else values[rows]
 
         return replace(
@@ -87,3 +87,34 @@ class LabeledTable:
             noise_sd=part(self.noise_sd),
             exposure=part(self.exposure),
         )
+
+
+def all_inputs(tables: Sequence[LabeledTable]) -> pd.DataFrame:
+    """The rows that have any of a file's responses."""
+    inputs = pd.concat(table.X for table in tables)
+    return inputs[~inputs.index.duplicated()].sort_index()
+
+
+def side_by_side(tables: Sequence[LabeledTable]) -> tuple[LabeledTable, pd.DataFrame]:
+    """The rows of a file's several responses, and a column for each, blank where it has no value.
+
+    A row's limits would apply to all its responses, so a censored one gets a row to itself.
+    """
+
+    def joined(name: str) -> Any:
+        parts = [getattr(table, name) for table in tables]
+        return None if parts[0] is None else np.concatenate(parts)
+
+    names = "y", "low", "high", "groups", "times", "noise_sd", "exposure"
+    inputs = pd.concat(table.X for table in tables)
+    inputs.attrs = tables[0].X.attrs
+    stacked = replace(tables[0], X=inputs, **{name: joined(name) for name in names})
+    whose = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    keys = np.c_[inputs.index, np.where(stacked.side, whose, -1)]
+    _, first, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    responses = np.full((len(first), len(tables)), np.nan)
+    responses[places.ravel(), whose] = stacked.y
+    data = stacked.take(first)
+    low, high = np.where(data.side, [data.low, data.high], [[-np.inf], [np.inf]])
+    columns = [table.reading.roles.target for table in tables]
+    return replace(data, low=low, high=high), pd.DataFrame(responses, data.X.index, columns)

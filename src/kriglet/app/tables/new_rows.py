@@ -2,34 +2,43 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 
-from kriglet.app.tables.cells import Cells
+from kriglet.app.tables.cells import Cells, open_cells
 from kriglet.app.tables.columns import ColumnReader
+from kriglet.app.tables.made_rows import MadeRows
 from kriglet.app.tables.names import counted, find_name
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.results import Request
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.runtime.files import PathLike
 
 
 class NewRows:
     """The columns of an open table that a model and a request need."""
 
-    def __init__(self, cells: Cells, options: ReadOptions, model: Any, request: Request) -> None:
+    is_future = False
+
+    def __init__(
+        self, path: PathLike, cells: Cells, options: ReadOptions, model: Any, request: Request
+    ) -> None:
         if request.exposure:
             find_name(request.exposure, cells.names, "the exposure; --exposure names another")
         columns = _columns(model, request)
+        self.files = [path]
+        self.names, self.header, self.notes = cells.names, cells.header, cells.notes
         self._cells, self._kinds = cells, {column.name: column.kind for column in columns}
         self._sources = _sources(cells, model.encoder_, list(self._kinds))
         self._reader = ColumnReader(cells, options, columns)
 
-    @staticmethod
-    def expected(model: Any, request: Request) -> list[str]:
-        """The names by which to find the table's header."""
-        return [each.name for each in _columns(model, request)] if model.encoder_.by_name else []
+    @property
+    def originals(self) -> Sequence[Sequence[str]]:
+        """The latest chunk's cells, as the format gave them."""
+        return self._cells.latest
 
     def name_of(self, source: str) -> str | None:
         """The model's name for one of the file's columns, if it reads that one."""
@@ -42,22 +51,40 @@ class NewRows:
             yield chunk, self._reader.convert(needed, self._kinds)
 
 
-def unfamiliar_notes(reasons: Counter[str], rows: int, verb: str) -> list[str]:
-    if not reasons:
+Rows = NewRows | MadeRows
+
+
+@contextmanager
+def open_rows(
+    table: PathLike, options: ReadOptions, model: Any, request: Request
+) -> Iterator[NewRows]:
+    """Open a table of any length, to predict it."""
+    expected = [each.name for each in _columns(model, request)] if model.encoder_.by_name else []
+    with open_cells(table, options, expected, streamed=True) as cells:
+        yield NewRows(table, cells, options, model, request)
+
+
+def unfamiliar_notes(rows: Rows, reasons: Counter[str], count: int, verb: str) -> list[str]:
+    """A forecast lies beyond the data by design, and its interval is sized for that."""
+    if not reasons or rows.is_future:
         return []
-    commonest = "; ".join(f"in {count:,}, {why}" for why, count in reasons.most_common(3))
+    commonest = "; ".join(f"in {times:,}, {why}" for why, times in reasons.most_common(3))
     return [
-        f"{verb} {reasons.total():,} of {counted(rows, 'row')} as unfamiliar, "
+        f"{verb} {reasons.total():,} of {counted(count, 'row')} as unfamiliar, "
         f"so trust their predictions less: {commonest}{'; …' if len(reasons) > 3 else '.'}"
     ]
 
 
 def _columns(model: Any, request: Request) -> list[Column]:
-    columns = list(model.encoder_.columns)
-    for name in (request.noise, request.exposure):
-        if name and name not in [column.name for column in columns]:
-            columns.append(Column(name, "number"))
-    return columns
+    columns = {column.name: column for column in model.encoder_.columns}
+    for own in getattr(model, "responses_", {}).values():  # one may have found use for more
+        for column in own.encoder_.columns:
+            is_given = column.name in model.encoder_.names or own.encoder_.by_name
+            if is_given and column.name not in own.guides_:
+                columns.setdefault(column.name, column)
+    for name in filter(None, (request.noise, request.exposure)):
+        columns.setdefault(name, Column(name, "number"))
+    return list(columns.values())
 
 
 def _sources(cells: Cells, encoder: TableEncoder, names: list[str]) -> list[str]:

@@ -38,6 +38,9 @@ class Request:
     explain: bool = False
 
     def names(self, model: Any) -> list[str]:
+        return [start + name for start, own in by_prefix(model).items() for name in self._of(own)]
+
+    def _of(self, model: Any) -> list[str]:
         return [
             *("prediction", "sd", "lower", "upper"),
             *(f"q{level:.15g}" for level in self.quantiles),
@@ -48,6 +51,12 @@ class Request:
         ]
 
 
+def by_prefix(model: Any) -> dict[str, Any]:
+    """Each response's model, under what the names of its columns start with."""
+    several = getattr(model, "responses_", {})
+    return {f"{name}_": own for name, own in several.items()} or {"": model}
+
+
 def inputs_and_options(
     model: Any, values: pd.DataFrame, request: Request
 ) -> tuple[pd.DataFrame, dict[str, Floats]]:
@@ -55,14 +64,30 @@ def inputs_and_options(
     known = {"noise_sd": check_noise(values[request.noise])} if request.noise else {}
     if request.exposure:
         known["exposure"] = check_exposure(values[request.exposure])
+    if model.encoder_.by_name:
+        return values, known
     # A model fitted on an array counts the columns, those that it left out too.
     return values.reindex(columns=list(model.encoder_.names)), known
 
 
 def results(model: Any, job: tuple[pd.DataFrame, Request]) -> pd.DataFrame:
-    """A column for each of the request's names; the last holds the reasons, asked for or not."""
+    """A column for each of the request's names, and a last one of why rows are unfamiliar."""
     values, request = job
     inputs, known = inputs_and_options(model, values, request)
+    found = [_of_response(own, inputs, known, request) for own in by_prefix(model).values()]
+    columns = [column for own, _ in found for column in own]
+    reasons = first_reasons([reasons for _, reasons in found])
+    return pd.DataFrame(dict(enumerate([*columns, reasons])), values.index)
+
+
+def first_reasons(by_response: list[np.ndarray]) -> np.ndarray:
+    """Why each row is unfamiliar, to the first response that finds it so."""
+    return np.select([each != "" for each in by_response], by_response, "")
+
+
+def _of_response(
+    model: Any, inputs: pd.DataFrame, known: dict[str, Floats], request: Request
+) -> tuple[list[Any], np.ndarray]:
     predictive = model.predict_distribution(inputs, **known)
     amounts = [
         predictive.mean,
@@ -80,9 +105,9 @@ def results(model: Any, job: tuple[pd.DataFrame, Request]) -> pd.DataFrame:
         *(rounded(chance, 1 - chance) for chance in chances),
         *(_explanation(model, inputs, known, spread) if request.explain else ()),
         pd.array(np.where(marks, "yes", "no"), dtype="string[pyarrow]"),
-        pd.array(reasons, dtype="string[pyarrow]"),
+        *[pd.array(reasons, dtype="string[pyarrow]")] * request.reasons,
     ]
-    return pd.DataFrame(dict(enumerate(columns)), values.index)
+    return columns, reasons
 
 
 def rounded(values: Floats, scale: Floats, like: Floats | None = None) -> Floats:

@@ -12,12 +12,14 @@ class Roles:
 
     Attributes
     ----------
-    target : the response.
-    use : the inputs; if empty, every column but the response, `group`, `noise` and `exposure`.
+    target, other_targets : the response, and any further ones.
+    use : the inputs; if empty, every column but the responses, `group`, `noise` and `exposure`.
     drop : columns that are not inputs.
     categorical : columns of codes, to be taken as categories.
     group : rows that share its value are held out together.
-    time : the order of the rows.
+    time, series, coordinates : when each row was, of what, and where. They are inputs too.
+    unsought : those of these three that the model is not to look for by itself.
+    may_drop_time : whether `use` or `drop` may leave the time just to order the rows.
     noise : each response's known measurement sd.
     exposure : what each response is proportional to.
     censor_low, censor_high : a response at or beyond these is known only to lie beyond them.
@@ -27,12 +29,25 @@ class Roles:
     use: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    other_targets: tuple[str, ...] = ()
     group: str | None = None
     time: str | None = None
+    series: str | None = None
+    coordinates: tuple[str, ...] = ()
+    unsought: tuple[str, ...] = ()
+    may_drop_time: bool = False
     noise: str | None = None
     exposure: str | None = None
     censor_low: float | None = None
     censor_high: float | None = None
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return self.target, *self.other_targets
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.time, self.series, *self.coordinates]))
 
     def resolved(self, names: Sequence[str]) -> "Roles":
         """The same roles under the file's own `names`, with `use` listing every input."""
@@ -45,27 +60,44 @@ class Roles:
             pieces = [[entry] if name_key(entry) in whole else entry.split(",") for entry in typed]
             return tuple(find_name(name, names, option) for piece in pieces for name in piece)
 
-        target = find_name(self.target, names, "--target")
-        group, noise = one(self.group, "--group"), one(self.noise, "--noise-column")
-        use, drop = several(self.use, "--use"), several(self.drop, "--drop")
-        categorical, time = several(self.categorical, "--categorical"), one(self.time, "--time")
-        exposure = one(self.exposure, "--exposure")
-        if target in (*use, *drop, *categorical, group, noise, time, exposure):
-            raise ValueError(f"{target!r} is the response, and cannot play another part too")
-        if exposure and exposure in (*use, *categorical, group, noise, time):
-            raise ValueError(f"{exposure!r} is the exposure, and cannot play another part too")
-
-        chosen = set(use or set(names) - {target, group, noise, exposure}) - set(drop)
-        if not chosen:
-            raise ValueError(f"no column is left to predict {target!r} from")
-        return replace(
+        target, *others = dict.fromkeys(several(self.targets, "--target"))
+        roles = replace(
             self,
             target=target,
-            use=tuple(name for name in names if name in chosen),
-            drop=drop,
-            categorical=categorical,
-            group=group,
-            time=time,
-            noise=noise,
-            exposure=exposure,
+            other_targets=tuple(others),
+            group=one(self.group, "--group"),
+            noise=one(self.noise, "--noise-column"),
+            use=several(self.use, "--use"),
+            drop=several(self.drop, "--drop"),
+            categorical=several(self.categorical, "--categorical"),
+            time=one(self.time, "--time"),
+            series=one(self.series, "--series"),
+            coordinates=several(self.coordinates, "--coordinates"),
+            exposure=one(self.exposure, "--exposure"),
         )
+        roles._check_parts()
+        return replace(roles, use=roles._inputs(names))
+
+    def _check_parts(self) -> None:
+        parts = *self.use, *self.categorical, *self.axes, self.group, self.noise
+        for target in self.targets:
+            if target in (*parts, *self.drop, self.exposure):
+                raise ValueError(f"{target!r} is the response, and cannot play another part too")
+        if self.exposure and self.exposure in parts:
+            raise ValueError(f"{self.exposure!r} is the exposure, and cannot play another part too")
+        if self.noise and self.other_targets:
+            raise ValueError("--noise-column holds the sd of one response; give one --target")
+        if len(self.coordinates) not in (0, 2):
+            raise ValueError("--coordinates needs two columns, as in --coordinates lon,lat")
+        if len(set(self.axes)) < len(self.axes):
+            raise ValueError("--time, --series and --coordinates need a different column each")
+
+    def _inputs(self, names: Sequence[str]) -> tuple[str, ...]:
+        needed = [name for name in self.axes if not (self.may_drop_time and name == self.time)]
+        for name in set(needed) & set(self.drop):
+            raise ValueError(f"{name!r} says when or where each row is, so --drop cannot have it")
+        others = {*self.targets, self.group, self.noise, self.exposure}
+        chosen = set(self.use or set(names) - others) - set(self.drop) | set(needed)
+        if not chosen:
+            raise ValueError(f"no column is left to predict {self.target!r} from")
+        return tuple(name for name in names if name in chosen)

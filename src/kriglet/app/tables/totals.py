@@ -1,4 +1,4 @@
-"""Read a table, and write the sum of its predictions, overall or by the labels in one column."""
+"""Write the sum of some rows' predictions, overall or by the labels in one column."""
 
 from collections import Counter
 from typing import Any
@@ -6,48 +6,45 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.cells import open_cells
 from kriglet.app.tables.names import find_name
-from kriglet.app.tables.new_rows import NewRows, unfamiliar_notes
-from kriglet.app.tables.options import ReadOptions
-from kriglet.app.tables.results import Request, inputs_and_options, rounded
+from kriglet.app.tables.new_rows import Rows, unfamiliar_notes
+from kriglet.app.tables.results import (
+    Request,
+    by_prefix,
+    first_reasons,
+    inputs_and_options,
+    rounded,
+)
 from kriglet.app.tables.writers import open_writer
 from kriglet.encoding.text.labels import tidy
 from kriglet.runtime.files import PathLike
 
-_HEADINGS = ["rows", "total", "sd", "lower", "upper"]
+_FIGURES = "total", "sd", "lower", "upper"
 
 
 def write_totals(
-    model: Any,
-    request: Request,
-    by: str | None,
-    table: PathLike,
-    options: ReadOptions,
-    output: PathLike | None,
+    model: Any, request: Request, by: str | None, rows: Rows, output: PathLike | None
 ) -> list[str]:
     """Write a row for each label, in the order of the table, and return notes on what was read."""
-    parts, labels = [], []
-    with open_cells(table, options, NewRows.expected(model, request), streamed=True) as cells:
-        rows = NewRows(cells, options, model, request)
-        by = by and find_name(by, cells.names, "for --by")
-        for chunk, values in rows.chunks([by] if by else []):
-            parts.append(values)
-            if by:
-                labels.append(_labels(chunk[by], values.get(rows.name_of(by))))
-        inputs, known = inputs_and_options(model, pd.concat(parts), request)
+    parts, labels, models = [], [], by_prefix(model)
+    by = by and find_name(by, rows.names, "for --by")
+    for chunk, values in rows.chunks([by] if by else []):
+        parts.append(values)
+        if by:
+            labels.append(_labels(chunk[by], values.get(rows.name_of(by))))
+    inputs, known = inputs_and_options(model, pd.concat(parts), request)
     codes, names = pd.factorize(pd.concat(labels) if by else np.zeros(len(inputs)))
-    heading = [f"{by} (label)" if by in _HEADINGS else by] if by else []
-    with open_writer(output, heading + _HEADINGS, [table]) as write:
-        sums = model.predict_total(inputs, codes, request.level, **known)
-        results = [
-            *([pd.array(names, dtype="string[pyarrow]")] if by else []),
-            np.bincount(codes),
-            *(rounded(sums[name].to_numpy(), sums["sd"].to_numpy()) for name in _HEADINGS[1:]),
-        ]
+    headings = ["rows", *(start + name for start in models for name in _FIGURES)]
+    heading = [f"{by} (label)" if by in headings else by] if by else []
+    with open_writer(output, heading + headings, rows.files) as write:
+        results = [*([pd.array(names, dtype="string[pyarrow]")] if by else []), np.bincount(codes)]
+        for own in models.values():
+            sums = own.predict_total(inputs, codes, request.level, **known)
+            results += [rounded(sums[name].to_numpy(), sums["sd"].to_numpy()) for name in _FIGURES]
         write(pd.DataFrame(dict(enumerate(results))))
-    reasons = Counter(filter(None, model.unfamiliar(inputs, return_reason=True)[1]))
-    return cells.notes + unfamiliar_notes(reasons, len(inputs), "Counted")
+    found = [own.unfamiliar(inputs, return_reason=True)[1] for own in models.values()]
+    reasons = Counter(filter(None, first_reasons(found)))
+    return rows.notes + unfamiliar_notes(rows, reasons, len(inputs), "Counted")
 
 
 def _labels(typed: pd.Series, read: pd.Series | None) -> pd.Series:

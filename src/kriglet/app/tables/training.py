@@ -1,23 +1,21 @@
-"""Read a table that has a response."""
+"""Read a table that has responses, as a labeled table for each."""
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
 
 from kriglet.app.tables.cells import Cells, display_name, open_cells
-from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise, spelled_as
+from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise
+from kriglet.app.tables.inputs import screened
 from kriglet.app.tables.labeled import LabeledTable, Provenance
-from kriglet.app.tables.leaks import near_copies
-from kriglet.app.tables.limits import check_limit
-from kriglet.app.tables.names import counted, find_name, listing
+from kriglet.app.tables.names import counted, find_name
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.responses import limits_of, typed_responses
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.columns import Column
-from kriglet.encoding.encoder import Settled
-from kriglet.encoding.screening import UNKNOWN_FORM, Screening, looks_measured
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.labels import label_key
 from kriglet.estimators.validation import check_groups
@@ -25,47 +23,53 @@ from kriglet.runtime import progress
 from kriglet.runtime.arrays import Ints
 from kriglet.runtime.files import PathLike
 
-_FEW_LEVELS = 12
+# For each response, its cells as `typed_responses` gives them.
+_Typed = Mapping[str, pd.DataFrame]
 
 
-def read_training(path: PathLike, roles: Roles, options: ReadOptions | None = None) -> LabeledTable:
+def read_training(
+    path: PathLike, roles: Roles, options: ReadOptions | None = None
+) -> list[LabeledTable]:
     """Read a table to learn from, working out what each column holds."""
     options = options or ReadOptions()
-    with progress.task("Reading"), open_cells(path, options, [roles.target]) as cells:
+    expected = [name for each in roles.targets for name in (each, *each.split(","))]
+    with progress.task("Reading"), open_cells(path, options, expected) as cells:
         is_named, roles = bool(roles.use), roles.resolved(cells.names)
         reader = ColumnReader(cells, options)
-        parts = (roles.target, roles.group, roles.time, roles.noise, roles.exposure)
+        parts = (*roles.targets, roles.group, roles.time, roles.noise, roles.exposure)
         text = cells.whole([name for name in cells.names if name in (*roles.use, *parts)])
-        typed = typed_responses(text[roles.target], reader)
-        codes = {*roles.categorical, *cells.source.categorical}
+        typed = {target: typed_responses(text[target], reader) for target in roles.targets}
+        codes, answered = {*roles.categorical, *cells.source.categorical}, _lines(typed)
         kinds: dict[str, Kind] = {
-            name: "category" if name in codes else reader.kind_of(text[name][typed.index])
+            name: "category"
+            if name in (*codes, roles.series)
+            else reader.kind_of(text[name][answered])
             for name in cells.names
             if name in (*roles.use, roles.time)
         }
         if roles.group:
             kinds.setdefault(roles.group, "category")
-        data = _convert(path, cells, reader, text, typed, kinds, roles)
-        kept = {*(roles.use if is_named else ()), *filter(None, [roles.time])}
-        return _screened(data, reader, kinds, codes, kept)
+        tables = _convert(path, cells, reader, text, typed, kinds, roles)
+        kept = {*(roles.use if is_named else ()), *roles.axes}
+        return screened(tables, reader, kinds, codes, kept)
 
 
 def read_test(
     path: PathLike, training: LabeledTable, options: ReadOptions | None = None
-) -> LabeledTable:
+) -> list[LabeledTable]:
     """Read a table to score on, whose columns hold what those of `training` do."""
     options = options or ReadOptions()
     known = training.reading
     roles = replace(known.roles, group=None, time=None)
-    wanted = [roles.target, *roles.use, *filter(None, [roles.noise, roles.exposure])]
+    wanted = [*roles.targets, *roles.use, *filter(None, [roles.noise, roles.exposure])]
     with progress.task("Reading"), open_cells(path, options, wanted) as cells:
         found = [find_name(name, cells.names, "the training table has it") for name in wanted]
         reader = ColumnReader(cells, options, [*known.columns, *known.measured])
         text = cells.whole(found).set_axis(wanted, axis=1)
         kinds = {column.name: column.kind for column in known.columns}
-        typed = typed_responses(text[roles.target], reader)
-        data = _convert(path, cells, reader, text, typed, kinds, roles)
-        return replace(data, reading=replace(data.reading, columns=known.columns))
+        typed = {target: typed_responses(text[target], reader) for target in roles.targets}
+        tables = _convert(path, cells, reader, text, typed, kinds, roles)
+        return [replace(t, reading=replace(t.reading, columns=known.columns)) for t in tables]
 
 
 def _convert(
@@ -73,27 +77,20 @@ def _convert(
     cells: Cells,
     reader: ColumnReader,
     text: pd.DataFrame,
-    typed: pd.DataFrame,
+    typed: _Typed,
     kinds: Mapping[str, Kind],
     roles: Roles,
-) -> LabeledTable:
-    numbers = (roles.target, roles.noise, roles.exposure)
+) -> list[LabeledTable]:
+    numbers = (*roles.targets, roles.noise, roles.exposure)
     measured: dict[str, Kind] = {name: "number" for name in numbers if name}
-    answered = text.loc[typed.index]
-    answered[roles.target] = typed["text"]
+    answered = text.loc[_lines(typed)]
+    for target, own in typed.items():
+        answered[target] = own["text"].reindex(answered.index, fill_value="")
     values = reader.convert(answered, {**kinds, **measured})
-    # A code for missing is known only once it has been read as a number.
-    is_bound = typed["below"] | typed["above"]
-    values = values[values[roles.target].notna() | is_bound]
-    if values.empty:
-        raise ValueError(f"the response, {roles.target!r}, is blank in every row")
-    if len(blank := text.index.difference(values.index)):
-        reader.note(
-            f"Left out {counted(len(blank), 'row')} without a value for {roles.target!r} "
-            f"({'the first on ' if len(blank) > 1 else ''}line {blank[0]})."
-        )
-    y, low, high = limits_of(values[roles.target], typed.loc[values.index], roles, reader)
-    values[roles.target] = np.where((y <= low) | (y >= high), np.nan, y)
+    responses = {t: _response(values[t], typed[t], text.index, roles, reader) for t in typed}
+    values = values.loc[_lines(responses)]
+    for target, own in responses.items():
+        values[target] = own["y"].where((own["low"] < own["y"]) & (own["y"] < own["high"]))
     reader.refuse_likely_codes(values)
 
     reading = Provenance(
@@ -107,23 +104,49 @@ def _convert(
         notes=cells.notes,
         warnings=[],
     )
-    data = LabeledTable(
-        values[[name for name in kinds if name in roles.use]],
-        y,
-        low,
-        high,
-        groups=_groups(values[roles.group], roles) if roles.group else None,
-        times=_moments(values[roles.time]) if roles.time else None,
-        noise_sd=check_noise(values[roles.noise]) if roles.noise else None,
-        exposure=check_exposure(values[roles.exposure]) if roles.exposure else None,
-        reading=reading,
-    )
-    if data.is_censored:
+    groups = _groups(values[roles.group], roles) if roles.group else None
+    times = _moments(values[roles.time]) if roles.time else None
+    noise_sd = check_noise(values[roles.noise]) if roles.noise else None
+    exposure = check_exposure(values[roles.exposure]) if roles.exposure else None
+    inputs, tables = values[[name for name in kinds if name in roles.use]], []
+    for target, own in responses.items():
+        others = tuple(name for name in roles.targets if name != target)
+        known = replace(reading, roles=replace(roles, target=target, other_targets=others))
+        y, low, high = own.reindex(values.index).to_numpy().T
+        whole = LabeledTable(inputs, y, low, high, groups, times, noise_sd, exposure, known)
+        tables.append(data := whole.take(np.flatnonzero(~np.isnan(y))))
+        if data.is_censored:
+            reader.note(
+                f"Took {counted(int(np.sum(data.side != 0)), 'response')}"
+                f"{f' of {target!r}' * bool(others)} as censored: "
+                f"{np.sum(data.side < 0):,} below a limit and {np.sum(data.side > 0):,} above one."
+            )
+    return tables
+
+
+def _response(
+    values: pd.Series, typed: pd.DataFrame, lines: pd.Index, roles: Roles, reader: ColumnReader
+) -> pd.DataFrame:
+    """The response, `y`, and its limits, `low` and `high`, on those of the `lines` that have it."""
+    # A code for missing is known only once it has been read as a number.
+    typed = typed[values[typed.index].notna() | typed["below"] | typed["above"]]
+    if typed.empty:
+        raise ValueError(f"the response, {values.name!r}, is blank in every row")
+    if len(blank := lines.difference(typed.index)):
+        rows = counted(len(blank), "row")
+        where = f"({'the first on ' if len(blank) > 1 else ''}line {blank[0]})"
         reader.note(
-            f"Took {counted(int(np.sum(data.side != 0)), 'response')} as censored: "
-            f"{np.sum(data.side < 0):,} below a limit and {np.sum(data.side > 0):,} above one."
+            f"{values.name!r} has no value in {rows} {where}."
+            if roles.other_targets
+            else f"Left out {rows} without a value for {values.name!r} {where}."
         )
-    return data
+    y, low, high = limits_of(values[typed.index], typed, roles, reader)
+    return pd.DataFrame({"y": y, "low": low, "high": high}, typed.index)
+
+
+def _lines(by_response: Mapping[str, pd.DataFrame]) -> pd.Index:
+    """Those that have any response."""
+    return reduce(pd.Index.union, (each.index for each in by_response.values()))
 
 
 def _groups(labels: pd.Series, roles: Roles) -> Ints | None:
@@ -132,56 +155,13 @@ def _groups(labels: pd.Series, roles: Roles) -> Ints | None:
     return check_groups(labels, len(labels))
 
 
-def _moments(times: pd.Series) -> Ints:
+def _moments(times: pd.Series) -> np.ndarray:
     if isinstance(times.dtype, pd.CategoricalDtype):
-        raise ValueError(f"--time needs dates or numbers, but {times.name!r} holds categories")
+        example = "".join(f", such as {label[:40]!r}" for label in times.cat.categories[:1])
+        raise ValueError(
+            f"--time needs dates or numbers, but {times.name!r} holds categories{example}"
+        )
     if times.isna().any():
         raise ValueError(f"line {times.isna().idxmax()} has no {times.name!r}, which --time needs")
-    return pd.factorize(times, sort=True)[0]
-
-
-def _screened(
-    data: LabeledTable,
-    reader: ColumnReader,
-    kinds: Mapping[str, Kind],
-    codes: set[str],
-    kept: set[str],
-) -> LabeledTable:
-    """The table without its useless inputs, and with one spelling for each category."""
-    known = data.reading
-    found = {n: Column.learn(data.X[n], kinds[n], reader.notation(n)) for n in data.X.columns}
-    columns, left_out = Screening(data.X, list(found.values()), data.y, codes, kept).inputs()
-    inputs = data.X[[column.name for column in columns]].copy()
-    for column in columns:
-        name, advice = column.name, "leave it out with --drop"
-        check_limit("categories", len(column.levels), f"column {name!r}", advice)
-        if merged := sorted(set(found[name].levels) - set(column.levels)):
-            inputs[name] = spelled_as(column.levels, inputs[name])
-            reader.note(
-                f"In {name!r}, {listing(merged)} counted as other spellings of a category; "
-                "--categorical keeps spellings apart."
-            )
-        elif name not in codes and len(set(map(label_key, column.levels))) < len(column.levels):
-            reader.note(f"In {name!r}, like spellings stay apart, since their responses differ.")
-
-    warnings = near_copies(inputs, data.y, known.roles.target)
-    warnings += [
-        f"Read {each.name!r} as categories, in no order, since cells such as "
-        f"{each.levels[-1][:40]!r} are in no known form of number or date."
-        for each in columns
-        if each.name not in codes and len(each.levels) > _FEW_LEVELS and looks_measured(each)
-    ]
-    for name, why in left_out.items():
-        advice = "" if why.startswith("blank") else " Naming it in --use keeps it."
-        said = warnings if why.startswith(UNKNOWN_FORM) else known.notes
-        said.append(f"Left out {name!r}, {why}.{advice}")
-    marked = tuple(name for name in known.roles.categorical if name in inputs)
-    reading = replace(
-        known,
-        roles=replace(known.roles, use=tuple(inputs.columns), categorical=marked),
-        columns=list(columns),
-        left_out=left_out,
-        warnings=warnings,
-    )
-    settled = Settled({column.name: column.notation for column in columns})
-    return replace(data, X=settled.mark(inputs), reading=reading)
+    has_zone = isinstance(times.dtype, pd.DatetimeTZDtype)
+    return (times.dt.tz_convert(None) if has_zone else times).to_numpy()

@@ -7,12 +7,13 @@ from matplotlib.ticker import ScalarFormatter
 from kriglet.explain.numerals import are_years
 
 BLUE, ORANGE, RED, GREY = "#1f5fa8", "#c8601a", "#a01830", "#7a8594"
+INK = "#1c2430"
 SERIES = (BLUE, ORANGE, "#2e8b6a", GREY)
 
 _PANEL_INCHES = 4.2, 3.3
 
 
-class _Ticks(ScalarFormatter):
+class Ticks(ScalarFormatter):
     """Numbers in full and with separators, or in millions; in powers of ten only if extreme."""
 
     def __init__(self) -> None:
@@ -43,7 +44,7 @@ def panels(count: int = 1, across: int = 3) -> tuple[Figure, list[Axes]]:
         axes.grid(color="#e6e9ee", linewidth=0.8)
         axes.set_axisbelow(True)
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(_Ticks())
+            axis.set_major_formatter(Ticks())
     return figure, all_axes
 
 

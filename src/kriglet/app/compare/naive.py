@@ -1,0 +1,80 @@
+"""The seasonal naive forecast: each series' latest value at the same point of its season."""
+
+import numpy as np
+import pandas as pd
+
+from kriglet.app.tables.labeled import LabeledTable
+from kriglet.distributions.continuous import StudentMixture
+from kriglet.runtime.arrays import Floats
+
+_MONTH = 30.436875
+# A day, a week and a year of whole weeks, in days; and the usual seasons of a time that is a count.
+_CALENDAR, _COUNTED = (1, 7, 364), (1, 4, 7, 12, 24, 52)
+_TRIAL_SHARE = 0.2
+
+
+def seasonal_naive(train: LabeledTable, test: LabeledTable) -> StudentMixture:
+    """The season is the one that forecasts the last of the training rows best.
+
+    Errors are taken to add up from one season to the next, as in a random walk, at the rate that
+    each series has shown.
+    """
+    past, future, periods = _in_steps(train, test)
+    is_late = past["step"] > past["step"].quantile(1 - _TRIAL_SHARE, interpolation="lower")
+    if is_late.any():
+        early, late = past[~is_late], past[is_late]
+        periods.sort(key=lambda each: np.sum((late["y"] - _repeated(early, late, each)[0]) ** 2))
+    fitted, gaps = _repeated(past, past, periods[0])
+    # The first season has none to repeat, and so says nothing of these errors if a later one can.
+    is_later = past["step"] >= past.groupby("series")["step"].transform("min") + periods[0]
+    gaps = gaps.where(is_later | ~is_later.groupby(past["series"]).transform("any"))
+    squares = ((past["y"] - fitted) ** 2 / gaps).groupby(past["series"])
+    variances = squares.mean().where(lambda each: each > 0, squares.mean().median())
+
+    mean, seasons = _repeated(past, future, periods[0])
+    variance = (future["series"].map(variances) * seasons).fillna(past["y"].var()).to_numpy()
+    scale = np.maximum(np.sqrt(variance), np.spacing(abs(mean) + 1))
+    return StudentMixture.single(mean, scale, max(squares.count().median(), 3))
+
+
+def _in_steps(
+    train: LabeledTable, test: LabeledTable
+) -> tuple[pd.DataFrame, pd.DataFrame, list[int]]:
+    """Each table's `series`, `step` and `y`, and the numbers of steps that may make a season."""
+    assert train.times is not None and test.times is not None
+    times, name = np.concatenate([train.times, test.times]), train.reading.roles.series
+    is_date = times.dtype.kind == "M"
+    elapsed = (times - times.min()) / (np.timedelta64(1, "D") if is_date else 1)
+    series = pd.factorize(pd.concat([train.X[name], test.X[name]]))[0] if name else 0
+    rows = pd.DataFrame({"series": series, "time": elapsed, "y": np.r_[train.y, test.y]})
+    gaps = rows.sort_values("time").groupby("series")["time"].diff()
+    step = gaps[gaps > 0].median() if (gaps > 0).any() else 1.0
+    if is_date and (months := round(step / _MONTH)) and abs(step / months - _MONTH) < 2.6:
+        step = months * _MONTH
+    rows["step"] = np.round(elapsed / step).astype(int)
+    seasons = [days / step for days in _CALENDAR] if is_date else [*_COUNTED, 1 / step]
+    periods = sorted({round(each) for each in seasons if each > 1.5 or not is_date} - {0})
+    # The shortest need only have been seen once; another must show twice that it is better.
+    span = rows["step"][: len(train)].max() + 1
+    seen = [each for at, each in enumerate(periods) if each * (2 if at else 1) <= span]
+    return rows[: len(train)], rows[len(train) :], seen or [1]
+
+
+def _repeated(past: pd.DataFrame, rows: pd.DataFrame, period: int) -> tuple[Floats, pd.Series]:
+    """For each row, the value to repeat, and how many seasons old it is.
+
+    Without one at that point of the season, it is the series' latest. Without any, it is the mean
+    of all series, and has no age.
+    """
+    known = past.groupby(["step", "series"], as_index=False)["y"].mean()
+    known = known.assign(phase=known["step"] % period, source=known["step"])
+    wanted = rows[["step", "series"]].assign(phase=rows["step"] % period).sort_values("step")
+    seasonal, latest = (
+        pd.merge_asof(wanted, known, on="step", by=keys, allow_exact_matches=False)
+        .set_axis(wanted.index)
+        .loc[rows.index, ["y", "source"]]
+        for keys in (["series", "phase"], ["series"])
+    )
+    found = seasonal.fillna(latest)
+    ages = np.ceil((rows["step"] - found["source"]) / period)
+    return found["y"].fillna(past["y"].mean()).to_numpy(), ages

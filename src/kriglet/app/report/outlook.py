@@ -1,0 +1,53 @@
+"""The report's pictures of what lies beyond the table: a series' future, or a map's gaps."""
+
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from kriglet import plots
+from kriglet.app.compare.contest import Comparison
+from kriglet.app.phrases import joined
+from kriglet.app.tables.names import counted
+
+# A forecast is drawn over this share of the past, up to so many periods.
+_AHEAD_SHARE, _MOST_PERIODS = 0.2, 90
+_MOST_NAMED = 4
+
+
+class Outlook(NamedTuple):
+    forecast: Figure | None = None
+    periods: str = ""
+    unknown: str = ""
+    map: Figure | None = None
+    variogram: Figure | None = None
+
+
+def mapped_inputs(gp: Any) -> list[str]:
+    """The coordinates, if they make a map. A panel's only say where its series are."""
+    if gp is None or gp.axes_.series is not None:
+        return []
+    return [gp.encoder_.columns[at].name for at in gp.axes_.coordinates]
+
+
+def outlook(comparison: Comparison) -> Outlook:
+    """Dates alone make no series: the user names the time, or nothing else changes with it."""
+    gp, data = comparison.gp, comparison.validation.training
+    if gp is None:
+        return Outlook()
+    target, axes = data.reading.roles.target, gp.axes_
+    if mapped_inputs(gp):
+        return Outlook(map=plots.map(gp, response=target), variogram=plots.variogram(gp, target))
+    if axes.time is None:
+        return Outlook()
+    moments = data.X[gp.encoder_.columns[axes.time].name]
+    series = 0 * data.y if axes.series is None else data.X[gp.encoder_.columns[axes.series].name]
+    length = moments.groupby(series, observed=True).nunique().median()
+    periods = min(max(round(_AHEAD_SHARE * length), 1), _MOST_PERIODS)
+    future = gp.future(periods)
+    unknown = [name for name in future if future[name].isna().all()]
+    if unknown and data.times is None:
+        return Outlook()
+    if len(unknown) > _MOST_NAMED:
+        unknown[_MOST_NAMED - 1 :] = [f"{len(unknown) - _MOST_NAMED + 1} other inputs"]
+    figure = plots.forecast(gp, future, response=target)
+    return Outlook(figure, counted(periods, "period"), joined(unknown) if unknown else "")

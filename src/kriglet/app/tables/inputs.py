@@ -1,0 +1,80 @@
+"""A training table's inputs: without the useless ones, and with one spelling for each category."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from kriglet.app.tables.columns import ColumnReader, spelled_as
+from kriglet.app.tables.labeled import LabeledTable, all_inputs
+from kriglet.app.tables.leaks import near_copies
+from kriglet.app.tables.limits import check_limit
+from kriglet.app.tables.names import listing
+from kriglet.encoding.columns import Column
+from kriglet.encoding.encoder import Settled
+from kriglet.encoding.screening import UNKNOWN_FORM, Screening, looks_measured
+from kriglet.encoding.text.kinds import Kind
+from kriglet.encoding.text.labels import label_key
+
+_FEW_LEVELS = 12
+
+
+def screened(
+    tables: list[LabeledTable],
+    reader: ColumnReader,
+    kinds: Mapping[str, Kind],
+    codes: Collection[str],
+    kept: Collection[str],
+) -> list[LabeledTable]:
+    """All responses get the same inputs. The one that was measured most settles any doubt."""
+    X, fullest = all_inputs(tables), max(tables, key=len)
+    y = pd.Series(fullest.y, fullest.X.index).reindex(X.index)
+    found = {n: Column.learn(X[n], kinds[n], reader.notation(n)) for n in X.columns}
+    screening = Screening(
+        X, list(found.values()), np.asarray(y.fillna(y.median()), float), codes, kept
+    )
+    columns, left_out = screening.inputs()
+    inputs = X[[column.name for column in columns]].copy()
+    for column in columns:
+        name, advice = column.name, "leave it out with --drop"
+        check_limit("categories", len(column.levels), f"column {name!r}", advice)
+        if merged := sorted(set(found[name].levels) - set(column.levels)):
+            inputs[name] = spelled_as(column.levels, inputs[name])
+            reader.note(
+                f"In {name!r}, {listing(merged)} counted as other spellings of a category; "
+                "--categorical keeps spellings apart."
+            )
+        elif name not in codes and len(set(map(label_key, column.levels))) < len(column.levels):
+            reader.note(f"In {name!r}, like spellings stay apart, since their responses differ.")
+
+    roles = fullest.reading.roles
+    warnings = [
+        f"Read {each.name!r} as categories, in no order, since cells such as "
+        f"{each.levels[-1][:40]!r} are in no known form of number or date."
+        for each in columns
+        if each.name not in (*codes, roles.series)
+        and len(each.levels) > _FEW_LEVELS
+        and looks_measured(each)
+    ]
+    for name, why in left_out.items():
+        if name in roles.axes:
+            raise ValueError(f"{name!r} is {why}")
+        advice = "" if why.startswith("blank") else " Naming it in --use keeps it."
+        said = warnings if why.startswith(UNKNOWN_FORM) else fullest.reading.notes
+        said.append(f"Left out {name!r}, {why}.{advice}")
+    marked = tuple(name for name in roles.categorical if name in inputs)
+    settled = Settled({column.name: column.notation for column in columns})
+
+    def with_inputs(data: LabeledTable) -> LabeledTable:
+        own, known = inputs.loc[data.X.index], data.reading
+        reading = replace(
+            known,
+            roles=replace(known.roles, use=tuple(inputs.columns), categorical=marked),
+            columns=list(columns),
+            left_out=left_out,
+            warnings=near_copies(own, data.y, known.roles.target) + warnings,
+        )
+        return replace(data, X=settled.mark(own), reading=reading)
+
+    return list(map(with_inputs, tables))

@@ -1,0 +1,110 @@
+"""The fan chart: a series' latest rows, and its forecast."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from kriglet.explain.plots.canvas import BLUE, GREY, INK, label, panels
+from kriglet.explain.plots.drawing import mark_response, mark_values
+from kriglet.runtime.arrays import Floats, Ints, spread_sample
+
+_LEVELS = {0.95: "#dbe6f3", 0.8: "#b7cde7", 0.5: "#8cb0d9"}
+_MOST_PANELS, _MOST_ASKED = 9, 60
+_ALONE_INCHES, _PANEL_INCHES = (9.0, 3.8), (3.7, 2.5)
+# The past is shown for so many times the forecast's length, and for no fewer moments than this.
+_PAST_LENGTHS, _FEWEST_MOMENTS = 4, 60
+_MOST_POINTS = 4_000
+
+
+def fan_chart(models: Mapping[str, Any], periods: int | pd.DataFrame, series: Any) -> Figure:
+    """A panel for each of the fitted models, which are named by response, and each series shown."""
+    shown, left_off = [], 0
+    for response, model in models.items():
+        future = periods if isinstance(periods, pd.DataFrame) else model.future(periods)
+        if model.axes_.time is None:
+            raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
+        codes = _codes(model, future)
+        chosen = _chosen(model, codes, series, max(_MOST_PANELS // len(models), 1))
+        shown += [(model, response, code, future[codes == code]) for code in chosen]
+        left_off = len(np.unique(codes)) - len(chosen) if series is None else 0
+
+    figure, all_axes = panels(len(shown), across=2 if len(shown) == 4 else 3)
+    rows, columns = all_axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
+    width, height = _ALONE_INCHES if len(shown) == 1 else _PANEL_INCHES
+    figure.set_size_inches(width * columns, height * rows + 0.4)
+    for axes, (model, response, code, future) in zip(all_axes, shown, strict=True):
+        _fan(axes, model, code, future)
+        mark_response(axes.yaxis, response, model.model_.kind)
+        if len(models) == 1 and not axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+            axes.set_ylabel("")
+    handles, names = all_axes[0].get_legend_handles_labels()
+    figure.legend(handles[::-1], names[::-1], frameon=False, ncols=5, loc="outside lower center")
+    if left_off:
+        title = f"the {len(chosen)} largest of {len(chosen) + left_off:,} series"
+        figure.suptitle(title, fontsize="medium", color=GREY)
+    return figure
+
+
+def _codes(model: Any, future: pd.DataFrame) -> Ints:
+    if model.axes_.series is None:
+        return np.zeros(len(future), dtype=np.intp)
+    column = model.encoder_.columns[model.axes_.series]
+    return column.encode(future[column.name]).astype(np.intp)
+
+
+def _chosen(model: Any, codes: Ints, series: Any, most: int) -> Ints:
+    """The codes of the series that were asked for, or else of the largest."""
+    if series is None:
+        data = model.model_.data
+        sizes = pd.Series(abs(data.rate)).groupby(model.axes_.series_of(data.matrix)).mean()
+        return np.sort(sizes.reindex(np.unique(codes)).fillna(0).nlargest(most).index)
+    if model.axes_.series is None:
+        raise ValueError("this model has one series; fit it with series=COLUMN")
+    column, labels = model.encoder_.columns[model.axes_.series], pd.Series(series)
+    if not 0 < len(labels) <= _MOST_ASKED:
+        raise ValueError(f"series must name from 1 to {_MOST_ASKED}, not {len(labels):,}")
+    chosen = column.encode(labels).astype(np.intp)
+    for unknown in labels[~np.isin(chosen, codes)]:
+        raise ValueError(f"there is no series {unknown!r} in {column.name!r} to forecast")
+    return chosen
+
+
+def _fan(axes: Axes, model: Any, code: int, future: pd.DataFrame) -> None:
+    column, data = model.encoder_.columns[model.axes_.time], model.model_.data
+    ahead = column.encode(future[column.name])
+    future, ahead = future.iloc[np.argsort(ahead)], np.sort(ahead)
+    is_binary = model.model_.kind == "binary"
+    said = model.predict_distribution(future, include_noise=not is_binary, exposure=model.exposure_)
+    times = column.decode(ahead)
+    for level, color in _LEVELS.items():
+        if len(ahead) > 1:
+            axes.fill_between(times, *said.interval(level), color=color, lw=0, label=f"{level:.0%}")
+        else:
+            axes.vlines(times, *said.interval(level), color=color, lw=8, label=f"{level:.0%}")
+    axes.plot(times, said.mean, "-" if len(ahead) > 1 else "o", color=BLUE, label="forecast")
+
+    own = np.flatnonzero(model.axes_.series_of(data.matrix) == code)
+    past = data.matrix[own, model.axes_.time]
+    recent = _recent(past, ahead)
+    is_line = len(np.unique(past[recent])) == len(recent) and not is_binary
+    moments, values = column.decode(past[recent]), data.rate[own[recent]]
+    axes.plot(moments, values, "-" if is_line else ".", color=INK, lw=1, ms=3, label="data")
+    mark_values(axes, pd.Series(times))
+    if column.kind != "date":
+        axes.set_xlabel(label(column.name))
+    if model.axes_.series is not None:
+        levels = (*model.encoder_.columns[model.axes_.series].levels, "(new)")
+        axes.set_title(label(levels[code], 30) or "(blank)", fontsize="medium", loc="left")
+
+
+def _recent(past: Floats, ahead: Floats) -> Ints:
+    """The positions of the times to show, in order."""
+    moments = np.unique(past[~np.isnan(past)])[-_FEWEST_MOMENTS:]
+    start = np.min(moments, initial=ahead[0] - _PAST_LENGTHS * np.ptp(ahead))
+    recent = np.flatnonzero(past >= start)
+    recent = recent[spread_sample(len(recent), _MOST_POINTS)]
+    return recent[np.argsort(past[recent])]
