@@ -49,6 +49,11 @@ def test_naive_forecast_finds_the_series_that_is_plain_to_see(kriglet, shops):
     assert named[0]["rmse"] == found[0]["rmse"] < 2 < ignored[0]["rmse"]
 
 
+def test_blank_series_is_refused(kriglet, shops):
+    pd.read_csv("shops.csv").assign(shop="").to_csv("shops.csv", index=False)
+    assert "blank in every row" in kriglet("fit shops.csv -t sales --series shop -o model", 1).err
+
+
 def test_time_may_only_order_the_rows_of_a_comparison(kriglet, shops):
     line = "compare shops.csv -t sales --time month --drop month --models gp --folds 2 --json"
     assert list(json.loads(kriglet(line).out)["inputs"]) == ["shop", "price"]
@@ -80,7 +85,7 @@ def test_grid_across_the_date_line_keeps_the_datas_longitudes(kriglet):
         ("compare houses.csv -t price --models seasonal-naive", 2, "needs --time"),
         ("fit houses.csv -t price -o m --time sold --drop sold", 1, "--drop cannot have it"),
         ("fit houses.csv -t price -o m --coordinates area", 1, "needs two columns"),
-        ("fit houses.csv -t price -o m --coordinates area,town", 1, "--coordinates: column"),
+        ("fit houses.csv -t price -o m --coordinates area,town", 1, "line 2, column 'town'"),
         ("fit houses.csv -t price -o m --series town --drop sold", 1, "--series needs --time"),
         ("fit houses.csv -t price -o m --time area --holidays US", 1, "--holidays needs a --time"),
         ("compare houses.csv -t price --holidays Narnia", 1, "--holidays must be the code"),

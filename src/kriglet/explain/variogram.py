@@ -14,7 +14,7 @@ from kriglet.runtime.threads import serial_blas
 
 _MOST_PLACES = 1500
 _MOST_MEMBERS = 8
-_BINS = 15
+_BINS, _FEWEST_PAIRS = 15, 30
 
 
 class Variogram(NamedTuple):
@@ -62,6 +62,7 @@ def variogram_of(predictor: Predictor, axes: Axes) -> Variogram:
 
     # Bins are narrower at short distances, which decide a prediction.
     edges = np.median(distances) * np.linspace(0, 1, _BINS + 1)[1:] ** 1.5
+    edges = np.maximum(edges, np.sort(distances)[:_FEWEST_PAIRS][-1])
     bins = np.searchsorted(edges, distances)
     pairs = np.bincount(bins, minlength=_BINS)[:_BINS]
     filled = np.flatnonzero(pairs)

@@ -58,8 +58,6 @@ def screened(
         and looks_measured(each)
     ]
     for name, why in left_out.items():
-        if name in roles.axes:
-            raise ValueError(f"{name!r} is {why}")
         advice = "" if why.startswith("blank") else " Naming it in --use keeps it."
         said = warnings if why.startswith(UNKNOWN_FORM) else fullest.reading.notes
         said.append(f"Left out {name!r}, {why}.{advice}")

@@ -40,10 +40,10 @@ def read_training(
         text = cells.whole([name for name in cells.names if name in (*roles.use, *parts)])
         typed = {target: typed_responses(text[target], reader) for target in roles.targets}
         codes, answered = {*roles.categorical, *cells.source.categorical}, _lines(typed)
-        kinds: dict[str, Kind] = {
-            name: "category"
-            if name in (*codes, roles.series)
-            else reader.kind_of(text[name][answered])
+        stated: dict[str | None, Kind] = dict.fromkeys(roles.coordinates, "number")
+        stated |= dict.fromkeys([*codes, roles.series], "category")
+        kinds = {
+            name: stated.get(name) or reader.kind_of(text[name][answered])
             for name in cells.names
             if name in (*roles.use, roles.time)
         }
@@ -92,6 +92,9 @@ def _convert(
     for target, own in responses.items():
         values[target] = own["y"].where((own["low"] < own["y"]) & (own["y"] < own["high"]))
     reader.refuse_likely_codes(values)
+    for name in roles.axes:
+        if values[name].isna().all():
+            raise ValueError(f"{name!r} is blank in every row, and so cannot say when or where")
 
     reading = Provenance(
         file=display_name(path),

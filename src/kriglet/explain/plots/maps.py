@@ -53,7 +53,7 @@ def variogram(found: Variogram, response: str) -> Figure:
     axes.set(xlabel="distance" + " (km)" * found.is_spherical, ylabel="semivariance")
     axes.set(xlim=(0, None), ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.legend(frameon=False, loc="lower right")
+    axes.legend(frameon=False, loc="best")
     return figure
 
 
@@ -75,7 +75,8 @@ def _map(
     ):
         axis.set_tick_params(labelsize="small")
         if model.axes_.is_spherical:
-            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 3, 6, 9, 10]))
+            steps = [1, 3, 6, 9, 10] if np.ptp(axis.get_view_interval()) > 100 else [1, 2, 5, 10]
+            axis.set_major_locator(MaxNLocator(5, steps=steps))
             axis.set_major_formatter(FuncFormatter(lambda at, _, s=sides: _degrees(at, s)))
         else:
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
