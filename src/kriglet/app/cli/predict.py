@@ -22,7 +22,7 @@ def predict(
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `kriglet fit`.")],
     table: Annotated[
         str | None,
-        typer.Argument(metavar="[TABLE]", help="The rows to predict; - for standard input."),
+        typer.Argument(metavar="TABLE", help="The rows to predict; - for standard input."),
     ] = None,
     ahead: Annotated[
         int | None,
