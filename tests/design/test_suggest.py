@@ -124,6 +124,11 @@ def test_aim():
     np.testing.assert_allclose(5 + 3 * batch.a + batch.b, 7, atol=0.05)
 
 
+def test_an_aim_below_zero_lifts_the_floor_of_positive_results():
+    runs = sheet().query("a > 0.4").assign(drift=lambda each: each.a - 0.4)
+    assert suggest(runs, aim={"drift": -0.1}, ranges=SQUARE, n=1).prediction.item() < -0.05
+
+
 def test_a_limit_on_a_response_that_has_blanks():
     runs = sheet().assign(impurity=lambda each: (5 * each.a).where(each.index % 5 > 0))
     campaign = Campaign(runs, maximize="y", ranges=SQUARE, constraints="impurity <= 2")

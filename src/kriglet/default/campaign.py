@@ -54,11 +54,14 @@ def enough_runs(factors: int) -> int:
     return 5 * factors
 
 
-def natural_bounds(y: Floats) -> tuple[float, float]:
-    """Zero, for results that were never negative; and 100, for those that stop at it."""
-    if y.min() < 0:
+def natural_bounds(y: Floats, marks: list[float]) -> tuple[float, float]:
+    """Zero, for results that were never negative; and 100, for those that stop at it.
+
+    Neither holds if one of the `marks`, which are values that the user has named, lies beyond it.
+    """
+    if min([y.min(), *marks]) < 0:
         return -np.inf, np.inf
-    return 0.0, 100.0 if y.max() == 100 else np.inf
+    return 0.0, 100.0 if y.max() == 100 >= max(marks, default=0) else np.inf
 
 
 def kernel(is_category: Bools) -> Kernel:
@@ -88,7 +91,7 @@ def kernel_of_a_hit(is_category: Bools) -> Kernel:
 
 def _length_scales(is_category: Bools) -> Floats:
     """Each factor matters less, the more there are (Hvarfner et al. 2024)."""
-    return np.where(is_category, 1.0, 0.4) * np.sqrt(len(is_category))
+    return np.where(is_category, 1.0, 0.45) * np.sqrt(len(is_category))
 
 
 def _codes(is_category: Bools) -> tuple[int, ...]:

@@ -25,7 +25,9 @@ _TOLERANCE_OF_RUNS = 0.01
 
 @dataclass(frozen=True)
 class Brief:
-    """Attributes
+    """What `suggest` was asked.
+
+    Attributes
     ----------
     runs : the rows of the sheet that give every factor.
     candidates : those that meet the constraints, in the order of the space's settings.
@@ -90,6 +92,12 @@ class Brief:
     def responses(self) -> list[str]:
         names = [each.name for each in self.objectives] + [each.name for each in self.limits]
         return list(dict.fromkeys(names))
+
+    def marks(self, name: str) -> list[float]:
+        """The aim and the limits that were given for a response."""
+        aims = [each.aim for each in self.objectives if each.name == name and not each.sign]
+        ends = [end for each in self.limits if each.name == name for end in (each.low, each.high)]
+        return aims + [end for end in ends if np.isfinite(end)]
 
     def allows(self, settings: Floats) -> Bools:
         """Whether each setting is within the ranges and the constraints, near enough."""

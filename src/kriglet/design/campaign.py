@@ -16,7 +16,7 @@ from kriglet.design.brief import Brief
 from kriglet.design.evidence import Evidence, Outlook
 from kriglet.design.filling import Filling
 from kriglet.design.goals import listed, objectives_of
-from kriglet.design.space.factors import encoded, scaled
+from kriglet.design.space.factors import decoded, encoded, scaled
 from kriglet.design.space.table import Table
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats
@@ -127,7 +127,8 @@ class Campaign:
             raise ValueError(f"{unknown[0]!r} cannot be held the same, since it is no factor")
         places = [self.factors.index(name) for name in listed(same)]
         # A stream for each round, so that one seed does not offer the same trials every time.
-        rng = np.random.default_rng(random_state).spawn(len(self.brief.runs) + 1)[-1]
+        seed = np.random.default_rng(random_state).integers(2**63)
+        rng = np.random.default_rng([seed, len(self.brief.runs)])
         with progress.task("Choosing"):
             batch, leads = self._batch(int(n))
             settings = batch.choose(places, leads, rng)
@@ -155,8 +156,10 @@ class Campaign:
         There is no row if no run keeps to the limits.
         """
         rows, results = self.evidence.best()
-        table = self.brief.runs.iloc[rows][self.factors].assign(**results)
-        return _beside(table, self.evidence.estimates(self.evidence.settings[rows], False))
+        settings = self.evidence.settings[rows]
+        columns = decoded(self.evidence.factors, settings) | results
+        table = pd.DataFrame(columns, index=self.brief.runs.index[rows])
+        return _beside(table, self.evidence.estimates(settings, with_noise=False))
 
     @serial_blas()
     def outlook(self, batch: pd.DataFrame) -> Outlook:
@@ -188,14 +191,13 @@ class Campaign:
     def _rows(self, settings: Floats) -> pd.DataFrame:
         space, candidates = self.brief.space, self.brief.candidates
         if candidates is None:
-            columns = zip(space.factors, settings.T, strict=True)
-            return pd.DataFrame({factor.name: factor.decode(each) for factor, each in columns})
+            return pd.DataFrame(decoded(space.factors, settings))
         assert isinstance(space, Table)
         return candidates.iloc[[(space.settings == each).all(axis=1).argmax() for each in settings]]
 
     def _with_predictions(self, rows: pd.DataFrame, settings: Floats) -> pd.DataFrame:
         chances = {"p_better": self.evidence.chances_of_beating(settings)}
-        return _beside(rows, self.evidence.estimates(settings, True) | chances)
+        return _beside(rows, self.evidence.estimates(settings, with_noise=True) | chances)
 
 
 def _beside(rows: pd.DataFrame, added: dict[str, Floats]) -> pd.DataFrame:

@@ -19,7 +19,9 @@ from kriglet.runtime.rows import label_rows
 
 @dataclass(frozen=True)
 class Curve:
-    """Attributes
+    """A tuned process, with what it was tuned to.
+
+    Attributes
     ----------
     sites : the runs, with replicates pooled.
     noise : the variance of one run's score.

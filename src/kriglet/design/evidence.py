@@ -23,7 +23,9 @@ _DRAWS, _ROWS_DRAWN = 1024, 1000
 
 @dataclass(frozen=True)
 class Outlook:
-    """Attributes
+    """Whether to go on.
+
+    Attributes
     ----------
     chance : that the likeliest of a batch is truly better than the best runs, by enough to matter.
     is_early : whether too little has been tried for a small chance to be believed.
@@ -38,7 +40,9 @@ class Outlook:
 
 
 class Evidence:
-    """Attributes
+    """The runs as numbers, and their models.
+
+    Attributes
     ----------
     factors : those of the space, widened to take in the runs.
     settings, results : of each run, with NaN for a result that is not in.
@@ -63,7 +67,9 @@ class Evidence:
             is_in = ~np.isnan(y)
             distinct = len(np.unique(X[is_in], axis=0))
             if distinct >= policy.fewest_runs(len(self.factors)) and np.ptp(y[is_in]):
-                bounds = brief.bounds.get(name) or policy.natural_bounds(y[is_in])
+                bounds = brief.bounds.get(name) or policy.natural_bounds(
+                    y[is_in], brief.marks(name)
+                )
                 self.posteriors[name] = Posterior.fit(
                     X[is_in], y[is_in], is_category, signs.get(name, 0), bounds
                 )

@@ -15,7 +15,9 @@ _POINTS, _MOST_LEVELS = 60, 24
 
 @dataclass(frozen=True)
 class Section:
-    """Attributes
+    """Predictions on a line or a grid.
+
+    Attributes
     ----------
     grids : the values of each factor that varies, by its place.
     values : the predictions, with the first factor along the rows; NaN where nothing is allowed.

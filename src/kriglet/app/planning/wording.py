@@ -83,12 +83,12 @@ def _best(campaign: Campaign) -> list[str]:
     said[0] += _result(best[name].iloc[0])
     estimates = dict(_estimates(campaign, best.iloc[:, -3 * len(brief.responses) :]))
     said[0] += f"; its true value is likely {estimates[name][0]}." if name in estimates else "."
-    for record in campaign.evidence.leaders(campaign.evidence.results):
-        run = brief.runs.iloc[record]
-        if list(run[campaign.factors]) != list(best[campaign.factors].iloc[0]):
+    evidence = campaign.evidence
+    for row in evidence.leaders(evidence.results):
+        if any(evidence.settings[row] != evidence.settings[brief.runs.index == line][0]):
             said.append(
-                f"The best single result, {_result(run[name])} on line {run.name}, looks partly "
-                "like luck; repeating that run would tell."
+                f"The best single result, {_result(evidence.results[name][row])} on line "
+                f"{brief.runs.index[row]}, may be partly luck; repeating that run would tell."
             )
     return said
 

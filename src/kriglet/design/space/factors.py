@@ -93,11 +93,12 @@ class Number:
         return (self.low <= values) & (values <= self.high)
 
     def spanning(self, cells: pd.Series) -> "Number":
-        """A real range wide enough for the bulk of some runs, too."""
+        """A real range that takes in some runs too, short of a stray one that is far outside."""
         values = self.encode(cells)
         values = values[values > (0 if self.is_log else -np.inf)]
-        low, high = np.quantile(values, [0.05, 0.95]) if len(values) else (self.low, self.high)
-        return Number(self.name, min(self.low, low), max(self.high, high), self.is_log)
+        bulk = np.quantile(values, [0.05, 0.95]) if len(values) else []
+        ends = np.r_[self.low, self.high, bulk, values[abs(self.scaled(values) - 0.5) < 1.5]]
+        return Number(self.name, ends.min(), ends.max(), self.is_log)
 
     def encode(self, cells: pd.Series) -> Floats:
         return numbers_in(cells)
@@ -155,6 +156,11 @@ def scaled(factors: Sequence[Factor], settings: Floats) -> Floats:
 
 def encoded(factors: Sequence[Factor], table: pd.DataFrame) -> Floats:
     return np.column_stack([factor.encode(table[factor.name]) for factor in factors])
+
+
+def decoded(factors: Sequence[Factor], settings: Floats) -> dict[str, Any]:
+    columns = zip(factors, settings.T, strict=True)
+    return {factor.name: factor.decode(values) for factor, values in columns}
 
 
 def are_categories(factors: Sequence[Factor]) -> Bools:
