@@ -70,6 +70,12 @@ def test_an_output_serves_as_the_next_sheet(kriglet):
     assert "Did not use" not in outcome.err
 
 
+def test_sodium_is_no_blank(kriglet):
+    Path("runs.csv").write_text("metal,yield\nNa,\nK,5\n")
+    outcome = kriglet("suggest runs.csv --maximize yield --range metal=Li,Na,K -n 2")
+    assert read(outcome.out).metal.tolist() == ["Li"]
+
+
 def test_candidates_come_back_as_typed(kriglet):
     Path("runs.csv").write_text(SHEET)
     rows = [f"00{t},{t}.0,{ligand},=x,{t / 10}" for t in range(20, 85, 5) for ligand in "AB"]

@@ -63,9 +63,13 @@ class Sheet:
                 self.reader.note(
                     f"In {name!r}, took {counted(bounded, 'result')} with < or > as its limit."
                 )
-        values = self.reader.convert(text, {**kinds, **dict.fromkeys(responses, "number")})
+        numbers = [name for name, kind in kinds.items() if kind == "number"]
+        values = self.reader.convert(text, dict.fromkeys([*numbers, *responses], "number"))
         self.reader.refuse_likely_codes(values)
-        return values
+        # Only an empty label is blank: in a lab, Na is sodium.
+        for name in kinds.keys() - values.keys():
+            values[name] = self.reader.filled(text[name], frozenset({""}))
+        return values[[*kinds, *responses]]
 
 
 def _rows_if_any(cells: Cells) -> pd.DataFrame:
