@@ -58,9 +58,9 @@ def test_gain_in_volume_within_a_limit_matches_simulation():
 
     rng = np.random.default_rng(0)
     a, b, c = rng.normal([0.8, 0.1, 0.6], 0.7, (1_000_000, 3)).T
-    x, y = rng.uniform([-1.1, -3], [4, 1.6], (1_000_000, 2)).T
+    x, y = rng.uniform([-2, -3], [4, 2.5], (1_000_000, 2)).T
     was_covered = ((x < 1) & (y > 1)) | ((x < 0) & (y > -0.5))
-    expected = 5.1 * 4.6 * np.mean((x < a) & (y > b) & (c <= 1) & ~was_covered)
+    expected = 6 * 5.5 * np.mean((x < a) & (y > b) & (c <= 1) & ~was_covered)
     assert np.exp(gain(np.array([[0.8, 0.1, 0.6, 0.7]]))) == pytest.approx(expected, rel=0.02)
 
 

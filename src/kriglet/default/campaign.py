@@ -28,6 +28,8 @@ NOISE_OF_A_HIT = 0.1
 # It may yet be a slip, so it keeps only this share of its pull for each run that is under way.
 PULL_OF_A_HIT = 0.5
 
+# Volume is counted from this many sds below the worst run, so that the front's ends are sought too.
+MARGIN_OF_THE_FRONT = 1.0
 # Two runs of a batch that are closer than this, in shares of the ranges, teach the same thing.
 APART = 0.05
 # By the time a campaign has this many runs for each of a factor's levels, it has tried them all.

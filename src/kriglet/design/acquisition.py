@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 from scipy.special import erfcx, log_ndtr, logsumexp, ndtr
 
+from kriglet.default.campaign import MARGIN_OF_THE_FRONT
 from kriglet.design.front import on_front, open_boxes
 from kriglet.design.goals import Limit, Objective
 from kriglet.design.posterior import Posterior
@@ -20,8 +21,6 @@ from kriglet.runtime.arrays import Floats, Ints, blocks
 
 _BOX_ENTRIES = 1_000_000
 _LEADS = 5
-# The volume is counted from this far below the worst run, in sds, so that the front's ends count.
-_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ class Improvement:
         """For each objective, the finite levels at which boxes end, and each box's two of them."""
         worths, is_allowed = self._standing
         allowed = worths[is_allowed]
-        floor = worths.min(axis=0, initial=-1.0) - _MARGIN
+        floor = worths.min(axis=0, initial=-1.0) - MARGIN_OF_THE_FRONT
         low, high = open_boxes(allowed[on_front(allowed)], floor)
         edges = (np.unique(ends, return_inverse=True) for ends in np.stack([low.T, high.T], 1))
         return [(levels[:-1], places.reshape(2, -1)) for levels, places in edges]

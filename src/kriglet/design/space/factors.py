@@ -96,7 +96,7 @@ class Number:
         """A real range that takes in some runs too, short of a stray one that is far outside."""
         values = self.encode(cells)
         values = values[values > (0 if self.is_log else -np.inf)]
-        bulk = np.quantile(values, [0.05, 0.95]) if len(values) else []
+        bulk = np.quantile(values, [0.05, 0.95]) if len(values) else values
         ends = np.r_[self.low, self.high, bulk, values[abs(self.scaled(values) - 0.5) < 1.5]]
         return Number(self.name, ends.min(), ends.max(), self.is_log)
 
