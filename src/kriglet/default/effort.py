@@ -11,7 +11,9 @@ MOST_EXACT_ROWS = 3000
 MOST_EXACTLY_CONDITIONED_ROWS = 8000
 # Choices are made on this many rows, where a fit takes a fraction of a second.
 PILOT_ROWS = 400
-PILOT_TOLERANCE = 0.5
+PILOT_TOLERANCE, PILOT_DRIFT = 1.0, 0.03
+# A sibling has a share of the weight, and its errors are averaged with others'.
+SIBLING_TOLERANCE = 2.0
 FOLDS = 10
 
 _MANY_STARTS_ROWS = 1000
@@ -47,7 +49,7 @@ def tolerance(rows: int, is_plain: bool) -> float:
 
     A gain for each row is about the share by which errors shrink. Dearer steps must bring more.
     """
-    each = 2e-5 if is_plain else min(max(5e-7 * rows, 3e-4), 1e-3)
+    each = 2e-5 if is_plain else min(max(2e-6 * rows, 3e-4), 4e-3)
     return each * min(rows, NeighborSolver.tuning_rows)
 
 

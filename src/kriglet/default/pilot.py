@@ -24,7 +24,7 @@ def pilot_rows(task: Task) -> Ints:
 
 
 def pilot_task(task: Task) -> Task:
-    plan = replace(task.plan, starts=1, tolerance=effort.PILOT_TOLERANCE)
+    plan = replace(task.plan, starts=1, tolerance=effort.PILOT_TOLERANCE, drift=effort.PILOT_DRIFT)
     return replace(task, wishes=replace(task.wishes, solver="exact"), plan=plan).take(
         pilot_rows(task)
     )

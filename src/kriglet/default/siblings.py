@@ -107,7 +107,8 @@ def _tuned(first: Trial, job: tuple[Recipe, Fit | None]) -> Sibling:
 
 
 def _plan(first: Trial) -> Plan:
-    return replace(first.task.plan, method="likelihood")
+    plan = first.task.plan
+    return replace(plan, method="likelihood", tolerance=effort.SIBLING_TOLERANCE * plan.tolerance)
 
 
 def _sibling(fit: Fit, holdout: Holdout) -> Sibling:

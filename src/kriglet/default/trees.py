@@ -14,10 +14,12 @@ from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.threads import thread_count
 
 _FEWEST_UNITS = 300
-_FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.12, 10.0
+_FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
 # Trees put steps in the curve, so they must clearly foresee the process's errors: by this many
 # standard errors on all folds, and by that many on the first for the rest to be grown.
 _EVIDENCE, _PROMISE = 2.0, 0.5
+# And their best weight beside it must be this much, or they would not repay their time.
+_LEAST_SHARE = 0.15
 # Threads cost a smaller table more than they give it.
 _THREADED_ROWS = 10_000
 # Two inputs are one quantity twice, as a start and an end are, if their difference has under this
@@ -48,7 +50,8 @@ def trees_for(first: Trial) -> TreeMember | None:
             trees = trees.grown(count)
             moves = trees.out_of_bag()[sites.rows] - belief.mean
             gains = np.nan_to_num(precisions * (sites.targets - belief.mean) * moves)
-            if gains.sum() <= needed * np.linalg.norm(gains):
+            least = _LEAST_SHARE * np.nansum(precisions * moves**2)
+            if gains.sum() <= max(needed * np.linalg.norm(gains), least):
                 return None
     return trees
 

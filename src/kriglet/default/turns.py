@@ -15,7 +15,7 @@ _HORIZON_SHARE, _YEAR, _STEPS = 0.2, 366.0, 24
 _ORIGINS = 4
 _FOLDS, _FEWEST_BLOCKS = 5, 15
 # A larger table shows enough in fewer turns, each of which costs a pass over it.
-_SMALL_ROWS, _MOST_HIDDEN = 3000, 4000
+_SMALL_ROWS, _MOST_HIDDEN = 3000, 2500
 
 
 class Turn(NamedTuple):

@@ -18,9 +18,8 @@ METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
 _STAND_IN_WORK = 50_000
 _SWEEPS = 3
 _MOST_ROUNDS = 40
-_SETTLED_DRIFT = 0.004
 # A sketch only has to get the hyperparameters, and so the metric, about right.
-_ROUGH_TOLERANCE = 6.0
+_ROUGH_TOLERANCE = 4.0
 # Between two optima of sketches, a smaller difference in log likelihood is chance.
 _CLEAR_LEAD = 30.0
 _MOST_FOR_IMPORTANCE = 6
@@ -32,13 +31,17 @@ _CV_REACH = 1e3
 
 @dataclass(frozen=True)
 class Plan:
-    """A tuning method and its settings. `tolerance` is a log likelihood too small to seek."""
+    """A tuning method and its settings.
+
+    `tolerance` is a log likelihood too small to seek, and `drift` such a move of the stand-ins.
+    """
 
     method: str = "likelihood"
     starts: int = 1
     draws: int = 1000
     folds: Sequence[Ints] = ()
     tolerance: float = 0.1
+    drift: float = 0.004
     seed: int = 0
 
 
@@ -79,7 +82,7 @@ def climb(fit: Fit, plan: Plan, rounds: int | None = None, revise: bool = True) 
     for _ in range(min(max(_STAND_IN_WORK // len(fit.family.X), 6), _MOST_ROUNDS)):
         before, fit = fit, _climbed(fit, fit.marginal_likelihood(), plan).revised(sweeps)
         plan = replace(plan, starts=1)
-        if _drift(before, fit) < _SETTLED_DRIFT:
+        if _drift(before, fit) < plan.drift:
             break
     return fit
 
@@ -90,7 +93,7 @@ def _sketched(fit: Fit, plan: Plan) -> Fit | None:
     A start from a small sample takes fine structure for noise, and then finds neighbours that bear
     it out. So a fresh start is its rival, and each is judged on both sets of neighbours.
     """
-    plan, origins = replace(plan, tolerance=max(plan.tolerance, _ROUGH_TOLERANCE)), [fit]
+    plan, origins = replace(plan, tolerance=_ROUGH_TOLERANCE), [fit]
     if fit.solver.uses_neighbors and not np.allclose(fit.theta, (fresh := fit.restarted()).theta):
         origins.append(fresh)
     scorers = (fit.solver.sketch(each.family.at(each.theta)[0]) for each in origins)

@@ -18,6 +18,7 @@ from kriglet.gp.solvers.dense import (
     mirrored,
 )
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score, Scorer
+from kriglet.gp.solvers.ordering import Blocking
 from kriglet.gp.solvers.split import Split
 from kriglet.gp.solvers.vecchia import sketch_of
 from kriglet.runtime.arrays import Floats, Ints, blocks
@@ -33,7 +34,7 @@ class ExactSolver:
 
     def sketch(self, process: Process) -> Scorer | None:
         is_dear = len(process.X) > _MOST_UNSKETCHED_ROWS and Split(process.kernel).local.terms
-        return sketch_of(process) if is_dear else None
+        return sketch_of(process, Blocking(len(process.X), 64, 96)) if is_dear else None
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> "ExactScorer":
         return ExactScorer(Layout(process), folds, len(process.X))

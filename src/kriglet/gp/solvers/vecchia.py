@@ -20,8 +20,8 @@ _SKETCH = Blocking(rows=1200, own=32, neighbors=64)
 _METRIC_NEIGHBORS = 23
 
 
-def sketch_of(process: Process) -> "VecchiaScorer":
-    return VecchiaScorer(process, _SKETCH, (), _METRIC_NEIGHBORS)
+def sketch_of(process: Process, blocking: Blocking = _SKETCH) -> "VecchiaScorer":
+    return VecchiaScorer(process, blocking, (), _METRIC_NEIGHBORS)
 
 
 class VecchiaScorer:
