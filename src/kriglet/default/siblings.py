@@ -39,6 +39,8 @@ class Sibling(NamedTuple):
 def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[Sibling]:
     """Tuned to the first's targets, under the noise that it settled on. Its variants lead."""
     task, own = first.task, first.fit.recipe
+    if own.name == members.SMOOTH:  # the usual kernel then hedges it
+        recipes = recipes._replace(rivals=[recipes.first, *recipes.rivals])
     variants, rivals = (
         [replace(recipe, noise=own.noise, noise_sd=own.noise_sd) for recipe in listed]
         for listed in (recipes.variants, [*recipes.rivals, *_projected(first, recipes)])
