@@ -72,8 +72,8 @@ def test_holidays_move_with_the_calendar_and_other_days_recur():
     X = dated("2021-01-01", 4 * 365)
     easter = X.date.isin(pd.to_datetime(["2021-04-05", "2022-04-18", "2023-04-10", "2024-04-01"]))
     days = X.date.dt
-    fair = (days.month == 9) & (days.dayofweek == 4) & (days.day <= 7)
-    y = 100 + 8 * (days.dayofweek >= 5) - 40 * easter + 300 * fair + RNG(0).normal(0, 2, len(X))
+    fair = (days.month == 9) & (days.day_of_week == 4) & (days.day <= 7)
+    y = 100 + 8 * (days.day_of_week >= 5) - 40 * easter + 300 * fair + RNG(0).normal(0, 2, len(X))
     past = days.year < 2024
     model = GaussianProcess(holidays="DE", solver="neighbors").fit(X[past], y[past])
     errors = (model.predict(X) - y)[~past]

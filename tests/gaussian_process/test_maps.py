@@ -98,9 +98,7 @@ def test_an_interval_is_sized_for_where_its_row_lies():
 def test_a_grid_is_even_and_holds_the_other_inputs_still():
     rng = RNG(0)
     X = pd.DataFrame({"x": rng.uniform(0, 8000, 40), "y": rng.uniform(0, 4000, 40)})
-    X = X.assign(
-        soil=["clay", "sand", "clay", "clay"] * 10, day=pd.date_range("2020", periods=40)
-    )
+    X = X.assign(soil=["clay", "sand", "clay", "clay"] * 10, day=pd.date_range("2020", periods=40))
     model = GaussianProcess().fit(X, rng.normal(size=40))
     grid = model.grid(20)
     assert grid.x.nunique() == 20

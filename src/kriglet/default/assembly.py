@@ -43,7 +43,7 @@ def assemble(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Mode
 
 
 def _stack(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Stack:
-    shares = stack_weights(fits[0], members, task.holdout)
+    shares = stack_weights(fits, members, task.holdout)
     kept: list[Member] = []
     weights = []
     for at in np.flatnonzero(shares).tolist():

@@ -82,7 +82,7 @@ def _recurring(daily: pd.Series, dates: pd.DatetimeIndex) -> np.ndarray:
     # By rank, so that one wild day cannot make its date recur.
     scores = np.zeros(len(dates))
     scores[is_known] = ndtri(rankdata(excess[is_known]) / (is_known.sum() + 1))
-    week, weekday = (dates.day - 1) // 7, 100 * dates.month + 10 * dates.dayofweek
+    week, weekday = (dates.day - 1) // 7, 100 * dates.month + 10 * dates.day_of_week
     is_last = dates.day + 7 > dates.days_in_month
     rules = np.array(
         [100 * dates.month + dates.day, weekday + week, np.where(is_last, weekday, 0), dates.day]

@@ -117,6 +117,8 @@ def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
     if not len(rows):
         return rows, excess
     tails = replace(model.calibration, dof=min(model.calibration.dof, _DOF))
+    if uneven := tails.unevenness:  # which strays that lie together have taught to expect them
+        tails = replace(tails, unevenness=replace(uneven, slopes=uneven.slopes / 2))
     usual = replace(model, calibration=tails, strays=Strays()).held_out(rows, model.holdout)
     log_size = np.log(abs(excess))
     slope = transform.log_slope(data.rate[rows]) - np.log(data.exposure[rows])

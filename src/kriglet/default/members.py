@@ -51,7 +51,7 @@ def recipes(task: Task) -> Recipes:
 
 def main_effects(recipe: Recipe) -> Recipe:
     """The trends alone, which is a generalised additive model, for tables with no interactions."""
-    trends = tuple(term for term in Sum.parts(recipe.kernel) if isinstance(term, Trend))
+    trends = tuple(_larger(term) for term in Sum.parts(recipe.kernel) if isinstance(term, Trend))
     return replace(recipe, name="main effects alone", kernel=Sum(trends))
 
 
@@ -113,3 +113,10 @@ def _recipe(task: Task, name: str, view: View, terms: list[Kernel]) -> Recipe:
 
 def _inputs_alike(leaf: Kernel) -> Kernel:
     return replace(leaf, ard=False) if isinstance(leaf, Stationary | Trend) else leaf
+
+
+def _larger(trend: Trend) -> Trend:
+    """With no local terms beside it, a trend has more to explain."""
+    if trend.amplitude.fixed:
+        return trend
+    return replace(trend, amplitude=around(2 * trend.amplitude.value, trend.amplitude.prior.sigma))

@@ -45,7 +45,7 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
         [replace(recipe, noise=own.noise, noise_sd=own.noise_sd) for recipe in listed]
         for listed in (recipes.variants, [*recipes.rivals, *_projected(first, recipes)])
     )
-    if stack_weights(first.fit, [first.member, *others], task.holdout)[0] < _WORTH_HELPING:
+    if stack_weights([first.fit], [first.member, *others], task.holdout)[0] < _WORTH_HELPING:
         rivals = []
     if task.axes.coordinates and not _has_inputs(task, recipes):
         directional = _on_pilot(first, places.in_all_directions(own, task)).fit
@@ -91,7 +91,7 @@ def _auditioned(first: Trial, rivals: list[Recipe]) -> list[Fit]:
     """The rivals that earn most weight beside the first on the pilot's rows, as tuned there."""
     recipes = [first.fit.recipe, *rivals]
     fits, tried = zip(*map_threads(partial(_on_pilot, first), recipes), strict=True)
-    weights = stack_weights(fits[0], tried, Holdout(np.arange(len(fits[0].targets.data))))[1:]
+    weights = stack_weights(fits, tried, Holdout(np.arange(len(fits[0].targets.data))))[1:]
     return [fits[1 + at] for at in np.argsort(-weights)[:_MOST_SIBLINGS] if weights[at]]
 
 

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
+from kriglet.default.effort import MOST_EXACT_ROWS
 from kriglet.gp.fit import Fit
+from kriglet.gp.solvers.split import Split
 from kriglet.model.holdout import Holdout
 from kriglet.model.member import Member
 from kriglet.runtime.arrays import Bools, Floats
@@ -15,13 +17,16 @@ from kriglet.runtime.arrays import Bools, Floats
 _LEAST_WEIGHT = 0.06
 # Each tuned hyperparameter flatters a member's held-out error, so the pull grows with them.
 _PULL_PER_HYPERPARAMETER = 0.15
+# What tuning the local terms adds to a likelihood by chance, and the most that it then counts.
+_FEWER_TERMS, _MOST_ODDS = 1.5, 8.0
 
 
-def stack_weights(first: Fit, members: Sequence[Member], holdout: Holdout) -> Floats:
+def stack_weights(fits: Sequence[Fit], members: Sequence[Member], holdout: Holdout) -> Floats:
     """The weights of least held-out squared error, drawn towards equal. Small ones become 0.
 
-    The members share the targets of the `first` fit.
+    There is a member for each fit, and perhaps others after those. All share their targets.
     """
+    first = fits[0]
     if len(members) == 1:
         return np.ones(1)
     sites, beliefs = first.targets.sites, [member.held_out(holdout) for member in members]
@@ -31,7 +36,8 @@ def stack_weights(first: Fit, members: Sequence[Member], holdout: Holdout) -> Fl
         [belief.variance + belief.noise for belief in beliefs], where=has_doubt[:, None]
     )
     products = errors / (usual + sites.known + sites.slack) @ errors.T
-    pull = 1 + _PULL_PER_HYPERPARAMETER * len(first.theta)
+    pull = np.full(len(members), 1 + _PULL_PER_HYPERPARAMETER * len(first.theta))
+    pull[: len(fits)] *= [_odds(fit, first) for fit in fits]
     return least_error_weights(products, len(sites.rows), pull, has_doubt)
 
 
@@ -55,3 +61,15 @@ def least_error_weights(
     weights[best] = max(weights[best], _LEAST_WEIGHT)
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
+
+
+def _odds(fit: Fit, first: Fit) -> float:
+    """How the likelihood favours a fit that is only trends over the first, which holds those too.
+
+    Held-out rows cannot show that it misses a lone, replicated peak, and few can show it enough.
+    """
+    is_comparable = len(first.family.X) <= MOST_EXACT_ROWS and not first.solver.uses_neighbors
+    if Split(fit.recipe.kernel).local.terms or not is_comparable:
+        return 1.0
+    lead = np.subtract(*(each.marginal_likelihood().value(each.theta) for each in (fit, first)))
+    return float(np.exp(np.clip(lead + _FEWER_TERMS, -20, np.log(_MOST_ODDS))))

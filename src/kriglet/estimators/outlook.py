@@ -12,7 +12,7 @@ from kriglet.encoding.columns import Column
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.estimators.process_settings import check_count
-from kriglet.estimators.several import each_response, the_first
+from kriglet.estimators.several import each_response, the_largest
 from kriglet.model.axes import Axes
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, rows_by_label
@@ -27,7 +27,7 @@ class Outlook:
     axes_: Axes
     guides_: dict[str, Any]
 
-    @each_response(the_first)
+    @each_response(the_largest)
     def future(self, periods: int) -> pd.DataFrame:
         """The next `periods` times of each series, as a table that is ready for `predict`.
 
@@ -42,7 +42,7 @@ class Outlook:
             raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
         matrix = matrix[~np.isnan(matrix[:, axes.time])]
         series = [matrix[rows] for rows in rows_by_label(axes.series_of(matrix))]
-        _check_size(periods * len(series), "periods")
+        _check_size(periods * len(series))
         column, step = self.encoder_.columns[axes.time], axes.step(matrix)
         constants = [np.where(np.ptp(own, axis=0) == 0, own[0], np.nan) for own in series]
         table = self._decoded(np.repeat(constants, periods, axis=0))
@@ -58,7 +58,7 @@ class Outlook:
             table[column.name] = np.ravel(ends + step * np.arange(1, periods + 1))
         return table
 
-    @each_response(the_first)
+    @each_response(the_largest)
     def grid(self, size: int) -> pd.DataFrame:
         """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
 
@@ -75,7 +75,7 @@ class Outlook:
         sides = ends[:, 1] - ends[:, 0]
         sides[0] *= np.cos(np.radians(ends[1].mean())) if axes.is_spherical else 1.0
         counts = 1 + np.maximum(np.round((size - 1) * sides / sides.max()), 1)
-        _check_size(counts.prod(), "size")
+        _check_size(counts.prod())
         lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
         typical = [
             common_levels(values, 1)[0] if is_category else np.nanmedian(values)
@@ -110,7 +110,7 @@ def _offset(moments: pd.DatetimeIndex, step: float) -> offsets.BaseOffset:
     if months and abs(step / months - _DAYS_A_MONTH) < 2.6:
         is_end = moments[-12:].is_month_end.all()
         return offsets.MonthEnd(months) if is_end else offsets.DateOffset(months=months)
-    if step == 1 and len(moments) > 10 and moments.dayofweek.max() < 5:
+    if step == 1 and len(moments) > 10 and moments.day_of_week.max() < 5:
         return offsets.BDay()
     if step >= 1:
         return offsets.DateOffset(days=round(step))
@@ -127,6 +127,6 @@ def _arc(longitudes: Floats) -> tuple[float, float]:
     return ordered[first], ordered[first - 1] + 360 * bool(first)
 
 
-def _check_size(rows: float, name: str) -> None:
+def _check_size(rows: float) -> None:
     if rows > MOST_ROWS:
-        raise ValueError(f"that {name} would make {rows:,.0f} rows, and the limit is {MOST_ROWS:,}")
+        raise ValueError(f"that would make {rows:,.0f} rows, and the limit is {MOST_ROWS:,}")

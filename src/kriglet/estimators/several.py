@@ -48,8 +48,8 @@ def side_by_side(answers: dict[str, Any]) -> Any:
     return np.stack(listed, axis=1)
 
 
-def the_first(answers: dict[str, Any]) -> Any:
-    return next(iter(answers.values()))
+def the_largest(answers: dict[str, Any]) -> Any:
+    return max(answers.values(), key=len)
 
 
 def has_several(y: Any) -> bool:

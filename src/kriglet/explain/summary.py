@@ -133,7 +133,8 @@ def summarize(model: Predictor, encoder: TableEncoder, tuning: Tuning) -> Summar
     rmse, coverage = held_out_rmse(model, residuals), held_out_coverage(model, residuals)
     found = [*map(Concern, tuning.doubts), *concerns(model, scored(model, residuals), coverage)]
     family_column = family_rmse = None
-    if family := families(model.data):
+    timed = [each.steps.axes.time for each in model.parts[-1].beyond]
+    if (family := families(model.data)) and family[0] not in timed:
         family_column = encoder.columns[family[0]].name
         family_rmse = held_out_rmse(model, held_out_table(model, Holdout(family[1])))
         if family_rmse > 1.1 * rmse:
