@@ -69,7 +69,8 @@ def natural_bounds(y: Floats, marks: list[float]) -> tuple[float, float]:
 def kernel(is_category: Bools) -> Kernel:
     """A smooth function of all factors, plus an effect of each level that holds everywhere.
 
-    The constant is free enough that good runs, which crowd together, do not raise it.
+    The constant is free enough that good runs, which crowd together, do not raise it. The levels'
+    effects have a firm prior: a few alike levels are no evidence that the untried are alike too.
     """
     codes, scales = _codes(is_category), _length_scales(is_category)
     total = Constant(Param(2.0, fixed=True)) + Matern(
@@ -77,7 +78,7 @@ def kernel(is_category: Bools) -> Kernel:
     )
     for code in codes:
         total += Exponential(
-            amplitude=_around(1 / np.sqrt(len(scales)), 0.7),
+            amplitude=_around(1.7 / np.sqrt(len(scales)), 0.35),
             length_scale=Param(0.01, fixed=True),  # so short that levels share nothing
             columns=(code,),
             codes=(code,),
@@ -93,7 +94,7 @@ def kernel_of_a_hit(is_category: Bools) -> Kernel:
 
 def _length_scales(is_category: Bools) -> Floats:
     """Each factor matters less, the more there are (Hvarfner et al. 2024)."""
-    return np.where(is_category, 1.0, 0.45) * np.sqrt(len(is_category))
+    return np.where(is_category, 0.8, 0.45) * np.sqrt(len(is_category))
 
 
 def _codes(is_category: Bools) -> tuple[int, ...]:
