@@ -13,7 +13,7 @@ demo: .venv/with-core
 	@echo "Open demo/lmnn.html and demo/ozone.html in a browser."
 
 test: .venv/with-test
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

@@ -106,7 +106,7 @@ def many_rows() -> list[Result]:
         # The error of the training rows' mean, and the new rows' own noise.
         ratio = said.sd[0] / (0.5 * np.sqrt(len(X) ** 2 / rows + len(X)))
         results += [
-            Result(f"{name}, sd over the true one", ratio, between(0.9, 1.15), between(0.9, 2.2)),
+            Result(f"{name}, sd over the true one", ratio, between(0.9, 1.15), between(0.9, 1.25)),
             Result(f"{name}, seconds", seconds, at_most(60), at_most(60)),
             Result(f"{name}, MB", megabytes, at_most(1000), at_most(1000), "the matrix is 80,000"),
         ]

@@ -11,7 +11,7 @@ import numpy as np
 from harness import ANY, Result, at_least, at_most, timed
 from peers import fit_sklearn, gpytorch_likelihood
 from scipy.linalg import lapack
-from tables import Split, rmse, splits
+from tables import Split, more_split, rmse, splits
 
 from kriglet import GaussianProcess, kernels
 from kriglet.gp.solvers.exact import ExactSolver
@@ -33,6 +33,7 @@ def run() -> list[Result]:
         *one_likelihood(),
         *default_model(),
         *one_row(),
+        *updating(),
         *joint_draws(),
         *memory(),
         *compiling(),
@@ -146,6 +147,25 @@ def one_row() -> list[Result]:
         name, ours = f"One row from 200, {label}: time over scikit-learn's", seconds(model)
         note = f"{1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms"
         results.append(Result(name, ours / theirs, at_most(target), at_most(floor), note))
+    return results
+
+
+def updating() -> list[Result]:
+    """Ten more rows, with the first prediction after them, which does the factorising."""
+    results = []
+    for name, split in (
+        ("concrete", next(splits("concrete", 1))),
+        ("abalone", more_split("abalone")),
+    ):
+        fitting, model = timed(lambda s=split: GaussianProcess().fit(s.X[:-10], s.y[:-10]))
+        seconds, _ = timed(
+            lambda s=split, m=model: m.update(s.X[-10:], s.y[-10:]).predict(s.X[:10])
+        )
+        label, note = (
+            f"{name}: update's time over the fit's",
+            f"{seconds:.2f} s against {fitting:.1f} s",
+        )
+        results.append(Result(label, seconds / fitting, at_most(0.1), at_most(0.2), note))
     return results
 
 

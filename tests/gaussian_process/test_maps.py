@@ -73,7 +73,8 @@ def test_the_date_line_leaves_no_seam():
         answers.append(model.predict(X[70:], return_std=True))
     np.testing.assert_allclose(*answers, atol=1e-3)
     grid = model.grid(30)
-    assert 170 < grid.Lon.min() < grid.Lon.max() < 190 and len(grid) > 800
+    assert grid.Lon.abs().between(170, 180).all() and len(grid) > 800
+    assert model.unfamiliar(grid).mean() < 0.2
     np.testing.assert_allclose(model.predict(grid), model.predict(grid.assign(Lon=grid.Lon - 360)))
 
 

@@ -26,7 +26,8 @@ def around(center: float, spread: float = 1.2) -> Param:
 def inputs_of(view: View, task: Task, without: Collection[int] = ()) -> list[int]:
     """The view's columns that stand for inputs which vary."""
     blanks = task.data.matrix.shape[1] + np.arange(len(view.filler.flagged))
-    found = np.r_[view.varying, blanks, np.flatnonzero(task.encoder.is_category)]
+    codes = [at for at, column in enumerate(task.encoder.columns) if len(column.levels) > 1]
+    found = np.r_[view.varying, blanks, codes]
     return np.setdiff1d(found, list(without)).astype(int).tolist()
 
 

@@ -16,6 +16,7 @@ from kriglet.default.trials import Trial
 from kriglet.default.views import LOGS
 from kriglet.default.weights import stack_weights
 from kriglet.gp.fit import Fit, Recipe
+from kriglet.gp.maps.projection import Projection
 from kriglet.gp.maps.view import View
 from kriglet.gp.methods import Plan, climb
 from kriglet.gp.solvers.exact import ExactSolver
@@ -29,6 +30,9 @@ from kriglet.runtime.threads import map_threads
 _WORTH_HELPING = 0.2
 # A further sibling gains about 1%, which is not worth its time on a table of more rows than this.
 _MOST_SIBLINGS, _CHEAP_ROWS = 2, 800
+# A pilot says little of a table larger than this, whose rows are so dense that views agree. Learned
+# directions still help it, since they bring better neighbours.
+_MOST_AUDITIONED_ROWS = 80_000
 
 
 class Sibling(NamedTuple):
@@ -53,7 +57,9 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
     jobs: list[tuple[Recipe, Fit | None]] = [
         (recipe, first.fit if _is_alike(recipe, own) else None) for recipe in variants
     ]
-    if rivals and len(task.data) > _CHEAP_ROWS:
+    if len(task.data) > _MOST_AUDITIONED_ROWS:
+        jobs += [(recipe, None) for recipe in rivals if isinstance(recipe.inputs, Projection)]
+    elif rivals and len(task.data) > _CHEAP_ROWS:
         jobs += [(warm.recipe, warm) for warm in _auditioned(first, rivals)]
     else:
         jobs += [(recipe, None) for recipe in rivals]

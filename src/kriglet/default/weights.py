@@ -71,5 +71,5 @@ def _odds(fit: Fit, first: Fit) -> float:
     is_comparable = len(first.family.X) <= MOST_EXACT_ROWS and not first.solver.uses_neighbors
     if Split(fit.recipe.kernel).local.terms or not is_comparable:
         return 1.0
-    lead = np.subtract(*(each.marginal_likelihood().value(each.theta) for each in (fit, first)))
-    return float(np.exp(np.clip(lead + _FEWER_TERMS, -20, np.log(_MOST_ODDS))))
+    own, whole = (each.marginal_likelihood().value(each.theta) for each in (fit, first))
+    return float(np.exp(np.clip(own - whole + _FEWER_TERMS, -20, np.log(_MOST_ODDS))))

@@ -117,6 +117,8 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
         The training rows' mean exposure, if they had one. The summary and effects assume it.
     exposure_name_ : str or None
         The name of the Series that held it, which is the column that `kriglet predict` looks for.
+    response_name_ : str or None
+        Likewise for the response, whose name `kriglet predict --plot` shows.
     axes_ : Axes
         Which of `encoder_.columns` are the `time`, the `series` and the `coordinates`.
     responses_ : dict
@@ -213,6 +215,10 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
         settings.check(self.get_params(deep=False))
         for learned in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, learned)
+        names = [
+            name if isinstance(name := getattr(e, "name", None), str) else None
+            for e in (exposure, y)
+        ]
         if several.has_several(y):
             per_row = {"groups": groups, "noise_sd": noise_sd, "censoring": censoring}
             models = several.fit_each(self, X, y, per_row | {"exposure": exposure})
@@ -227,8 +233,7 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
             self.responses_, self.guides_ = {}, {}
         exposures = responses.exposures(1.0 if exposure is None else exposure, len(as_frame(X)[0]))
         self.exposure_ = None if exposure is None else float(exposures.mean())
-        name = getattr(exposure, "name", None)
-        self.exposure_name_ = name if isinstance(name, str) else None
+        self.exposure_name_, self.response_name_ = names
         if not self.responses_:
             data = self._observations(matrix, y, noise_sd, censoring, exposure)
             sites, holdout = sites_and_holdout(matrix, check_groups(groups, len(y)))

@@ -63,7 +63,7 @@ class Outlook:
         """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
 
         The first coordinate changes fastest. Any time is the latest, and other inputs are at their
-        medians or commonest levels. Longitudes go on past 180 where the data crosses that line.
+        medians or commonest levels. Longitudes are written as the data writes them.
         """
         check_is_fitted(self)
         check_count("size", size, 2)
@@ -77,6 +77,8 @@ class Outlook:
         counts = 1 + np.maximum(np.round((size - 1) * sides / sides.max()), 1)
         _check_size(counts.prod())
         lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
+        if axes.is_spherical:
+            lines[0] -= 360 * (lines[0] > (360 if x.max() > 180 else 180))
         typical = [
             common_levels(values, 1)[0] if is_category else np.nanmedian(values)
             for values, is_category in zip(matrix.T, self.encoder_.is_category, strict=True)

@@ -16,7 +16,8 @@ from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample
 METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
 # Stand-ins get rounds until they settle, within this many rows times rounds.
 _STAND_IN_WORK = 50_000
-_SWEEPS = 3
+# Sweeps follow each round, as many as this many rows allow.
+_SWEEPS, _SWEPT_ROWS = 3, 10_000
 _MOST_ROUNDS = 40
 # A sketch only has to get the hyperparameters, and so the metric, about right.
 _ROUGH_TOLERANCE = 4.0
@@ -75,6 +76,7 @@ def climb(fit: Fit, plan: Plan, rounds: int | None = None, revise: bool = True) 
     """
     sweeps = _SWEEPS if revise and len(fit.family.sites.stand_ins) else 0
     fit = fit.revised(sweeps)
+    sweeps = min(sweeps, max(_SWEPT_ROWS // len(fit.family.X), 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
     if is_sketched and (sketched := _sketched(fit, plan)):

@@ -94,6 +94,7 @@ def _gaussian_process(*, kernel: Any, noise: Any, **kept: Any) -> Draft:
         "bounds": None,
         "exposure_": None,
         "exposure_name_": None,
+        "response_name_": None,
         **dict.fromkeys(("time", "series", "coordinates"), "auto"),
         "holidays": None,
         "responses_": {},

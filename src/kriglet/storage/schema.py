@@ -188,6 +188,7 @@ SCHEMA = Schema(
                time=COLUMNS, series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
                responses_=_MODELS, guides_=_MODELS, axes_=Ref("Axes"),
                exposure_=optional(NUMBER), exposure_name_=optional(TEXT),
+               response_name_=optional(TEXT),
                model_=optional(Ref("predictor")), kernel_=optional(Ref("kernel")),
                noise_=optional(NUMBER), tuning_=optional(Ref("Tuning")),
                log_likelihood_=optional(NUMBER),

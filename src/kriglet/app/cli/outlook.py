@@ -37,10 +37,6 @@ def made_rows(model: Any, ahead: int | None, grid: int | None, exposure: str | N
     if grid and not axes.coordinates:
         raise ValueError("the model has no map; fit it with --coordinates COL,COL")
     table = model.future(ahead) if ahead else model.grid(grid)
-    if grid and axes.is_spherical:  # past the date line, write longitudes as the data does
-        name = first.encoder_.columns[axes.coordinates[0]].name
-        highest = 360 if (first.model_.data.matrix[:, axes.coordinates[0]] > 180).any() else 180
-        table[name] -= 360 * (table[name] > highest)
     if exposure:
         table[exposure] = model.exposure_
     return MadeRows(table, is_future=bool(ahead))
@@ -49,10 +45,11 @@ def made_rows(model: Any, ahead: int | None, grid: int | None, exposure: str | N
 def write_plot(model: Any, ahead: int | None, grid: int | None, path: Path) -> None:
     from kriglet import plots
 
+    response = model.response_name_ or "response"
     if ahead:
-        figure = plots.forecast(model, ahead)
+        figure = plots.forecast(model, ahead, response=response)
     else:
-        figure = plots.map(model, min(grid or _FINEST_MAP, _FINEST_MAP))
+        figure = plots.map(model, min(grid or _FINEST_MAP, _FINEST_MAP), response)
     with atomic_write(path) as stream, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(stream, format=path.suffix[1:].lower(), dpi=150)

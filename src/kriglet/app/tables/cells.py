@@ -22,6 +22,10 @@ CHUNK_CELLS = 500_000
 _MOST_COMMENTS = 2_000
 
 
+class NoRowsError(ValueError):
+    """A file holds nothing, or only a header."""
+
+
 class Cells:
     """An open table. Its chunks are data frames of text, indexed by line number.
 
@@ -40,7 +44,7 @@ class Cells:
             filled = (row for row in source.rows if not is_blank(row[1]))
             sample = _sample(filled)
             if not sample:
-                raise ValueError("the file is empty")
+                raise NoRowsError("the file is empty")
             heading = find_heading(sample, expected, options.header, source.delimiter == " ")
             self._rows = chain(sample[heading.start :], filled)
         else:
@@ -64,7 +68,7 @@ class Cells:
         data = filter(self._is_kept, self._rows)
         rows = list(islice(data, size))
         if not rows:
-            raise ValueError("the table has a header, but no rows")
+            raise NoRowsError("the table has a header, but no rows")
         while rows:
             following = list(islice(data, size))
             if len(following) < SAMPLE_ROWS:
@@ -177,7 +181,8 @@ def open_cells(
         with open_source(path, options, expected, streamed) as source:
             yield Cells(source, options, expected)
     except ValueError as error:
-        raise ValueError(f"{display_name(path)}: {error}") from error
+        kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
+        raise kind(f"{display_name(path)}: {error}") from error
 
 
 def display_name(path: PathLike) -> str:

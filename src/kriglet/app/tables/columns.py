@@ -20,6 +20,9 @@ from kriglet.encoding.text.labels import BLANK, loose, match_labels, tidy
 from kriglet.encoding.text.numbers import code_values
 from kriglet.runtime.arrays import Floats
 
+# Spelled just so, it is a label and no way to say "not available".
+_SODIUM = "Na"
+
 
 class ColumnReader(CellReader):
     """Reads the columns of one file, those of `trained` as the training table's were read."""
@@ -58,7 +61,8 @@ class ColumnReader(CellReader):
                 self._note_doubts(cells[name], values[name])
         for name in kinds.keys() - values.keys():
             levels = self._levels.get(name, ())
-            text = self.filled(cells[name], NO_VALUE - set(map(loose, levels)) | {BLANK})
+            labels = {*map(loose, levels), *["na"] * cells[name].eq(_SODIUM).any()}
+            text = self.filled(cells[name], NO_VALUE - labels | {BLANK})
             values[name] = spelled_as(levels, text).reindex(cells.index)
         return pd.DataFrame({name: values[name] for name in kinds}, index=cells.index)
 

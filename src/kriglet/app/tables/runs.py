@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from kriglet.app.tables.cells import Cells, open_cells
+from kriglet.app.tables.cells import Cells, NoRowsError, open_cells
 from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.names import counted, find_name, name_key
 from kriglet.app.tables.options import ReadOptions
@@ -28,10 +28,8 @@ class Sheet:
         try:
             with open_cells(path, options, expected) as cells:
                 return cls(_rows_if_any(cells), ColumnReader(cells, options), cells.notes)
-        except ValueError as error:
-            if not str(error).endswith("the file is empty"):
-                raise
-        return cls()
+        except NoRowsError:
+            return cls()
 
     @property
     def names(self) -> list[str]:
@@ -75,7 +73,5 @@ class Sheet:
 def _rows_if_any(cells: Cells) -> pd.DataFrame:
     try:
         return cells.whole()
-    except ValueError as error:
-        if not str(error).endswith("but no rows"):
-            raise
-    return pd.DataFrame(columns=cells.names)
+    except NoRowsError:
+        return pd.DataFrame(columns=cells.names)

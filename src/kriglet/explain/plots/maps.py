@@ -97,7 +97,8 @@ def _names(model: Any) -> list[str]:
 
 
 def _lines(model: Any, grid: pd.DataFrame) -> list[Floats]:
-    return [np.unique(grid[name]) for name in _names(model)]
+    x, y = (grid[name].unique() for name in _names(model))
+    return [np.unwrap(x, period=360) if model.axes_.is_spherical and x[-1] < x[0] else x, y]
 
 
 def _stretch(model: Any, latitudes: Floats) -> float:
