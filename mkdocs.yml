@@ -27,22 +27,30 @@ plugins:
             separate_signature: true
 nav:
   - Start: index.md
-  - Guide:
+  - Jobs:
+      - Price houses: tutorials/prices.md
+      - Find the best conditions: tutorials/experiments.md
+      - Stand in for a simulator: tutorials/simulator.md
+      - Forecast sales: tutorials/forecast.md
+      - Map a pollutant: tutorials/map.md
+      - A spreadsheet to a report: tutorials/spreadsheet.md
+  - Reference:
       - The library: guide.md
-      - Kernels: kernels.md
       - The command line: command-line.md
       - Files: files.md
       - Model files: model-files.md
       - Clusters: cluster.md
-      - From scikit-learn: from-scikit-learn.md
       - Limits and troubleshooting: troubleshooting.md
-  - Tutorials:
-      - A spreadsheet to a report: tutorials/spreadsheet.md
+  - Your own model:
+      - Kernels: kernels.md
       - A kernel for trend and season: tutorials/trend-and-season.md
       - Choosing a tuning: tutorials/choosing-a-tuning.md
+      - From scikit-learn: from-scikit-learn.md
   - Methods:
-      - Gaussian processes: methods/gaussian-process.md
       - The default model: methods/default-model.md
+      - Time and place: methods/time-and-place.md
+      - Suggesting experiments: methods/suggesting.md
+      - Gaussian processes: methods/gaussian-process.md
       - Ridge plus neighbours: methods/ridge-neighbors.md
       - The two studies: studies.md
   - API: api.md

@@ -1,11 +1,11 @@
-"""Draw the pictures of the tutorials on forecasts and maps, which the tutorials' own code saves."""
+"""Draw the pictures that the tutorials' own code saves."""
 
 import contextlib
 import re
 from pathlib import Path
 
 images = Path(__file__).resolve().parent
-for name in ("forecast.md", "map.md"):
+for name in ("forecast.md", "map.md", "simulator.md"):
     page, names = (images.parent / "tutorials" / name).read_text(encoding="utf-8"), {}
     with contextlib.chdir(images):
         for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):

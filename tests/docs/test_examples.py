@@ -32,8 +32,18 @@ def test_guide(run):
 def test_kernels(run):
     names = run("kernels.md")
     truth = np.sin(names["X"][:, 0]) + 0.3 * names["X"][:, 1]
+    np.testing.assert_allclose(*(names[each].predict(names["X"]) for each in ("frozen", "tuned")))
     for model in ("model", "own", "walk"):
         assert np.std(names[model].predict(names["X"]) - truth) < 0.11
+
+
+def test_simulator(run):
+    names = run("tutorials/simulator.md")
+    assert names["improved"] < names["error"] < 1 and names["covered"] >= 0.9
+    assert names["truth"].min() > 10 and names["truth"].max() < 150
+    shares = names["shares"].loc[["speed", "drag"]]
+    assert shares.first_order.min() > names["shares"].first_order["angle"]
+    assert (shares.total > shares.first_order + 0.02).all()
 
 
 def test_moving_from_scikit_learn(run):

@@ -1,6 +1,6 @@
 """The default model, from a task to its trained form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +28,8 @@ from kriglet.runtime.arrays import Bools, Ints
 # With fewer zeros or fewer positive rows than this, a model of each has too little to go on.
 _FEWEST_OF_A_PART = 15
 _PANEL_SWEEPS = 4
+# Members that are not processes. Each is offered the first trial, and may decline with None.
+_OTHER_MEMBERS: tuple[Callable[[Trial], Member | None], ...] = (trees_for,)
 
 
 def train_default(task: Task) -> Trained:
@@ -54,8 +56,7 @@ def _in_full(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model,
     left_out[pilot_rows(task)] = pilot.left_out
     first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit)
     first = first.screened() if left_out.any() else _screened_if_better(first)
-    trees = trees_for(first)
-    others = [trees] if trees else []
+    others = [member for offer in _OTHER_MEMBERS if (member := offer(first))]
     fits, tuned = zip((first.fit, first.member), *siblings(first, recipes, others), strict=True)
     if task.plan.method != "likelihood":
         fits = tuple(tune(fit, replace(task.plan, starts=1)) for fit in fits)

@@ -43,7 +43,10 @@ def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
 
 def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> GaussianProcess:
     """One model for all of a file's responses."""
-    data, y = side_by_side(tables) if len(tables) > 1 else (tables[0], tables[0].y)
+    data = tables[0]
+    y: Any = pd.Series(data.y, name=data.reading.roles.target)
+    if len(tables) > 1:
+        data, y = side_by_side(tables)
     with _in_the_commands_terms(tables):
         return _unfitted(data, settings).fit(data.X, y, **_per_row(data))
 

@@ -61,7 +61,10 @@ class ColumnReader(CellReader):
                 self._note_doubts(cells[name], values[name])
         for name in kinds.keys() - values.keys():
             levels = self._levels.get(name, ())
-            labels = {*map(loose, levels), *["na"] * cells[name].eq(_SODIUM).any()}
+            labels = {
+                *map(loose, levels),
+                *map(loose, cells[name][cells[name].isin([_SODIUM])][:1]),
+            }
             text = self.filled(cells[name], NO_VALUE - labels | {BLANK})
             values[name] = spelled_as(levels, text).reindex(cells.index)
         return pd.DataFrame({name: values[name] for name in kinds}, index=cells.index)

@@ -20,14 +20,14 @@ class Ramp:
     @classmethod
     def standardizing(cls, values: Floats) -> "Ramp":
         knots = np.unique([values.min(), values.max()])
-        return cls(knots, knots)._standardized(values)
+        return cls(knots, knots).standardized(values)
 
     @classmethod
     def ranking(cls, values: Floats) -> "Ramp":
         ordered = np.sort(values)
         knots = np.unique(ordered[np.linspace(0, len(values) - 1, _KNOTS).round().astype(int)])
         ranks = np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")
-        return cls(knots, ranks.astype(float))._standardized(values)
+        return cls(knots, ranks.astype(float)).standardized(values)
 
     @property
     def varies(self) -> bool:
@@ -45,7 +45,7 @@ class Ramp:
         beyond = values - np.minimum(np.maximum(values, self.knots[0]), self.knots[-1])
         return np.interp(values, self.knots, self.heights) + self.slope * beyond
 
-    def _standardized(self, values: Floats) -> "Ramp":
+    def standardized(self, values: Floats) -> "Ramp":
         mapped = self(values)
         return Ramp(self.knots, (self.heights - mapped.mean()) / (mapped.std() or 1.0))
 
