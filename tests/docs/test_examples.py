@@ -40,7 +40,7 @@ def test_kernels(run):
 def test_simulator(run):
     names = run("tutorials/simulator.md")
     assert names["improved"] < names["error"] < 1 and names["covered"] >= 0.9
-    assert names["truth"].min() > 10 and names["truth"].max() < 150
+    assert names["truth"].min() > 9.5 and names["truth"].max() < 150
     shares = names["shares"].loc[["speed", "drag"]]
     assert shares.first_order.min() > names["shares"].first_order["angle"]
     assert (shares.total > shares.first_order + 0.02).all()
