@@ -36,9 +36,9 @@ def errors_beyond(
             ahead = _duration(each.extent * steps.step) if is_date else f"{each.extent:.0f} steps"
             where = f"in forecasts up to {ahead} ahead"
         else:
-            unit = " km" * steps.axes.is_spherical
+            unit = "km" if steps.axes.is_spherical else "units"
             distance = float(f"{(each.extent + 1) * steps.step:.2g}")
-            where = f"in gaps up to {distance:,.10g}{unit} from the data"
+            where = f"in gaps up to {distance:,.10g} {unit} from the data"
         yield where, float(np.sqrt(max(squared + added, 0)))
 
 
@@ -62,8 +62,10 @@ def calendar_in_words(member: ProcessMember | PanelMember, names: list[str]) -> 
         return
     rows = member.data.matrix[spread_sample(len(member.data), 500)]
     noise = np.sqrt(member.moments(rows).noise.mean())
+    # Counts and yeses have no latent noise, so a wave must stand clear of its own error.
+    standard_error = np.sqrt(2 * np.median(member.sites.slack) / len(member.sites.rows))
     for position, cycle in view.placed(Cycle, inputs).items():
-        if _size(member, position) > max(noise / 3, 0.05 * (not noise)):
+        if _size(member, position) > max(noise / 3, 2 * standard_error, 0.05 * (not noise)):
             name = f"{PERIODS[cycle.period]} cycle" if cycle.period in PERIODS else "cycle"
             yield f"{names[cycle.column]!r} shows a {name}."
     for each in view.placed(Occasions, inputs).values():

@@ -18,6 +18,7 @@ from kriglet.model.model import Model
 from kriglet.model.panel import PanelMember
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
+from kriglet.runtime.rows import label_rows
 
 _KINDS = {
     "real": "a real number",
@@ -43,10 +44,17 @@ def choices(model: Predictor, encoder: TableEncoder) -> Iterator[str]:
         yield f"{np.sum(data.side != 0):,} responses are censored: known only to pass a limit."
     if data.known_sd.any():
         yield "The given measurement errors are added to the learned noise."
-    if repeats := len(data) - len(np.unique(data.sites)):
-        yield f"{repeats:,} rows repeat the inputs of another, and are held out with it."
+    yield from _repeats(model)
     for name, reason in encoder.left_out.items():
         yield f"Column {name!r} is left out: it is {reason}."
+
+
+def _repeats(model: Predictor) -> Iterator[str]:
+    settings = label_rows(model.data.matrix)
+    if repeats := len(settings) - settings.max() - 1:
+        are_together = label_rows(np.c_[settings, model.holdout.labels]).max() == settings.max()
+        held = ", and are held out with it" if are_together else ""
+        yield f"{repeats:,} rows repeat the inputs of another{held}."
 
 
 def _response(model: Predictor) -> Iterator[str]:
@@ -54,7 +62,9 @@ def _response(model: Predictor) -> Iterator[str]:
     (low, high), curve = likelihood.bounds, likelihood.transform
     is_implied = model.kind == "binary" or (low in (0, -np.inf) and high == np.inf)
     within = "" if is_implied else f", between {low:g} and {high:g}"
-    yield f"The response is taken to be {_KINDS[model.kind]}{within}."
+    is_rounded = model.kind == "count" and isinstance(likelihood, Measured)
+    kind = "a count or a rounded measurement" if is_rounded else _KINDS[model.kind]
+    yield f"The response is taken to be {kind}{within}."
     if len(model.parts) > 1:
         yield "Whether it is above zero and how large it then is are modelled separately."
     if np.ptp(model.data.exposure):

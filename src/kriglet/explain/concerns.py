@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from kriglet.explain.numerals import shown
 from kriglet.explain.residuals import LEVEL
 from kriglet.model.predictor import Predictor
 
@@ -68,9 +69,10 @@ def extremes(model: Predictor) -> Iterator[Concern]:
     effect = f"The model has dropped {them}."
     if strays.chance:
         way = "raises" if strays.lift > 0 else "lowers"
+        size = shown(float(abs(strays.lift)), digits=3)
         effect = (
             f"Counting {them} leaves the curve and the median alone, but {way} the predicted mean "
-            f"by {abs(strays.lift):.3g}. If that is wrong, correct {them}, or drop {them} with "
+            f"by {size}. If that is wrong, correct {them}, or drop {them} with "
             'outliers="drop" (--drop-outliers).'
         )
     yield Concern(f"{found} {effect}", tuple(strays.rows.tolist()))

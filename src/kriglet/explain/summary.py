@@ -11,6 +11,7 @@ from kriglet.explain.beyond import errors_beyond
 from kriglet.explain.choices import choices
 from kriglet.explain.concerns import Concern, concerns
 from kriglet.explain.effects import importances
+from kriglet.explain.numerals import shown
 from kriglet.explain.residuals import (
     LEVEL,
     families,
@@ -97,8 +98,9 @@ class Summary:
         lines = [
             f"Gaussian process on {self.rows:,} rows",
             "",
-            f"Held-out RMSE    {self.rmse_between:.4g}" + " between the data" * bool(self.beyond),
-            *(f"                 {rmse:.4g} {where}" for where, rmse in self.beyond),
+            f"Held-out RMSE    {_figure(self.rmse_between)}"
+            + " between the data" * bool(self.beyond),
+            *(f"                 {_figure(rmse)} {where}" for where, rmse in self.beyond),
             f"Held-out NLL     {self.nll:.4g}",
         ]
         if self.response != "binary":
@@ -107,14 +109,12 @@ class Summary:
             lines += [
                 f"{LEVEL:.0%} intervals    hold {self.coverage:.1%} of held-out rows"
                 + ", counting those at an end in part" * bool(at_ends),
-                f"Noise sd         {self.noise_sd:.4g}",
+                f"Noise sd         {_figure(self.noise_sd)}",
             ]
         lines.append("")
-        shown = self.inputs.head(_SHOWN_INPUTS)
-        shown = shown.assign(
-            input=[name if name.isprintable() else repr(name) for name in shown.input]
-        )
-        lines.append(shown.to_string(index=False, na_rep="", float_format="{:.4g}".format))
+        top = self.inputs.head(_SHOWN_INPUTS)
+        top = top.assign(input=[name if name.isprintable() else repr(name) for name in top.input])
+        lines.append(top.to_string(index=False, na_rep="", float_format=_figure))
         if len(self.inputs) > _SHOWN_INPUTS:
             lines.append(f"… and {len(self.inputs) - _SHOWN_INPUTS} inputs that matter less")
         for title, sentences in (("Chosen", self.choices), ("Take care", self.warnings)):
@@ -140,7 +140,7 @@ def summarize(model: Predictor, encoder: TableEncoder, tuning: Tuning) -> Summar
         if family_rmse > 1.1 * rmse:
             sentence = (
                 f"Many rows differ only in {family_column!r}. On rows that are new in the other "
-                f"columns, the held-out RMSE is {family_rmse:.4g}, not {rmse:.4g}."
+                f"columns, the held-out RMSE is {_figure(family_rmse)}, not {_figure(rmse)}."
             )
             found.append(Concern(sentence))
     beyond = list(errors_beyond(model, encoder, rmse))
@@ -163,6 +163,10 @@ def summarize(model: Predictor, encoder: TableEncoder, tuning: Tuning) -> Summar
         choices=list(choices(model, encoder)),
         concerns=found,
     )
+
+
+def _figure(value: float) -> str:
+    return shown(float(value), digits=4)
 
 
 def _noise_sd(model: Predictor) -> float:
