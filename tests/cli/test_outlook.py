@@ -40,6 +40,12 @@ def test_forecast_of_a_panel(kriglet, shops):
     assert "fit it with --coordinates" in kriglet("predict model --grid 5", 1).err
 
 
+def test_rows_without_their_date_get_advice(kriglet, shops):
+    kriglet("fit shops.csv -t sales -o model --model least-squares")
+    pd.read_csv("shops.csv").drop(columns="month").to_csv("new.csv", index=False)
+    assert "or fit again with --drop 'month'" in kriglet("predict model new.csv", 1).err
+
+
 def test_naive_forecast_finds_the_series_that_is_plain_to_see(kriglet, shops):
     line = "compare shops.csv -t sales --time month --models seasonal-naive --json"
     named, found, ignored = (
@@ -65,7 +71,9 @@ def test_grid_across_the_date_line_keeps_the_datas_longitudes(kriglet):
     table = pd.DataFrame({"lon": (east + 180) % 360 - 180, "lat": north, "hours": 2.0})
     table.assign(y=2 * east + rng.normal(0, 0.1, 50)).to_csv("sea.csv", index=False)
     kriglet("fit sea.csv -t y --coordinates lat,lon --exposure hours -o model")
-    rows = table_of(kriglet("predict model --grid 8 --plot map.svg"))
+    drawn = kriglet("predict model --grid 8 --plot map.svg")
+    assert not drawn.out and "add -o FILE" in drawn.err
+    rows = table_of(kriglet("predict model --grid 8 --plot map.svg -o -"))
     assert rows.lon.abs().between(170, 180).all()
     np.testing.assert_allclose(rows.prediction, rows.hours * (rows.lon % 360), atol=3)
     assert "<svg" in Path("map.svg").read_text()

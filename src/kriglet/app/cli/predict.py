@@ -83,6 +83,8 @@ def predict(
         raise typer.BadParameter("it needs --total", param_hint="--by")
     by_row = {"--explain": explain, "--quantile": levels, "--exceed": exceed, "--reasons": reasons}
     _refuse(by_row if total else {}, "it cannot be combined with --total, which writes no rows")
+    # A grid's thousands of rows would bury the terminal of one who asked only for its picture.
+    is_only_drawn = grid and plot and not (output or total or any(by_row.values()))
     if output in (Path("-"), Path("/dev/stdout")):
         output = None
     inputs: list[Path | str] = [model, *filter(None, [table])]
@@ -119,11 +121,13 @@ def predict(
     with connected(scheduler), opened as rows:
         if plot:
             write_plot(fitted, ahead, grid, plot)
-        if total:
+        if is_only_drawn:
+            notes = ["For the grid's rows too, add -o FILE, or -o - to print them."]
+        elif total:
             notes = write_totals(fitted, request, by, rows, output)
         else:
             notes = write_predictions(fitted, request, rows, output)
-    tell_all("note", notes + [f"Wrote the plot to {plot}"] * bool(plot))
+    tell_all("note", [f"Wrote the plot to {plot}"] * bool(plot) + notes)
 
 
 def _refuse(given: Mapping[str, object], reason: str) -> None:

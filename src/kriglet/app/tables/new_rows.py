@@ -1,7 +1,7 @@
 """A table's rows, read as a fitted model's training table was."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,7 +32,7 @@ class NewRows:
         self.files = [path]
         self.names, self.header, self.notes = cells.names, cells.header, cells.notes
         self._cells, self._kinds = cells, {column.name: column.kind for column in columns}
-        self._sources = _sources(cells, model.encoder_, list(self._kinds))
+        self._sources = _sources(cells, model.encoder_, self._kinds)
         self._reader = ColumnReader(cells, options, columns)
 
     @property
@@ -87,11 +87,18 @@ def _columns(model: Any, request: Request) -> list[Column]:
     return list(columns.values())
 
 
-def _sources(cells: Cells, encoder: TableEncoder, names: list[str]) -> list[str]:
+def _sources(cells: Cells, encoder: TableEncoder, kinds: Mapping[str, str]) -> list[str]:
     """The file's name for each of the model's. A model fitted on an array goes by position."""
     placed = {}
     if not encoder.by_name and len(cells.names) == len(encoder.names):
         placed = dict(zip(encoder.names, cells.names, strict=True))
     return [
-        placed.get(name) or find_name(name, cells.names, "the model needs it") for name in names
+        placed.get(name) or find_name(name, cells.names, _need(name, kind))
+        for name, kind in kinds.items()
     ]
+
+
+def _need(name: str, kind: str) -> str:
+    """What has not happened yet, such as a sale, often comes without its date."""
+    advice = f": add the date to predict for, or fit again with --drop {name!r}"
+    return "the model needs it" + advice * (kind == "date")
