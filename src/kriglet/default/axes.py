@@ -54,9 +54,18 @@ def find_axes(
     return axes
 
 
+def varying(axes: Axes, matrix: Floats) -> Axes:
+    """Those that still tell apart the rows of `matrix`, which is a part of their table."""
+    if axes.time is not None and _distinct(matrix, [axes.time]) < 2:
+        axes = replace(axes, time=None, series=None)
+    if axes.coordinates and _distinct(matrix, list(axes.coordinates)) < 2:
+        axes = replace(axes, coordinates=(), is_spherical=False)
+    return axes
+
+
 def _plain_series(encoder: TableEncoder, matrix: Floats, time: int) -> int | None:
     """The category with the fewest levels within which times do not repeat, if they do without."""
-    rows = len(matrix)
+    rows = np.sum(~np.isnan(matrix[:, time]))
     if _distinct(matrix, [time]) > 0.75 * rows:
         return None
     codes = sorted(

@@ -8,6 +8,7 @@ import numpy as np
 from kriglet.default import effort, extremes, members, noise, response
 from kriglet.default.allowance import with_allowance
 from kriglet.default.assembly import assemble
+from kriglet.default.axes import varying
 from kriglet.default.beyond import beyond
 from kriglet.default.means import steadied
 from kriglet.default.panel import Panel, scale_for
@@ -133,4 +134,5 @@ def _chance_task(task: Task) -> Task:
 
 def _size_task(task: Task) -> Task:
     wishes = replace(task.wishes, response="amount", bounds=None)
-    return replace(task.take(_positive(task)), wishes=wishes)
+    sizes = task.take(_positive(task))
+    return replace(sizes, wishes=wishes, axes=varying(task.axes, sizes.data.matrix))

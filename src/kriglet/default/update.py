@@ -33,6 +33,8 @@ _MOST_NEW_LEVELS = 50
 def can_take(model: Predictor, new: Observations) -> bool:
     """Whether the new responses are possible under the kind and the scale that were chosen."""
     likelihood, y = model.parts[-1].likelihood, new.rate
+    if not np.ptp(model.data.y) and np.any(new.y != model.data.y[0]):
+        return False  # a response that never varied has no scale yet
     if isinstance(model, TwoPart):
         y = y[y != 0]
     (low, high), is_whole = likelihood.bounds, np.all(new.y == np.round(new.y))

@@ -63,6 +63,8 @@ def views(task: Task) -> dict[str, View]:
 def _features(task: Task) -> Iterator[Feature]:
     for position, column in enumerate(task.encoder.columns):
         values = task.data.matrix[:, position]
+        if np.isnan(values).all():  # as it may be in a part of the table
+            continue
         if (value := float(np.nanmin(values))) == np.nanmax(values):
             size = {"number": abs(value) or 1.0, "date": YEAR, "category": 1.0}[column.kind]
             yield Departure(position, value, _LARGE_CHANGE * size)

@@ -67,7 +67,7 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
         With a kernel: the prior mean, either the training responses' mean or zero.
     tuning : {"likelihood", "cv", "posterior", "prior_sampling", "fixed"}
         How the hyperparameters are set. A `Param` with a prior adds that prior's log density to
-        the objective of `"likelihood"` and `"cv"`.
+        the objective of `"likelihood"` and `"cv"`. Many series are always tuned by likelihood.
     n_starts : int, optional
         Starts of the optimiser: five for a kernel of yours on up to 1,000 rows, otherwise one.
     n_draws : int
@@ -201,8 +201,8 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
         y : one number a row, or Yes or No; or a column for each of several responses
             Of several, any may be blank in any row. Each gets a model under the same arguments. One
             that was measured more often becomes an input to the others, if held-out rows gain by
-            it. Arrays that `predict` and its kin return then have a column for each response, and
-            other answers come in a dictionary by name.
+            it and the table has no `time`. Arrays that `predict` and its kin return then have a
+            column for each response, and other answers come in a dictionary by name.
         groups : one label a row, optional
             Rows that belong together, which are held out together when error bars are set.
         noise_sd : number or one a row, optional

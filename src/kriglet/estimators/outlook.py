@@ -18,7 +18,7 @@ from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, rows_by_label
 
 MOST_ROWS = 25_000_000
-_DAYS_A_MONTH = 30.436875
+_DAYS_A_MONTH, _SECONDS_A_DAY = 30.436875, 86_400
 
 
 class Outlook:
@@ -46,16 +46,14 @@ class Outlook:
         column, step = self.encoder_.columns[axes.time], axes.step(matrix)
         constants = [np.where(np.ptp(own, axis=0) == 0, own[0], np.nan) for own in series]
         table = self._decoded(np.repeat(constants, periods, axis=0))
+        ends = np.array([own[:, axes.time].max() for own in series])
         if column.kind == "date":
             offset = _offset(column.decode(np.unique(matrix[:, axes.time])), step)
-            lasts = column.decode(np.array([own[:, axes.time].max() for own in series]))
-            zone = column.notation.zone if step < 1 else ""  # hours pass evenly, whatever clocks do
-            lasts = lasts.tz_localize(zone, ambiguous=True) if zone else lasts
+            lasts = _moments(column, ends, step)
             ahead = {t: pd.date_range(t + offset, periods=periods, freq=offset) for t in set(lasts)}
             table[column.name] = ahead[lasts[0]].append([ahead[last] for last in lasts[1:]])
         else:
-            ends = np.array([[own[:, axes.time].max()] for own in series])
-            table[column.name] = np.ravel(ends + step * np.arange(1, periods + 1))
+            table[column.name] = np.ravel(ends[:, None] + step * np.arange(1, periods + 1))
         return table
 
     @each_response(the_largest)
@@ -93,10 +91,9 @@ class Outlook:
         """A table fitted as an array is read by position, and so needs its idle columns too."""
         encoder = self.encoder_
         cells = {c.name: _cells(c, v) for c, v in zip(encoder.columns, matrix.T, strict=True)}
-        table = pd.DataFrame(cells).reindex(
-            columns=list(cells if encoder.by_name else encoder.names)
-        )
-        return table.drop(columns=list(self.guides_), errors="ignore")
+        if encoder.by_name:
+            return pd.DataFrame(cells).drop(columns=list(self.guides_), errors="ignore")
+        return pd.DataFrame(cells).reindex(columns=encoder.names[: -len(self.guides_) or None])
 
 
 def _cells(column: Column, values: Floats) -> Any:
@@ -104,6 +101,20 @@ def _cells(column: Column, values: Floats) -> Any:
         return column.decode(values)
     is_known = values < len(column.levels)
     return pd.Series(column.decode(np.where(is_known, values, 0))).where(is_known)
+
+
+def _moments(column: Column, days: Floats, step: float) -> pd.DatetimeIndex:
+    """Dates go on by the calendar, but hours pass evenly, whatever a zone's clocks do."""
+    if step >= 1:
+        return column.decode(days)
+    unit, count = ("ms", 1000) if _is_split_second(step) else ("s", 1)
+    moments = pd.to_datetime(np.round(days * _SECONDS_A_DAY * count).astype(np.int64), unit=unit)
+    zone = column.notation.zone
+    return moments.tz_localize("UTC").tz_convert(zone) if zone else moments
+
+
+def _is_split_second(step: float) -> bool:
+    return step * _SECONDS_A_DAY < 0.999
 
 
 def _offset(moments: pd.DatetimeIndex, step: float) -> offsets.BaseOffset:
@@ -116,7 +127,10 @@ def _offset(moments: pd.DatetimeIndex, step: float) -> offsets.BaseOffset:
         return offsets.BDay()
     if step >= 1:
         return offsets.DateOffset(days=round(step))
-    return to_offset(pd.Timedelta(seconds=max(round(step * 86_400), 1)))
+    seconds = step * _SECONDS_A_DAY
+    if _is_split_second(step):
+        return offsets.Milli(max(round(1000 * seconds), 1))
+    return to_offset(pd.Timedelta(seconds=round(seconds)))
 
 
 def _arc(longitudes: Floats) -> tuple[float, float]:

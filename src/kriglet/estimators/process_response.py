@@ -87,6 +87,8 @@ def _check_combination(data: Observations, wishes: Wishes) -> None:
         measures = {"noise_sd": data.known_sd.any(), "noise=0": wishes.is_noise_free}
         for name in (name for name, is_given in measures.items() if is_given):
             raise ValueError(f"{name} describes a measurement, not response={kind!r}")
+    if wishes.has_exposure and kind == "amount" and not data.y.any():
+        raise ValueError("an amount that grows with exposure needs at least one positive response")
     if wishes.bounds and kind == "binary":
         raise ValueError("a binary response takes no bounds")
     if wishes.has_exposure and (wishes.bounds or kind == "proportion"):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from kriglet.default.guides import guides_for
 from kriglet.default.trials import beats
 from kriglet.encoding.encoder import as_frame
 from kriglet.runtime.arrays import Ints
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Combine = Callable[[dict[str, Any]], Any]
-
-# A response can guide another if it was measured so many times as often.
-_MORE_OFTEN = 1.2
-_MOST_GUIDES = 3
 
 
 def each_response(combine: Combine = dict) -> Callable[[Method], Method]:
@@ -82,12 +79,10 @@ def fit_each(
             raise ValueError(f"response {name!r} has {len(rows)} values, and a fit needs two")
         own, options = take(X, rows), options_for(per_row, rows)
         best = clone(template).fit(own, y, **options)
-        ahead = [each for each in models if len(responses[each][0]) >= _MORE_OFTEN * len(rows)]
+        ahead = guides_for(len(rows), best.axes_, {e: len(responses[e][0]) for e in models})
         if ahead and template.kernel is None:
-            guides = {f"{each} (predicted)": models[each] for each in ahead[:_MOST_GUIDES]}
-            guesses = [
-                _held_out(models[e], responses[e][0], own, rows) for e in ahead[:_MOST_GUIDES]
-            ]
+            guides = {f"{each} (predicted)": models[each] for each in ahead}
+            guesses = [_held_out(models[e], responses[e][0], own, rows) for e in ahead]
             guided = clone(template).fit(
                 beside(own, dict(zip(guides, guesses, strict=True))), y, **options
             )

@@ -123,7 +123,7 @@ def _climbed(fit: Fit, objective: MarginalLikelihood, plan: Plan) -> Fit:
 def _drift(before: Fit, after: Fit) -> float:
     """How far a round moved the stand-ins, in sds of all targets."""
     old, new = before.family.sites, after.family.sites
-    if old is new:
+    if old is new or not np.ptp(new.targets):
         return 0.0
     weights = 1 / (new.slack + new.targets.var())[new.stand_ins]
     moves = abs(new.targets - old.targets)[new.stand_ins]
