@@ -71,3 +71,9 @@ def test_the_grid_of_an_array_lacks_the_guides():
     model = GaussianProcess(coordinates=(0, 1)).fit(np.vstack([PLACES, PLACES + 1e-3]), both)
     assert model.responses_["y0"].guides_
     assert model.grid(3).shape[1] == 2
+
+
+def test_a_slip_cannot_hide_behind_the_scale_that_it_gives_its_series():
+    with pytest.warns(UserWarning, match="row 30"):
+        model = GaussianProcess().fit(PANEL, np.where(STEPS == 30, 10_000, Y))
+    assert model.predict_distribution(model.future(1)).quantile(0.5).max() < 30

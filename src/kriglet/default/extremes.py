@@ -48,6 +48,10 @@ _MOST_COMPONENTS = 6
 _RELATIVE_WIDTH = 0.25
 
 
+def are_sought(wishes: Wishes, kind: str) -> bool:
+    return not (wishes.outliers == "keep" or wishes.is_noise_free or kind == "binary")
+
+
 def search_of(members: Sequence[Member]) -> Search:
     """The training rows, in the metric that the first process among the members has learned."""
     member = next(each for each in members if isinstance(each, ProcessMember | PanelMember))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from kriglet.default.extremes import FEWEST_ROWS
 from kriglet.default.task import Task
 from kriglet.distributions.transforms import Transform
 from kriglet.gp.fit import Fit, Recipe, Targets
@@ -21,7 +22,7 @@ from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.solvers.split import Split
 from kriglet.gp.tuning.optimize import maximize
 from kriglet.model.panel import Common, PanelMember
-from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
+from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label, spread_sample
 
 # So many series set the prior for the rest.
 _POOLED_SERIES = 12
@@ -32,6 +33,8 @@ _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
 _TOLERANCE = 0.2
 _CLEAR_GAIN = 1.0
+# One row with so many times the variance of all the rest of its series is left out to begin with.
+_OVERWHELMING = 10.0
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,17 @@ class Panel:
         return white[:, :-1], white[:, -1], np.ones(len(white))
 
 
-def scale_for(task: Task, recipe: Recipe, pooled: Likelihood) -> Likelihood:
+def overwhelming(task: Task) -> Bools:
+    """Rows that would set their series' scale and noise alone, and so hide from the search."""
+    y, found = task.data.rate, np.zeros(len(task.data), dtype=bool)
+    for rows in rows_by_label(task.axes.series_of(task.data.matrix)):
+        squares = (y[rows] - np.median(y[rows])) ** 2
+        if len(rows) >= FEWEST_ROWS and np.median(squares) > 0:
+            found[rows] = squares > _OVERWHELMING * (squares.sum() - squares)
+    return found
+
+
+def scale_for(task: Task, recipe: Recipe, pooled: Likelihood, left_out: Bools) -> Likelihood:
     """A curve that suits the `pooled` table may only be evening out the sizes of its series.
 
     They have scales of their own for that, so a log is kept only if most of them clearly gain.
@@ -173,9 +186,8 @@ def scale_for(task: Task, recipe: Recipe, pooled: Likelihood) -> Likelihood:
     if y.min() <= 0:
         return straight
     logged = replace(pooled, transform=replace(curve, power=0.0).standardized(y))
-    nobody = np.zeros(len(y), dtype=bool)
     plain, curved = (
-        Panel.of(task, Targets.of(task.data, each, nobody)).evidence(recipe)
+        Panel.of(task, Targets.of(task.data, each, left_out)).evidence(recipe)
         for each in (straight, logged)
     )
     return logged if np.quantile(curved - plain, 0.25) > _CLEAR_GAIN else straight

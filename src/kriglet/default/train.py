@@ -11,7 +11,7 @@ from kriglet.default.assembly import assemble
 from kriglet.default.axes import varying
 from kriglet.default.beyond import beyond
 from kriglet.default.means import steadied
-from kriglet.default.panel import Panel, scale_for
+from kriglet.default.panel import Panel, overwhelming, scale_for
 from kriglet.default.pilot import choose, pilot_rows
 from kriglet.default.siblings import siblings
 from kriglet.default.task import Task, Trained
@@ -80,11 +80,13 @@ def _as_panel(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model
         tuned = Panel.of(task, whole.targets).members(recipes.variants)
         return assemble(task, [whole], tuned), whole, tuned
 
-    likelihood = scale_for(task, recipes.variants[0], pilot.likelihood)
+    is_screened = extremes.are_sought(task.wishes, pilot.model.kind)
+    suspects = overwhelming(task) & is_screened & pilot.likelihood.has_noise
+    likelihood = scale_for(task, recipes.variants[0], pilot.likelihood, suspects)
     low, high = likelihood.bounds
-    strays = (task.data.rate < low) | (task.data.y > high)
+    strays = suspects | (task.data.rate < low) | (task.data.y > high)
     model, whole, tuned = trained(strays)
-    if task.wishes.outliers != "keep" and model.kind != "binary":
+    if is_screened:
         found = extremes.find_strays(model, extremes.search_of(tuned))
         if np.any(found != strays):
             model, whole, tuned = trained(found)

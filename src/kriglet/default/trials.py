@@ -76,7 +76,7 @@ class Trial:
     def screened(self) -> "Trial":
         """Leave the strays out of the curve and tune again, until the same ones are found twice."""
         trial, data, wishes = self, self.task.data, self.task.wishes
-        has_none = wishes.outliers == "keep" or wishes.is_noise_free or self.model.kind == "binary"
+        has_none = not extremes.are_sought(wishes, self.model.kind)
         for _ in range(0 if has_none or len(data) < extremes.FEWEST_ROWS else _SCREENING_ROUNDS):
             strays = extremes.find_strays(trial.model, extremes.search_of([trial.member]))
             before = trial.left_out

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kriglet.default import effort
-from kriglet.default.extremes import find_strays, search_of, strays_of
+from kriglet.default.extremes import are_sought, find_strays, search_of, strays_of
 from kriglet.default.holdout import sites_and_holdout
 from kriglet.default.task import Wishes
 from kriglet.gp.kernels import Kernel
@@ -80,9 +80,9 @@ def _updated(model: Model, data: Observations, holdout: Holdout, wishes: Wishes)
     errors = abs(model.likelihood.transform.forward(new.rate) - means)
     left_out = np.isin(np.arange(len(data)), model.strays.rows)
     grown = _with_rows(model, data, holdout, left_out, errors, wishes)
-    is_screened = not (model.stack.is_mixture or wishes.is_noise_free or wishes.outliers == "keep")
+    is_screened = are_sought(wishes, model.kind) and not model.stack.is_mixture
     is_surprised = np.any(np.nan_to_num(errors / scales, posinf=0) > _SURPRISE)
-    if is_screened and model.kind != "binary" and (is_surprised or left_out.any()):
+    if is_screened and (is_surprised or left_out.any()):
         # A new row may be a stray, or may bear an old one out.
         search, may_be = search_of(grown.stack.members), left_out.copy()
         may_be[len(model.data) :] = True
