@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 from kernel_zoo import ZOO, rows
 
 from kriglet import LogNormal, Param, kernels
-from kriglet.gp.kernels.space import Space
+from kriglet.gp.kernels.space import ThetaSpace
 
 
 @pytest.mark.parametrize("name", ZOO)
@@ -35,7 +35,7 @@ def test_tied_fixed_and_bounded_hyperparameters():
     shared = Param(2.0, bounds=(1.0, 4.0), prior=LogNormal(0.5, 0.1))
     kernel = kernels.Exponential(amplitude=Param(7.0, fixed=True), length_scale=shared)
     kernel += kernels.Matern(amplitude=3.0, length_scale=shared / 2)
-    space = Space(kernel.slots(rows(10), 1.0))
+    space = ThetaSpace(kernel.slots(rows(10), 1.0))
     np.testing.assert_allclose(np.exp(space.start), [2, 3])
     np.testing.assert_allclose(np.exp([space.lower[0], space.upper[0]]), [1, 4])
     assert space.prior_sd.tolist() == [0.1, np.inf]
@@ -52,7 +52,7 @@ def test_tied_fixed_and_bounded_hyperparameters():
         (lambda: Param(bounds=(2, 1)), "low < high"),
         (lambda: LogNormal(0, 0), "positive sigma"),
         (lambda: kernels.Matern(nu=2), "nu must be"),
-        (lambda: Space(kernels.Matern(length_scale=[1, 2]).slots(rows(5), 1.0)), "needs 3"),
+        (lambda: ThetaSpace(kernels.Matern(length_scale=[1, 2]).slots(rows(5), 1.0)), "needs 3"),
     ],
 )
 def test_impossible_settings_are_refused(build, message):

@@ -7,7 +7,7 @@ import pytest
 from kernel_zoo import ZOO, rows
 
 from kriglet import kernels
-from kriglet.gp.solvers.cells import Cells
+from kriglet.gp.solvers.cells import Tiling
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Process
 from kriglet.gp.solvers.metric import metric_of
@@ -24,7 +24,7 @@ def drawn(name, count=800):
 
 def blended(process, formula, new, hidden=lambda place: []):
     metric = metric_of(process, SOLVER.tuning_neighbors)
-    cells, moments = Cells(metric(process.X), SOLVER.cell_rows), np.zeros((2, len(new)))
+    cells, moments = Tiling(metric(process.X), SOLVER.cell_rows), np.zeros((2, len(new)))
     for place, cell, weight in zip(*cells.shares(metric(new)), strict=True):
         own, x = (
             process.take(np.setdiff1d(cells.members[cells.span(cell)], hidden(place))),

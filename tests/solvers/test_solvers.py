@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 
 from kriglet import kernels
-from kriglet.gp.kernels.space import Space
+from kriglet.gp.kernels.space import ThetaSpace
 from kriglet.gp.solvers import neighbors
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Process
@@ -107,7 +107,7 @@ def test_cross_validation_equals_refitting_fold_by_fold(name, solver):
 
 
 def check_gradient(objective, process, step=1e-5, atol=1e-6):
-    space = Space(process.kernel.slots(process.X, 1.0))
+    space = ThetaSpace(process.kernel.slots(process.X, 1.0))
     direction = np.random.default_rng(0).normal(size=len(process.X))
 
     def at(theta, nudge=0.0):

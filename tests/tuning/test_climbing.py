@@ -9,7 +9,7 @@ from kriglet import GaussianProcess, kernels
 from kriglet.gp.fit import Fit, Recipe, Targets
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.methods import Plan, climb
+from kriglet.gp.methods import TuningPlan, climb
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.tuning.problem import Tuning
@@ -37,4 +37,4 @@ def test_a_start_that_took_fine_structure_for_noise_is_overruled():
     recipe = Recipe("", np.asarray, kernels.Matern(ard=True), None)
     fit = Fit.begin(recipe, Targets.of(data, Measured(), zeros > 0), NeighborSolver())
     misled = replace(fit, tuning=Tuning(np.array([[1.0, 1e4, 2.0, 1e4, 0.7]])))
-    assert np.exp(climb(misled, Plan(tolerance=2)).theta[-1]) == pytest.approx(0.1, rel=0.15)
+    assert np.exp(climb(misled, TuningPlan(tolerance=2)).theta[-1]) == pytest.approx(0.1, rel=0.15)

@@ -18,7 +18,7 @@ from kriglet.default.weights import stack_weights
 from kriglet.gp.fit import Fit, Recipe
 from kriglet.gp.maps.projection import Projection
 from kriglet.gp.maps.view import View
-from kriglet.gp.methods import Plan, climb
+from kriglet.gp.methods import TuningPlan, climb
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.model.holdout import Holdout
@@ -114,7 +114,7 @@ def _tuned(first: Trial, job: tuple[Recipe, Fit | None]) -> Sibling:
     return _sibling(climb(start, _plan(first), revise=False).settled(), first.task.holdout)
 
 
-def _plan(first: Trial) -> Plan:
+def _plan(first: Trial) -> TuningPlan:
     plan = first.task.plan
     return replace(plan, method="likelihood", tolerance=effort.SIBLING_TOLERANCE * plan.tolerance)
 

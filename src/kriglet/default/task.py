@@ -10,7 +10,7 @@ from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.fit import Fit
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.methods import Plan
+from kriglet.gp.methods import TuningPlan
 from kriglet.model.axes import Axes
 from kriglet.model.holdout import Holdout
 from kriglet.model.predictor import Predictor
@@ -41,7 +41,7 @@ class Task:
     encoder: TableEncoder
     filler: BlankFiller
     wishes: Wishes
-    plan: Plan
+    plan: TuningPlan
     axes: Axes = field(default_factory=Axes)
 
     def take(self, rows: Ints) -> "Task":

@@ -16,7 +16,7 @@ from scipy.special import erfcx, log_ndtr, logsumexp, ndtr
 from kriglet.default.campaign import MARGIN_OF_THE_FRONT
 from kriglet.design.front import on_front, open_boxes
 from kriglet.design.goals import Limit, Objective
-from kriglet.design.posterior import Posterior
+from kriglet.design.posterior import Surrogate
 from kriglet.runtime.arrays import Floats, Ints, blocks
 
 _BOX_ENTRIES = 1_000_000
@@ -27,7 +27,7 @@ _LEADS = 5
 class Improvement:
     """`rivals` are the scaled settings to improve on, each taken at its posterior mean."""
 
-    posteriors: Mapping[str, Posterior]
+    posteriors: Mapping[str, Surrogate]
     objectives: Sequence[Objective]
     limits: Sequence[Limit]
     rivals: Floats

@@ -13,7 +13,7 @@ from kriglet.default import campaign as policy
 from kriglet.design.acquisition import Improvement
 from kriglet.design.batch import Batch
 from kriglet.design.brief import Brief
-from kriglet.design.evidence import Evidence, Outlook
+from kriglet.design.evidence import Prospects, RunEvidence
 from kriglet.design.filling import Filling
 from kriglet.design.goals import listed, objectives_of
 from kriglet.design.space.factors import decoded, encoded, scaled
@@ -111,7 +111,7 @@ class Campaign:
     ) -> None:
         objectives = objectives_of(maximize, minimize, aim)
         self.brief = Brief.of(runs, objectives, candidates, ranges, constraints, bounds)
-        self.evidence = Evidence(self.brief)
+        self.evidence = RunEvidence(self.brief)
 
     @property
     def factors(self) -> list[str]:
@@ -162,7 +162,7 @@ class Campaign:
         return _beside(table, self.evidence.estimates(settings, with_noise=False))
 
     @serial_blas()
-    def outlook(self, batch: pd.DataFrame) -> Outlook:
+    def outlook(self, batch: pd.DataFrame) -> Prospects:
         """Whether a batch of suggestions looks worth running."""
         return self.evidence.outlook(encoded(self.evidence.factors, batch))
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from kriglet.default import campaign as policy
-from kriglet.gp.kernels.space import Slot, Space
+from kriglet.gp.kernels.space import Slot, ThetaSpace
 from kriglet.gp.likelihoods.sites import Sites
 from kriglet.gp.objectives import Family, MarginalLikelihood
 from kriglet.gp.solvers.exact import ExactPosterior, ExactSolver
@@ -18,7 +18,7 @@ from kriglet.runtime.rows import label_rows
 
 
 @dataclass(frozen=True)
-class Curve:
+class ResponseCurve:
     """A tuned process, with what it was tuned to.
 
     Attributes
@@ -39,7 +39,7 @@ class Curve:
         sample = spread_sample(len(X), policy.MOST_TUNED_RUNS)
         few = _sites(X[sample], scores[sample], is_doubted[sample])
         kernel, rows = policy.kernel(is_category), X[sample][few.rows]
-        space = Space([*kernel.slots(rows, 1.0), Slot("noise", policy.NOISE_SD, 1.0, True)])
+        space = ThetaSpace([*kernel.slots(rows, 1.0), Slot("noise", policy.NOISE_SD, 1.0, True)])
         family = Family(space, kernel, rows, few, np.ones((len(rows), 1)))
         objective = MarginalLikelihood(family, ExactSolver().scorer(family.at(space.start)[0]))
         spreads = np.where(space.is_size, space.prior_sd, policy.LENGTH_SCALE_SPREAD)
@@ -61,13 +61,15 @@ class Curve:
 
 def robust_curve(
     X: Floats, scores: Floats, is_category: Bools, is_doubted: Bools, wanted: int
-) -> Curve:
+) -> ResponseCurve:
     """The curve, doubting also the one run that fell furthest short, if it looks to have failed."""
-    curve = Curve.tuned(X, scores, is_category, is_doubted)
+    curve = ResponseCurve.tuned(X, scores, is_category, is_doubted)
     shortfalls = -wanted * curve.surprises(scores)
     if shortfalls.max() < policy.SURPRISE:
         return curve
-    rival = Curve.tuned(X, scores, is_category, is_doubted | (shortfalls == shortfalls.max()))
+    rival = ResponseCurve.tuned(
+        X, scores, is_category, is_doubted | (shortfalls == shortfalls.max())
+    )
     return rival if rival.fitness - curve.fitness > policy.LOG_ODDS_AGAINST_FAILURE else curve
 
 

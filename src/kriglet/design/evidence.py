@@ -11,7 +11,7 @@ from scipy.stats import qmc
 from kriglet.default import campaign as policy
 from kriglet.design.brief import Brief
 from kriglet.design.front import extends, on_front
-from kriglet.design.posterior import Posterior
+from kriglet.design.posterior import Surrogate
 from kriglet.design.space.factors import are_categories, encoded, numbers_in, scaled
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks
 from kriglet.runtime.rows import label_rows
@@ -22,7 +22,7 @@ _DRAWS, _ROWS_DRAWN = 1024, 1000
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Prospects:
     """Whether to go on.
 
     Attributes
@@ -39,7 +39,7 @@ class Outlook:
         return self.chance >= policy.SMALLEST_CHANCE
 
 
-class Evidence:
+class RunEvidence:
     """The runs as numbers, and their models.
 
     Attributes
@@ -70,7 +70,7 @@ class Evidence:
                 bounds = brief.bounds.get(name) or policy.natural_bounds(
                     y[is_in], brief.marks(name)
                 )
-                self.posteriors[name] = Posterior.fit(
+                self.posteriors[name] = Surrogate.fit(
                     X[is_in], y[is_in], is_category, signs.get(name, 0), bounds
                 )
         self.objectives = [each for each in brief.objectives if each.name in self.posteriors]
@@ -119,7 +119,7 @@ class Evidence:
         front = self._worths(self.results)[self.leaders(self.results)]
         return self._chances(settings, front, with_noise=True)
 
-    def outlook(self, settings: Floats) -> Outlook:
+    def outlook(self, settings: Floats) -> Prospects:
         front = self._worths(self._beliefs)[self.leaders(self._beliefs)]
         spreads = [
             np.ptp(self.posteriors[each.name].warp.values) if each in self.objectives else np.nan
@@ -132,7 +132,7 @@ class Evidence:
             for place in np.flatnonzero(are_categories(self.factors))
         )
         is_early = len(finished) < policy.enough_runs(len(self.factors)) or has_new_level
-        return Outlook(float(chances.max()), is_early or len(self.posteriors) < len(self.results))
+        return Prospects(float(chances.max()), is_early or len(self.posteriors) < len(self.results))
 
     @cached_property
     def _beliefs(self) -> dict[str, Floats]:

@@ -16,7 +16,7 @@ from kriglet.runtime.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
-class Posterior:
+class Surrogate:
     """A Gaussian process of a response's scores, on settings scaled from 0 to 1.
 
     Attributes

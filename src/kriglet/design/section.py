@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from kriglet.design.brief import Brief
-from kriglet.design.evidence import Evidence
+from kriglet.design.evidence import RunEvidence
 from kriglet.design.space.factors import Category, Factor
 from kriglet.runtime.arrays import Floats
 
@@ -29,7 +29,7 @@ class Section:
     balancing: list[int]
 
     @classmethod
-    def steepest(cls, brief: Brief, evidence: Evidence, name: str, center: Floats) -> Self:
+    def steepest(cls, brief: Brief, evidence: RunEvidence, name: str, center: Floats) -> Self:
         """Along the two factors that move the response most. A category comes second."""
         factors = brief.space.factors
         grids = list(map(_grid, factors, center))
@@ -52,7 +52,12 @@ class Section:
 
     @classmethod
     def along(
-        cls, grids: dict[int, Floats], brief: Brief, evidence: Evidence, name: str, center: Floats
+        cls,
+        grids: dict[int, Floats],
+        brief: Brief,
+        evidence: RunEvidence,
+        name: str,
+        center: Floats,
     ) -> Self:
         factors, mesh = brief.space.factors, np.meshgrid(*grids.values())
         settings = np.tile(center, (mesh[0].size, 1))

@@ -15,7 +15,7 @@ _MOST_TERMS = 300
 _CLEAR_GAIN = 7.0
 
 
-class Evidence:
+class RidgeEvidence:
     """Ridge regression on the inputs that are not in doubt, judged on rows left out one by one.
 
     The response is predicted both as it is and by its ranks, so that wild values hide nothing.

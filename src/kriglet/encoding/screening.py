@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.columns import Column
-from kriglet.encoding.evidence import Evidence
+from kriglet.encoding.evidence import RidgeEvidence
 from kriglet.encoding.text.labels import BLANK, label_key
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
@@ -73,11 +73,11 @@ class Screening:
         return columns, left_out
 
     @cached_property
-    def _evidence(self) -> Evidence:
+    def _evidence(self) -> RidgeEvidence:
         assert self.y is not None
         numbers = [self._values[c.name] for c in self._sure if c.kind != "category"]
         codes = [c.encode(self.frame[c.name]) for c in self._sure if c.kind == "category"]
-        return Evidence(numbers, codes, self.y)
+        return RidgeEvidence(numbers, codes, self.y)
 
     def _merged(self, column: Column, ask: bool) -> Column:
         """The column with the commonest of like spellings, unless the response tells them apart."""

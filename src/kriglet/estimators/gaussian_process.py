@@ -2,21 +2,17 @@
 
 import warnings
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.default import update
-from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
 from kriglet.default.holdout import sites_and_holdout
 from kriglet.default.plain import train_plain
 from kriglet.default.task import Task
 from kriglet.default.train import train_default
-from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import as_frame
 from kriglet.encoding.growth import with_new_levels
@@ -24,26 +20,23 @@ from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators import process_response as responses
 from kriglet.estimators import process_settings as settings
 from kriglet.estimators import several
-from kriglet.estimators.base import TableRegressor, read_at
 from kriglet.estimators.insight import Insight
-from kriglet.estimators.outlook import Outlook
-from kriglet.estimators.several import each_response, side_by_side
+from kriglet.estimators.outlook import FutureAndGrid
+from kriglet.estimators.process_predictions import ProcessPredictions
 from kriglet.estimators.validation import check_groups, check_response
 from kriglet.explain.concerns import ExtremeWarning, extremes
 from kriglet.gp.kernels import Kernel
-from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import log_likelihood
 from kriglet.model.axes import Axes
 from kriglet.model.holdout import Holdout
-from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats
-from kriglet.runtime.memory import check_memory
 from kriglet.runtime.threads import serial_blas
 
 _OF_ONE_RESPONSE = "model_", "kernel_", "noise_", "tuning_", "log_likelihood_"
 
 
-class GaussianProcess(Insight, Outlook, TableRegressor):
+class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
     """Gaussian process regression on a table, with nothing to tune.
 
     With no `kernel` it fits the default model, which works out the kind of response, scales its
@@ -133,9 +126,6 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
         ("return_std", "return_cov", "include_noise", "exposure"), True
     )
     __metadata_request__score = dict.fromkeys(("exposure",), True)
-
-    model_: Predictor
-    responses_: dict[str, "GaussianProcess"]
 
     def __init__(
         self,
@@ -280,92 +270,6 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
             self._warn_of_extremes()
         return self
 
-    @each_response(side_by_side)
-    def predict(  # type: ignore[override]
-        self,
-        X: Any,
-        return_std: bool = False,
-        return_cov: bool = False,
-        include_noise: bool = True,
-        noise_sd: Any = None,
-        exposure: Any = None,
-    ) -> Any:
-        """The expected response of each row, with its sd or the rows' covariance on request.
-
-        `predict_interval`, `predict_distribution`, `log_density` and `sample_y` take
-        `include_noise`, `noise_sd` and `exposure` too.
-
-        Parameters
-        ----------
-        include_noise : bool
-            Describe a new observation; if False, the underlying function, which is its mean.
-        noise_sd : number or one a row, optional
-            The new observations' known measurement error; by default the root mean square of
-            those given to `fit`, on the scale on which the response is modelled.
-        exposure : number or one a row, optional
-            For a model that was fitted with one. By default it is 1, which predicts the rate.
-        """
-        options = {"noise_sd": noise_sd, "exposure": exposure}
-        if not return_cov:
-            return super().predict(X, return_std, include_noise=include_noise, **options)
-        if return_std:
-            raise ValueError("ask for return_std or return_cov, not both")
-        rows = self._joint_rows(X, **options)
-        mean = self.model_.distribution(rows, include_noise).mean
-        return mean, self.model_.covariance(rows, include_noise)
-
-    predict_interval = each_response(side_by_side)(TableRegressor.predict_interval)
-    predict_distribution = each_response()(TableRegressor.predict_distribution)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
-        """R², the share of the responses' variance that the predictions explain.
-
-        Of several responses it is the mean, each over the rows that have it.
-        """
-        check_is_fitted(self)
-        if self.responses_:
-            per_row = {"sample_weight": sample_weight, "exposure": exposure}
-            scores = several.where_measured(self.responses_, "score", X, y, per_row)
-            return float(np.nanmean([score for _, score in scores]))
-        predicted = self.predict(X, exposure=exposure)
-        return float(
-            r2_score(check_response(y, len(predicted)), predicted, sample_weight=sample_weight)
-        )
-
-    def log_density(self, X: Any, y: Any, censoring: Any = None, **options: Any) -> Floats:
-        """Each row's log predictive density, in the units of `y`; at a limit, the log mass beyond.
-
-        For a count, a binary response, an exact zero of an amount or a bound, it is a probability.
-        `censoring` gives limits for these rows, in place of the estimator's.
-        """
-        check_is_fitted(self)
-        if self.responses_:
-            densities = np.full((len(as_frame(X)[0]), len(self.responses_)), np.nan)
-            per_row = options | {"censoring": censoring}
-            found = several.where_measured(self.responses_, "log_density", X, y, per_row)
-            for column, (rows, values) in enumerate(found):
-                densities[rows, column] = values
-            return densities
-        y = check_response(y, len(as_frame(X)[0]))
-        y, side = responses.censored(y, self.censoring if censoring is None else censoring)
-        parts = self._map_blocks(X, partial(read_at, "log_censored", [y, side]), options)
-        return np.concatenate(parts)
-
-    @each_response(side_by_side)
-    def sample_y(
-        self,
-        X: Any,
-        n_samples: int = 1,
-        random_state: Any = 0,
-        include_noise: bool = True,
-        noise_sd: Any = None,
-        exposure: Any = None,
-    ) -> Floats:
-        """Joint draws of the response: a row for each row of `X`, a column for each draw."""
-        settings.check_count("n_samples", n_samples, 1)
-        rows, rng = self._joint_rows(X, noise_sd, exposure), np.random.default_rng(random_state)
-        return self.model_.draw(rows, include_noise, n_samples, rng)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
@@ -407,43 +311,3 @@ class GaussianProcess(Insight, Outlook, TableRegressor):
 
     def _named_inputs(self) -> tuple[Any, list[Any]]:
         return settings.named_inputs(self.get_params(deep=False))
-
-    def _encode(self, X: Any) -> Floats:
-        self._check_fitted()
-        return super()._encode(self._guided(X))
-
-    def _guided(self, X: Any) -> Any:
-        guesses = {name: guide.predict(X) for name, guide in self.guides_.items()}
-        return several.beside(X, guesses) if guesses else X
-
-    def _distribution(  # type: ignore[override]
-        self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None
-    ) -> Predictive:
-        return self.model_.distribution(self._rows(matrix, noise_sd, exposure), include_noise)
-
-    def _mean(  # type: ignore[override]
-        self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None
-    ) -> Floats:
-        return self.model_.mean(self._rows(matrix, noise_sd, exposure), include_noise)
-
-    def _rows(self, matrix: Floats, noise_sd: Any, exposure: Any) -> Rows:
-        if exposure is not None and self.exposure_ is None:
-            raise ValueError(
-                "this model was fitted without exposure, so it cannot predict with one"
-            )
-        exposures = (
-            np.ones(len(matrix)) if exposure is None else responses.exposures(exposure, len(matrix))
-        )
-        known_sd = None if noise_sd is None else responses.known_errors(noise_sd, len(matrix))
-        return Rows(matrix, exposures / (self.exposure_ or 1.0), known_sd)
-
-    def _joint_rows(self, X: Any, noise_sd: Any, exposure: Any) -> Rows:
-        matrix = self._encode(X)
-        # A square matrix for each part, and the training rows' covariances with these.
-        entries = len(matrix) * (
-            len(self.model_.parts) * len(matrix)
-            + min(len(self.model_.data), MOST_EXACTLY_CONDITIONED_ROWS)
-        )
-        work = f"A joint prediction for {len(matrix):,} rows"
-        check_memory(8 * entries, work, "predict fewer rows at a time")
-        return self._rows(matrix, noise_sd, exposure)

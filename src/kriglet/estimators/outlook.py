@@ -21,7 +21,7 @@ MOST_ROWS = 25_000_000
 _DAYS_A_MONTH, _SECONDS_A_DAY = 30.436875, 86_400
 
 
-class Outlook:
+class FutureAndGrid:
     model_: Predictor
     encoder_: TableEncoder
     axes_: Axes
@@ -108,7 +108,8 @@ def _moments(column: Column, days: Floats, step: float) -> pd.DatetimeIndex:
     if step >= 1:
         return column.decode(days)
     unit, count = ("ms", 1000) if _is_split_second(step) else ("s", 1)
-    moments = pd.to_datetime(np.round(days * _SECONDS_A_DAY * count).astype(np.int64), unit=unit)
+    ticks = np.round(days * _SECONDS_A_DAY * count)
+    moments = pd.DatetimeIndex(ticks.astype(f"datetime64[{unit}]"))
     zone = column.notation.zone
     return moments.tz_localize("UTC").tz_convert(zone) if zone else moments
 

@@ -15,7 +15,7 @@ from kriglet.distributions.predictive import Bounds
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.kernels import Kernel
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.methods import METHODS, Plan
+from kriglet.gp.methods import METHODS, TuningPlan
 from kriglet.model.axes import Axes
 from kriglet.model.holdout import Holdout
 from kriglet.runtime.arrays import Floats, Ints
@@ -100,10 +100,10 @@ def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:
     return found
 
 
-def plan(arguments: Arguments, data: Observations, holdout: Holdout, groups: Any) -> Plan:
+def plan(arguments: Arguments, data: Observations, holdout: Holdout, groups: Any) -> TuningPlan:
     seed = int(np.random.default_rng(arguments["random_state"]).integers(2**32))
     has_folds = arguments["tuning"] == "cv"
-    return Plan(
+    return TuningPlan(
         method=arguments["tuning"],
         starts=arguments["n_starts"] or effort.starts(len(data), is_plain(arguments)),
         draws=arguments["n_draws"],

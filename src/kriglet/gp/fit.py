@@ -8,7 +8,7 @@ import numpy as np
 
 from kriglet.gp.kernels.base import Kernel
 from kriglet.gp.kernels.params import Param, Setting
-from kriglet.gp.kernels.space import Slot, Space
+from kriglet.gp.kernels.space import Slot, ThetaSpace
 from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.sites import Sites
@@ -104,7 +104,7 @@ class Fit:
             Slot(f"noise[{part}]", replace(recipe.further_sd), spread, True)
             for part in range(1, basis.shape[1])
         ]
-        space = Space([*recipe.kernel.slots(X, spread), *noises], all_fixed)
+        space = ThetaSpace([*recipe.kernel.slots(X, spread), *noises], all_fixed)
         theta = space.start.copy()
         if warm:
             shared = min(len(theta), len(warm.theta))

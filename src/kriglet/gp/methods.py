@@ -31,7 +31,7 @@ _CV_REACH = 1e3
 
 
 @dataclass(frozen=True)
-class Plan:
+class TuningPlan:
     """A tuning method and its settings.
 
     `tolerance` is a log likelihood too small to seek, and `drift` such a move of the stand-ins.
@@ -46,13 +46,13 @@ class Plan:
     seed: int = 0
 
 
-def tune(fit: Fit, plan: Plan) -> Fit:
+def tune(fit: Fit, plan: TuningPlan) -> Fit:
     if plan.method == "fixed" or not len(fit.theta):
         return fit.revised(sweeps=20)
     rng = np.random.default_rng(plan.seed)
     if plan.method == "cv":
         return _cross_validate(
-            climb(fit, Plan()) if len(fit.family.sites.stand_ins) else fit, plan, rng
+            climb(fit, TuningPlan()) if len(fit.family.sites.stand_ins) else fit, plan, rng
         )
     if plan.method == "likelihood":
         return climb(fit, plan)
@@ -69,7 +69,7 @@ def tune(fit: Fit, plan: Plan) -> Fit:
     return replace(fit, tuning=replace(sampled, starts=fit.tuning.starts))
 
 
-def climb(fit: Fit, plan: Plan, rounds: int | None = None, revise: bool = True) -> Fit:
+def climb(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = True) -> Fit:
     """Maximise the likelihood, first the solver's sketch of it unless `rounds` is 1.
 
     If asked, further rounds follow until the stand-ins settle.
@@ -89,7 +89,7 @@ def climb(fit: Fit, plan: Plan, rounds: int | None = None, revise: bool = True) 
     return fit
 
 
-def _sketched(fit: Fit, plan: Plan) -> Fit | None:
+def _sketched(fit: Fit, plan: TuningPlan) -> Fit | None:
     """The optimum of the solver's sketch, if it has one.
 
     A start from a small sample takes fine structure for noise, and then finds neighbours that bear
@@ -107,7 +107,7 @@ def _sketched(fit: Fit, plan: Plan) -> Fit | None:
     return ends[int(rival > given + _CLEAR_LEAD)]
 
 
-def _climbed(fit: Fit, objective: MarginalLikelihood, plan: Plan) -> Fit:
+def _climbed(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
     problem, rows = fit.problem(objective), objective.scorer.rows
     if plan.method == "posterior":
         problem = _with_proper_prior(problem)
@@ -150,10 +150,10 @@ def _with_proper_prior(problem: Problem) -> Problem:
     )
 
 
-def _cross_validate(fit: Fit, plan: Plan, rng: np.random.Generator) -> Fit:
+def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit:
     """Minimise held-out error, which leaves the error bars' size open; set that from residuals."""
     if fit.solver.uses_neighbors:
-        fit = climb(fit, Plan(tolerance=_ROUGH_TOLERANCE))
+        fit = climb(fit, TuningPlan(tolerance=_ROUGH_TOLERANCE))
     objective, space = fit.held_out_error(plan.folds), fit.family.space
     problem = replace(
         fit.problem(objective),

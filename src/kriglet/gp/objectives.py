@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.gp.kernels.base import Kernel
-from kriglet.gp.kernels.space import Space
+from kriglet.gp.kernels.space import ThetaSpace
 from kriglet.gp.likelihoods.sites import Sites
 from kriglet.gp.solvers.interface import Process, Scorer
 from kriglet.runtime.arrays import Floats
@@ -15,7 +15,7 @@ from kriglet.runtime.arrays import Floats
 class Family:
     """The processes that θ can describe. The space's last slots are the noise's, one a column."""
 
-    space: Space
+    space: ThetaSpace
     kernel: Kernel
     X: Floats
     sites: Sites

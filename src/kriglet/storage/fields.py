@@ -17,7 +17,7 @@ class UnknownKernelError(Exception):
     """The file names a kernel class that the caller has not handed over."""
 
 
-class Source(Protocol):
+class OpenArchive(Protocol):
     """The file that is being read."""
 
     kernels: dict[str, type]
@@ -41,7 +41,7 @@ class Sink(Protocol):
 class Place:
     """Where a value is being read, and the named lengths that its record has shown so far."""
 
-    source: Source
+    source: OpenArchive
     where: str
     lengths: dict[str, int]
 
@@ -183,7 +183,7 @@ class Many(Type):
         return self._make(self._item.read(each, place.at(f"[{i}]")) for i, each in enumerate(node))
 
 
-class Row(Type):
+class FixedTuple(Type):
     """A tuple with a type for each position."""
 
     tags = (list,)
@@ -266,7 +266,7 @@ class Given(Type):
         if kind is list:
             return _write_all(self, value, sink, where)
         if kind is dict:
-            return {"dict": Many(Row(self, self), make=dict).write(value, sink, where)}
+            return {"dict": Many(FixedTuple(self, self), make=dict).write(value, sink, where)}
         if kind in _SPANS.values():
             ends = value.start, value.stop, value.step
             return {kind.__name__: _write_all(self, ends, sink, where)}
@@ -281,13 +281,13 @@ class Given(Type):
         if tag is list:
             return Many(self, make=list).read(node, place)
         if tag == "dict":
-            return Many(Row(self, self), make=dict).read(node[tag], place)
+            return Many(FixedTuple(self, self), make=dict).read(node[tag], place)
         if tag in _SPANS:
             return _SPANS[tag](*Many(self, 3).read(node[tag], place))
         if tag in _COLLECTIONS:
             return Many(self, make=_COLLECTIONS[tag]).read(node[tag], place)
         if tag == "objects":
-            shape, items = Row(Many(INTEGER), Many(self)).read(node[tag], place)
+            shape, items = FixedTuple(Many(INTEGER), Many(self)).read(node[tag], place)
             return np.fromiter(items, dtype=object).reshape(shape)
         array = place.source.array(INTEGER.read(node[tag], place))
         if not self._suits(array) or (tag == "scalar" and array.ndim):
@@ -315,7 +315,7 @@ def optional(inner: Type) -> Type:
 
 def mapping(key: Type, value: Type) -> Type:
     """A dictionary, as a list of pairs."""
-    return Many(Row(key, value), make=dict)
+    return Many(FixedTuple(key, value), make=dict)
 
 
 def floats(*shape: str | int | None) -> Type:

@@ -74,10 +74,10 @@ from kriglet.storage.fields import (
     Array,
     Choice,
     Either,
+    FixedTuple,
     Given,
     Many,
     Ref,
-    Row,
     booleans,
     floats,
     integers,
@@ -86,7 +86,7 @@ from kriglet.storage.fields import (
 )
 from kriglet.storage.records import Record, Schema
 
-BOUNDS = Row(NUMBER, NUMBER)
+BOUNDS = FixedTuple(NUMBER, NUMBER)
 NUMBERS = Given(NUMBER)
 COLUMNS = Given(NUMBER, TEXT)
 SETTING = Given(NUMBER, Ref("Param", "Multiple"))
@@ -100,7 +100,7 @@ _MODELS = mapping(TEXT, Ref("GaussianProcess", own=_SHARED))
 # Fields that several records have in common.
 _ESTIMATOR = dict(
     categorical=COLUMNS,
-    requests=Many(Row(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT))),
+    requests=Many(FixedTuple(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT))),
     n_features_in_=INTEGER,
     encoder_=Ref("TableEncoder"),
     novelty_=Ref("detector"),
@@ -271,7 +271,7 @@ SCHEMA = Schema(
                growth=Ref("Ramp"), rmse=NUMBER, extent=NUMBER),
         Record("Ahead", Ahead, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
         Record("Afield", Afield, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
-        Record("Ground", Ground, columns=Row(INTEGER, INTEGER), is_spherical=BOOLEAN,
+        Record("Ground", Ground, columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN,
                origin=floats("space"), frame=floats("space", "space"), axes=floats("space", None)),
         Record("Common", Common, trends=Ref("kernel"), coefficients=floats(None)),
     ],
@@ -321,7 +321,7 @@ SCHEMA = Schema(
     ],
     map=[
         Record("Design", Design, filler=Ref("BlankFiller"),
-               levels=Many(Row(INTEGER, floats(None)), make=list)),
+               levels=Many(FixedTuple(INTEGER, floats(None)), make=list)),
         Record("View", View, filler=Ref("BlankFiller"), ramps=Many(Ref("ramp"), "numbers"),
                features=Many(Ref("feature")), ground=optional(Ref("Ground"))),
         Record("Projection", Projection, view=Ref("View"), axes=floats(None, None),

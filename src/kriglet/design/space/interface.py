@@ -12,7 +12,7 @@ from kriglet.runtime.arrays import Floats
 Merit = Callable[[Floats], Floats]
 
 
-class Search(Protocol):
+class SpaceSearch(Protocol):
     def best(self, merit: Merit) -> Floats | None:
         """The setting of most merit; None if all are ruled out. Merit only falls between calls."""
 
@@ -21,7 +21,7 @@ class Space(Protocol):
     @property
     def factors(self) -> Sequence[Factor]: ...
 
-    def search(self, rng: np.random.Generator, leads: Floats) -> Search:
+    def search(self, rng: np.random.Generator, leads: Floats) -> SpaceSearch:
         """A search, which may also look closely around the `leads`, if there are any."""
 
     def holding(self, places: Sequence[int], setting: Floats) -> "Space":

@@ -25,7 +25,7 @@ class Slot:
     is_size: bool = False
 
 
-class Space:
+class ThetaSpace:
     """The free hyperparameters among some slots. Tied slots share their entries of θ.
 
     Attributes

@@ -20,7 +20,7 @@ _NEGLIGIBLE_SHARE = 0.15
 _DISTANCES_AT_ONCE = 120_000
 
 
-class Shares(NamedTuple):
+class CellShares(NamedTuple):
     """Entries sorted by cell. The weights of each place sum to 1, and are continuous in it."""
 
     places: Ints
@@ -32,7 +32,7 @@ class Shares(NamedTuple):
         return list(map(slice, starts, [*starts[1:], len(self.cells)]))
 
 
-class Cells:
+class Tiling:
     """Each cell holds the rows that it has a share of, and a margin around them.
 
     Attributes
@@ -70,13 +70,13 @@ class Cells:
         """Where a cell lies in `members`."""
         return slice(self.edges[cell], self.edges[cell + 1])
 
-    def shares(self, points: Floats) -> Shares:
+    def shares(self, points: Floats) -> CellShares:
         cells, distances = self._nearest(points)
         weights = _weights(distances)
         places, ranks = np.nonzero(weights)
         order = np.argsort(cells[places, ranks], kind="stable")
         entries = places[order], ranks[order]
-        return Shares(entries[0], cells[entries], weights[entries])
+        return CellShares(entries[0], cells[entries], weights[entries])
 
     def _nearest(self, points: Floats) -> tuple[Ints, Floats]:
         """For each point, the nearest centres in order, and their squared distances."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.solvers import lapack
-from kriglet.gp.solvers.cells import Cells, Shares
+from kriglet.gp.solvers.cells import CellShares, Tiling
 from kriglet.gp.solvers.coefficients import Evidence
 from kriglet.gp.solvers.dense import (
     PAIRS_AT_ONCE,
@@ -38,7 +38,7 @@ class CellPosterior(NearestPosterior):
 
     def __init__(self, process: Process, cell_rows: int, trend_neighbors: int) -> None:
         super().__init__(process, _OWN_NEIGHBORS, trend_neighbors)
-        self._cells = Cells(self.points, cell_rows)
+        self._cells = Tiling(self.points, cell_rows)
         self._inputs = by_column(process.X[self._cells.members])
         self._alpha = np.empty(len(self._cells.members))
         self._factors: dict[int, lapack.PackedFactor] = {}
@@ -63,7 +63,7 @@ class CellPosterior(NearestPosterior):
     def _blocks(self, rows: int) -> list[slice]:
         return blocks(rows, min(_ROWS_AT_ONCE, _ENTRIES_AT_ONCE // (self._trend.width + 1)))
 
-    def _ready_shares(self, points: Floats) -> Shares:
+    def _ready_shares(self, points: Floats) -> CellShares:
         shares, detrended = self._cells.shares(points), self._trend.detrended
 
         def factorize(cell: int) -> None:
@@ -77,7 +77,7 @@ class CellPosterior(NearestPosterior):
         map_threads(factorize, sorted(set(shares.cells.tolist()) - self._factors.keys()))
         return shares
 
-    def _mean(self, X: Floats, shares: Shares) -> Floats:
+    def _mean(self, X: Floats, shares: CellShares) -> Floats:
         inputs, starts = by_column(X), self._cells.edges[shares.cells]
         sizes = self._cells.edges[shares.cells + 1] - starts
 
@@ -89,7 +89,7 @@ class CellPosterior(NearestPosterior):
         kriged = np.hstack(map_threads(krige, parts))
         return self._trend.at(X) + sum_by(shares.places, shares.weights * kriged)
 
-    def _variance(self, X: Floats, shares: Shares) -> Floats:
+    def _variance(self, X: Floats, shares: CellShares) -> Floats:
         features, prior = self._split.features(X), self._split.local.diagonal(X)
         explained, lock = np.empty(len(shares.places)), threading.Lock()
 

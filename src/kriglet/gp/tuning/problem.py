@@ -9,7 +9,7 @@ from scipy.special import ndtr
 from kriglet.runtime.arrays import Floats
 
 
-class Objective(Protocol):
+class TuningObjective(Protocol):
     """A log likelihood in θ, or something on the same scale, to be made large."""
 
     def value(self, theta: Floats) -> float: ...
@@ -21,7 +21,7 @@ class Objective(Protocol):
 class Problem:
     """An objective, bounds on θ, and a normal prior whose sd is infinite where there is none."""
 
-    objective: Objective
+    objective: TuningObjective
     start: Floats
     lower: Floats
     upper: Floats
