@@ -29,6 +29,14 @@ def test_a_cheap_response_improves_a_dear_one(model):
     )
 
 
+def test_a_guide_passes_its_doubt_on(model):
+    far = X[:20].assign(b=X.b + 1.2)
+    dear, cheap = model.predict(far, return_std=True)[1].T
+    assert np.median(dear / cheap) > 2  # the dear one moves four times as far
+    np.testing.assert_allclose(model.predict_total(far[:1])["dear"].sd, dear[:1])
+    np.testing.assert_allclose(model.predict(far, return_cov=True)[1][0, 0, 0], dear[0] ** 2)
+
+
 def test_an_unrelated_response_does_no_harm():
     noisy = Y.assign(dear=(3 * X.a + RNG(2).normal(0, 0.1, 280))[:20])
     mean = GaussianProcess().fit(X[:80].to_numpy(), noisy.to_numpy()).predict(X[80:].to_numpy())

@@ -140,6 +140,10 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         self._check_fitted()
         return self.encoder_.encode(X, type(self).__name__)
 
+    def _options_for(self, X: Any) -> dict[str, Any]:
+        """Further options of `_distribution` and `_mean`, which the encoded rows do not show."""
+        return {}
+
     def _lazily(self, X: Any, method: partial, names: list[str]) -> Any:
         check_is_fitted(self)
         for name, value in method.keywords.items():
@@ -204,6 +208,7 @@ def _read_block(
     job: tuple[slice, Any, dict[str, Any]],
 ) -> Result:
     (model, method, read), (rows, block, options) = shared, job
+    options = options | model._options_for(block)
     return read(rows, getattr(model, method)(model._encode(block), **options))
 
 

@@ -191,8 +191,8 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         y : one number a row, or Yes or No; or a column for each of several responses
             Of several, any may be blank in any row. Each gets a model under the same arguments. One
             that was measured more often becomes an input to the others, if held-out rows gain by
-            it and the table has no `time`. Arrays that `predict` and its kin return then have a
-            column for each response, and other answers come in a dictionary by name.
+            it. Arrays that `predict` and its kin return then have a column for each response, and
+            other answers come in a dictionary by name.
         groups : one label a row, optional
             Rows that belong together, which are held out together when error bars are set.
         noise_sd : number or one a row, optional

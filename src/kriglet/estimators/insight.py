@@ -27,7 +27,7 @@ class Insight:
     encoder_: TableEncoder
     tuning_: Tuning
     _encode: Callable[[Any], Floats]
-    _rows: Callable[[Floats, Any, Any], Rows]
+    _new_rows: Callable[[Any, Any, Any], Rows]
 
     @each_response()
     def summary(self) -> Summary:
@@ -60,7 +60,7 @@ class Insight:
         A column that the model left out adds 0. An input that is itself called `baseline` appears
         as `baseline (input)`.
         """
-        rows = self._rows(self._encode(X), None, exposure)
+        rows = self._new_rows(X, None, exposure)
         baselines, values = contributions(self.model_, self.encoder_.is_category, rows)
         table = self._by_input(values).set_axis(as_frame(X)[0].index)
         table = table.rename(columns={"baseline": "baseline (input)"})
@@ -134,7 +134,7 @@ class Insight:
         """
         if not 0 < level < 1:
             raise ValueError(f"level must lie strictly between 0 and 1, such as 0.95, not {level}")
-        rows = self._rows(self._encode(X), noise_sd, exposure)
+        rows = self._new_rows(X, noise_sd, exposure)
         labels, index = _labels(as_frame(X)[0], by)
         return totals(self.model_, rows, labels, level).set_axis(index)
 

@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted
 
@@ -126,17 +127,28 @@ class ProcessPredictions(TableRegressor):
         guesses = {name: guide.predict(X) for name, guide in self.guides_.items()}
         return several.beside(X, guesses) if guesses else X
 
-    def _distribution(  # type: ignore[override]
-        self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None
-    ) -> Predictive:
-        return self.model_.distribution(self._rows(matrix, noise_sd, exposure), include_noise)
+    def _options_for(self, X: Any) -> dict[str, Any]:
+        if not self.guides_:
+            return {}
+        names = self.guides_ if self.encoder_.by_name else self.encoder_.names[-len(self.guides_) :]
+        sds = pd.DataFrame(
+            {n: several.unusual_sd(g, X) for n, g in zip(names, self.guides_.values(), strict=True)}
+        )
+        in_use = [column.name for column in self.encoder_.columns]
+        return {"input_sd": sds.reindex(columns=in_use, fill_value=0.0).to_numpy()}
 
-    def _mean(  # type: ignore[override]
-        self, matrix: Floats, include_noise: bool = True, noise_sd: Any = None, exposure: Any = None
-    ) -> Floats:
-        return self.model_.mean(self._rows(matrix, noise_sd, exposure), include_noise)
+    def _distribution(self, matrix: Floats, include_noise: bool = True, **given: Any) -> Predictive:
+        return self.model_.distribution(self._rows(matrix, **given), include_noise)
 
-    def _rows(self, matrix: Floats, noise_sd: Any, exposure: Any) -> Rows:
+    def _mean(self, matrix: Floats, include_noise: bool = True, **given: Any) -> Floats:
+        return self.model_.mean(self._rows(matrix, **given), include_noise)
+
+    def _new_rows(self, X: Any, noise_sd: Any, exposure: Any) -> Rows:
+        return self._rows(self._encode(X), noise_sd, exposure, **self._options_for(X))
+
+    def _rows(
+        self, matrix: Floats, noise_sd: Any = None, exposure: Any = None, input_sd: Any = None
+    ) -> Rows:
         if exposure is not None and self.exposure_ is None:
             raise ValueError(
                 "this model was fitted without exposure, so it cannot predict with one"
@@ -145,10 +157,11 @@ class ProcessPredictions(TableRegressor):
             np.ones(len(matrix)) if exposure is None else responses.exposures(exposure, len(matrix))
         )
         known_sd = None if noise_sd is None else responses.known_errors(noise_sd, len(matrix))
-        return Rows(matrix, exposures / (self.exposure_ or 1.0), known_sd)
+        return Rows(matrix, exposures / (self.exposure_ or 1.0), known_sd, input_sd)
 
     def _joint_rows(self, X: Any, noise_sd: Any, exposure: Any) -> Rows:
-        matrix = self._encode(X)
+        rows = self._new_rows(X, noise_sd, exposure)
+        matrix = rows.matrix
         # A square matrix for each part, and the training rows' covariances with these.
         entries = len(matrix) * (
             len(self.model_.parts) * len(matrix)
@@ -156,4 +169,4 @@ class ProcessPredictions(TableRegressor):
         )
         work = f"A joint prediction for {len(matrix):,} rows"
         check_memory(8 * entries, work, "predict fewer rows at a time")
-        return self._rows(matrix, noise_sd, exposure)
+        return rows

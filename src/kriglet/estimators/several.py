@@ -12,13 +12,16 @@ from sklearn.base import clone
 from kriglet.default.guides import guides_for
 from kriglet.default.trials import beats
 from kriglet.encoding.encoder import as_frame
-from kriglet.runtime.arrays import Ints
+from kriglet.gp.likelihoods.observations import Rows
+from kriglet.runtime.arrays import Floats, Ints, spread_sample
 
 if TYPE_CHECKING:
     from kriglet.estimators.gaussian_process import GaussianProcess
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Combine = Callable[[dict[str, Any]], Any]
+
+_SAMPLE_ROWS = 200
 
 
 def each_response(combine: Combine = dict) -> Callable[[Method], Method]:
@@ -79,7 +82,7 @@ def fit_each(
             raise ValueError(f"response {name!r} has {len(rows)} values, and a fit needs two")
         own, options = take(X, rows), options_for(per_row, rows)
         best = clone(template).fit(own, y, **options)
-        ahead = guides_for(len(rows), best.axes_, {e: len(responses[e][0]) for e in models})
+        ahead = guides_for(len(rows), {e: len(responses[e][0]) for e in models})
         if ahead and template.kernel is None:
             guides = {f"{each} (predicted)": models[each] for each in ahead}
             guesses = [_held_out(models[e], responses[e][0], own, rows) for e in ahead]
@@ -119,6 +122,17 @@ def beside(X: Any, columns: dict[str, np.ndarray]) -> Any:
     frame, by_name = as_frame(X)
     frame = frame.assign(**columns)
     return frame if by_name else frame.to_numpy()
+
+
+def unusual_sd(guide: "GaussianProcess", X: Any) -> Floats:
+    """Its doubt at these rows, beyond that at held-out rows, which a guided model has seen."""
+    sd, (model, *others) = guide.predict(X, True, include_noise=False)[1], guide.model_.parts
+    if others:
+        return sd
+    rows = spread_sample(len(model.data), _SAMPLE_ROWS)
+    typical = Rows.typical(model.data.matrix[rows])
+    usual = model.likelihood.function(model.held_out_latent(rows, model.holdout), typical).sd
+    return np.sqrt(np.maximum(sd**2 - np.mean(usual**2) / (guide.exposure_ or 1.0) ** 2, 0))
 
 
 def take(X: Any, rows: Ints) -> Any:

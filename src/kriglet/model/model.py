@@ -111,7 +111,7 @@ class Model:
         belief, doubt = (shares or self.stack).moments(rows.matrix)
         latent = self.calibration(
             for_exposure(belief, rows.exposure),
-            doubt,
+            doubt + self._passed_on(rows),
             self.stack.component_weights,
             lambda locality: locality.around(rows.matrix),
         )
@@ -123,6 +123,16 @@ class Model:
         if include_noise and self.shared_noise:
             return self.shared_noise(rows.matrix, latent)
         return latent
+
+    def _passed_on(self, rows: Rows) -> Floats:
+        """The latent variance that comes of unsure inputs, each moved by its sd either way."""
+        variance = np.zeros(len(rows.matrix))
+        if rows.input_sd is not None:
+            for column in np.flatnonzero(rows.input_sd.any(axis=0)):
+                step = rows.input_sd * (np.arange(rows.matrix.shape[1]) == column)
+                low, high = (self._latent_mean(rows.matrix + sign * step) for sign in (-1, 1))
+                variance += ((high - low) / 2) ** 2
+        return variance
 
     @property
     def is_curved(self) -> bool:

@@ -9,11 +9,15 @@ from kriglet.runtime.arrays import Floats, Ints
 
 
 class Rows(NamedTuple):
-    """Encoded rows to predict. Without `known_sd`, they have the typical measurement error."""
+    """Encoded rows to predict. Without `known_sd`, they have the typical measurement error.
+
+    Where some inputs are themselves predictions, `input_sd` has an entry for each of the matrix's.
+    """
 
     matrix: Floats
     exposure: Floats
     known_sd: Floats | None = None
+    input_sd: Floats | None = None
 
     @classmethod
     def typical(cls, matrix: Floats) -> "Rows":
