@@ -13,6 +13,7 @@ from scipy.stats import binom, norm, rankdata
 
 from kriglet.default.task import Wishes
 from kriglet.distributions.predictive import UNBOUNDED
+from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.solvers.neighbors import metric_of
 from kriglet.gp.solvers.search import Search
 from kriglet.model.locality import FAR
@@ -33,6 +34,7 @@ _LOG_SIZE = norm(np.log(4.0), 1.0)
 _PRIOR_STRAYS = 0.25
 # Only rows this many sds from their prediction are weighed, which spares a large table the rest.
 _LEAST_SURPRISE = 2.0
+_STARTLING = 8.0
 
 _NEIGHBORS, _WITNESSES = 32, 8
 # A neighbour bears an extreme out if it shares this much of its excess.
@@ -73,14 +75,24 @@ def find_strays(model: Model, search: Search) -> Bools:
     return strays
 
 
+def startling(model: Model, data: Observations) -> Bools:
+    """Which of some further rows lie far out for a model, a first guess at the strays among them.
+
+    Two that lie together predict one another, and would pass for usual if both were let in.
+    """
+    belief = model.stack.moments(data.matrix)[0]
+    excess = model.likelihood.transform.forward(data.rate) - belief.mean[:, 0]
+    scale = np.sqrt(belief.variance + belief.noise / data.exposure[:, None])[:, 0]
+    return (abs(excess) > _STARTLING * scale) & (data.side == 0) & (data.known_sd == 0)
+
+
 def are_foreshadowed(model: Model, search: Search) -> bool:
     """Whether the row beside each stray errs its way more than most, as a peak's rim would."""
     data, strays = model.data, model.strays.rows
-    usual = np.setdiff1d(np.arange(len(data)), strays)
     belief = model.stack.held_out(model.holdout, np.arange(len(data)))
     errors = np.nan_to_num(model.likelihood.transform.forward(data.rate) - belief.mean[:, 0])
-    scores = ndtri(rankdata(errors[usual]) / (len(usual) + 1))
-    beside = Search(search.points[usual]).nearest(search.points[strays], 1)[:, 0]
+    scores = ndtri(rankdata(errors) / (len(data) + 1))
+    beside = search.outside_group(strays, data.sites, _WITNESSES)[:, 0]
     lean = np.mean(np.sign(errors[strays]) * scores[beside])
     return bool(lean - 2 / np.sqrt(len(strays)) > _RIM)
 

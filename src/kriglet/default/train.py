@@ -54,6 +54,8 @@ def _in_full(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model,
     if task.axes.series is not None:
         return _as_panel(task, recipes, pilot)
     left_out = np.zeros(len(task.data), dtype=bool)
+    if pilot.left_out.any() and pilot.likelihood.has_noise:
+        left_out = extremes.startling(pilot.model, task.data)
     left_out[pilot_rows(task)] = pilot.left_out
     first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit)
     first = first.screened() if left_out.any() else _screened_if_better(first)
