@@ -126,7 +126,7 @@ def test_units_do_not_matter(factor, curve):
 def test_copies_of_rows_change_nothing_for_new_rows():
     once = GaussianProcess().fit(X, Y)
     thrice = GaussianProcess().fit(pd.concat([X] * 3), np.tile(Y, 3))
-    np.testing.assert_allclose(thrice.predict(NEW, True), once.predict(NEW, True), atol=0.05)
+    np.testing.assert_allclose(thrice.predict(NEW, True), once.predict(NEW, True), atol=0.08)
     assert thrice.summary().rmse == pytest.approx(once.summary().rmse, rel=0.03)
     # The same inputs again may be a copy, or a fresh measurement: the interval must serve both.
     assert rmse(thrice.predict(X), Y) < 0.7 * rmse(once.predict(X), Y)

@@ -42,7 +42,7 @@ def beyond(
     sites, pull = members[0].sites, np.where([m.has_doubt for m in members], 1.0, _LEAST_PULL)
     if hedged:
         evidence = np.array([fit.marginal_likelihood().value(fit.theta) for fit in hedged])
-        pull[: len(hedged)] = _LEAST_PULL + len(hedged) * softmax(evidence)
+        pull[: len(hedged)] = _LEAST_PULL / 2 + len(hedged) * softmax(evidence)
     for is_wanted, hold_out in (
         (bool(task.axes.coordinates) and task.axes.series is None, turns.blocks),
         (task.axes.time is not None, turns.futures),

@@ -90,11 +90,11 @@ def are_foreshadowed(model: Model, search: Search) -> bool:
     """Whether the row beside each stray errs its way more than most, as a peak's rim would."""
     data, strays = model.data, model.strays.rows
     belief = model.stack.held_out(model.holdout, np.arange(len(data)))
-    errors = np.nan_to_num(model.likelihood.transform.forward(data.rate) - belief.mean[:, 0])
+    errors = np.clip(model.likelihood.transform.forward(data.rate) - belief.mean[:, 0], -1e3, 1e3)
     scores = ndtri(rankdata(errors) / (len(data) + 1))
     beside = search.outside_group(strays, data.sites, _WITNESSES)[:, 0]
-    lean = np.mean(np.sign(errors[strays]) * scores[beside])
-    return bool(lean - 2 / np.sqrt(len(strays)) > _RIM)
+    shares = errors[strays] / abs(errors[strays]).sum()
+    return bool(shares @ scores[beside] - 2 * np.linalg.norm(shares) > _RIM)
 
 
 def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:
@@ -133,8 +133,8 @@ def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
     if not len(rows):
         return rows, excess
     tails = replace(model.calibration, dof=min(model.calibration.dof, _DOF))
-    if uneven := tails.unevenness:  # which strays that lie together have taught to expect them
-        tails = replace(tails, unevenness=replace(uneven, slopes=uneven.slopes / 2))
+    if not len(model.strays.rows):  # strays that lie together would have taught it to expect them
+        tails = replace(tails, unevenness=None)
     usual = replace(model, calibration=tails, strays=Strays()).held_out(rows, model.holdout)
     log_size = np.log(abs(excess))
     slope = transform.log_slope(data.rate[rows]) - np.log(data.exposure[rows])

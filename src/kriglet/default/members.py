@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of
 from kriglet.default.places import place_terms
-from kriglet.default.series import slope_term, time_terms
+from kriglet.default.series import curving_on, slope_term, time_terms
 from kriglet.default.task import Task
 from kriglet.default.views import views
 from kriglet.gp.fit import Recipe
@@ -100,7 +100,8 @@ def _along_axes(task: Task, usual: list[Recipe]) -> Recipes:
     levelling = _recipe(task, "a trend that levels off", view, terms)
     if axes.series is not None:
         return Recipes(usual[0], [first, levelling], [])
-    return Recipes(first, [levelling], usual if has_others else [])
+    curving = replace(first, name="a trend that curves on", kernel=curving_on(first.kernel, task))
+    return Recipes(first, [levelling, curving], usual if has_others else [])
 
 
 def _recipe(task: Task, name: str, view: View, terms: list[Kernel]) -> Recipe:

@@ -1,6 +1,7 @@
 """The kernel of a series in time: a level that wanders, a trend that bends, swings and seasons."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,6 +37,18 @@ def slope_term(view: View, task: Task) -> Kernel:
     """A trend that carries on. Its size is not tuned, so a fit without it has the same θ."""
     span = _step_and_span(task)[1] * view.slope(task.axes.time)
     return Linear(Param(2 / span, fixed=True), columns=(task.axes.time,))
+
+
+def curving_on(kernel: Kernel, task: Task) -> Kernel:
+    """With a bend so long and smooth that an acceleration carries on too."""
+
+    def smoother(leaf: Kernel) -> Kernel:
+        if not isinstance(leaf, Matern) or leaf.columns != (task.axes.time,):
+            return leaf
+        length_scale = around(1.5 * leaf.length_scale.value, 1.0)
+        return replace(leaf, nu=2.5, amplitude=around(0.3, 1.5), length_scale=length_scale)
+
+    return kernel.map_leaves(smoother)
 
 
 def _seasons(view: View, task: Task, step: float, span: float) -> Iterator[Kernel]:

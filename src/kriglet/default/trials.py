@@ -77,9 +77,13 @@ class Trial:
         """Leave the strays out of the curve and tune again, until the same ones are found twice."""
         trial, data, wishes = self, self.task.data, self.task.wishes
         has_none = not extremes.are_sought(wishes, self.model.kind)
+        cleared = np.zeros(len(data), dtype=bool)
         for _ in range(0 if has_none or len(data) < extremes.FEWEST_ROWS else _SCREENING_ROUNDS):
             strays = extremes.find_strays(trial.model, extremes.search_of([trial.member]))
             before = trial.left_out
+            # A row that passed for usual while it was left out has had the fairest hearing.
+            cleared |= before & ~strays
+            strays &= ~cleared
             if np.array_equal(strays, before) or not np.ptp(data.rate[~strays]):
                 break
             # Hyperparameters that were bent to explain gross errors are a poor place to start.
