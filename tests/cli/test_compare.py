@@ -55,3 +55,11 @@ def test_escape_codes_in_a_file_never_reach_the_terminal(kriglet):
     outcome = kriglet("compare odd.csv -t price --models gp --folds 2")
     assert "\x1b" not in outcome.out + outcome.err
     assert "[bold]size" in outcome.out
+
+
+def test_a_bare_series_is_judged_on_its_future(kriglet):
+    table = houses(40).assign(sold=np.arange("2020-01", "2023-05", dtype="datetime64[M]"))
+    table[["sold", "price"]].to_csv("series.csv", index=False)
+    line = "compare series.csv -t price --models mean --json"
+    assert "with an earlier 'sold'" in json.loads(kriglet(line).out)["validation"]
+    assert "shuffled" in json.loads(kriglet(f"{line} --time none").out)["validation"]

@@ -54,6 +54,7 @@ def test_a_forecast_starts_where_the_data_ends_without_a_jump():
     mean, sd = model.predict(near, return_std=True)
     assert np.ptp(mean) < 1e-3 and np.ptp(sd) < 1e-2
     far = model.future(9)
+    assert not model.unfamiliar(far).any() and model.unfamiliar(model.future(60))[-1]
     np.testing.assert_allclose(model.predict(far), model.predict(far, return_std=True)[0])
     np.testing.assert_allclose(model.predict(pd.concat([X, far]))[60:], model.predict(far))
 
@@ -144,6 +145,8 @@ def test_a_slip_in_a_panel_is_named_and_bends_no_series():
         model = GaussianProcess().fit(table[["date", "store"]], table.y)
     median = model.predict_distribution(table[70:80]).quantile(0.5)
     assert rmse(median / table.truth[70:80], 1) < 0.06
+    totals = pd.Series(model.predict(table)).groupby(table.store).sum()
+    np.testing.assert_allclose(totals, table.groupby("store").y.sum(), rtol=0.03)
 
 
 def test_a_panel_of_small_counts():

@@ -18,7 +18,7 @@ UNTIED = {
     *("cv_rmse_", "Strays.rows", "Slope.knots", "BlankFiller.flagged", "Design.levels"),
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
     *("Projection.axes", "Splittable.pairs", "Bag.scores", "Forest.roots"),
-    *("Ground.axes", "Harmonics.knots"),
+    *("Ground.axes", "Harmonics.knots", "Strays.shares"),
 }
 
 

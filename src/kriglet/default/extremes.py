@@ -22,7 +22,7 @@ from kriglet.model.model import Model
 from kriglet.model.panel import PanelMember
 from kriglet.model.process import ProcessMember
 from kriglet.model.strays import Strays
-from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
 
 # Among fewer rows, nothing can be called unusual.
 FEWEST_ROWS = 12
@@ -46,6 +46,8 @@ _COINCIDENCE = 0.04
 _RIM = 0.5
 
 _MOST_COMPONENTS = 6
+# A series with no stray keeps a trace of the chance, so that its logarithm is finite.
+_LEAST_SHARE = 1e-12
 # The next stray's excess is within about this share of one that was seen.
 _RELATIVE_WIDTH = 0.25
 
@@ -109,7 +111,7 @@ def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:
         [(each.mean(), each.std(), len(each)) for each in alike]
     )
     low, high = model.likelihood.bounds
-    return Strays(
+    strays = Strays(
         rows,
         float(len(rows) / data.exposure.sum()),
         centers,
@@ -118,6 +120,13 @@ def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:
         float(np.linalg.norm(excesses) / data.exposure.sum()),
         (low, high) if low <= data.y.min() and data.y.max() <= high else UNBOUNDED,
     )
+    panel = model.stack.members[0]
+    if not isinstance(panel, PanelMember):
+        return strays
+    codes, count = data.matrix[:, panel.series].astype(np.intp), len(panel.levels)
+    shares = sum_by(codes[rows], abs(excesses), count) / abs(excesses).sum()
+    exposures = np.maximum(sum_by(codes, data.exposure, count), 1e-100) / data.exposure.sum()
+    return replace(strays, series=panel.series, shares=np.maximum(shares / exposures, _LEAST_SHARE))
 
 
 def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:

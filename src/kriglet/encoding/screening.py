@@ -22,7 +22,8 @@ UNKNOWN_FORM = "numbers or dates in an unknown form, or an identifier"
 _IDENTIFIER = re.compile(
     r"(^|[\W_])(p?id|uuid|key|unnamed(: 0| index))$|(?-i:[a-z](Id|ID))$", re.IGNORECASE
 )
-_MEASURED = re.compile(r"\W?\d|\w{1,3}\W\d+\W\d")
+# An address starts with a number too, but goes on with several words.
+_MEASURED = re.compile(r"\W?\d(?!\d*\w? [^\W\d]{3,} [^\W\d])|\w{1,3}\W\d+\W\d")
 _NUMBERING = re.compile(r"(^|[\W_])(index|order|row|run|no|nr|serial)$", re.IGNORECASE)
 # In fewer rows a real input too often shows no use, so only its name can raise the doubt.
 _FEWEST_NUMBERED, _FEWEST_UNNAMED = 11, 20

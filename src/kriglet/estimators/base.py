@@ -79,7 +79,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         reasons = np.concatenate(
             [
-                self.novelty_.reasons(self._encode(block), self.encoder_.columns)
+                self.novelty_.reasons(self._as_tested(self._encode(block)), self.encoder_.columns)
                 for _, block in _table_blocks(X)
             ]
         )
@@ -110,7 +110,7 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         matrix = self._learn_inputs(X, y)
         if not Settled.of(X):  # a command has said all this, in its own terms
             for doubt in self.encoder_.doubts(matrix, y):
-                warnings.warn(doubt, stacklevel=3)
+                warnings.warn(doubt, stacklevel=4 if hasattr(self.fit, "__wrapped__") else 3)
         return matrix, y
 
     def _learn_inputs(self, X: Any, y: Floats | None = None) -> Floats:
@@ -125,6 +125,10 @@ class TableRegressor(RegressorMixin, BaseEstimator):
             self.feature_names_in_ = np.array(frame.columns, dtype=object)
         matrix = self.encoder_.encode(X)
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
+        return matrix
+
+    def _as_tested(self, matrix: Floats) -> Floats:
+        """Rows as `unfamiliar` should see them, less any departure that the model was tested on."""
         return matrix
 
     def _named_inputs(self) -> tuple[Any, list[Any]]:

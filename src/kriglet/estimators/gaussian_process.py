@@ -29,6 +29,7 @@ from kriglet.gp.kernels import Kernel
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import log_likelihood
 from kriglet.model.axes import Axes
+from kriglet.model.beyond import Ahead
 from kriglet.model.holdout import Holdout
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
@@ -308,6 +309,16 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
     def _warn_of_extremes(self) -> None:
         for concern in extremes(self.model_) if self.outliers == "auto" else ():
             warnings.warn(concern.worded(), ExtremeWarning, stacklevel=5)
+
+    def _as_tested(self, matrix: Floats) -> Floats:
+        """A forecast is no stranger for its time, as far ahead as forecasts were held out."""
+        own = next(iter(self.responses_.values()), self)
+        for each in (
+            own.model_.parts[0].beyond if own.encoder_.columns == self.encoder_.columns else ()
+        ):
+            if isinstance(each.steps, Ahead):
+                matrix = each.steps.drawn_in(matrix, each.extent)
+        return matrix
 
     def _named_inputs(self) -> tuple[Any, list[Any]]:
         return settings.named_inputs(self.get_params(deep=False))

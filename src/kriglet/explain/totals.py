@@ -27,6 +27,7 @@ def totals(model: Predictor, rows: Rows, labels: Ints, level: float) -> pd.DataF
     # its noisy training rows does.
     sizes, reach = np.bincount(labels).astype(float), rows.exposure / model.data.exposure.sum()
     shared = np.maximum(shared, (sizes > 1) * noise * sum_by(labels, reach))
+    reach = model.strays.exposures(rows) / model.data.exposure.sum()
     sums = Sums(sum_by(labels, mean), np.sqrt(noise + shared), sizes, sum_by(labels, reach))
 
     at = pd.Series(sd).groupby(labels).idxmax().to_numpy()

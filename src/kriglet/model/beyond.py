@@ -29,6 +29,13 @@ class Ahead(Cached):
         times = matrix[:, self.axes.time]
         return np.fmax(np.maximum(times - last, first - times), 0) / self.step
 
+    def drawn_in(self, matrix: Floats, steps: float) -> Floats:
+        """The rows, with any that lie at most so many steps beyond moved to their series' end."""
+        first, last = self._ends.take(self.axes.series_of(matrix), axis=1, mode="clip")
+        moved, times = matrix.copy(), matrix[:, self.axes.time]
+        moved[:, self.axes.time] = np.where(self(matrix) <= steps, times.clip(first, last), times)
+        return moved
+
     @cached_property
     def _ends(self) -> Floats:
         return self.axes.ends(self.matrix)

@@ -76,7 +76,7 @@ class Model:
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:
         usual = self.likelihood.observation(latent, rows)
-        return self.strays.added_to(usual, rows.exposure, self.likelihood.is_whole)
+        return self.strays.added_to(usual, self.strays.exposures(rows), self.likelihood.is_whole)
 
     @serial_blas()
     def typical(self, matrix: Floats) -> Floats:
@@ -86,7 +86,10 @@ class Model:
     def covariance(self, rows: Rows, include_noise: bool) -> Floats:
         """The latent correlations with the function's sds, and any noise on the diagonal."""
         sds = self.likelihood.function(self._latent(rows, False), rows).sd
-        covariance, lifts = self._correlation(rows.matrix), self.strays.doubt * rows.exposure
+        covariance, lifts = (
+            self._correlation(rows.matrix),
+            self.strays.doubt * self.strays.exposures(rows),
+        )
         for row, sd, lift in zip(covariance, sds, lifts, strict=True):
             row[:] = row * sd * sds + lift * lifts
         if include_noise:
@@ -103,7 +106,9 @@ class Model:
             return self._draw_function(latent, rows, z, rng)
         draws = self.likelihood.draw(latent, rows, z, rng)
         usual = self.likelihood.observation(latent, rows)
-        self.strays.draw_into(draws, usual, rows.exposure, self.likelihood.is_whole, rng)
+        self.strays.draw_into(
+            draws, usual, self.strays.exposures(rows), self.likelihood.is_whole, rng
+        )
         return draws
 
     def _latent(self, rows: Rows, include_noise: bool) -> Latent:
@@ -152,7 +157,7 @@ class Model:
         usual = self.likelihood.function(latent, rows)
         if not self.strays.chance:
             return usual
-        sd = np.hypot(usual.sd, self.strays.doubt * rows.exposure)
+        sd = np.hypot(usual.sd, self.strays.doubt * self.strays.exposures(rows))
         return Within(self.observation(latent, rows).mean, sd, self.strays.bounds)
 
     def _draw_function(
@@ -160,7 +165,7 @@ class Model:
     ) -> Floats:
         function = self._function(latent, rows)
         if self.strays.chance:  # whose lift is uncertain, and the same for all rows
-            common = (self.strays.doubt * rows.exposure / function.sd)[:, None]
+            common = (self.strays.doubt * self.strays.exposures(rows) / function.sd)[:, None]
             z = np.sqrt(1 - common**2) * z + common * rng.standard_normal(z.shape[1])
         return function.quantiles(draw_levels(z, latent.dof, self.likelihood.transform))
 

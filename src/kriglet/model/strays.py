@@ -8,6 +8,7 @@ from kriglet.distributions.composed import Mixed
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.discrete import Rounded
 from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
+from kriglet.gp.likelihoods.observations import Rows
 from kriglet.runtime.arrays import Floats, Ints
 
 _MOST_CHANCE = 0.9
@@ -27,6 +28,8 @@ class Strays:
     excesses, widths, weights : a mixture of normals, for how far a stray passes its prediction.
     doubt : the sd of the lift that so few rows give to the mean.
     bounds : the likelihood's, unless a stray has been seen to pass them.
+    series, shares : in a panel, the column of series, and for each of its codes a factor on the
+        chance. One series' strays say nothing of another's, which may be far smaller.
     """
 
     rows: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
@@ -36,11 +39,20 @@ class Strays:
     weights: Floats = field(default_factory=_no_floats)
     doubt: float = 0.0
     bounds: Bounds = UNBOUNDED
+    series: int | None = None
+    shares: Floats = field(default_factory=_no_floats)
 
     @property
     def lift(self) -> float:
         """What they add to the mean of a row with a unit of exposure."""
         return float(self.chance * (self.weights @ self.excesses))
+
+    def exposures(self, rows: Rows) -> Floats:
+        """How exposed each row is to strays."""
+        if self.series is None:
+            return rows.exposure
+        codes = rows.matrix[:, self.series].astype(np.intp)
+        return rows.exposure * self.shares.take(codes, mode="clip")
 
     def added_to(self, usual: Predictive, exposure: Floats, is_whole: bool) -> Predictive:
         if not self.chance:
@@ -58,9 +70,9 @@ class Strays:
     ) -> None:
         """Replace some of the `draws` from the usual distribution by strays."""
         if self.chance:
-            rows, columns = np.nonzero(self._chances(exposure) > rng.uniform(size=draws.shape).T)[
-                ::-1
-            ]
+            rows, columns = np.nonzero(
+                rng.uniform(size=draws.shape) < self._chances(exposure)[:, None]
+            )
             rare = self._rare(usual, is_whole).take(rows)
             draws[rows, columns] = rare.quantiles(rng.uniform(size=(len(rows), 1)))[:, 0]
 

@@ -227,8 +227,10 @@ def _model(
 
 
 def _discarded(rows: np.ndarray) -> Draft:
-    nothing = dict.fromkeys(("excesses", "widths", "weights"), np.empty(0))
-    return Draft("Strays", rows=rows, chance=0.0, **nothing, doubt=0.0, bounds=_UNBOUNDED)
+    nothing = dict.fromkeys(("excesses", "widths", "weights", "shares"), np.empty(0))
+    return Draft(
+        "Strays", rows=rows, chance=0.0, **nothing, doubt=0.0, bounds=_UNBOUNDED, series=None
+    )
 
 
 def _splitter(name: str, *internals: str) -> Callable[..., Draft]:

@@ -66,14 +66,18 @@ def compare(
     check_files(inputs, report)
 
     from kriglet.app.compare import contest
-    from kriglet.app.compare.folds import cross_validation, on_test_table
+    from kriglet.app.compare.folds import cross_validation, on_test_table, timed_if_series
     from kriglet.app.compare.record import as_record
     from kriglet.app.models.fitting import with_series
     from kriglet.app.tables.training import read_test, read_training
     from kriglet.runtime.cluster import connected
 
     roles = replace(roles, may_drop_time=not (roles.series or settings.holidays))
-    tables = [with_series(each, settings) for each in read_training(table, roles, reading)]
+    tables = read_training(table, roles, reading)
+    if not test and "time" not in roles.unsought:
+        tables = list(map(timed_if_series, tables))
+        names = _model_names(models, has_time=all(each.times is not None for each in tables))
+    tables = [with_series(each, settings) for each in tables]
     if report and len(tables) > 1:
         message = "a report is about one response; run the command once for each --target"
         raise typer.BadParameter(message, param_hint="--report")

@@ -1,7 +1,7 @@
 """Which rows each model learns from, and on which it is scored."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 import numpy as np
@@ -65,6 +65,31 @@ def on_test_table(data: LabeledTable, test: LabeledTable) -> Validation:
             "which flatters the models that can remember them."
         )
     return Validation(data, test, [(np.arange(len(data)), rows)], rows, description, warnings)
+
+
+def timed_if_series(data: LabeledTable) -> LabeledTable:
+    """A table of only a date, and perhaps a label for each series, can only be for forecasting."""
+    roles, dates = data.reading.roles, data.X.select_dtypes(["datetime", "datetimetz"])
+    others = data.X.drop(columns=dates.columns)
+    is_series = (
+        dates.shape[1] == 1 and others.shape[1] == others.select_dtypes("category").shape[1] < 2
+    )
+    if (
+        roles.time
+        or roles.group
+        or not is_series
+        or data.X.duplicated().any()
+        or dates.isna().any(axis=None)
+    ):
+        return data
+    name, times = (
+        str(dates.columns[0]),
+        pd.to_datetime(dates.iloc[:, 0], utc=True).dt.tz_convert(None),
+    )
+    if others.shape[1] and not times.duplicated().any():  # then the label is an ordinary input
+        return data
+    reading = replace(data.reading, roles=replace(roles, time=name))
+    return replace(data, times=times.to_numpy(), reading=reading)
 
 
 def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation:

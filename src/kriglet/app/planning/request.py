@@ -11,7 +11,7 @@ Range = tuple[float | str, ...] | list[float] | list[str]
 
 
 @dataclass(frozen=True)
-class Request:
+class Brief:
     maximize: list[str]
     minimize: list[str]
     aim: dict[str, float]
