@@ -1,5 +1,6 @@
 """Rows held out as a forecast or a map will have to predict them: the future, or whole blocks."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,7 @@ def blocks(task: Task) -> tuple[Afield, list[Turn]]:
     count = min(max(round(len(places) * np.mean(1 / crowd)), _FEWEST_BLOCKS), len(places))
     block = KDTree(places[rng.choice(len(places), count, replace=False)]).query(points)[1]
     turns = []
-    for fold in range(_FOLDS if len(matrix) <= _SMALL_ROWS else 1):
+    for fold in range(min(_FOLDS, math.ceil(_SMALL_ROWS / len(matrix)))):
         hidden = np.flatnonzero(block % _FOLDS == fold)
         hidden = hidden[spread_sample(len(hidden), _MOST_HIDDEN)]
         turns.append(Turn(block % _FOLDS != fold, hidden, block[hidden]))
