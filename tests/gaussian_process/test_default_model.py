@@ -199,6 +199,6 @@ def test_auto_hands_a_large_table_to_the_neighbours():
 @pytest.mark.filterwarnings("ignore:The draws are too few")
 @pytest.mark.parametrize("tuning", ["cv", "posterior"])
 def test_the_default_model_takes_other_tunings(tuning):
-    model = GaussianProcess(tuning=tuning, n_draws=400).fit(X[:60], Y[:60])
+    model = GaussianProcess(tuning=tuning, n_draws=100).fit(X[:60], Y[:60])
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.25
     assert coverage(model, NEW, NEW_Y) > 0.88

@@ -18,6 +18,8 @@ METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
 _STAND_IN_WORK = 50_000
 # Sweeps follow each round, as many as this many rows allow.
 _SWEEPS, _SWEPT_ROWS = 3, 10_000
+# In a larger table, so small a share of stand-ins keep their first guess: a sweep costs all rows.
+_FEW_STAND_INS = 0.02
 _MOST_ROUNDS = 40
 # A sketch only has to get the hyperparameters, and so the metric, about right.
 _ROUGH_TOLERANCE = 4.0
@@ -74,14 +76,16 @@ def climb(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = 
 
     If asked, further rounds follow until the stand-ins settle.
     """
-    sweeps = _SWEEPS if revise and len(fit.family.sites.stand_ins) else 0
+    rows, stand_ins = len(fit.family.X), len(fit.family.sites.stand_ins)
+    is_worthwhile = stand_ins > (_FEW_STAND_INS * rows if rows > _SWEPT_ROWS else 0)
+    sweeps = _SWEEPS if revise and is_worthwhile else 0
     fit = fit.revised(sweeps)
-    sweeps = min(sweeps, max(_SWEPT_ROWS // len(fit.family.X), 1))
+    sweeps = min(sweeps, max(_SWEPT_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
     if is_sketched and (sketched := _sketched(fit, plan)):
         fit, plan = sketched.revised(sweeps), replace(plan, starts=1)
-    for _ in range(min(max(_STAND_IN_WORK // len(fit.family.X), 6), _MOST_ROUNDS)):
+    for _ in range(min(max(_STAND_IN_WORK // rows, 6), _MOST_ROUNDS)):
         before, fit = fit, _climbed(fit, fit.marginal_likelihood(), plan).revised(sweeps)
         plan = replace(plan, starts=1)
         if _drift(before, fit) < plan.drift:
