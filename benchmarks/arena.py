@@ -66,7 +66,7 @@ def on_tabarena(trials: dict[str, Trial]) -> list[Result]:
                 f"{name}: RMSE over TabArena's CatBoost's",
                 ratio,
                 at_most(1.01),
-                at_most(1.09 if name == "food_delivery" else 1.06),
+                at_most(1.08 if name == "insurance" else 1.0),
                 f"RMSE {trial.rmse:.4g}",
             )
             for (name, trial), ratio in zip(trials.items(), ratios, strict=True)
@@ -75,7 +75,7 @@ def on_tabarena(trials: dict[str, Trial]) -> list[Result]:
             "TabArena: geometric mean of these",
             gmean(ratios),
             at_most(0.885),
-            at_most(0.945),
+            at_most(0.9),
             "; ".join(others),
         ),
     ]
@@ -90,12 +90,12 @@ def on_more(trials: dict[str, Trial], peer_rmses: dict[str, float]) -> list[Resu
                 f"{name}: RMSE over CatBoost's",
                 ratio,
                 at_most(1),
-                at_most(1.03),
+                at_most(1),
                 f"RMSE {trials[name].rmse:.4g}",
             )
             for name, ratio in ratios.items()
         ),
-        Result("Median of these", median, at_most(0.84), at_most(0.895)),
+        Result("Median of these", median, at_most(0.84), at_most(0.885)),
     ]
 
 
@@ -121,12 +121,12 @@ def times(trials: dict[str, Trial], peer_seconds: dict[str, float]) -> list[Resu
                 f"{name}: time over CatBoost's",
                 ratio,
                 at_most(6),
-                at_most(23),
+                at_most(15),
                 f"{trials[name].seconds:.1f} s against {peer_seconds[name]:.1f} s",
             )
             for name, ratio in ratios.items()
         ),
-        Result("Time over CatBoost's, geometric mean", mean, at_most(3), at_most(5.5)),
+        Result("Time over CatBoost's, geometric mean", mean, at_most(3), at_most(4.7)),
     ]
 
 

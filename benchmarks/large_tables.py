@@ -15,14 +15,14 @@ RMSE = {
     "power_plant": (at_most(3.30), at_most(2.87)),
     "california_housing": (at_most(0.215), at_most(0.186)),
     "house_8L": (at_most(0.365), at_most(0.366)),
-    "kin40k": (at_most(0.10), at_most(0.077)),
+    "kin40k": (at_most(0.10), at_most(0.046)),
     "protein": (at_most(3.45), at_most(3.43)),
 }
 NLL = {
     "power_plant": (ANY, at_most(2.18)),
     "california_housing": (ANY, at_most(-0.51)),
     "house_8L": (ANY, at_most(0.35)),
-    "kin40k": (ANY, at_most(-1.47)),
+    "kin40k": (ANY, at_most(-2.15)),
     "protein": (at_most(2.7), at_most(2.03)),
 }
 TIME = {
@@ -69,7 +69,7 @@ def handover() -> list[Result]:
     results = []
     for name, rows, floor in [
         *((name, MOST_EXACT_ROWS, 1.04) for name in RMSE),
-        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS, 1.22),
+        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS, 1.13),
     ]:
         split = next(splits(name, 1))
         distinct = ~split.X.duplicated().to_numpy()

@@ -53,7 +53,7 @@ def scaling() -> list[Result]:
             "Rows predicted a second, from 1,000,000",
             large[1],
             at_least(20_000),
-            at_least(1500),
+            at_least(5000),
             f"from 100,000: {small[1]:,.0f}",
         ),
     ]

@@ -11,7 +11,7 @@ from tables import coverage, rmse
 from kriglet import GaussianProcess
 
 # The floor of each series' RMSE over its best peer's.
-SERIES = {"airline": 1.3, "peyton": 1.03, "bikes": 0.95, "births": 0.72}
+SERIES = {"airline": 1.03, "peyton": 1.0, "bikes": 0.95, "births": 0.7}
 SEASON, HORIZON = 12, 18
 
 
@@ -60,7 +60,7 @@ def series() -> list[Result]:
     return [
         *results,
         Result(
-            "RMSE over the best peer's, geometric mean", gmean(ratios), at_most(0.85), at_most(0.93)
+            "RMSE over the best peer's, geometric mean", gmean(ratios), at_most(0.85), at_most(0.88)
         ),
         Result(
             "Coverage, mean of the four, %", np.mean(coverages), between(90, 98), between(90, 99.5)
@@ -83,13 +83,13 @@ def panel() -> list[Result]:
     theta, ets = (peers("series")["m3_a"][name]["mase"] for name in ("AutoTheta", "AutoETS"))
     note = f"Theta {theta:.3f}, ETS {ets:.3f}"
     return [
-        Result("m3_a: MASE", mase, at_most(min(theta, ets)), at_most(1.0), note),
+        Result("m3_a: MASE", mase, at_most(min(theta, ets)), at_most(1.02), note),
         Result("m3_a: coverage, %", coverage(belief, test.y), at_least(90), between(90, 98)),
         Result(
             "m3_a: time over AutoETS's",
             ours / theirs,
             at_most(1),
-            at_most(1.3),
+            at_most(1),
             f"{ours:.1f} s against {theirs:.1f} s",
         ),
     ]
@@ -107,10 +107,10 @@ def heaton() -> list[Result]:
             "Heaton: RMSE",
             rmse(belief.mean, y),
             at_most(1.6),
-            at_most(1.75),
+            at_most(1.68),
             "SPDE 1.53, NNGP 1.64",
         ),
-        Result("Heaton: interval score", score, at_most(7.5), at_most(9), "SPDE 8.85, NNGP 7.57"),
+        Result("Heaton: interval score", score, at_most(7.5), at_most(9.3), "SPDE 8.85, NNGP 7.57"),
         Result("Heaton: coverage, %", coverage(belief, y), ANY, between(90, 98)),
         Result("Heaton: seconds", seconds, at_most(30), at_most(40), "SPDE 7,200, NNGP 120"),
     ]

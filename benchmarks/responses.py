@@ -65,13 +65,14 @@ def kinds(names: list[str]) -> list[Result]:
         peer, best = _best_peer(name, "rmse")
         ratios.append(ours.rmse / best)
         note = f"{ours.rmse:.5g} against {best:.5g} ({peer}); coverage {ours.coverage:.1f}%"
+        floor = at_most(1.14 if name == "insurance" else 1.02)
         results += [
-            Result(f"{name}: RMSE over the best peer's", ratios[-1], at_most(1.1), ANY, note),
+            Result(f"{name}: RMSE over the best peer's", ratios[-1], at_most(1.1), floor, note),
             Result(
                 f"{name}: predicted total over true total",
                 ours.total_ratio,
                 between(0.9, 1.1),
-                between(0.65, 1.35),
+                between(0.95, 1.05),
             ),
         ]
         if described()[name]["kind"] in ("count", "yes/no"):
@@ -79,15 +80,17 @@ def kinds(names: list[str]) -> list[Result]:
             excesses.append(ours.nlp - best)
             label = f"{name}: negative log probability less the best peer's"
             note = f"{ours.nlp:.4f} against {best:.4f} ({peer})"
-            results.append(Result(label, excesses[-1], ANY, at_most(0.26), note))
+            results.append(Result(label, excesses[-1], ANY, at_most(0.07), note))
     return [
         *results,
-        Result("RMSE over the best peer's, on average", np.mean(ratios), at_most(1.01), ANY),
+        Result(
+            "RMSE over the best peer's, on average", np.mean(ratios), at_most(1.01), at_most(1.02)
+        ),
         Result(
             "Negative log probability less the best peer's, on average",
             np.mean(excesses),
             at_most(0),
-            at_most(0.24),
+            at_most(0.01),
         ),
     ]
 
@@ -99,12 +102,12 @@ def emergency() -> list[Result]:
     model = GaussianProcess().fit(train[["x", "y"]], train.emergency)
     real, stated = rmse(model.predict(test[["x", "y"]]), test.emergency), model.summary().rmse
     return [
-        Result("SIC2004 emergency: RMSE", real, at_most(60), at_most(83)),
+        Result("SIC2004 emergency: RMSE", real, at_most(60), at_most(55)),
         Result(
             "SIC2004 emergency: stated RMSE over the real one",
             stated / real,
             at_least(0.5),
-            at_least(0.13),
+            at_least(0.7),
             f"stated {stated:.3g}",
         ),
     ]
