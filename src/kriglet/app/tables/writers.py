@@ -43,8 +43,10 @@ def open_writer(
     if name.endswith((".xls", ".ods", ".parquet", ".json")):
         raise ValueError(f"cannot write {path}: the formats are .csv, .tsv, .csv.gz and .xlsx")
     with ExitStack() as stack:
-        stream: Any = sys.stdout.buffer
-        if path is not None:
+        stream: Any
+        if path is None:
+            stream = sys.stdout.buffer
+        else:
             stream = stack.enter_context(atomic_write(path, inputs=inputs))
         if name.endswith(".gz"):
             stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))
