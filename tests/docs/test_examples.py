@@ -1,44 +1,26 @@
 """The manual's Python runs, and shows what its text says."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
 
-
-@pytest.fixture
-def run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run_page(name):
-        page, names = (DOCS / name).read_text(encoding="utf-8"), {"__name__": __name__}
-        for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-            exec(block, names)
-        return names
-
-    return run_page
-
-
-def test_guide(run):
-    names = run("guide.md")
+def test_guide(run_page):
+    names = run_page("guide.md")
     assert names["mean"][0] == pytest.approx(20 + 8 * np.sin(12 / 7) + 4, abs=1)
     assert names["sd"][1] > 3 * names["sd"][0]
     assert names["summary"].inputs["input"].tolist() == ["depth", "soil", "sampled"]
 
 
-def test_kernels(run):
-    names = run("kernels.md")
+def test_kernels(run_page):
+    names = run_page("kernels.md")
     truth = np.sin(names["X"][:, 0]) + 0.3 * names["X"][:, 1]
     np.testing.assert_allclose(*(names[each].predict(names["X"]) for each in ("frozen", "tuned")))
     for model in ("model", "own", "walk"):
         assert np.std(names[model].predict(names["X"]) - truth) < 0.11
 
 
-def test_simulator(run):
-    names = run("tutorials/simulator.md")
+def test_simulator(run_page):
+    names = run_page("tutorials/simulator.md")
     assert names["improved"] < names["error"] < 1 and names["covered"] >= 0.9
     assert names["truth"].min() > 9.5 and names["truth"].max() < 150
     shares = names["shares"].loc[["speed", "drag"]]
@@ -46,16 +28,16 @@ def test_simulator(run):
     assert (shares.total > shares.first_order + 0.02).all()
 
 
-def test_moving_from_scikit_learn(run):
-    names = run("from-scikit-learn.md")
+def test_moving_from_scikit_learn(run_page):
+    names = run_page("from-scikit-learn.md")
     ours, theirs = (
         names[each].predict([[1.3], [7]], return_std=True) for each in ("ours", "theirs")
     )
     np.testing.assert_allclose(ours, theirs, rtol=1e-7)
 
 
-def test_trend_and_season(run):
-    names = run("tutorials/trend-and-season.md")
+def test_trend_and_season(run_page):
+    names = run_page("tutorials/trend-and-season.md")
     assert names["with_season"] < 1
     assert names["smooth_only"] > 3 * np.std(names["season"]) > 4 * names["by_default"]
     assert names["model"].noise_ == pytest.approx(0.4, abs=0.08)
@@ -64,7 +46,7 @@ def test_trend_and_season(run):
 
 
 @pytest.mark.filterwarnings("ignore:The draws are too few")
-def test_choosing_a_tuning(run):
-    names = run("tutorials/choosing-a-tuning.md")
+def test_choosing_a_tuning(run_page):
+    names = run_page("tutorials/choosing-a-tuning.md")
     worst = {tuning: max(scores) for tuning, scores in names["nll"].items()}
     assert worst["posterior"] < min(worst["likelihood"], worst["cv"]) - 0.3

@@ -8,10 +8,10 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from kriglet.default.task import Task
+from kriglet.encoding.days import YEAR
 from kriglet.gp.maps.features import Cycle, Feature, Occasions, on_the_clock
 from kriglet.runtime.arrays import Floats
 
-YEAR = 365.2425
 PERIODS = {YEAR: "yearly", 7.0: "weekly", 1.0: "daily"}
 
 # A time that is a plain number counts years, or else steps, which most often repeat after these.

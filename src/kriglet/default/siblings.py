@@ -45,12 +45,12 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
     task, own = first.task, first.fit.recipe
     if own.name == members.SMOOTH:  # the usual kernel then hedges it
         recipes = recipes._replace(rivals=[recipes.first, *recipes.rivals])
+    share = stack_weights([first.fit], [first.member, *others], task.holdout)[0]
+    offered = [] if share < _WORTH_HELPING else [*recipes.rivals, *_projected(first, recipes)]
     variants, rivals = (
         [replace(recipe, noise=own.noise, noise_sd=own.noise_sd) for recipe in listed]
-        for listed in (recipes.variants, [*recipes.rivals, *_projected(first, recipes)])
+        for listed in (recipes.variants, offered)
     )
-    if stack_weights([first.fit], [first.member, *others], task.holdout)[0] < _WORTH_HELPING:
-        rivals = []
     if task.axes.coordinates and not _has_inputs(task, recipes):
         directional = _on_pilot(first, places.in_all_directions(own, task)).fit
         variants.append(places.stretched(own, directional))

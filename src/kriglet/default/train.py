@@ -22,7 +22,7 @@ from kriglet.gp.methods import tune
 from kriglet.model.member import Member
 from kriglet.model.model import Model
 from kriglet.model.process import ProcessMember
-from kriglet.model.two_part import TwoPart, events
+from kriglet.model.two_part import TwoPart, events, occurrences
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Bools, Ints
 
@@ -36,13 +36,13 @@ _OTHER_MEMBERS: tuple[Callable[[Trial], Member | None], ...] = (trees_for,)
 def train_default(task: Task) -> Trained:
     """Make the choices on a pilot, tune each member on all rows, then stack and calibrate them."""
     with progress.task("Fitting"):
-        recipes = members.recipes(task)
         if (
             task.wishes.has_exposure
             and response.kind_of(task) == "amount"
             and not task.data.y.all()
         ):
             return _in_two_parts(task)
+        recipes = members.recipes(task)
         pilot = choose(task, recipes.first)
         if _suits_two_parts(task, pilot):
             return _in_two_parts(task)
@@ -132,8 +132,8 @@ def _positive(task: Task) -> Ints:
 
 
 def _chance_task(task: Task) -> Task:
-    data = replace(task.data, y=(task.data.y > 0).astype(float), side=np.zeros(len(task.data)))
-    return replace(task, data=data, wishes=replace(task.wishes, response="binary", bounds=None))
+    wishes = replace(task.wishes, response="binary", bounds=None)
+    return replace(task, data=occurrences(task.data), wishes=wishes)
 
 
 def _size_task(task: Task) -> Task:

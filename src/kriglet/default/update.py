@@ -21,7 +21,7 @@ from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
 from kriglet.model.stack import Stack
-from kriglet.model.two_part import TwoPart, events
+from kriglet.model.two_part import TwoPart, events, occurrences
 from kriglet.runtime.arrays import Bools, Floats
 
 _SWEEPS, _SCREENING_ROUNDS = 2, 3
@@ -63,14 +63,13 @@ def updated(model: Predictor, data: Observations, holdout: Holdout, wishes: Wish
     """`data` has the model's own rows, then the new ones."""
     if not isinstance(model, TwoPart):
         return _updated(model.parts[0], data, holdout, wishes)
-    any_of = replace(data, y=(data.y > 0).astype(float), side=np.zeros(len(data)))
     positive, size = np.flatnonzero(data.y > 0), model.size
     if len(positive) > len(size.data):
         fresh = data.take(positive[len(size.data) :]).as_rows()
         exposure = np.r_[size.data.exposure, events(model.chance.distribution(fresh, True))]
         sizes = replace(data.take(positive), exposure=exposure)
         size = _updated(size, sizes, holdout.take(positive), wishes)
-    return TwoPart(data, _updated(model.chance, any_of, holdout, wishes), size)
+    return TwoPart(data, _updated(model.chance, occurrences(data), holdout, wishes), size)
 
 
 def _updated(model: Model, data: Observations, holdout: Holdout, wishes: Wishes) -> Model:
@@ -104,9 +103,9 @@ def _with_rows(
     wishes: Wishes,
 ) -> Model:
     sites = _sites(model, data, left_out, wishes)
-    given: dict[int, Member] = {}
-    for stack in (model.stack, *(each.stack for each in model.beyond)):
-        given |= {id(member): _given(member, data, sites, wishes) for member in stack.members}
+    stacks = model.stack, *(each.stack for each in model.beyond)
+    distinct = {id(member): member for stack in stacks for member in stack.members}
+    given = {key: _given(member, data, sites, wishes) for key, member in distinct.items()}
 
     def renewed(stack: Stack) -> Stack:
         # Trees learn nothing of the new rows, and lose weight by the share that those make up.

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.stats import rankdata, skew
 
-from kriglet.default.calendar import YEAR, calendar
+from kriglet.default.calendar import calendar
 from kriglet.default.task import Task
+from kriglet.encoding.days import YEAR
 from kriglet.gp.maps.features import Departure, Feature
 from kriglet.gp.maps.ground import Ground, embedded
 from kriglet.gp.maps.ramp import Logarithm, Ramp

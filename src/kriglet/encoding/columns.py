@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from kriglet.encoding.days import SECONDS_A_DAY
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader, about_cell
 from kriglet.encoding.text.dates import in_utc
@@ -70,7 +71,7 @@ class Column:
             return np.array(self.levels)[values.astype(int)]
         if self.kind == "number":
             return values
-        moments = pd.to_datetime(np.round(values * 86400), unit="s")
+        moments = pd.to_datetime(np.round(values * SECONDS_A_DAY), unit="s")
         zone = self.notation.zone
         return moments.tz_localize("UTC").tz_convert(zone).tz_localize(None) if zone else moments
 
@@ -93,7 +94,7 @@ class Column:
         if self.notation.zone and cells.dt.tz is None:
             cells = in_utc(cells, self.notation.zone)
         elapsed = pd.to_datetime(cells, utc=True) - _EPOCH
-        return elapsed.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan) / 86400
+        return elapsed.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan) / SECONDS_A_DAY
 
 
 def kind_by_type(cells: pd.Series) -> Kind | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints
 
 MOST_INDICATORS = 100
 
@@ -16,6 +16,14 @@ def common_levels(codes: Floats, most: int = MOST_INDICATORS) -> Floats:
     """The codes of the `most` commonest levels, ascending."""
     levels, counts = np.unique(codes, return_counts=True)
     return np.sort(levels[np.argsort(-counts, kind="stable")[:most]])
+
+
+def typical_row(matrix: Floats, is_category: Bools) -> Floats:
+    """Each input's commonest level or median."""
+    pairs = zip(matrix.T, is_category, strict=True)
+    return np.array(
+        [common_levels(v, 1)[0] if is_code else np.nanmedian(v) for v, is_code in pairs]
+    )
 
 
 @dataclass(frozen=True)

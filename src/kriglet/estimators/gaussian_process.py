@@ -256,8 +256,9 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
             return self
         if (exposure is None) != (self.exposure_ is None):
             raise ValueError("update needs an exposure if, and only if, the fit had one")
-        encoder = with_new_levels(self.encoder_, self._guided(X))
-        matrix = encoder.encode(self._guided(X), type(self).__name__)
+        table = self._guided(X)
+        encoder = with_new_levels(self.encoder_, table)
+        matrix = encoder.encode(table, type(self).__name__)
         new = self._observations(matrix, check_response(y, len(matrix)), **per_row)
         data, holdout = update.joined(self.model_, new, check_groups(groups, len(new)))
         wishes = settings.wishes(self.get_params(deep=False), exposure is not None)

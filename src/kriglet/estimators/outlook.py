@@ -9,7 +9,8 @@ from pandas.tseries.frequencies import to_offset
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.encoding.columns import Column
-from kriglet.encoding.design import common_levels
+from kriglet.encoding.days import MONTH, SECONDS_A_DAY
+from kriglet.encoding.design import typical_row
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.estimators.process_settings import check_count
 from kriglet.estimators.several import each_response, the_largest
@@ -18,7 +19,6 @@ from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, rows_by_label
 
 MOST_ROWS = 25_000_000
-_DAYS_A_MONTH, _SECONDS_A_DAY = 30.436875, 86_400
 
 
 class FutureAndGrid:
@@ -77,10 +77,7 @@ class FutureAndGrid:
         lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
         if axes.is_spherical:
             lines[0] -= 360 * (lines[0] > (360 if x.max() > 180 else 180))
-        typical = [
-            common_levels(values, 1)[0] if is_category else np.nanmedian(values)
-            for values, is_category in zip(matrix.T, self.encoder_.is_category, strict=True)
-        ]
+        typical = typical_row(matrix, self.encoder_.is_category)
         if axes.time is not None:
             typical[axes.time] = np.nanmax(matrix[:, axes.time])
         rows = np.tile(typical, (int(counts.prod()), 1))
@@ -108,27 +105,27 @@ def _moments(column: Column, days: Floats, step: float) -> pd.DatetimeIndex:
     if step >= 1:
         return column.decode(days)
     unit, count = ("ms", 1000) if _is_split_second(step) else ("s", 1)
-    ticks = np.round(days * _SECONDS_A_DAY * count)
+    ticks = np.round(days * SECONDS_A_DAY * count)
     moments = pd.DatetimeIndex(ticks.astype(f"datetime64[{unit}]"))
     zone = column.notation.zone
     return moments.tz_localize("UTC").tz_convert(zone) if zone else moments
 
 
 def _is_split_second(step: float) -> bool:
-    return step * _SECONDS_A_DAY < 0.999
+    return step * SECONDS_A_DAY < 0.999
 
 
 def _offset(moments: pd.DatetimeIndex, step: float) -> offsets.BaseOffset:
     """The step of some ascending moments, which is `step` days or so."""
-    months = round(step / _DAYS_A_MONTH)
-    if months and abs(step / months - _DAYS_A_MONTH) < 2.6:
+    months = round(step / MONTH)
+    if months and abs(step / months - MONTH) < 2.6:
         is_end = moments[-12:].is_month_end.all()
         return offsets.MonthEnd(months) if is_end else offsets.DateOffset(months=months)
     if step == 1 and len(moments) > 10 and moments.day_of_week.max() < 5:
         return offsets.BDay()
     if step >= 1:
         return offsets.DateOffset(days=round(step))
-    seconds = step * _SECONDS_A_DAY
+    seconds = step * SECONDS_A_DAY
     if _is_split_second(step):
         return offsets.Milli(max(round(1000 * seconds), 1))
     return to_offset(pd.Timedelta(seconds=round(seconds)))

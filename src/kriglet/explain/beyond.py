@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kriglet.default.calendar import PERIODS
+from kriglet.encoding.days import MONTH, YEAR
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.residuals import held_out_rmse, held_out_table
 from kriglet.gp.kernels.seasons import Harmonics
@@ -17,7 +18,7 @@ from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
 from kriglet.runtime.arrays import spread_sample
 
-_UNITS = (("years", 365.2425), ("months", 30.436875), ("days", 1), ("hours", 1 / 24))
+_UNITS = (("years", YEAR), ("months", MONTH), ("days", 1), ("hours", 1 / 24))
 _NAMED_DAYS = 6
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from kriglet.encoding.design import common_levels
+from kriglet.encoding.design import common_levels, typical_row
 from kriglet.encoding.encoder import TableEncoder, find_column
 from kriglet.explain.probes import along
 from kriglet.gp.kernels import Stationary
@@ -56,12 +56,9 @@ def effect_of(
 ) -> pd.DataFrame:
     """The function along one input; `by` another, a curve for each of a few values of that."""
     matrix, position = model.data.matrix, _position(encoder, wanted)
-    typical = [
-        common_levels(values, 1)[0] if is_category else np.nanmedian(values)
-        for values, is_category in zip(matrix.T, encoder.is_category, strict=True)
-    ]
+    typical = typical_row(matrix, encoder.is_category)
     column = encoder.columns[position]
-    rows = along(np.array([typical]), position, _grid(matrix[:, position], column.kind))
+    rows = along(typical[None], position, _grid(matrix[:, position], column.kind))
     settings = {}
     if by is not None:
         if (other := _position(encoder, by)) == position:

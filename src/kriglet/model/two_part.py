@@ -106,3 +106,8 @@ def events(chance: Predictive) -> Floats:
 
 def _given_any(rows: Rows, chance: Predictive) -> Rows:
     return rows._replace(exposure=events(chance))
+
+
+def occurrences(data: Observations) -> Observations:
+    """The same rows, with whether there was any for their response."""
+    return replace(data, y=(data.y > 0).astype(float), side=np.zeros(len(data)))

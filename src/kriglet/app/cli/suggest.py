@@ -10,7 +10,7 @@ from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.options import file_options, option
 from kriglet.app.cli.streams import check_files
 from kriglet.app.cli.terminal import say, show_table, tell_all
-from kriglet.app.planning.request import Brief, parse_bounds, parse_number, parse_range
+from kriglet.app.planning.request import TypedRequest, parse_bounds, parse_number, parse_range
 from kriglet.app.tables.options import ReadOptions
 from kriglet.runtime.files import write_text
 
@@ -42,12 +42,12 @@ def _request(
     seed: Annotated[
         int, typer.Option(min=0, metavar="N", help="Another gives another design.")
     ] = 0,
-) -> Brief:
+) -> TypedRequest:
     if not (maximize or minimize or aim):
         raise typer.BadParameter("name a response with --maximize, --minimize or --aim")
     codes = [name.strip() for each in categorical or () for name in each.split(",")]
     folded = [name.casefold() for name in codes]
-    return Brief(
+    return TypedRequest(
         maximize or [],
         minimize or [],
         _by_name(aim, "--aim", lambda _, text: parse_number(text)),
@@ -65,7 +65,7 @@ def _request(
 def suggest(
     *,
     runs: Annotated[str | None, typer.Argument(metavar="[RUNS]", help=_RUNS)] = None,
-    request: Brief,
+    request: TypedRequest,
     candidates: Annotated[
         str | None, option("Choose among this table's rows, in place of ranges.", "TABLE")
     ] = None,

@@ -5,9 +5,9 @@ import pandas as pd
 
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.continuous import StudentMixture
+from kriglet.encoding.days import MONTH
 from kriglet.runtime.arrays import Floats
 
-_MONTH = 30.436875
 # A day, a week and a year of whole weeks, in days; and the usual seasons of a time that is a count.
 _CALENDAR, _COUNTED = (1, 7, 364), (1, 4, 7, 12, 24, 52)
 _TRIAL_SHARE = 0.2
@@ -49,8 +49,8 @@ def _in_steps(
     rows = pd.DataFrame({"series": series, "time": elapsed, "y": np.r_[train.y, test.y]})
     gaps = rows.sort_values("time").groupby("series")["time"].diff()
     step = gaps[gaps > 0].median() if (gaps > 0).any() else 1.0
-    if is_date and (months := round(step / _MONTH)) and abs(step / months - _MONTH) < 2.6:
-        step = months * _MONTH
+    if is_date and (months := round(step / MONTH)) and abs(step / months - MONTH) < 2.6:
+        step = months * MONTH
     rows["step"] = np.round(elapsed / step).astype(int)
     seasons = [days / step for days in _CALENDAR] if is_date else [*_COUNTED, 1 / step]
     periods = sorted({round(each) for each in seasons if each > 1.5 or not is_date} - {0})

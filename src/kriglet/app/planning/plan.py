@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from kriglet.app.planning.request import Brief
+from kriglet.app.planning.request import TypedRequest
 from kriglet.app.tables.cells import display_name
 from kriglet.app.tables.names import find_name, listing, name_key
 from kriglet.app.tables.options import ReadOptions
@@ -42,7 +42,7 @@ class Plan:
 
 
 def make_plan(
-    runs: str | None, candidates: str | None, request: Brief, options: ReadOptions
+    runs: str | None, candidates: str | None, request: TypedRequest, options: ReadOptions
 ) -> Plan:
     goals = [*request.maximize, *request.minimize, *request.aim]
     sheet = Sheet.read(runs, options, [*goals, *request.ranges]) if runs else Sheet()

@@ -11,7 +11,7 @@ Range = tuple[float | str, ...] | list[float] | list[str]
 
 
 @dataclass(frozen=True)
-class Brief:
+class TypedRequest:
     maximize: list[str]
     minimize: list[str]
     aim: dict[str, float]
