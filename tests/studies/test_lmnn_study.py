@@ -77,6 +77,13 @@ def test_an_ozone_table_too_short_to_split_is_refused(folder):
     assert "needs more than 230 rows" in study("--ozone", folder / "ozone-test.dat").stderr
 
 
+def test_ozones_columns_are_found_by_name(tmp_path):
+    pd.read_csv(OZONE).iloc[:, ::-1].assign(remarks="checked").to_csv(tmp_path / "saved.csv")
+    plain, saved = (study("--json", "--ozone", each) for each in (OZONE, tmp_path / "saved.csv"))
+    assert saved.stdout == plain.stdout
+    assert "Left out 'unnamed index', 'remarks'" in saved.stderr
+
+
 def test_folds_change_cross_validation_only():
     five, three = (json.loads(study("--json", "--folds", n).stdout)["art"] for n in (5, 3))
     assert five["test_rmse"] == three["test_rmse"]

@@ -16,6 +16,8 @@ ADDING_OZONE = (
     "cases, give --ozone examples/ozone.csv, from kriglet's repository."
 )
 
+# The response comes first. A table without it is taken by position.
+_OZONE_COLUMNS = "upo3", "vdht", "wdsp", "hmdt", "sbtp", "ibht", "dgpg", "ibtp", "vsty", "day"
 _OZONE_TRAINING_ROWS = 230
 _ART_TRAINING_ROWS, _ART_TEST_ROWS = 50, 1000
 
@@ -87,7 +89,7 @@ def _generate_art() -> Case:
 
 
 def _split_ozone(path: Path) -> Case:
-    days = read_numbers(path, header=True).sample(frac=1, random_state=0)
+    days = read_numbers(path, header=True, known=_OZONE_COLUMNS).sample(frac=1, random_state=0)
     if len(days) <= _OZONE_TRAINING_ROWS or days.shape[1] < 2:
         raise ValueError(
             f"{path}: needs more than {_OZONE_TRAINING_ROWS} rows, each a response and its inputs"
