@@ -116,6 +116,14 @@ def test_a_category_called_total_is_not_a_row_of_totals(read):
     assert len(read("firm,y\nTotal,1\nShell,2\nTotal,3\n")) == 3
 
 
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("CO₂", "utf-8"), ("Δt", "utf-8"), ("°C", "cp1252"), ("€", "cp1252")]
+)
+def test_text_need_not_look_like_prose(read, label, encoding):
+    content = f"{label},y\n" + f"{label},2\n" * 40
+    assert set(read(content.encode(encoding)).X[label]) == {label}
+
+
 def test_other_encodings_are_read_on_request(read):
     content = "город,y\nОмск,1\nТула,2\n".encode("cp1251")
     data = read(content, options=ReadOptions(encoding="cp1251"))

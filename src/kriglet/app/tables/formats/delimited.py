@@ -36,9 +36,15 @@ def open_delimited(
     while not head[-1:].isascii() and (more := rest.read(4)):
         head += more
     encodings = [options.encoding] if options.encoding else list(_ENCODINGS)
-    # Tables are not prose, so how natural the text looks must not outrank valid UTF-8.
-    matches = from_bytes(head, cp_isolation=encodings, threshold=float("inf"))
-    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
+    # A table is not prose, so how natural it looks is not judged: the first valid encoding wins.
+    match = from_bytes(
+        head,
+        cp_isolation=encodings,
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        preemptive_behaviour=False,
+    ).best()
     if match is None:
         raise _not_text_in(" or ".join(_ENCODINGS.get(name, name) for name in encodings))
 
