@@ -26,6 +26,12 @@ _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _UNSAVED = re.compile(
     rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
+# calamine does not say which cells of an OpenDocument workbook are merged.
+_SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
+_NOT_FILLED = (
+    "The workbook has cells merged over several rows. In ods only the first of those rows gets the "
+    "value, and the rest are blank; if that matters, save the workbook as xlsx."
+)
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].')
 
 # A merged range's column, and its first and last row, all counted from 1.
@@ -66,6 +72,8 @@ def open_workbook(content: IO[bytes], sheet: str | None, expected: Collection[st
     sheet = find_name(sheet, list(sheets), "--sheet", "sheet")
     with _damage_explained():
         merges, unsaved = sheets[sheet].marks()
+        if is_open and _SPANS_ROWS.search(zipfile.ZipFile(content).read("content.xml")):
+            notes.append(_NOT_FILLED)
     description = f"the sheet {sheet!r} of {'an OpenDocument' if is_open else 'an Excel'} workbook"
     rows = _rows(sheets[sheet], merges)
     return Source(rows, description, omits_blanks=True, notes=notes, unsaved=unsaved)
