@@ -117,3 +117,15 @@ def test_a_later_chunk_is_read_as_an_earlier_one_was():
         convert(numbers, "number", "0.5")
     convert(dates, "date", "1/31/2024")
     assert convert(dates, "date", "1/2/2024") == [pd.Timestamp("2024-01-02")]
+
+
+def test_a_date_that_stands_for_none_needs_the_users_word(read):
+    content = table("2024-01-30", "2024-02-27", "9999-12-31", "2024-04-30")
+    with pytest.raises(ValueError, match=r"line 4, column 'x', .* use --missing 9999-12-31;"):
+        read(content)
+    blank, real = (
+        read(content, options=ReadOptions(**{option: ("9999-12-31",)})).X["x"]
+        for option in ("missing", "not_missing")
+    )
+    assert blank.isna().tolist() == [False, False, True, False]
+    assert real.max().year == 9999

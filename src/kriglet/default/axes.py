@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kriglet.encoding.encoder import TableEncoder, find_column
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.model.axes import Axes
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.rows import label_rows
@@ -48,7 +48,7 @@ def find_axes(
     if is_asked and axes.time is None:
         raise ValueError("series needs a time: name its column with time=")
     if is_asked:
-        return replace(axes, series=_position(encoder, series, "series"))
+        return replace(axes, series=encoder.position(series, "series"))
     if is_auto(series) and axes.time is not None and not axes.coordinates:
         return replace(axes, series=_plain_series(encoder, matrix, axes.time))
     return axes
@@ -109,19 +109,12 @@ def _named_coordinates(encoder: TableEncoder, matrix: Floats, wanted: Any) -> Ax
 
 
 def _named(encoder: TableEncoder, matrix: Floats, wanted: Any, role: str) -> int:
-    at = _position(encoder, wanted, role)
+    at = encoder.position(wanted, role)
     if encoder.columns[at].kind == "category":
         raise ValueError(f"{role}: column {encoder.columns[at].name!r} holds no numbers or dates")
     if _distinct(matrix, [at]) < 2:
         raise ValueError(f"{role}: column {encoder.columns[at].name!r} never varies")
     return at
-
-
-def _position(encoder: TableEncoder, wanted: Any, role: str) -> int:
-    name = encoder.names[find_column(wanted, encoder.names, role)]
-    if name in encoder.left_out:
-        raise ValueError(f"{role}: column {name!r} is {encoder.left_out[name]}")
-    return [column.name for column in encoder.columns].index(name)
 
 
 def _matching(encoder: TableEncoder, pattern: re.Pattern[str]) -> list[int]:

@@ -8,7 +8,7 @@ from kriglet.default import effort, response
 from kriglet.default.assembly import draws_of
 from kriglet.default.task import Task, Trained
 from kriglet.encoding.design import Design
-from kriglet.encoding.encoder import TableEncoder, find_column
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.fit import Fit, Recipe, Targets
 from kriglet.gp.kernels import Kernel, Matern
 from kriglet.gp.kernels.params import Setting
@@ -55,17 +55,14 @@ def _likelihood(task: Task, is_centered: bool) -> Likelihood:
 
 def _located(kernel: Kernel, encoder: TableEncoder, design: Design) -> Kernel:
     """The kernel with its columns, given by name or position, found in the design."""
-    in_use = [column.name for column in encoder.columns]
 
     def locate(leaf: Kernel) -> Kernel:
         if leaf.columns is None:
             return leaf
         positions = []
         for wanted in [leaf.columns] if isinstance(leaf.columns, str | int) else leaf.columns:
-            name = encoder.names[find_column(wanted, encoder.names, "the kernel's columns")]
-            if name in encoder.left_out:
-                raise ValueError(f"the kernel's column {name!r} is {encoder.left_out[name]}")
-            positions += np.flatnonzero(design.sources == in_use.index(name)).tolist()
+            source = encoder.position(wanted, "the kernel's columns")
+            positions += np.flatnonzero(design.sources == source).tolist()
         return replace(leaf, columns=tuple(positions))
 
     return kernel.map_leaves(locate)

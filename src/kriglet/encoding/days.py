@@ -3,3 +3,13 @@
 YEAR = 365.2425
 MONTH = YEAR / 12
 SECONDS_A_DAY = 86_400
+
+# From here on a date, such as 9999-12-31, only stands for "never" or "unknown".
+NEVER_YEAR = 9000
+NEVER = (NEVER_YEAR - 1970) * YEAR
+
+
+def whole_months(days: float) -> int:
+    """How many calendar months a step of so many days is, or 0 if it is no whole number of them."""
+    months = round(days / MONTH)
+    return months if months and abs(days / months - MONTH) < 2.6 else 0

@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 
 from kriglet.encoding.codes import likely_code
 from kriglet.encoding.columns import LARGEST_EXACT, Column, kind_by_type
+from kriglet.encoding.days import NEVER, NEVER_YEAR
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
 from kriglet.encoding.screening import IDLE, Screening
@@ -96,6 +97,18 @@ class TableEncoder:
     def is_category(self) -> Bools:
         return np.array([column.kind == "category" for column in self.columns])
 
+    @property
+    def in_use(self) -> list[str]:
+        """The names of the matrix's columns."""
+        return [column.name for column in self.columns]
+
+    def position(self, wanted: str | int, context: str) -> int:
+        """Where in the matrix a column is, given its name or its position in the table."""
+        name = self.names[find_column(wanted, self.names, context)]
+        if name in self.left_out:
+            raise ValueError(f"{context}: column {name!r} is left out: it is {self.left_out[name]}")
+        return self.in_use.index(name)
+
     def doubts(self, matrix: Floats, y: Floats) -> Iterator[str]:
         """What the user should hear of the training table, given it encoded and its response."""
         for name, reason in self.left_out.items():
@@ -111,6 +124,12 @@ class TableEncoder:
                     f"{owner} holds {code:.15g} in {np.sum(values == code):,} of its rows, far "
                     "from the other values, and is learned so. If that is a code for missing, "
                     "make such inputs NaN, and drop rows with such a response."
+                )
+        for column, values in zip(self.columns, matrix.T, strict=True):
+            if column.kind == "date" and (count := np.sum(values >= NEVER)):
+                yield (
+                    f"Column {column.name!r} holds a date past the year {NEVER_YEAR} in {count:,} "
+                    "of its rows, and is learned so. If that stands for none, make it blank."
                 )
 
     def encode(self, table: Any, owner: str = "the model") -> Floats:

@@ -103,7 +103,7 @@ class Insight:
         the six inputs that matter most. `effect(first, by=second)` shows one.
         """
         check_is_fitted(self)
-        names = [column.name for column in self.encoder_.columns]
+        names = self.encoder_.in_use
         shares = pair_shares(self.model_, self.encoder_.is_category)
         pairs = [(names[one], names[other], share) for (one, other), share in shares.items()]
         table = pd.DataFrame(pairs, columns=["first", "second", "share"])
@@ -140,7 +140,7 @@ class Insight:
 
     def _by_input(self, values: Floats) -> pd.DataFrame:
         """A column for each of the training table's, given one for each input in use."""
-        table = pd.DataFrame(values, columns=[column.name for column in self.encoder_.columns])
+        table = pd.DataFrame(values, columns=self.encoder_.in_use)
         return table.reindex(columns=list(self.encoder_.names), fill_value=0.0)
 
 

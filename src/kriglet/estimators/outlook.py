@@ -9,7 +9,7 @@ from pandas.tseries.frequencies import to_offset
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.encoding.columns import Column
-from kriglet.encoding.days import MONTH, SECONDS_A_DAY
+from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY, whole_months
 from kriglet.encoding.design import typical_row
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.estimators.process_settings import check_count
@@ -48,6 +48,7 @@ class FutureAndGrid:
         table = self._decoded(np.repeat(constants, periods, axis=0))
         ends = np.array([own[:, axes.time].max() for own in series])
         if column.kind == "date":
+            _check_reach(column, ends.max() + periods * step)
             offset = _offset(column.decode(np.unique(matrix[:, axes.time])), step)
             lasts = _moments(column, ends, step)
             ahead = {t: pd.date_range(t + offset, periods=periods, freq=offset) for t in set(lasts)}
@@ -117,8 +118,7 @@ def _is_split_second(step: float) -> bool:
 
 def _offset(moments: pd.DatetimeIndex, step: float) -> offsets.BaseOffset:
     """The step of some ascending moments, which is `step` days or so."""
-    months = round(step / MONTH)
-    if months and abs(step / months - MONTH) < 2.6:
+    if months := whole_months(step):
         is_end = moments[-12:].is_month_end.all()
         return offsets.MonthEnd(months) if is_end else offsets.DateOffset(months=months)
     if step == 1 and len(moments) > 10 and moments.day_of_week.max() < 5:
@@ -139,6 +139,14 @@ def _arc(longitudes: Floats) -> tuple[float, float]:
     if gaps[first] < max(2 * gaps[0], 20):
         return ordered[0], ordered[-1]
     return ordered[first], ordered[first - 1] + 360 * bool(first)
+
+
+def _check_reach(column: Column, day: float) -> None:
+    if day >= NEVER:
+        raise ValueError(
+            f"the future of {column.name!r} would pass the year {NEVER_YEAR}. If a date such as "
+            "9999-12-31 stands for none, make it blank and fit again; otherwise ask for less"
+        )
 
 
 def _check_size(rows: float) -> None:

@@ -35,7 +35,7 @@ _POWERS = {
 
 
 def choices(model: Predictor, encoder: TableEncoder) -> Iterator[str]:
-    last, data, names = model.parts[-1], model.data, [column.name for column in encoder.columns]
+    last, data, names = model.parts[-1], model.data, encoder.in_use
     yield from _response(model)
     yield from _members(last, names)
     yield from axes_in_words(model, names)

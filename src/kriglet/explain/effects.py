@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.design import common_levels, typical_row
-from kriglet.encoding.encoder import TableEncoder, find_column
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.probes import along
 from kriglet.gp.kernels import Stationary
 from kriglet.gp.likelihoods.observations import Rows
@@ -38,7 +38,7 @@ def importances(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
         moves[part] = np.sqrt(np.mean((shuffled.reshape(-1, len(sample)) - usual) ** 2, axis=1) / 2)
     table = pd.DataFrame(
         {
-            "input": [column.name for column in encoder.columns],
+            "input": encoder.in_use,
             "kind": [column.kind for column in encoder.columns],
             "importance": moves,
             "length_scale": _length_scales(model.parts[-1], width),
@@ -55,13 +55,13 @@ def effect_of(
     by: str | int | None = None,
 ) -> pd.DataFrame:
     """The function along one input; `by` another, a curve for each of a few values of that."""
-    matrix, position = model.data.matrix, _position(encoder, wanted)
+    matrix, position = model.data.matrix, encoder.position(wanted, "effect")
     typical = typical_row(matrix, encoder.is_category)
     column = encoder.columns[position]
     rows = along(typical[None], position, _grid(matrix[:, position], column.kind))
     settings = {}
     if by is not None:
-        if (other := _position(encoder, by)) == position:
+        if (other := encoder.position(by, "effect")) == position:
             raise ValueError(f"effect: by must be another input than {column.name!r}")
         rows = along(rows, other, _few_values(matrix[:, other], encoder.columns[other].kind))
         settings["by"] = encoder.columns[other].decode(rows[:, other])
@@ -69,13 +69,6 @@ def effect_of(
     lower, upper = function.interval(level)
     curve = {"mean": function.mean, "lower": lower, "upper": upper}
     return pd.DataFrame({"value": column.decode(rows[:, position])} | settings | curve)
-
-
-def _position(encoder: TableEncoder, wanted: str | int) -> int:
-    name = encoder.names[find_column(wanted, encoder.names, "effect")]
-    if name in encoder.left_out:
-        raise ValueError(f"the model does not use {name!r}, which is {encoder.left_out[name]}")
-    return [column.name for column in encoder.columns].index(name)
 
 
 def _few_values(values: Floats, kind: str) -> Floats:

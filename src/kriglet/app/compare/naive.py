@@ -5,7 +5,7 @@ import pandas as pd
 
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.continuous import StudentMixture
-from kriglet.encoding.days import MONTH
+from kriglet.encoding.days import MONTH, whole_months
 from kriglet.runtime.arrays import Floats
 
 # A day, a week and a year of whole weeks, in days; and the usual seasons of a time that is a count.
@@ -49,7 +49,7 @@ def _in_steps(
     rows = pd.DataFrame({"series": series, "time": elapsed, "y": np.r_[train.y, test.y]})
     gaps = rows.sort_values("time").groupby("series")["time"].diff()
     step = gaps[gaps > 0].median() if (gaps > 0).any() else 1.0
-    if is_date and (months := round(step / MONTH)) and abs(step / months - MONTH) < 2.6:
+    if is_date and (months := whole_months(step)):
         step = months * MONTH
     rows["step"] = np.round(elapsed / step).astype(int)
     seasons = [days / step for days in _CALENDAR] if is_date else [*_COUNTED, 1 / step]

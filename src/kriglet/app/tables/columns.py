@@ -12,6 +12,7 @@ from kriglet.app.tables.names import listing, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.encoding.codes import likely_code
 from kriglet.encoding.columns import Column
+from kriglet.encoding.days import NEVER_YEAR
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader, about_cell
 from kriglet.encoding.text.blanks import NO_VALUE
@@ -59,6 +60,8 @@ class ColumnReader(CellReader):
         for name in values:
             if name in self._inferred and kinds[name] == "number":
                 self._note_doubts(cells[name], values[name])
+            elif name in self._inferred:
+                self._refuse_never(cells[name], values[name])
         for name in kinds.keys() - values.keys():
             levels = self._levels.get(name, ())
             labels = {
@@ -90,6 +93,18 @@ class ColumnReader(CellReader):
             raise ValueError(
                 f"far from the other values, and so perhaps a code for missing: {'; '.join(found)}"
                 f". If so, use {' '.join(blank)}; if these are real values, use {keep}"
+            )
+
+    def _refuse_never(self, cells: pd.Series, dates: pd.Series) -> None:
+        """Stop at a date such as 9999-12-31, which would dwarf the span of the real ones."""
+        typed = cells[dates.dt.year >= NEVER_YEAR].str.strip()
+        typed = typed[~typed.isin(self._not_missing)]
+        if len(typed):
+            cell = about_cell(str(cells.name), typed.index, 0, f"holds {typed.iloc[0]!r}")
+            code = shlex.quote(typed.iloc[0])
+            raise ValueError(
+                f"{cell}, which is perhaps a code for missing. If so, use --missing {code}; "
+                f"if it is a real date, use --not-missing {code}"
             )
 
     def _note_doubts(self, cells: pd.Series, values: pd.Series) -> None:

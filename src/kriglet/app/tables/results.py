@@ -128,7 +128,7 @@ def _explanation_names(model: Any) -> list[str]:
     ranks = range(1, _similar_count(model) + 1)
     return [
         "baseline",
-        *(f"from_{column.name}" for column in model.encoder_.columns),
+        *(f"from_{name}" for name in model.encoder_.in_use),
         *(f"similar_{rank}{part}" for rank in ranks for part in ("", "_response")),
     ]
 
@@ -138,7 +138,7 @@ def _explanation(
 ) -> list[Any]:
     """Contributions keep the prediction's decimals, and similar rows count from 1."""
     parts = model.explain(inputs, known.get("exposure")).to_numpy()
-    used = [1 + model.encoder_.names.index(column.name) for column in model.encoder_.columns]
+    used = [1 + model.encoder_.names.index(name) for name in model.encoder_.in_use]
     columns = [rounded(part, spread, like=parts.sum(axis=1)) for part in parts.T[[0, *used]]]
     positions, responses = model.similar(inputs, _similar_count(model), return_responses=True)
     for position, response in zip(positions.T, responses.T, strict=True):

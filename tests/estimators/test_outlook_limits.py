@@ -1,0 +1,18 @@
+"""What `future` refuses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from kriglet import GaussianProcess
+
+
+def test_a_date_that_stands_for_none_is_named_and_has_no_future():
+    days = pd.date_range("2024-01-01", periods=15).strftime("%Y-%m-%d")
+    X = pd.DataFrame({"day": [*days, "9999-12-31"]})
+    with pytest.warns(UserWarning, match="'day' holds a date past the year 9000 in 1 of"):
+        model = GaussianProcess(tuning="fixed", time="day").fit(X, np.arange(16.0))
+    with pytest.raises(ValueError, match=r"the future of 'day' would pass .* make it blank"):
+        model.future(3)
+    model.fit(X.replace("9999-12-31", ""), np.arange(16.0))
+    assert model.future(1).day.tolist() == [pd.Timestamp("2024-01-16")]
