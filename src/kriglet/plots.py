@@ -1,6 +1,7 @@
 """Plots of a fitted Gaussian process. Each returns a Matplotlib figure, and opens no window.
 
-Of a model with several responses, `response` names the one to plot.
+The response goes by the name that it had in `fit`, unless `response` gives another. Of a model with
+several responses, `response` names the one to plot.
 """
 
 from collections.abc import Sequence
@@ -8,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+from sklearn.utils.validation import check_is_fitted
 
 from kriglet.explain.plots import chances, drawing, fan, maps
 from kriglet.explain.plots.interaction import curves, strongest
@@ -27,7 +29,7 @@ __all__ = [
 _MOST_EFFECTS = 9
 
 
-def predicted_vs_actual(model: Any, response: str = "response") -> Figure:
+def predicted_vs_actual(model: Any, response: str | None = None) -> Figure:
     """Each training row's held-out prediction against its response, with lone extremes marked.
 
     For a binary response, the chances that were given to the rows of either outcome.
@@ -36,15 +38,16 @@ def predicted_vs_actual(model: Any, response: str = "response") -> Figure:
     ----------
     model : GaussianProcess
         A fitted model.
-    response : str
+    response : str, optional
         What to call the response on the axes.
     """
-    summary = _one(model, response).summary()
+    response, model = _one(model, response)
+    summary = model.summary()
     draw = chances.separation if summary.response == "binary" else drawing.predicted_vs_actual
     return draw(summary.residuals, response)
 
 
-def residuals(model: Any, response: str = "response") -> Figure:
+def residuals(model: Any, response: str | None = None) -> Figure:
     """Each training row's held-out error against its prediction, with lone extremes marked.
 
     For a binary response, the mean error of rows with like chances.
@@ -53,15 +56,16 @@ def residuals(model: Any, response: str = "response") -> Figure:
     ----------
     model : GaussianProcess
         A fitted model.
-    response : str
+    response : str, optional
         What to call the response on the axes.
     """
-    summary = _one(model, response).summary()
+    response, model = _one(model, response)
+    summary = model.summary()
     draw = chances.residuals if summary.response == "binary" else drawing.residuals
     return draw(summary.residuals, response)
 
 
-def calibration(model: Any, response: str = "response") -> Figure:
+def calibration(model: Any, response: str | None = None) -> Figure:
     """How often the held-out intervals of each level hold the response.
 
     For a binary response, how often rows with like chances came out yes.
@@ -70,16 +74,17 @@ def calibration(model: Any, response: str = "response") -> Figure:
     ----------
     model : GaussianProcess
         A fitted model.
-    response : str
+    response : str, optional
         Which response, if the model has several.
     """
-    summary = _one(model, response).summary()
+    _, model = _one(model, response)
+    summary = model.summary()
     if summary.response == "binary":
         return chances.calibration({"held-out rows": summary.residuals})
     return drawing.calibration({"held-out rows": summary.residuals["pit"].to_numpy()})
 
 
-def effects(model: Any, inputs: Sequence[str] | None = None, response: str = "response") -> Figure:
+def effects(model: Any, inputs: Sequence[str] | None = None, response: str | None = None) -> Figure:
     """What each input does to the response, with a band for how well that is known.
 
     Parameters
@@ -88,10 +93,10 @@ def effects(model: Any, inputs: Sequence[str] | None = None, response: str = "re
         A fitted model.
     inputs : list of str, optional
         The columns to show; by default the nine that matter most.
-    response : str
+    response : str, optional
         What to call the response on the axes.
     """
-    model = _one(model, response)
+    response, model = _one(model, response)
     if inputs is None:
         inputs = list(model.summary().inputs["input"].head(_MOST_EFFECTS))
     names = [inputs] if isinstance(inputs, str) else inputs
@@ -100,7 +105,7 @@ def effects(model: Any, inputs: Sequence[str] | None = None, response: str = "re
 
 
 def interaction(
-    model: Any, inputs: tuple[str, str] | None = None, response: str = "response"
+    model: Any, inputs: tuple[str, str] | None = None, response: str | None = None
 ) -> Figure:
     """What one input does at a few values of another. Curves are parallel if their effects add.
 
@@ -111,10 +116,10 @@ def interaction(
     inputs : pair of str, optional
         The input along the axis, and the one that sets the curves; by default the two that
         interact most.
-    response : str
+    response : str, optional
         What to call the response on the axes.
     """
-    model = _one(model, response)
+    response, model = _one(model, response)
     pair = inputs or strongest(model)
     if pair is None:
         raise ValueError("an interaction needs two inputs, and the model has one")
@@ -124,7 +129,7 @@ def interaction(
 
 
 def forecast(
-    model: Any, periods: int | pd.DataFrame, series: Any = None, response: str = "response"
+    model: Any, periods: int | pd.DataFrame, series: Any = None, response: str | None = None
 ) -> Figure:
     """A fan chart: the latest data, and the forecast with its 50%, 80% and 95% intervals.
 
@@ -138,13 +143,13 @@ def forecast(
         How far to forecast; or a table from `model.future`, with the inputs that you know set.
     series : list of labels, optional
         Those of a panel to show; by default the nine largest.
-    response : str
+    response : str, optional
         What to call the response on the axes. Unless it names one of several, all are drawn.
     """
     return fan.fan_chart(_each(model, response), periods, series)
 
 
-def map(model: Any, size: int = 100, response: str = "response") -> Figure:
+def map(model: Any, size: int = 100, response: str | None = None) -> Figure:
     """Maps of the prediction and of its sd over `model.grid(size)`, with the data's places marked.
 
     With an exposure, both are for the mean one. For a binary response the sd is of its chance.
@@ -155,13 +160,13 @@ def map(model: Any, size: int = 100, response: str = "response") -> Figure:
         A fitted model that has coordinates.
     size : int
         The number of places along the longer side.
-    response : str
+    response : str, optional
         What to call the response on the axes. Unless it names one of several, all are drawn.
     """
     return maps.maps(_each(model, response), size)
 
 
-def variogram(model: Any, response: str = "response") -> Figure:
+def variogram(model: Any, response: str | None = None) -> Figure:
     """Half the mean squared difference of two rows by their distance: the data's and the model's.
 
     The model's is what its kernels and noise expect of the same pairs of rows, so it counts any
@@ -172,19 +177,23 @@ def variogram(model: Any, response: str = "response") -> Figure:
     ----------
     model : GaussianProcess
         A fitted model that has coordinates.
-    response : str
+    response : str, optional
         What to call the response on the axes.
     """
-    model = _one(model, response)
+    response, model = _one(model, response)
     return maps.variogram(variogram_of(model.model_, model.axes_), response)
 
 
-def _each(model: Any, response: str) -> dict[str, Any]:
-    several = getattr(model, "responses_", {})
-    return {response: several[response]} if response in several else several or {response: model}
+def _each(model: Any, response: str | None) -> dict[str, Any]:
+    """The model of each response to draw, by its label."""
+    check_is_fitted(model)
+    several = model.responses_
+    if response is not None and response in several:
+        return {response: several[response]}
+    return several or {response or model.response_name_ or "response": model}
 
 
-def _one(model: Any, response: str) -> Any:
+def _one(model: Any, response: str | None) -> tuple[str, Any]:
     if len(models := _each(model, response)) > 1:
         raise ValueError(f"the model has several responses; give response= one of {list(models)}")
-    return models[response]
+    return next(iter(models.items()))

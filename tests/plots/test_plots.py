@@ -33,6 +33,13 @@ def test_scatter_plots_hold_the_held_out_rows(gp):
     assert points(plots.residuals(gp)) == sorted(errors)
 
 
+def test_response_goes_by_its_own_name_unless_given_another(gp):
+    assert plots.predicted_vs_actual(gp).axes[0].get_ylabel() == "actual price"
+    assert plots.effects(gp, "area", "francs").axes[0].get_ylabel() == "francs"
+    unnamed = GaussianProcess(tuning="fixed").fit([[1], [2], [3]], [1, 4, 9])
+    assert plots.residuals(unnamed).axes[0].get_xlabel() == "predicted response"
+
+
 def test_calibration_curve_passes_through_the_coverage(gp):
     levels, held = plots.calibration(gp).axes[0].lines[-1].get_data()
     assert np.interp(0.95, levels, held) == pytest.approx(gp.summary().coverage)

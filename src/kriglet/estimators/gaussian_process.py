@@ -112,7 +112,7 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
     exposure_name_ : str or None
         The name of the Series that held it, which is the column that `kriglet predict` looks for.
     response_name_ : str or None
-        Likewise for the response, whose name `kriglet predict --plot` shows.
+        Likewise for the response, whose name the plots show.
     axes_ : Axes
         Which of `encoder_.columns` are the `time`, the `series` and the `coordinates`.
     responses_ : dict

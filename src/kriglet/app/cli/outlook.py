@@ -1,6 +1,5 @@
 """What `kriglet predict` does without a table: `--ahead`, `--grid`, and their `--plot`."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,12 +43,12 @@ def made_rows(model: Any, ahead: int | None, grid: int | None, exposure: str | N
 
 def write_plot(model: Any, ahead: int | None, grid: int | None, path: Path) -> None:
     from kriglet import plots
+    from kriglet.explain.plots.canvas import save_figure
 
-    response = model.response_name_ or "response"
-    if ahead:
-        figure = plots.forecast(model, ahead, response=response)
-    else:
-        figure = plots.map(model, min(grid or _FINEST_MAP, _FINEST_MAP), response)
-    with atomic_write(path) as stream, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(stream, format=path.suffix[1:].lower(), dpi=150)
+    figure = (
+        plots.forecast(model, ahead)
+        if ahead
+        else plots.map(model, min(grid or _FINEST_MAP, _FINEST_MAP))
+    )
+    with atomic_write(path) as stream:
+        save_figure(figure, stream, path.suffix[1:].lower())

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import warnings
 from typing import Any
 
 import jinja2
@@ -10,6 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from kriglet import __version__
+from kriglet.explain.plots.canvas import save_figure
 
 
 def render(template: str, *, package: str = "kriglet.app.report", **context: Any) -> str:
@@ -35,8 +35,6 @@ def data_uri(figure: Figure) -> str:
     """The figure as the source of an `<img>`, the same bytes on every run."""
     image = io.BytesIO()
     # The browser sets the text, and has letters that Matplotlib's font lacks.
-    style = matplotlib.rc_context({"svg.hashsalt": "kriglet", "svg.fonttype": "none"})
-    with style, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(image, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    with matplotlib.rc_context({"svg.hashsalt": "kriglet", "svg.fonttype": "none"}):
+        save_figure(figure, image, "svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

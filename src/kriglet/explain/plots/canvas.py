@@ -1,5 +1,8 @@
 """The look that all plots share, and labels that are only ever text."""
 
+import warnings
+from typing import IO, Any
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import ScalarFormatter
@@ -46,6 +49,13 @@ def panels(count: int = 1, across: int = 3) -> tuple[Figure, list[Axes]]:
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(Ticks())
     return figure, all_axes
+
+
+def save_figure(figure: Figure, stream: IO[bytes], kind: str, **options: Any) -> None:
+    """Without a warning for each letter of the user's that Matplotlib's font lacks."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure.savefig(stream, format=kind, dpi=150, **options)
 
 
 def label(text: object, longest: int = 40) -> str:
