@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from samples import houses
 
@@ -16,9 +17,12 @@ UNTIMED = TITLES.keys() - {"seasonal-naive"}
 def test_verdict_and_table_on_stdout_and_the_rest_on_stderr(kriglet):
     outcome = kriglet("compare houses.csv --target price --folds 3 --report report.html")
     assert outcome.out.startswith("The Gaussian process predicts 'price' best")
-    assert all(f"\n{heading(model)} " in outcome.out for model in UNTIMED)
-    assert "warning: The rows are dated" in outcome.err
-    assert "What each input does" in Path("report.html").read_text(encoding="utf-8")
+    assert all(f"\n{heading(model)} " in outcome.out for model in TITLES)
+    assert "for guessing the mean" in " ".join(outcome.out.split())
+    assert "note: Wrote the report" in outcome.err
+    page = Path("report.html").read_text(encoding="utf-8")
+    assert "What each input does" in page
+    assert "latest season" not in page
 
 
 def test_json_scores_a_test_table(kriglet):
@@ -30,15 +34,6 @@ def test_json_scores_a_test_table(kriglet):
     errors = new.price - LeastSquares().fit(training.iloc[:, :-1], training.price).predict(new)
     assert (record["best"], record["scored_rows"]) == ("least-squares", 20)
     assert record["models"][0]["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
-
-
-@pytest.mark.parametrize(
-    ("option", "phrase"),
-    [("--group town", "same 'town' together"), ("--time sold", "an earlier 'sold'")],
-)
-def test_way_of_holding_out_is_stated(kriglet, option, phrase):
-    outcome = kriglet(f"compare houses.csv -t price --models ridge,boosting --json {option}")
-    assert phrase in json.loads(outcome.out)["validation"]
 
 
 @pytest.mark.parametrize("prices", [[5] * 6, [1, 2, 3, 4, 5, 6]], ids=["constant", "exact"])
@@ -57,9 +52,40 @@ def test_escape_codes_in_a_file_never_reach_the_terminal(kriglet):
     assert "[bold]size" in outcome.out
 
 
-def test_a_bare_series_is_judged_on_its_future(kriglet):
-    table = houses(40).assign(sold=np.arange("2020-01", "2023-05", dtype="datetime64[M]"))
-    table[["sold", "price"]].to_csv("series.csv", index=False)
-    line = "compare series.csv -t price --models mean --json"
-    assert "with an earlier 'sold'" in json.loads(kriglet(line).out)["validation"]
-    assert "shuffled" in json.loads(kriglet(f"{line} --time none").out)["validation"]
+@pytest.mark.parametrize(
+    ("options", "phrase"),
+    [
+        ("", "an earlier 'sold', since a dated table"),
+        ("--use sold", "an earlier 'sold', since a dated table"),
+        ("--time sold", "an earlier 'sold'."),
+        ("--time none", "shuffled."),
+        ("--drop sold", "shuffled."),
+        ("--group town", "same 'town' together"),
+        ("--test new.csv", "of the test table"),
+    ],
+)
+def test_a_dated_table_is_judged_on_its_future_unless_told_otherwise(kriglet, options, phrase):
+    outcome = kriglet(f"compare houses.csv -t price --models mean --json {options}")
+    assert phrase in json.loads(outcome.out)["validation"]
+
+
+def test_a_found_time_scores_as_a_named_one(kriglet):
+    line = "compare houses.csv -t price --models seasonal-naive,ridge --json"
+    found, named = (json.loads(kriglet(line + end).out)["models"] for end in ("", " --time sold"))
+    assert [each["rmse"] for each in found] == [each["rmse"] for each in named]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"listed": lambda table: table.sold - pd.Timedelta(days=30)},
+        {"sold": lambda table: table.sold.dt.to_period("Y").dt.to_timestamp()},
+        {"sold": lambda table: table.sold.mask(table.index == 3)},
+    ],
+    ids=["two columns", "few dates", "a blank"],
+)
+def test_dates_that_give_no_order_are_shuffled_with_a_warning(kriglet, change):
+    houses(50).assign(**change).to_csv("houses.csv", index=False)
+    outcome = kriglet("compare houses.csv -t price --models mean --json")
+    assert "shuffled" in json.loads(outcome.out)["validation"]
+    assert "warning: The rows are dated" in outcome.err

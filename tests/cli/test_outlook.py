@@ -90,7 +90,7 @@ def test_grid_across_the_date_line_keeps_the_datas_longitudes(kriglet):
         ("predict model --grid 9 --plot a.png -o ./a.png", 2, "another file"),
         ("predict model --ahead 9 --sheet one", 2, "needs TABLE"),
         ("fit houses.csv -t price -o m --model ridge --time sold", 2, "needs --model gp"),
-        ("compare houses.csv -t price --models seasonal-naive", 2, "needs --time"),
+        ("compare houses.csv -t price --drop sold --models seasonal-naive", 2, "needs --time"),
         ("fit houses.csv -t price -o m --time sold --drop sold", 1, "--drop cannot have it"),
         ("fit houses.csv -t price -o m --coordinates area", 1, "needs two columns"),
         ("fit houses.csv -t price -o m --coordinates area,town", 1, "line 2, column 'town'"),

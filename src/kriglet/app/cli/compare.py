@@ -50,10 +50,10 @@ def compare(
 ) -> None:
     """Find which model predicts a column best, how far to trust it, and what drives it.
 
-    With --time, rows are only ever predicted from earlier ones. Several targets are taken in turn.
+    Dated rows are only ever predicted from earlier ones, unless you give --time none. Several
+    targets are taken in turn.
     """
-    names = _model_names(models, has_time=roles.time is not None)
-    if "gp" not in names:
+    if "gp" not in _model_names(models, has_time=True):
         refuse_idle(_FOR_THE_PROCESS, "gp among --models", roles, settings)
     refuse_conflicts(roles, settings)
     if roles.time and (roles.group or test):
@@ -66,18 +66,17 @@ def compare(
     check_files(inputs, report)
 
     from kriglet.app.compare import contest
-    from kriglet.app.compare.folds import cross_validation, on_test_table, timed_if_series
+    from kriglet.app.compare.folds import cross_validation, on_test_table, with_found_axes
     from kriglet.app.compare.record import as_record
-    from kriglet.app.models.fitting import with_series
     from kriglet.app.tables.training import read_test, read_training
     from kriglet.runtime.cluster import connected
 
     roles = replace(roles, may_drop_time=not (roles.series or settings.holidays))
-    tables = read_training(table, roles, reading)
-    if not test and "time" not in roles.unsought:
-        tables = list(map(timed_if_series, tables))
-        names = _model_names(models, has_time=all(each.times is not None for each in tables))
-    tables = [with_series(each, settings) for each in tables]
+    tables = [
+        with_found_axes(each, settings, may_order=not (test or roles.group))
+        for each in read_training(table, roles, reading)
+    ]
+    names = _model_names(models, has_time=all(each.times is not None for each in tables))
     if report and len(tables) > 1:
         message = "a report is about one response; run the command once for each --target"
         raise typer.BadParameter(message, param_hint="--report")
@@ -100,7 +99,8 @@ def compare(
         print(json.dumps(records if len(records) > 1 else records[0], indent=2))
         return
     for at, comparison in enumerate(comparisons):
-        print(end="\n" * bool(at))
+        if at:
+            print()
         _show(comparison)
 
 

@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from kriglet.app.models.catalog import Settings
+from kriglet.app.models.fitting import time_and_series
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
 from kriglet.runtime.arrays import Ints, spread_sample
@@ -67,29 +69,21 @@ def on_test_table(data: LabeledTable, test: LabeledTable) -> Validation:
     return Validation(data, test, [(np.arange(len(data)), rows)], rows, description, warnings)
 
 
-def timed_if_series(data: LabeledTable) -> LabeledTable:
-    """A table of only a date, and perhaps a label for each series, can only be for forecasting."""
-    roles, dates = data.reading.roles, data.X.select_dtypes(["datetime", "datetimetz"])
-    others = data.X.drop(columns=dates.columns)
-    is_series = (
-        dates.shape[1] == 1 and others.shape[1] == others.select_dtypes("category").shape[1] < 2
-    )
-    if (
-        roles.time
-        or roles.group
-        or not is_series
-        or data.X.duplicated().any()
-        or dates.isna().any(axis=None)
-    ):
+def with_found_axes(data: LabeledTable, settings: Settings, may_order: bool) -> LabeledTable:
+    """With the default model's time and series named, so that all models and folds share them.
+
+    That model is judged on its future, so its time orders the rows too, if it `may_order` them and
+    every row has one.
+    """
+    time, series = time_and_series(data, settings)
+    if time is None:
         return data
-    name, times = (
-        str(dates.columns[0]),
-        pd.to_datetime(dates.iloc[:, 0], utc=True).dt.tz_convert(None),
-    )
-    if others.shape[1] and not times.duplicated().any():  # then the label is an ordinary input
+    if data.reading.roles.time:
+        return data.with_roles(series=series)
+    if not may_order or data.X[time].hasnans:
         return data
-    reading = replace(data.reading, roles=replace(roles, time=name))
-    return replace(data, times=times.to_numpy(), reading=reading)
+    times = pd.to_datetime(data.X[time], utc=True).dt.tz_convert(None).to_numpy()
+    return replace(data.with_roles(time=time, series=series, is_time_assumed=True), times=times)
 
 
 def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation:
@@ -102,6 +96,9 @@ def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation
         pairs = _forward_splits(moments, count)
         clusters = moments * _STRETCHES // (moments.max() + 1)
         manner = f"each predicted from the rows with an earlier {roles.time!r}"
+        if roles.is_time_assumed:
+            manner += ", since a dated table is usually asked about its future"
+            manner += " (--time none shuffles the rows instead)"
     else:
         clusters, manner = _units(data)
         pairs = splits(shuffled_folds(clusters, count, np.random.default_rng(0)))

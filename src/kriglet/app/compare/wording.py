@@ -77,6 +77,14 @@ def nothing_learned(comparison: Comparison) -> bool:
     return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
 
 
+def naive_rival(comparison: Comparison) -> Standing | None:
+    """The seasonal naive forecast, if it was beaten, and is a harder test than the mean."""
+    naive, mean = comparison.score_of("seasonal-naive"), comparison.score_of("mean")
+    if naive is None or naive is comparison.scores[0] or (mean and mean.rmse < naive.rmse):
+        return None
+    return naive
+
+
 def headings(comparison: Comparison) -> list[str]:
     covers = [] if comparison.support.is_binary else ["95% covers"]
     return ["Model", "RMSE", "behind best", "NLL", "behind best", *covers, "Seconds"]
@@ -146,7 +154,7 @@ def _lead(comparison: Comparison) -> str:
         )
     lead = title if best.model == "lmnn" else title[0].upper() + title[1:]
     against = f", against {number(baseline.rmse)} for guessing the {guess}" if baseline else ""
-    if (naive := comparison.score_of("seasonal-naive")) and naive is not best:
+    if naive := naive_rival(comparison):
         against = f", against {number(naive.rmse)} for {TITLES[naive.model]}"
     if len(comparison.scores) == 1:
         return f"{lead} predicts {target} with {error}."

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -57,22 +56,14 @@ def update_gaussian_process(gp: GaussianProcess, data: LabeledTable) -> None:
         gp.update(data.X, data.y, **_per_row(data))
 
 
-def with_series(data: LabeledTable, settings: Settings) -> LabeledTable:
-    """With any series that is plain to see named, so that all models and folds have the same.
-
-    Axes that a fit would refuse are refused now.
-    """
-    roles = data.reading.roles
-    if not (roles.axes or settings.holidays):
-        return data
+def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None, str | None]:
+    """The inputs that a fit would take for those. Axes that it would refuse are refused now."""
     arguments = _unfitted(data, settings).get_params()
     with _in_the_commands_terms([data]):
         encoder = TableEncoder.learn(data.X, coded_columns(data))
-        found = process_settings.axes(arguments, encoder, encoder.encode(data.X)).series
-    if found is None or roles.time not in data.X:
-        return data
-    roles = replace(roles, series=encoder.columns[found].name)
-    return replace(data, reading=replace(data.reading, roles=roles))
+        axes = process_settings.axes(arguments, encoder, encoder.encode(data.X))
+    time, series = (None if at is None else encoder.in_use[at] for at in (axes.time, axes.series))
+    return time, series
 
 
 def coded_columns(data: LabeledTable) -> list[str] | None:

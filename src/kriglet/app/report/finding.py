@@ -57,7 +57,7 @@ def _of_numbers(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     if baseline and baseline.rmse > best.rmse:
         share = percent(1 - (best.rmse / baseline.rmse) ** 2)
         evidence.append(f"They account for {share} of the variation from row to row.")
-    if (naive := comparison.score_of("seasonal-naive")) and naive is not best:
+    if naive := wording.naive_rival(comparison):
         repeated = number(naive.rows["error"].abs().mean(), miss)
         evidence.append(f"Simply repeating the latest season missed by {repeated}.")
     # Where many responses are zero, single rows are mostly luck, and the use is in ranking them.

@@ -26,7 +26,7 @@ def mapped_inputs(gp: Any) -> list[str]:
     """The coordinates, if they make a map. A panel's only say where its series are."""
     if gp is None or gp.axes_.series is not None:
         return []
-    return [gp.encoder_.columns[at].name for at in gp.axes_.coordinates]
+    return [gp.encoder_.in_use[at] for at in gp.axes_.coordinates]
 
 
 def outlook(comparison: Comparison) -> Outlook:
@@ -34,20 +34,20 @@ def outlook(comparison: Comparison) -> Outlook:
     gp, data = comparison.gp, comparison.validation.training
     if gp is None:
         return Outlook()
-    target, axes = data.reading.roles.target, gp.axes_
+    roles, axes, names = data.reading.roles, gp.axes_, gp.encoder_.in_use
     if mapped_inputs(gp):
-        return Outlook(map=plots.map(gp, response=target), variogram=plots.variogram(gp, target))
+        return Outlook(map=plots.map(gp), variogram=plots.variogram(gp))
     if axes.time is None:
         return Outlook()
-    moments = data.X[gp.encoder_.columns[axes.time].name]
-    series = 0 * data.y if axes.series is None else data.X[gp.encoder_.columns[axes.series].name]
+    moments = data.X[names[axes.time]]
+    series = 0 * data.y if axes.series is None else data.X[names[axes.series]]
     length = moments.groupby(series, observed=True).nunique().median()
     periods = min(max(round(_AHEAD_SHARE * length), 1), _MOST_PERIODS)
     future = gp.future(periods)
     unknown = [name for name in future if future[name].isna().all()]
-    if unknown and data.times is None:
+    if unknown and (roles.time is None or roles.is_time_assumed):
         return Outlook()
     if len(unknown) > _MOST_NAMED:
         unknown[_MOST_NAMED - 1 :] = [f"{len(unknown) - _MOST_NAMED + 1} other inputs"]
-    figure = plots.forecast(gp, future, response=target)
+    figure = plots.forecast(gp, future)
     return Outlook(figure, counted(periods, "period"), joined(unknown) if unknown else "")

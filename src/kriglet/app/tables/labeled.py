@@ -70,6 +70,10 @@ class LabeledTable:
     def is_censored(self) -> bool:
         return bool(np.any(self.side))
 
+    def with_roles(self, **changes: Any) -> "LabeledTable":
+        roles = replace(self.reading.roles, **changes)
+        return replace(self, reading=replace(self.reading, roles=roles))
+
     def take(self, rows: Ints) -> "LabeledTable":
         """Some of the rows, by position."""
 

@@ -20,6 +20,7 @@ class Roles:
     time, series, coordinates : when each row was, of what, and where. They are inputs too.
     unsought : those of these three that the model is not to look for by itself.
     may_drop_time : whether `use` or `drop` may leave the time just to order the rows.
+    is_time_assumed : whether the time was found in the table, and not named by the user.
     noise : each response's known measurement sd.
     exposure : what each response is proportional to.
     censor_low, censor_high : a response at or beyond these is known only to lie beyond them.
@@ -36,6 +37,7 @@ class Roles:
     coordinates: tuple[str, ...] = ()
     unsought: tuple[str, ...] = ()
     may_drop_time: bool = False
+    is_time_assumed: bool = False
     noise: str | None = None
     exposure: str | None = None
     censor_low: float | None = None
