@@ -1,5 +1,7 @@
 """Several responses in one estimator."""
 
+from copy import copy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -65,6 +67,21 @@ def test_one_file_holds_them_all_and_they_take_more_rows(model, tmp_path):
     errors = [np.std(each.predict(X[200:])[:, 1] - CHEAP[200:]) for each in (loaded, model)]
     assert errors[0] < 0.7 * errors[1]
     assert loaded.responses_["dear"].guides_["cheap (predicted)"] is loaded.responses_["cheap"]
+
+
+def test_rows_are_familiar_once_any_response_has_learned_them(model):
+    far = X[:30] + 9
+    grown = copy(model).update(far, pd.DataFrame({"cheap": CHEAP[:30], "dear": np.nan}))
+    assert model.unfamiliar(far).all()
+    assert not grown.unfamiliar(far).any()
+
+
+def test_a_guide_is_asked_once(model, monkeypatch):
+    guide, calls = model.responses_["cheap"], []
+    predict = guide.predict
+    monkeypatch.setattr(guide, "predict", lambda *a, **k: calls.append(a) or predict(*a, **k))
+    model.responses_["dear"].predict(X[:5], return_std=True)
+    assert len(calls) == 1
 
 
 def test_a_response_with_no_values_is_named():

@@ -17,9 +17,8 @@ def likely_code(values: Floats) -> float | None:
     for end in (values.min(), values.max()) if len(values) else ():
         spelled = f"{end:.7g}"
         is_piled = _LIKELY.fullmatch(spelled) and np.sum(values == end) > 1
-        if (is_piled or _SURE.fullmatch(spelled)) and _is_far(
-            end, np.unique(values[values != end])
-        ):
+        is_suspect = is_piled or _SURE.fullmatch(spelled)
+        if is_suspect and _is_far(end, np.unique(values[values != end])):
             return float(end)
     return None
 

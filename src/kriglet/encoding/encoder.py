@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from sklearn.utils import check_array
 
 from kriglet.encoding.codes import likely_code
-from kriglet.encoding.columns import LARGEST_EXACT, Column, kind_by_type
+from kriglet.encoding.columns import Column, kind_by_type
 from kriglet.encoding.days import NEVER, NEVER_YEAR
+from kriglet.encoding.frames import as_frame, find_column, is_plain_array
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
 from kriglet.encoding.screening import IDLE, Screening
 from kriglet.encoding.text.kinds import Kind
+from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 
 UNNAMED_INDEX = "unnamed index"
@@ -137,16 +137,12 @@ class TableEncoder:
             return table.copy()
         frame, by_name = as_frame(table)
         if by_name and self.by_name:
-            last = self.columns[-1]
-            if last.kind == "date" and last.name not in frame:
-                for name, dates in _date_index(frame).items():
-                    if last.name in (name, UNNAMED_INDEX) or name == UNNAMED_INDEX:
-                        frame = _with_columns(frame, {last.name: dates})
-            for column in self.columns:
-                if column.name not in frame:
-                    find_column(
-                        column.name, list(frame.columns), f"{owner} needs an input that X lacks"
-                    )
+            frame = self._with_dated_index(frame)
+            if lacking := [name for name in self.in_use if name not in frame]:
+                hint = did_you_mean(lacking[0], frame.columns)
+                raise ValueError(
+                    f"{owner} needs an input that X lacks: there is no column {lacking[0]!r}{hint}"
+                )
         elif frame.shape[1] == len(self.names):
             frame = frame.set_axis(list(self.names), axis=1)
         else:
@@ -156,6 +152,15 @@ class TableEncoder:
             )
         return np.column_stack([column.encode(frame[column.name]) for column in self.columns])
 
+    def _with_dated_index(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """An index of dates stands in for the last input, unless the two have different names."""
+        last = self.columns[-1]
+        if last.kind == "date" and last.name not in frame:
+            for name, dates in _date_index(frame).items():
+                if name == last.name or UNNAMED_INDEX in (name, last.name):
+                    return _with_columns(frame, {last.name: dates})
+        return frame
+
     @property
     def _takes_numbers(self) -> bool:
         """Whether every column is in use, in order, and any float in it stands for itself."""
@@ -163,43 +168,6 @@ class TableEncoder:
             column.name == name and column.kind == "number" and not column.notation.missing
             for column, name in zip(self.columns, self.names, strict=True)
         )
-
-
-def is_plain_array(table: Any) -> bool:
-    """Whether it is a matrix of ordinary floats with no blanks, which need no reading."""
-    is_matrix = type(table) is np.ndarray and table.ndim == 2 and table.size > 0
-    return (
-        is_matrix and table.dtype == np.float64 and max(table.max(), -table.min()) < LARGEST_EXACT
-    )
-
-
-def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
-    """The table as a data frame with text for names, and whether those names are its own."""
-    if isinstance(table, pd.Series) and table.name is not None:
-        table = table.to_frame()
-    elif hasattr(table, "to_pandas"):
-        table = table.to_pandas()
-    by_name = isinstance(table, pd.DataFrame)
-    table = table if by_name else _frame_of_array(table)
-    if 0 in table.shape:
-        raise ValueError(f"X has no {'rows' if len(table) == 0 else 'columns'}")
-    names = pd.Index([str(n) if by_name else f"x{i}" for i, n in enumerate(table.columns)])
-    if names.has_duplicates:
-        raise ValueError(f"X has more than one column named {names[names.duplicated()][0]!r}")
-    return table.set_axis(names, axis=1), by_name
-
-
-def find_column(wanted: str | int, names: Sequence[str], context: str) -> int:
-    """The position of a column given by name or position; where names are numbers, by name."""
-    if all(name.isdecimal() for name in names):
-        wanted = str(wanted)
-    if isinstance(wanted, int | np.integer) and 0 <= wanted < len(names):
-        return int(wanted)
-    if wanted in names:
-        return names.index(wanted)
-    nearest = get_close_matches(str(wanted), names, n=1)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    raise ValueError(f"{context}: there is no column {wanted!r}{hint}")
 
 
 def _read(
@@ -235,24 +203,3 @@ def _date_index(frame: pd.DataFrame) -> dict[str, pd.Index]:
     """The frame's index under its name, if it holds dates."""
     is_dated = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
     return {str(frame.index.name or UNNAMED_INDEX): frame.index} if is_dated else {}
-
-
-def _frame_of_array(table: Any) -> pd.DataFrame:
-    if isinstance(table, list | tuple | np.ndarray) and (cells := np.asarray(table)).ndim == 2:
-        if cells.dtype.kind == "O":
-            is_mixed = any(map(_is_not_for_a_float, cells.flat))
-        elif cells.dtype.kind in "iuf":
-            is_mixed = bool(np.any(cells > LARGEST_EXACT) or np.any(cells < -LARGEST_EXACT))
-        else:
-            is_mixed = cells.dtype.kind in "UMm"
-        if is_mixed:
-            return pd.DataFrame(table).infer_objects()
-    numbers = check_array(
-        table, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=0, input_name="X"
-    )
-    return pd.DataFrame(numbers, copy=False)
-
-
-def _is_not_for_a_float(cell: Any) -> bool:
-    is_long = isinstance(cell, int | np.integer) and abs(int(cell)) > LARGEST_EXACT
-    return is_long or isinstance(cell, str)

@@ -222,8 +222,9 @@ class CellReader:
             return
         others = ""
         if len(strays) > 1:
-            shown = "".join(f", {cell[:60]!r}" for cell in strays.unique()[1:4])
-            others = f" (the first of {len(strays):,} such cells{shown and ', with' + shown[1:]})"
+            shown = ", ".join(repr(cell[:60]) for cell in strays.unique()[1:4])
+            examples = f", with {shown}" if shown else ""
+            others = f" (the first of {len(strays):,} such cells{examples})"
         advice = self.ADVICE["result" if any(map(holds_result, strays.unique()[:100])) else "word"]
         codes = self.ADVICE["codes"] if name in self._inferred else ""
         cell = self._first(name, strays)

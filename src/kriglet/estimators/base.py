@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.distributions.predictive import Predictive
-from kriglet.encoding.encoder import Settled, TableEncoder, as_frame, is_plain_array
+from kriglet.encoding.encoder import Settled, TableEncoder
+from kriglet.encoding.frames import as_frame, is_plain_array
 from kriglet.encoding.novelty import NoveltyDetector, OutlineDetector
 from kriglet.estimators.validation import check_numbers, check_response
 from kriglet.runtime import cluster
@@ -26,8 +27,9 @@ _BLOCK_ROWS = 10_000
 class TableRegressor(RegressorMixin, BaseEstimator):
     """A regressor that takes a table as it is, and predicts a distribution for each row.
 
-    A subclass calls `_learn_table` in `fit`, and implements `_distribution`. Its `options`, such
-    as `include_noise`, are accepted by every predicting method; arrays hold one value a row.
+    A subclass calls `_forget_fit` and `_learn_table` in `fit`, and implements `_distribution`. Its
+    `options`, such as `include_noise`, are accepted by every predicting method; arrays hold one
+    value a row.
     """
 
     __metadata_request__predict = {"return_std": True}  # noqa: RUF012
@@ -76,13 +78,8 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         is a blank in a column that had none. With `return_reason`, a second array names the input
         most to blame, as in `"'area' is far outside the training range"`; it is `""` for the rest.
         """
-        check_is_fitted(self)
-        reasons = np.concatenate(
-            [
-                self.novelty_.reasons(self._as_tested(self._encode(block)), self.encoder_.columns)
-                for _, block in _table_blocks(X)
-            ]
-        )
+        self._check_fitted()
+        reasons = np.concatenate([self._reasons(block) for _, block in _table_blocks(X)])
         return (reasons != "", reasons) if return_reason else reasons != ""
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -94,8 +91,12 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
+    def __sklearn_is_fitted__(self) -> bool:
+        """A fit that was refused half way has an encoder, but not what is learned last."""
+        return hasattr(self, "errors_")
+
     def _check_fitted(self) -> None:
-        if not hasattr(self, "encoder_"):  # scikit-learn's own check is slow to pass
+        if not self.__sklearn_is_fitted__():  # scikit-learn's own check is slow to pass
             check_is_fitted(self)
 
     def _distribution(self, matrix: Floats, **options: Any) -> Predictive:
@@ -103,6 +104,10 @@ class TableRegressor(RegressorMixin, BaseEstimator):
 
     def _mean(self, matrix: Floats, **options: Any) -> Floats:
         return self._distribution(matrix, **options).mean
+
+    def _forget_fit(self) -> None:
+        for learned in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, learned)
 
     def _learn_table(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """Learn the table's columns; return it encoded, with the checked response."""
@@ -120,12 +125,14 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         categorical, kept = self._named_inputs()
         self.encoder_ = TableEncoder.learn(X, categorical, y, as_given, kept)
         self.n_features_in_ = frame.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
         if by_name:
             self.feature_names_in_ = np.array(frame.columns, dtype=object)
         matrix = self.encoder_.encode(X)
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
         return matrix
+
+    def _reasons(self, X: Any) -> np.ndarray:
+        return self.novelty_.reasons(self._as_tested(self._encode(X)), self.encoder_.columns)
 
     def _as_tested(self, matrix: Floats) -> Floats:
         """Rows as `unfamiliar` should see them, less any departure that the model was tested on."""
@@ -144,9 +151,9 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         self._check_fitted()
         return self.encoder_.encode(X, type(self).__name__)
 
-    def _options_for(self, X: Any) -> dict[str, Any]:
-        """Further options of `_distribution` and `_mean`, which the encoded rows do not show."""
-        return {}
+    def _encode_with_options(self, X: Any) -> tuple[Floats, dict[str, Any]]:
+        """With any further options of `_distribution` and `_mean` that the matrix does not show."""
+        return self._encode(X), {}
 
     def _lazily(self, X: Any, method: partial, names: list[str]) -> Any:
         check_is_fitted(self)
@@ -212,8 +219,8 @@ def _read_block(
     job: tuple[slice, Any, dict[str, Any]],
 ) -> Result:
     (model, method, read), (rows, block, options) = shared, job
-    options = options | model._options_for(block)
-    return read(rows, getattr(model, method)(model._encode(block), **options))
+    matrix, further = model._encode_with_options(block)
+    return read(rows, getattr(model, method)(matrix, **options, **further))
 
 
 def _pair(parts: list[tuple[Floats, Floats]]) -> tuple[Floats, Floats]:

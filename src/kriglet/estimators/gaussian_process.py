@@ -14,7 +14,7 @@ from kriglet.default.plain import train_plain
 from kriglet.default.task import Task
 from kriglet.default.train import train_default
 from kriglet.encoding.design import Design
-from kriglet.encoding.encoder import as_frame
+from kriglet.encoding.frames import as_frame
 from kriglet.encoding.growth import with_new_levels
 from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators import process_response as responses
@@ -29,7 +29,6 @@ from kriglet.gp.kernels import Kernel
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import log_likelihood
 from kriglet.model.axes import Axes
-from kriglet.model.beyond import Ahead
 from kriglet.model.holdout import Holdout
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
@@ -204,31 +203,22 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
             What the expected response is proportional to, such as years insured.
         """
         settings.check(self.get_params(deep=False))
-        for learned in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
-            delattr(self, learned)
-        names = [
-            name if isinstance(name := getattr(e, "name", None), str) else None
-            for e in (exposure, y)
-        ]
+        self._forget_fit()
+        self.exposure_name_, self.response_name_ = _name_of(exposure), _name_of(y)
+        self.responses_, self.guides_ = {}, {}
+        self.exposure_ = None
+        if exposure is not None:
+            self.exposure_ = float(responses.exposures(exposure, len(as_frame(X)[0])).mean())
+        per_row = {"noise_sd": noise_sd, "censoring": censoring, "exposure": exposure}
         if several.has_several(y):
-            per_row = {"groups": groups, "noise_sd": noise_sd, "censoring": censoring}
-            models = several.fit_each(self, X, y, per_row | {"exposure": exposure})
-            self._learn_inputs(X)
-            self.responses_, self.guides_, self.axes_ = models, {}, Axes()
-            for absent in _OF_ONE_RESPONSE:
-                setattr(self, absent, None)
-        else:
-            matrix, y = self._learn_table(X, y)
-            if len(y) < 2:
-                raise ValueError("X has 1 sample, and a fit needs at least two rows")
-            self.responses_, self.guides_ = {}, {}
-        exposures = responses.exposures(1.0 if exposure is None else exposure, len(as_frame(X)[0]))
-        self.exposure_ = None if exposure is None else float(exposures.mean())
-        self.exposure_name_, self.response_name_ = names
-        if not self.responses_:
-            data = self._observations(matrix, y, noise_sd, censoring, exposure)
-            sites, holdout = sites_and_holdout(matrix, check_groups(groups, len(y)))
-            self._train(replace(data, sites=sites), holdout, groups)
+            self._fit_several(X, y, per_row | {"groups": groups})
+            return self
+        matrix, y = self._learn_table(X, y)
+        if len(y) < 2:
+            raise ValueError("X has 1 sample, and a fit needs at least two rows")
+        data = self._observations(matrix, y, **per_row)
+        sites, holdout = sites_and_holdout(matrix, check_groups(groups, len(y)))
+        self._train(replace(data, sites=sites), holdout, groups)
         return self
 
     @serial_blas()
@@ -277,6 +267,12 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         tags.target_tags.multi_output = True
         return tags
 
+    def _fit_several(self, X: Any, Y: Any, per_row: dict[str, Any]) -> None:
+        self.responses_, self.axes_ = several.fit_each(self, X, Y, per_row), Axes()
+        self._learn_inputs(X)
+        for absent in _OF_ONE_RESPONSE:
+            setattr(self, absent, None)
+
     def _observations(
         self, matrix: Floats, y: Floats, noise_sd: Any, censoring: Any, exposure: Any
     ) -> Observations:
@@ -311,15 +307,10 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         for concern in extremes(self.model_) if self.outliers == "auto" else ():
             warnings.warn(concern.worded(), ExtremeWarning, stacklevel=5)
 
-    def _as_tested(self, matrix: Floats) -> Floats:
-        """A forecast is no stranger for its time, as far ahead as forecasts were held out."""
-        own = next(iter(self.responses_.values()), self)
-        for each in (
-            own.model_.parts[0].beyond if own.encoder_.columns == self.encoder_.columns else ()
-        ):
-            if isinstance(each.steps, Ahead):
-                matrix = each.steps.drawn_in(matrix, each.extent)
-        return matrix
-
     def _named_inputs(self) -> tuple[Any, list[Any]]:
         return settings.named_inputs(self.get_params(deep=False))
+
+
+def _name_of(values: Any) -> str | None:
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) else None

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from kriglet.encoding.encoder import TableEncoder, as_frame, find_column
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.frames import as_frame, find_column
 from kriglet.estimators.process_settings import check_count
 from kriglet.estimators.several import each_response
 from kriglet.explain.contributions import contributions

@@ -59,6 +59,7 @@ class LeastSquares(TableRegressor):
         """
         if not isinstance(self.degree, Integral) or self.degree < 1:
             raise ValueError(f"degree must be a whole number from 1 up; got {self.degree!r}")
+        self._forget_fit()
         matrix, y = self._learn_table(X, y)
         check_groups(groups, len(y))
         most = int(np.clip(_INDICATOR_CELLS // len(y), MOST_INDICATORS, _MOST_LEVELS))

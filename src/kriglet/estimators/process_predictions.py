@@ -10,14 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
 from kriglet.distributions.predictive import Predictive
-from kriglet.encoding.encoder import as_frame
+from kriglet.encoding.frames import as_frame
 from kriglet.estimators import process_response as responses
 from kriglet.estimators import process_settings as settings
 from kriglet.estimators import several
 from kriglet.estimators.base import TableRegressor, read_at
+from kriglet.estimators.guesses import beside, guess, guess_and_doubt
 from kriglet.estimators.several import each_response, side_by_side
 from kriglet.estimators.validation import check_response
 from kriglet.gp.likelihoods.observations import Rows
+from kriglet.model.beyond import Ahead
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.memory import check_memory
@@ -119,23 +121,39 @@ class ProcessPredictions(TableRegressor):
         rows, rng = self._joint_rows(X, noise_sd, exposure), np.random.default_rng(random_state)
         return self.model_.draw(rows, include_noise, n_samples, rng)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _reasons(self, X: Any) -> np.ndarray:
+        if self.responses_:
+            return several.reasons_of_all(self.responses_, X)
+        return super()._reasons(X)
+
     def _encode(self, X: Any) -> Floats:
         self._check_fitted()
         return super()._encode(self._guided(X))
 
     def _guided(self, X: Any) -> Any:
-        guesses = {name: guide.predict(X) for name, guide in self.guides_.items()}
-        return several.beside(X, guesses) if guesses else X
+        guesses = {name: guess(guide, X) for name, guide in self.guides_.items()}
+        return beside(X, guesses) if guesses else X
 
-    def _options_for(self, X: Any) -> dict[str, Any]:
+    def _encode_with_options(self, X: Any) -> tuple[Floats, dict[str, Any]]:
+        self._check_fitted()
         if not self.guides_:
-            return {}
+            return self._encode(X), {}
+        guesses, doubts = zip(*(guess_and_doubt(g, X) for g in self.guides_.values()), strict=True)
+        matrix = super()._encode(beside(X, dict(zip(self.guides_, guesses, strict=True))))
         names = self.guides_ if self.encoder_.by_name else self.encoder_.names[-len(self.guides_) :]
-        sds = pd.DataFrame(
-            {n: several.unusual_sd(g, X) for n, g in zip(names, self.guides_.values(), strict=True)}
-        )
-        in_use = [column.name for column in self.encoder_.columns]
-        return {"input_sd": sds.reindex(columns=in_use, fill_value=0.0).to_numpy()}
+        sds = pd.DataFrame(dict(zip(names, doubts, strict=True)))
+        sds = sds.reindex(columns=self.encoder_.in_use, fill_value=0.0)
+        return matrix, {"input_sd": sds.to_numpy()}
+
+    def _as_tested(self, matrix: Floats) -> Floats:
+        """A forecast is no stranger for its time, as far ahead as forecasts were held out."""
+        for each in self.model_.parts[0].beyond:
+            if isinstance(each.steps, Ahead):
+                matrix = each.steps.drawn_in(matrix, each.extent)
+        return matrix
 
     def _distribution(self, matrix: Floats, include_noise: bool = True, **given: Any) -> Predictive:
         return self.model_.distribution(self._rows(matrix, **given), include_noise)
@@ -144,7 +162,8 @@ class ProcessPredictions(TableRegressor):
         return self.model_.mean(self._rows(matrix, **given), include_noise)
 
     def _new_rows(self, X: Any, noise_sd: Any, exposure: Any) -> Rows:
-        return self._rows(self._encode(X), noise_sd, exposure, **self._options_for(X))
+        matrix, options = self._encode_with_options(X)
+        return self._rows(matrix, noise_sd, exposure, **options)
 
     def _rows(
         self, matrix: Floats, noise_sd: Any = None, exposure: Any = None, input_sd: Any = None

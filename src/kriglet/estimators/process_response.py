@@ -83,10 +83,9 @@ def check(data: Observations, wishes: Wishes) -> None:
 
 def _check_combination(data: Observations, wishes: Wishes) -> None:
     kind = wishes.response
-    if kind in ("count", "binary"):
-        measures = {"noise_sd": data.known_sd.any(), "noise=0": wishes.is_noise_free}
-        for name in (name for name, is_given in measures.items() if is_given):
-            raise ValueError(f"{name} describes a measurement, not response={kind!r}")
+    if kind in ("count", "binary") and (data.known_sd.any() or wishes.is_noise_free):
+        name = "noise_sd" if data.known_sd.any() else "noise=0"
+        raise ValueError(f"{name} describes a measurement, not response={kind!r}")
     if wishes.has_exposure and kind == "amount" and not data.y.any():
         raise ValueError("an amount that grows with exposure needs at least one positive response")
     if wishes.bounds and kind == "binary":

@@ -77,14 +77,15 @@ def wishes(arguments: Arguments, has_exposure: bool) -> Wishes:
 
 def named_inputs(arguments: Arguments) -> tuple[list[Any], list[Any]]:
     """The columns that are to be categories, and the others that must be kept."""
-    categorical, series, time, coordinates = (
-        [] if given is None else list(given) if np.ndim(given) else [given]
-        for given in map(arguments.get, ("categorical", "series", "time", "coordinates"))
-    )
-    series, kept = (
-        [e for e in listed if not is_auto(e)] for listed in (series, time + coordinates)
-    )
-    return categorical + series, kept
+
+    def named(argument: str) -> list[Any]:
+        given = arguments[argument]
+        return [] if given is None else list(given) if np.ndim(given) else [given]
+
+    def axis(argument: str) -> list[Any]:
+        return [each for each in named(argument) if not is_auto(each)]
+
+    return named("categorical") + axis("series"), axis("time") + axis("coordinates")
 
 
 def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:

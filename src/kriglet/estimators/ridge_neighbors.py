@@ -39,6 +39,7 @@ class _RidgeNeighborsBase(TableRegressor):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to the table `X` and the response `y`; rows of one group are held out together."""
         ks, lams = self._grid()
+        self._forget_fit()
         matrix, y = self._learn_table(X, y)
         if len(y) < 2:
             raise ValueError("X has 1 sample, but error bars need a second row to hold out")

@@ -11,17 +11,15 @@ from sklearn.base import clone
 
 from kriglet.default.guides import guides_for
 from kriglet.default.trials import beats
-from kriglet.encoding.encoder import as_frame
-from kriglet.gp.likelihoods.observations import Rows
-from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.encoding.frames import as_frame
+from kriglet.estimators.guesses import beside, held_out_guess
+from kriglet.runtime.arrays import Ints
 
 if TYPE_CHECKING:
     from kriglet.estimators.gaussian_process import GaussianProcess
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 Combine = Callable[[dict[str, Any]], Any]
-
-_SAMPLE_ROWS = 200
 
 
 def each_response(combine: Combine = dict) -> Callable[[Method], Method]:
@@ -80,15 +78,16 @@ def fit_each(
         rows, y = responses[name]
         if len(rows) < 2:
             raise ValueError(f"response {name!r} has {len(rows)} values, and a fit needs two")
-        own, options = take(X, rows), options_for(per_row, rows)
+        own, options = _take(X, rows), _options_for(per_row, rows)
         best = clone(template).fit(own, y, **options)
-        ahead = guides_for(len(rows), {e: len(responses[e][0]) for e in models})
+        ahead = guides_for(len(rows), {each: len(responses[each][0]) for each in models})
         if ahead and template.kernel is None:
             guides = {f"{each} (predicted)": models[each] for each in ahead}
-            guesses = [_held_out(models[e], responses[e][0], own, rows) for e in ahead]
-            guided = clone(template).fit(
-                beside(own, dict(zip(guides, guesses, strict=True))), y, **options
-            )
+            guesses = [
+                held_out_guess(models[each], responses[each][0], own, rows) for each in ahead
+            ]
+            table = beside(own, dict(zip(guides, guesses, strict=True)))
+            guided = clone(template).fit(table, y, **options)
             guided.guides_ = guides
             best = guided if beats(guided.model_, best.model_) else best
         models[name] = best
@@ -102,7 +101,7 @@ def update_each(
     copies = {id(model): copy(model) for model in models.values()}
     for name, (rows, y) in measured(X, Y, list(models)).items():
         if len(rows):
-            copies[id(models[name])].update(take(X, rows), y, **options_for(per_row, rows))
+            copies[id(models[name])].update(_take(X, rows), y, **_options_for(per_row, rows))
     for model in copies.values():
         model.guides_ = {name: copies[id(guide)] for name, guide in model.guides_.items()}
     return {name: copies[id(model)] for name, model in models.items()}
@@ -114,33 +113,23 @@ def where_measured(
     """For each response, the rows that have it, and its model's answer for those."""
     for name, (rows, y) in measured(X, Y, list(models)).items():
         answer = getattr(models[name], method)
-        yield rows, answer(take(X, rows), y, **options_for(per_row, rows)) if len(rows) else np.nan
+        options = _options_for(per_row, rows)
+        yield rows, answer(_take(X, rows), y, **options) if len(rows) else np.nan
 
 
-def beside(X: Any, columns: dict[str, np.ndarray]) -> Any:
-    """The table with further columns after its own."""
-    frame, by_name = as_frame(X)
-    frame = frame.assign(**columns)
-    return frame if by_name else frame.to_numpy()
+def reasons_of_all(models: dict[str, "GaussianProcess"], X: Any) -> np.ndarray:
+    """Why each row is unfamiliar to the most measured response, if it is so to all of them."""
+    fullest_first = sorted(models.values(), key=lambda model: -len(model.model_.data))
+    reasons = np.array([model.unfamiliar(X, return_reason=True)[1] for model in fullest_first])
+    return np.where(np.all(reasons != "", axis=0), reasons[0], "")
 
 
-def unusual_sd(guide: "GaussianProcess", X: Any) -> Floats:
-    """Its doubt at these rows, beyond that at held-out rows, which a guided model has seen."""
-    sd, (model, *others) = guide.predict(X, True, include_noise=False)[1], guide.model_.parts
-    if others:
-        return sd
-    rows = spread_sample(len(model.data), _SAMPLE_ROWS)
-    typical = Rows.typical(model.data.matrix[rows])
-    usual = model.likelihood.function(model.held_out_latent(rows, model.holdout), typical).sd
-    return np.sqrt(np.maximum(sd**2 - np.mean(usual**2) / (guide.exposure_ or 1.0) ** 2, 0))
-
-
-def take(X: Any, rows: Ints) -> Any:
+def _take(X: Any, rows: Ints) -> Any:
     frame, by_name = as_frame(X)
     return frame.iloc[rows] if by_name else frame.iloc[rows].to_numpy()
 
 
-def options_for(per_row: dict[str, Any], rows: Ints) -> dict[str, Any]:
+def _options_for(per_row: dict[str, Any], rows: Ints) -> dict[str, Any]:
     def part(value: Any) -> Any:
         if isinstance(value, tuple):
             return tuple(map(part, value))
@@ -149,12 +138,3 @@ def options_for(per_row: dict[str, Any], rows: Ints) -> dict[str, Any]:
         return np.asarray(value)[rows] if np.ndim(value) else value
 
     return {name: part(value) for name, value in per_row.items()}
-
-
-def _held_out(guide: "GaussianProcess", seen: Ints, X: Any, rows: Ints) -> np.ndarray:
-    """The guide's rate at some rows, each without its own measurement, as a new row will be."""
-    model, guesses, was_seen = guide.model_, guide.predict(X), np.isin(rows, seen)
-    if len(own := seen.searchsorted(rows[was_seen])):
-        exposures = model.data.exposure[own] * (guide.exposure_ or 1.0)
-        guesses[was_seen] = model.held_out(own, model.holdout).mean / exposures
-    return guesses

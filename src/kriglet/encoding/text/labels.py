@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 
 BLANK = ""
 
@@ -36,3 +37,9 @@ def match_labels(labels: Iterable[str], levels: Sequence[str]) -> list[str]:
         return labels
     alike = {label_key(level): level for level in levels}
     return [label if label in exact else alike.get(label_key(label), label) for label in labels]
+
+
+def did_you_mean(wanted: object, names: Iterable[object]) -> str:
+    """The end of a message about an unknown name, which offers the nearest, if any is near."""
+    nearest = get_close_matches(str(wanted), list(map(str, names)), n=1)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""

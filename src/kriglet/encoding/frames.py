@@ -1,0 +1,67 @@
+"""Any kind of table as a data frame, and its columns by name or position."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+
+from kriglet.encoding.columns import LARGEST_EXACT
+from kriglet.encoding.text.labels import did_you_mean
+
+
+def is_plain_array(table: Any) -> bool:
+    """Whether it is a matrix of ordinary floats with no blanks, which need no reading."""
+    is_matrix = type(table) is np.ndarray and table.ndim == 2 and table.size > 0
+    return (
+        is_matrix and table.dtype == np.float64 and max(table.max(), -table.min()) < LARGEST_EXACT
+    )
+
+
+def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
+    """The table as a data frame with text for names, and whether those names are its own."""
+    if isinstance(table, pd.Series) and table.name is not None:
+        table = table.to_frame()
+    elif hasattr(table, "to_pandas"):
+        table = table.to_pandas()
+    by_name = isinstance(table, pd.DataFrame)
+    table = table if by_name else _frame_of_array(table)
+    if 0 in table.shape:
+        raise ValueError(f"X has no {'rows' if len(table) == 0 else 'columns'}")
+    names = pd.Index([str(n) if by_name else f"x{i}" for i, n in enumerate(table.columns)])
+    if names.has_duplicates:
+        raise ValueError(f"X has more than one column named {names[names.duplicated()][0]!r}")
+    return table.set_axis(names, axis=1), by_name
+
+
+def find_column(wanted: str | int, names: Sequence[str], context: str) -> int:
+    """The position of a column given by name or position; where names are numbers, by name."""
+    if all(name.isdecimal() for name in names):
+        wanted = str(wanted)
+    if isinstance(wanted, int | np.integer) and 0 <= wanted < len(names):
+        return int(wanted)
+    if wanted in names:
+        return names.index(wanted)
+    raise ValueError(f"{context}: there is no column {wanted!r}{did_you_mean(wanted, names)}")
+
+
+def _frame_of_array(table: Any) -> pd.DataFrame:
+    if isinstance(table, list | tuple | np.ndarray) and (cells := np.asarray(table)).ndim == 2:
+        if cells.dtype.kind == "O":
+            is_mixed = any(map(_is_not_for_a_float, cells.flat))
+        elif cells.dtype.kind in "iuf":
+            is_mixed = bool(np.any(cells > LARGEST_EXACT) or np.any(cells < -LARGEST_EXACT))
+        else:
+            is_mixed = cells.dtype.kind in "UMm"
+        if is_mixed:
+            return pd.DataFrame(table).infer_objects()
+    numbers = check_array(
+        table, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=0, input_name="X"
+    )
+    return pd.DataFrame(numbers, copy=False)
+
+
+def _is_not_for_a_float(cell: Any) -> bool:
+    is_long = isinstance(cell, int | np.integer) and abs(int(cell)) > LARGEST_EXACT
+    return is_long or isinstance(cell, str)
