@@ -18,6 +18,13 @@ MOST_OBJECTIVES = 4
 MOST_TUNED_RUNS = 300
 TUNING_TOLERANCE = 0.02
 
+# What is weighed out is never quite as planned, so a run may miss a constraint by this share.
+TOLERANCE_OF_RUNS = 0.01
+
+# Among fewer results, or past a smaller gap, an extreme may be a skewed response's tail.
+FEWEST_TO_JUDGE, LONE_GAP = 8, 2.0
+# This many sds beyond the results, the scale of scores turns from linear to logarithmic.
+LINEAR_REACH = 2.0
 # A variance that leaves a doubted result next to no say in the curve.
 DOUBT = 4.0
 # A bad result this many sds from what the others predict may be a failed run. It is doubted if

@@ -3,13 +3,12 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from kriglet.default.campaign import MOST_RUNS
+from kriglet.default.campaign import MOST_RUNS, TOLERANCE_OF_RUNS
 from kriglet.design.goals import Limit, Objective, bounds_of, limits_of, listed
 from kriglet.design.space.constraints import Constraint, lone_name, parse
 from kriglet.design.space.factors import Category, Factor, encoded, numbers_in
@@ -17,10 +16,8 @@ from kriglet.design.space.interface import Space
 from kriglet.design.space.ranges import space_of
 from kriglet.design.space.stated import factor_from_range, factors_from_table
 from kriglet.design.space.table import Table
+from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
-
-# What was weighed out is never quite what was planned.
-_TOLERANCE_OF_RUNS = 0.01
 
 
 @dataclass(frozen=True)
@@ -102,7 +99,7 @@ class Brief:
     def allows(self, settings: Floats) -> Bools:
         """Whether each setting is within the ranges and the constraints, near enough."""
         columns = {f.name: each for f, each in zip(self.space.factors, settings.T, strict=True)}
-        checks = [each.holds(columns, _TOLERANCE_OF_RUNS) for each in self.constraints]
+        checks = [each.holds(columns, TOLERANCE_OF_RUNS) for each in self.constraints]
         if self.candidates is None:
             checks += [factor.covers(columns[factor.name]) for factor in self.space.factors]
         return np.logical_and.reduce([np.ones(len(settings), dtype=bool), *checks])
@@ -138,9 +135,7 @@ def _listed_factors(candidates: pd.DataFrame, given: list[str], runs: pd.DataFra
 
 def _check_column(name: str, runs: pd.DataFrame) -> None:
     if name not in runs:
-        nearest = get_close_matches(str(name), list(map(str, runs.columns)), n=1)
-        hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-        raise ValueError(f"the runs have no column {name!r}{hint}")
+        raise ValueError(f"the runs have no column {name!r}{did_you_mean(name, runs.columns)}")
 
 
 def _unseen_responses(texts: Sequence[str], known: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any
 
@@ -170,12 +170,11 @@ class Campaign:
         """The batch to choose, and the settings near which to look."""
         space, evidence = self.brief.space, self.evidence
         settings, is_waiting = evidence.settings, evidence.is_waiting
-        runs = settings[~is_waiting], settings[is_waiting]
+        finished, waiting = settings[~is_waiting], settings[is_waiting]
         if not evidence.objectives:
-            filling = Filling(space.factors, scaled(space.factors, settings), len(settings) + size)
-            return Batch(space, filling, lambda X: scaled(space.factors, X), *runs, size), runs[0][
-                :0
-            ]
+            view = partial(scaled, space.factors)
+            filling = Filling(space.factors, view(settings), len(settings) + size)
+            return Batch(space, filling, view, finished, waiting, size), settings[:0]
         for name in self.brief.responses:
             if name not in evidence.posteriors:
                 message = f"{name!r} has too few different results to guide this batch."
@@ -186,7 +185,7 @@ class Campaign:
         }
         rivals = settings[evidence.is_allowed]
         gain = Improvement(posteriors, evidence.objectives, evidence.limits, evidence.view(rivals))
-        return Batch(space, gain, evidence.view, *runs, size), rivals[gain.leads]
+        return Batch(space, gain, evidence.view, finished, waiting, size), rivals[gain.leads]
 
     def _rows(self, settings: Floats) -> pd.DataFrame:
         space, candidates = self.brief.space, self.brief.candidates

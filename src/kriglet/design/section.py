@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.design.brief import Brief
 from kriglet.design.evidence import RunEvidence
-from kriglet.design.space.factors import Category, Factor
+from kriglet.design.space.factors import Category, Factor, every_value
 from kriglet.runtime.arrays import Floats
 
 _POINTS, _MOST_LEVELS = 60, 24
@@ -79,5 +79,5 @@ def _grid(factor: Factor, center: float) -> Floats:
     if isinstance(factor, Category):
         return np.union1d(np.arange(min(factor.count, _MOST_LEVELS - 1)), [center])
     if factor.count <= _POINTS:
-        return factor.at((np.arange(factor.count) + 0.5) / factor.count)
+        return every_value(factor)
     return np.clip(factor.unscaled(np.linspace(0, 1, _POINTS)), factor.low, factor.high)

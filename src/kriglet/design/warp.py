@@ -10,13 +10,10 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from kriglet.default.campaign import FEWEST_TO_JUDGE, LINEAR_REACH, LONE_GAP
 from kriglet.runtime.arrays import Floats, spread_sample
 
 _MOST_COMPARED = 500
-# Among fewer results, or past a smaller gap, an extreme may be a skewed response's tail.
-_FEWEST_TO_JUDGE, _LONE_GAP = 8, 2.0
-# This many sds beyond the results, the scale turns from linear to logarithmic.
-_LINEAR_REACH = 2.0
 
 
 @dataclass(frozen=True)
@@ -45,19 +42,19 @@ class Warp:
 
     def forward(self, y: Floats) -> Floats:
         beyond = y - np.clip(y, self.values[0], self.values[-1])
-        reach = np.arcsinh(beyond / np.where(beyond < 0, *self.slopes) / _LINEAR_REACH)
-        return np.interp(y, self.values, self.scores) + _LINEAR_REACH * reach
+        reach = np.arcsinh(beyond / np.where(beyond < 0, *self.slopes) / LINEAR_REACH)
+        return np.interp(y, self.values, self.scores) + LINEAR_REACH * reach
 
     def inverse(self, z: Floats) -> Floats:
         beyond = z - np.clip(z, self.scores[0], self.scores[-1])
-        reach = np.sinh(np.clip(beyond / _LINEAR_REACH, -50, 50)) * _LINEAR_REACH
+        reach = np.sinh(np.clip(beyond / LINEAR_REACH, -50, 50)) * LINEAR_REACH
         return np.interp(z, self.scores, self.values) + reach * np.where(beyond < 0, *self.slopes)
 
 
 def _usual(values: Floats, y: Floats, width: float) -> slice:
     """All the sorted values, less either end if it is far further out than its neighbour."""
-    if len(y) < _FEWEST_TO_JUDGE or len(values) < 4:
+    if len(y) < FEWEST_TO_JUDGE or len(values) < 4:
         return slice(None)
     ends, neighbors = values[[0, -1]], values[[1, -2]]
-    is_lone = abs(ends - neighbors) > _LONE_GAP * (abs(neighbors - np.median(y)) + width)
+    is_lone = abs(ends - neighbors) > LONE_GAP * (abs(neighbors - np.median(y)) + width)
     return slice(int(is_lone[0]), len(values) - int(is_lone[1]))

@@ -5,11 +5,11 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from itertools import pairwise
 
 import numpy as np
 
+from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 
 _LONGEST = 1000
@@ -97,9 +97,7 @@ def _position(typed: str, names: list[str]) -> int:
     alike = [name for name in names if name.casefold() == typed.casefold()]
     if typed in names or len(alike) == 1:
         return names.index(typed if typed in names else alike[0])
-    nearest = get_close_matches(typed, names, n=1)
-    hint = f"; did you mean {nearest[0]!r}?" if nearest else ""
-    raise ValueError(f"there is no factor or response {typed!r}{hint}")
+    raise ValueError(f"there is no factor or response {typed!r}{did_you_mean(typed, names)}")
 
 
 def _form(node: ast.expr, names: list[str]) -> _Form:

@@ -163,6 +163,11 @@ def decoded(factors: Sequence[Factor], settings: Floats) -> dict[str, Any]:
     return {factor.name: factor.decode(values) for factor, values in columns}
 
 
+def every_value(factor: Factor) -> Floats:
+    """Of a factor that is not a real range."""
+    return factor.at((np.arange(factor.count) + 0.5) / factor.count)
+
+
 def are_categories(factors: Sequence[Factor]) -> Bools:
     return np.array([isinstance(factor, Category) for factor in factors])
 

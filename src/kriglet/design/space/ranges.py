@@ -13,7 +13,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from kriglet.design.space.constraints import Constraint
-from kriglet.design.space.factors import Factor, Number
+from kriglet.design.space.factors import Factor, Number, every_value
 from kriglet.design.space.interface import Merit, Space
 from kriglet.design.space.region import Region
 from kriglet.design.space.table import Table
@@ -33,9 +33,8 @@ def space_of(factors: Sequence[Factor], constraints: Sequence[Constraint]) -> Sp
         raise ValueError(_impossible(factors, constraints))
     if math.prod(float(factor.count) for factor in factors) > _MOST_LISTED:
         return ranges
-    axes = [each.at((np.arange(each.count) + 0.5) / each.count) for each in factors]
     settings = np.zeros((1, 0))
-    for axis in axes:
+    for axis in map(every_value, factors):
         settings = np.c_[np.repeat(settings, len(axis), axis=0), np.tile(axis, len(settings))]
     for constraint in constraints:
         columns = {each.name: column for each, column in zip(factors, settings.T, strict=True)}
