@@ -20,6 +20,7 @@ from kriglet.runtime.arrays import spread_sample
 
 _UNITS = (("years", YEAR), ("months", MONTH), ("days", 1), ("hours", 1 / 24))
 _NAMED_DAYS = 6
+_LEAST_LATENT_WAVE = 0.05
 
 
 def errors_beyond(
@@ -27,11 +28,14 @@ def errors_beyond(
 ) -> Iterator[tuple[str, float]]:
     """How far beyond the data rows were held out, in words, and the error there."""
     last, added = model.parts[-1], 0.0
-    if len(model.parts) > 1 and last.beyond:  # whether there is any adds as much as ever
+    share = len(last.data) / len(model.data)
+    # Of an amount in two parts, only the size was tried beyond the data. Doubt over whether there
+    # is any is taken to add as much squared error there as it does between the data.
+    if len(model.parts) > 1 and last.beyond:
         own = held_out_rmse(last, held_out_table(last, last.holdout))
-        added = between**2 - own**2 * len(last.data) / len(model.data)
+        added = between**2 - own**2 * share
     for each in last.beyond:
-        steps, squared = each.steps, each.rmse**2 * len(last.data) / len(model.data)
+        steps, squared = each.steps, each.rmse**2 * share
         if isinstance(steps, Ahead):
             is_date = encoder.columns[steps.axes.time or 0].kind == "date"
             ahead = _duration(each.extent * steps.step) if is_date else f"{each.extent:.0f} steps"
@@ -65,13 +69,14 @@ def calendar_in_words(member: ProcessMember | PanelMember, names: list[str]) -> 
     noise = np.sqrt(member.moments(rows).noise.mean())
     # Counts and yeses have no latent noise, so a wave must stand clear of its own error.
     standard_error = np.sqrt(2 * np.median(member.sites.slack) / len(member.sites.rows))
+    least = max(noise / 3 if noise else _LEAST_LATENT_WAVE, 2 * standard_error)
     for position, cycle in view.placed(Cycle, inputs).items():
-        if _size(member, position) > max(noise / 3, 2 * standard_error, 0.05 * (not noise)):
+        if _size(member, position) > least:
             name = f"{PERIODS[cycle.period]} cycle" if cycle.period in PERIODS else "cycle"
             yield f"{names[cycle.column]!r} shows a {name}."
     for each in view.placed(Occasions, inputs).values():
         named = [name for name in each.names if not name.startswith("the day ")]
-        more = f", and {len(named) - _NAMED_DAYS} more" * (len(named) > _NAMED_DAYS)
+        more = f", and {len(named) - _NAMED_DAYS} more" if len(named) > _NAMED_DAYS else ""
         yield f"These days have effects of their own: {', '.join(named[:_NAMED_DAYS])}{more}."
 
 

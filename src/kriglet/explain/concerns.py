@@ -32,8 +32,9 @@ class Concern:
         if not self.rows:
             return self.text
         named = [str(row if lines is None else lines[row]) for row in self.rows[:_NAMED_ROWS]]
-        listed = "s" * (len(named) > 1) + " " + ", ".join(named)
-        listed += ", …" * (len(self.rows) > _NAMED_ROWS)
+        if len(self.rows) > _NAMED_ROWS:
+            named.append("…")
+        listed = f"s {', '.join(named)}" if len(named) > 1 else f" {named[0]}"
         where = f"row{listed} (counting from 0)" if lines is None else f"line{listed}"
         return self.text.replace("{rows}", where)
 

@@ -57,6 +57,8 @@ def families(data: Observations) -> tuple[int, Ints] | None:
     """The one column in which many rows differ, if there is one, and labels that ignore it."""
     if data.matrix.shape[1] < 3:
         return None
+    # A row's hash is a sum over its cells, so leaving a column out is one subtraction.
+    # Adding 0 makes −0 hash as 0 does.
     cells = pd.util.hash_array((data.matrix + 0).ravel()).reshape(data.matrix.shape)
     cells *= 2 * np.arange(data.matrix.shape[1], dtype=np.uint64) + np.uint64(1)
     whole = cells.sum(axis=1)

@@ -95,20 +95,20 @@ class Summary:
         return [concern.worded() for concern in self.concerns]
 
     def __repr__(self) -> str:
+        between = " between the data" if self.beyond else ""
         lines = [
             f"Gaussian process on {self.rows:,} rows",
             "",
-            f"Held-out RMSE    {_figure(self.rmse_between)}"
-            + " between the data" * bool(self.beyond),
+            f"Held-out RMSE    {_figure(self.rmse_between)}{between}",
             *(f"                 {_figure(rmse)} {where}" for where, rmse in self.beyond),
             f"Held-out NLL     {self.nll:.4g}",
         ]
         if self.response != "binary":
             rows = self.residuals.query("censored == 0")
             at_ends = ((rows.actual == rows.lower) | (rows.actual == rows.upper)).any()
+            in_part = ", counting those at an end in part" if at_ends else ""
             lines += [
-                f"{LEVEL:.0%} intervals    hold {self.coverage:.1%} of held-out rows"
-                + ", counting those at an end in part" * bool(at_ends),
+                f"{LEVEL:.0%} intervals    hold {self.coverage:.1%} of held-out rows{in_part}",
                 f"Noise sd         {_figure(self.noise_sd)}",
             ]
         lines.append("")

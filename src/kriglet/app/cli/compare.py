@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +9,8 @@ import typer
 from kriglet.app.cli.conflicts import refuse_conflicts, refuse_idle
 from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.options import (
+    AsJson,
+    Report,
     Scheduler,
     Table,
     column_options,
@@ -42,8 +43,8 @@ def compare(
     models: Annotated[
         str | None, option(f"Compare only these of {', '.join(TITLES)}.", "NAME,...")
     ] = None,
-    report: Annotated[Path | None, option("Also write a report, as one page.", "FILE.html")] = None,
-    as_json: Annotated[bool, option("Print the results as JSON.", None, "--json")] = False,
+    report: Report = None,
+    as_json: AsJson = False,
     settings: Settings,
     reading: ReadOptions,
     scheduler: Scheduler = None,
@@ -128,8 +129,8 @@ def _warnings(comparisons: list["Comparison"]) -> list[str]:
 
 
 def _show(comparison: "Comparison") -> None:
-    from kriglet.app.compare import wording
+    from kriglet.app.compare import standings, wording
 
     say(" ".join(wording.verdict(comparison)))
-    show_table(wording.headings(comparison), wording.table(comparison))
-    say(f"{comparison.validation.description} {wording.legend(comparison)}")
+    show_table(standings.headings(comparison), standings.table(comparison))
+    say(f"{comparison.validation.description} {standings.legend(comparison)}")

@@ -44,8 +44,8 @@ def refuse_conflicts(roles: Roles, settings: Settings) -> None:
 
 def refuse_idle(flags: Collection[str], remedy: str, roles: Roles, settings: Settings) -> None:
     """Refuse any of the `flags`, which would have no effect."""
-    for flag in sorted(_given(roles, settings).intersection(flags)):
-        raise typer.BadParameter(f"it needs {remedy}", param_hint=flag)
+    if idle := _given(roles, settings).intersection(flags):
+        raise typer.BadParameter(f"it needs {remedy}", param_hint=min(idle))
 
 
 def _given(roles: Roles, settings: Settings) -> set[str]:

@@ -48,12 +48,12 @@ def fit(
     refuse_conflicts(roles, settings)
     check_files([table], output)
 
+    from kriglet import save
     from kriglet.app.models.account import fit_account
     from kriglet.app.models.fitting import fit_gaussian_process, fit_model
     from kriglet.app.models.support import checked_support
     from kriglet.app.tables.training import read_training
     from kriglet.runtime.cluster import connected
-    from kriglet.storage import save
 
     data, *others = tables = read_training(table, roles, reading)
     if others and model != "gp":

@@ -3,6 +3,7 @@
 import codecs
 import math
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -30,6 +31,12 @@ Table = Annotated[
         metavar="TABLE", help="Delimited text, a workbook or Parquet; - for standard input."
     ),
 ]
+Output = Annotated[
+    Path | None,
+    option("A .csv, .tsv, .csv.gz or .xlsx file.  [default: stdout]", "FILE", "--output", "-o"),
+]
+Report = Annotated[Path | None, option("Also write a report, as one page.", "FILE.html")]
+AsJson = Annotated[bool, option("Print the results as JSON.", None, "--json")]
 Scheduler = Annotated[str | None, option("Run on the Dask cluster at this address.", "ADDRESS")]
 
 

@@ -4,14 +4,14 @@ import math
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from kriglet.app.cli.groups import with_options
-from kriglet.app.cli.options import Scheduler, file_options, option
+from kriglet.app.cli.options import Output, Scheduler, file_options, option
 from kriglet.app.cli.outlook import check_plot, made_rows, write_plot
-from kriglet.app.cli.streams import check_files
+from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import tell_all
 from kriglet.app.tables.options import ReadOptions
 
@@ -35,10 +35,7 @@ def predict(
     plot: Annotated[
         Path | None, option("Draw that forecast or map too, as .png, .svg or .pdf.", "FILE")
     ] = None,
-    output: Annotated[
-        Path | None,
-        option("A .csv, .tsv, .csv.gz or .xlsx file.  [default: stdout]", "FILE", "--output", "-o"),
-    ] = None,
+    output: Output = None,
     level: Annotated[
         float, typer.Option(metavar="P", help="The chance of lying between lower and upper.")
     ] = 0.95,
@@ -82,34 +79,28 @@ def predict(
     if by is not None and not total:
         raise typer.BadParameter("it needs --total", param_hint="--by")
     by_row = {"--explain": explain, "--quantile": levels, "--exceed": exceed, "--reasons": reasons}
-    _refuse(by_row if total else {}, "it cannot be combined with --total, which writes no rows")
+    if total:
+        _refuse(by_row, "it cannot be combined with --total, which writes no rows")
     # A grid's thousands of rows would bury the terminal of one who asked only for its picture.
     is_only_drawn = grid and plot and not (output or total or any(by_row.values()))
-    if output in (Path("-"), Path("/dev/stdout")):
-        output = None
+    output = file_or_stdout(output)
     inputs: list[Path | str] = [model, *filter(None, [table])]
     check_files(inputs, output)
     if plot:
         check_plot(plot, inputs, output)
 
+    from kriglet import GaussianProcess, load
     from kriglet.app.tables.new_rows import Rows, open_rows
     from kriglet.app.tables.predictions import write_predictions
     from kriglet.app.tables.results import Request
     from kriglet.app.tables.totals import write_totals
-    from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.runtime.cluster import connected
-    from kriglet.storage import load
 
     fitted = load(model)
     if not isinstance(fitted, GaussianProcess):
         given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
         _refuse(given | {"--ahead": ahead, "--grid": grid}, "it needs a Gaussian process")
-    if getattr(fitted, "exposure_", None) is None:
-        if exposure:
-            raise typer.BadParameter("the model was fitted without one", param_hint="--exposure")
-    elif not (exposure := exposure or fitted.exposure_name_ or "exposure" * (table is None)):
-        message = "the model was fitted with an exposure that had no name, so give its column"
-        raise typer.BadParameter(message, param_hint="--exposure")
+    exposure = _exposure_column(fitted, exposure, has_table=table is not None)
     request = Request(
         level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure, explain
     )
@@ -127,12 +118,27 @@ def predict(
             notes = write_totals(fitted, request, by, rows, output)
         else:
             notes = write_predictions(fitted, request, rows, output)
-    tell_all("note", [f"Wrote the plot to {plot}"] * bool(plot) + notes)
+    if plot:
+        tell_all("note", [f"Wrote the plot to {plot}"])
+    tell_all("note", notes)
+
+
+def _exposure_column(model: Any, named: str | None, has_table: bool) -> str | None:
+    if getattr(model, "exposure_", None) is None:
+        _refuse({"--exposure": named}, "the model was fitted without one")
+        return None
+    if column := named or model.exposure_name_:
+        return column
+    if has_table:
+        message = "the model was fitted with an exposure that had no name, so give its column"
+        raise typer.BadParameter(message, param_hint="--exposure")
+    return "exposure"
 
 
 def _refuse(given: Mapping[str, object], reason: str) -> None:
-    for flag in filter(given.get, given):
-        raise typer.BadParameter(reason, param_hint=flag)
+    for flag, value in given.items():
+        if value:
+            raise typer.BadParameter(reason, param_hint=flag)
 
 
 def _chance(typed: str | float, flag: str) -> float:

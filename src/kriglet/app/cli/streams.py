@@ -21,6 +21,11 @@ def prepare_streams() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
+def file_or_stdout(output: Path | None) -> Path | None:
+    """`None` for every way of naming standard output."""
+    return None if output in (Path("-"), Path("/dev/stdout")) else output
+
+
 def check_files(inputs: Sequence[PathLike], output: Path | None) -> None:
     """Refuse, before any work, a command that would write into an input or over its own output."""
     if any(is_same_file(sys.stderr, source(name)) for name in inputs):

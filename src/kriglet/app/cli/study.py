@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kriglet.app.cli.options import Scheduler, option
+from kriglet.app.cli.options import AsJson, Scheduler, option
 from kriglet.app.cli.streams import check_files
 from kriglet.app.cli.terminal import show_table, tell_all
 from kriglet.app.studies.text import TextTable
@@ -17,7 +17,6 @@ app = typer.Typer(help="Run a worked study of either method.", no_args_is_help=T
 Data = Annotated[Path | None, option("Read the study's files from this folder.", "DIR")]
 Folds = Annotated[int, typer.Option(metavar="N", help="The number of folds, from 2 up.")]
 Report = Annotated[Path | None, option("Also write the study up, as one page.", "FILE.html")]
-AsJson = Annotated[bool, option("Print the results as JSON.", None, "--json")]
 
 
 @app.command()

@@ -1,14 +1,13 @@
 """`kriglet suggest`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from kriglet.app.cli.groups import with_options
-from kriglet.app.cli.options import file_options, option
-from kriglet.app.cli.streams import check_files
+from kriglet.app.cli.options import Output, Report, file_options, option
+from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import say, show_table, tell_all
 from kriglet.app.planning.request import TypedRequest, parse_bounds, parse_number, parse_range
 from kriglet.app.tables.options import ReadOptions
@@ -69,11 +68,8 @@ def suggest(
     candidates: Annotated[
         str | None, option("Choose among this table's rows, in place of ranges.", "TABLE")
     ] = None,
-    output: Annotated[
-        Path | None,
-        option("A .csv, .tsv, .csv.gz or .xlsx file.  [default: stdout]", "FILE", "--output", "-o"),
-    ] = None,
-    report: Annotated[Path | None, option("Also write a report, as one page.", "FILE.html")] = None,
+    output: Output = None,
+    report: Report = None,
     reading: ReadOptions,
 ) -> None:
     """Choose the next experiments, name the best so far, and say whether to go on."""
@@ -81,8 +77,7 @@ def suggest(
         raise typer.BadParameter("give either --candidates, or a --range for each factor")
     if runs == candidates == "-":
         raise typer.BadParameter("only one table can be standard input", param_hint="--candidates")
-    if output in (Path("-"), Path("/dev/stdout")):
-        output = None
+    output = file_or_stdout(output)
     if output and report and output.resolve() == report.resolve():
         raise typer.BadParameter("it names the same file as --output", param_hint="--report")
     inputs = [name for name in (runs, candidates) if name]

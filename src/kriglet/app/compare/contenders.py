@@ -54,7 +54,7 @@ def _plain_forecast(
     name: str, train: LabeledTable, test: LabeledTable, settings: Settings
 ) -> StudentMixture | Floats:
     if name == "mean":
-        return _Mean().fit(train.y).predict_distribution(test.X)
+        return _mean_forecast(train.y, len(test))
     if name == "seasonal-naive":
         return seasonal_naive(train, test)
     if name == "boosting":
@@ -89,16 +89,10 @@ def _as_chances(said: Forecast, rows: int) -> Bernoulli:
     return Bernoulli(np.clip(mean, least, 1 - least))
 
 
-class _Mean:
+def _mean_forecast(y: Floats, rows: int) -> StudentMixture:
     """The yardstick that ignores the inputs."""
-
-    def fit(self, y: Floats) -> Self:
-        self.level, self.rows = y.mean(), len(y)
-        self.scale = max(y.std(ddof=1) * np.sqrt(1 + 1 / len(y)), np.spacing(abs(self.level) + 1))
-        return self
-
-    def predict_distribution(self, X: pd.DataFrame) -> StudentMixture:
-        return StudentMixture.single(np.full(len(X), self.level), self.scale, self.rows - 1)
+    scale = max(y.std(ddof=1) * np.sqrt(1 + 1 / len(y)), np.spacing(abs(y.mean()) + 1))
+    return StudentMixture.single(np.full(rows, y.mean()), scale, len(y) - 1)
 
 
 class _Boosting:

@@ -1,28 +1,24 @@
-"""Results in words and as a table, for the terminal and the report alike."""
-
-import math
+"""The verdict in words, for the terminal and the report alike."""
 
 import numpy as np
 from scipy import stats
 
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import LEVEL, Gap, Standing
-from kriglet.app.models.catalog import SAVABLE, TITLES, heading
+from kriglet.app.compare.scores import LEVEL, Standing
+from kriglet.app.models.catalog import SAVABLE, TITLES, capitalized
 from kriglet.app.phrases import joined, number
 from kriglet.explain.reliability import by_chance
 
-_NOT_APPLICABLE = "–"
 _CHANCE_BINS = 5
-# Beside a larger error than this, such as a price's, whole numbers are as good as any others.
-_COARSE_ERROR = 100
 
 
 def verdict(comparison: Comparison) -> list[str]:
     """Which model is best, whether that is clear, how far to trust it, and what drives it."""
     sentences = ranking(comparison) + trust(comparison) + beyond(comparison)
-    if names := [repr(name) for name in leading_inputs(comparison)]:
+    names = [repr(name) for name in leading_inputs(comparison)]
+    if names and len(comparison.gp.encoder_.columns) > 1:
         subject = "input that matters most is" if len(names) == 1 else "inputs that matter most are"
-        sentences += [f"The {subject} {joined(names)}."] * (len(comparison.gp.encoder_.columns) > 1)
+        sentences.append(f"The {subject} {joined(names)}.")
     return sentences
 
 
@@ -85,59 +81,6 @@ def naive_rival(comparison: Comparison) -> Standing | None:
     return naive
 
 
-def headings(comparison: Comparison) -> list[str]:
-    covers = [] if comparison.support.is_binary else ["95% covers"]
-    return ["Model", "RMSE", "behind best", "NLL", "behind best", *covers, "Seconds"]
-
-
-def legend(comparison: Comparison) -> str:
-    """How to read the table."""
-    support, y = comparison.support, comparison.validation.testing.y
-    measures = (
-        "RMSE measures errors, with more weight on large ones. NLL judges the error bars too."
-    )
-    ends = [f"{end:.15g}" for end in (support.low, support.high) if np.any(y == end)]
-    in_part = "a response at the end of its interval may count as outside it"
-    manner = ""
-    if support.is_binary:
-        measures = (
-            "RMSE is the typical gap between a chance and the 1 or 0 that followed. "
-            "NLL, the log loss, is harder on a confident mistake."
-        )
-    elif support.is_whole and comparison.scores[0].rmse < _COARSE_ERROR:
-        manner = (
-            " Every model is judged by the chance that it gave each whole number. Intervals of "
-            f"whole numbers hold more than they state, so to allow for that, {in_part}."
-        )
-    elif ends and not support.is_whole:
-        manner = (
-            f" At {joined(ends)}, every model is judged by the chance that it gave of reaching so "
-            f"far. Intervals that end there hold more than they state, so {in_part}."
-        )
-    return (
-        f"{measures} Lower is better in both. "
-        f"Each ± is a paired standard error; ≈ marks a gap that chance could explain.{manner}"
-    )
-
-
-def table(comparison: Comparison) -> list[list[str]]:
-    """A row of text for each model, under the `headings`."""
-    scale, has_intervals = comparison.scores[0].rmse, not comparison.support.is_binary
-    return [
-        [
-            heading(score.model),
-            number(score.rmse, like=scale),
-            _gap(score.rmse_gap, scale),
-            _NOT_APPLICABLE if score.nll is None else number(score.nll, like=1),
-            _NOT_APPLICABLE if score.nll_gap is None else _gap(score.nll_gap, 1),
-            *[_NOT_APPLICABLE if score.coverage is None else f"{score.coverage:.1%}"]
-            * has_intervals,
-            f"{score.seconds:.1f}",
-        ]
-        for score in comparison.scores
-    ]
-
-
 def _lead(comparison: Comparison) -> str:
     best, baseline = comparison.scores[0], comparison.score_of("mean")
     roles = comparison.validation.training.reading.roles
@@ -152,7 +95,7 @@ def _lead(comparison: Comparison) -> str:
             f"No model predicts {target} clearly better than its {guess} does. "
             f"The best is {title}, with {error}."
         )
-    lead = title if best.model == "lmnn" else title[0].upper() + title[1:]
+    lead = capitalized(title)
     against = f", against {number(baseline.rmse)} for guessing the {guess}" if baseline else ""
     if naive := naive_rival(comparison):
         against = f", against {number(naive.rmse)} for {TITLES[naive.model]}"
@@ -168,7 +111,8 @@ def _dominant_rows(score: Standing) -> list[str]:
     worst = worst[worst > 0.1 * squares.sum()]
     if not worst.sum() > 0.6 * squares.sum():
         return []
-    lines = f"line{'s' * (len(worst) > 1)} {joined([str(line) for line in sorted(worst.index)])}"
+    noun = "lines" if len(worst) > 1 else "line"
+    lines = f"{noun} {joined([str(line) for line in sorted(worst.index)])}"
     rest = number(np.sqrt(squares.drop(worst.index).mean()))
     return [f"Most of its error comes from {lines}; on the other rows the RMSE is {rest}."]
 
@@ -211,12 +155,3 @@ def _trust_in_intervals(score: Standing, is_best: bool) -> str:
         f"{whose}, typically {size}, held {held / rows:.1%} of the "
         f"{rows:,} held-out responses{ends}, {judgement}."
     )
-
-
-def _gap(gap: Gap, like: float) -> str:
-    if gap.difference == 0:
-        return "best"
-    text = f"+{number(gap.difference, like)}"
-    if not math.isnan(gap.se):
-        text += f" ± {number(gap.se, like)}"
-    return text if gap.is_clear else f"≈ {text}"

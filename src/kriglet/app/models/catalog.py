@@ -47,5 +47,9 @@ class Settings:
 
 def heading(model: str) -> str:
     """A model's name as the label of a row or a curve."""
-    title = TITLES[model].removeprefix("the ")
-    return title if model == "lmnn" else title[0].upper() + title[1:]
+    return capitalized(TITLES[model].removeprefix("the "))
+
+
+def capitalized(title: str) -> str:
+    """lm.nn keeps its own spelling."""
+    return title if title == TITLES["lmnn"] else title[0].upper() + title[1:]

@@ -28,9 +28,9 @@ _AS_OPTIONS = {
 
 def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
     """The estimator of that name in `SAVABLE`, fitted."""
-    codes = coded_columns(data)
     if name == "gp":
         return fit_gaussian_process([data], settings)
+    codes = coded_columns(data)
     unfitted: dict[str, Any] = {
         "least-squares": LeastSquares(settings.degree, categorical=codes),
         "ridge": RidgeNeighborsCV(ks=(np.inf,), categorical=codes),
@@ -117,5 +117,5 @@ def _in_the_commands_terms(tables: Sequence[LabeledTable]) -> Iterator[None]:
 def _by_line(error: RowError, tables: Sequence[LabeledTable]) -> str:
     _, (first, *_), value = error.args
     data = next((each for each in tables if value in each.y[first : first + 1]), tables[0])
-    whose = f"{data.reading.roles.target!r}: " * (len(tables) > 1)
+    whose = f"{data.reading.roles.target!r}: " if len(tables) > 1 else ""
     return whose + error.worded(data.X.index)

@@ -75,7 +75,7 @@ def checked_support(settings: Settings, *tables: LabeledTable) -> Support:
     for table in tables:
         if len(faulty := np.flatnonzero(~support.holds(table.y))):
             first, reading = faulty[0], table.reading
-            more = f" (and so on {len(faulty) - 1:,} more)" * (len(faulty) > 1)
+            more = f" (and so on {len(faulty) - 1:,} more)" if len(faulty) > 1 else ""
             raise ValueError(
                 f"{_rule(settings, support, table.y[first])}, but {reading.roles.target!r} is "
                 f"{table.y[first]:.15g} on line {table.X.index[first]} of {reading.file}{more}"

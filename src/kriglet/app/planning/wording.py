@@ -79,10 +79,12 @@ def _best(campaign: Campaign) -> list[str]:
         return [f"The trade-off front has {counted(len(best), 'setting')} so far."]
     name, line = brief.objectives[0].name, best.index[0]
     where = ", ".join(f"{factor} = {setting(best[factor].iloc[0])}" for factor in campaign.factors)
-    said = [f"The best setting so far is {where} (line {line}), where {name} was "]
-    said[0] += _result(best[name].iloc[0])
     estimates = dict(_estimates(campaign, best.iloc[:, -3 * len(brief.responses) :]))
-    said[0] += f"; its true value is likely {estimates[name][0]}." if name in estimates else "."
+    likely = f"; its true value is likely {estimates[name][0]}" if name in estimates else ""
+    said = [
+        f"The best setting so far is {where} (line {line}), "
+        f"where {name} was {_result(best[name].iloc[0])}{likely}."
+    ]
     evidence = campaign.evidence
     for row in evidence.leaders(evidence.results):
         if any(evidence.settings[row] != evidence.settings[brief.runs.index == line][0]):

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from kriglet.app.compare import wording
+from kriglet.app.compare import standings, wording
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import TITLES, heading
@@ -56,9 +56,9 @@ def comparison_page(comparison: Comparison) -> str:
         ranking=wording.ranking(comparison),
         trust=wording.trust(comparison, by_name=True),
         warnings=comparison.warnings,
-        headings=wording.headings(comparison),
-        table=wording.table(comparison),
-        legend=wording.legend(comparison),
+        headings=standings.headings(comparison),
+        table=standings.table(comparison),
+        legend=standings.legend(comparison),
         best=TITLES[best.model],
         is_binary=is_binary,
         exposure=comparison.gp and comparison.gp.exposure_,

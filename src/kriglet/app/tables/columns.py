@@ -64,10 +64,9 @@ class ColumnReader(CellReader):
                 self._refuse_never(cells[name], values[name])
         for name in kinds.keys() - values.keys():
             levels = self._levels.get(name, ())
-            labels = {
-                *map(loose, levels),
-                *map(loose, cells[name][cells[name].isin([_SODIUM])][:1]),
-            }
+            labels = set(map(loose, levels))
+            if cells[name].isin([_SODIUM]).any():
+                labels.add(loose(_SODIUM))
             text = self.filled(cells[name], NO_VALUE - labels | {BLANK})
             values[name] = spelled_as(levels, text).reindex(cells.index)
         return pd.DataFrame({name: values[name] for name in kinds}, index=cells.index)
@@ -131,16 +130,15 @@ def spelled_as(levels: Sequence[str], labels: pd.Series) -> pd.Series:
 
 
 def check_exposure(exposures: pd.Series) -> Floats:
-    """A column of exposures, each of which must be there and be positive."""
-    if len(faulty := np.flatnonzero(~(exposures > 0))):
-        fault = "needs an exposure above 0"
-        raise ValueError(about_cell(str(exposures.name), exposures.index, faulty[0], fault))
-    return exposures.to_numpy(dtype=float)
+    return _checked(exposures, exposures > 0, "needs an exposure above 0")
 
 
 def check_noise(sds: pd.Series) -> Floats:
-    """A column of known measurement errors, each of which must be there and not be negative."""
-    if len(faulty := np.flatnonzero(~(sds >= 0))):
-        fault = "needs a measurement sd of 0 or more"
-        raise ValueError(about_cell(str(sds.name), sds.index, faulty[0], fault))
-    return sds.to_numpy(dtype=float)
+    return _checked(sds, sds >= 0, "needs a measurement sd of 0 or more")
+
+
+def _checked(values: pd.Series, is_valid: pd.Series, fault: str) -> Floats:
+    """A blank fails every comparison, and so is refused too."""
+    if len(faulty := np.flatnonzero(~is_valid)):
+        raise ValueError(about_cell(str(values.name), values.index, faulty[0], fault))
+    return values.to_numpy(dtype=float)

@@ -101,4 +101,4 @@ def _sources(cells: Cells, encoder: TableEncoder, kinds: Mapping[str, str]) -> l
 def _need(name: str, kind: str) -> str:
     """What has not happened yet, such as a sale, often comes without its date."""
     advice = f": add the date to predict for, or fit again with --drop {name!r}"
-    return "the model needs it" + advice * (kind == "date")
+    return "the model needs it" + (advice if kind == "date" else "")

@@ -47,7 +47,7 @@ class Request:
             *(f"p_above_{value:.15g}" for value in self.thresholds),
             *(_explanation_names(model) if self.explain else ()),
             "unfamiliar",
-            *["unfamiliar_reason"] * self.reasons,
+            *(["unfamiliar_reason"] if self.reasons else []),
         ]
 
 
@@ -105,7 +105,7 @@ def _of_response(
         *(rounded(chance, 1 - chance) for chance in chances),
         *(_explanation(model, inputs, known, spread) if request.explain else ()),
         pd.array(np.where(marks, "yes", "no"), dtype="string[pyarrow]"),
-        *[pd.array(reasons, dtype="string[pyarrow]")] * request.reasons,
+        *([pd.array(reasons, dtype="string[pyarrow]")] if request.reasons else []),
     ]
     return columns, reasons
 

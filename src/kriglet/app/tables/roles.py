@@ -96,8 +96,10 @@ class Roles:
 
     def _inputs(self, names: Sequence[str]) -> tuple[str, ...]:
         needed = [name for name in self.axes if not (self.may_drop_time and name == self.time)]
-        for name in set(needed) & set(self.drop):
-            raise ValueError(f"{name!r} says when or where each row is, so --drop cannot have it")
+        if both := [name for name in needed if name in self.drop]:
+            raise ValueError(
+                f"{both[0]!r} says when or where each row is, so --drop cannot have it"
+            )
         others = {*self.targets, self.group, self.noise, self.exposure}
         chosen = set(self.use or set(names) - others) - set(self.drop) | set(needed)
         if not chosen:

@@ -119,11 +119,7 @@ def _convert(
         whole = LabeledTable(inputs, y, low, high, groups, times, noise_sd, exposure, known)
         tables.append(data := whole.take(np.flatnonzero(~np.isnan(y))))
         if data.is_censored:
-            reader.note(
-                f"Took {counted(int(np.sum(data.side != 0)), 'response')}"
-                f"{f' of {target!r}' * bool(others)} as censored: "
-                f"{np.sum(data.side < 0):,} below a limit and {np.sum(data.side > 0):,} above one."
-            )
+            reader.note(_censoring_note(data))
     return tables
 
 
@@ -145,6 +141,15 @@ def _response(
         )
     y, low, high = limits_of(values[typed.index], typed, roles, reader)
     return pd.DataFrame({"y": y, "low": low, "high": high}, typed.index)
+
+
+def _censoring_note(data: LabeledTable) -> str:
+    roles, below, above = data.reading.roles, np.sum(data.side < 0), np.sum(data.side > 0)
+    whose = f" of {roles.target!r}" if roles.other_targets else ""
+    return (
+        f"Took {counted(int(below + above), 'response')}{whose} as censored: "
+        f"{below:,} below a limit and {above:,} above one."
+    )
 
 
 def _lines(by_response: Mapping[str, pd.DataFrame]) -> pd.Index:

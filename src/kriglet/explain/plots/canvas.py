@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from kriglet.explain.numerals import are_years
 
@@ -34,6 +34,11 @@ class Ticks(ScalarFormatter):
             return super().__call__(x, pos)
         text = f"{x / 1e6:z,.6g}M" if high - low >= 1e6 and x else f"{x:z,.12g}"
         return self.fix_minus(text)
+
+
+def round_ticks(most: int = 5) -> MaxNLocator:
+    """Few ticks, at multiples of 1, 2 or 5."""
+    return MaxNLocator(most, steps=[1, 2, 5, 10])
 
 
 def panels(count: int = 1, across: int = 3) -> tuple[Figure, list[Axes]]:

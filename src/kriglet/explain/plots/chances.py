@@ -6,9 +6,9 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
-from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, SERIES, label, panels
+from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, SERIES, label, panels, round_ticks
 from kriglet.explain.reliability import by_chance
 
 
@@ -54,6 +54,6 @@ def calibration(models: Mapping[str, pd.DataFrame]) -> Figure:
 
 def _in_percent(figure: Figure) -> Figure:
     for axis in (figure.axes[0].xaxis, figure.axes[0].yaxis):
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(round_ticks())
         axis.set_major_formatter(PercentFormatter(1))
     return figure

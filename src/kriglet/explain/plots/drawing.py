@@ -16,7 +16,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
-from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, RED, SERIES, label, panels
+from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, RED, SERIES, label, panels, round_ticks
 from kriglet.runtime.arrays import Floats, spread_sample
 
 _MOST_POINTS = 4_000
@@ -90,7 +90,7 @@ def mark_values(axes: Axes, values: pd.Series) -> None:
         ticks = AutoDateLocator(minticks=3, maxticks=7)
         axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(round_ticks())
 
 
 def mark_response(axis: Axis, response: str, kind: str) -> None:
@@ -131,7 +131,7 @@ def _scatter(axes: Axes, rows: pd.DataFrame, heights: pd.Series, response: str) 
         )
         for handle in filter(None, legend.legend_handles):
             handle.set(sizes=[24])
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(round_ticks())
     axes.set_xlabel(label(f"predicted {response}"))
 
 

@@ -68,8 +68,8 @@ def _chosen(model: Any, codes: Ints, series: Any, most: int) -> Ints:
     if not 0 < len(labels) <= _MOST_ASKED:
         raise ValueError(f"series must name from 1 to {_MOST_ASKED}, not {len(labels):,}")
     chosen = column.encode(labels).astype(np.intp)
-    for unknown in labels[~np.isin(chosen, codes)]:
-        raise ValueError(f"there is no series {unknown!r} in {column.name!r} to forecast")
+    if unknown := labels[~np.isin(chosen, codes)].tolist():
+        raise ValueError(f"there is no series {unknown[0]!r} in {column.name!r} to forecast")
     return chosen
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from kriglet.explain.numerals import shown
-from kriglet.explain.plots.canvas import BLUE, GREY, INK, Ticks, label, panels
+from kriglet.explain.plots.canvas import BLUE, GREY, INK, Ticks, label, panels, round_ticks
 from kriglet.explain.variogram import Variogram
 from kriglet.runtime.arrays import Floats, spread_sample
 
@@ -50,9 +50,9 @@ def variogram(found: Variogram, response: str) -> Figure:
     axes.plot(found.distance, found.model, color=BLUE, label="model")
     scale = "on the model's latent scale" if found.is_latent else "in its squared units"
     axes.set_title(f"{label(response)}, {scale}", fontsize="small", color=GREY, loc="left")
-    axes.set(xlabel="distance" + " (km)" * found.is_spherical, ylabel="semivariance")
+    axes.set(xlabel="distance (km)" if found.is_spherical else "distance", ylabel="semivariance")
     axes.set(xlim=(0, None), ylim=(0, None))
-    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_locator(round_ticks())
     axes.legend(frameon=False, loc="best")
     return figure
 
@@ -79,7 +79,7 @@ def _map(
             axis.set_major_locator(MaxNLocator(5, steps=steps))
             axis.set_major_formatter(FuncFormatter(lambda at, _, s=sides: _degrees(at, s)))
         else:
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(round_ticks(4))
             axis.set_label_text(label(name))
 
 
@@ -93,7 +93,7 @@ def _dots(axes: Axes, model: Any) -> None:
 
 
 def _names(model: Any) -> list[str]:
-    return [model.encoder_.columns[at].name for at in model.axes_.coordinates]
+    return [model.encoder_.in_use[at] for at in model.axes_.coordinates]
 
 
 def _lines(model: Any, grid: pd.DataFrame) -> list[Floats]:

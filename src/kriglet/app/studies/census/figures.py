@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from kriglet.app.studies.census.models import OPTIMIZED, in_study_notation
+from kriglet.app.studies.census.models import OPTIMIZED, SYMBOLS, in_study_notation
 from kriglet.app.studies.census.run import Study
 from kriglet.explain.plots import canvas
 
@@ -48,7 +48,7 @@ def posteriors(study: Study, kernel: str) -> Figure:
     """Both training sets' posterior draws, with what the optimisers chose."""
     figure, panels = canvas.panels(2)
     gamma = "gamma1" if kernel == "combined" else "gamma"
-    for axes, (vertical, symbol) in zip(panels, [("sigma", "σ"), (gamma, "γ")], strict=True):
+    for axes, vertical in zip(panels, ["sigma", gamma], strict=True):
         for name, rows in study.rows.items():
             posterior = rows[f"{kernel}_posterior"]
             weights, draws = posterior.model.tuning_.weights, posterior.draws
@@ -73,7 +73,7 @@ def posteriors(study: Study, kernel: str) -> Figure:
                     markersize=12 if marker == "*" else 7,
                     label=f"{name}, {tuning}",
                 )
-        axes.set(xlabel="ρ", ylabel=symbol + "₁" * (vertical == "gamma1"), xscale="log")
+        axes.set(xlabel="ρ", ylabel=SYMBOLS[vertical], xscale="log")
         axes.xaxis.set_minor_formatter(NullFormatter())
     panels[1].set_yscale("log")
     figure.legend(
