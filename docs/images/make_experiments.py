@@ -1,16 +1,13 @@
 """Draw the picture of the tutorial on experiments, from the tutorial's own campaign."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from pages import run_page
 
-page = (Path(__file__).parents[1] / "tutorials" / "experiments.md").read_text(encoding="utf-8")
-names = {}
-for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-    exec(block, names)
+names = run_page("tutorials/experiments.md")
 runs, campaign = names["runs"], names["campaign"]
 
 figure = Figure(figsize=(9, 3.4), layout="constrained")

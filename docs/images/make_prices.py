@@ -1,14 +1,11 @@
 """Draw the picture of the tutorial on prices, from the tutorial's own code."""
 
-import re
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from pages import run_page
 
-page = (Path(__file__).parents[1] / "tutorials" / "prices.md").read_text(encoding="utf-8")
-names: dict = {}
-for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL)[:3]:
-    exec(block, names)
+names = run_page("tutorials/prices.md", blocks=3)
 why, house = names["why"], names["house"].iloc[0]
 steps = why.drop("baseline").sort_values(key=abs, ascending=False)
 

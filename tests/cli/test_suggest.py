@@ -133,12 +133,10 @@ def test_the_report_draws_and_names_stay_text(kriglet):
         assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
 
 
-def test_the_tutorial_reaches_its_optimum(kriglet):
-    page, names = TUTORIAL.read_text(encoding="utf-8"), {}
-    first, later = re.findall(r"```sh\nkriglet (.*?)\n```", page)
+def test_the_tutorial_reaches_its_optimum(kriglet, run_page):
+    first, later = re.findall(r"```sh\nkriglet (.*?)\n```", TUTORIAL.read_text(encoding="utf-8"))
     kriglet(first)
-    for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(block, names)
+    names = run_page("tutorials/experiments.md")
     assert names["true_yield"](names["campaign"].best).item() > 91
     assert not names["outlook"].is_promising
     assert names["plate"].temperature.unique() == pytest.approx([54], abs=1)

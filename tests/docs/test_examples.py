@@ -19,6 +19,20 @@ def test_kernels(run_page):
         assert np.std(names[model].predict(names["X"]) - truth) < 0.11
 
 
+def test_prices(run_page):
+    names = run_page("tutorials/prices.md")
+    why, comparables, whole = names["why"], names["comparables"], names["whole"].iloc[0]
+    assert names["price"] == pytest.approx(95 * 4200 * 1.07 + 300 * 600, rel=0.05)
+    assert why.sum() == pytest.approx(names["price"])
+    assert why.area < 0 < why.garden < why.district
+    assert abs(why.agent) < 0.01 * names["price"]
+    assert set(comparables.district) == {"Centre"}
+    assert comparables.area.between(75, 115).all()
+    assert {*names["model"].interactions().iloc[0, :2]} == {"garden", "district"}
+    assert whole.lower < names["prices"][400:].sum() < whole.upper
+    assert whole.sd > 1.2 * names["as_if_independent"]
+
+
 def test_simulator(run_page):
     names = run_page("tutorials/simulator.md")
     assert names["improved"] < names["error"] < 1 and names["covered"] >= 0.9

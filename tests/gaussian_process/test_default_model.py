@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from measures import rmse
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -27,10 +28,6 @@ def table(rows, seed=0):
 
 X, Y, _ = table(200)
 NEW, NEW_Y, NEW_TRUTH = table(1000, seed=1)
-
-
-def rmse(predicted, actual):
-    return np.sqrt(np.mean((predicted - actual) ** 2))
 
 
 def coverage(model, frame, y):

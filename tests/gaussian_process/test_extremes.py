@@ -3,14 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from measures import rmse
 
 from kriglet import ExtremeWarning, GaussianProcess
 
 RNG = np.random.default_rng
-
-
-def rmse(predicted, actual):
-    return np.sqrt(np.mean((predicted - actual) ** 2))
 
 
 def test_a_lone_extreme_moves_the_mean_by_what_the_warning_says_and_not_the_median():

@@ -3,14 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from measures import rmse
 
 from kriglet import GaussianProcess
 
 RNG = np.random.default_rng
-
-
-def rmse(predicted, actual):
-    return np.sqrt(np.mean((np.asarray(predicted) - np.asarray(actual)) ** 2))
 
 
 def dated(start, periods, freq="D", **options):

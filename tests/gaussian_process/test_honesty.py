@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from measures import rmse
 from sklearn import config_context
 from sklearn.model_selection import GroupKFold, KFold, cross_val_score, cross_validate
 
@@ -14,10 +15,6 @@ RNG = np.random.default_rng
 X = RNG(0).random((1300, 2))
 OLD, NEW = slice(300), slice(300, None)
 F = np.sin(4 * X[:, 0]) + X[:, 1]
-
-
-def rmse(predicted, actual):
-    return np.sqrt(np.mean((predicted - actual) ** 2))
 
 
 @pytest.mark.parametrize(

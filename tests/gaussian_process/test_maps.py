@@ -3,15 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from measures import rmse
 
 from kriglet import GaussianProcess
 from kriglet.gp.maps.ground import embedded
 
 RNG = np.random.default_rng
-
-
-def rmse(predicted, actual):
-    return np.sqrt(np.mean((predicted - actual) ** 2))
 
 
 def field(points, seed=0, scales=(0.3, 0.3), noise=0.05):

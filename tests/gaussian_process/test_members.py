@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from measures import rmse
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from kriglet import GaussianProcess
@@ -10,10 +11,6 @@ from kriglet.model.forest import DEPTH, Forest
 from kriglet.model.holdout import Holdout
 
 RNG = np.random.default_rng
-
-
-def rmse(predicted, actual):
-    return np.sqrt(np.mean((predicted - actual) ** 2))
 
 
 def weights(model):

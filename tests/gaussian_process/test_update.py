@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from measures import rmse
 
 from kriglet import ExtremeWarning, GaussianProcess, Param, kernels, load, save
 
@@ -10,10 +11,6 @@ RNG = np.random.default_rng
 X = RNG(0).random((320, 2))
 F = np.sin(5 * X[:, 0]) + X[:, 1]
 Y = F + RNG(1).normal(0, 0.1, 320)
-
-
-def rmse(predicted, actual):
-    return np.sqrt(np.mean((predicted - actual) ** 2))
 
 
 @pytest.mark.parametrize("solver", ["exact", "neighbors"])
