@@ -18,6 +18,8 @@ from kriglet.runtime.caching import Cached
 from kriglet.runtime.rows import shuffled_folds
 from kriglet.runtime.threads import map_threads
 
+_BINS = 255
+
 
 @dataclass(frozen=True)
 class Boosting:
@@ -129,8 +131,6 @@ class TreeMember(Cached):
             rows[spread_sample(len(rows), settings.rows)]
             for rows in (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
         )
-        # Binning is much slower with weights.
-        weights = [self.precisions[s] if np.ptp(self.precisions) else None for s in (seen, unseen)]
         booster = HistGradientBoostingRegressor(
             learning_rate=settings.rate,
             max_iter=round(50 / settings.rate),
@@ -141,12 +141,12 @@ class TreeMember(Cached):
             early_stopping=True,
             random_state=fold,
         ).fit(
-            X[seen],
+            np.apply_along_axis(_coarsened, 0, X[seen]),
             targets[seen],
-            weights[0],
+            self.precisions[seen],
             X_val=X[unseen],
             y_val=targets[unseen],
-            sample_weight_val=weights[1],
+            sample_weight_val=self.precisions[unseen],
         )
         return Bag(Forest.of(booster), tuple(scores))
 
@@ -161,6 +161,14 @@ class TreeMember(Cached):
         whole = sums.sum(axis=1, keepdims=True)
         scores = (whole - sums)[0] / ((whole - sums)[1] + self.boosting.prior_rows)
         return scores[folds, levels], scores[hidden]
+
+
+def _coarsened(values: Floats) -> Floats:
+    """Rounded to one value a bin, since the library is very slow to bin rows that have weights."""
+    kept = np.unique(values)
+    if len(kept) > _BINS:
+        kept = np.unique(np.sort(values)[np.linspace(0, len(values) - 1, _BINS).astype(np.intp)])
+    return kept[np.searchsorted((kept[1:] + kept[:-1]) / 2, values)]
 
 
 def folds_of(holdout: Holdout, count: int) -> Ints:
