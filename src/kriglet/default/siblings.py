@@ -1,6 +1,5 @@
 """The processes that join the first: all are tried on the pilot, and the best on every row."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -22,14 +21,12 @@ from kriglet.gp.methods import TuningPlan, climb
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.model.holdout import Holdout
-from kriglet.model.member import Member
 from kriglet.model.process import ProcessMember
 from kriglet.runtime.threads import map_threads
 
-# With less weight than this beside the trees, no process like the first would get much.
-_WORTH_HELPING = 0.2
-# A further sibling gains about 1%, which is not worth its time on a table of more rows than this.
-_MOST_SIBLINGS, _CHEAP_ROWS = 2, 800
+# The best sibling gains up to a tenth. The second gains 1% on a small table and next to nothing on
+# a large one, and further ones are only worth their time on the smallest.
+_ALL_SIBLINGS_ROWS, _TWO_SIBLINGS_ROWS = 800, 2000
 # A pilot says little of a table larger than this, whose rows are so dense that views agree. Learned
 # directions still help it, since they bring better neighbours.
 _MOST_AUDITIONED_ROWS = 80_000
@@ -40,13 +37,12 @@ class Sibling(NamedTuple):
     member: ProcessMember
 
 
-def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[Sibling]:
+def siblings(first: Trial, recipes: Recipes) -> list[Sibling]:
     """Tuned to the first's targets, under the noise that it settled on. Its variants lead."""
     task, own = first.task, first.fit.recipe
     if own.name == members.SMOOTH:  # the usual kernel then hedges it
         recipes = recipes._replace(rivals=[recipes.first, *recipes.rivals])
-    share = stack_weights([first.fit], [first.member, *others], task.holdout)[0]
-    offered = [] if share < _WORTH_HELPING else [*recipes.rivals, *_projected(first, recipes)]
+    offered = [*recipes.rivals, *_projected(first, recipes)]
     variants, rivals = (
         [replace(recipe, noise=own.noise, noise_sd=own.noise_sd) for recipe in listed]
         for listed in (recipes.variants, offered)
@@ -54,12 +50,10 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
     if task.axes.coordinates and not _has_inputs(task, recipes):
         directional = _on_pilot(first, places.in_all_directions(own, task)).fit
         variants.append(places.stretched(own, directional))
-    jobs: list[tuple[Recipe, Fit | None]] = [
-        (recipe, first.fit if _is_alike(recipe, own) else None) for recipe in variants
-    ]
+    jobs: list[tuple[Recipe, Fit | None]] = [(recipe, first.fit) for recipe in variants]
     if len(task.data) > _MOST_AUDITIONED_ROWS:
         jobs += [(recipe, None) for recipe in rivals if isinstance(recipe.inputs, Projection)]
-    elif rivals and len(task.data) > _CHEAP_ROWS:
+    elif rivals and len(task.data) > _ALL_SIBLINGS_ROWS:
         jobs += [(warm.recipe, warm) for warm in _auditioned(first, rivals)]
     else:
         jobs += [(recipe, None) for recipe in rivals]
@@ -70,11 +64,6 @@ def siblings(first: Trial, recipes: Recipes, others: Sequence[Member]) -> list[S
     # With no local part, this solver is exact, and takes no time.
     start = Fit.begin(effects, first.fit.targets, NeighborSolver())
     return [*found, _sibling(climb(start, _plan(first), rounds=1, revise=False), task.holdout)]
-
-
-def _is_alike(variant: Recipe, first: Recipe) -> bool:
-    """Whether its θ means the same, as it does if it lacks at most a slope, which is not tuned."""
-    return variant.kernel.gradient_length() >= first.kernel.gradient_length() - 1
 
 
 def _has_inputs(task: Task, recipes: Recipes) -> bool:
@@ -98,7 +87,8 @@ def _auditioned(first: Trial, rivals: list[Recipe]) -> list[Fit]:
     recipes = [first.fit.recipe, *rivals]
     fits, tried = zip(*map_threads(partial(_on_pilot, first), recipes), strict=True)
     weights = stack_weights(fits, tried, Holdout(np.arange(len(fits[0].targets.data))))[1:]
-    return [fits[1 + at] for at in np.argsort(-weights)[:_MOST_SIBLINGS] if weights[at]]
+    most = 2 if len(first.task.data) <= _TWO_SIBLINGS_ROWS else 1
+    return [fits[1 + at] for at in np.argsort(-weights)[:most] if weights[at]]
 
 
 def _on_pilot(first: Trial, recipe: Recipe) -> Sibling:

@@ -17,11 +17,13 @@ from kriglet.default.siblings import siblings
 from kriglet.default.task import Task, Trained
 from kriglet.default.trees import trees_for
 from kriglet.default.trials import Trial, beats, unless_borne_out
+from kriglet.default.weights import stack_weights
 from kriglet.gp.fit import Fit, Targets
 from kriglet.gp.methods import tune
 from kriglet.model.member import Member
 from kriglet.model.model import Model
 from kriglet.model.process import ProcessMember
+from kriglet.model.stack import Stack
 from kriglet.model.two_part import TwoPart, events, occurrences
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Bools, Ints
@@ -29,8 +31,8 @@ from kriglet.runtime.arrays import Bools, Ints
 # With fewer zeros or fewer positive rows than this, a model of each has too little to go on.
 _FEWEST_OF_A_PART = 15
 _PANEL_SWEEPS = 4
-# Members that are not processes. Each is offered the first trial, and may decline with None.
-_OTHER_MEMBERS: tuple[Callable[[Trial], Member | None], ...] = (trees_for,)
+# Members that are not processes. Each is shown the first trial and the processes, and may decline.
+_OTHER_MEMBERS: tuple[Callable[[Trial, Stack], Member | None], ...] = (trees_for,)
 
 
 def train_default(task: Task) -> Trained:
@@ -59,8 +61,9 @@ def _in_full(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model,
     left_out[pilot_rows(task)] = pilot.left_out
     first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit)
     first = first.screened() if left_out.any() else _screened_if_better(first)
-    others = [member for offer in _OTHER_MEMBERS if (member := offer(first))]
-    fits, tuned = zip((first.fit, first.member), *siblings(first, recipes, others), strict=True)
+    fits, tuned = zip((first.fit, first.member), *siblings(first, recipes), strict=True)
+    processes = Stack(tuned, stack_weights(fits, tuned, task.holdout), task.filler)
+    others = [member for offer in _OTHER_MEMBERS if (member := offer(first, processes))]
     if task.plan.method != "likelihood":
         fits = tuple(tune(fit, replace(task.plan, starts=1)) for fit in fits)
         tuned = tuple(ProcessMember.of(fit, fit.theta) for fit in fits)

@@ -9,16 +9,18 @@ from threadpoolctl import threadpool_limits
 from kriglet.default.trials import Trial
 from kriglet.gp.maps.splits import Splittable
 from kriglet.gp.maps.view import View
+from kriglet.model.member import Belief
+from kriglet.model.stack import Stack
 from kriglet.model.trees import Boosting, TreeMember, folds_of
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.threads import thread_count
 
 _FEWEST_UNITS = 300
 _FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
-# Trees put steps in the curve, so they must clearly foresee the process's errors: by this many
+# Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
 # standard errors on all folds, and by that many on the first for the rest to be grown.
 _EVIDENCE, _PROMISE = 2.0, 0.5
-# And their best weight beside it must be this much, or they would not repay their time.
+# And their best weight beside those must be this much, or they would not repay their time.
 _LEAST_SHARE = 0.15
 # Threads cost a smaller table more than they give it.
 _THREADED_ROWS = 10_000
@@ -27,12 +29,12 @@ _THREADED_ROWS = 10_000
 _NARROW, _MOST_PAIRS, _MOST_PAIRED_INPUTS = 0.5, 10, 60
 
 
-def trees_for(first: Trial) -> TreeMember | None:
+def trees_for(first: Trial, processes: Stack) -> TreeMember | None:
     task, sites, view = first.task, first.fit.targets.sites, first.fit.recipe.inputs
     if task.wishes.is_noise_free or task.holdout.units < _FEWEST_UNITS:
         return None
     assert isinstance(view, View)
-    belief = first.member.held_out(task.holdout).take(sites.rows)
+    belief = Belief(*(each[:, 0] for each in processes.held_out(task.holdout, sites.rows)))
     usual = np.mean(belief.variance + belief.noise)
     precisions = 1 / (usual / task.data.exposure[sites.rows] + sites.known + sites.slack + 1e-100)
     leaves = int(np.clip(np.sqrt(len(sites.rows)) / 3, 6, 31))

@@ -19,8 +19,8 @@ from kriglet.model.strays import Strays
 from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
 
 _SCREENING_ROUNDS = 4
-# So few rows changing sides are not worth another round on a large table.
-_NEGLIGIBLE_SHARE = 5e-4
+# For each row of a table, the share that must change sides for another round to be worth its time.
+_NEGLIGIBLE_SHARE = 2e-7
 # A change must clearly gain held-out density, and not clearly raise the RMSE by this factor.
 _TOLERATED_ERROR = 1.05
 # Believing slips scores 1 to 25% worse than doubting them. A real gain must be clear of that.
@@ -89,7 +89,7 @@ class Trial:
             # Hyperparameters that were bent to explain gross errors are a poor place to start.
             z = trial.likelihood.transform.forward(data.rate)
             was_bent = z[~strays].std() < 0.9 * z[~before].std()
-            is_last = not was_bent and np.mean(strays != before) < _NEGLIGIBLE_SHARE
+            is_last = not was_bent and np.mean(strays != before) < _NEGLIGIBLE_SHARE * len(data)
             warm, rounds = (None, None) if was_bent else (trial.fit, 1)
             trial = Trial.run(self.task, self.fit.recipe, trial.likelihood, strays, warm, rounds)
             if is_last:

@@ -19,6 +19,8 @@ _LEAST_WEIGHT = 0.06
 _PULL_PER_HYPERPARAMETER = 0.15
 # What tuning the local terms adds to a likelihood by chance, and the most that it then counts.
 _FEWER_TERMS, _MOST_ODDS = 1.5, 8.0
+# Without exact likelihoods to compare, rows are many, and can be left to decide.
+_UNKNOWN_ODDS = 0.01
 
 
 def stack_weights(fits: Sequence[Fit], members: Sequence[Member], holdout: Holdout) -> Floats:
@@ -68,8 +70,9 @@ def _odds(fit: Fit, first: Fit) -> float:
 
     Held-out rows cannot show that it misses a lone, replicated peak, and few can show it enough.
     """
-    is_comparable = len(first.family.X) <= MOST_EXACT_ROWS and not first.solver.uses_neighbors
-    if Split(fit.recipe.kernel).local.terms or not is_comparable:
+    if Split(fit.recipe.kernel).local.terms:
         return 1.0
+    if len(first.family.X) > MOST_EXACT_ROWS or first.solver.uses_neighbors:
+        return _UNKNOWN_ODDS
     own, whole = (each.marginal_likelihood().value(each.theta) for each in (fit, first))
     return float(np.exp(np.clip(own - whole + _FEWER_TERMS, -20, np.log(_MOST_ODDS))))

@@ -92,7 +92,7 @@ class Fit:
         warm: "Fit | None" = None,
         all_fixed: bool = False,
     ) -> "Fit":
-        """A fit at its starting values, or at those of a `warm` fit with the same kernel."""
+        """A fit at its starting values, or at those of a `warm` fit if its θ means the same."""
         if not targets.likelihood.has_noise:
             recipe = replace(recipe, noise_sd=Param(0.0, fixed=True), noise=Noise())
         sites, first = targets.sites, targets.data.take(targets.sites.rows)
@@ -106,7 +106,7 @@ class Fit:
         ]
         space = ThetaSpace([*recipe.kernel.slots(X, spread), *noises], all_fixed)
         theta = space.start.copy()
-        if warm:
+        if warm and _kernel_names(warm.family.space) == _kernel_names(space):
             shared = min(len(theta), len(warm.theta))
             theta[:shared] = warm.theta[:shared]
         tuning = Tuning(np.exp(np.clip(theta, space.lower, space.upper))[None])
@@ -159,3 +159,7 @@ class Fit:
             targets = Targets(old.data, likelihood, sites)
             fit = replace(fit, targets=targets, family=replace(fit.family, sites=sites))
         return fit
+
+
+def _kernel_names(space: ThetaSpace) -> list[str]:
+    return [name for name in space.names if not name.startswith("noise")]

@@ -1,5 +1,6 @@
 """The five ways to set a fit's hyperparameters."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -80,7 +81,8 @@ def climb(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = 
     is_worthwhile = stand_ins > (_FEW_STAND_INS * rows if rows > _SWEPT_ROWS else 0)
     sweeps = _SWEEPS if revise and is_worthwhile else 0
     fit = fit.revised(sweeps)
-    sweeps = min(sweeps, max(_SWEPT_ROWS // rows, 1))
+    # Few stand-ins hardly bear on one another.
+    sweeps = min(math.ceil(sweeps * (stand_ins / rows) ** 0.5), max(_SWEPT_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
     if is_sketched and (sketched := _sketched(fit, plan)):
@@ -125,13 +127,14 @@ def _climbed(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
 
 
 def _drift(before: Fit, after: Fit) -> float:
-    """How far a round moved the stand-ins, in sds of all targets."""
+    """How far a round moved the targets, in their sds. Only stand-ins move."""
     old, new = before.family.sites, after.family.sites
     if old is new or not np.ptp(new.targets):
         return 0.0
     weights = 1 / (new.slack + new.targets.var())[new.stand_ins]
     moves = abs(new.targets - old.targets)[new.stand_ins]
-    return float(np.average(moves, weights=weights) / new.targets.std())
+    share = len(moves) / len(new.targets)
+    return float(share**0.5 * np.average(moves, weights=weights) / new.targets.std())
 
 
 def log_likelihood(fit: Fit) -> float:

@@ -11,8 +11,8 @@ from kriglet.runtime.threads import map_threads
 
 # The cells that a row is in, on average. One fewer share a place.
 _OVERLAP = 4
-# The nearest centres, beyond which a cell neither holds a row nor shares a place.
-_CANDIDATES = 12
+# The nearest centres, beyond which a cell does not hold a row, and does not share a place.
+_HOLDERS, _SHARERS = 12, 7
 # Centres within this factor of the least squared distance always share, so that ties leave no seam.
 _ALMOST_NEAREST = 1.1
 # A cell with less than this of the largest share would cost as much, and change next to nothing.
@@ -26,6 +26,9 @@ class CellShares(NamedTuple):
     places: Ints
     cells: Ints
     weights: Floats
+
+    def take(self, entries: slice) -> "CellShares":
+        return CellShares(*(each[entries] for each in self))
 
     def by_cell(self) -> list[slice]:
         starts = np.flatnonzero(np.diff(self.cells, prepend=-1)).tolist()
@@ -48,8 +51,9 @@ class Tiling:
             self.members, self.edges = np.arange(len(points)), np.array([0, len(points)])
             return
         centers = _centers(points, round(_OVERLAP * len(points) / size))
-        self._centers = by_column(np.unique(centers, axis=0))
-        cells, distances = self._nearest(points)
+        # The nearest are found soonest among centres in no order.
+        self._centers = by_column(np.random.default_rng(0).permutation(np.unique(centers, axis=0)))
+        cells, distances = self._nearest(points, _HOLDERS)
         # Under 1 where the cell has a share. Being relative, it does not favour crowded places.
         remoteness = (distances / _reach(distances)).ravel()
         order = np.argsort(cells.ravel() + remoteness / (1 + remoteness) / 2, kind="stable")
@@ -57,10 +61,8 @@ class Tiling:
         shared = np.bincount(cells.ravel()[remoteness < 1], minlength=len(counts))
         sizes = np.minimum(shared.clip(size, 2 * size), counts)
         starts, rows = np.cumsum(counts) - counts, order // cells.shape[1]
-        has_share, parts = (
-            _weights(distances).ravel()[order] > 0,
-            map(slice, starts, starts + sizes),
-        )
+        has_share = _weights(distances).ravel()[order] > 0
+        parts = map(slice, starts, starts + sizes)
         self.members = np.hstack([rows[at][np.lexsort((rows[at], has_share[at]))] for at in parts])
         self.edges = np.r_[0, np.cumsum(sizes)]
         # A centre in a void may be near no row.
@@ -71,17 +73,17 @@ class Tiling:
         return slice(self.edges[cell], self.edges[cell + 1])
 
     def shares(self, points: Floats) -> CellShares:
-        cells, distances = self._nearest(points)
+        cells, distances = self._nearest(points, _SHARERS)
         weights = _weights(distances)
         places, ranks = np.nonzero(weights)
         order = np.argsort(cells[places, ranks], kind="stable")
         entries = places[order], ranks[order]
         return CellShares(entries[0], cells[entries], weights[entries])
 
-    def _nearest(self, points: Floats) -> tuple[Ints, Floats]:
+    def _nearest(self, points: Floats, most: int) -> tuple[Ints, Floats]:
         """For each point, the nearest centres in order, and their squared distances."""
         width, count = self._centers.shape
-        shape = len(points), min(count, _CANDIDATES)
+        shape = len(points), min(count, most)
         cells, distances = np.empty(shape, dtype=np.intp), np.empty(shape)
         gaps = np.arange(width), np.full(width, 1e100), True, np.ones(width)
 
@@ -106,8 +108,8 @@ def _reach(distances: Floats) -> Floats:
     if distances.shape[1] < _OVERLAP:
         return 1e3 * distances[:, -1:]
     reach = np.maximum(distances[:, [_OVERLAP - 1]], _ALMOST_NEAREST * distances[:, :1])
-    if distances.shape[1] == _CANDIDATES:
-        reach = np.minimum(reach, (1 + 1e-9) * distances[:, -1:])
+    if distances.shape[1] >= _SHARERS:
+        reach = np.minimum(reach, (1 + 1e-9) * distances[:, [_SHARERS - 1]])
     return reach
 
 
@@ -116,9 +118,7 @@ def _centers(points: Floats, count: int) -> list[Floats]:
     if count == 1:
         return [points.mean(axis=0)]
     half = count // 2
-    cut, widest = (
-        len(points) * half // count,
-        points[:: len(points) // 500 + 1].var(axis=0).argmax(),
-    )
+    cut = len(points) * half // count
+    widest = points[:: len(points) // 500 + 1].var(axis=0).argmax()
     order = np.argpartition(points[:, widest], cut)
     return _centers(points[order[:cut]], half) + _centers(points[order[cut:]], count - half)

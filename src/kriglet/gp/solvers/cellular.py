@@ -1,6 +1,7 @@
 """Prediction from overlapping cells, whose factorisations all the rows in a cell share."""
 
 import threading
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,13 +10,7 @@ from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.solvers import lapack
 from kriglet.gp.solvers.cells import CellShares, Tiling
 from kriglet.gp.solvers.coefficients import Evidence
-from kriglet.gp.solvers.dense import (
-    PAIRS_AT_ONCE,
-    Factor,
-    Layout,
-    cross_covariance,
-    leave_out,
-)
+from kriglet.gp.solvers.dense import Factor, Layout, leave_out
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
 from kriglet.gp.solvers.nearest import NearestPosterior
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, sum_by
@@ -23,11 +18,13 @@ from kriglet.runtime.threads import map_threads
 
 _ROWS_AT_ONCE = 50_000
 _ENTRIES_AT_ONCE = 8_000_000
-_SOLVED_AT_ONCE = 400
+_PAIRS_AT_ONCE = 100_000
 _KEPT_FEATURES = 50_000_000
 # A held-out row is left to its own neighbours unless cells with this share of it can answer.
 _ENOUGH_SHARE = 0.75
 _OWN_NEIGHBORS = 63
+
+_Visit = Callable[[CellShares, Floats], None]
 
 
 class CellPosterior(NearestPosterior):
@@ -47,17 +44,13 @@ class CellPosterior(NearestPosterior):
     def mean(self, X: Floats) -> Floats:
         mean = np.empty(len(X))
         for rows in self._blocks(len(X)):
-            mean[rows] = self._mean(X[rows], self._ready_shares(self._metric(X[rows])))
+            mean[rows] = self._kriged(X[rows])
         return mean
 
     def predict(self, X: Floats) -> Moments:
         mean, variance = np.empty((2, len(X)))
         for rows in self._blocks(len(X)):
-            shares = self._ready_shares(self._metric(X[rows]))
-            mean[rows], variance[rows] = (
-                self._mean(X[rows], shares),
-                self._variance(X[rows], shares),
-            )
+            mean[rows], variance[rows] = self._moments(X[rows])
         return Moments(mean, variance)
 
     def _blocks(self, rows: int) -> list[slice]:
@@ -77,38 +70,42 @@ class CellPosterior(NearestPosterior):
         map_threads(factorize, sorted(set(shares.cells.tolist()) - self._factors.keys()))
         return shares
 
-    def _mean(self, X: Floats, shares: CellShares) -> Floats:
-        inputs, starts = by_column(X), self._cells.edges[shares.cells]
+    def _kriged(self, X: Floats, visit: _Visit | None = None) -> Floats:
+        """The means. Each batch of entries is handed to `visit` with its covariances."""
+        shares, inputs = self._ready_shares(self._metric(X)), by_column(X)
+        starts = self._cells.edges[shares.cells]
         sizes = self._cells.edges[shares.cells + 1] - starts
 
         def krige(part: slice) -> Floats:
             pairs = Pairs.of(inputs, self._inputs, shares.places[part], starts[part], sizes[part])
-            return pairs.products(self._split.local.evaluate(pairs)[0], self._alpha)
+            covariances = self._split.local.evaluate(pairs)[0]
+            means = pairs.products(covariances, self._alpha)
+            if visit:
+                visit(shares.take(part), covariances)
+            return means
 
-        parts = blocks(len(sizes), PAIRS_AT_ONCE * len(sizes) // sizes.sum())
-        kriged = np.hstack(map_threads(krige, parts))
+        kriged = np.hstack(map_threads(krige, blocks(len(sizes), _PAIRS_AT_ONCE // sizes.max())))
         return self._trend.at(X) + sum_by(shares.places, shares.weights * kriged)
 
-    def _variance(self, X: Floats, shares: CellShares) -> Floats:
+    def _moments(self, X: Floats) -> Moments:
         features, prior = self._split.features(X), self._split.local.diagonal(X)
-        explained, lock = np.empty(len(shares.places)), threading.Lock()
+        local, lock = prior.copy(), threading.Lock()
 
-        def explain(entries: slice) -> None:
-            cell = shares.cells[entries.start]
-            members, own = self._process.X[self._members(cell)], self._whitened_features(cell)
-            for part in blocks(entries.stop - entries.start, _SOLVED_AT_ONCE):
-                places = shares.places[entries][part]
-                cross = cross_covariance(self._split.local, members, by_column(X[places])).T
-                self._factors[cell].whiten(cross)
-                explained[entries][part] = np.einsum("ij,ij->i", cross, cross)
-                kriged = shares.weights[entries][part, None] * (cross @ own)
+        def explain(shares: CellShares, covariances: Floats) -> None:
+            for entries in shares.by_cell():
+                places, (cell, *_), weights = shares.take(entries)
+                own = self._whitened_features(cell)
+                cross, covariances = np.split(covariances, [len(places) * len(own)])
+                white = self._factors[cell].whiten(cross.reshape(len(places), -1).T).T
+                weighted = weights[:, None] * white
+                explained, kriged = np.einsum("ij,ij->i", weighted, white), weighted @ own
                 with lock:
+                    local[places] -= explained
                     features[places] -= kriged
 
-        map_threads(explain, shares.by_cell())
-        local = prior - sum_by(shares.places, shares.weights * explained)
+        mean = self._kriged(X, explain)
         doubt = self._trend.coefficients.variance(features)
-        return np.maximum(local, SMALLEST_VARIANCE * prior) + doubt
+        return Moments(mean, np.maximum(local, SMALLEST_VARIANCE * prior) + doubt)
 
     def _whitened_features(self, cell: int) -> Floats:
         if cell not in self._features:
@@ -117,9 +114,9 @@ class CellPosterior(NearestPosterior):
 
     def _whiten_features(self, cell: int) -> Floats:
         """`U⁻ᵀH`. For the trend's part of new rows' variances, a rounded copy will do."""
-        features = self._split.features(self._process.X[self._members(cell)])
+        features = np.asfortranarray(self._split.features(self._process.X[self._members(cell)]))
         if features.size:
-            self._factors[cell].whiten(features.T)
+            self._factors[cell].whiten(features)
         if len(self._alpha) * self._trend.width <= _KEPT_FEATURES:
             self._features[cell] = features.astype(np.float32)
         return features

@@ -181,20 +181,19 @@ def combine_rows(
 @compiled()
 def smallest(values: Floats, places: Ints, least: Floats) -> None:
     """Fill each row of `least` with that row's smallest values, in order, and note their places."""
-    last = least.shape[1] - 1
+    last, one = uintp(least.shape[1] - 1), uintp(1)
     for row in range(len(values)):
-        for rank in range(last + 1):
-            least[row, rank], places[row, rank] = np.inf, rank
-        for place in range(values.shape[1]):
-            value, rank = values[row, place], last
-            if value < least[row, last]:
-                while rank and value < least[row, rank - 1]:
-                    least[row, rank], places[row, rank] = (
-                        least[row, rank - 1],
-                        places[row, rank - 1],
-                    )
-                    rank -= 1
-                least[row, rank], places[row, rank] = value, place
+        own, best, found, bound = values[row], least[row], places[row], np.inf
+        for rank in range(last + one):
+            best[rank], found[rank] = np.inf, rank
+        for place in range(uintp(len(own))):
+            if own[place] < bound:
+                rank = last
+                while rank and own[place] < best[rank - one]:
+                    best[rank], found[rank] = best[rank - one], found[rank - one]
+                    rank -= one
+                best[rank], found[rank] = own[place], place
+                bound = best[last]
 
 
 @compiled(fastmath=_REORDER, error_model="numpy")

@@ -102,6 +102,6 @@ class PackedFactor:
         return upper[first:, first:]
 
     def whiten(self, vectors: Floats) -> Floats:
-        """Replace each row `v` of `vectors` by `vU⁻¹`."""
-        _call("tfsm", b"N", b"R", b"U", b"N", b"N", *vectors.shape, 1.0, self._entries, vectors)
+        """Replace `V` by `U⁻ᵀV`."""
+        _call("tfsm", b"N", b"L", b"U", b"T", b"N", *vectors.shape, 1.0, self._entries, vectors)
         return vectors

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import ClassVar
 
+import numpy as np
+
 from kriglet.gp.solvers.cellular import CellPosterior
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Posterior, Process, Scorer, Solver
@@ -18,7 +20,10 @@ from kriglet.runtime.arrays import Ints
 
 __all__ = ["NeighborSolver", "metric_of"]
 
-_SMALLEST_CELL = 320
+# The first cells to be considered. A large table's are smaller, since it has more to pay for.
+_FIRST_CELL_BUDGET, _FIRST_CELL_ROWS = 2_500_000, (128, 320)
+# Beyond this, finding each row's cells would cost more than sharing them saves.
+_MOST_TILED_ROWS = 100_000
 # The table's rows times a cell's. The cells' factors take 16 bytes for each.
 _CELL_BUDGET = 32_000_000
 # The fall in log predictive variance that pays for doubling the smallest cells, and the factor by
@@ -29,7 +34,7 @@ _DEARER = 1.1
 _FADING = 0.75
 # Where distant rows still matter once the near ones are known, small blocks mislead the tuning,
 # and fewer large ones do better. By a cell's rows: the share of tuning rows, and a block's size.
-_BLOCKS = {320: (1.0, 32, 96), 640: (1.0, 32, 96), 1280: (1.0, 64, 128), 2560: (0.5, 128, 384)}
+_BLOCKS = {640: (1.0, 32, 96), 1280: (1.0, 64, 128), 2560: (0.5, 128, 384)}
 _NEIGHBOR_COUNTS = (47, 95, 191, 383)
 # The table's rows times the square of their neighbours, which is the work of holding each out.
 _NEIGHBOR_BUDGET = 3e9
@@ -60,7 +65,8 @@ class NeighborSolver:
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer:
         if _is_trend_alone(process):
             return RegressionScorer(process, folds, self.tuning_rows)
-        share, own, shared = _BLOCKS[_worthwhile_cell_rows(self._nearest(process), max(_BLOCKS))]
+        wanted = _worthwhile_cell_rows(self._nearest(process), _FIRST_CELL_ROWS[1], max(_BLOCKS))
+        share, own, shared = _BLOCKS[max(wanted, min(_BLOCKS))]
         blocking = Blocking(int(share * self.tuning_rows), own, max(shared, self.tuning_neighbors))
         return VecchiaScorer(process, blocking, folds, self.tuning_neighbors)
 
@@ -68,7 +74,8 @@ class NeighborSolver:
         if _is_trend_alone(process):
             return RegressionPosterior(process)
         if self.neighbors is None and (self.cell_rows or _has_room_for_cells(process)):
-            return CellPosterior(process, self.cell_rows or _SMALLEST_CELL, self.tuning_neighbors)
+            cell_rows = self.cell_rows or _first_cell_rows(process)
+            return CellPosterior(process, cell_rows, self.tuning_neighbors)
         return self._nearest(process)
 
     def settled(self, process: Process) -> Solver:
@@ -77,7 +84,7 @@ class NeighborSolver:
         probe, rows = self._nearest(process), len(process.X)
         if not _has_room_for_cells(process):
             return replace(self, neighbors=_worthwhile_neighbors(probe, _NEIGHBOR_BUDGET / rows))
-        cell_rows = _worthwhile_cell_rows(probe, _CELL_BUDGET // rows)
+        cell_rows = _worthwhile_cell_rows(probe, _first_cell_rows(process), _CELL_BUDGET // rows)
         if rows <= min(2 * cell_rows, self.exact_rows):
             return ExactSolver()
         return replace(self, cell_rows=cell_rows)
@@ -92,17 +99,21 @@ def _is_trend_alone(process: Process) -> bool:
 
 
 def _has_room_for_cells(process: Process) -> bool:
-    return len(process.X) * _SMALLEST_CELL <= _CELL_BUDGET
+    return len(process.X) <= _MOST_TILED_ROWS
 
 
-def _worthwhile_cell_rows(probe: NearestPosterior, most: int) -> int:
+def _first_cell_rows(process: Process) -> int:
+    return int(np.clip(_FIRST_CELL_BUDGET / len(process.X), *_FIRST_CELL_ROWS))
+
+
+def _worthwhile_cell_rows(probe: NearestPosterior, rows: int, most: int) -> int:
     """The smallest cells beyond which the model itself expects little gain.
 
     A cell is worth about half as many neighbours. Many are dear to try, so the gain from doubling
     them is carried forward from a few.
     """
-    gain = probe.log_variance(_SMALLEST_CELL // 4) - probe.log_variance(_SMALLEST_CELL // 2)
-    rows, price = _SMALLEST_CELL, _PRICE_OF_DOUBLING
+    gain = probe.log_variance(rows // 4) - probe.log_variance(rows // 2)
+    price = _PRICE_OF_DOUBLING
     while rows < most and gain > price:
         rows, gain, price = 2 * rows, gain * _FADING, price * _DEARER
     return min(rows, most)

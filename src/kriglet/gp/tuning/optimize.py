@@ -13,8 +13,8 @@ from kriglet.runtime.threads import serial_blas
 
 _PATIENCE = 2
 _MOST_STEPS = 250
-# A step that promises this share of the tolerance is not taken.
-_NOTHING = 0.01
+# A step that promises this share of the tolerance is not taken; a known curvature is more trusted.
+_NOTHING, _KNOWN_NOTHING = 0.01, 0.25
 # How far one step may move a log hyperparameter.
 _FIRST_REACH, _MOST_REACH = 1.0, 1.5
 _FLATTEST = 0.01
@@ -58,7 +58,7 @@ def ascend(
     The `curvature` that a like climb ended with saves the steps that it took to learn.
     """
     theta, (value, gradient) = problem.start, problem.score(problem.start)
-    fewest_steps = 1 if curvature else _PATIENCE
+    fewest_steps, nothing = (1, _KNOWN_NOTHING) if curvature else (_PATIENCE, _NOTHING)
     curvature = curvature or Curvature.guessed(gradient, problem.prior_sd**-2.0 + _FLATTEST)
     values, reach = [value], _FIRST_REACH
     for _ in range(_MOST_STEPS):
@@ -66,7 +66,7 @@ def ascend(
         step = curvature.step(gradient, is_free, reach)
         promised = gradient @ step
         gained = value - values[-1 - _PATIENCE :][0] if len(values) > fewest_steps else np.inf
-        if not promised > _NOTHING * tolerance or gained + promised < tolerance:
+        if not promised > nothing * tolerance or gained + promised < tolerance:
             break
         trial = np.clip(theta + step, problem.lower, problem.upper)
         trial_value, trial_gradient = problem.score(trial)
