@@ -7,6 +7,7 @@ from scipy.stats import iqr
 from threadpoolctl import threadpool_limits
 
 from kriglet.default.trials import Trial
+from kriglet.default.weights import stresses
 from kriglet.gp.maps.splits import Splittable
 from kriglet.gp.maps.view import View
 from kriglet.model.member import Belief
@@ -37,6 +38,7 @@ def trees_for(first: Trial, processes: Stack) -> TreeMember | None:
     belief = Belief(*(each[:, 0] for each in processes.held_out(task.holdout, sites.rows)))
     usual = np.mean(belief.variance + belief.noise)
     precisions = 1 / (usual / task.data.exposure[sites.rows] + sites.known + sites.slack + 1e-100)
+    stress = precisions * stresses(first.fit.targets, belief.mean)
     leaves = int(np.clip(np.sqrt(len(sites.rows)) / 3, 6, 31))
     trees = TreeMember(
         task.data,
@@ -51,8 +53,8 @@ def trees_for(first: Trial, processes: Stack) -> TreeMember | None:
         for count, needed in ((1, _PROMISE), (None, _EVIDENCE)):
             trees = trees.grown(count)
             moves = trees.out_of_bag()[sites.rows] - belief.mean
-            gains = np.nan_to_num(precisions * (sites.targets - belief.mean) * moves)
-            least = _LEAST_SHARE * np.nansum(precisions * moves**2)
+            gains = np.nan_to_num(stress * (sites.targets - belief.mean) * moves)
+            least = _LEAST_SHARE * np.nansum(stress * moves**2)
             if gains.sum() <= max(needed * np.linalg.norm(gains), least):
                 return None
     return trees

@@ -22,7 +22,7 @@ _SCREENING_ROUNDS = 4
 # For each row of a table, the share that must change sides for another round to be worth its time.
 _NEGLIGIBLE_SHARE = 2e-7
 # A change must clearly gain held-out density, and not clearly raise the RMSE by this factor.
-_TOLERATED_ERROR = 1.05
+_TOLERATED_ERROR = 1.005
 # Believing slips scores 1 to 25% worse than doubting them. A real gain must be clear of that.
 _BELIEVED_SCORE = 0.97
 _RANKED_ROWS = 2000

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from kriglet.default.effort import MOST_EXACT_ROWS
-from kriglet.gp.fit import Fit
+from kriglet.gp.fit import Fit, Targets
 from kriglet.gp.solvers.split import Split
 from kriglet.model.holdout import Holdout
 from kriglet.model.member import Member
@@ -37,10 +37,21 @@ def stack_weights(fits: Sequence[Fit], members: Sequence[Member], holdout: Holdo
     usual = np.mean(
         [belief.variance + belief.noise for belief in beliefs], where=has_doubt[:, None]
     )
-    products = errors / (usual + sites.known + sites.slack) @ errors.T
+    stress = stresses(first.targets, sites.targets - errors[0])
+    products = errors * stress / (usual + sites.known + sites.slack) @ errors.T
     pull = np.full(len(members), 1 + _PULL_PER_HYPERPARAMETER * len(first.theta))
     pull[: len(fits)] *= [_odds(fit, first) for fit in fits]
-    return least_error_weights(products, len(sites.rows), pull, has_doubt)
+    return least_error_weights(products, stress.sum() ** 2 / (stress @ stress), pull, has_doubt)
+
+
+def stresses(targets: Targets, means: Floats) -> Floats:
+    """How much each site's latent error counts. Past a curve, some are larger in the user's units."""
+    likelihood = targets.likelihood
+    if not likelihood.has_noise:
+        return np.ones(len(means))
+    typical = likelihood.typical(means.clip(targets.sites.targets.min(), targets.sites.targets.max()))
+    slopes = np.exp(-likelihood.transform.log_slope(typical))
+    return slopes / slopes.mean()
 
 
 def least_error_weights(
