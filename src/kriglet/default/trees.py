@@ -20,7 +20,7 @@ _FEWEST_UNITS = 300
 _FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
 # Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
 # standard errors on all folds, and by that many on the first for the rest to be grown.
-_EVIDENCE, _PROMISE = 2.0, 0.5
+_EVIDENCE, _PROMISE = 1.5, 0.5
 # And their best weight beside those must be this much, or they would not repay their time.
 _LEAST_SHARE = 0.15
 # Threads cost a smaller table more than they give it.

@@ -18,7 +18,9 @@ from kriglet.runtime.caching import Cached
 from kriglet.runtime.rows import shuffled_folds
 from kriglet.runtime.threads import map_threads
 
-_BINS = 255
+_BINS = 127
+# A level with so many sites says next to nothing of any one's own target.
+_COMMON_LEVEL = 30
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,9 @@ class TreeMember(Cached):
             max_iter=round(50 / settings.rate),
             max_leaf_nodes=settings.leaves,
             max_depth=DEPTH,
-            min_samples_leaf=10,
+            min_samples_leaf=4,
+            l2_regularization=5.0,
+            max_bins=_BINS,
             max_features=0.5,
             early_stopping=True,
             random_state=fold,
@@ -151,7 +155,7 @@ class TreeMember(Cached):
         return Bag(Forest.of(booster), tuple(scores))
 
     def _scored(self, levels: Ints, folds: Ints, hidden: int) -> tuple[Floats, Floats]:
-        """A score for each site, from folds other than its own, and one for each level."""
+        """A score for each site and one for each level. A rare level's sites do not see their fold."""
         shape = self.boosting.folds, levels.max() + 2  # the last level stands for any unseen one
         cells, addends = folds * shape[1] + levels, (self.sites.targets, 1.0)
         sums = np.reshape(
@@ -160,7 +164,8 @@ class TreeMember(Cached):
         sums[:, hidden] = 0
         whole = sums.sum(axis=1, keepdims=True)
         scores = (whole - sums)[0] / ((whole - sums)[1] + self.boosting.prior_rows)
-        return scores[folds, levels], scores[hidden]
+        is_common = np.bincount(levels)[levels] >= _COMMON_LEVEL
+        return scores[np.where(is_common, hidden, folds), levels], scores[hidden]
 
 
 def _coarsened(values: Floats) -> Floats:
