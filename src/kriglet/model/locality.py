@@ -48,7 +48,7 @@ class Locality(Cached):
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.metric(self.inputs(self.matrix)))
+        return Search(self.metric(self.inputs(self.matrix)), is_busy=True)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,9 @@ class ProcessMember(Cached):
     def of(cls, fit: Fit, theta: Floats) -> "ProcessMember":
         recipe, (kernel, sds) = fit.recipe, fit.family.hyperparameters(theta)
         data, sites = fit.targets.data, fit.targets.sites
-        return cls(recipe.name, data, sites, recipe.inputs, kernel, recipe.noise, sds, fit.solver)
+        member = cls(recipe.name, data, sites, recipe.inputs, kernel, recipe.noise, sds, fit.solver)
+        vars(member)["_mapped"] = fit.family.X  # which on a large table is too much to hold twice
+        return member
 
     def mean(self, matrix: Floats) -> Floats:
         return self._posterior.mean(self.inputs(matrix))
@@ -65,12 +67,17 @@ class ProcessMember(Cached):
         self._posterior.add_covariance(self.inputs(matrix), weight, out)
 
     def release(self) -> None:
-        vars(self).pop("_posterior", None)
+        for name in ("_posterior", "_mapped"):
+            vars(self).pop(name, None)
 
     def process(self) -> Process:
         first = self.data.take(self.sites.rows)
         variances = self.sites.variances(self._noise_at(first.matrix) / first.exposure)
-        return Process(self.kernel, self.inputs(first.matrix), self.sites.targets, variances)
+        return Process(self.kernel, self._mapped, self.sites.targets, variances)
+
+    @cached_property
+    def _mapped(self) -> Floats:
+        return self.inputs(self.data.matrix[self.sites.rows])
 
     @cached_property
     def _posterior(self) -> Posterior:

@@ -35,7 +35,7 @@ class CellPosterior(NearestPosterior):
 
     def __init__(self, process: Process, cell_rows: int, trend_neighbors: int) -> None:
         super().__init__(process, _OWN_NEIGHBORS, trend_neighbors)
-        self._cells = Tiling(self.points, cell_rows)
+        self._cells = Tiling(self._metric(process.X), cell_rows)
         self._inputs = by_column(process.X[self._cells.members])
         self._alpha = np.empty(len(self._cells.members))
         self._factors: dict[int, lapack.PackedFactor] = {}
@@ -122,7 +122,7 @@ class CellPosterior(NearestPosterior):
         return features
 
     def _left_by_others(self, rows: Ints, groups: Ints) -> Evidence:
-        shares, lock = self._ready_shares(self.points[rows]), threading.Lock()
+        shares, lock = self._ready_shares(self._metric(self._process.X[rows])), threading.Lock()
         # For each row: its features, residual, variance, and the share that has answered.
         totals = np.zeros((len(rows), self._trend.width + 3))
 

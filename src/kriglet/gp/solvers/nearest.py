@@ -18,7 +18,7 @@ from kriglet.runtime.threads import map_threads
 
 _JOINT_ROWS = 4000
 _PROBE_ROWS = 64
-_HELD_ROWS = 100_000
+_HELD_ROWS = 30_000
 _HELD_FEATURES = 25_000_000
 
 
@@ -29,7 +29,6 @@ class NearestPosterior:
         self._process, self._neighbors, self._trend_neighbors = process, neighbors, trend_neighbors
         self._split = Split(process.kernel)
         self._metric = metric_of(process, trend_neighbors)
-        self.points = self._metric(process.X)
 
     def mean(self, X: Floats) -> Floats:
         return self._predict(X, with_variance=False)[0]
@@ -73,15 +72,15 @@ class NearestPosterior:
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.points)
+        return Search(self._metric(self._process.X), is_busy=True)
 
     @cached_property
     def _trend(self) -> GlobalTrend:
-        return GlobalTrend(self._process, self.points, self._trend_neighbors)
+        return GlobalTrend(self._process, self._metric(self._process.X), self._trend_neighbors)
 
     def _standing_for_all(self, near: Ints) -> Process:
         """Samples of the near rows and of the rest, each as precise as all that it stands for."""
-        rest = np.setdiff1d(np.arange(len(self.points)), near)
+        rest = np.setdiff1d(np.arange(len(self._process.X)), near)
         rows, shares = [], []
         for stratum, most in ((near, 3 * _JOINT_ROWS // 4), (rest, _JOINT_ROWS // 4)):
             sample = stratum[spread_sample(len(stratum), most)]
@@ -97,7 +96,9 @@ class NearestPosterior:
 
     def _predict(self, X: Floats, with_variance: bool) -> Floats:
         process, trend, moments = self._process, self._trend, np.empty((2, len(X)))
-        detrended, search, points = trend.detrended, self._search, self._metric(X)
+        search, points = self._search, self._metric(X)
+        # The variance needs the neighbours' features anyway, and those give their trend.
+        targets = process.targets if with_variance else trend.detrended
         order = Search(points).together(np.arange(len(X))) if len(X) else np.arange(0)
 
         def predict_block(part: slice) -> None:
@@ -106,15 +107,15 @@ class NearestPosterior:
             # New rows are numbered after the training rows, and have no noise.
             layout = Neighborhoods(len(process.X) + np.arange(len(found)), found)
             old, padding = layout.used[: -len(found)], (0, len(found))
-            used, noise = (
-                np.vstack([process.X.take(old, axis=0), X[rows]]),
-                np.pad(process.variances[old], padding),
-            )
+            used = np.vstack([process.X.take(old, axis=0), X[rows]])
+            noise = np.pad(process.variances[old], padding)
             given = Conditionals(self._split.local, layout, used, noise)
-            moments[0, rows] = trend.at(X[rows]) - given.contrasts @ np.pad(detrended[old], padding)
+            kriged = -given.contrasts @ np.pad(targets[old], padding)
             if with_variance:
-                features = self._split.features(used, given.contrasts)
-                moments[1, rows] = given.variance + trend.coefficients.variance(features)
+                mean, doubt = trend.coefficients.moments(self._split.features(used, given.contrasts))
+                moments[:, rows] = kriged + mean, given.variance + doubt
+            else:
+                moments[0, rows] = kriged + trend.at(X[rows])
 
         rows_at_once = min(MEMBERS_AT_ONCE // self._neighbors, trend.rows_at_once)
         map_threads(predict_block, blocks(len(X), rows_at_once))

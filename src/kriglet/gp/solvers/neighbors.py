@@ -24,8 +24,8 @@ __all__ = ["NeighborSolver", "metric_of"]
 _FIRST_CELL_BUDGET, _FIRST_CELL_ROWS = 2_500_000, (128, 320)
 # Beyond this, finding each row's cells would cost more than sharing them saves.
 _MOST_TILED_ROWS = 100_000
-# The table's rows times a cell's. The cells' factors take 16 bytes for each.
-_CELL_BUDGET = 32_000_000
+# The table's rows times a cell's, or a row's neighbours. The cells' factors take 16 bytes for each.
+_BUDGET = 32_000_000
 # The fall in log predictive variance that pays for doubling the smallest cells, and the factor by
 # which each further doubling must bring more.
 _PRICE_OF_DOUBLING = 0.06
@@ -35,9 +35,7 @@ _FADING = 0.75
 # Where distant rows still matter once the near ones are known, small blocks mislead the tuning,
 # and fewer large ones do better. By a cell's rows: the share of tuning rows, and a block's size.
 _BLOCKS = {640: (1.0, 32, 96), 1280: (1.0, 64, 128), 2560: (0.5, 128, 384)}
-_NEIGHBOR_COUNTS = (47, 95, 191, 383)
-# The table's rows times the square of their neighbours, which is the work of holding each out.
-_NEIGHBOR_BUDGET = 3e9
+_NEIGHBOR_COUNTS = (31, 47, 63, 95)
 # The fall in log predictive variance that one more neighbour must bring.
 _PRICE_OF_NEIGHBOR = 1.1e-3
 
@@ -83,8 +81,8 @@ class NeighborSolver:
             return self
         probe, rows = self._nearest(process), len(process.X)
         if not _has_room_for_cells(process):
-            return replace(self, neighbors=_worthwhile_neighbors(probe, _NEIGHBOR_BUDGET / rows))
-        cell_rows = _worthwhile_cell_rows(probe, _first_cell_rows(process), _CELL_BUDGET // rows)
+            return replace(self, neighbors=_worthwhile_neighbors(probe, _BUDGET // rows))
+        cell_rows = _worthwhile_cell_rows(probe, _first_cell_rows(process), _BUDGET // rows)
         if rows <= min(2 * cell_rows, self.exact_rows):
             return ExactSolver()
         return replace(self, cell_rows=cell_rows)
@@ -119,11 +117,10 @@ def _worthwhile_cell_rows(probe: NearestPosterior, rows: int, most: int) -> int:
     return min(rows, most)
 
 
-def _worthwhile_neighbors(probe: NearestPosterior, most_work: float) -> int:
+def _worthwhile_neighbors(probe: NearestPosterior, most: int) -> int:
     """The fewest neighbours beyond which the model itself expects little gain."""
     for fewer, more in pairwise(_NEIGHBOR_COUNTS):
-        if more**2 > most_work:
-            return fewer
-        if probe.log_variance(fewer) - probe.log_variance(more) < _PRICE_OF_NEIGHBOR * fewer:
+        gain = probe.log_variance(fewer) - probe.log_variance(more)
+        if more > most or gain < _PRICE_OF_NEIGHBOR * (more - fewer):
             return fewer
     return _NEIGHBOR_COUNTS[-1]

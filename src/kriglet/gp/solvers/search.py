@@ -1,5 +1,7 @@
 """Nearest rows: any, earlier ones, or those outside a row's group. Missing ones are −1."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -9,34 +11,37 @@ from kriglet.runtime.threads import thread_count
 # A returned neighbour may be this much further, relatively, than the true one of its rank.
 _SLACK = 1.0
 _GROUP_BUCKETS = 16
+_CACHED_BYTES = 4_000_000
 
 
 class Search:
-    def __init__(self, points: Floats) -> None:
-        self.points = points
+    def __init__(self, points: Floats, is_busy: bool = False) -> None:
+        """One that `is_busy` takes longer to build, so that near points lie together in memory."""
+        self._order = np.arange(len(points))
+        if is_busy and points.nbytes > _CACHED_BYTES:
+            self._order = KDTree(points, 400, compact_nodes=False, balanced_tree=False).indices
+            points = points[self._order]
         self._tree = KDTree(points, leafsize=24, balanced_tree=False)
 
     def nearest(self, queries: Floats, count: int) -> Ints:
-        count = min(count, len(self.points))
+        count = min(count, len(self._order))
         workers = thread_count() if len(queries) > 500 else 1
         found = self._tree.query(queries, count, eps=_SLACK, workers=workers)[1]
-        return np.reshape(found, (len(queries), count))
+        return self._order[np.reshape(found, (len(queries), count))]
 
     def together(self, rows: Ints) -> Ints:
         """An order for some of the points in which near ones tend to follow one another."""
-        places = np.empty(len(self.points), dtype=np.intp)
-        places[self._tree.indices] = np.arange(len(places))
-        return np.argsort(places[rows])
+        return np.argsort(_inverse(self._order[self._tree.indices])[rows])
 
     def outside_group(self, rows: Ints, groups: Ints, count: int) -> Ints:
         """For some of the points, the nearest with another label in `groups`."""
         sizes = np.bincount(groups)[groups[rows]]
-        count = min(count, len(self.points))
+        count = min(count, len(self._order))
         result = np.full((len(rows), count), -1)
         small = np.flatnonzero(sizes <= 2 * count)
         for part in blocks(len(small), 50_000):
             chosen = small[part]
-            found = self.nearest(self.points[rows[chosen]], count + sizes[chosen].max())
+            found = self.nearest(self._at(rows[chosen]), count + sizes[chosen].max())
             result[chosen] = _first(found, groups[found] != groups[rows[chosen], None], count)
         # A large group would crowd out any query, so search a tree that lacks it.
         large = np.unique(groups[rows[sizes > 2 * count]])
@@ -44,9 +49,16 @@ class Search:
             inside = np.isin(groups, large[bucket::_GROUP_BUCKETS])
             others, chosen = np.flatnonzero(~inside), np.flatnonzero(inside[rows])
             if len(others):
-                found = Search(self.points[others]).nearest(self.points[rows[chosen]], count)
+                found = Search(self._at(others)).nearest(self._at(rows[chosen]), count)
                 result[chosen, : found.shape[1]] = others[found]
         return result
+
+    def _at(self, rows: Ints) -> Floats:
+        return self._tree.data[self._places[rows]]
+
+    @cached_property
+    def _places(self) -> Ints:
+        return _inverse(self._order)
 
 
 def earlier_neighbors(points: Floats, rows: int, count: int) -> tuple[Ints, Ints]:
@@ -77,3 +89,9 @@ def earlier_neighbors(points: Floats, rows: int, count: int) -> tuple[Ints, Ints
 def _first(found: Ints, allowed: Bools, count: int) -> Ints:
     order = np.argsort(~allowed, axis=1, kind="stable")[:, :count]
     return np.take_along_axis(np.where(allowed, found, -1), order, axis=1)
+
+
+def _inverse(order: Ints) -> Ints:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
