@@ -10,9 +10,10 @@ from kriglet.runtime.arrays import Floats, spread_sample
 _MOST_AXES = 8
 # Each direction has a weight for each number, and they overfit with fewer rows for each than this.
 _ROWS_PER_NUMBER = 25
-_PROBES, _STEP = 150, 0.3
+# Slopes are probed at one row in ten, as far as these limits on the places and their steps allow.
+_FEWEST_PROBES, _MOST_STEPS, _STEP = 150, 12_000, 0.1
 # Added to each variance before whitening, so that directions with no spread are not blown up.
-_RIDGE = 0.02
+_RIDGE = 0.005
 
 
 def projection(member: Member, view: View, matrix: Floats) -> Projection | None:
@@ -27,7 +28,8 @@ def projection(member: Member, view: View, matrix: Floats) -> Projection | None:
 
     # Each probe steps towards other rows, and so stays where the member has something to go by.
     count = 2 * len(numbers)
-    starts = np.repeat(sample[spread_sample(len(sample), _PROBES)], count, axis=0)
+    probes = max(min(len(matrix) // 10, _MOST_STEPS // count), _FEWEST_PROBES)
+    starts = np.repeat(sample[spread_sample(len(sample), probes)], count, axis=0)
     ends, others = starts.copy(), sample[rng.integers(len(sample), size=len(starts))]
     ends[:, numbers] += _STEP * (others - starts)[:, numbers]
     steps = ((view(ends) - view(starts))[:, numbers] @ whitener).reshape(-1, count, len(numbers))

@@ -61,6 +61,7 @@ def _in_full(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model,
     left_out[pilot_rows(task)] = pilot.left_out
     first = Trial.run(task, pilot.fit.recipe, pilot.likelihood, left_out, pilot.fit)
     first = first.screened() if left_out.any() else _screened_if_better(first)
+    first.release()
     fits, tuned = zip((first.fit, first.member), *siblings(first, recipes), strict=True)
     processes = Stack(tuned, stack_weights(fits, tuned, task.holdout), task.filler)
     others = [member for offer in _OTHER_MEMBERS if (member := offer(first, processes))]

@@ -66,6 +66,10 @@ class Trial:
     def model(self) -> Model:
         return assemble(self.task, [self.fit], [self.member])
 
+    def release(self) -> None:
+        """Forget the model, whose index of a large table is itself large."""
+        vars(self).pop("model", None)
+
     def again(
         self, recipe: Recipe | None = None, likelihood: Likelihood | None = None, warm: bool = True
     ) -> "Trial":

@@ -71,8 +71,8 @@ class ProcessMember(Cached):
             vars(self).pop(name, None)
 
     def process(self) -> Process:
-        first = self.data.take(self.sites.rows)
-        variances = self.sites.variances(self._noise_at(first.matrix) / first.exposure)
+        noise = self._noise_at(self.data.matrix) / self.data.exposure
+        variances = self.sites.variances(noise[self.sites.rows])
         return Process(self.kernel, self._mapped, self.sites.targets, variances)
 
     @cached_property

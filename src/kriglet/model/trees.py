@@ -76,9 +76,8 @@ class TreeMember(Cached):
 
     def grown(self, count: int | None = None) -> Self:
         """With its first `count` bags, or all."""
-        X = self.inputs(self.data.matrix[self.sites.rows])
         wanted = range(len(self.bags), count or self.folds.max() + 1)
-        return replace(self, bags=(*self.bags, *(self._bag(X, fold) for fold in wanted)))
+        return replace(self, bags=(*self.bags, *(self._bag(fold) for fold in wanted)))
 
     def mean(self, matrix: Floats) -> Floats:
         X = self.inputs(matrix)
@@ -123,16 +122,19 @@ class TreeMember(Cached):
     def _held_out(self) -> dict[Holdout, Belief]:
         return {}
 
-    def _bag(self, X: Floats, fold: int) -> Bag:
+    def _bag(self, fold: int) -> Bag:
         folds, targets, settings = self.folds[self.sites.rows], self.sites.targets, self.boosting
-        X, scores = X.copy(), []
-        for column in self.codes:
-            X[:, column], own = self._scored(X[:, column].astype(np.intp), folds, fold)
-            scores.append(own)
         seen, unseen = (
             rows[spread_sample(len(rows), settings.rows)]
             for rows in (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
         )
+        used, scores = np.r_[seen, unseen], []
+        X = self.inputs(self.data.matrix[self.sites.rows[used]])
+        for column in self.codes:
+            levels = self.data.matrix[self.sites.rows, column].astype(np.intp)
+            by_site, by_level = self._scored(levels, folds, fold)
+            X[:, column] = by_site[used]
+            scores.append(by_level)
         booster = HistGradientBoostingRegressor(
             learning_rate=settings.rate,
             max_iter=round(50 / settings.rate),
@@ -145,10 +147,10 @@ class TreeMember(Cached):
             early_stopping=True,
             random_state=fold,
         ).fit(
-            np.apply_along_axis(_coarsened, 0, X[seen]),
+            np.apply_along_axis(_coarsened, 0, X[: len(seen)]),
             targets[seen],
             self.precisions[seen],
-            X_val=X[unseen],
+            X_val=X[len(seen) :],
             y_val=targets[unseen],
             sample_weight_val=self.precisions[unseen],
         )

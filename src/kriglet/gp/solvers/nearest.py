@@ -112,7 +112,9 @@ class NearestPosterior:
             given = Conditionals(self._split.local, layout, used, noise)
             kriged = -given.contrasts @ np.pad(targets[old], padding)
             if with_variance:
-                mean, doubt = trend.coefficients.moments(self._split.features(used, given.contrasts))
+                mean, doubt = trend.coefficients.moments(
+                    self._split.features(used, given.contrasts)
+                )
                 moments[:, rows] = kriged + mean, given.variance + doubt
             else:
                 moments[0, rows] = kriged + trend.at(X[rows])
