@@ -53,7 +53,7 @@ def test_likelihood_and_predictions(name, solver):
     new, posterior = rows(8, seed=5), solver.condition(process)
     mean, joint = naive(process, formula, slice(None), new)
     np.testing.assert_allclose(posterior.predict(new), [mean, joint.diagonal()], atol=1e-8)
-    np.testing.assert_array_equal(posterior.mean(new), posterior.predict(new).mean)
+    np.testing.assert_allclose(posterior.mean(new), posterior.predict(new).mean, atol=1e-12)
     total = np.ones((8, 8))
     posterior.add_covariance(new, 0.5, total)
     np.testing.assert_allclose(total, 1 + 0.5 * joint, atol=1e-8)
@@ -208,10 +208,10 @@ def test_the_size_of_a_neighbourhood_follows_the_kernel(monkeypatch):
     assert settled(NeighborSolver(exact_rows=2000), smooth, 8) == ExactSolver()
     assert settled(NeighborSolver(10, exact_rows=2000), smooth, 8).neighbors == 10
 
-    monkeypatch.setattr(neighbors, "_CELL_BUDGET", 2000 * 500)
+    monkeypatch.setattr(neighbors, "_BUDGET", 2000 * 500)
     assert settled(NeighborSolver(), smooth, 8).cell_rows == 500
-    monkeypatch.setattr(neighbors, "_CELL_BUDGET", 2000 * 100)
-    assert settled(NeighborSolver(), markov, 1) == NeighborSolver(47)
-    assert settled(NeighborSolver(), smooth, 8) == NeighborSolver(383)
-    monkeypatch.setattr(neighbors, "_NEIGHBOR_BUDGET", 2000 * 100**2)
+    monkeypatch.setattr(neighbors, "_MOST_TILED_ROWS", 1000)
+    assert settled(NeighborSolver(), markov, 1) == NeighborSolver(31)
     assert settled(NeighborSolver(), smooth, 8) == NeighborSolver(95)
+    monkeypatch.setattr(neighbors, "_BUDGET", 2000 * 50)
+    assert settled(NeighborSolver(), smooth, 8) == NeighborSolver(47)

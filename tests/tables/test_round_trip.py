@@ -14,12 +14,13 @@ from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 from kriglet.app.tables.training import read_training
 from kriglet.app.tables.writers import open_writer
+from kriglet.encoding.days import NEVER_YEAR
 
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 suffixes = pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".xlsx"])
 finite = st.floats(allow_nan=False, allow_infinity=False, width=32)
 # pandas 2 reads no date beyond the reach of its nanoseconds.
-last_year = 2261 if pd.__version__.startswith("2.") else 9999
+last_year = 2261 if pd.__version__.startswith("2.") else NEVER_YEAR - 1
 days = st.dates(datetime.date(1901, 1, 1), datetime.date(last_year, 12, 31))
 letters = st.characters(codec="utf-8") | st.sampled_from(list(',;"\t\r\n 0'))
 

@@ -91,12 +91,19 @@ class _Rehearsal:
         known, ones = (sites.known + sites.slack)[site], np.ones(len(site))
         return Residuals(sites.targets[site] - mean[usual], variance, known, 0 * ones, ones, 1.0)
 
-    def evidence(self, errors: Floats) -> float:
-        """How many independent errors these are worth, by how far a cluster's go together."""
+    def evidence(self, errors: Floats) -> tuple[float, float]:
+        """How many independent errors these are worth: for their mean, and for their size.
+
+        Errors go together within a cluster. Where they correlate by ρ, their squares do by ρ².
+        """
         clusters = [len(self.data) * at + turn.clusters for at, turn in enumerate(self.turns)]
         labels = np.unique(np.hstack(clusters)[self.is_usual], return_inverse=True)[1]
-        redundancy = float(np.sum(sum_by(labels, errors) ** 2) / (errors @ errors + 1e-300))
-        return float(max(len(np.unique(self.rows)) / max(redundancy, 1), labels.max() + 1))
+        others = np.mean(np.bincount(labels)[labels]) - 1
+        redundancy = np.sum(sum_by(labels, errors) ** 2) / (errors @ errors + 1e-300)
+        correlation = np.clip((redundancy - 1) / max(others, 1e-9), 0, 1)
+        worth = len(np.unique(self.rows)) / (1 + others * correlation ** np.array([1, 2]))
+        of_mean, of_size = np.maximum(worth, labels.max() + 1).tolist()
+        return of_mean, of_size
 
 
 def _judged(
@@ -111,8 +118,8 @@ def _judged(
     own = [rehearsal.residuals(*belief) for belief in beliefs]
     variance = np.array([each.variance + each.known for each in own])[has_doubt].mean(axis=0)
     errors = np.array([each.values for each in own]) / np.sqrt(variance)
-    evidence = rehearsal.evidence(errors[np.argmin(np.sum(errors**2, axis=1))])
-    weights = least_error_weights(errors @ errors.T, evidence, pull, has_doubt)
+    of_mean, of_size = rehearsal.evidence(errors[np.argmin(np.sum(errors**2, axis=1))])
+    weights = least_error_weights(errors @ errors.T, of_mean, pull, has_doubt)
     kept = np.flatnonzero(weights).tolist()
     stack = Stack(tuple(members[at] for at in kept), weights[kept], model.stack.filler)
 
@@ -122,10 +129,10 @@ def _judged(
     )
     mean, function, total = (each[:, 0] for each in latent[:3])
     residuals = rehearsal.residuals(mean, function, total - function)
-    residuals = replace(residuals, weights=residuals.weights * evidence / usual.sum())
+    residuals = replace(residuals, weights=residuals.weights * of_size / usual.sum())
     growth = growth_of(residuals, np.log1p(reached[usual]), latent.dof)
     series = len(np.unique(steps.axes.series_of(data.matrix)))
-    optimism = optimism_of(_HYPERPARAMETERS * series, evidence)
+    optimism = optimism_of(_HYPERPARAMETERS * series, of_size)
 
     misses = data.y[rows] - model.observation(latent, data.take(rows).as_rows()).mean
     counted = (data.side[rows] == 0) & (usual | bool(model.strays.chance))

@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of
 from kriglet.default.places import place_terms
-from kriglet.default.series import curving_on, slope_term, time_terms
+from kriglet.default.series import curve_term, slope_term, time_terms
 from kriglet.default.task import Task
 from kriglet.default.views import views
 from kriglet.gp.fit import Recipe
@@ -97,10 +97,12 @@ def _along_axes(task: Task, usual: list[Recipe]) -> Recipes:
         return Recipes(first, [], usual[1:]) if has_others else Recipes(first, [rough], [])
     terms += time_terms(view, task) + (place_terms(view, task) if has_places else [])
     first = _recipe(task, "a trend that carries on", view, [*terms, slope_term(view, task)])
+    if axes.series is not None:  # whose many series need no hedge about their trends
+        return Recipes(usual[0], [first], [])
     levelling = _recipe(task, "a trend that levels off", view, terms)
-    if axes.series is not None:
-        return Recipes(usual[0], [first, levelling], [])
-    curving = replace(first, name="a trend that curves on", kernel=curving_on(first.kernel, task))
+    curving = replace(
+        first, name="a trend that curves on", kernel=first.kernel + curve_term(view, task)
+    )
     return Recipes(first, [levelling, curving], usual if has_others else [])
 
 

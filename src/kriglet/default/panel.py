@@ -27,7 +27,7 @@ from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label, spread_sa
 # So many series set the prior for the rest.
 _POOLED_SERIES = 12
 # The prior keeps this share of its first width, since those estimates were drawn together by it.
-_KEPT_WIDTH = 0.6
+_KEPT_WIDTH = 0.35
 # A series' scale is drawn towards the typical one, as if by so many more rows.
 _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
@@ -74,26 +74,27 @@ class Panel:
         solver: Solver = ExactSolver() if is_short else NeighborSolver()
         return cls(targets, task.axes.series, sites_of, levels, scales, loadings, solver)
 
-    def members(self, recipes: list[Recipe]) -> list[PanelMember]:
-        """The recipes have the same θ, which is tuned for the first."""
-        first, codes, pooled = recipes[0], list(self.sites_of), self._pooled
-        start = self._begun(first, pooled[0], None)
+    def member(self, recipe: Recipe) -> PanelMember:
+        codes, pooled = list(self.sites_of), self._pooled
+        start = self._begun(recipe, pooled[0], None)
         space = start.family.space
         width = space.prior_sd
 
-        alone = self._tuned(first, pooled, None, space.start, width)
+        alone = self._tuned(recipe, pooled, None, space.start, width)
         tuned = start.family.hyperparameters(alone.mean(axis=0))[0]
         shared = [
             t for t in Sum.parts(tuned) if isinstance(t, Trend) and not isinstance(t, Constant)
         ]
-        evidence = (self._whitened(first, c, alone.mean(axis=0), Sum(tuple(shared))) for c in codes)
+        evidence = (
+            self._whitened(recipe, c, alone.mean(axis=0), Sum(tuple(shared))) for c in codes
+        )
         common = Common(Sum(tuple(shared)), Coefficients(evidence).mean)
 
-        beside = self._tuned(first, pooled, common, space.start, width)
+        beside = self._tuned(recipe, pooled, common, space.start, width)
         center, width = beside.mean(axis=0), np.hypot(beside.std(axis=0), _KEPT_WIDTH * width)
         thetas = np.tile(center, (len(self.levels), 1))
-        thetas[codes] = self._tuned(first, codes, common, center, width)
-        return [self._member(recipe, common, pooled[0], thetas) for recipe in recipes]
+        thetas[codes] = self._tuned(recipe, codes, common, center, width)
+        return self._member(recipe, common, pooled[0], thetas)
 
     def evidence(self, recipe: Recipe) -> Floats:
         """The log likelihood of each of some series by itself, in the response's units."""

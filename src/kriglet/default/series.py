@@ -1,13 +1,12 @@
 """The kernel of a series in time: a level that wanders, a trend that bends, swings and seasons."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from kriglet.default.kernels import around
 from kriglet.default.task import Task
-from kriglet.gp.kernels import Exponential, Kernel, Linear, Matern
+from kriglet.gp.kernels import Exponential, Kernel, Linear, Matern, SquaredExponential
 from kriglet.gp.kernels.params import Param
 from kriglet.gp.kernels.seasons import Harmonics
 from kriglet.gp.maps.features import Cycle
@@ -26,7 +25,7 @@ def time_terms(view: View, task: Task) -> list[Kernel]:
     bend, swing = around(0.7 * span * unit, 0.7), around(np.sqrt(step * span) / 3 * unit, 1.0)
     endless = Param(_ENDLESS * span * unit, fixed=True)
     return [
-        Matern(nu=1.5, amplitude=around(0.3, 1.0), length_scale=bend, columns=time),
+        Matern(nu=1.5, amplitude=around(0.5, 1.0), length_scale=bend, columns=time),
         Exponential(amplitude=around(1.0, 1.0), length_scale=endless, columns=time),
         Exponential(amplitude=around(0.25, 1.0), length_scale=swing, columns=time),
         *_seasons(view, task, step, span),
@@ -39,16 +38,13 @@ def slope_term(view: View, task: Task) -> Kernel:
     return Linear(Param(2 / span, fixed=True), columns=(task.axes.time,))
 
 
-def curving_on(kernel: Kernel, task: Task) -> Kernel:
-    """With a bend so long and smooth that an acceleration carries on too."""
-
-    def smoother(leaf: Kernel) -> Kernel:
-        if not isinstance(leaf, Matern) or leaf.columns != (task.axes.time,):
-            return leaf
-        length_scale = around(1.5 * leaf.length_scale.value, 1.0)
-        return replace(leaf, nu=2.5, amplitude=around(0.3, 1.5), length_scale=length_scale)
-
-    return kernel.map_leaves(smoother)
+def curve_term(view: View, task: Task) -> Kernel:
+    """So long and smooth that an acceleration carries on too."""
+    span = _step_and_span(task)[1] * view.slope(task.axes.time)
+    length_scale = Param(1.5 * span, fixed=True)
+    return SquaredExponential(
+        amplitude=around(3.0, 0.7), length_scale=length_scale, columns=(task.axes.time,)
+    )
 
 
 def _seasons(view: View, task: Task, step: float, span: float) -> Iterator[Kernel]:

@@ -83,7 +83,7 @@ def _as_panel(task: Task, recipes: members.Recipes, pilot: Trial) -> tuple[Model
         targets = Targets.of(task.data, likelihood, left_out)
         solver = effort.solver_for(targets, task.wishes)
         whole = Fit.begin(pilot.fit.recipe, targets, solver, pilot.fit).revised(_PANEL_SWEEPS)
-        tuned = Panel.of(task, whole.targets).members(recipes.variants)
+        tuned = [Panel.of(task, whole.targets).member(recipes.variants[0])]
         return assemble(task, [whole], tuned), whole, tuned
 
     is_screened = extremes.are_sought(task.wishes, pilot.model.kind)

@@ -45,7 +45,10 @@ def stack_weights(fits: Sequence[Fit], members: Sequence[Member], holdout: Holdo
 
 
 def stresses(targets: Targets, means: Floats) -> Floats:
-    """How much each site's latent error counts. Past a curve, some are larger in the user's units."""
+    """How much each site's squared error counts, given its latent mean.
+
+    The user's units are what matters, and latent ones are less noisy. This lies midway between.
+    """
     likelihood = targets.likelihood
     if not likelihood.has_noise:
         return np.ones(len(means))

@@ -157,7 +157,7 @@ class TreeMember(Cached):
         return Bag(Forest.of(booster), tuple(scores))
 
     def _scored(self, levels: Ints, folds: Ints, hidden: int) -> tuple[Floats, Floats]:
-        """A score for each site and one for each level. A rare level's sites do not see their fold."""
+        """A score for each site and for each level. A rare level's sites cannot see their fold."""
         shape = self.boosting.folds, levels.max() + 2  # the last level stands for any unseen one
         cells, addends = folds * shape[1] + levels, (self.sites.targets, 1.0)
         sums = np.reshape(
