@@ -11,24 +11,31 @@ from scipy.special import softmax
 from kriglet.default import turns
 from kriglet.default.allowance import optimism_of
 from kriglet.default.error_bars import Residuals, growth_of
+from kriglet.default.members import TREND_ODDS
 from kriglet.default.task import Task
 from kriglet.default.weights import least_error_weights
 from kriglet.gp.fit import Fit
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.model.beyond import Afield, Ahead, Beyond
 from kriglet.model.holdout import Holdout
 from kriglet.model.member import Belief, Member
 from kriglet.model.model import Model, for_exposure
+from kriglet.model.process import ProcessMember
 from kriglet.model.stack import Stack
 from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
 from kriglet.runtime.threads import map_threads
 
 # With few errors to go by, a member that cannot tell how far it lies from the data gets less say.
 _LEAST_PULL = 0.25
+# What the likelihood says of the trend counts about as much as a dozen such errors.
+_TREND_PULL = 6.0
 # About so many hyperparameters of a series or a map bear on what lies beyond it.
 _HYPERPARAMETERS = 4
+# On held-out blocks, four times the usual neighbours lower the error by 3%.
+_NEIGHBORS_BEYOND = 127
 
 
 def beyond(
@@ -40,9 +47,11 @@ def beyond(
     turns hold few samples of that, so the likelihood has a say in their weights too.
     """
     sites, pull = members[0].sites, np.where([m.has_doubt for m in members], 1.0, _LEAST_PULL)
+    if task.wishes.n_neighbors is None:
+        members = [_farsighted(member) for member in members]
     if hedged:
         evidence = np.array([fit.marginal_likelihood().value(fit.theta) for fit in hedged])
-        pull[: len(hedged)] = _LEAST_PULL / 2 + len(hedged) * softmax(evidence)
+        pull[: len(hedged)] = 0.02 + _TREND_PULL * softmax(evidence + np.log(TREND_ODDS))
     for is_wanted, hold_out in (
         (bool(task.axes.coordinates) and task.axes.series is None, turns.blocks),
         (task.axes.time is not None, turns.futures),
@@ -56,6 +65,15 @@ def beyond(
             ]
             if tried:
                 yield _judged(model, _Rehearsal(model.data, sites, tried), members, pull, steps)
+
+
+def _farsighted(member: Member) -> Member:
+    """Near rows screen off further ones between the data, but not across a gap."""
+    if not isinstance(member, ProcessMember) or not isinstance(member.solver, NeighborSolver):
+        return member
+    if not member.solver.neighbors:
+        return member
+    return replace(member, solver=replace(member.solver, neighbors=_NEIGHBORS_BEYOND))
 
 
 @dataclass(frozen=True)
@@ -123,9 +141,11 @@ def _judged(
     kept = np.flatnonzero(weights).tolist()
     stack = Stack(tuple(members[at] for at in kept), weights[kept], model.stack.filler)
 
-    latent = _calibrated(model, stack.blended([beliefs[at] for at in kept]), rehearsal.turns)
     reached = np.hstack(
         [replace(steps, matrix=data.matrix[t.seen])(data.matrix[t.hidden]) for t in rehearsal.turns]
+    )
+    latent = _calibrated(
+        model, stack.blended([beliefs[at] for at in kept]), rehearsal.turns, reached
     )
     mean, function, total = (each[:, 0] for each in latent[:3])
     residuals = rehearsal.residuals(mean, function, total - function)
@@ -146,7 +166,7 @@ def _judged(
     return Beyond(steps, stack, growth, float(rmse), float(reached.max()))
 
 
-def _calibrated(model: Model, belief: Belief, tried: list[turns.Turn]) -> Latent:
+def _calibrated(model: Model, belief: Belief, tried: list[turns.Turn], steps: Floats) -> Latent:
     """As between the data, where a row's neighbours are the nearest that its turn has seen."""
     rows = np.hstack([turn.hidden for turn in tried])
     apart = [Holdout(np.where(t.seen, 1 + np.arange(len(t.seen)), 0)) for t in tried]
@@ -157,4 +177,5 @@ def _calibrated(model: Model, belief: Belief, tried: list[turns.Turn]) -> Latent
         lambda locality: np.vstack(
             [locality.around_held_out(t.hidden, each) for t, each in zip(tried, apart, strict=True)]
         ),
+        steps,
     )

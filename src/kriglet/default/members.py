@@ -20,6 +20,8 @@ from kriglet.gp.noise import Noise
 from kriglet.runtime.arrays import Floats
 
 SMOOTH = "a perfectly smooth function"
+# The prior odds of a trend that carries on, levels off and curves on, as real series have them.
+TREND_ODDS = (3, 1, 3)
 
 # Up to these sizes, the relevance of each input is uncertain enough to be worth hedging.
 _SMALL_ROWS = 3000

@@ -25,7 +25,7 @@ def time_terms(view: View, task: Task) -> list[Kernel]:
     bend, swing = around(0.7 * span * unit, 0.7), around(np.sqrt(step * span) / 3 * unit, 1.0)
     endless = Param(_ENDLESS * span * unit, fixed=True)
     return [
-        Matern(nu=1.5, amplitude=around(0.5, 1.0), length_scale=bend, columns=time),
+        Matern(nu=1.5, amplitude=around(0.3, 1.0), length_scale=bend, columns=time),
         Exponential(amplitude=around(1.0, 1.0), length_scale=endless, columns=time),
         Exponential(amplitude=around(0.25, 1.0), length_scale=swing, columns=time),
         *_seasons(view, task, step, span),

@@ -83,22 +83,24 @@ class Beyond:
 
 @dataclass(frozen=True)
 class Shares:
-    """Which stacks answer for some rows, and by how much the rows' errors grow."""
+    """Which stacks answer for some rows, how far beyond those lie, and how their errors grow."""
 
     stacks: list[Stack]
     shares: Floats
+    steps: Floats
     growth: Floats
 
     @classmethod
     def of(cls, between: Stack, beyond: tuple[Beyond, ...], matrix: Floats) -> "Shares":
-        shares, growth = np.ones((1, len(matrix))), np.zeros(len(matrix))
+        shares, (furthest, growth) = np.ones((1, len(matrix))), np.zeros((2, len(matrix)))
         for each in beyond:
             steps = each.steps(matrix)
-            share = np.minimum(steps, 1)
+            share, furthest = np.minimum(steps, 1), np.maximum(furthest, steps)
             shares = np.vstack([shares * (1 - share), share])
             own = np.interp(np.log1p(steps), each.growth.knots, each.growth.heights)
             growth += share * (own - growth)
-        return cls([between, *(each.stack for each in beyond)], shares, np.exp(growth))
+        stacks = [between, *(each.stack for each in beyond)]
+        return cls(stacks, shares, furthest, np.exp(growth))
 
     def mean(self, matrix: Floats) -> Floats:
         mean = np.zeros(len(matrix))

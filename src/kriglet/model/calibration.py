@@ -38,13 +38,21 @@ class Calibration:
     steady: Ramp | None = None
 
     def __call__(
-        self, belief: Belief, doubt: Floats, weights: Floats, around: Callable[[Locality], Ints]
+        self,
+        belief: Belief,
+        doubt: Floats,
+        weights: Floats,
+        around: Callable[[Locality], Ints],
+        steps: Floats | None = None,
     ) -> Latent:
-        """`doubt` is a further variance that needs no calibrating. `around` finds nearby rows."""
+        """`doubt` is a further variance that needs no calibrating. `around` finds nearby rows.
+
+        `steps` are how far the rows lie beyond the data, if any do.
+        """
         dof, even = min(self.dof, self.evidence), (np.exp(self.level) * self.optimism) ** 2
         total, function = even * (belief.variance + belief.noise), even * belief.variance
         if self.unevenness:
-            squares = self.unevenness.factors(around(self.unevenness.locality), belief) ** 2
+            squares = self.unevenness.factors(around(self.unevenness.locality), belief, steps) ** 2
             total = total * squares
             function = function * squares if self.unevenness.includes_function else function
         certain = doubt[:, None] / student.variance(dof) + 1e-300

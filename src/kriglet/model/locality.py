@@ -65,6 +65,9 @@ class Unevenness:
     high: Floats
     includes_function: bool = True
 
-    def factors(self, near: Ints, belief: Belief) -> Floats:
-        features = np.clip(self.locality.features(near, belief), self.low, self.high)
-        return np.exp((features - self.center) @ self.slopes)[:, None]
+    def factors(self, near: Ints, belief: Belief, steps: Floats | None = None) -> Floats:
+        """The nearest rows' errors have less say for a row that lies some `steps` beyond them."""
+        features = np.clip(self.locality.features(near, belief), self.low, self.high) - self.center
+        if steps is not None:
+            features[:, -2:] /= 1 + steps[:, None]
+        return np.exp(features @ self.slopes)[:, None]

@@ -119,6 +119,7 @@ class Model:
             doubt + self._passed_on(rows),
             self.stack.component_weights,
             lambda locality: locality.around(rows.matrix),
+            shares.steps if shares else None,
         )
         if shares:
             # The growth is a safeguard, which should not lift the mean through a curve.
