@@ -105,3 +105,15 @@ def test_mistaken_request_is_refused(case_of, options, message):
     model, X, _ = case_of("real")
     with pytest.raises(ValueError, match=message):
         model.predict_total(X, **options)
+
+
+@pytest.mark.parametrize("shared", [0.0, 0.6])
+def test_a_panel_s_total_counts_the_shocks_that_its_series_share(shared):
+    rng, stores, weeks, ahead = np.random.default_rng(0), 16, 90, 6
+    shocks = rng.normal(size=(stores + 1, weeks))
+    sales = 50 + np.sqrt(shared) * shocks[0] + np.sqrt(1 - shared) * shocks[1:]
+    dates = pd.date_range("2022-01-02", periods=weeks, freq="W")
+    X = pd.DataFrame({"store": np.repeat([*"abcdefghijklmnop"], weeks), "week": [*dates] * stores})
+    model = GaussianProcess().fit(X, sales.ravel())
+    real = np.sqrt(ahead * stores * (1 + shared * (stores - 1)))
+    assert 0.7 < model.predict_total(model.future(ahead)).sd[0] / real < 2

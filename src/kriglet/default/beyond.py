@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 from kriglet.default import turns
@@ -123,6 +124,15 @@ class _Rehearsal:
         of_mean, of_size = np.maximum(worth, labels.max() + 1).tolist()
         return of_mean, of_size
 
+    def correlation(self, errors: Floats) -> float:
+        """The mean one between the summed errors of two clusters in the same turn."""
+        turn = np.repeat(np.arange(len(self.turns)), [len(each.hidden) for each in self.turns])
+        cluster = np.hstack([each.clusters for each in self.turns])
+        sums = pd.Series(errors).groupby([turn[self.is_usual], cluster[self.is_usual]]).sum()
+        squares, by_turn = (sums**2).groupby(level=0).sum(), sums.groupby(level=0)
+        pairs, most = (by_turn.sum() ** 2 - squares).sum(), ((by_turn.size() - 1) * squares).sum()
+        return float(np.clip(pairs / (most + 1e-300), 0, 1))
+
 
 def _judged(
     model: Model,
@@ -163,7 +173,8 @@ def _judged(
     # Tuning flatters the long range, of which the data holds few samples, and hardly the short.
     shares = growth.knots / max(growth.knots[-1], 1.0)
     growth = replace(growth, heights=growth.heights + shares * np.log(optimism))
-    return Beyond(steps, stack, growth, float(rmse), float(reached.max()))
+    correlation = rehearsal.correlation(weights @ errors) if series > 1 else 0.0
+    return Beyond(steps, stack, growth, float(rmse), float(reached.max()), correlation)
 
 
 def _calibrated(model: Model, belief: Belief, tried: list[turns.Turn], steps: Floats) -> Latent:

@@ -72,6 +72,7 @@ class Beyond:
     ----------
     growth : the log of a factor on the scale of errors, by the log of one plus the steps.
     rmse, extent : the error on those rows, and how many steps the furthest of them lay.
+    correlation : in a panel, that between two series' errors over the same stretch of time.
     """
 
     steps: Ahead | Afield
@@ -79,6 +80,7 @@ class Beyond:
     growth: Ramp
     rmse: float
     extent: float
+    correlation: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -269,7 +269,7 @@ SCHEMA = Schema(
         Record("Axes", Axes, time=optional(INTEGER), series=optional(INTEGER),
                coordinates=Many(INTEGER), is_spherical=BOOLEAN),
         Record("Beyond", Beyond, steps=Ref("Ahead", "Afield"), stack=Ref("Stack"),
-               growth=Ref("Ramp"), rmse=NUMBER, extent=NUMBER),
+               growth=Ref("Ramp"), rmse=NUMBER, extent=NUMBER, correlation=NUMBER),
         Record("Ahead", Ahead, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
         Record("Afield", Afield, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
         Record("Ground", Ground, columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN,

@@ -1,7 +1,7 @@
 """Kernels that fall with the scaled distance between two rows."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -70,7 +70,11 @@ class Stationary(Kernel):
         return values, pullback
 
     def diagonal(self, X: Floats) -> Floats:
-        return self.amplitude**2 * self.profile(np.zeros(len(X)))[0]
+        return np.full(len(X), self._variance)
+
+    @cached_property
+    def _variance(self) -> float:
+        return float(self.amplitude**2 * self.profile(np.zeros(1))[0][0])
 
     def variogram(self, center: Floats, steps: Floats) -> Floats:
         columns, losses = self.active(len(center)), np.zeros(steps.shape)

@@ -1,17 +1,19 @@
 """Increasing maps of one input."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from kriglet.runtime.arrays import Floats
+from kriglet.runtime.caching import Cached
 
 _KNOTS = 33
 
 
 @dataclass(frozen=True)
-class Ramp:
+class Ramp(Cached):
     """An increasing, piecewise linear map that carries on straight beyond its knots."""
 
     knots: Floats
@@ -33,15 +35,13 @@ class Ramp:
     def varies(self) -> bool:
         return len(self.knots) > 1
 
-    @property
+    @cached_property
     def slope(self) -> float:
         return float(self.heights[-1] - self.heights[0]) / (
             float(self.knots[-1] - self.knots[0]) or 1.0
         )
 
     def __call__(self, values: Floats) -> Floats:
-        if len(self.knots) == 2:
-            return self.heights[0] + self.slope * (values - self.knots[0])
         beyond = values - np.minimum(np.maximum(values, self.knots[0]), self.knots[-1])
         return np.interp(values, self.knots, self.heights) + self.slope * beyond
 

@@ -1,6 +1,7 @@
 """The encoded table with each number rescaled by itself."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -10,12 +11,13 @@ from kriglet.gp.maps.features import Feature
 from kriglet.gp.maps.ground import Ground
 from kriglet.gp.maps.ramp import Logarithm, Ramp
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.caching import Cached
 
 Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True)
-class View:
+class View(Cached):
     """Columns: the inputs, an indicator for each blank-prone one, the `features`, then any place.
 
     Attributes
@@ -29,7 +31,7 @@ class View:
     features: tuple[Feature, ...] = ()
     ground: Ground | None = None
 
-    @property
+    @cached_property
     def varying(self) -> Ints:
         """The positions of the numbers that are not constant."""
         return self.filler.numeric[[ramp.varies for ramp in self.ramps]]
@@ -54,6 +56,22 @@ class View:
         if self.ground:
             X = np.hstack([X, self.ground(filled)])
             X[:, self.ground.columns] = self.ground.points(filled)[:, :2]
-        for column, ramp in zip(self.filler.numeric, self.ramps, strict=True):
+        (origins, slopes, heights), bent = self._lines
+        inputs = X[:, : len(origins)]
+        inputs -= origins
+        inputs *= slopes
+        inputs += heights
+        for column, ramp in bent:
             X[:, column] = ramp(X[:, column])
         return X
+
+    @cached_property
+    def _lines(self) -> tuple[Floats, list[tuple[int, Ramp | Logarithm]]]:
+        """The straight ramps as a line for each column, to be applied at once, and the others."""
+        lines, bent = np.tile([[0.0], [1.0], [0.0]], self.filler.numeric.max(initial=-1) + 1), []
+        for column, ramp in zip(self.filler.numeric.tolist(), self.ramps, strict=True):
+            if isinstance(ramp, Ramp) and len(ramp.knots) == 2:
+                lines[:, column] = ramp.knots[0], ramp.slope, ramp.heights[0]
+            else:
+                bent.append((column, ramp))
+        return lines, bent
