@@ -41,6 +41,13 @@ def uneven_and_seasonal():
     return GaussianProcess().fit(table.drop(columns="price"), table.price + season + noise)
 
 
+def fanning():
+    """Noise that grows along an input, where the response does not."""
+    table = houses(100)
+    noise = RNG(1).normal(0, (table.area / 40) ** 3)
+    return GaussianProcess(time=None).fit(table.drop(columns="price"), table.rooms + noise)
+
+
 def patchy():
     """Noise in the middle of an input only, which the nearby rows' errors must show."""
     table = houses(150)
@@ -162,7 +169,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 
 _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
-    *(panel, mapped, two_responses),
+    *(fanning, panel, mapped, two_responses),
     *(count, binary, bounded, amount_in_two_parts),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),

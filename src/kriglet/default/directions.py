@@ -9,7 +9,7 @@ from kriglet.runtime.arrays import Floats, spread_sample
 
 _MOST_AXES = 8
 # Each direction has a weight for each number, and they overfit with fewer rows for each than this.
-_ROWS_PER_NUMBER = 25
+_ROWS_PER_NUMBER = 40
 # Slopes are probed at one row in ten, as far as these limits on the places and their steps allow.
 _FEWEST_PROBES, _MOST_STEPS, _STEP = 150, 12_000, 0.1
 # Added to each variance before whitening, so that directions with no spread are not blown up.

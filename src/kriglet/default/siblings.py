@@ -12,7 +12,7 @@ from kriglet.default.members import Recipes
 from kriglet.default.pilot import pilot_rows, pilot_task
 from kriglet.default.task import Task
 from kriglet.default.trials import Trial
-from kriglet.default.views import LOGS
+from kriglet.default.views import LOGS, RANKS
 from kriglet.default.weights import stack_weights
 from kriglet.gp.fit import Fit, Recipe
 from kriglet.gp.maps.projection import Projection
@@ -84,10 +84,13 @@ def _projected(first: Trial, recipes: Recipes) -> list[Recipe]:
 
 def _auditioned(first: Trial, rivals: list[Recipe]) -> list[Fit]:
     """The rivals that earn most weight beside the first on the pilot's rows, as tuned there."""
+    most = 2 if len(first.task.data) <= _TWO_SIBLINGS_ROWS else 1
+    if most == 1 and any(each.name == LOGS for each in rivals):
+        # Ranks flatten the tails, which a pilot has too few rows to miss.
+        rivals = [each for each in rivals if each.name != RANKS]
     recipes = [first.fit.recipe, *rivals]
     fits, tried = zip(*map_threads(partial(_on_pilot, first), recipes), strict=True)
     weights = stack_weights(fits, tried, Holdout(np.arange(len(fits[0].targets.data))))[1:]
-    most = 2 if len(first.task.data) <= _TWO_SIBLINGS_ROWS else 1
     return [fits[1 + at] for at in np.argsort(-weights)[:most] if weights[at]]
 
 

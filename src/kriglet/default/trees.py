@@ -22,7 +22,7 @@ _FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
 # standard errors on all folds, and by that many on the first for the rest to be grown.
 _EVIDENCE, _PROMISE = 1.5, 0.5
 # And their best weight beside those must be this much, or they would not repay their time.
-_LEAST_SHARE = 0.15
+_LEAST_SHARE = 0.1
 # Threads cost a smaller table more than they give it.
 _THREADED_ROWS = 10_000
 # Two inputs are one quantity twice, as a start and an end are, if their difference has under this

@@ -15,7 +15,7 @@ from kriglet.gp.maps.ramp import Logarithm, Ramp
 from kriglet.gp.maps.view import View
 from kriglet.runtime.arrays import Floats, spread_sample
 
-LOGS = "logs of skewed inputs"
+LOGS, RANKS = "logs of skewed inputs", "ranks"
 
 _LEARNING_ROWS = 200_000
 # Views that differ by less than this, in sds of every input, would give the same model twice.
@@ -37,7 +37,7 @@ def _log_if_skewed(values: Floats) -> Ramp | Logarithm:
 RAMPS: dict[str, Callable[[Floats], Ramp | Logarithm]] = {
     "standardised inputs": Ramp.standardizing,
     LOGS: _log_if_skewed,
-    "ranks": Ramp.ranking,
+    RANKS: Ramp.ranking,
 }
 
 

@@ -18,7 +18,7 @@ from kriglet.runtime.caching import Cached
 from kriglet.runtime.rows import shuffled_folds
 from kriglet.runtime.threads import map_threads
 
-_BINS = 127
+_BINS = 255
 # A level with so many sites says next to nothing of any one's own target.
 _COMMON_LEVEL = 30
 
@@ -142,7 +142,6 @@ class TreeMember(Cached):
             max_depth=DEPTH,
             min_samples_leaf=4,
             l2_regularization=5.0,
-            max_bins=_BINS,
             max_features=0.5,
             early_stopping=True,
             random_state=fold,
