@@ -45,7 +45,7 @@ def fanning():
     """Noise that grows along an input, where the response does not."""
     table = houses(100)
     noise = RNG(1).normal(0, (table.area / 40) ** 3)
-    return GaussianProcess(time=None).fit(table.drop(columns="price"), table.rooms + noise)
+    return GaussianProcess(time=None).fit(table.drop(columns="price"), noise)
 
 
 def patchy():

@@ -28,7 +28,7 @@ class CellShares(NamedTuple):
     weights: Floats
 
     def take(self, entries: slice) -> "CellShares":
-        return CellShares(*(each[entries] for each in self))
+        return CellShares(self.places[entries], self.cells[entries], self.weights[entries])
 
     def by_cell(self) -> list[slice]:
         starts = np.flatnonzero(np.diff(self.cells, prepend=-1)).tolist()

@@ -184,8 +184,8 @@ def smallest(values: Floats, places: Ints, least: Floats) -> None:
     last, one = uintp(least.shape[1] - 1), uintp(1)
     for row in range(len(values)):
         own, best, found, bound = values[row], least[row], places[row], np.inf
-        for rank in range(last + one):
-            best[rank], found[rank] = np.inf, rank
+        for empty in range(len(best)):
+            best[empty], found[empty] = np.inf, empty
         for place in range(uintp(len(own))):
             if own[place] < bound:
                 rank = last
