@@ -21,8 +21,8 @@ _FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
 # Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
 # standard errors on all folds, and by that many on the first for the rest to be grown.
 _EVIDENCE, _PROMISE = 1.5, 0.5
-# And their best weight beside those must be this much, or they would not repay their time.
-_LEAST_SHARE = 0.1
+# To repay their time, their best weight beside those must be so much, on a small and a large table.
+_LEAST_SHARES, _TABLE_ROWS = (0.1, 0.2), (3000, 8000)
 # Threads cost a smaller table more than they give it.
 _THREADED_ROWS = 10_000
 # Two inputs are one quantity twice, as a start and an end are, if their difference has under this
@@ -49,12 +49,13 @@ def trees_for(first: Trial, processes: Stack) -> TreeMember | None:
         Boosting(_FOLDS, _MOST_ROWS, leaves, _RATE, _PRIOR_ROWS),
         folds_of(task.holdout, _FOLDS),
     )
+    least_share = np.interp(len(sites.rows), _TABLE_ROWS, _LEAST_SHARES)
     with threadpool_limits(thread_count() if len(task.data) > _THREADED_ROWS else 1, "openmp"):
         for count, needed in ((1, _PROMISE), (None, _EVIDENCE)):
             trees = trees.grown(count)
             moves = trees.out_of_bag()[sites.rows] - belief.mean
             gains = np.nan_to_num(stress * (sites.targets - belief.mean) * moves)
-            least = _LEAST_SHARE * np.nansum(stress * moves**2)
+            least = least_share * np.nansum(stress * moves**2)
             if gains.sum() <= max(needed * np.linalg.norm(gains), least):
                 return None
     return trees

@@ -14,11 +14,13 @@ from kriglet.gp.solvers.dense import Factor, Layout, leave_out
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
 from kriglet.gp.solvers.nearest import NearestPosterior
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, sum_by
-from kriglet.runtime.threads import map_threads
+from kriglet.runtime.threads import map_here, map_threads
 
 _ROWS_AT_ONCE = 50_000
 _ENTRIES_AT_ONCE = 8_000_000
-_PAIRS_AT_ONCE = 100_000
+_PAIRS_AT_ONCE = 200_000
+# A smaller cell's work is mostly the interpreter's, for which threads only queue.
+_THREADED_CELL_ROWS = 280
 _KEPT_FEATURES = 50_000_000
 # A held-out row is left to its own neighbours unless cells with this share of it can answer.
 _ENOUGH_SHARE = 0.75
@@ -38,6 +40,7 @@ class CellPosterior(NearestPosterior):
         self._cells = Tiling(self._metric(process.X), cell_rows)
         self._inputs = by_column(process.X[self._cells.members])
         self._alpha = np.empty(len(self._cells.members))
+        self._map_cells = map_threads if cell_rows >= _THREADED_CELL_ROWS else map_here
         self._factors: dict[int, lapack.PackedFactor] = {}
         self._features: dict[int, NDArray[np.float32]] = {}
 
@@ -67,7 +70,7 @@ class CellPosterior(NearestPosterior):
             self._alpha[span] = factor.alpha
             self._factors[cell] = lapack.PackedFactor(factor.upper)
 
-        map_threads(factorize, sorted(set(shares.cells.tolist()) - self._factors.keys()))
+        self._map_cells(factorize, sorted(set(shares.cells.tolist()) - self._factors.keys()))
         return shares
 
     def _kriged(self, X: Floats, visit: _Visit | None = None) -> Floats:
@@ -84,7 +87,8 @@ class CellPosterior(NearestPosterior):
                 visit(shares.take(part), covariances)
             return means
 
-        kriged = np.hstack(map_threads(krige, blocks(len(sizes), _PAIRS_AT_ONCE // sizes.max())))
+        parts = blocks(len(sizes), _PAIRS_AT_ONCE // sizes.max())
+        kriged = np.hstack((self._map_cells if visit else map_threads)(krige, parts))
         return self._trend.at(X) + sum_by(shares.places, shares.weights * kriged)
 
     def _moments(self, X: Floats) -> Moments:
@@ -133,7 +137,7 @@ class CellPosterior(NearestPosterior):
             with lock:
                 totals[places[answered]] += answers
 
-        map_threads(hold_out, shares.by_cell())
+        self._map_cells(hold_out, shares.by_cell())
         unanswered = totals[:, -1] < _ENOUGH_SHARE
         totals /= np.maximum(totals[:, -1:], _ENOUGH_SHARE)
         features, (residuals, variance, _) = totals[:, :-3], totals[:, -3:].T

@@ -28,7 +28,7 @@ _MOST_TILED_ROWS = 100_000
 _BUDGET = 32_000_000
 # The fall in log predictive variance that pays for doubling the smallest cells, and the factor by
 # which each further doubling must bring more.
-_PRICE_OF_DOUBLING = 0.06
+_PRICE_OF_DOUBLING = 0.07
 _DEARER = 1.1
 # On real tables, each doubling gains about this share of what the one before did.
 _FADING = 0.75
