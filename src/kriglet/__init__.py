@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kriglet.gp.kernels.params import LogNormal, Param
     from kriglet.storage import load, save
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "ExtremeWarning",

@@ -7,6 +7,8 @@ from measures import rmse
 
 from kriglet import GaussianProcess
 from kriglet.gp.maps.ground import embedded
+from kriglet.model.locality import Locality, Unevenness
+from kriglet.model.member import Belief
 
 RNG = np.random.default_rng
 
@@ -114,3 +116,13 @@ def test_a_small_x_and_y_are_not_a_map_and_swapped_degrees_are_refused():
     swapped = pd.DataFrame({"lon": 40 + X.x, "lat": 120 + X.y})
     with pytest.raises(ValueError, match="are the two swapped"):
         GaussianProcess(coordinates=("lon", "lat")).fit(swapped, X.x)
+
+
+def test_a_rough_rim_does_not_set_the_error_bars_across_a_whole_gap():
+    matrix, sizes = np.arange(40.0)[:, None], np.r_[np.full(35, 1.0), np.full(5, 8.0)]
+    locality = Locality(np.asarray, np.asarray, matrix, sizes)
+    slopes, wide = np.array([0, 0, 0, 1.0, 0]), np.full(5, 99.0)
+    uneven = Unevenness(locality, slopes, np.zeros(5), -wide, wide)
+    near, belief = locality.around(np.full((3, 1), 40.0)), Belief(*np.ones((3, 3)))
+    factors = uneven.factors(near, belief, np.array([0.0, 2.0, 500.0]))[:, 0]
+    np.testing.assert_allclose(factors, [8, 2, 1], rtol=0.01)

@@ -96,3 +96,14 @@ def test_a_mean_alone_is_the_distributions_even_through_a_curve():
     mean = model.predict(X[:200])
     np.testing.assert_allclose(mean, model.predict_distribution(X[:200]).mean, rtol=1e-5)
     np.testing.assert_allclose(mean, np.exp(3 * X[:200, 0] + 0.08), rtol=0.06)
+
+
+def test_trees_tell_common_levels_apart_that_have_the_same_mean():
+    rng = np.random.default_rng(0)
+    level, x = rng.integers(6, size=900), rng.uniform(-1, 1, (900, 2))
+    truth = np.where(level % 2, 1, -1) * np.sign(x[:, 0]) + np.sign(x[:, 1])
+    X = pd.DataFrame(x, columns=["a", "b"]).assign(kind=np.array([*"uvwxyz"])[level])
+    model = GaussianProcess(outliers="keep").fit(X[:700], truth[:700] + rng.normal(0, 0.1, 700))
+    (trees,) = (each for each in model.model_.stack.members if each.name == "boosted trees")
+    predicted = model.model_.likelihood.typical(trees.mean(model.encoder_.encode(X[700:])))
+    assert np.median(abs(predicted - truth[700:])) < 0.1
