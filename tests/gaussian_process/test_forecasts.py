@@ -113,7 +113,9 @@ def test_each_series_has_its_own_scale_and_a_short_one_borrows_the_season(panel)
     mean, sd = model.predict(future, return_std=True)
     errors = (mean / later.truth - 1) ** 2
     assert errors.groupby(later.store).mean().max() ** 0.5 < 0.08  # the season's sd is 0.22
-    assert np.all((sd / mean > 0.025) & (sd / mean < 0.12))
+    doubt, is_short = sd / mean, (future.store == "s3").to_numpy()
+    assert doubt.min() > 0.025 and doubt[~is_short].max() < 0.12
+    assert doubt[~is_short].max() < doubt[is_short].max() < 0.2
 
 
 def test_a_new_series_could_be_any_until_it_has_rows(panel):

@@ -33,8 +33,8 @@ from kriglet.runtime.threads import map_threads
 _LEAST_PULL = 0.25
 # What the likelihood says of the trend counts about as much as a dozen such errors.
 _TREND_PULL = 6.0
-# About so many hyperparameters of a series or a map bear on what lies beyond it.
-_HYPERPARAMETERS = 4
+# About so many hyperparameters of a series or a map are tuned on the rows that are then hidden.
+_HYPERPARAMETERS = 8
 # On held-out blocks, four times the usual neighbours lower the error by 3%.
 _NEIGHBORS_BEYOND = 127
 
