@@ -32,7 +32,7 @@ from kriglet.runtime.threads import map_threads
 # With few errors to go by, a member that cannot tell how far it lies from the data gets less say.
 _LEAST_PULL = 0.25
 # What the likelihood says of the trend counts about as much as a dozen such errors.
-_TREND_PULL = 6.0
+_TREND_PULL, _LEAST_CHANCE = 6.0, 0.08
 # About so many hyperparameters of a series or a map are tuned on the rows that are then hidden.
 _HYPERPARAMETERS = 8
 # On held-out blocks, four times the usual neighbours lower the error by 3%.
@@ -51,8 +51,7 @@ def beyond(
     if task.wishes.n_neighbors is None:
         members = [_farsighted(member) for member in members]
     if hedged:
-        evidence = np.array([fit.marginal_likelihood().value(fit.theta) for fit in hedged])
-        pull[: len(hedged)] = 0.02 + _TREND_PULL * softmax(evidence + np.log(TREND_ODDS))
+        pull[: len(hedged)] = _TREND_PULL * _chances(hedged)
     for is_wanted, hold_out in (
         (bool(task.axes.coordinates) and task.axes.series is None, turns.blocks),
         (task.axes.time is not None, turns.futures),
@@ -66,6 +65,14 @@ def beyond(
             ]
             if tried:
                 yield _judged(model, _Rehearsal(model.data, sites, tried), members, pull, steps)
+
+
+def _chances(hedged: Sequence[Fit]) -> Floats:
+    """Of each kind of trend. Approximate likelihoods cover different rows, and cannot compare."""
+    logs = np.log(TREND_ODDS)
+    if not any(fit.solver.uses_neighbors for fit in hedged):
+        logs += [fit.marginal_likelihood().value(fit.theta) for fit in hedged]
+    return np.maximum(softmax(logs), _LEAST_CHANCE)
 
 
 def _farsighted(member: Member) -> Member:
