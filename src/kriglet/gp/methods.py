@@ -21,6 +21,8 @@ _STAND_IN_WORK = 50_000
 _SWEEPS, _SWEPT_ROWS = 3, 10_000
 # In a larger table, so small a share of stand-ins keep their first guess: a sweep costs all rows.
 _FEW_STAND_INS = 0.02
+# Under this share, they need fewer sweeps and less care.
+_MANY_STAND_INS = 0.1
 _MOST_ROUNDS = 40
 # A sketch only has to get the hyperparameters, and so the metric, about right.
 _ROUGH_TOLERANCE = 4.0
@@ -81,8 +83,7 @@ def climb(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = 
     is_worthwhile = stand_ins > (_FEW_STAND_INS * rows if rows > _SWEPT_ROWS else 0)
     sweeps = _SWEEPS if revise and is_worthwhile else 0
     fit = fit.revised(sweeps)
-    # Few stand-ins hardly bear on one another.
-    sweeps = min(math.ceil(sweeps * (stand_ins / rows) ** 0.5), max(_SWEPT_ROWS // rows, 1))
+    sweeps = min(math.ceil(sweeps * _sway(fit)), max(_SWEPT_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
     if is_sketched and (sketched := _sketched(fit, plan)):
@@ -126,15 +127,19 @@ def _climbed(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
     return replace(fit, tuning=Tuning(end.final[None], starts=starts), curvature=(curvature, rows))
 
 
+def _sway(fit: Fit) -> float:
+    """How much the stand-ins bear on one another and on θ, from 0 to 1."""
+    return min(len(fit.family.sites.stand_ins) / len(fit.family.X) / _MANY_STAND_INS, 1.0) ** 0.5
+
+
 def _drift(before: Fit, after: Fit) -> float:
-    """How far a round moved the targets, in their sds. Only stand-ins move."""
+    """How far a round moved the stand-ins, in sds of all targets."""
     old, new = before.family.sites, after.family.sites
     if old is new or not np.ptp(new.targets):
         return 0.0
     weights = 1 / (new.slack + new.targets.var())[new.stand_ins]
     moves = abs(new.targets - old.targets)[new.stand_ins]
-    share = len(moves) / len(new.targets)
-    return float(share**0.5 * np.average(moves, weights=weights) / new.targets.std())
+    return float(_sway(after) * np.average(moves, weights=weights) / new.targets.std())
 
 
 def log_likelihood(fit: Fit) -> float:
