@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 from measures import rmse
 
-from kriglet import GaussianProcess
+from kriglet import GaussianProcess, load, save
 from kriglet.gp.maps.ground import embedded
+from kriglet.gp.solvers import neighbors
 from kriglet.model.locality import Locality, Unevenness
 from kriglet.model.member import Belief
 
@@ -126,3 +127,20 @@ def test_a_rough_rim_does_not_set_the_error_bars_across_a_whole_gap():
     near, belief = locality.around(np.full((3, 1), 40.0)), Belief(*np.ones((3, 3)))
     factors = uneven.factors(near, belief, np.array([0.0, 2.0, 500.0]))[:, 0]
     np.testing.assert_allclose(factors, [8, 2, 1], rtol=0.01)
+
+
+def test_a_map_too_large_for_cells_looks_further_across_a_gap(monkeypatch, tmp_path):
+    monkeypatch.setattr(neighbors, "_MOST_TILED_ROWS", 100)
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(size=(500, 2)), columns=["easting", "northing"])
+    y = np.sin(5 * X.easting) + X.northing + rng.normal(0, 0.05, 500)
+    gap = np.hypot(X.easting - 0.5, X.northing - 0.5) < 0.2
+    model = GaussianProcess(solver="neighbors").fit(X[~gap], y[~gap])
+    between, across = (
+        {member.solver.neighbors for member in stack.members if member.has_doubt}
+        for stack in (model.model_.stack, model.model_.beyond[0].stack)
+    )
+    assert max(between) < min(across)
+    assert np.std(model.predict(X[gap]) - y[gap]) < 0.1
+    save(model, tmp_path / "map.kriglet")
+    np.testing.assert_allclose(load(tmp_path / "map.kriglet").predict(X), model.predict(X))

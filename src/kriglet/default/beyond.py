@@ -1,24 +1,20 @@
 """Weights and error bars for rows beyond the data, set from rows that are held out so."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import product
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import softmax
 
 from kriglet.default import turns
 from kriglet.default.allowance import optimism_of
-from kriglet.default.error_bars import Residuals, growth_of
+from kriglet.default.error_bars import growth_of
 from kriglet.default.members import TREND_ODDS
+from kriglet.default.rehearsal import Rehearsal
 from kriglet.default.task import Task
 from kriglet.default.weights import least_error_weights
 from kriglet.gp.fit import Fit
 from kriglet.gp.likelihoods.interface import Latent
-from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.model.beyond import Afield, Ahead, Beyond
 from kriglet.model.holdout import Holdout
@@ -26,8 +22,7 @@ from kriglet.model.member import Belief, Member
 from kriglet.model.model import Model, for_exposure
 from kriglet.model.process import ProcessMember
 from kriglet.model.stack import Stack
-from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
-from kriglet.runtime.threads import map_threads
+from kriglet.runtime.arrays import Floats
 
 # With few errors to go by, a member that cannot tell how far it lies from the data gets less say.
 _LEAST_PULL = 0.25
@@ -64,7 +59,7 @@ def beyond(
                 if turn.seen[sites.rows].sum() > 1 and np.any(sites.of_row[turn.hidden] >= 0)
             ]
             if tried:
-                yield _judged(model, _Rehearsal(model.data, sites, tried), members, pull, steps)
+                yield _judged(model, Rehearsal(model.data, sites, tried), members, pull, steps)
 
 
 def _chances(hedged: Sequence[Fit]) -> Floats:
@@ -84,66 +79,9 @@ def _farsighted(member: Member) -> Member:
     return replace(member, solver=replace(member.solver, neighbors=_NEIGHBORS_BEYOND))
 
 
-@dataclass(frozen=True)
-class _Rehearsal:
-    """The hidden rows of all turns, one turn after another."""
-
-    data: Observations
-    sites: Sites
-    turns: list[turns.Turn]
-
-    @cached_property
-    def rows(self) -> Ints:
-        return np.hstack([turn.hidden for turn in self.turns])
-
-    @property
-    def is_usual(self) -> Bools:
-        return self.sites.of_row[self.rows] >= 0
-
-    def beliefs(self, members: Sequence[Member]) -> list[Belief]:
-        def predicted(job: tuple[Member, turns.Turn]) -> Belief:
-            member, turn = job
-            blind = member.given(self.data, self.sites.among(turn.seen))
-            return blind.moments(self.data.matrix[turn.hidden])
-
-        found, count = map_threads(predicted, list(product(members, self.turns))), len(self.turns)
-        return [Belief(*np.hstack(found[at : at + count])) for at in range(0, len(found), count)]
-
-    def residuals(self, mean: Floats, variance: Floats, noise: Floats) -> Residuals:
-        """Of the usual rows' sites, each with a weight of 1."""
-        sites, usual = self.sites, self.is_usual
-        site = sites.of_row[self.rows[usual]]
-        variance = variance[usual] + noise[usual] / sites.counts[site] + 1e-300
-        known, ones = (sites.known + sites.slack)[site], np.ones(len(site))
-        return Residuals(sites.targets[site] - mean[usual], variance, known, 0 * ones, ones, 1.0)
-
-    def evidence(self, errors: Floats) -> tuple[float, float]:
-        """How many independent errors these are worth: for their mean, and for their size.
-
-        Errors go together within a cluster. Where they correlate by ρ, their squares do by ρ².
-        """
-        clusters = [len(self.data) * at + turn.clusters for at, turn in enumerate(self.turns)]
-        labels = np.unique(np.hstack(clusters)[self.is_usual], return_inverse=True)[1]
-        others = np.mean(np.bincount(labels)[labels]) - 1
-        redundancy = np.sum(sum_by(labels, errors) ** 2) / (errors @ errors + 1e-300)
-        correlation = np.clip((redundancy - 1) / max(others, 1e-9), 0, 1)
-        worth = len(np.unique(self.rows)) / (1 + others * correlation ** np.array([1, 2]))
-        of_mean, of_size = np.maximum(worth, labels.max() + 1).tolist()
-        return of_mean, of_size
-
-    def correlation(self, errors: Floats) -> float:
-        """The mean one between the summed errors of two clusters in the same turn."""
-        turn = np.repeat(np.arange(len(self.turns)), [len(each.hidden) for each in self.turns])
-        cluster = np.hstack([each.clusters for each in self.turns])
-        sums = pd.Series(errors).groupby([turn[self.is_usual], cluster[self.is_usual]]).sum()
-        squares, by_turn = (sums**2).groupby(level=0).sum(), sums.groupby(level=0)
-        pairs, most = (by_turn.sum() ** 2 - squares).sum(), ((by_turn.size() - 1) * squares).sum()
-        return float(np.clip(pairs / (most + 1e-300), 0, 1))
-
-
 def _judged(
     model: Model,
-    rehearsal: _Rehearsal,
+    rehearsal: Rehearsal,
     members: Sequence[Member],
     pull: Floats,
     steps: Ahead | Afield,
@@ -161,9 +99,8 @@ def _judged(
     reached = np.hstack(
         [replace(steps, matrix=data.matrix[t.seen])(data.matrix[t.hidden]) for t in rehearsal.turns]
     )
-    latent = _calibrated(
-        model, stack.blended([beliefs[at] for at in kept]), rehearsal.turns, reached
-    )
+    blend = stack.blended([beliefs[at] for at in kept])
+    latent = _calibrated(model, blend, rehearsal.turns, reached)
     mean, function, total = (each[:, 0] for each in latent[:3])
     residuals = rehearsal.residuals(mean, function, total - function)
     residuals = replace(residuals, weights=residuals.weights * of_size / usual.sum())

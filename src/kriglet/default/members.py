@@ -102,9 +102,8 @@ def _along_axes(task: Task, usual: list[Recipe]) -> Recipes:
     if axes.series is not None:  # whose many series need no hedge about their trends
         return Recipes(usual[0], [first], [])
     levelling = _recipe(task, "a trend that levels off", view, terms)
-    curving = replace(
-        first, name="a trend that curves on", kernel=first.kernel + curve_term(view, task)
-    )
+    curved = first.kernel + curve_term(view, task)
+    curving = replace(first, name="a trend that curves on", kernel=curved)
     return Recipes(first, [levelling, curving], usual if has_others else [])
 
 

@@ -52,9 +52,8 @@ def stresses(targets: Targets, means: Floats) -> Floats:
     likelihood = targets.likelihood
     if not likelihood.has_noise:
         return np.ones(len(means))
-    typical = likelihood.typical(
-        means.clip(targets.sites.targets.min(), targets.sites.targets.max())
-    )
+    seen = targets.sites.targets
+    typical = likelihood.typical(means.clip(seen.min(), seen.max()))
     slopes = np.exp(-likelihood.transform.log_slope(typical))
     return slopes / slopes.mean()
 
