@@ -66,7 +66,7 @@ def on_tabarena(trials: dict[str, Trial]) -> list[Result]:
                 f"{name}: RMSE over TabArena's CatBoost's",
                 ratio,
                 at_most(1.01),
-                at_most(1.08 if name == "insurance" else 1.0),
+                at_most(1.05 if name == "insurance" else 1.0),
                 f"RMSE {trial.rmse:.4g}",
             )
             for (name, trial), ratio in zip(trials.items(), ratios, strict=True)
@@ -121,12 +121,12 @@ def times(trials: dict[str, Trial], peer_seconds: dict[str, float]) -> list[Resu
                 f"{name}: time over CatBoost's",
                 ratio,
                 at_most(6),
-                at_most(15),
+                at_most(12),
                 f"{trials[name].seconds:.1f} s against {peer_seconds[name]:.1f} s",
             )
             for name, ratio in ratios.items()
         ),
-        Result("Time over CatBoost's, geometric mean", mean, at_most(3), at_most(4.7)),
+        Result("Time over CatBoost's, geometric mean", mean, at_most(3), at_most(4.2)),
     ]
 
 

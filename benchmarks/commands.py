@@ -14,7 +14,7 @@ def run() -> list[Result]:
     wall, _ = timed(lambda: subprocess.run(command, check=True, capture_output=True))
     minutes = (_children_seconds() - before) / 60
     note = f"{wall:.0f} s on the clock"
-    return [Result("kriglet compare on ames, CPU minutes", minutes, at_most(2), at_most(3.5), note)]
+    return [Result("kriglet compare on ames, CPU minutes", minutes, at_most(2), at_most(2.3), note)]
 
 
 def _children_seconds() -> float:

@@ -81,7 +81,7 @@ def carbon_dioxide() -> list[Result]:
             "CO₂, ten-year forecast: RMSE, ppm",
             rmse(forecast, future.co2),
             at_most(1.5),
-            at_most(1.6),
+            at_most(1.3),
         )
     ]
 

@@ -15,14 +15,14 @@ RMSE = {
     "power_plant": (at_most(3.30), at_most(2.87)),
     "california_housing": (at_most(0.215), at_most(0.186)),
     "house_8L": (at_most(0.365), at_most(0.366)),
-    "kin40k": (at_most(0.10), at_most(0.046)),
-    "protein": (at_most(3.45), at_most(3.43)),
+    "kin40k": (at_most(0.10), at_most(0.038)),
+    "protein": (at_most(3.45), at_most(3.2)),
 }
 NLL = {
     "power_plant": (ANY, at_most(2.18)),
     "california_housing": (ANY, at_most(-0.51)),
     "house_8L": (ANY, at_most(0.35)),
-    "kin40k": (ANY, at_most(-2.15)),
+    "kin40k": (ANY, at_most(-2.3)),
     "protein": (at_most(2.7), at_most(2.03)),
 }
 TIME = {
@@ -30,7 +30,7 @@ TIME = {
     "california_housing": (at_most(5), at_most(2.2)),
     "house_8L": (at_most(5), at_most(4.1)),
     "kin40k": (at_most(5), at_most(4.5)),
-    "protein": (at_most(5), at_most(5.6)),
+    "protein": (at_most(5), at_most(4.8)),
 }
 
 
@@ -69,7 +69,7 @@ def handover() -> list[Result]:
     results = []
     for name, rows, floor in [
         *((name, MOST_EXACT_ROWS, 1.04) for name in RMSE),
-        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS, 1.13),
+        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS, 1.08),
     ]:
         split = next(splits(name, 1))
         distinct = ~split.X.duplicated().to_numpy()
@@ -115,8 +115,8 @@ def predicting() -> list[Result]:
     model, new = GaussianProcess().fit(split.X, split.y), split.X_test
     results = []
     for label, with_sd, target, floor in (
-        ("means", False, 50_000, 12_000),
-        ("means with sds", True, 10_000, 3000),
+        ("means", False, 50_000, 30_000),
+        ("means with sds", True, 10_000, 7000),
     ):
         seconds, _ = timed(lambda with_sd=with_sd: model.predict(new, return_std=with_sd), 2)
         name = f"kings_county, from {len(split.y):,} rows: {label} a second"

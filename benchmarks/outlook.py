@@ -63,7 +63,7 @@ def series() -> list[Result]:
             "RMSE over the best peer's, geometric mean", gmean(ratios), at_most(0.85), at_most(0.88)
         ),
         Result(
-            "Coverage, mean of the four, %", np.mean(coverages), between(90, 98), between(90, 99.5)
+            "Coverage, mean of the four, %", np.mean(coverages), between(90, 98), between(90, 98)
         ),
     ]
 
@@ -83,7 +83,7 @@ def panel() -> list[Result]:
     theta, ets = (peers("series")["m3_a"][name]["mase"] for name in ("AutoTheta", "AutoETS"))
     note = f"Theta {theta:.3f}, ETS {ets:.3f}"
     return [
-        Result("m3_a: MASE", mase, at_most(min(theta, ets)), at_most(1.02), note),
+        Result("m3_a: MASE", mase, at_most(min(theta, ets)), at_most(0.95), note),
         Result("m3_a: coverage, %", coverage(belief, test.y), at_least(90), between(90, 98)),
         Result(
             "m3_a: time over AutoETS's",
@@ -107,10 +107,10 @@ def heaton() -> list[Result]:
             "Heaton: RMSE",
             rmse(belief.mean, y),
             at_most(1.6),
-            at_most(1.68),
+            at_most(1.63),
             "SPDE 1.53, NNGP 1.64",
         ),
-        Result("Heaton: interval score", score, at_most(7.5), at_most(9.3), "SPDE 8.85, NNGP 7.57"),
+        Result("Heaton: interval score", score, at_most(7.5), at_most(7.3), "SPDE 8.85, NNGP 7.57"),
         Result("Heaton: coverage, %", coverage(belief, y), ANY, between(90, 98)),
         Result("Heaton: seconds", seconds, at_most(30), at_most(40), "SPDE 7,200, NNGP 120"),
     ]

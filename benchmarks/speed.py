@@ -142,7 +142,7 @@ def one_row() -> list[Result]:
     theirs, results = seconds(fit_sklearn(X, y)[-1]), []
     for label, model, target, floor in (
         ("the same kernel", _fit_one_kernel(X, y), 1, 1.2),
-        ("the default", GaussianProcess().fit(X, y), 4, 6.3),
+        ("the default", GaussianProcess().fit(X, y), 4, 4.6),
     ):
         name, ours = f"One row from 200, {label}: time over scikit-learn's", seconds(model)
         note = f"{1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms"
