@@ -35,7 +35,13 @@ def test_prices(run_page):
 
 def test_simulator(run_page):
     names = run_page("tutorials/simulator.md")
-    assert names["improved"] < names["error"] < 1 and names["covered"] >= 0.9
+    assert names["improved"] < names["error"] < 1
+    covered, truth = [], names["truth"]
+    for runs in (names["settings"](40, seed) for seed in range(30)):
+        model = names["GaussianProcess"](noise=0).fit(runs, names["simulate"](runs))
+        lower, upper = model.predict_interval(names["new"])
+        covered.append(((lower <= truth) & (truth <= upper)).mean())
+    assert 0.9 < sum(covered) / len(covered) < 0.98
     assert names["truth"].min() > 9.5 and names["truth"].max() < 150
     shares = names["shares"].loc[["speed", "drag"]]
     assert shares.first_order.min() > names["shares"].first_order["angle"]
