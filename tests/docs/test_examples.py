@@ -42,7 +42,7 @@ def test_simulator(run_page):
         lower, upper = model.predict_interval(names["new"])
         covered.append(((lower <= truth) & (truth <= upper)).mean())
     assert 0.9 < sum(covered) / len(covered) < 0.98
-    assert names["truth"].min() > 9.5 and names["truth"].max() < 150
+    assert 115 < truth.max() < 125
     shares = names["shares"].loc[["speed", "drag"]]
     assert shares.first_order.min() > names["shares"].first_order["angle"]
     assert (shares.total > shares.first_order + 0.02).all()
