@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kriglet.encoding.days import SECONDS_A_DAY
 from kriglet.encoding.text.durations import durations
 from kriglet.encoding.text.numbers import narrow
 
@@ -137,7 +138,7 @@ def _readings(text: pd.Series) -> dict[str, pd.Series]:
     days = others.str.replace(_TIME + "$", "", regex=True)
     times = others[others != days].str.replace(f"^.*?{_TIME}$", r"\1", regex=True)
     seconds = durations(times, "s").reindex(others.index, fill_value=0.0)
-    clock = pd.to_timedelta(seconds.where(seconds <= 86400), unit="s").dt.as_unit("us")
+    clock = pd.to_timedelta(seconds.where(seconds <= SECONDS_A_DAY), unit="s").dt.as_unit("us")
 
     def matching(pattern: str) -> pd.Series:
         return days[days.str.fullmatch(f"(?:{pattern})")]

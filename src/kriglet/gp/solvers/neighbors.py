@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from typing import ClassVar
 
@@ -119,8 +120,11 @@ def _worthwhile_cell_rows(probe: NearestPosterior, rows: int, most: int) -> int:
 
 def _worthwhile_neighbors(probe: NearestPosterior, most: int) -> int:
     """The fewest neighbours beyond which the model itself expects little gain."""
+    log_variance = cache(probe.log_variance)
     for fewer, more in pairwise(_NEIGHBOR_COUNTS):
-        gain = probe.log_variance(fewer) - probe.log_variance(more)
-        if more > most or gain < _PRICE_OF_NEIGHBOR * (more - fewer):
+        if more > most:
+            return fewer
+        gain = log_variance(fewer) - log_variance(more)
+        if gain < _PRICE_OF_NEIGHBOR * (more - fewer):
             return fewer
     return _NEIGHBOR_COUNTS[-1]
