@@ -15,7 +15,7 @@ PUBLISHED_PEERS = ("AutoGluon 1.4 (best, 4h)", "RealMLP tuned+ensembled", "TabPF
 
 
 @dataclass(frozen=True)
-class Trial:
+class CandidateFit:
     """The default model on one split. `seconds` is the time to fit and predict."""
 
     rmse: float
@@ -41,16 +41,18 @@ def run() -> list[Result]:
     ]
 
 
-def attempt(split: Split) -> Trial:
+def attempt(split: Split) -> CandidateFit:
     def fit_and_predict():
         predictive = GaussianProcess().fit(split.X, split.y).predict_distribution(split.X_test)
         return predictive, predictive.mean
 
     seconds, (predictive, mean) = timed(fit_and_predict)
-    return Trial(rmse(mean, split.y_test), coverage(predictive, split.y_test), seconds, len(mean))
+    return CandidateFit(
+        rmse(mean, split.y_test), coverage(predictive, split.y_test), seconds, len(mean)
+    )
 
 
-def on_tabarena(trials: dict[str, Trial]) -> list[Result]:
+def on_tabarena(trials: dict[str, CandidateFit]) -> list[Result]:
     """Against the published figures, which are for the first fold only."""
     published = json.loads((DATA / "tabarena" / "peers.json").read_text())["tables"]
 
@@ -81,7 +83,7 @@ def on_tabarena(trials: dict[str, Trial]) -> list[Result]:
     ]
 
 
-def on_more(trials: dict[str, Trial], peer_rmses: dict[str, float]) -> list[Result]:
+def on_more(trials: dict[str, CandidateFit], peer_rmses: dict[str, float]) -> list[Result]:
     ratios = {name: trial.rmse / peer_rmses[name] for name, trial in trials.items()}
     median = np.median(list(ratios.values()))
     return [
@@ -99,7 +101,7 @@ def on_more(trials: dict[str, Trial], peer_rmses: dict[str, float]) -> list[Resu
     ]
 
 
-def coverages(trials: dict[str, Trial]) -> list[Result]:
+def coverages(trials: dict[str, CandidateFit]) -> list[Result]:
     return [
         Result(
             f"{name}: coverage, %",
@@ -112,7 +114,7 @@ def coverages(trials: dict[str, Trial]) -> list[Result]:
     ]
 
 
-def times(trials: dict[str, Trial], peer_seconds: dict[str, float]) -> list[Result]:
+def times(trials: dict[str, CandidateFit], peer_seconds: dict[str, float]) -> list[Result]:
     ratios = {name: trial.seconds / peer_seconds[name] for name, trial in trials.items()}
     mean = gmean(list(ratios.values()))
     return [

@@ -6,9 +6,9 @@ import pytest
 from measures import rmse
 
 from kriglet import GaussianProcess, load, save
-from kriglet.gp.maps.ground import embedded
+from kriglet.gp.inputs.spatial import embedded
 from kriglet.gp.solvers import neighbors
-from kriglet.model.locality import Locality, Unevenness
+from kriglet.model.heteroscedastic import HeteroscedasticScale, NearbyErrors
 from kriglet.model.member import Belief
 
 RNG = np.random.default_rng
@@ -121,23 +121,23 @@ def test_a_small_x_and_y_are_not_a_map_and_swapped_degrees_are_refused():
 
 def test_a_rough_rim_does_not_set_the_error_bars_across_a_whole_gap():
     matrix, sizes = np.arange(40.0)[:, None], np.r_[np.full(35, 1.0), np.full(5, 8.0)]
-    locality = Locality(np.asarray, np.asarray, matrix, sizes)
+    nearby = NearbyErrors(np.asarray, np.asarray, matrix, sizes)
     slopes, wide = np.array([0, 0, 0, 1.0, 0]), np.full(5, 99.0)
-    uneven = Unevenness(locality, slopes, np.zeros(5), -wide, wide)
-    near, belief = locality.around(np.full((3, 1), 40.0)), Belief(*np.ones((3, 3)))
+    uneven = HeteroscedasticScale(nearby, slopes, np.zeros(5), -wide, wide)
+    near, belief = nearby.around(np.full((3, 1), 40.0)), Belief(*np.ones((3, 3)))
     factors = uneven.factors(near, belief, np.array([0.0, 2.0, 500.0]))[:, 0]
     np.testing.assert_allclose(factors, [8, 2, 1], rtol=0.01)
 
 
 def test_a_map_too_large_for_cells_looks_further_across_a_gap(monkeypatch, tmp_path):
-    monkeypatch.setattr(neighbors, "_MOST_TILED_ROWS", 100)
+    monkeypatch.setattr(neighbors, "_MOST_PARTITIONED_ROWS", 100)
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.uniform(size=(500, 2)), columns=["easting", "northing"])
     y = np.sin(5 * X.easting) + X.northing + rng.normal(0, 0.05, 500)
     gap = np.hypot(X.easting - 0.5, X.northing - 0.5) < 0.2
     model = GaussianProcess(solver="neighbors").fit(X[~gap], y[~gap])
     between, across = (
-        {member.solver.neighbors for member in stack.members if member.has_doubt}
+        {member.solver.neighbors for member in stack.members if member.has_variance}
         for stack in (model.model_.stack, model.model_.beyond[0].stack)
     )
     assert max(between) < min(across)

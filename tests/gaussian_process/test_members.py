@@ -78,7 +78,7 @@ def test_trees_are_grown_again_for_a_holdout_that_they_have_seen_across(trips):
     trees = trips[0].model_.stack.members[-1]
     by_van = Holdout(trees.data.matrix[:, 1].astype(np.intp))
     is_b = by_van.labels == 1
-    errors = trees.sites.targets - trees.held_out(by_van).mean
+    errors = trees.unique.targets - trees.held_out(by_van).mean
     assert errors[is_b].mean() * trips[0].model_.likelihood.transform.scale > 2
 
 
@@ -92,7 +92,7 @@ def test_a_smooth_function_gets_no_steps():
 def test_a_mean_alone_is_the_distributions_even_through_a_curve():
     X = RNG(0).random((3300, 1))
     model = GaussianProcess().fit(X, np.exp(3 * X[:, 0] + RNG(1).normal(0, 0.4, 3300)))
-    assert model.model_.calibration.steady
+    assert model.model_.calibration.smoothed_variance
     mean = model.predict(X[:200])
     np.testing.assert_allclose(mean, model.predict_distribution(X[:200]).mean, rtol=1e-5)
     np.testing.assert_allclose(mean, np.exp(3 * X[:200, 0] + 0.08), rtol=0.06)

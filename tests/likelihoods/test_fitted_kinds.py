@@ -53,7 +53,7 @@ def fitted(request):
         gp = GaussianProcess(outliers="auto" if "extremes" in name else "keep", **case.settings)
         gp.fit(X[:, None], case.y, exposure=exposure)
     assert len(gp.model_.parts) == 1 + ("two-part" in name)
-    assert bool(gp.model_.strays.chance) == ("extremes" in name)
+    assert bool(gp.model_.outliers.chance) == ("extremes" in name)
     assert gp.model_.kind == "count" or "count" not in name
     return case, gp, {} if exposure is None else {"exposure": NEW_EXPOSURE}
 

@@ -7,7 +7,7 @@ from kriglet.gp.solvers import search
 
 
 def test_it_finds_the_nearest_rows_outside_small_and_large_groups(monkeypatch):
-    for name in ("_CACHED_BYTES", "_SLACK", "_BUSY_SLACK"):
+    for name in ("_CACHED_BYTES", "_EPSILON", "_BUSY_EPSILON"):
         monkeypatch.setattr(search, name, 0)
     rng = np.random.default_rng(0)
     points, rows = rng.normal(size=(1500, 3)), np.arange(0, 1500, 7)

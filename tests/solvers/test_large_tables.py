@@ -16,7 +16,7 @@ from kriglet.gp.solvers.neighbors import NeighborSolver
 SOLVERS = {
     "exact": ExactSolver(),
     "neighbours": NeighborSolver(47),
-    "cells": NeighborSolver(cell_rows=200),
+    "cells": NeighborSolver(expert_rows=200),
 }
 
 
@@ -40,15 +40,15 @@ def peak_megabytes(function):
 
 @pytest.mark.parametrize("solver", ["neighbours", "cells"])
 @pytest.mark.parametrize("has_local_part", [True, False])
-@pytest.mark.parametrize(("sites", "trend_rows"), [(30, 20_000), (4, 20_000), (30, 400)])
+@pytest.mark.parametrize(("places", "trend_rows"), [(30, 20_000), (4, 20_000), (30, 400)])
 def test_a_held_out_site_is_hidden_from_the_trend(
-    sites, trend_rows, has_local_part, solver, monkeypatch
+    places, trend_rows, has_local_part, solver, monkeypatch
 ):
     monkeypatch.setattr(trend, "_TREND_ROWS", trend_rows)
     rng = np.random.default_rng(0)
-    site, dose = np.arange(1200) % sites, rng.random(1200)
-    y = np.sin(3 * dose) + rng.normal(size=sites)[site] + rng.normal(0, 0.2, 1200)
-    kernel = kernels.Constant(1.0) + LevelEffects(1.0, columns=[1], levels=(np.arange(sites),))
+    site, dose = np.arange(1200) % places, rng.random(1200)
+    y = np.sin(3 * dose) + rng.normal(size=places)[site] + rng.normal(0, 0.2, 1200)
+    kernel = kernels.Constant(1.0) + LevelEffects(1.0, columns=[1], levels=(np.arange(places),))
     if has_local_part:
         kernel += kernels.Matern(amplitude=0.5, length_scale=0.5, columns=[0])
     process = Process(kernel, np.column_stack([dose, site]), y, np.full(1200, 0.04))

@@ -203,14 +203,14 @@ def test_the_size_of_a_neighbourhood_follows_the_kernel(monkeypatch):
 
     markov = kernels.Exponential(amplitude=1.0, length_scale=1.0)
     smooth = kernels.SquaredExponential(amplitude=1.0, length_scale=2.0)
-    assert settled(NeighborSolver(exact_rows=2000), markov, 1).cell_rows == 320
-    assert settled(NeighborSolver(exact_rows=1999), smooth, 8).cell_rows > 1000
+    assert settled(NeighborSolver(exact_rows=2000), markov, 1).expert_rows == 320
+    assert settled(NeighborSolver(exact_rows=1999), smooth, 8).expert_rows > 1000
     assert settled(NeighborSolver(exact_rows=2000), smooth, 8) == ExactSolver()
     assert settled(NeighborSolver(10, exact_rows=2000), smooth, 8).neighbors == 10
 
     monkeypatch.setattr(neighbors, "_BUDGET", 2000 * 500)
-    assert settled(NeighborSolver(), smooth, 8).cell_rows == 500
-    monkeypatch.setattr(neighbors, "_MOST_TILED_ROWS", 1000)
+    assert settled(NeighborSolver(), smooth, 8).expert_rows == 500
+    monkeypatch.setattr(neighbors, "_MOST_PARTITIONED_ROWS", 1000)
     assert settled(NeighborSolver(), markov, 1) == NeighborSolver(31)
     assert settled(NeighborSolver(), smooth, 8) == NeighborSolver(95)
     monkeypatch.setattr(neighbors, "_BUDGET", 2000 * 50)

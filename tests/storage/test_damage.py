@@ -15,10 +15,10 @@ from kriglet import load, save
 FORMAT_1 = sorted(Path(__file__).with_name("format1").glob("*.kriglet"))
 # Arrays that may have any length.
 UNTIED = {
-    *("cv_rmse_", "Strays.rows", "Slope.knots", "BlankFiller.flagged", "Design.levels"),
+    *("cv_rmse_", "Outliers.rows", "Slope.knots", "BlankFiller.flagged", "Design.levels"),
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
-    *("Projection.axes", "Splittable.pairs", "Bag.scores", "Forest.roots"),
-    *("Ground.axes", "Harmonics.knots", "Strays.shares"),
+    *("ActiveSubspace.axes", "TreeInputs.pairs", "Bag.scores", "Forest.roots"),
+    *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares"),
 }
 
 

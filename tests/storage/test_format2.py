@@ -1,7 +1,6 @@
 """Files that release 0.2.0 wrote keep giving the answers that it recorded. Never remake them."""
 
 import json
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ import pytest
 from model_zoo import Cauchy, answers
 
 from kriglet import load, save
-from kriglet.storage.schema import SCHEMA
 
 FOLDER = Path(__file__).with_name("format2")
 RECORDED = json.loads((FOLDER / "answers.json").read_text())
@@ -53,11 +51,3 @@ def test_a_file_with_options_keeps_its_answers(name, is_saved_again, tmp_path):
     np.testing.assert_allclose(errors, recorded["rmse"], rtol=0.02)
     assert summary.wild_rows == recorded["wild_rows"]
     assert (first.noise_, first.log_likelihood_) == (recorded["noise"], recorded["log_likelihood"])
-
-
-def test_the_files_hold_every_record():
-    unseen = set(SCHEMA.records)
-    for path in FOLDER.glob("*.kriglet"):
-        with zipfile.ZipFile(path) as archive:
-            unseen -= {each["record"] for each in json.loads(archive.read("model.json"))["records"]}
-    assert not unseen

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default import effort
-from kriglet.default.error_bars import calibrate
-from kriglet.default.extremes import strays_of
-from kriglet.default.means import lean_of
+from kriglet.default.calibration import calibrate
+from kriglet.default.outliers import outliers_of
+from kriglet.default.retransformation import retransformation_of
+from kriglet.default.stacking import stack_weights
 from kriglet.default.task import Task
-from kriglet.default.weights import stack_weights
 from kriglet.gp.fit import Fit
 from kriglet.gp.likelihoods.linked import Linked
 from kriglet.model.member import Belief, Member
@@ -38,8 +38,10 @@ def assemble(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Mode
     if isinstance(model.likelihood, Linked):
         latent = model.held_out_latent(rows, task.holdout)
         model = replace(model, likelihood=model.likelihood.refitted(task.data.take(rows), latent))
-    model = replace(model, calibration=replace(calibration, lean=lean_of(model, rows)))
-    return replace(model, strays=strays_of(model, first.targets.left_out, task.wishes))
+    model = replace(
+        model, calibration=replace(calibration, retransformation=retransformation_of(model, rows))
+    )
+    return replace(model, outliers=outliers_of(model, first.targets.left_out, task.options))
 
 
 def _stack(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Stack:

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import softmax
 
 from kriglet.default import turns
-from kriglet.default.allowance import optimism_of
-from kriglet.default.error_bars import growth_of
-from kriglet.default.members import TREND_ODDS
+from kriglet.default.calibration import growth_of
+from kriglet.default.candidates import TREND_ODDS
+from kriglet.default.optimism import optimism_of
 from kriglet.default.rehearsal import Rehearsal
+from kriglet.default.stacking import least_error_weights
 from kriglet.default.task import Task
-from kriglet.default.weights import least_error_weights
 from kriglet.gp.fit import Fit
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.solvers.neighbors import NeighborSolver
@@ -42,8 +42,8 @@ def beyond(
     The first few may have `hedged` fits, which differ in what they expect of the long range. The
     turns hold few samples of that, so the likelihood has a say in their weights too.
     """
-    sites, pull = members[0].sites, np.where([m.has_doubt for m in members], 1.0, _LEAST_PULL)
-    if task.wishes.n_neighbors is None:
+    unique, pull = members[0].unique, np.where([m.has_variance for m in members], 1.0, _LEAST_PULL)
+    if task.options.n_neighbors is None:
         members = [_farsighted(member) for member in members]
     if hedged:
         pull[: len(hedged)] = _TREND_PULL * _chances(hedged)
@@ -56,10 +56,10 @@ def beyond(
             tried = [
                 turn
                 for turn in tried
-                if turn.seen[sites.rows].sum() > 1 and np.any(sites.of_row[turn.hidden] >= 0)
+                if turn.seen[unique.rows].sum() > 1 and np.any(unique.of_row[turn.hidden] >= 0)
             ]
             if tried:
-                yield _judged(model, Rehearsal(model.data, sites, tried), members, pull, steps)
+                yield _judged(model, Rehearsal(model.data, unique, tried), members, pull, steps)
 
 
 def _chances(hedged: Sequence[Fit]) -> Floats:
@@ -87,12 +87,12 @@ def _judged(
     steps: Ahead | Afield,
 ) -> Beyond:
     data, rows, usual = model.data, rehearsal.rows, rehearsal.is_usual
-    beliefs, has_doubt = rehearsal.beliefs(members), np.array([m.has_doubt for m in members])
+    beliefs, has_variance = rehearsal.beliefs(members), np.array([m.has_variance for m in members])
     own = [rehearsal.residuals(*belief) for belief in beliefs]
-    variance = np.array([each.variance + each.known for each in own])[has_doubt].mean(axis=0)
+    variance = np.array([each.variance + each.known for each in own])[has_variance].mean(axis=0)
     errors = np.array([each.values for each in own]) / np.sqrt(variance)
     of_mean, of_size = rehearsal.evidence(errors[np.argmin(np.sum(errors**2, axis=1))])
-    weights = least_error_weights(errors @ errors.T, of_mean, pull, has_doubt)
+    weights = least_error_weights(errors @ errors.T, of_mean, pull, has_variance)
     kept = np.flatnonzero(weights).tolist()
     stack = Stack(tuple(members[at] for at in kept), weights[kept], model.stack.filler)
 
@@ -109,7 +109,7 @@ def _judged(
     optimism = optimism_of(_HYPERPARAMETERS * series, of_size)
 
     misses = data.y[rows] - model.observation(latent, data.take(rows).as_rows()).mean
-    counted = (data.side[rows] == 0) & (usual | bool(model.strays.chance))
+    counted = (data.side[rows] == 0) & (usual | bool(model.outliers.chance))
     rmse = (
         np.linalg.norm((np.where(usual, optimism, 1) * misses)[counted])
         / max(counted.sum(), 1) ** 0.5
@@ -129,8 +129,8 @@ def _calibrated(model: Model, belief: Belief, tried: list[turns.Turn], steps: Fl
         for_exposure(belief, model.data.exposure[rows]),
         np.zeros(len(rows)),
         np.ones(1),
-        lambda locality: np.vstack(
-            [locality.around_held_out(t.hidden, each) for t, each in zip(tried, apart, strict=True)]
+        lambda nearby: np.vstack(
+            [nearby.around_held_out(t.hidden, each) for t, each in zip(tried, apart, strict=True)]
         ),
         steps,
     )

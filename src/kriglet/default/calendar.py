@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from kriglet.default.task import Task
 from kriglet.encoding.days import YEAR
-from kriglet.gp.maps.features import Cycle, Feature, Occasions, on_the_clock
+from kriglet.gp.inputs.features import Cycle, Feature, Occasions, on_the_clock
 from kriglet.runtime.arrays import Floats
 
 PERIODS = {YEAR: "yearly", 7.0: "weekly", 1.0: "daily"}
@@ -39,8 +39,8 @@ def calendar(task: Task, position: int) -> Iterator[Feature]:
     days = np.arange(np.floor(moments[0]) - margin, moments[-1] + margin)
     dates = pd.DatetimeIndex(days.astype("datetime64[D]"))
     names = np.full(len(days), "", dtype=object)
-    if task.wishes.holidays and position == task.axes.time:
-        names = _holidays(task.wishes.holidays, dates)
+    if task.options.holidays and position == task.axes.time:
+        names = _holidays(task.options.holidays, dates)
         yield _occasions(position, zone, days, names)
     if span > YEAR:
         is_dated = ~np.isnan(values)

@@ -26,7 +26,7 @@ FEWEST_TO_JUDGE, LONE_GAP = 8, 2.0
 # This many sds beyond the results, the scale of scores turns from linear to logarithmic.
 LINEAR_REACH = 2.0
 # A variance that leaves a doubted result next to no say in the curve.
-DOUBT = 4.0
+SUSPECT_VARIANCE = 4.0
 # A bad result this many sds from what the others predict may be a failed run. It is doubted if
 # that gains more log likelihood than the odds against any one run's failing.
 SURPRISE, LOG_ODDS_AGAINST_FAILURE = 2.5, 3.5

@@ -1,6 +1,6 @@
 """How much work a table gets: its solver, and how hard its hyperparameters are sought."""
 
-from kriglet.default.task import Wishes
+from kriglet.default.task import Options
 from kriglet.gp.fit import Targets
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Solver
@@ -23,18 +23,18 @@ _ALWAYS_KEPT_MEMBERS = 8
 _KEPT_MATRIX_ENTRIES = 20_000_000
 
 
-def solver_for(targets: Targets, wishes: Wishes) -> Solver:
-    name, neighbors, sites = wishes.solver, wishes.n_neighbors, len(targets.sites.rows)
-    if name == "exact" or (name == "auto" and sites <= MOST_EXACT_ROWS):
-        work = f"The exact solver for {sites:,} rows"
-        check_memory(_MATRICES_HELD * 8 * sites**2, work, 'use solver="neighbors"')
+def solver_for(targets: Targets, options: Options) -> Solver:
+    name, neighbors, unique = options.solver, options.n_neighbors, len(targets.unique.rows)
+    if name == "exact" or (name == "auto" and unique <= MOST_EXACT_ROWS):
+        work = f"The exact solver for {unique:,} rows"
+        check_memory(_MATRICES_HELD * 8 * unique**2, work, 'use solver="neighbors"')
         return ExactSolver()
     if neighbors is None:
         return NeighborSolver(exact_rows=MOST_EXACTLY_CONDITIONED_ROWS if name == "auto" else 0)
     # Tuning holds every neighbourhood's pairs, so only a small table can afford large ones.
-    if neighbors >= sites - 1:
-        work = f"Conditioning each of {sites:,} rows on all the others"
-        check_memory(_MATRICES_HELD * 8 * sites**3, work, 'use solver="exact"')
+    if neighbors >= unique - 1:
+        work = f"Conditioning each of {unique:,} rows on all the others"
+        check_memory(_MATRICES_HELD * 8 * unique**3, work, 'use solver="exact"')
         return NeighborSolver(neighbors, neighbors)
     return NeighborSolver(neighbors, min(neighbors, NeighborSolver.tuning_neighbors))
 

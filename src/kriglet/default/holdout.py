@@ -13,23 +13,23 @@ from kriglet.runtime.rows import label_rows
 _FEW_SETTINGS, _REPEATS = 20, 8
 
 
-def sites_and_holdout(matrix: Floats, groups: Ints | None) -> tuple[Ints, Holdout]:
+def replicates_and_holdout(matrix: Floats, groups: Ints | None) -> tuple[Ints, Holdout]:
     """Rows with the same inputs are held out together, and so are the rows of a group."""
-    sites = label_rows(matrix)
+    unique = label_rows(matrix)
     # With one group there is no other to learn from; it is as good as none.
     if groups is None or not groups.any():
-        if sites.max() + 1 < min(_FEW_SETTINGS, len(sites) / _REPEATS):
-            sites = _in_parts(sites)
-        return sites, Holdout(sites)
-    joined = _join(groups, sites)
+        if unique.max() + 1 < min(_FEW_SETTINGS, len(unique) / _REPEATS):
+            unique = _in_parts(unique)
+        return unique, Holdout(unique)
+    joined = _join(groups, unique)
     # A few discrete inputs would chain all the groups into one, leaving nothing to hold out.
     labels = joined if 2 * (joined.max() + 1) > groups.max() + 1 else groups
-    return label_rows(np.c_[sites, groups]), Holdout(labels)
+    return label_rows(np.c_[unique, groups]), Holdout(labels)
 
 
-def _in_parts(sites: Ints) -> Ints:
+def _in_parts(unique: Ints) -> Ints:
     """Each site's rows dealt into parts, which see one another."""
-    return label_rows(np.c_[sites, pd.Series(sites).groupby(sites).cumcount() % _REPEATS])
+    return label_rows(np.c_[unique, pd.Series(unique).groupby(unique).cumcount() % _REPEATS])
 
 
 def _join(first: Ints, second: Ints) -> Ints:

@@ -7,11 +7,11 @@ import numpy as np
 
 from kriglet.default.task import Task
 from kriglet.encoding.design import common_levels
+from kriglet.gp.inputs.features import Cycle, Departure, Occasions
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Linear, Matern
 from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons
-from kriglet.gp.maps.features import Cycle, Departure, Occasions
-from kriglet.gp.maps.view import View
 
 # Each level's effect is a column of the trend, which both solvers hold densely.
 _MOST_LEVEL_EFFECTS = 600
@@ -23,22 +23,26 @@ def around(center: float, spread: float = 1.2) -> Param:
     return Param(center, prior=LogNormal(np.log(center), spread))
 
 
-def inputs_of(view: View, task: Task, without: Collection[int] = ()) -> list[int]:
+def inputs_of(warped: WarpedInputs, task: Task, without: Collection[int] = ()) -> list[int]:
     """The view's columns that stand for inputs which vary."""
-    blanks = task.data.matrix.shape[1] + np.arange(len(view.filler.flagged))
+    blanks = task.data.matrix.shape[1] + np.arange(len(warped.filler.flagged))
     codes = [at for at, column in enumerate(task.encoder.columns) if len(column.levels) > 1]
-    found = np.r_[view.varying, blanks, codes]
+    found = np.r_[warped.varying, blanks, codes]
     return np.setdiff1d(found, list(without)).astype(int).tolist()
 
 
-def input_terms(view: View, task: Task, without: Collection[int] = ()) -> list[Kernel]:
+def input_terms(warped: WarpedInputs, task: Task, without: Collection[int] = ()) -> list[Kernel]:
     """The priors expect each input to matter less, the more there are."""
-    encoder, matrix, inputs = task.encoder, task.data.matrix, inputs_of(view, task, without) or [0]
+    encoder, matrix, inputs = (
+        task.encoder,
+        task.data.matrix,
+        inputs_of(warped, task, without) or [0],
+    )
     codes = [each for each in np.flatnonzero(encoder.is_category).tolist() if each in inputs]
     # A plane through a map's coordinates wins on single rows, and loses across gaps.
     numbers = [each for each in inputs if each not in (*codes, *task.axes.coordinates)]
-    if task.axes.is_spherical and view(matrix[:2000])[:, -1].std() > _CURVED_GROUND:
-        inputs.append(view.places(matrix.shape[1])[-1])
+    if task.axes.is_spherical and warped(matrix[:2000])[:, -1].std() > _CURVED_GROUND:
+        inputs.append(warped.places(matrix.shape[1])[-1])
     root = np.sqrt(len(inputs))
     shared: dict[str, Any] = {"columns": tuple(inputs), "codes": tuple(codes), "ard": True}
     terms: list[Kernel] = [
@@ -49,7 +53,7 @@ def input_terms(view: View, task: Task, without: Collection[int] = ()) -> list[K
         terms.append(Linear(around(0.3 / root, 0.8), columns=tuple(numbers), ard=True))
     # Curves level off beyond the data, which would hold back a forecast.
     curved = [
-        e for e in view.varying.tolist() if e in inputs and encoder.columns[e].kind == "number"
+        e for e in warped.varying.tolist() if e in inputs and encoder.columns[e].kind == "number"
     ]
     if curved and len(inputs) > 1:
         terms.append(Curves(around(0.3 / root, 1.0), columns=tuple(curved), ard=True))
@@ -61,16 +65,16 @@ def input_terms(view: View, task: Task, without: Collection[int] = ()) -> list[K
     return terms
 
 
-def feature_terms(view: View, task: Task, timed: int | None = None) -> list[Kernel]:
+def feature_terms(warped: WarpedInputs, task: Task, timed: int | None = None) -> list[Kernel]:
     """A level, and a term for each kind of feature, save the cycles of the `timed` column."""
     inputs = task.data.matrix.shape[1]
     terms: list[Kernel] = [Constant(Param(1.0, fixed=True))]
-    if turns := [at for at, c in view.placed(Cycle, inputs).items() if c.column != timed]:
+    if turns := [at for at, c in warped.placed(Cycle, inputs).items() if c.column != timed]:
         terms.append(Seasons(around(0.05, 2.0), columns=tuple(turns), ard=True))
-    if days := view.placed(Occasions, inputs):
+    if days := warped.placed(Occasions, inputs):
         levels = tuple(np.arange(len(each.names), dtype=float) for each in days.values())
         terms.append(LevelEffects(around(0.5, 1.5), columns=tuple(days), levels=levels, ard=True))
-    if unvaried := view.placed(Departure, inputs):
+    if unvaried := warped.placed(Departure, inputs):
         # Nothing is known of an input that never varied: it may matter as much as all the rest.
         terms.append(Linear(Param(1.0, fixed=True), columns=tuple(unvaried)))
     return terms

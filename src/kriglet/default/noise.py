@@ -37,29 +37,29 @@ def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, .
 
 def repeats_are_exact(fit: Fit) -> bool:
     """Whether many rows repeat another's inputs, and every one of them its response too."""
-    sites = fit.targets.sites
-    repeats = np.sum(sites.of_row >= 0) - len(sites.rows)
-    return bool(repeats > _SCEPTICISM and sites.counts.max() == 1)
+    unique = fit.targets.unique
+    repeats = np.sum(unique.of_row >= 0) - len(unique.rows)
+    return bool(repeats > _SCEPTICISM and unique.counts.max() == 1)
 
 
 def shared_noise(fit: Fit, model: Model) -> SharedNoise | None:
     """Where rows have exact copies: the share of the noise that repeats fail to show."""
-    data, sites = fit.targets.data, fit.targets.sites
-    sizes = np.bincount(sites.of_row[sites.of_row >= 0])
+    data, unique = fit.targets.data, fit.targets.unique
+    sizes = np.bincount(unique.of_row[unique.of_row >= 0])
     repeated = np.flatnonzero(sizes > 1)
-    if not model.likelihood.has_noise or len(sizes) < 2 or np.all(sites.counts == sizes):
+    if not model.likelihood.has_noise or len(sizes) < 2 or np.all(unique.counts == sizes):
         return None
-    scatter = sites.scatter * sizes / sites.counts
-    noise = model.stack.held_out(model.holdout, sites.rows[repeated]).noise[:, 0] + 1e-300
+    scatter = unique.scatter * sizes / unique.counts
+    noise = model.stack.held_out(model.holdout, unique.rows[repeated]).noise[:, 0] + 1e-300
     # Two repeats of a whole number may agree by luck, and others then differ all the more.
     shown = np.mean(scatter[repeated] / (sizes[repeated] - 1) / noise)
     share = (1 - shown) * len(repeated) / (len(repeated) + _SCEPTICISM)
-    exact = np.flatnonzero(sites.slack == 0)
-    matrix = data.matrix[sites.rows[exact]]
-    points = fit.recipe.inputs(matrix)
+    exact = np.flatnonzero(unique.site_variances == 0)
+    matrix = data.matrix[unique.rows[exact]]
+    points = fit.spec.inputs(matrix)
     gaps = KDTree(points).query(points[spread_sample(len(points), 500)], 2)[0][:, 1]
     gaps = gaps[np.isfinite(gaps) & (gaps > 0)]
     if share < 2 / np.sqrt(len(repeated) + _SCEPTICISM) or not len(gaps):  # two standard errors
         return None
     reach = float(np.quantile(gaps, _NEAREST_SHARE)) / 2
-    return SharedNoise(fit.recipe.inputs, matrix, sites.targets[exact], float(share), reach)
+    return SharedNoise(fit.spec.inputs, matrix, unique.targets[exact], float(share), reach)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from kriglet.default.extremes import FEWEST_ROWS
+from kriglet.default.outliers import FEWEST_ROWS
 from kriglet.default.task import Task
 from kriglet.distributions.transforms import Transform
-from kriglet.gp.fit import Fit, Recipe, Targets
+from kriglet.gp.fit import Fit, Spec, Targets
 from kriglet.gp.kernels import Constant, Sum
 from kriglet.gp.kernels.trends import Trend
 from kriglet.gp.likelihoods.interface import Likelihood
@@ -52,14 +52,14 @@ class Panel:
     @classmethod
     def of(cls, task: Task, targets: Targets) -> "Panel":
         assert task.axes.series is not None
-        sites, count = targets.sites, len(task.encoder.columns[task.axes.series].levels) + 1
-        codes = task.axes.series_of(task.data.matrix[sites.rows])
+        unique, count = targets.unique, len(task.encoder.columns[task.axes.series].levels) + 1
+        codes = task.axes.series_of(task.data.matrix[unique.rows])
         sites_of = {int(codes[own[0]]): own for own in rows_by_label(codes)}
         levels, spreads, sizes = np.zeros((3, count))
         for code, own in sites_of.items():
-            weights = 1 / (sites.slack[own] + 1.0)
-            levels[code] = np.average(sites.targets[own], weights=weights)
-            spreads[code], sizes[code] = sites.targets[own].std(), len(own)
+            weights = 1 / (unique.site_variances[own] + 1.0)
+            levels[code] = np.average(unique.targets[own], weights=weights)
+            spreads[code], sizes[code] = unique.targets[own].std(), len(own)
         levels[sizes == 0] = levels[sizes > 0].mean()
         varies = spreads > 1e-12
         logs, sizes = np.log(np.where(varies, spreads, 1.0)), np.where(varies, sizes - 1, 0)
@@ -74,36 +74,34 @@ class Panel:
         solver: Solver = ExactSolver() if is_short else NeighborSolver()
         return cls(targets, task.axes.series, sites_of, levels, scales, loadings, solver)
 
-    def member(self, recipe: Recipe) -> PanelMember:
+    def member(self, spec: Spec) -> PanelMember:
         codes, pooled = list(self.sites_of), self._pooled
-        start = self._begun(recipe, pooled[0], None)
+        start = self._begun(spec, pooled[0], None)
         space = start.family.space
         width = space.prior_sd
 
-        alone = self._tuned(recipe, pooled, None, space.start, width)
+        alone = self._tuned(spec, pooled, None, space.start, width)
         tuned = start.family.hyperparameters(alone.mean(axis=0))[0]
         shared = [
             t for t in Sum.parts(tuned) if isinstance(t, Trend) and not isinstance(t, Constant)
         ]
-        evidence = (
-            self._whitened(recipe, c, alone.mean(axis=0), Sum(tuple(shared))) for c in codes
-        )
+        evidence = (self._whitened(spec, c, alone.mean(axis=0), Sum(tuple(shared))) for c in codes)
         common = Common(Sum(tuple(shared)), Coefficients(evidence).mean)
 
-        beside = self._tuned(recipe, pooled, common, space.start, width)
+        beside = self._tuned(spec, pooled, common, space.start, width)
         center, width = beside.mean(axis=0), np.hypot(beside.std(axis=0), _KEPT_WIDTH * width)
         thetas = np.tile(center, (len(self.levels), 1))
-        thetas[codes] = self._tuned(recipe, codes, common, center, width)
-        return self._member(recipe, common, pooled[0], thetas)
+        thetas[codes] = self._tuned(spec, codes, common, center, width)
+        return self._member(spec, common, pooled[0], thetas)
 
-    def evidence(self, recipe: Recipe) -> Floats:
+    def evidence(self, spec: Spec) -> Floats:
         """The log likelihood of each of some series by itself, in the response's units."""
         found, curve = [], self.targets.likelihood.transform
         for code in self._pooled:
-            fit = self._begun(recipe, code, None)
-            (theta,) = self._tuned(recipe, [code], None, fit.theta, fit.family.space.prior_sd)
+            fit = self._begun(spec, code, None)
+            (theta,) = self._tuned(spec, [code], None, fit.theta, fit.family.space.prior_sd)
             slopes = curve.log_slope(fit.targets.data.rate) - np.log(self.scales[code])
-            found.append(fit.marginal_likelihood().value(theta) + fit.family.sites.counts @ slopes)
+            found.append(fit.marginal_likelihood().value(theta) + fit.family.unique.counts @ slopes)
         return np.array(found)
 
     @property
@@ -113,19 +111,19 @@ class Panel:
         longer = sorted(codes[: max(len(codes) // 2, _POOLED_SERIES)])
         return [longer[at] for at in spread_sample(len(longer), _POOLED_SERIES)]
 
-    def _member(self, recipe: Recipe, common: Common, code: int, thetas: Floats) -> PanelMember:
-        fit = self._begun(recipe, code, common)
+    def _member(self, spec: Spec, common: Common, code: int, thetas: Floats) -> PanelMember:
+        fit = self._begun(spec, code, common)
         kernel = fit.family.hyperparameters(thetas[-1])[0]
         values = np.array([np.hstack(fit.family.space.values(theta)) for theta in thetas])
         return PanelMember(
-            *(recipe.name, self.targets.data, self.targets.sites, recipe.inputs, self.column),
+            *(spec.name, self.targets.data, self.targets.unique, spec.inputs, self.column),
             *(common, self.levels, self.loadings, self.scales),
-            *(kernel, values, fit.recipe.noise, self.solver),
+            *(kernel, values, fit.spec.noise, self.solver),
         )
 
     def _tuned(
         self,
-        recipe: Recipe,
+        spec: Spec,
         codes: Iterable[int],
         common: Common | None,
         center: Floats,
@@ -133,29 +131,32 @@ class Panel:
     ) -> Floats:
         thetas, rng = [], np.random.default_rng(0)
         for code in codes:
-            fit = self._begun(recipe, code, common)
+            fit = self._begun(spec, code, common)
             problem = fit.problem(fit.marginal_likelihood())
             start = np.clip(center, problem.lower, problem.upper)
             problem = replace(problem, start=start, prior_mean=center, prior_sd=width)
             thetas.append(maximize(problem, 1, _TOLERANCE, rng).center)
         return np.array(thetas)
 
-    def _begun(self, recipe: Recipe, code: int, common: Common | None) -> Fit:
+    def _begun(self, spec: Spec, code: int, common: Common | None) -> Fit:
         """A fit to what is one series' own, on its own scale."""
         own, scale = (
-            self.targets.take(self.targets.sites.rows[self.sites_of[code]]),
+            self.targets.take(self.targets.unique.rows[self.sites_of[code]]),
             self.scales[code],
         )
-        sites, base = own.sites, self.levels[code]
+        unique, base = own.unique, self.levels[code]
         if common:
-            base = base + self.loadings[code] * common(recipe.inputs(own.data.matrix))
-        squares = {name: getattr(sites, name) / scale**2 for name in ("scatter", "known", "slack")}
-        sites = replace(sites, targets=(sites.targets - base) / scale, **squares)
-        return Fit.begin(recipe, replace(own, sites=sites), self.solver)
+            base = base + self.loadings[code] * common(spec.inputs(own.data.matrix))
+        squares = {
+            name: getattr(unique, name) / scale**2
+            for name in ("scatter", "known", "site_variances")
+        }
+        unique = replace(unique, targets=(unique.targets - base) / scale, **squares)
+        return Fit.begin(spec, replace(own, unique=unique), self.solver)
 
-    def _whitened(self, recipe: Recipe, code: int, theta: Floats, shared: Sum) -> Evidence:
+    def _whitened(self, spec: Spec, code: int, theta: Floats, shared: Sum) -> Evidence:
         """What a series says of the common coefficients, once its own process is allowed for."""
-        process = self._begun(recipe, code, None).family.at(theta)[0]
+        process = self._begun(spec, code, None).family.at(theta)[0]
         process = process.take(spread_sample(len(process.X), _MOST_EXACT_ROWS))
         features = Split(shared).features(process.X) * self.loadings[code] / self.scales[code]
         upper = Factor(process, Layout(process)).upper
@@ -173,7 +174,7 @@ def overwhelming(task: Task) -> Bools:
     return found
 
 
-def scale_for(task: Task, recipe: Recipe, pooled: Likelihood, left_out: Bools) -> Likelihood:
+def scale_for(task: Task, spec: Spec, pooled: Likelihood, left_out: Bools) -> Likelihood:
     """A curve that suits the `pooled` table may only be evening out the sizes of its series.
 
     They have scales of their own for that, so a log is kept only if most of them clearly gain.
@@ -181,14 +182,14 @@ def scale_for(task: Task, recipe: Recipe, pooled: Likelihood, left_out: Bools) -
     curve, y = pooled.transform, task.data.rate
     if not isinstance(pooled, Measured) or not isinstance(curve, Transform):
         return pooled
-    if task.wishes.target_transform != "auto" or curve.is_linear:
+    if task.options.target_transform != "auto" or curve.is_linear:
         return pooled
     straight = replace(pooled, transform=Transform().standardized(y))
     if y.min() <= 0:
         return straight
     logged = replace(pooled, transform=replace(curve, power=0.0).standardized(y))
     plain, curved = (
-        Panel.of(task, Targets.of(task.data, each, left_out)).evidence(recipe)
+        Panel.of(task, Targets.of(task.data, each, left_out)).evidence(spec)
         for each in (straight, logged)
     )
     return logged if np.quantile(curved - plain, 0.25) > _CLEAR_GAIN else straight

@@ -9,7 +9,7 @@ from kriglet.default.assembly import draws_of
 from kriglet.default.task import Task, Trained
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.gp.fit import Fit, Recipe, Targets
+from kriglet.gp.fit import Fit, Spec, Targets
 from kriglet.gp.kernels import Kernel, Matern
 from kriglet.gp.kernels.params import Setting
 from kriglet.gp.likelihoods.interface import Likelihood
@@ -29,26 +29,26 @@ def train_plain(
         task.data,
         _likelihood(task, is_centered),
         left_out=np.zeros(len(task.data), dtype=bool),
-        copies_count=task.wishes.copies_count,
+        copies_count=task.options.copies_count,
     )
-    solver = effort.solver_for(targets, task.wishes)
-    start = Fit.begin(Recipe("your kernel", design, kernel, noise), targets, solver, None, is_fixed)
+    solver = effort.solver_for(targets, task.options)
+    start = Fit.begin(Spec("your kernel", design, kernel, noise), targets, solver, None, is_fixed)
     with progress.task("Tuning"):
         fit = tune(start, task.plan)
     members, weights = draws_of(fit.settled())
     is_frugal = effort.is_frugal(len(members), len(task.data))
     stack = Stack(tuple(members), weights, task.filler, is_mixture=True, is_frugal=is_frugal)
-    calibration = Calibration(known=float(targets.sites.known.mean()))
+    calibration = Calibration(known=float(targets.unique.known.mean()))
     return Trained(Model(task.data, task.holdout, stack, calibration, fit.targets.likelihood), fit)
 
 
 def _likelihood(task: Task, is_centered: bool) -> Likelihood:
     """The kind is never guessed: the kernel's hyperparameters are in the response's units."""
-    data, wishes = task.data, task.wishes
-    if wishes.response in ("count", "binary"):
-        linked = response.linked(wishes.response, data, wishes.has_exposure)
+    data, options = task.data, task.options
+    if options.response in ("count", "binary"):
+        linked = response.linked(options.response, data, options.has_exposure)
         return linked if is_centered else replace(linked, link=replace(linked.link, center=0.0))
-    measured = response.measured(data, wishes)
+    measured = response.measured(data, options)
     center = float(measured.transform.forward(data.rate).mean()) if is_centered else 0.0
     return replace(measured, transform=replace(measured.transform, center=center))
 

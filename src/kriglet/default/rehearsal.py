@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from kriglet.default import turns
-from kriglet.default.error_bars import Residuals
+from kriglet.default.calibration import Residuals
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.member import Belief, Member
 from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
 from kriglet.runtime.threads import map_threads
@@ -22,7 +22,7 @@ class Rehearsal:
     """The hidden rows of all turns, one turn after another."""
 
     data: Observations
-    sites: Sites
+    unique: UniqueRows
     turns: list[turns.Turn]
 
     @cached_property
@@ -31,12 +31,12 @@ class Rehearsal:
 
     @property
     def is_usual(self) -> Bools:
-        return self.sites.of_row[self.rows] >= 0
+        return self.unique.of_row[self.rows] >= 0
 
     def beliefs(self, members: Sequence[Member]) -> list[Belief]:
         def predicted(job: tuple[Member, turns.Turn]) -> Belief:
             member, turn = job
-            blind = member.given(self.data, self.sites.among(turn.seen))
+            blind = member.given(self.data, self.unique.among(turn.seen))
             return blind.moments(self.data.matrix[turn.hidden])
 
         found, count = map_threads(predicted, list(product(members, self.turns))), len(self.turns)
@@ -44,11 +44,11 @@ class Rehearsal:
 
     def residuals(self, mean: Floats, variance: Floats, noise: Floats) -> Residuals:
         """Of the usual rows' sites, each with a weight of 1."""
-        sites, usual = self.sites, self.is_usual
-        site = sites.of_row[self.rows[usual]]
-        variance = variance[usual] + noise[usual] / sites.counts[site] + 1e-300
-        known, ones = (sites.known + sites.slack)[site], np.ones(len(site))
-        return Residuals(sites.targets[site] - mean[usual], variance, known, 0 * ones, ones, 1.0)
+        unique, usual = self.unique, self.is_usual
+        site = unique.of_row[self.rows[usual]]
+        variance = variance[usual] + noise[usual] / unique.counts[site] + 1e-300
+        known, ones = (unique.known + unique.site_variances)[site], np.ones(len(site))
+        return Residuals(unique.targets[site] - mean[usual], variance, known, 0 * ones, ones, 1.0)
 
     def evidence(self, errors: Floats) -> tuple[float, float]:
         """How many independent errors these are worth: for their mean, and for their size.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default.task import Task, Wishes
+from kriglet.default.task import Options, Task
 from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
 from kriglet.distributions.transforms import Curve, Logit, Transform
 from kriglet.gp.likelihoods.amounts import Accrued
@@ -29,23 +29,23 @@ _CEILING = 1.5
 
 def kind_of(task: Task) -> str:
     """The kind that the user gave or the values leave no doubt of; otherwise "auto"."""
-    data, wishes = task.data, task.wishes
-    if wishes.response != "auto" or wishes.bounds:
-        return wishes.response
+    data, options = task.data, task.options
+    if options.response != "auto" or options.bounds:
+        return options.response
     if _is_described(task) or data.y.min() < 0 or not np.ptp(data.y):
         return "auto"
     if np.isin(data.y, (0, 1)).all():
         return "binary"
-    if wishes.has_exposure:
+    if options.has_exposure:
         return "count" if could_be_counts(task) else "amount"
     return "auto"
 
 
 def could_be_counts(task: Task) -> bool:
-    y, wishes = task.data.y, task.wishes
-    if wishes.response != "auto":
-        return wishes.response == "count"
-    if wishes.bounds or wishes.target_transform != "auto" or _is_described(task):
+    y, options = task.data.y, task.options
+    if options.response != "auto":
+        return options.response == "count"
+    if options.bounds or options.target_transform != "auto" or _is_described(task):
         return False
     is_whole = y.min() >= 0 and np.ptp(y) > 0 and np.all(y == np.round(y))
     return bool(is_whole and np.median(y[y > 0]) <= _LARGEST_COUNT)
@@ -63,13 +63,13 @@ def linked(kind: str, data: Observations, has_exposure: bool) -> Linked:
     return Counted(link) if kind == "count" else Accrued(link)
 
 
-def measured(data: Observations, wishes: Wishes) -> Measured:
+def measured(data: Observations, options: Options) -> Measured:
     """With the bounds and the transform that the user asked for, and no others."""
-    transform = Transform(0.0) if wishes.target_transform == "log" else Transform()
-    implied = {"amount": (0.0, np.inf), "count": (0.0, np.inf)}.get(wishes.response, UNBOUNDED)
-    if wishes.response == "proportion":
+    transform = Transform(0.0) if options.target_transform == "log" else Transform()
+    implied = {"amount": (0.0, np.inf), "count": (0.0, np.inf)}.get(options.response, UNBOUNDED)
+    if options.response == "proportion":
         implied = 0.0, (1.0 if data.y.max() <= 1 else 100.0)
-    return Measured(transform, wishes.bounds or implied, is_rate=wishes.has_exposure)
+    return Measured(transform, options.bounds or implied, is_rate=options.has_exposure)
 
 
 def natural_bounds(task: Task, y: Floats, held_out: Predictive | None = None) -> Bounds:
@@ -79,8 +79,8 @@ def natural_bounds(task: Task, y: Floats, held_out: Predictive | None = None) ->
     expects some beyond it, and more there than between it and the nearest response.
     """
     data, low, high = task.data, float(y.min()), float(y.max())
-    if task.wishes.response != "auto" or task.wishes.bounds or low < 0 or low == high:
-        return measured(data, task.wishes).bounds
+    if task.options.response != "auto" or task.options.bounds or low < 0 or low == high:
+        return measured(data, task.options).bounds
     top = 1.0 if high <= 1 else 100.0
     lower = upper = np.zeros(2)
     if held_out is not None:
@@ -100,8 +100,8 @@ def natural_bounds(task: Task, y: Floats, held_out: Predictive | None = None) ->
 def curved(task: Task, likelihood: Measured, y: Floats) -> list[Measured]:
     """The likelihood on each other scale that is worth trying for the usual responses `y`."""
     # Known errors are stated in the response's units, and exposure multiplies it there.
-    is_fixed = task.data.known_sd.any() or task.wishes.has_exposure
-    if is_fixed or task.wishes.target_transform != "auto" or len(np.unique(y)) < 3:
+    is_fixed = task.data.known_sd.any() or task.options.has_exposure
+    if is_fixed or task.options.target_transform != "auto" or len(np.unique(y)) < 3:
         return []
     low, high = likelihood.bounds
     if np.isfinite(high):
@@ -111,7 +111,7 @@ def curved(task: Task, likelihood: Measured, y: Floats) -> list[Measured]:
     shift = 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], 0.1))
     knee, ceiling = float(y.min() + shift) / 4, _CEILING * float(y.max())
     # On a curve that ends at zero the response is an amount, unless a limit hides the lowest.
-    is_amount = task.wishes.response == "auto" and not np.any(task.data.side < 0)
+    is_amount = task.options.response == "auto" and not np.any(task.data.side < 0)
     bounds = (0.0, np.inf) if is_amount else likelihood.bounds
     return [
         replace(likelihood, transform=Transform(power, knee, shift, ceiling), bounds=bounds)
@@ -128,4 +128,4 @@ def _logit(y: Floats, low: float, high: float) -> Curve:
 
 def _is_described(task: Task) -> bool:
     """Whether the user has described the errors, as only those of a measurement can be."""
-    return bool(task.wishes.is_noise_free or task.data.known_sd.any() or task.data.side.any())
+    return bool(task.options.is_noise_free or task.data.known_sd.any() or task.data.side.any())

@@ -6,11 +6,11 @@ import numpy as np
 
 from kriglet.default.kernels import around
 from kriglet.default.task import Task
+from kriglet.gp.inputs.features import Cycle
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Exponential, Kernel, Linear, Matern, SquaredExponential
 from kriglet.gp.kernels.params import Param
 from kriglet.gp.kernels.seasons import Harmonics
-from kriglet.gp.maps.features import Cycle
-from kriglet.gp.maps.view import View
 
 # A length scale of so many spans makes a random walk of an exponential kernel.
 _ENDLESS = 10.0
@@ -19,37 +19,37 @@ _BROAD_ORDERS, _MOST_ORDERS = 2, 24
 _DRIFTING_ORDERS, _MOST_STRETCHES = 6, 8
 
 
-def time_terms(view: View, task: Task) -> list[Kernel]:
+def time_terms(warped: WarpedInputs, task: Task) -> list[Kernel]:
     time, (step, span) = (task.axes.time,), _step_and_span(task)
-    unit = view.slope(task.axes.time)
+    unit = warped.slope(task.axes.time)
     bend, swing = around(0.7 * span * unit, 0.7), around(np.sqrt(step * span) / 3 * unit, 1.0)
     endless = Param(_ENDLESS * span * unit, fixed=True)
     return [
         Matern(nu=1.5, amplitude=around(0.3, 1.0), length_scale=bend, columns=time),
         Exponential(amplitude=around(1.0, 1.0), length_scale=endless, columns=time),
         Exponential(amplitude=around(0.25, 1.0), length_scale=swing, columns=time),
-        *_seasons(view, task, step, span),
+        *_seasons(warped, task, step, span),
     ]
 
 
-def slope_term(view: View, task: Task) -> Kernel:
+def slope_term(warped: WarpedInputs, task: Task) -> Kernel:
     """A trend that carries on. Its size is not tuned, so a fit without it has the same θ."""
-    span = _step_and_span(task)[1] * view.slope(task.axes.time)
+    span = _step_and_span(task)[1] * warped.slope(task.axes.time)
     return Linear(Param(2 / span, fixed=True), columns=(task.axes.time,))
 
 
-def curve_term(view: View, task: Task) -> Kernel:
+def curve_term(warped: WarpedInputs, task: Task) -> Kernel:
     """So long and smooth that an acceleration carries on too."""
-    span = _step_and_span(task)[1] * view.slope(task.axes.time)
+    span = _step_and_span(task)[1] * warped.slope(task.axes.time)
     length_scale = Param(1.5 * span, fixed=True)
     return SquaredExponential(
         amplitude=around(3.0, 0.7), length_scale=length_scale, columns=(task.axes.time,)
     )
 
 
-def _seasons(view: View, task: Task, step: float, span: float) -> Iterator[Kernel]:
-    times = view(task.data.matrix)[:, task.axes.time]
-    for position, cycle in view.placed(Cycle, task.data.matrix.shape[1]).items():
+def _seasons(warped: WarpedInputs, task: Task, step: float, span: float) -> Iterator[Kernel]:
+    times = warped(task.data.matrix)[:, task.axes.time]
+    for position, cycle in warped.placed(Cycle, task.data.matrix.shape[1]).items():
         if cycle.column != task.axes.time:
             continue
         columns = position, cycle.column

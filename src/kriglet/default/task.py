@@ -18,7 +18,7 @@ from kriglet.runtime.arrays import Ints
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Options:
     """What the user has said, under the names of the estimator's arguments."""
 
     response: str = "auto"
@@ -40,7 +40,7 @@ class Task:
     holdout: Holdout
     encoder: TableEncoder
     filler: BlankFiller
-    wishes: Wishes
+    options: Options
     plan: TuningPlan
     axes: Axes = field(default_factory=Axes)
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.stats import iqr
 from threadpoolctl import threadpool_limits
 
-from kriglet.default.trials import Trial
-from kriglet.default.weights import stresses
-from kriglet.gp.maps.splits import Splittable
-from kriglet.gp.maps.view import View
+from kriglet.default.stacking import loss_weights
+from kriglet.default.trials import CandidateFit
+from kriglet.gp.inputs.for_trees import TreeInputs
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.model.member import Belief
 from kriglet.model.stack import Stack
 from kriglet.model.trees import Boosting, TreeMember, folds_of
@@ -30,32 +30,34 @@ _THREADED_ROWS = 10_000
 _NARROW, _MOST_PAIRS, _MOST_PAIRED_INPUTS = 0.5, 10, 60
 
 
-def trees_for(first: Trial, processes: Stack) -> TreeMember | None:
-    task, sites, view = first.task, first.fit.targets.sites, first.fit.recipe.inputs
-    if task.wishes.is_noise_free or task.holdout.units < _FEWEST_UNITS:
+def trees_for(first: CandidateFit, processes: Stack) -> TreeMember | None:
+    task, unique, warped = first.task, first.fit.targets.unique, first.fit.spec.inputs
+    if task.options.is_noise_free or task.holdout.units < _FEWEST_UNITS:
         return None
-    assert isinstance(view, View)
-    belief = Belief(*(each[:, 0] for each in processes.held_out(task.holdout, sites.rows)))
+    assert isinstance(warped, WarpedInputs)
+    belief = Belief(*(each[:, 0] for each in processes.held_out(task.holdout, unique.rows)))
     usual = np.mean(belief.variance + belief.noise)
-    precisions = 1 / (usual / task.data.exposure[sites.rows] + sites.known + sites.slack + 1e-100)
-    stress = precisions * stresses(first.fit.targets, belief.mean)
-    leaves = int(np.clip(np.sqrt(len(sites.rows)) / 3, 6, 31))
+    precisions = 1 / (
+        usual / task.data.exposure[unique.rows] + unique.known + unique.site_variances + 1e-100
+    )
+    loss_weight = precisions * loss_weights(first.fit.targets, belief.mean)
+    leaves = int(np.clip(np.sqrt(len(unique.rows)) / 3, 6, 31))
     trees = TreeMember(
         task.data,
-        sites,
+        unique,
         precisions / precisions.mean(),
-        Splittable(view, _pairs(task.data.matrix, view.varying)),
+        TreeInputs(warped, _pairs(task.data.matrix, warped.varying)),
         np.flatnonzero(task.encoder.is_category),
         Boosting(_FOLDS, _MOST_ROWS, leaves, _RATE, _PRIOR_ROWS),
         folds_of(task.holdout, _FOLDS),
     )
-    least_share = np.interp(len(sites.rows), _TABLE_ROWS, _LEAST_SHARES)
+    least_share = np.interp(len(unique.rows), _TABLE_ROWS, _LEAST_SHARES)
     with threadpool_limits(thread_count() if len(task.data) > _THREADED_ROWS else 1, "openmp"):
         for count, needed in ((1, _PROMISE), (None, _EVIDENCE)):
             trees = trees.grown(count)
-            moves = trees.out_of_bag()[sites.rows] - belief.mean
-            gains = np.nan_to_num(stress * (sites.targets - belief.mean) * moves)
-            least = least_share * np.nansum(stress * moves**2)
+            moves = trees.out_of_bag()[unique.rows] - belief.mean
+            gains = np.nan_to_num(loss_weight * (unique.targets - belief.mean) * moves)
+            least = least_share * np.nansum(loss_weight * moves**2)
             if gains.sum() <= max(needed * np.linalg.norm(gains), least):
                 return None
     return trees

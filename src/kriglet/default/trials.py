@@ -5,17 +5,24 @@ from functools import cached_property
 
 import numpy as np
 
-from kriglet.default import effort, extremes
+from kriglet.default import effort
 from kriglet.default.assembly import assemble
+from kriglet.default.outliers import (
+    FEWEST_ROWS,
+    are_foreshadowed,
+    are_sought,
+    find_outliers,
+    search_of,
+)
 from kriglet.default.task import Task
-from kriglet.gp.fit import Fit, Recipe, Targets
+from kriglet.gp.fit import Fit, Spec, Targets
 from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.gp.likelihoods.measured import Measured
-from kriglet.gp.methods import climb
+from kriglet.gp.methods import optimize
 from kriglet.model.model import Model
+from kriglet.model.outliers import Outliers
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
-from kriglet.model.strays import Strays
 from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
 
 _SCREENING_ROUNDS = 4
@@ -29,7 +36,7 @@ _RANKED_ROWS = 2000
 
 
 @dataclass(frozen=True)
-class Trial:
+class CandidateFit:
     task: Task
     fit: Fit
 
@@ -37,18 +44,18 @@ class Trial:
     def run(
         cls,
         task: Task,
-        recipe: Recipe,
+        spec: Spec,
         likelihood: Likelihood,
         left_out: Bools,
         warm: Fit | None = None,
         rounds: int | None = None,
-    ) -> "Trial":
+    ) -> "CandidateFit":
         if isinstance(likelihood, Measured):
             transform = likelihood.transform.standardized(task.data.rate[~left_out])
             likelihood = replace(likelihood, transform=transform)
         targets = Targets.of(task.data, likelihood, left_out)
-        start = Fit.begin(recipe, targets, effort.solver_for(targets, task.wishes), warm)
-        return cls(task, climb(start, replace(task.plan, method="likelihood"), rounds).settled())
+        start = Fit.begin(spec, targets, effort.solver_for(targets, task.options), warm)
+        return cls(task, optimize(start, replace(task.plan, method="likelihood"), rounds).settled())
 
     @property
     def likelihood(self) -> Likelihood:
@@ -71,34 +78,38 @@ class Trial:
         vars(self).pop("model", None)
 
     def again(
-        self, recipe: Recipe | None = None, likelihood: Likelihood | None = None, warm: bool = True
-    ) -> "Trial":
+        self, spec: Spec | None = None, likelihood: Likelihood | None = None, warm: bool = True
+    ) -> "CandidateFit":
         """A rival that differs in one thing."""
-        recipe, likelihood = recipe or self.fit.recipe, likelihood or self.likelihood
-        return Trial.run(self.task, recipe, likelihood, self.left_out, self.fit if warm else None)
+        spec, likelihood = spec or self.fit.spec, likelihood or self.likelihood
+        return CandidateFit.run(
+            self.task, spec, likelihood, self.left_out, self.fit if warm else None
+        )
 
-    def screened(self) -> "Trial":
+    def screened(self) -> "CandidateFit":
         """Leave the strays out of the curve and tune again, until the same ones are found twice."""
-        trial, data, wishes = self, self.task.data, self.task.wishes
-        has_none = not extremes.are_sought(wishes, self.model.kind)
+        candidate, data, options = self, self.task.data, self.task.options
+        has_none = not are_sought(options, self.model.kind)
         cleared = np.zeros(len(data), dtype=bool)
-        for _ in range(0 if has_none or len(data) < extremes.FEWEST_ROWS else _SCREENING_ROUNDS):
-            strays = extremes.find_strays(trial.model, extremes.search_of([trial.member]))
-            before = trial.left_out
+        for _ in range(0 if has_none or len(data) < FEWEST_ROWS else _SCREENING_ROUNDS):
+            outliers = find_outliers(candidate.model, search_of([candidate.member]))
+            before = candidate.left_out
             # A row that passed for usual while it was left out has had the fairest hearing.
-            cleared |= before & ~strays
-            strays &= ~cleared
-            if np.array_equal(strays, before) or not np.ptp(data.rate[~strays]):
+            cleared |= before & ~outliers
+            outliers &= ~cleared
+            if np.array_equal(outliers, before) or not np.ptp(data.rate[~outliers]):
                 break
             # Hyperparameters that were bent to explain gross errors are a poor place to start.
-            z = trial.likelihood.transform.forward(data.rate)
-            was_bent = z[~strays].std() < 0.9 * z[~before].std()
-            is_last = not was_bent and np.mean(strays != before) < _NEGLIGIBLE_SHARE * len(data)
-            warm, rounds = (None, None) if was_bent else (trial.fit, 1)
-            trial = Trial.run(self.task, self.fit.recipe, trial.likelihood, strays, warm, rounds)
+            z = candidate.likelihood.transform.forward(data.rate)
+            was_bent = z[~outliers].std() < 0.9 * z[~before].std()
+            is_last = not was_bent and np.mean(outliers != before) < _NEGLIGIBLE_SHARE * len(data)
+            warm, rounds = (None, None) if was_bent else (candidate.fit, 1)
+            candidate = CandidateFit.run(
+                self.task, self.fit.spec, candidate.likelihood, outliers, warm, rounds
+            )
             if is_last:
                 break
-        return trial
+        return candidate
 
 
 def beats(rival: Predictor, holder: Predictor) -> bool:
@@ -108,33 +119,37 @@ def beats(rival: Predictor, holder: Predictor) -> bool:
     gains = ours.log_censored(data.y, data.side) - theirs.log_censored(data.y, data.side)
     errors = [(each.mean - data.y)[data.side == 0] ** 2 for each in (ours, theirs)]
     is_less_accurate = _is_clear(errors[0] - _TOLERATED_ERROR**2 * errors[1], 2.0)
-    return _is_clear(data.site_shares() * gains, 1.0, margin=1.0) and not is_less_accurate
+    return _is_clear(data.replicate_weights() * gains, 1.0, margin=1.0) and not is_less_accurate
 
 
-def better(holder: Trial, rival: Trial) -> Trial:
+def better(holder: CandidateFit, rival: CandidateFit) -> CandidateFit:
     return rival if beats(rival.model, holder.model) else holder
 
 
-def unless_borne_out(doubter: Trial, believer: Trial) -> Trial:
+def unless_borne_out(without_outliers: CandidateFit, with_outliers: CandidateFit) -> CandidateFit:
     """The believer, if the doubter's strays are foreshadowed, or if it foresees them well enough.
 
     Density hardly feels how far off an extreme is. The ranked probability score does.
     """
-    if extremes.are_foreshadowed(doubter.model, extremes.search_of([doubter.member])):
-        return believer
-    strays = np.flatnonzero(doubter.left_out)
-    usual = np.flatnonzero(~doubter.left_out)
+    if are_foreshadowed(without_outliers.model, search_of([without_outliers.member])):
+        return with_outliers
+    outliers = np.flatnonzero(without_outliers.left_out)
+    usual = np.flatnonzero(~without_outliers.left_out)
     sample = usual[spread_sample(len(usual), _RANKED_ROWS)]
 
-    def score(trial: Trial) -> float:
-        return _ranked(trial, strays).sum() + len(usual) * _ranked(trial, sample).mean()
+    def score(candidate: CandidateFit) -> float:
+        return _ranked(candidate, outliers).sum() + len(usual) * _ranked(candidate, sample).mean()
 
-    return believer if score(believer) < _BELIEVED_SCORE * score(doubter) else doubter
+    return (
+        with_outliers
+        if score(with_outliers) < _BELIEVED_SCORE * score(without_outliers)
+        else without_outliers
+    )
 
 
-def _ranked(trial: Trial, rows: Ints) -> Floats:
+def _ranked(candidate: CandidateFit, rows: Ints) -> Floats:
     """Each row's continuous ranked probability score, as twice its mean pinball loss."""
-    model, levels = replace(trial.model, strays=Strays()), (np.arange(20) + 0.5) / 20
+    model, levels = replace(candidate.model, outliers=Outliers()), (np.arange(20) + 0.5) / 20
     gaps = model.data.y[rows, None] - model.held_out(rows, model.holdout).quantile(levels)
     return 2 * np.mean(gaps * (levels - (gaps < 0)), axis=1)
 

@@ -25,12 +25,12 @@ _LEADS = 5
 
 @dataclass(frozen=True)
 class Improvement:
-    """`rivals` are the scaled settings to improve on, each taken at its posterior mean."""
+    """`incumbents` are the scaled settings to improve on, each taken at its posterior mean."""
 
     posteriors: Mapping[str, Surrogate]
     objectives: Sequence[Objective]
     limits: Sequence[Limit]
-    rivals: Floats
+    incumbents: Floats
 
     def __call__(self, X: Floats) -> Floats:
         moments = {name: each.scores(X) for name, each in self.posteriors.items()}
@@ -54,7 +54,7 @@ class Improvement:
     def believing(self, X: Floats) -> Self:
         """As if these settings had been run, and had come out as predicted."""
         posteriors = {name: each.believing(X) for name, each in self.posteriors.items()}
-        return replace(self, posteriors=posteriors, rivals=np.r_[self.rivals, X])
+        return replace(self, posteriors=posteriors, incumbents=np.r_[self.incumbents, X])
 
     @cached_property
     def leads(self) -> Ints:
@@ -67,14 +67,14 @@ class Improvement:
     @cached_property
     def _standing(self) -> tuple[Floats, np.ndarray]:
         """Each rival's worth in each objective, and whether it keeps to the limits."""
-        moments = {name: each.scores(self.rivals) for name, each in self.posteriors.items()}
+        moments = {name: each.scores(self.incumbents) for name, each in self.posteriors.items()}
         worths = []
         for each in self.objectives:
             mean, variance = moments[each.name]
             # A mean that is on target still misses it by about an sd.
             miss = np.sqrt((mean - self._aim(each)) ** 2 + variance + 1e-6)
             worths.append(each.sign * mean if each.sign else -miss)
-        is_allowed = np.ones(len(self.rivals), dtype=bool)
+        is_allowed = np.ones(len(self.incumbents), dtype=bool)
         for limit in self.limits:
             is_allowed &= Limit(limit.name, *self._ends(limit)).holds(moments[limit.name].mean)
         return np.column_stack(worths), is_allowed

@@ -164,7 +164,7 @@ class Campaign:
     @serial_blas()
     def outlook(self, batch: pd.DataFrame) -> Prospects:
         """Whether a batch of suggestions looks worth running."""
-        return self.evidence.outlook(encoded(self.evidence.factors, batch))
+        return self.evidence.prospects(encoded(self.evidence.factors, batch))
 
     def _batch(self, size: int) -> tuple[Batch, Floats]:
         """The batch to choose, and the settings near which to look."""
@@ -183,9 +183,11 @@ class Campaign:
             name: each.believing(evidence.view(settings[np.isnan(evidence.results[name])]))
             for name, each in evidence.posteriors.items()
         }
-        rivals = settings[evidence.is_allowed]
-        gain = Improvement(posteriors, evidence.objectives, evidence.limits, evidence.view(rivals))
-        return Batch(space, gain, evidence.view, finished, waiting, size), rivals[gain.leads]
+        incumbents = settings[evidence.is_allowed]
+        gain = Improvement(
+            posteriors, evidence.objectives, evidence.limits, evidence.view(incumbents)
+        )
+        return Batch(space, gain, evidence.view, finished, waiting, size), incumbents[gain.leads]
 
     def _rows(self, settings: Floats) -> pd.DataFrame:
         space, candidates = self.brief.space, self.brief.candidates

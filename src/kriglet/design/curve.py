@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default import campaign as policy
 from kriglet.gp.kernels.space import Slot, ThetaSpace
-from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.objectives import Family, MarginalLikelihood
 from kriglet.gp.solvers.exact import ExactPosterior, ExactSolver
 from kriglet.gp.solvers.interface import Process
@@ -29,15 +29,15 @@ class ResponseCurve:
     """
 
     process: Process
-    sites: Sites
+    unique: UniqueRows
     noise: float
     fitness: float
 
     @classmethod
-    def tuned(cls, X: Floats, scores: Floats, is_category: Bools, is_doubted: Bools) -> Self:
+    def tuned(cls, X: Floats, scores: Floats, is_category: Bools, is_suspect: Bools) -> Self:
         """At the most probable hyperparameters. Each has a prior that is centred on its start."""
         sample = spread_sample(len(X), policy.MOST_TUNED_RUNS)
-        few = _sites(X[sample], scores[sample], is_doubted[sample])
+        few = _unique_rows(X[sample], scores[sample], is_suspect[sample])
         kernel, rows = policy.kernel(is_category), X[sample][few.rows]
         space = ThetaSpace([*kernel.slots(rows, 1.0), Slot("noise", policy.NOISE_SD, 1.0, True)])
         family = Family(space, kernel, rows, few, np.ones((len(rows), 1)))
@@ -47,34 +47,34 @@ class ResponseCurve:
         tuning = maximize(problem, 1, policy.TUNING_TOLERANCE, np.random.default_rng(0))
 
         kernel, (noise_sd,) = family.hyperparameters(tuning.center)
-        sites = _sites(X, scores, is_doubted)
-        variances = sites.variances(np.full(len(sites.rows), noise_sd**2))
-        process = Process(kernel, X[sites.rows], sites.targets, variances)
-        return cls(process, sites, float(noise_sd**2), tuning.starts[0].value)
+        unique = _unique_rows(X, scores, is_suspect)
+        variances = unique.variances(np.full(len(unique.rows), noise_sd**2))
+        process = Process(kernel, X[unique.rows], unique.targets, variances)
+        return cls(process, unique, float(noise_sd**2), tuning.starts[0].value)
 
     def surprises(self, scores: Floats) -> Floats:
         """How many sds each run lies above what the other settings predict."""
-        alone, of_row = np.arange(len(self.sites.rows)), self.sites.of_row
+        alone, of_row = np.arange(len(self.unique.rows)), self.unique.of_row
         mean, variance = ExactPosterior(self.process).held_out(alone, alone)
-        return (scores - mean[of_row]) / np.sqrt(variance + self.noise + self.sites.known)[of_row]
+        return (scores - mean[of_row]) / np.sqrt(variance + self.noise + self.unique.known)[of_row]
 
 
 def robust_curve(
-    X: Floats, scores: Floats, is_category: Bools, is_doubted: Bools, wanted: int
+    X: Floats, scores: Floats, is_category: Bools, is_suspect: Bools, wanted: int
 ) -> ResponseCurve:
     """The curve, doubting also the one run that fell furthest short, if it looks to have failed."""
-    curve = ResponseCurve.tuned(X, scores, is_category, is_doubted)
+    curve = ResponseCurve.tuned(X, scores, is_category, is_suspect)
     shortfalls = -wanted * curve.surprises(scores)
     if shortfalls.max() < policy.SURPRISE:
         return curve
-    rival = ResponseCurve.tuned(
-        X, scores, is_category, is_doubted | (shortfalls == shortfalls.max())
+    other = ResponseCurve.tuned(
+        X, scores, is_category, is_suspect | (shortfalls == shortfalls.max())
     )
-    return rival if rival.fitness - curve.fitness > policy.LOG_ODDS_AGAINST_FAILURE else curve
+    return other if other.fitness - curve.fitness > policy.LOG_ODDS_AGAINST_FAILURE else curve
 
 
-def _sites(X: Floats, scores: Floats, is_doubted: Bools) -> Sites:
+def _unique_rows(X: Floats, scores: Floats, is_suspect: Bools) -> UniqueRows:
     # A doubted run stands apart from its replicates, whose scatter it would swamp.
-    labels = 2 * label_rows(X) + is_doubted
-    sites = Sites.of(labels, scores, np.zeros(len(X), dtype=bool), copies_count=True)
-    return replace(sites, known=np.where(is_doubted[sites.rows], policy.DOUBT, 0.0))
+    labels = 2 * label_rows(X) + is_suspect
+    unique = UniqueRows.of(labels, scores, np.zeros(len(X), dtype=bool), copies_count=True)
+    return replace(unique, known=np.where(is_suspect[unique.rows], policy.SUSPECT_VARIANCE, 0.0))

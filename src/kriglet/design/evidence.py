@@ -119,7 +119,7 @@ class RunEvidence:
         front = self._worths(self.results)[self.leaders(self.results)]
         return self._chances(settings, front, with_noise=True)
 
-    def outlook(self, settings: Floats) -> Prospects:
+    def prospects(self, settings: Floats) -> Prospects:
         front = self._worths(self._beliefs)[self.leaders(self._beliefs)]
         spreads = [
             np.ptp(self.posteriors[each.name].warp.values) if each in self.objectives else np.nan

@@ -21,17 +21,17 @@ _COST_OF_A_LEVEL_AGAIN, _COST_OF_A_SLICE_AGAIN = 1000.0, 10.0
 
 @dataclass(frozen=True)
 class Filling:
-    """`rivals` are the settings so far, with numbers scaled from 0 to 1, of a `total` to come."""
+    """`incumbents` are the settings so far, with numbers scaled from 0 to 1, of a `total` to come."""
 
     factors: Sequence[Factor]
-    rivals: Floats
+    incumbents: Floats
     total: int
 
     def __call__(self, X: Floats) -> Floats:
-        if not len(self.rivals):
+        if not len(self.incumbents):
             return np.zeros(len(X))
-        closeness, costs = np.zeros((len(X), len(self.rivals))), np.zeros(len(X))
-        for factor, new, old in zip(self.factors, X.T, self.rivals.T, strict=True):
+        closeness, costs = np.zeros((len(X), len(self.incumbents))), np.zeros(len(X))
+        for factor, new, old in zip(self.factors, X.T, self.incumbents.T, strict=True):
             gaps, least = np.minimum(abs(new[:, None] - old), 1), 1 / min(factor.count, self.total)
             closeness -= 2 * np.log((gaps + least) / (1 + least))
             if isinstance(factor, Category) or factor.count <= self.total:
@@ -42,7 +42,7 @@ class Filling:
         return -logsumexp(closeness, axis=1) - costs
 
     def believing(self, X: Floats) -> Self:
-        return replace(self, rivals=np.r_[self.rivals, X])
+        return replace(self, incumbents=np.r_[self.incumbents, X])
 
     def _slices(self, shares: Floats) -> Ints:
         return np.clip(shares * self.total, 0, self.total - 1).astype(int)

@@ -17,8 +17,8 @@ def on_front(points: Floats) -> Bools:
 def extends(front: Floats, points: Floats) -> Bools:
     """Whether each point is, in some way, better than every point of the front."""
     is_new = np.ones(points.shape[:-1], dtype=bool)
-    for rival in front:
-        is_new &= np.any(points > rival, axis=-1)
+    for other in front:
+        is_new &= np.any(points > other, axis=-1)
     return is_new
 
 

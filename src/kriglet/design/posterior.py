@@ -49,9 +49,9 @@ class Surrogate:
         is_hit = is_lone & ((scores - tamed) * wanted >= 0)
         if not is_hit.any():
             return posterior
-        excess, sites = is_hit * (scores - posterior.scores(X).mean), curve.sites
-        narrow, wear = policy.kernel_of_a_hit(is_category), policy.NOISE_OF_A_HIT / sites.counts
-        hit = Process(narrow, X[sites.rows], excess[sites.rows], wear)
+        excess, unique = is_hit * (scores - posterior.scores(X).mean), curve.unique
+        narrow, wear = policy.kernel_of_a_hit(is_category), policy.NOISE_OF_A_HIT / unique.counts
+        hit = Process(narrow, X[unique.rows], excess[unique.rows], wear)
         return replace(posterior, hit=ExactPosterior(hit))
 
     def scores(self, X: Floats) -> Moments:

@@ -109,7 +109,7 @@ class TableEncoder:
             raise ValueError(f"{context}: column {name!r} is left out: it is {self.left_out[name]}")
         return self.in_use.index(name)
 
-    def doubts(self, matrix: Floats, y: Floats) -> Iterator[str]:
+    def warnings(self, matrix: Floats, y: Floats) -> Iterator[str]:
         """What the user should hear of the training table, given it encoded and its response."""
         for name, reason in self.left_out.items():
             yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"

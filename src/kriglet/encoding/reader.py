@@ -102,8 +102,8 @@ class CellReader:
         return Numbers.scan(text, self.notation(name).unit)
 
     def _numbers(self, name: str, numbers: Numbers) -> pd.Series:
-        if name not in self._marks and len(numbers.doubtful):
-            self._marks[name] = self._settle_mark(name, numbers.doubtful)
+        if name not in self._marks and len(numbers.ambiguous):
+            self._marks[name] = self._settle_mark(name, numbers.ambiguous)
         mark = self._marks.get(name, ".")
         if mark == ",":
             self.note("Read numbers with a decimal comma.")
@@ -159,8 +159,8 @@ class CellReader:
             return 100
         return 1
 
-    def _settle_mark(self, name: str, doubtful: pd.Series) -> str:
-        example = doubtful.iloc[0]
+    def _settle_mark(self, name: str, ambiguous: pd.Series) -> str:
+        example = ambiguous.iloc[0]
         if self.delimiter is None and "." in example:
             return "."  # stored as a number, and spelled by this package
         elsewhere = set(self._marks.values())
@@ -176,22 +176,22 @@ class CellReader:
             self.note(f"In {name!r}, took the comma of {example!r} to separate thousands.")
             return "."
         raise ValueError(
-            f"{self._first(name, doubtful)}, which may have a decimal mark or a "
+            f"{self._first(name, ambiguous)}, which may have a decimal mark or a "
             f"separator of thousands; {self.ADVICE['decimal']}"
         )
 
     def _dates(self, name: str, dates: Dates) -> pd.Series:
-        doubtful, notation = dates.doubtful, self.notation(name)
-        if name not in self._orders and len(doubtful):
+        ambiguous, notation = dates.ambiguous, self.notation(name)
+        if name not in self._orders and len(ambiguous):
             orders = set(self._orders.values()) or {notation.dates} - {""}
             if len(orders) != 1 and not notation.dates:
                 raise ValueError(
-                    f"{self._first(name, doubtful)}, which may have "
+                    f"{self._first(name, ambiguous)}, which may have "
                     f"the day or the month first; {self.ADVICE['dates']}"
                 )
             self._orders[name] = orders.pop() if len(orders) == 1 else notation.dates
         order = self._orders.get(name, "")
-        if len(doubtful):
+        if len(ambiguous):
             first = "day" if order == "dmy" else "month"
             self.note(f"Read the dates in {name!r} with the {first} first.")
         moments = dates.readings[order or "dmy"]
@@ -217,17 +217,17 @@ class CellReader:
         self._found[name] = replace(self.notation(name), **found)
 
     def _check(self, name: str, text: pd.Series, values: pd.Series, wanted: str) -> None:
-        strays = text[values.isna()]
-        if strays.empty:
+        misfits = text[values.isna()]
+        if misfits.empty:
             return
         others = ""
-        if len(strays) > 1:
-            shown = ", ".join(repr(cell[:60]) for cell in strays.unique()[1:4])
+        if len(misfits) > 1:
+            shown = ", ".join(repr(cell[:60]) for cell in misfits.unique()[1:4])
             examples = f", with {shown}" if shown else ""
-            others = f" (the first of {len(strays):,} such cells{examples})"
-        advice = self.ADVICE["result" if any(map(holds_result, strays.unique()[:100])) else "word"]
+            others = f" (the first of {len(misfits):,} such cells{examples})"
+        advice = self.ADVICE["result" if any(map(holds_result, misfits.unique()[:100])) else "word"]
         codes = self.ADVICE["codes"] if name in self._inferred else ""
-        cell = self._first(name, strays)
+        cell = self._first(name, misfits)
         raise ValueError(f"{cell}, which is not {wanted}{others}; {advice}{codes}")
 
     def _first(self, name: str, cells: pd.Series, what: str = "") -> str:

@@ -57,10 +57,10 @@ class Screening:
         merged = {column.name: self._merged(column, ask=False) for column in self.columns}
         reasons = {name: self._emptiness(column) for name, column in merged.items()}
         usable = [column for name, column in merged.items() if not reasons[name]]
-        doubted = [column for column in usable if self._may_be_numbering(column)]
-        self._sure = [column for column in usable if column not in doubted]
+        suspects = [column for column in usable if self._may_be_numbering(column)]
+        self._sure = [column for column in usable if column not in suspects]
         with serial_blas():
-            idle = {column.name: self._idleness(column) for column in doubted}
+            idle = {column.name: self._idleness(column) for column in suspects}
             has_input = any(np.ptp(np.nan_to_num(self._values[c.name])) for c in self._sure)
             if has_input or not all(idle.values()):
                 reasons |= idle
@@ -93,11 +93,11 @@ class Screening:
             spellings[label_key(column.levels[code])].append(code)
         levels = []
         for alike in spellings.values():
-            rivals = [code for code in alike[1:] if counts[code] > 1]
+            variants = [code for code in alike[1:] if counts[code] > 1]
             differ = (
                 ask
-                and rivals
-                and self._evidence.favors(codes[self._evidence.rows, None] == np.array(rivals))
+                and variants
+                and self._evidence.favors(codes[self._evidence.rows, None] == np.array(variants))
             )
             levels += [column.levels[code] for code in (alike if differ else alike[:1])]
         return replace(column, levels=tuple(sorted(levels)))

@@ -114,8 +114,8 @@ class TableRegressor(RegressorMixin, BaseEstimator):
         y = check_response(y, len(as_frame(X)[0]))
         matrix = self._learn_inputs(X, y)
         if not Settled.of(X):  # a command has said all this, in its own terms
-            for doubt in self.encoder_.doubts(matrix, y):
-                warnings.warn(doubt, stacklevel=4 if hasattr(self.fit, "__wrapped__") else 3)
+            for message in self.encoder_.warnings(matrix, y):
+                warnings.warn(message, stacklevel=4 if hasattr(self.fit, "__wrapped__") else 3)
         return matrix, y
 
     def _learn_inputs(self, X: Any, y: Floats | None = None) -> Floats:

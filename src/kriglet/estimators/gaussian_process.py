@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.default import update
-from kriglet.default.holdout import sites_and_holdout
+from kriglet.default.holdout import replicates_and_holdout
 from kriglet.default.plain import train_plain
 from kriglet.default.task import Task
 from kriglet.default.train import train_default
@@ -24,7 +24,7 @@ from kriglet.estimators.insight import Insight
 from kriglet.estimators.outlook import FutureAndGrid
 from kriglet.estimators.process_predictions import ProcessPredictions
 from kriglet.estimators.validation import check_groups, check_response
-from kriglet.explain.concerns import ExtremeWarning, extremes
+from kriglet.explain.concerns import ExtremeWarning, outliers
 from kriglet.gp.kernels import Kernel
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import log_likelihood
@@ -217,8 +217,8 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         if len(y) < 2:
             raise ValueError("X has 1 sample, and a fit needs at least two rows")
         data = self._observations(matrix, y, **per_row)
-        sites, holdout = sites_and_holdout(matrix, check_groups(groups, len(y)))
-        self._train(replace(data, sites=sites), holdout, groups)
+        replicates, holdout = replicates_and_holdout(matrix, check_groups(groups, len(y)))
+        self._train(replace(data, replicates=replicates), holdout, groups)
         return self
 
     @serial_blas()
@@ -251,14 +251,14 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         matrix = encoder.encode(table, type(self).__name__)
         new = self._observations(matrix, check_response(y, len(matrix)), **per_row)
         data, holdout = update.joined(self.model_, new, check_groups(groups, len(new)))
-        wishes = settings.wishes(self.get_params(deep=False), exposure is not None)
-        responses.check(data, wishes)
+        options = settings.options(self.get_params(deep=False), exposure is not None)
+        responses.check(data, options)
         self.encoder_, self.novelty_ = encoder, NoveltyDetector.learn(encoder, data.matrix)
         if not update.can_take(self.model_, new):
             self._train(data, holdout, holdout.labels)
             return self
-        self.model_ = update.updated(self.model_, data, holdout, wishes)
-        if np.any(self.model_.strays.rows >= len(data) - len(new)):
+        self.model_ = update.updated(self.model_, data, holdout, options)
+        if np.any(self.model_.outliers.rows >= len(data) - len(new)):
             self._warn_of_extremes()
         return self
 
@@ -284,12 +284,12 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
 
     def _train(self, data: Observations, holdout: Holdout, groups: Any) -> None:
         arguments = self.get_params(deep=False)
-        wishes = settings.wishes(arguments, has_exposure=self.exposure_ is not None)
-        responses.check(data, wishes)
+        options = settings.options(arguments, has_exposure=self.exposure_ is not None)
+        responses.check(data, options)
         design = Design.learn(self.encoder_, data.matrix)
         plan = settings.plan(arguments, data, holdout, groups)
         self.axes_ = settings.axes(arguments, self.encoder_, data.matrix)
-        task = Task(data, holdout, self.encoder_, design.filler, wishes, plan, self.axes_)
+        task = Task(data, holdout, self.encoder_, design.filler, options, plan, self.axes_)
         if settings.is_plain(arguments):
             is_centered = self.mean != "zero"
             self.model_, fit = train_plain(task, design, self.kernel, self.noise, is_centered)
@@ -304,7 +304,7 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         self._warn_of_extremes()
 
     def _warn_of_extremes(self) -> None:
-        for concern in extremes(self.model_) if self.outliers == "auto" else ():
+        for concern in outliers(self.model_) if self.outliers == "auto" else ():
             warnings.warn(concern.worded(), ExtremeWarning, stacklevel=5)
 
     def _named_inputs(self) -> tuple[Any, list[Any]]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.default.response import measured
-from kriglet.default.task import Wishes
+from kriglet.default.task import Options
 from kriglet.estimators.validation import check_numbers
 from kriglet.gp.likelihoods.observations import Observations, censor
 from kriglet.runtime.arrays import Bools, Floats
@@ -60,37 +60,37 @@ def exposures(exposure: Any, rows: int) -> Floats:
     return values
 
 
-def check(data: Observations, wishes: Wishes) -> None:
+def check(data: Observations, options: Options) -> None:
     """Refuse responses that cannot be what the user says they are."""
-    y, kind = data.y, wishes.response
+    y, kind = data.y, options.response
     if data.side.all():
         raise ValueError("censoring leaves no response between its limits")
-    _check_combination(data, wishes)
-    low, high = measured(data, wishes).bounds
-    stated = f"bounds={wishes.bounds}" if wishes.bounds else f"response={kind!r}"
+    _check_combination(data, options)
+    low, high = measured(data, options).bounds
+    stated = f"bounds={options.bounds}" if options.bounds else f"response={kind!r}"
     _refuse((y < low) | (y > high), y, f"with {stated}, y must lie between {low:g} and {high:g}")
     if kind == "count":
         _refuse(y != np.round(y), y, "a count must be a whole number")
     if kind == "binary":
         _refuse(~np.isin(y, (0, 1)), y, "a binary response must be 0 or 1, or Yes or No")
-    if wishes.target_transform == "log":
+    if options.target_transform == "log":
         _refuse(y <= 0, y, "a log transform needs a positive response")
-    if wishes.is_noise_free:
-        first = np.unique(data.sites, return_index=True)[1][data.sites]
+    if options.is_noise_free:
+        first = np.unique(data.replicates, return_index=True)[1][data.replicates]
         differs = (y != y[first]) & (data.known_sd == 0) & (data.side == 0)
         _refuse(differs, y, "with noise=0, rows with the same inputs must have the same response")
 
 
-def _check_combination(data: Observations, wishes: Wishes) -> None:
-    kind = wishes.response
-    if kind in ("count", "binary") and (data.known_sd.any() or wishes.is_noise_free):
+def _check_combination(data: Observations, options: Options) -> None:
+    kind = options.response
+    if kind in ("count", "binary") and (data.known_sd.any() or options.is_noise_free):
         name = "noise_sd" if data.known_sd.any() else "noise=0"
         raise ValueError(f"{name} describes a measurement, not response={kind!r}")
-    if wishes.has_exposure and kind == "amount" and not data.y.any():
+    if options.has_exposure and kind == "amount" and not data.y.any():
         raise ValueError("an amount that grows with exposure needs at least one positive response")
-    if wishes.bounds and kind == "binary":
+    if options.bounds and kind == "binary":
         raise ValueError("a binary response takes no bounds")
-    if wishes.has_exposure and (wishes.bounds or kind == "proportion"):
+    if options.has_exposure and (options.bounds or kind == "proportion"):
         raise ValueError(
             "a response that grows with exposure cannot have bounds or be a proportion"
         )

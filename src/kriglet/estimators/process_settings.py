@@ -10,7 +10,7 @@ from kriglet.default import effort
 from kriglet.default.axes import find_axes, is_auto
 from kriglet.default.calendar import check_holidays
 from kriglet.default.response import KINDS
-from kriglet.default.task import Wishes
+from kriglet.default.task import Options
 from kriglet.distributions.predictive import Bounds
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.kernels import Kernel
@@ -60,8 +60,8 @@ def is_plain(arguments: Arguments) -> bool:
     return arguments["kernel"] is not None or has_noise_level or is_textbook
 
 
-def wishes(arguments: Arguments, has_exposure: bool) -> Wishes:
-    return Wishes(
+def options(arguments: Arguments, has_exposure: bool) -> Options:
+    return Options(
         response=arguments["response"],
         bounds=_bounds(arguments["bounds"]),
         target_transform=arguments["target_transform"],

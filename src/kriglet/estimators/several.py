@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from kriglet.default.guides import guides_for
+from kriglet.default.auxiliary import guides_for
 from kriglet.default.trials import beats
 from kriglet.encoding.frames import as_frame
 from kriglet.estimators.guesses import beside, held_out_guess

@@ -8,10 +8,10 @@ from kriglet.default.calendar import PERIODS
 from kriglet.encoding.days import MONTH, YEAR
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.residuals import held_out_rmse, held_out_table
+from kriglet.gp.inputs.features import Cycle, Occasions
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels.seasons import Harmonics
 from kriglet.gp.kernels.trends import Seasons
-from kriglet.gp.maps.features import Cycle, Occasions
-from kriglet.gp.maps.view import View
 from kriglet.model.beyond import Afield, Ahead
 from kriglet.model.panel import PanelMember
 from kriglet.model.predictor import Predictor
@@ -62,19 +62,19 @@ def axes_in_words(model: Predictor, names: list[str]) -> Iterator[str]:
 
 
 def calendar_in_words(member: ProcessMember | PanelMember, names: list[str]) -> Iterator[str]:
-    view, inputs = member.inputs, member.data.matrix.shape[1]
-    if not isinstance(view, View):
+    warped, inputs = member.inputs, member.data.matrix.shape[1]
+    if not isinstance(warped, WarpedInputs):
         return
     rows = member.data.matrix[spread_sample(len(member.data), 500)]
     noise = np.sqrt(member.moments(rows).noise.mean())
     # Counts and yeses have no latent noise, so a wave must stand clear of its own error.
-    standard_error = np.sqrt(2 * np.median(member.sites.slack) / len(member.sites.rows))
+    standard_error = np.sqrt(2 * np.median(member.unique.site_variances) / len(member.unique.rows))
     least = max(noise / 3 if noise else _LEAST_LATENT_WAVE, 2 * standard_error)
-    for position, cycle in view.placed(Cycle, inputs).items():
+    for position, cycle in warped.placed(Cycle, inputs).items():
         if _size(member, position) > least:
             name = f"{PERIODS[cycle.period]} cycle" if cycle.period in PERIODS else "cycle"
             yield f"{names[cycle.column]!r} shows a {name}."
-    for each in view.placed(Occasions, inputs).values():
+    for each in warped.placed(Occasions, inputs).values():
         named = [name for name in each.names if not name.startswith("the day ")]
         more = f", and {len(named) - _NAMED_DAYS} more" if len(named) > _NAMED_DAYS else ""
         yield f"These days have effects of their own: {', '.join(named[:_NAMED_DAYS])}{more}."

@@ -7,11 +7,11 @@ import numpy as np
 from kriglet.distributions.transforms import Logit, Transform
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.beyond import axes_in_words, calendar_in_words
+from kriglet.gp.inputs.features import Departure
+from kriglet.gp.inputs.subspace import ActiveSubspace
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.likelihoods.counts import Counted
 from kriglet.gp.likelihoods.measured import Measured
-from kriglet.gp.maps.features import Departure
-from kriglet.gp.maps.projection import Projection
-from kriglet.gp.maps.view import View
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.solvers.split import Split
 from kriglet.model.model import Model
@@ -97,8 +97,8 @@ def _members(model: Model, names: list[str]) -> Iterator[str]:
 
 
 def _inputs(member: ProcessMember | PanelMember, names: list[str]) -> Iterator[str]:
-    view = member.inputs.view if isinstance(member.inputs, Projection) else member.inputs
-    for each in view.features if isinstance(view, View) else ():
+    warped = member.inputs.warped if isinstance(member.inputs, ActiveSubspace) else member.inputs
+    for each in warped.features if isinstance(warped, WarpedInputs) else ():
         if isinstance(each, Departure):
             yield f"{names[each.column]!r} never varies, so any other value widens the interval."
     for slope in member.noise.slopes:
@@ -106,7 +106,7 @@ def _inputs(member: ProcessMember | PanelMember, names: list[str]) -> Iterator[s
 
 
 def _errors(model: Model) -> Iterator[str]:
-    if model.calibration.unevenness:
+    if model.calibration.heteroscedastic:
         yield "Intervals follow the size of nearby rows' held-out errors."
     if (dof := model.calibration.dof) <= 10:
         yield f"Errors have heavy tails: Student's t with {dof:.0f} degrees of freedom."

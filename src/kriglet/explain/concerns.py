@@ -41,7 +41,7 @@ class Concern:
 
 def concerns(model: Predictor, scored: pd.DataFrame, coverage: float) -> Iterator[Concern]:
     """`scored` is the held-out table, less any rows that the user had dropped."""
-    yield from extremes(model)
+    yield from outliers(model)
     yield from _piles(model)
     if np.ptp(model.data.y) == 0:
         yield Concern("The response is the same in every row, so there is nothing to learn.")
@@ -59,8 +59,8 @@ def concerns(model: Predictor, scored: pd.DataFrame, coverage: float) -> Iterato
         )
 
 
-def extremes(model: Predictor) -> Iterator[Concern]:
-    strays, count = model.strays, len(model.strays.rows)
+def outliers(model: Predictor) -> Iterator[Concern]:
+    outliers, count = model.outliers, len(model.outliers.rows)
     if not count:
         return
     if count == 1:
@@ -68,15 +68,15 @@ def extremes(model: Predictor) -> Iterator[Concern]:
     else:
         found, them = f"{count:,} lone extreme responses may be slips: see {{rows}}.", "them"
     effect = f"The model has dropped {them}."
-    if strays.chance:
-        way = "raises" if strays.lift > 0 else "lowers"
-        size = shown(float(abs(strays.lift)), digits=3)
+    if outliers.chance:
+        way = "raises" if outliers.lift > 0 else "lowers"
+        size = shown(float(abs(outliers.lift)), digits=3)
         effect = (
             f"Counting {them} leaves the curve and the median alone, but {way} the predicted mean "
             f"by {size}. If that is wrong, correct {them}, or drop {them} with "
             'outliers="drop" (--drop-outliers).'
         )
-    yield Concern(f"{found} {effect}", tuple(strays.rows.tolist()))
+    yield Concern(f"{found} {effect}", tuple(outliers.rows.tolist()))
 
 
 def _piles(model: Predictor) -> Iterator[Concern]:

@@ -6,10 +6,10 @@ import pandas as pd
 from kriglet.encoding.design import common_levels, typical_row
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.probes import along
+from kriglet.gp.inputs.subspace import ActiveSubspace
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Stationary
 from kriglet.gp.likelihoods.observations import Rows
-from kriglet.gp.maps.projection import Projection
-from kriglet.gp.maps.view import View
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
@@ -96,7 +96,7 @@ def _length_scales(model: Model, inputs: int) -> Floats:
     terms = (
         (member, leaf)
         for member in model.stack.members
-        if isinstance(member, ProcessMember) and not isinstance(member.inputs, Projection)
+        if isinstance(member, ProcessMember) and not isinstance(member.inputs, ActiveSubspace)
         for leaf in member.kernel.leaves()
         if isinstance(leaf, Stationary)
     )
@@ -105,11 +105,11 @@ def _length_scales(model: Model, inputs: int) -> Floats:
     member, smooth = first
     by_column = np.full(member.inputs(model.data.matrix[:1]).shape[1], np.nan)
     by_column[smooth.active(len(by_column))] = smooth.length_scale
-    if isinstance(member.inputs, View):
-        slopes = [ramp.slope or np.nan for ramp in member.inputs.ramps]
+    if isinstance(member.inputs, WarpedInputs):
+        slopes = [warp.slope or np.nan for warp in member.inputs.warps]
         scales[numeric] = by_column[numeric] / slopes
-        if ground := member.inputs.ground:  # its frame is not in the coordinates' units
-            scales[list(ground.columns)] = np.nan
+        if frame := member.inputs.frame:  # its frame is not in the coordinates' units
+            scales[list(frame.columns)] = np.nan
     else:
         scales[numeric] = by_column[: len(numeric)]
     return scales

@@ -20,12 +20,12 @@ def held_out_table(model: Predictor, holdout: Holdout) -> pd.DataFrame:
     """Every training row's held-out prediction, in the response's units."""
     rows = np.arange(len(model.data))
     table = pd.concat(_block(model, rows[part], holdout) for part in blocks(len(rows), _BLOCK_ROWS))
-    return table.assign(wild=np.isin(rows, model.strays.rows))
+    return table.assign(wild=np.isin(rows, model.outliers.rows))
 
 
 def scored(model: Predictor, table: pd.DataFrame) -> pd.DataFrame:
     """The rows that count: all of them, unless the user had the wild ones dropped."""
-    return table if model.strays.chance else table[~table.wild]
+    return table if model.outliers.chance else table[~table.wild]
 
 
 def held_out_rmse(model: Predictor, table: pd.DataFrame) -> float:

@@ -27,7 +27,7 @@ Ruler = Callable[[Floats], Floats]
 @serial_blas()
 def similar_rows(model: Predictor, is_category: Bools, matrix: Floats, count: int) -> Ints:
     """Positions, the nearest first. Lone extremes are left out, as they are from the curve."""
-    kept = np.delete(np.arange(len(model.data)), model.strays.rows)
+    kept = np.delete(np.arange(len(model.data)), model.outliers.rows)
     if count > len(kept):
         raise ValueError(f"k is {count:,}, but the model leans on only {len(kept):,} rows")
     fill = model.parts[0].stack.filler.fill

@@ -158,7 +158,7 @@ def summarize(model: Predictor, encoder: TableEncoder, tuning: Tuning) -> Summar
         family_column=family_column,
         family_rmse=family_rmse,
         residuals=residuals,
-        wild_rows=model.strays.rows.tolist(),
+        wild_rows=model.outliers.rows.tolist(),
         left_out=dict(encoder.left_out),
         choices=list(choices(model, encoder)),
         concerns=found,

@@ -21,12 +21,12 @@ def totals(model: Predictor, rows: Rows, labels: Ints, level: float) -> pd.DataF
     """The sum of the new responses under each label from 0: `total`, `sd`, `lower` and `upper`."""
     mean, sd, doubt, log_zero = _moments(model, rows)
     sizes, variance = np.bincount(labels).astype(float), _variances(model, rows, labels, sd, doubt)
-    reach = model.strays.exposures(rows) / model.data.exposure.sum()
+    reach = model.outliers.exposures(rows) / model.data.exposure.sum()
     sums = Sums(sum_by(labels, mean), np.sqrt(variance), sizes, sum_by(labels, reach))
 
     at = pd.Series(sd).groupby(labels).idxmax().to_numpy()
     widest = model.distribution(some_rows(rows, at), True)
-    ends = interval_of(sums, widest, reach[at], model.strays, level)
+    ends = interval_of(sums, widest, reach[at], model.outliers, level)
     if model.kind == "amount":
         ends[0, sum_by(labels, log_zero) >= np.log((1 - level) / 2)] = 0
     lower, upper = np.round(ends) if model.kind in ("count", "binary") else ends

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from kriglet.gp.maps.ground import EARTH_RADIUS_KM, embedded
+from kriglet.gp.inputs.spatial import EARTH_RADIUS_KM, embedded
 from kriglet.model.axes import Axes
 from kriglet.model.predictor import Predictor
 from kriglet.model.process import ProcessMember
@@ -39,8 +39,8 @@ def variogram_of(predictor: Predictor, axes: Axes) -> Variogram:
         raise ValueError("this model has no map; fit it with coordinates=(COLUMN, COLUMN)")
     if not members:
         raise ValueError("a panel's series each have a process of their own, and so no variogram")
-    sites = members[0][1].sites
-    places = model.data.matrix[sites.rows][:, axes.coordinates]
+    unique = members[0][1].unique
+    places = model.data.matrix[unique.rows][:, axes.coordinates]
     chosen = np.flatnonzero(np.isfinite(places).all(axis=1))
     chosen = chosen[spread_sample(len(chosen), _MOST_PLACES)]
     distances = pdist(embedded(places[chosen], axes.is_spherical))
@@ -55,9 +55,9 @@ def variogram_of(predictor: Predictor, axes: Axes) -> Variogram:
         own = covariance.diagonal() + process.variances
         expected += weight * ((own[first] + own[second]) / 2 - covariance[first, second])
     expected /= sum(weight for weight, _ in members)
-    observed = pdist(sites.targets[chosen, None], "sqeuclidean") / 2
+    observed = pdist(unique.targets[chosen, None], "sqeuclidean") / 2
     # The stand-in for a count or a censored response says less, the more slack it has.
-    trust = 1 / (1 + sites.slack[chosen])
+    trust = 1 / (1 + unique.site_variances[chosen])
     weights = trust[first] * trust[second]
 
     # Bins are narrower at short distances, which decide a prediction.

@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
+from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.kernels.base import Kernel
 from kriglet.gp.kernels.params import Param, Setting
 from kriglet.gp.kernels.space import Slot, ThetaSpace
 from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
-from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise
 from kriglet.gp.objectives import Family, HeldOutError, MarginalLikelihood
 from kriglet.gp.solvers.interface import Solver
@@ -22,7 +22,7 @@ from kriglet.runtime.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Spec:
     """What to fit: a map of the inputs, a kernel on its columns, and the noise.
 
     Attributes
@@ -31,7 +31,7 @@ class Recipe:
     """
 
     name: str
-    inputs: InputMap
+    inputs: InputTransform
     kernel: Kernel
     noise_sd: Setting
     noise: Noise = field(default_factory=Noise)
@@ -44,26 +44,26 @@ class Targets:
 
     data: Observations
     likelihood: Likelihood
-    sites: Sites
+    unique: UniqueRows
 
     @classmethod
     def of(
         cls, data: Observations, likelihood: Likelihood, left_out: Bools, copies_count: bool = False
     ) -> "Targets":
-        return cls(data, likelihood, likelihood.sites(data, left_out, copies_count))
+        return cls(data, likelihood, likelihood.unique(data, left_out, copies_count))
 
     @property
     def left_out(self) -> Bools:
-        return self.sites.of_row < 0
+        return self.unique.of_row < 0
 
     def take(self, rows: Ints) -> "Targets":
         """The sites that some rows belong to, each with all that its own rows say."""
-        of_row = self.sites.of_row[rows]
+        of_row = self.unique.of_row[rows]
         chosen = np.unique(of_row[of_row >= 0])
-        first, sites = self.sites.rows[chosen], self.sites
-        names = "targets", "counts", "scatter", "known", "slack"
+        first, unique = self.unique.rows[chosen], self.unique
+        names = "targets", "counts", "scatter", "known", "site_variances"
         order = np.arange(len(chosen))
-        sample = Sites(order, order, **{name: getattr(sites, name)[chosen] for name in names})
+        sample = UniqueRows(order, order, **{name: getattr(unique, name)[chosen] for name in names})
         return Targets(self.data.take(first), self.likelihood, sample)
 
 
@@ -76,7 +76,7 @@ class Fit:
     curvature : what the last climb learned of the likelihood, and the rows that it was over.
     """
 
-    recipe: Recipe
+    spec: Spec
     targets: Targets
     solver: Solver
     family: Family
@@ -86,7 +86,7 @@ class Fit:
     @classmethod
     def begin(
         cls,
-        recipe: Recipe,
+        spec: Spec,
         targets: Targets,
         solver: Solver,
         warm: "Fit | None" = None,
@@ -94,25 +94,25 @@ class Fit:
     ) -> "Fit":
         """A fit at its starting values, or at those of a `warm` fit if its θ means the same."""
         if not targets.likelihood.has_noise:
-            recipe = replace(recipe, noise_sd=Param(0.0, fixed=True), noise=Noise())
-        sites, first = targets.sites, targets.data.take(targets.sites.rows)
-        X = recipe.inputs(first.matrix)
-        basis = recipe.noise.basis(first.matrix) / first.exposure[:, None]
-        spread = float(sites.targets.std() or abs(sites.targets[0]) or 1.0)
+            spec = replace(spec, noise_sd=Param(0.0, fixed=True), noise=Noise())
+        unique, first = targets.unique, targets.data.take(targets.unique.rows)
+        X = spec.inputs(first.matrix)
+        basis = spec.noise.basis(first.matrix) / first.exposure[:, None]
+        spread = float(unique.targets.std() or abs(unique.targets[0]) or 1.0)
         spread = spread if targets.likelihood.has_noise else 1.0
-        noises = [Slot("noise", recipe.noise_sd, 0.3 * spread, True)] + [
-            Slot(f"noise[{part}]", replace(recipe.further_sd), spread, True)
+        noises = [Slot("noise", spec.noise_sd, 0.3 * spread, True)] + [
+            Slot(f"noise[{part}]", replace(spec.further_sd), spread, True)
             for part in range(1, basis.shape[1])
         ]
-        space = ThetaSpace([*recipe.kernel.slots(X, spread), *noises], all_fixed)
+        space = ThetaSpace([*spec.kernel.slots(X, spread), *noises], all_fixed)
         theta = space.start.copy()
         if warm and _kernel_names(warm.family.space) == _kernel_names(space):
             shared = min(len(theta), len(warm.theta))
             theta[:shared] = warm.theta[:shared]
         tuning = Tuning(np.exp(np.clip(theta, space.lower, space.upper))[None])
         curvature = warm.curvature if warm and warm.family.space.names == space.names else None
-        family = Family(space, recipe.kernel, X, sites, basis)
-        return cls(recipe, targets, solver, family, tuning, curvature)
+        family = Family(space, spec.kernel, X, unique, basis)
+        return cls(spec, targets, solver, family, tuning, curvature)
 
     @cached_property
     def theta(self) -> Floats:
@@ -129,7 +129,7 @@ class Fit:
 
     def held_out_error(self, folds: Sequence[Ints]) -> HeldOutError:
         """The error over folds of training rows; a site goes with its first row."""
-        rows = self.family.sites.rows
+        rows = self.family.unique.rows
         site_folds = [np.flatnonzero(np.isin(rows, fold)) for fold in folds]
         process = self.family.at(self.theta)[0]
         return HeldOutError(
@@ -147,17 +147,17 @@ class Fit:
         solver = self.solver.settled(self.family.at(self.theta)[0])
         return self if solver is self.solver else replace(self, solver=solver)
 
-    def revised(self, sweeps: int) -> "Fit":
+    def revised(self, iterations: int) -> "Fit":
         """The fit with its stand-ins brought in line with the current θ."""
-        fit, at = self, self.family.sites.stand_ins
-        for _ in range(sweeps if len(at) else 0):
+        fit, at = self, self.family.unique.ep_sites
+        for _ in range(iterations if len(at) else 0):
             process, old = fit.family.at(fit.theta)[0], fit.targets
             alone = np.arange(len(process.X))
             mean, variance = fit.solver.condition(process).held_out(at, alone)
-            variance = variance + np.maximum(process.variances - old.sites.slack, 0)[at]
-            likelihood, sites = old.likelihood.revised(old.data, old.sites, mean, variance)
-            targets = Targets(old.data, likelihood, sites)
-            fit = replace(fit, targets=targets, family=replace(fit.family, sites=sites))
+            variance = variance + np.maximum(process.variances - old.unique.site_variances, 0)[at]
+            likelihood, unique = old.likelihood.revised(old.data, old.unique, mean, variance)
+            targets = Targets(old.data, likelihood, unique)
+            fit = replace(fit, targets=targets, family=replace(fit.family, unique=unique))
         return fit
 
 

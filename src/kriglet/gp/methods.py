@@ -53,16 +53,16 @@ class TuningPlan:
 
 def tune(fit: Fit, plan: TuningPlan) -> Fit:
     if plan.method == "fixed" or not len(fit.theta):
-        return fit.revised(sweeps=20)
+        return fit.revised(iterations=20)
     rng = np.random.default_rng(plan.seed)
     if plan.method == "cv":
         return _cross_validate(
-            climb(fit, TuningPlan()) if len(fit.family.sites.stand_ins) else fit, plan, rng
+            optimize(fit, TuningPlan()) if len(fit.family.unique.ep_sites) else fit, plan, rng
         )
     if plan.method == "likelihood":
-        return climb(fit, plan)
-    if plan.method == "posterior" or len(fit.family.sites.stand_ins) or fit.solver.uses_neighbors:
-        fit = climb(fit, plan)
+        return optimize(fit, plan)
+    if plan.method == "posterior" or len(fit.family.unique.ep_sites) or fit.solver.uses_neighbors:
+        fit = optimize(fit, plan)
     problem = _with_proper_prior(fit.problem(fit.marginal_likelihood()))
     if plan.method == "prior_sampling":
         return replace(fit, tuning=sample_prior(problem, plan.draws, rng))
@@ -74,29 +74,29 @@ def tune(fit: Fit, plan: TuningPlan) -> Fit:
     return replace(fit, tuning=replace(sampled, starts=fit.tuning.starts))
 
 
-def climb(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = True) -> Fit:
+def optimize(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = True) -> Fit:
     """Maximise the likelihood, first the solver's sketch of it unless `rounds` is 1.
 
     If asked, further rounds follow until the stand-ins settle.
     """
-    rows, stand_ins = len(fit.family.X), len(fit.family.sites.stand_ins)
-    is_worthwhile = stand_ins > (_FEW_STAND_INS * rows if rows > _SWEPT_ROWS else 0)
-    sweeps = _SWEEPS if revise and is_worthwhile else 0
-    fit = fit.revised(sweeps)
-    sweeps = min(math.ceil(sweeps * _sway(fit)), max(_SWEPT_ROWS // rows, 1))
+    rows, ep_sites = len(fit.family.X), len(fit.family.unique.ep_sites)
+    is_worthwhile = ep_sites > (_FEW_STAND_INS * rows if rows > _SWEPT_ROWS else 0)
+    iterations = _SWEEPS if revise and is_worthwhile else 0
+    fit = fit.revised(iterations)
+    iterations = min(math.ceil(iterations * _sway(fit)), max(_SWEPT_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
-    if is_sketched and (sketched := _sketched(fit, plan)):
-        fit, plan = sketched.revised(sweeps), replace(plan, starts=1)
+    if is_sketched and (sketched := _approximate_optimum(fit, plan)):
+        fit, plan = sketched.revised(iterations), replace(plan, starts=1)
     for _ in range(min(max(_STAND_IN_WORK // rows, 6), _MOST_ROUNDS)):
-        before, fit = fit, _climbed(fit, fit.marginal_likelihood(), plan).revised(sweeps)
+        before, fit = fit, _optimized(fit, fit.marginal_likelihood(), plan).revised(iterations)
         plan = replace(plan, starts=1)
         if _drift(before, fit) < plan.drift:
             break
     return fit
 
 
-def _sketched(fit: Fit, plan: TuningPlan) -> Fit | None:
+def _approximate_optimum(fit: Fit, plan: TuningPlan) -> Fit | None:
     """The optimum of the solver's sketch, if it has one.
 
     A start from a small sample takes fine structure for noise, and then finds neighbours that bear
@@ -105,16 +105,16 @@ def _sketched(fit: Fit, plan: TuningPlan) -> Fit | None:
     plan, origins = replace(plan, tolerance=_ROUGH_TOLERANCE), [fit]
     if fit.solver.uses_neighbors and not np.allclose(fit.theta, (fresh := fit.restarted()).theta):
         origins.append(fresh)
-    scorers = (fit.solver.sketch(each.family.at(each.theta)[0]) for each in origins)
+    scorers = (fit.solver.approximate_scorer(each.family.at(each.theta)[0]) for each in origins)
     sketches = [MarginalLikelihood(fit.family, scorer) for scorer in scorers if scorer]
-    ends = [_climbed(*pair, plan) for pair in zip(origins, sketches, strict=False)]
+    ends = [_optimized(*pair, plan) for pair in zip(origins, sketches, strict=False)]
     if len(ends) < 2:
         return ends[0] if ends else None
     given, rival = (sum(fit.problem(each).score(end.theta)[0] for each in sketches) for end in ends)
     return ends[int(rival > given + _CLEAR_LEAD)]
 
 
-def _climbed(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
+def _optimized(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
     problem, rows = fit.problem(objective), objective.scorer.rows
     if plan.method == "posterior":
         problem = _with_proper_prior(problem)
@@ -129,16 +129,16 @@ def _climbed(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
 
 def _sway(fit: Fit) -> float:
     """How much the stand-ins bear on one another and on θ, from 0 to 1."""
-    return min(len(fit.family.sites.stand_ins) / len(fit.family.X) / _MANY_STAND_INS, 1.0) ** 0.5
+    return min(len(fit.family.unique.ep_sites) / len(fit.family.X) / _MANY_STAND_INS, 1.0) ** 0.5
 
 
 def _drift(before: Fit, after: Fit) -> float:
     """How far a round moved the stand-ins, in sds of all targets."""
-    old, new = before.family.sites, after.family.sites
+    old, new = before.family.unique, after.family.unique
     if old is new or not np.ptp(new.targets):
         return 0.0
-    weights = 1 / (new.slack + new.targets.var())[new.stand_ins]
-    moves = abs(new.targets - old.targets)[new.stand_ins]
+    weights = 1 / (new.site_variances + new.targets.var())[new.ep_sites]
+    moves = abs(new.targets - old.targets)[new.ep_sites]
     return float(_sway(after) * np.average(moves, weights=weights) / new.targets.std())
 
 
@@ -150,7 +150,7 @@ def log_likelihood(fit: Fit) -> float:
         at_an_end
         and np.isinf(space.prior_sd).all()
         and tuning.cv_mse is None
-        and not len(fit.family.sites.stand_ins)
+        and not len(fit.family.unique.ep_sites)
     ):
         return tuning.starts[0].value
     return fit.marginal_likelihood().value(fit.theta)
@@ -165,7 +165,7 @@ def _with_proper_prior(problem: Problem) -> Problem:
 def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit:
     """Minimise held-out error, which leaves the error bars' size open; set that from residuals."""
     if fit.solver.uses_neighbors:
-        fit = climb(fit, TuningPlan(tolerance=_ROUGH_TOLERANCE))
+        fit = optimize(fit, TuningPlan(tolerance=_ROUGH_TOLERANCE))
     objective, space = fit.held_out_error(plan.folds), fit.family.space
     problem = replace(
         fit.problem(objective),
@@ -193,9 +193,9 @@ def _resized(fit: Fit, theta: Floats, folds: Sequence[Ints]) -> Floats:
     """θ with amplitudes and noise scaled together, so that held-out z-scores have variance 1."""
     labels = fold_labels(folds, len(fit.targets.data))
     process, space = fit.family.at(theta)[0], fit.family.space
-    sites = spread_sample(len(process.X), 3000)
-    mean, variance = fit.solver.condition(process).held_out(sites, labels[fit.family.sites.rows])
-    squares = (process.targets[sites] - mean) ** 2 / (variance + process.variances[sites])
+    unique = spread_sample(len(process.X), 3000)
+    mean, variance = fit.solver.condition(process).held_out(unique, labels[fit.family.unique.rows])
+    squares = (process.targets[unique] - mean) ** 2 / (variance + process.variances[unique])
     return np.clip(
         theta + 0.5 * np.log(squares.mean() + 1e-300) * space.is_size, space.lower, space.upper
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from kriglet.gp.kernels.base import Kernel
 from kriglet.gp.kernels.space import ThetaSpace
-from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.solvers.interface import Process, Scorer
 from kriglet.runtime.arrays import Floats
 
@@ -18,7 +18,7 @@ class Family:
     space: ThetaSpace
     kernel: Kernel
     X: Floats
-    sites: Sites
+    unique: UniqueRows
     noise_basis: Floats
 
     def hyperparameters(self, theta: Floats) -> tuple[Kernel, Floats]:
@@ -29,8 +29,8 @@ class Family:
     def at(self, theta: Floats) -> tuple[Process, Floats]:
         """The process and the noise's sds at θ."""
         kernel, sds = self.hyperparameters(theta)
-        variances = self.sites.variances(self.noise_basis @ sds**2)
-        return Process(kernel, self.X, self.sites.targets, variances), sds
+        variances = self.unique.variances(self.noise_basis @ sds**2)
+        return Process(kernel, self.X, self.unique.targets, variances), sds
 
     def gradient(self, sds: Floats, by_kernel: Floats, by_noise: Floats) -> Floats:
         return self.space.gather(np.r_[by_kernel, 2 * sds**2 * (by_noise @ self.noise_basis)])
@@ -50,11 +50,11 @@ class MarginalLikelihood:
     def score(self, theta: Floats) -> tuple[float, Floats]:
         process, sds = self.family.at(theta)
         score, (within, by_noise) = self.scorer.likelihood_score(process), self._within_sites(sds)
-        by_noise += score.by_variance / self.family.sites.counts
+        by_noise += score.by_variance / self.family.unique.counts
         return score.value + within, self.family.gradient(sds, score.by_kernel, by_noise)
 
     def _within_sites(self, sds: Floats) -> tuple[float, Floats]:
-        return self.family.sites.log_likelihood(self.family.noise_basis @ sds**2)
+        return self.family.unique.log_likelihood(self.family.noise_basis @ sds**2)
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,6 @@ class HeldOutError:
     def score(self, theta: Floats) -> tuple[float, Floats]:
         process, sds = self.family.at(theta)
         mse, by_kernel, by_variance = self.scorer.error_score(process)
-        gradient = self.family.gradient(sds, by_kernel, by_variance / self.family.sites.counts)
+        gradient = self.family.gradient(sds, by_kernel, by_variance / self.family.unique.counts)
         mse, weight = max(mse, 1e-300), -len(process.X) / 2
         return weight * np.log(mse), weight * gradient / mse

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from kriglet.gp.maps.ground import embedded
-from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.inputs.spatial import embedded
+from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.axes import Axes
 from kriglet.model.member import Belief
 from kriglet.model.stack import Stack
@@ -77,7 +77,7 @@ class Beyond:
 
     steps: Ahead | Afield
     stack: Stack
-    growth: Ramp
+    growth: PiecewiseLinear
     rmse: float
     extent: float
     correlation: float = 0.0
@@ -111,12 +111,12 @@ class Shares:
         return mean
 
     def moments(self, matrix: Floats) -> tuple[Belief, Floats]:
-        belief, doubt = np.zeros((3, len(matrix), 1)), np.zeros(len(matrix))
+        belief, input_variance = np.zeros((3, len(matrix), 1)), np.zeros(len(matrix))
         for stack, rows, share in self._each():
             own, unsure = stack.moments(matrix[rows])
             belief[:, rows] += share[:, None] * own
-            doubt[rows] += share * unsure
-        return Belief(*belief), doubt
+            input_variance[rows] += share * unsure
+        return Belief(*belief), input_variance
 
     @property
     def chief(self) -> Stack:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.distributions import student
+from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.gp.likelihoods.interface import Latent
-from kriglet.gp.maps.ramp import Ramp
-from kriglet.model.locality import Locality, Unevenness
+from kriglet.model.heteroscedastic import HeteroscedasticScale, NearbyErrors
 from kriglet.model.member import Belief
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -30,42 +30,49 @@ class Calibration:
 
     level: float = 0.0
     dof: float = np.inf
-    unevenness: Unevenness | None = None
+    heteroscedastic: HeteroscedasticScale | None = None
     optimism: float = 1.0
     evidence: float = np.inf
-    lean: float = 0.0
+    retransformation: float = 0.0
     known: float = 0.0
-    steady: Ramp | None = None
+    smoothed_variance: PiecewiseLinear | None = None
 
     def __call__(
         self,
         belief: Belief,
-        doubt: Floats,
+        input_variance: Floats,
         weights: Floats,
-        around: Callable[[Locality], Ints],
+        around: Callable[[NearbyErrors], Ints],
         steps: Floats | None = None,
     ) -> Latent:
-        """`doubt` is a further variance that needs no calibrating. `around` finds nearby rows.
+        """`input_variance` is a further variance that needs no calibrating. `around` finds nearby rows.
 
         `steps` are how far the rows lie beyond the data, if any do.
         """
         dof, even = min(self.dof, self.evidence), (np.exp(self.level) * self.optimism) ** 2
         total, function = even * (belief.variance + belief.noise), even * belief.variance
-        if self.unevenness:
-            squares = self.unevenness.factors(around(self.unevenness.locality), belief, steps) ** 2
+        if self.heteroscedastic:
+            squares = (
+                self.heteroscedastic.factors(around(self.heteroscedastic.nearby), belief, steps)
+                ** 2
+            )
             total = total * squares
-            function = function * squares if self.unevenness.includes_function else function
-        certain = doubt[:, None] / student.variance(dof) + 1e-300
-        steady = self._steady(belief.mean) if self.steady else None
-        means = belief.mean + self.lean * np.sqrt(total if steady is None else steady)
-        return Latent(means, function + certain, total + certain, weights, dof, self.known, steady)
+            function = function * squares if self.heteroscedastic.includes_function else function
+        certain = input_variance[:, None] / student.variance(dof) + 1e-300
+        smoothed_variance = self._smoothed_variance(belief.mean) if self.smoothed_variance else None
+        means = belief.mean + self.retransformation * np.sqrt(
+            total if smoothed_variance is None else smoothed_variance
+        )
+        return Latent(
+            means, function + certain, total + certain, weights, dof, self.known, smoothed_variance
+        )
 
     def of_means(self, means: Floats) -> Latent:
         """A belief that is right in its expected response only, where that needs no variance."""
-        total = self._steady(means) if self.steady else np.ones(means.shape)
+        total = self._smoothed_variance(means) if self.smoothed_variance else np.ones(means.shape)
         dof = min(self.dof, self.evidence)
-        return Latent(means + self.lean * np.sqrt(total), total, total, dof=dof)
+        return Latent(means + self.retransformation * np.sqrt(total), total, total, dof=dof)
 
-    def _steady(self, means: Floats) -> Floats:
-        assert self.steady
-        return np.interp(means, self.steady.knots, self.steady.heights)
+    def _smoothed_variance(self, means: Floats) -> Floats:
+        assert self.smoothed_variance
+        return np.interp(means, self.smoothed_variance.knots, self.smoothed_variance.heights)

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
+from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.likelihoods.interface import Latent
-from kriglet.gp.maps.interface import InputMap
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.caching import Cached
 
@@ -20,7 +20,7 @@ class SharedNoise(Cached):
     has a closed form, and the function beneath stays smooth.
     """
 
-    inputs: InputMap
+    inputs: InputTransform
     matrix: Floats
     targets: Floats
     share: float

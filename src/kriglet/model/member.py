@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol, Self
 
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.holdout import Holdout
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -27,11 +27,11 @@ class Member(Protocol):
         """What sets it apart from the other members, to follow "weight on" in a sentence."""
 
     @property
-    def sites(self) -> Sites:
+    def unique(self) -> UniqueRows:
         """What it learns from. The members of a stack have the same."""
 
     @property
-    def has_doubt(self) -> bool:
+    def has_variance(self) -> bool:
         """Whether its variances mean anything. If not they are 0, and the others' stand for it."""
 
     def mean(self, matrix: Floats) -> Floats: ...
@@ -41,7 +41,7 @@ class Member(Protocol):
     def held_out(self, holdout: Holdout) -> Belief:
         """Its belief about every training row, without the rows that the holdout hides from it."""
 
-    def given(self, data: Observations, sites: Sites) -> Self:
+    def given(self, data: Observations, unique: UniqueRows) -> Self:
         """As it is tuned, but learning from these sites: some of its own, or those and more."""
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:

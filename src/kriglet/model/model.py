@@ -15,8 +15,8 @@ from kriglet.model.copies import SharedNoise
 from kriglet.model.holdout import Holdout
 from kriglet.model.joint import correlated_normals
 from kriglet.model.member import Belief
+from kriglet.model.outliers import Outliers
 from kriglet.model.stack import Stack
-from kriglet.model.strays import Strays
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.threads import serial_blas
 
@@ -30,7 +30,7 @@ class Model:
     stack: Stack
     calibration: Calibration
     likelihood: Likelihood
-    strays: Strays = field(default_factory=Strays)
+    outliers: Outliers = field(default_factory=Outliers)
     shared_noise: SharedNoise | None = None
     beyond: tuple[Beyond, ...] = ()
 
@@ -51,7 +51,7 @@ class Model:
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
         likelihood, matrix = self.likelihood, rows.matrix
         is_linear = likelihood.transform.is_linear and likelihood.bounds == UNBOUNDED
-        is_direct = is_linear or self.calibration.steady
+        is_direct = is_linear or self.calibration.smoothed_variance
         if not is_direct or self.stack.filler.is_unexpected(matrix).any():
             return self.distribution(rows, include_noise).mean
         latent = self.calibration.of_means(self._latent_mean(matrix)[:, None])
@@ -71,12 +71,14 @@ class Model:
             belief,
             np.zeros(len(rows)),
             self.stack.component_weights,
-            lambda locality: locality.around_held_out(rows, holdout),
+            lambda nearby: nearby.around_held_out(rows, holdout),
         )
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:
         usual = self.likelihood.observation(latent, rows)
-        return self.strays.added_to(usual, self.strays.exposures(rows), self.likelihood.is_whole)
+        return self.outliers.added_to(
+            usual, self.outliers.exposures(rows), self.likelihood.is_whole
+        )
 
     @serial_blas()
     def typical(self, matrix: Floats) -> Floats:
@@ -88,7 +90,7 @@ class Model:
         sds = self.likelihood.function(self._latent(rows, False), rows).sd
         covariance, lifts = (
             self._correlation(rows.matrix),
-            self.strays.doubt * self.strays.exposures(rows),
+            self.outliers.lift_sd * self.outliers.exposures(rows),
         )
         for row, sd, lift in zip(covariance, sds, lifts, strict=True):
             row[:] = row * sd * sds + lift * lifts
@@ -106,26 +108,32 @@ class Model:
             return self._draw_function(latent, rows, z, rng)
         draws = self.likelihood.draw(latent, rows, z, rng)
         usual = self.likelihood.observation(latent, rows)
-        self.strays.draw_into(
-            draws, usual, self.strays.exposures(rows), self.likelihood.is_whole, rng
+        self.outliers.draw_into(
+            draws, usual, self.outliers.exposures(rows), self.likelihood.is_whole, rng
         )
         return draws
 
     def _latent(self, rows: Rows, include_noise: bool) -> Latent:
         shares = self._shares(rows.matrix) if self.beyond else None
-        belief, doubt = (shares or self.stack).moments(rows.matrix)
+        belief, input_variance = (shares or self.stack).moments(rows.matrix)
         latent = self.calibration(
             for_exposure(belief, rows.exposure),
-            doubt + self._passed_on(rows),
+            input_variance + self._passed_on(rows),
             self.stack.component_weights,
-            lambda locality: locality.around(rows.matrix),
+            lambda nearby: nearby.around(rows.matrix),
             shares.steps if shares else None,
         )
         if shares:
             # The growth is a safeguard, which should not lift the mean through a curve.
-            steady = latent.total if self.is_curved and latent.steady is None else latent.steady
+            smoothed_variance = (
+                latent.total
+                if self.is_curved and latent.smoothed_variance is None
+                else latent.smoothed_variance
+            )
             function, total = shares.growth[:, None] ** 2 * (latent.function, latent.total)
-            latent = latent._replace(function=function, total=total, steady=steady)
+            latent = latent._replace(
+                function=function, total=total, smoothed_variance=smoothed_variance
+            )
         if include_noise and self.shared_noise:
             return self.shared_noise(rows.matrix, latent)
         return latent
@@ -156,17 +164,17 @@ class Model:
 
     def _function(self, latent: Latent, rows: Rows) -> Predictive:
         usual = self.likelihood.function(latent, rows)
-        if not self.strays.chance:
+        if not self.outliers.chance:
             return usual
-        sd = np.hypot(usual.sd, self.strays.doubt * self.strays.exposures(rows))
-        return Within(self.observation(latent, rows).mean, sd, self.strays.bounds)
+        sd = np.hypot(usual.sd, self.outliers.lift_sd * self.outliers.exposures(rows))
+        return Within(self.observation(latent, rows).mean, sd, self.outliers.bounds)
 
     def _draw_function(
         self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator
     ) -> Floats:
         function = self._function(latent, rows)
-        if self.strays.chance:  # whose lift is uncertain, and the same for all rows
-            common = (self.strays.doubt * self.strays.exposures(rows) / function.sd)[:, None]
+        if self.outliers.chance:  # whose lift is uncertain, and the same for all rows
+            common = (self.outliers.lift_sd * self.outliers.exposures(rows) / function.sd)[:, None]
             z = np.sqrt(1 - common**2) * z + common * rng.standard_normal(z.shape[1])
         return function.quantiles(draw_levels(z, latent.dof, self.likelihood.transform))
 

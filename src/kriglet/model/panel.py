@@ -7,10 +7,10 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.kernels.base import Kernel
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
-from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise
 from kriglet.gp.solvers.interface import Posterior, Process, Solver
 from kriglet.gp.solvers.split import Split
@@ -45,12 +45,12 @@ class PanelMember(Cached):
     values : its hyperparameters in turn, then the sds of the noise.
     """
 
-    has_doubt: ClassVar[bool] = True
+    has_variance: ClassVar[bool] = True
 
     name: str
     data: Observations
-    sites: Sites
-    inputs: InputMap
+    unique: UniqueRows
+    inputs: InputTransform
     series: int
     common: Common
     levels: Floats
@@ -76,37 +76,37 @@ class PanelMember(Cached):
                 mean[rows] += self.scales[code] * own.mean
                 variance[rows] = self.scales[code] ** 2 * own.variance
             else:
-                variance[rows] = self._stranger_variance
+                variance[rows] = self._unseen_series_variance
         return Belief(mean, variance, self._noise_at(matrix))
 
     def held_out(self, holdout: Holdout) -> Belief:
         if holdout not in self._held_out:
-            sites, matrix = self.sites, self.data.matrix
-            moments = np.array([self._base(matrix[sites.rows]), np.zeros(len(sites.rows))])
+            unique, matrix = self.unique, self.data.matrix
+            moments = np.array([self._base(matrix[unique.rows]), np.zeros(len(unique.rows))])
             for code, own in self._sites_of.items():
-                labels = np.unique(holdout.labels[sites.rows[own]], return_inverse=True)[1]
+                labels = np.unique(holdout.labels[unique.rows[own]], return_inverse=True)[1]
                 if labels.any() and (posterior := self._posterior(code)):
                     mean, variance = posterior.held_out(np.arange(len(own)), labels)
                     moments[:, own] += self.scales[code] * mean, self.scales[code] ** 2 * variance
                 else:  # the whole series is hidden, and its level with it
                     moments[0, own] += self.levels[-1] - self.levels[code]
-                    moments[1, own] = self._stranger_variance
-            moments, unseen = moments[:, sites.of_row], sites.of_row < 0
+                    moments[1, own] = self._unseen_series_variance
+            moments, unseen = moments[:, unique.of_row], unique.of_row < 0
             if unseen.any():
                 moments[:, unseen] = self.moments(matrix[unseen])[:2]
             self._held_out[holdout] = Belief(moments[0], moments[1], self._noise_at(matrix))
         return self._held_out[holdout]
 
-    def given(self, data: Observations, sites: Sites) -> Self:
+    def given(self, data: Observations, unique: UniqueRows) -> Self:
         """A series that is new gets the typical kernel, and the scale of those near its level."""
-        matrix, known = data.matrix[sites.rows], len(self.levels) - 1
+        matrix, known = data.matrix[unique.rows], len(self.levels) - 1
         codes = matrix[:, self.series].astype(np.intp)
         rows = np.minimum(np.arange(max(codes.max() + 1, known) + 1), known)
         levels, loadings, scales = self.levels[rows], self.loadings[rows], self.scales[rows]
         order = np.argsort(self.levels[:-1])
         for code in np.unique(codes[codes >= known]):
             targets, shared = (
-                sites.targets[codes == code],
+                unique.targets[codes == code],
                 self.common(self.inputs(matrix[codes == code])),
             )
             for each, old in ((loadings, self.loadings), (scales, self.scales)):
@@ -115,7 +115,7 @@ class PanelMember(Cached):
         own = replace(
             self, levels=levels, loadings=loadings, scales=scales, values=self.values[rows]
         )
-        return replace(own, data=data, sites=sites)
+        return replace(own, data=data, unique=unique)
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         X = self.inputs(matrix)
@@ -124,7 +124,7 @@ class PanelMember(Cached):
             if posterior := self._posterior(code):
                 posterior.add_covariance(X[rows], weight * self.scales[code] ** 2, block)
             else:
-                block += weight * self._stranger_variance
+                block += weight * self._unseen_series_variance
             out[np.ix_(rows, rows)] += block
 
     def release(self) -> None:
@@ -140,7 +140,7 @@ class PanelMember(Cached):
         if code in self._posteriors or code not in self._sites_of:
             return self._posteriors.get(code)
         posterior = self.solver.condition(self.process(code))
-        if len(self.sites.rows) * len(self._sites_of[code]) <= _KEPT_ENTRIES:
+        if len(self.unique.rows) * len(self._sites_of[code]) <= _KEPT_ENTRIES:
             self._posteriors[code] = posterior
         return posterior
 
@@ -169,19 +169,19 @@ class PanelMember(Cached):
 
     @cached_property
     def _evidence(self) -> tuple[Floats, Floats, Floats]:
-        first = self.data.take(self.sites.rows)
-        variances = self.sites.variances(self._noise_at(first.matrix) / first.exposure)
-        return self.sites.targets - self._base(first.matrix), variances, self.inputs(first.matrix)
+        first = self.data.take(self.unique.rows)
+        variances = self.unique.variances(self._noise_at(first.matrix) / first.exposure)
+        return self.unique.targets - self._base(first.matrix), variances, self.inputs(first.matrix)
 
     @cached_property
-    def _stranger_variance(self) -> float:
+    def _unseen_series_variance(self) -> float:
         """Of a series that training lacked: as far from the rest as they are from one another."""
         others = (len(self.levels) + 1) / max(len(self.levels) - 2, 1)
         return float(others * self.levels[:-1].var() + np.mean(self.scales**2))
 
     @cached_property
     def _sites_of(self) -> dict[int, Ints]:
-        return dict(self._by_series(self.data.matrix[self.sites.rows]))
+        return dict(self._by_series(self.data.matrix[self.unique.rows]))
 
     @cached_property
     def _posteriors(self) -> dict[int, Posterior]:

@@ -8,7 +8,7 @@ from kriglet.distributions.predictive import Predictive
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.model.holdout import Holdout
 from kriglet.model.model import Model
-from kriglet.model.strays import Strays
+from kriglet.model.outliers import Outliers
 from kriglet.runtime.arrays import Floats, Ints
 
 
@@ -26,7 +26,7 @@ class Predictor(Protocol):
         """The value of `response=` that names its likelihood."""
 
     @property
-    def strays(self) -> Strays: ...
+    def outliers(self) -> Outliers: ...
 
     @property
     def parts(self) -> tuple[Model, ...]:

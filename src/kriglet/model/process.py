@@ -7,10 +7,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from kriglet.gp.fit import Fit
+from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.kernels.base import Kernel
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
-from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise
 from kriglet.gp.solvers.interface import Posterior, Process, Solver
 from kriglet.model.holdout import Holdout
@@ -23,12 +23,12 @@ from kriglet.runtime.caching import Cached
 class ProcessMember(Cached):
     """Plain arrays only. The linear algebra, whose result can be large, waits for a question."""
 
-    has_doubt: ClassVar[bool] = True
+    has_variance: ClassVar[bool] = True
 
     name: str
     data: Observations
-    sites: Sites
-    inputs: InputMap
+    unique: UniqueRows
+    inputs: InputTransform
     kernel: Kernel
     noise: Noise
     noise_sds: Floats
@@ -36,9 +36,9 @@ class ProcessMember(Cached):
 
     @classmethod
     def of(cls, fit: Fit, theta: Floats) -> "ProcessMember":
-        recipe, (kernel, sds) = fit.recipe, fit.family.hyperparameters(theta)
-        data, sites = fit.targets.data, fit.targets.sites
-        member = cls(recipe.name, data, sites, recipe.inputs, kernel, recipe.noise, sds, fit.solver)
+        spec, (kernel, sds) = fit.spec, fit.family.hyperparameters(theta)
+        data, unique = fit.targets.data, fit.targets.unique
+        member = cls(spec.name, data, unique, spec.inputs, kernel, spec.noise, sds, fit.solver)
         vars(member)["_mapped"] = fit.family.X  # which on a large table is too much to hold twice
         return member
 
@@ -50,18 +50,18 @@ class ProcessMember(Cached):
 
     def held_out(self, holdout: Holdout) -> Belief:
         if holdout not in self._held_out:
-            sites, matrix = self.sites, self.data.matrix
+            unique, matrix = self.unique, self.data.matrix
             by_site = self._posterior.held_out(
-                np.arange(len(sites.rows)), holdout.labels[sites.rows]
+                np.arange(len(unique.rows)), holdout.labels[unique.rows]
             )
-            moments, unseen = np.array(by_site)[:, sites.of_row], sites.of_row < 0
+            moments, unseen = np.array(by_site)[:, unique.of_row], unique.of_row < 0
             if unseen.any():
                 moments[:, unseen] = self.moments(matrix[unseen])[:2]
             self._held_out[holdout] = Belief(moments[0], moments[1], self._noise_at(matrix))
         return self._held_out[holdout]
 
-    def given(self, data: Observations, sites: Sites) -> Self:
-        return replace(self, data=data, sites=sites)
+    def given(self, data: Observations, unique: UniqueRows) -> Self:
+        return replace(self, data=data, unique=unique)
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         self._posterior.add_covariance(self.inputs(matrix), weight, out)
@@ -72,12 +72,12 @@ class ProcessMember(Cached):
 
     def process(self) -> Process:
         noise = self._noise_at(self.data.matrix) / self.data.exposure
-        variances = self.sites.variances(noise[self.sites.rows])
-        return Process(self.kernel, self._mapped, self.sites.targets, variances)
+        variances = self.unique.variances(noise[self.unique.rows])
+        return Process(self.kernel, self._mapped, self.unique.targets, variances)
 
     @cached_property
     def _mapped(self) -> Floats:
-        return self.inputs(self.data.matrix[self.sites.rows])
+        return self.inputs(self.data.matrix[self.unique.rows])
 
     @cached_property
     def _posterior(self) -> Posterior:

@@ -55,14 +55,14 @@ class Stack:
             beliefs = [member.moments(matrix) for member in self._each()]
             return self.blended(beliefs), np.zeros(len(matrix))
         rows = np.vstack([matrix, *self.filler.completions(matrix[unsure], _COMPLETIONS)])
-        beliefs, doubt = [], np.zeros(len(matrix))
+        beliefs, input_variance = [], np.zeros(len(matrix))
         for weight, member in zip(self.weights, self._each(), strict=True):
             stated, guessed = np.hsplit(np.array(member.moments(rows)), [len(matrix)])
             guessed = guessed.reshape(3, _COMPLETIONS, len(unsure))
             stated[:, unsure] = guessed.mean(axis=1)
-            doubt[unsure] += weight * guessed[0].var(axis=0)
+            input_variance[unsure] += weight * guessed[0].var(axis=0)
             beliefs.append(Belief(*stated))
-        return self.blended(beliefs), doubt
+        return self.blended(beliefs), input_variance
 
     def held_out(self, holdout: Holdout, rows: Ints) -> Belief:
         return self.blended([member.held_out(holdout).take(rows) for member in self._each()])
@@ -70,7 +70,7 @@ class Stack:
     def correlation(self, matrix: Floats) -> Floats:
         """Of the blended function between the rows, built in a single square matrix."""
         total, means = np.zeros((len(matrix), len(matrix))), []
-        for weight, member in zip(self._doubt_weights, self._each(), strict=True):
+        for weight, member in zip(self._variance_weights, self._each(), strict=True):
             member.add_covariance(matrix, weight, total)
             means.append(member.mean(matrix))
         offsets = np.sqrt(self.weights)[:, None] * (np.array(means) - self.weights @ means)
@@ -87,13 +87,13 @@ class Stack:
         means, variances, noises = np.transpose(beliefs, (1, 2, 0))
         if self.is_mixture:
             return Belief(means, variances, noises)
-        weights, doubts = self.weights[:, None], self._doubt_weights[:, None]
+        weights, doubts = self.weights[:, None], self._variance_weights[:, None]
         mean = means @ weights
         return Belief(mean, variances @ doubts + (means - mean) ** 2 @ weights, noises @ doubts)
 
     @property
-    def _doubt_weights(self) -> Floats:
-        weights = self.weights * [member.has_doubt for member in self.members]
+    def _variance_weights(self) -> Floats:
+        weights = self.weights * [member.has_variance for member in self.members]
         return weights / weights.sum()
 
     def _each(self) -> Iterator[Member]:

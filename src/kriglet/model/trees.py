@@ -7,9 +7,9 @@ from typing import ClassVar, Self
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
-from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.forest import DEPTH, Forest
 from kriglet.model.holdout import Holdout
 from kriglet.model.member import Belief
@@ -63,12 +63,12 @@ class TreeMember(Cached):
     """
 
     name: ClassVar[str] = "boosted trees"
-    has_doubt: ClassVar[bool] = False
+    has_variance: ClassVar[bool] = False
 
     data: Observations
-    sites: Sites
+    unique: UniqueRows
     precisions: Floats
-    inputs: InputMap
+    inputs: InputTransform
     codes: Ints
     boosting: Boosting
     folds: Ints
@@ -103,14 +103,14 @@ class TreeMember(Cached):
             means[rows] = bag(self.inputs(self.data.matrix[rows]), self.codes)
         return means
 
-    def given(self, data: Observations, sites: Sites) -> Self:
+    def given(self, data: Observations, unique: UniqueRows) -> Self:
         """Trees cannot forget, so fewer sites get one new bag. They cannot learn more either."""
         if len(data) > len(self.data):
             folds = np.pad(self.folds, (0, len(data) - len(self.data)))
-            precisions = np.ones(len(sites.rows))
-            return replace(self, data=data, sites=sites, precisions=precisions, folds=folds)
-        precisions = self.precisions[self.sites.of_row[sites.rows]]
-        return replace(self, sites=sites, precisions=precisions, bags=()).grown(1)
+            precisions = np.ones(len(unique.rows))
+            return replace(self, data=data, unique=unique, precisions=precisions, folds=folds)
+        precisions = self.precisions[self.unique.of_row[unique.rows]]
+        return replace(self, unique=unique, precisions=precisions, bags=()).grown(1)
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         pass
@@ -123,15 +123,15 @@ class TreeMember(Cached):
         return {}
 
     def _bag(self, fold: int) -> Bag:
-        folds, targets, settings = self.folds[self.sites.rows], self.sites.targets, self.boosting
+        folds, targets, settings = self.folds[self.unique.rows], self.unique.targets, self.boosting
         seen, unseen = (
             rows[spread_sample(len(rows), settings.rows)]
             for rows in (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
         )
         used, scores = np.r_[seen, unseen], []
-        X = self.inputs(self.data.matrix[self.sites.rows[used]])
+        X = self.inputs(self.data.matrix[self.unique.rows[used]])
         for column in self.codes:
-            levels = self.data.matrix[self.sites.rows, column].astype(np.intp)
+            levels = self.data.matrix[self.unique.rows, column].astype(np.intp)
             by_site, by_level = self._scored(levels, folds, fold)
             X[:, column] = by_site[used]
             scores.append(by_level)
@@ -158,7 +158,7 @@ class TreeMember(Cached):
     def _scored(self, levels: Ints, folds: Ints, hidden: int) -> tuple[Floats, Floats]:
         """A score for each site and for each level. A rare level's sites cannot see their fold."""
         shape = self.boosting.folds, levels.max() + 2  # the last level stands for any unseen one
-        cells, addends = folds * shape[1] + levels, (self.sites.targets, 1.0)
+        cells, addends = folds * shape[1] + levels, (self.unique.targets, 1.0)
         sums = np.reshape(
             [sum_by(cells, self.precisions * each, np.prod(shape)) for each in addends], (2, *shape)
         )

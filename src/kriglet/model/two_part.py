@@ -12,7 +12,7 @@ from kriglet.gp.likelihoods.binary import Occurrence
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.model.holdout import Holdout
 from kriglet.model.model import Model
-from kriglet.model.strays import Strays
+from kriglet.model.outliers import Outliers
 from kriglet.runtime.arrays import Floats, Ints
 
 
@@ -39,11 +39,11 @@ class TwoPart:
         return self.chance, self.size
 
     @property
-    def strays(self) -> Strays:
+    def outliers(self) -> Outliers:
         """Those of the sizes, as a share of all rows."""
-        own, share = self.size.strays, self.size.data.exposure.sum() / self.data.exposure.sum()
+        own, share = self.size.outliers, self.size.data.exposure.sum() / self.data.exposure.sum()
         rows = self.positive[own.rows]
-        return replace(own, rows=rows, chance=own.chance * share, doubt=own.doubt * share)
+        return replace(own, rows=rows, chance=own.chance * share, lift_sd=own.lift_sd * share)
 
     @property
     def positive(self) -> Ints:

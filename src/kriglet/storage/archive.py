@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted
 from kriglet import __version__
 from kriglet.estimators.base import TableRegressor
 from kriglet.runtime.files import PathLike, atomic_write
-from kriglet.storage import format1
+from kriglet.storage import format1, format2
 from kriglet.storage.fields import DamageError, Ref, UnknownKernelError
 from kriglet.storage.records import Reader, Writer, check_keys
 from kriglet.storage.schema import SCHEMA
 
-FORMAT = 2
+FORMAT = 3
 _ROOT = Ref("estimator")
 _MANIFEST = "model.json"
 
@@ -116,9 +116,10 @@ def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> TableRegressor:
         content = io.BytesIO(archive.read(_entry(number)))
         return np.lib.format.read_array(content, allow_pickle=False)
 
-    if version == 1:
+    if version < FORMAT:
+        parse = format1.convert if version == 1 else format2.parse
         writer = Writer(SCHEMA)
-        root = _ROOT.write(format1.convert(manifest, array), writer, "model")
+        root = _ROOT.write(format2.convert(parse(manifest, array)), writer, "model")
         return _read_back(writer, root, kernels)
     check_keys(manifest, {"format", "kriglet", "model", "records"}, _MANIFEST)
     return Reader(SCHEMA, manifest["records"], array, kernels).whole(_ROOT, manifest["model"])

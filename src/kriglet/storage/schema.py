@@ -1,4 +1,4 @@
-"""Format 2: every record that a model file may hold, with its fields and their types.
+"""Format 3: every record that a model file may hold, with its fields and their types.
 
 The names here are the format. A record's second entry binds it to a class, and only that changes
 when the class does. `Ref` takes the names of records, or of the families that they are listed in.
@@ -26,19 +26,19 @@ from kriglet.encoding.novelty import NoveltyDetector, Outline, OutlineDetector
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.least_squares import LeastSquares
 from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
+from kriglet.gp.inputs.features import Cycle, Departure, Occasions
+from kriglet.gp.inputs.for_trees import TreeInputs
+from kriglet.gp.inputs.spatial import SpatialFrame
+from kriglet.gp.inputs.subspace import ActiveSubspace
+from kriglet.gp.inputs.warped import WarpedInputs
+from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.gp.kernels import base, params, periodic, seasons, stationary, trends
 from kriglet.gp.likelihoods.amounts import Accrued
 from kriglet.gp.likelihoods.binary import Binary, Occurrence
 from kriglet.gp.likelihoods.counts import Counted
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.sites import Sites
-from kriglet.gp.maps.features import Cycle, Departure, Occasions
-from kriglet.gp.maps.ground import Ground
-from kriglet.gp.maps.projection import Projection
-from kriglet.gp.maps.ramp import Logarithm, Ramp
-from kriglet.gp.maps.splits import Splittable
-from kriglet.gp.maps.view import View
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise, Slope
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.metric import Metric
@@ -53,13 +53,13 @@ from kriglet.model.beyond import Afield, Ahead, Beyond
 from kriglet.model.calibration import Calibration
 from kriglet.model.copies import SharedNoise
 from kriglet.model.forest import Forest
+from kriglet.model.heteroscedastic import HeteroscedasticScale, NearbyErrors
 from kriglet.model.holdout import Holdout
-from kriglet.model.locality import Locality, Unevenness
 from kriglet.model.model import Model
+from kriglet.model.outliers import Outliers
 from kriglet.model.panel import Common, PanelMember
 from kriglet.model.process import ProcessMember
 from kriglet.model.stack import Stack
-from kriglet.model.strays import Strays
 from kriglet.model.trees import Bag, Boosting, TreeMember
 from kriglet.model.two_part import TwoPart
 from kriglet.storage.bindings import Estimator, OwnKernel, Splitter, Twister
@@ -157,7 +157,7 @@ def _suits(kernel: base.Kernel | None, width: int | None = None) -> bool:
 
 def _has_sound_trees(member: TreeMember) -> bool:
     width = member.inputs(member.data.matrix[:1]).shape[1]
-    has_all = len(member.precisions) == len(member.sites.rows) and bool(member.bags)
+    has_all = len(member.precisions) == len(member.unique.rows) and bool(member.bags)
     return has_all and all(
         bag.forest.fits(width) and len(bag.scores) == len(member.codes) for bag in member.bags
     )
@@ -235,7 +235,7 @@ SCHEMA = Schema(
     predictor=[
         Record("Model", Model, data=Ref("Observations"), holdout=Ref("holdout"),
                stack=Ref("Stack"), calibration=Ref("Calibration"), likelihood=Ref("likelihood"),
-               strays=Ref("Strays"), shared_noise=optional(Ref("SharedNoise")),
+               outliers=Ref("Outliers"), shared_noise=optional(Ref("SharedNoise")),
                beyond=Many(Ref("Beyond"))),
         Record("TwoPart", TwoPart, data=Ref("Observations"), chance=Ref("Model"),
                size=Ref("Model", own=("rows",))),
@@ -243,51 +243,51 @@ SCHEMA = Schema(
     stage=[
         Record("Observations", Observations, matrix=floats("rows", "inputs"), y=floats("rows"),
                side=floats("rows"), known_sd=floats("rows"), exposure=floats("rows"),
-               sites=integers("rows")),
+               replicates=integers("rows")),
         Record("Stack", Stack, members=Many(Ref("member"), "members"), weights=floats("members"),
                filler=Ref("BlankFiller"), is_mixture=BOOLEAN, is_frugal=BOOLEAN),
         Record("Calibration", Calibration, level=NUMBER, dof=NUMBER,
-               unevenness=optional(Ref("Unevenness")), optimism=NUMBER, evidence=NUMBER,
-               lean=NUMBER, known=NUMBER, steady=optional(Ref("Ramp"))),
-        Record("Unevenness", Unevenness, locality=Ref("Locality"), slopes=floats("features"),
+               heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=NUMBER, evidence=NUMBER,
+               retransformation=NUMBER, known=NUMBER, smoothed_variance=optional(Ref("PiecewiseLinear"))),
+        Record("HeteroscedasticScale", HeteroscedasticScale, nearby=Ref("NearbyErrors"), slopes=floats("features"),
                center=floats("features"), low=floats("features"), high=floats("features"),
                includes_function=BOOLEAN),
-        Record("Locality", Locality, inputs=Ref("map"), metric=Ref("Metric"),
+        Record("NearbyErrors", NearbyErrors, inputs=Ref("inputs"), metric=Ref("Metric"),
                matrix=floats("rows", "inputs"), sizes=floats("rows")),
         Record("Metric", Metric, numbers=integers("stepped"), steps=floats("stepped"),
                codes=integers("coded"), code_gaps=floats("coded")),
-        Record("Strays", Strays, rows=integers(None), chance=NUMBER, excesses=floats("parts"),
-               widths=floats("parts"), weights=floats("parts"), doubt=NUMBER, bounds=BOUNDS,
+        Record("Outliers", Outliers, rows=integers(None), chance=NUMBER, excesses=floats("parts"),
+               widths=floats("parts"), weights=floats("parts"), lift_sd=NUMBER, bounds=BOUNDS,
                series=optional(INTEGER), shares=floats(None)),
-        Record("SharedNoise", SharedNoise, inputs=Ref("map"), matrix=floats("sites", "inputs"),
-               targets=floats("sites"), share=NUMBER, reach=NUMBER),
+        Record("SharedNoise", SharedNoise, inputs=Ref("inputs"), matrix=floats("unique", "inputs"),
+               targets=floats("unique"), share=NUMBER, reach=NUMBER),
     ],
     holdout=[
         Record("Holdout", Holdout, labels=integers("rows")),
     ],
-    outlook=[
+    axes=[
         Record("Axes", Axes, time=optional(INTEGER), series=optional(INTEGER),
                coordinates=Many(INTEGER), is_spherical=BOOLEAN),
         Record("Beyond", Beyond, steps=Ref("Ahead", "Afield"), stack=Ref("Stack"),
-               growth=Ref("Ramp"), rmse=NUMBER, extent=NUMBER, correlation=NUMBER),
+               growth=Ref("PiecewiseLinear"), rmse=NUMBER, extent=NUMBER, correlation=NUMBER),
         Record("Ahead", Ahead, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
         Record("Afield", Afield, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
-        Record("Ground", Ground, columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN,
-               origin=floats("space"), frame=floats("space", "space"), axes=floats("space", None)),
+        Record("SpatialFrame", SpatialFrame, columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN,
+               origin=floats("space"), rotation=floats("space", "space"), axes=floats("space", None)),
         Record("Common", Common, trends=Ref("kernel"), coefficients=floats(None)),
     ],
     member=[
         Record("ProcessMember", ProcessMember, name=TEXT, data=Ref("Observations"),
-               sites=Ref("Sites"), inputs=Ref("map"), kernel=Ref("kernel"), noise=Ref("Noise"),
+               unique=Ref("UniqueRows"), inputs=Ref("inputs"), kernel=Ref("kernel"), noise=Ref("Noise"),
                noise_sds=floats(None), solver=Ref("solver"),
                ).needing("an sd for each part of the noise", _has_all_noise_sds,
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs),
-        Record("TreeMember", TreeMember, data=Ref("Observations"), sites=Ref("Sites"),
-               precisions=floats(None), inputs=Ref("map"), codes=integers(None),
+        Record("TreeMember", TreeMember, data=Ref("Observations"), unique=Ref("UniqueRows"),
+               precisions=floats(None), inputs=Ref("inputs"), codes=integers(None),
                boosting=Ref("Boosting"), folds=integers("rows"), bags=Many(Ref("Bag")),
                ).needing("trees that suit its inputs", _has_sound_trees),
-        Record("PanelMember", PanelMember, name=TEXT, data=Ref("Observations"), sites=Ref("Sites"),
-               inputs=Ref("map"), series=INTEGER, common=Ref("Common"), levels=floats("series"),
+        Record("PanelMember", PanelMember, name=TEXT, data=Ref("Observations"), unique=Ref("UniqueRows"),
+               inputs=Ref("inputs"), series=INTEGER, common=Ref("Common"), levels=floats("series"),
                loadings=floats("series"), scales=floats("series"), kernel=Ref("kernel"),
                values=floats("series", None), noise=Ref("Noise"), solver=Ref("solver"),
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs,
@@ -301,9 +301,9 @@ SCHEMA = Schema(
                thresholds=floats("nodes"), children=integers("nodes", 2), values=floats("nodes")),
     ],
     process=[
-        Record("Sites", Sites, of_row=integers("rows"), rows=integers("sites"),
-               targets=floats("sites"), counts=floats("sites"), scatter=floats("sites"),
-               known=floats("sites"), slack=floats("sites"), offset=NUMBER),
+        Record("UniqueRows", UniqueRows, of_row=integers("rows"), rows=integers("unique"),
+               targets=floats("unique"), counts=floats("unique"), scatter=floats("unique"),
+               known=floats("unique"), site_variances=floats("unique"), offset=NUMBER),
         Record("Noise", Noise, blanks=Many(INTEGER), slopes=Many(Ref("Slope"))),
         Record("Slope", Slope, column=INTEGER, knots=floats(None), rising=BOOLEAN),
         Record("Tuning", Tuning, draws=floats("draws", "hyperparameters"), weights=floats("draws"),
@@ -318,19 +318,19 @@ SCHEMA = Schema(
         Record("ExactSolver", ExactSolver),
         Record("NeighborSolver", NeighborSolver, neighbors=optional(INTEGER),
                tuning_neighbors=INTEGER, tuning_rows=INTEGER, exact_rows=INTEGER,
-               cell_rows=optional(INTEGER)),
+               expert_rows=optional(INTEGER)),
     ],
-    map=[
+    inputs=[
         Record("Design", Design, filler=Ref("BlankFiller"),
                levels=Many(FixedTuple(INTEGER, floats(None)), make=list)),
-        Record("View", View, filler=Ref("BlankFiller"), ramps=Many(Ref("ramp"), "numbers"),
-               features=Many(Ref("feature")), ground=optional(Ref("Ground"))),
-        Record("Projection", Projection, view=Ref("View"), axes=floats(None, None),
-               ).needing("a weight for each number", lambda p: len(p.axes) == len(p.view.varying)),
-        Record("Splittable", Splittable, view=Ref("View"), pairs=integers(None, 2)),
+        Record("WarpedInputs", WarpedInputs, filler=Ref("BlankFiller"), warps=Many(Ref("warp"), "numbers"),
+               features=Many(Ref("feature")), frame=optional(Ref("SpatialFrame"))),
+        Record("ActiveSubspace", ActiveSubspace, warped=Ref("WarpedInputs"), axes=floats(None, None),
+               ).needing("a weight for each number", lambda p: len(p.axes) == len(p.warped.varying)),
+        Record("TreeInputs", TreeInputs, warped=Ref("WarpedInputs"), pairs=integers(None, 2)),
     ],
-    ramp=[
-        Record("Ramp", Ramp, knots=floats("knots"), heights=floats("knots")),
+    warp=[
+        Record("PiecewiseLinear", PiecewiseLinear, knots=floats("knots"), heights=floats("knots")),
         Record("Logarithm", Logarithm, origin=NUMBER, low=NUMBER, center=NUMBER, scale=NUMBER),
     ],
     feature=[

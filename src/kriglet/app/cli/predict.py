@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
+from kriglet.app.cli.future_and_grid import check_plot, made_rows, write_plot
 from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.options import Output, Scheduler, file_options, option
-from kriglet.app.cli.outlook import check_plot, made_rows, write_plot
 from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import tell_all
 from kriglet.app.tables.options import ReadOptions

@@ -73,7 +73,7 @@ def nothing_learned(comparison: Comparison) -> bool:
     return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
 
 
-def naive_rival(comparison: Comparison) -> Standing | None:
+def naive_baseline(comparison: Comparison) -> Standing | None:
     """The seasonal naive forecast, if it was beaten, and is a harder test than the mean."""
     naive, mean = comparison.score_of("seasonal-naive"), comparison.score_of("mean")
     if naive is None or naive is comparison.scores[0] or (mean and mean.rmse < naive.rmse):
@@ -97,7 +97,7 @@ def _lead(comparison: Comparison) -> str:
         )
     lead = capitalized(title)
     against = f", against {number(baseline.rmse)} for guessing the {guess}" if baseline else ""
-    if naive := naive_rival(comparison):
+    if naive := naive_baseline(comparison):
         against = f", against {number(naive.rmse)} for {TITLES[naive.model]}"
     if len(comparison.scores) == 1:
         return f"{lead} predicts {target} with {error}."

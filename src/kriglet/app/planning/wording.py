@@ -40,7 +40,7 @@ def verdict(plan: Plan) -> list[str]:
     finished = len(plan.campaign.brief.runs) - waiting
     count = f"{counted(finished, 'run')} finished" if finished else "No runs finished"
     count += f", and {waiting:,} under way." if waiting else "."
-    return [count, *(_best(plan.campaign) if finished else []), _outlook(plan)]
+    return [count, *(_best(plan.campaign) if finished else []), _prospects(plan)]
 
 
 def batch_table(plan: Plan) -> Table:
@@ -95,17 +95,17 @@ def _best(campaign: Campaign) -> list[str]:
     return said
 
 
-def _outlook(plan: Plan) -> str:
-    outlook = plan.campaign.outlook(plan.batch)
+def _prospects(plan: Plan) -> str:
+    prospects = plan.campaign.outlook(plan.batch)
     if not plan.campaign.evidence.objectives:
         return (
             "More runs are needed: there are too few different results for a model, "
             "so these spread evenly over the settings."
         )
-    chance = f"the best of these has a chance of {_percent(outlook.chance)} of a real gain"
-    if outlook.is_promising:
+    chance = f"the best of these has a chance of {_percent(prospects.chance)} of a real gain"
+    if prospects.is_promising:
         return f"More runs look worthwhile: {chance}."
-    if outlook.is_early:
+    if prospects.is_early:
         return "More runs look worthwhile, since too little has been tried to rule out a gain."
     return f"More runs do not look worthwhile within these settings: {chance}."
 

@@ -15,7 +15,7 @@ from kriglet.app.models.support import Support
 from kriglet.app.phrases import number, percent
 from kriglet.app.report.columns import describe_columns
 from kriglet.app.report.finding import finding
-from kriglet.app.report.outlook import mapped_inputs, outlook
+from kriglet.app.report.forecast_or_map import forecast_or_map, mapped_inputs
 from kriglet.app.report.page import render
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots import chances, drawing, interaction
@@ -66,7 +66,7 @@ def comparison_page(comparison: Comparison) -> str:
         residuals=(chances.residuals if is_binary else drawing.residuals)(rows, target),
         calibration=_calibration(comparison),
         beyond=wording.beyond(comparison),
-        outlook=outlook(comparison),
+        forecast_or_map=forecast_or_map(comparison),
         summary=summary,
         number=number,
         ranked_inputs=_RANKED_INPUTS,

@@ -9,7 +9,7 @@ import pandas as pd
 from kriglet.app.compare import wording
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.phrases import joined, number, percent
-from kriglet.app.report.outlook import mapped_inputs
+from kriglet.app.report.forecast_or_map import mapped_inputs
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots.drawing import is_ordered
 from kriglet.explain.reliability import by_chance
@@ -57,7 +57,7 @@ def _of_numbers(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     if baseline and baseline.rmse > best.rmse:
         share = percent(1 - (best.rmse / baseline.rmse) ** 2)
         evidence.append(f"They account for {share} of the variation from row to row.")
-    if naive := wording.naive_rival(comparison):
+    if naive := wording.naive_baseline(comparison):
         repeated = number(naive.rows["error"].abs().mean(), miss)
         evidence.append(f"Simply repeating the latest season missed by {repeated}.")
     # Where many responses are zero, single rows are mostly luck, and the use is in ranking them.

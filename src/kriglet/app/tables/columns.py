@@ -59,7 +59,7 @@ class ColumnReader(CellReader):
         values = self.read(cells, kinds)
         for name in values:
             if name in self._inferred and kinds[name] == "number":
-                self._note_doubts(cells[name], values[name])
+                self._note_oddities(cells[name], values[name])
             elif name in self._inferred:
                 self._refuse_never(cells[name], values[name])
         for name in kinds.keys() - values.keys():
@@ -106,7 +106,7 @@ class ColumnReader(CellReader):
                 f"if it is a real date, use --not-missing {code}"
             )
 
-    def _note_doubts(self, cells: pd.Series, values: pd.Series) -> None:
+    def _note_oddities(self, cells: pd.Series, values: pd.Series) -> None:
         name = str(cells.name)
         if cells.str.fullmatch("0[0-9]{2,}").any() and 1 < values.nunique() < len(values):
             self.note(

@@ -36,10 +36,10 @@ class Constraint:
     def holds(self, columns: Mapping[str, Floats], tolerance: float = 1e-10) -> Bools:
         """Whether each row meets it, to within a share of the size of its terms."""
         terms = np.array([weight * columns[name] for name, weight in self.weights.items()])
-        excess, slack = terms.sum(axis=0) - self.bound, tolerance * abs(terms).sum(axis=0)
+        excess, margin = terms.sum(axis=0) - self.bound, tolerance * abs(terms).sum(axis=0)
         if self.is_strict:
             return excess < -1e-10 * abs(self.bound)
-        return (abs(excess) if self.is_equality else excess) <= slack
+        return (abs(excess) if self.is_equality else excess) <= margin
 
 
 def parse(text: str, names: Collection[str]) -> list[Constraint]:
@@ -74,13 +74,13 @@ def lone_name(text: str) -> str | None:
 
 
 def _tokens(text: str, names: list[str]) -> Iterator[str]:
-    """Numbers, signs and stand-ins for names: nothing else of the text reaches the parser."""
+    """Numbers, signs and placeholders for names: nothing else of the text reaches the parser."""
     bare = [name for name in names if not re.fullmatch(f"{_NUMBER}|{_SIGN}", name)]
     longest_first = "|".join(map(re.escape, sorted(bare, key=len, reverse=True))) or "(?!)"
     pattern = rf"(?P<name>(?:{longest_first})(?!\w)|`[^`]+`|{_WORD})|(?P<number>{_NUMBER})|{_SIGN}"
     follows_number = False
-    for match in re.finditer(rf"{pattern}|(?P<stray>\S)", text, re.IGNORECASE):
-        if match["stray"]:
+    for match in re.finditer(rf"{pattern}|(?P<unknown>\S)", text, re.IGNORECASE):
+        if match["unknown"]:
             raise SyntaxError
         if follows_number and (match["name"] or match[0] == "("):
             yield "*"
@@ -104,8 +104,8 @@ def _form(node: ast.expr, names: list[str]) -> _Form:
     match node:
         case ast.Constant(value=float(number)):
             return {None: number}
-        case ast.Name(id=stand_in):
-            return {names[int(stand_in[1:])]: 1.0}
+        case ast.Name(id=placeholder):
+            return {names[int(placeholder[1:])]: 1.0}
         case ast.UnaryOp(op=sign, operand=operand):
             return _plus({}, _form(operand, names), -1 if isinstance(sign, ast.USub) else 1)
         case ast.BinOp(left=left, op=sign, right=right):

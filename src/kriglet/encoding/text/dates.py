@@ -77,11 +77,11 @@ class Dates:
         if day_first != month_first:
             return "dmy" if day_first > month_first else "mdy"
         # Nobody writes the month first between points.
-        doubtful = self.doubtful
-        return "dmy" if len(doubtful) and doubtful.str.match(r"\d+\.").all() else None
+        ambiguous = self.ambiguous
+        return "dmy" if len(ambiguous) and ambiguous.str.match(r"\d+\.").all() else None
 
     @property
-    def doubtful(self) -> pd.Series:
+    def ambiguous(self) -> pd.Series:
         """The cells whose value depends on the order, such as 01/02/2024."""
         day_first, month_first = self.readings.values()
         return self.text[(day_first - month_first).abs() > pd.Timedelta(0)]

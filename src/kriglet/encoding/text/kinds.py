@@ -45,10 +45,10 @@ def are_long_codes(whole_numbers: pd.Series) -> bool:
 
 def _is_nearly_all(text: pd.Series, fits: pd.Series) -> bool:
     """Whether the cells that do not fit are slips or remarks, and not labels like the rest."""
-    strays = text[~fits].value_counts()
+    misfits = text[~fits].value_counts()
     if text[fits].nunique() >= _MANY_VALUES:
-        words = strays[[not looks_like_number(cell) for cell in strays.index]]
+        words = misfits[[not looks_like_number(cell) for cell in misfits.index]]
         return bool(len(words) <= 3 or words.sum() <= 0.2 * len(text))
-    if strays.sum() <= 2:
+    if misfits.sum() <= 2:
         return bool(fits.mean() > 0.5)
-    return bool(strays.max() <= 2 and fits.mean() >= 0.8)
+    return bool(misfits.max() <= 2 and fits.mean() >= 0.8)

@@ -92,7 +92,7 @@ class Numbers:
         return None if points == commas else "." if points > commas else ","
 
     @property
-    def doubtful(self) -> pd.Series:
+    def ambiguous(self) -> pd.Series:
         """The cells whose value depends on the decimal mark, such as 1,234."""
         either = self.text[self.fits["."] & self.fits[","]]
         return either[either.str.contains("[.,]")]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import uintp
 
-from kriglet.gp.kernels.lanes import LANES, absolute, leading, lesser, load, repeat, store
+from kriglet.gp.kernels.simd import LANES, absolute, leading, lesser, load, repeat, store
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.compiling import compiled
 
@@ -22,7 +22,7 @@ _SINE = tuple((-1) ** order / math.factorial(2 * order + 1) for order in range(1
 
 
 @compiled(forceinline=True)
-def _gaps(differences: Any, cap: float, squared: bool) -> Any:
+def _capped_gaps(differences: Any, cap: float, squared: bool) -> Any:
     gaps = lesser(absolute(differences), repeat(cap))
     return gaps * gaps if squared else gaps
 
@@ -30,10 +30,10 @@ def _gaps(differences: Any, cap: float, squared: bool) -> Any:
 @compiled(forceinline=True)
 def _four_gaps(own: float, right: Floats, at: int, cap: float, squared: bool) -> Any:
     return (
-        _gaps(repeat(own) - load(right, at, LANES), cap, squared),
-        _gaps(repeat(own) - load(right, at + LANES, LANES), cap, squared),
-        _gaps(repeat(own) - load(right, at + 2 * LANES, LANES), cap, squared),
-        _gaps(repeat(own) - load(right, at + 3 * LANES, LANES), cap, squared),
+        _capped_gaps(repeat(own) - load(right, at, LANES), cap, squared),
+        _capped_gaps(repeat(own) - load(right, at + LANES, LANES), cap, squared),
+        _capped_gaps(repeat(own) - load(right, at + 2 * LANES, LANES), cap, squared),
+        _capped_gaps(repeat(own) - load(right, at + 3 * LANES, LANES), cap, squared),
     )
 
 
@@ -80,7 +80,7 @@ def distances(
             total = repeat(0.0)
             for k in range(len(columns)):
                 others = load(right, columns[k] * rows + start + j, rows - start - j)
-                gap = _gaps(repeat(left[uintp(columns[k]), row]) - others, caps[k], squared)
+                gap = _capped_gaps(repeat(left[uintp(columns[k]), row]) - others, caps[k], squared)
                 total = total + repeat(weights[k]) * gap
             store(out, at + j, total)
         at += length
@@ -117,7 +117,7 @@ def contract(
             weight = _products(weights, slopes, at + j, end)
             for k in range(len(columns)):
                 others = load(right, columns[k] * rows + start + j, rows - start - j)
-                gap = _gaps(repeat(left[uintp(columns[k]), row]) - others, caps[k], squared)
+                gap = _capped_gaps(repeat(left[uintp(columns[k]), row]) - others, caps[k], squared)
                 term = weight * gap
                 store(out, k * LANES, load(out, k * LANES, LANES) + term)
         at += length

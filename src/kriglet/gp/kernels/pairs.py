@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.gp.kernels import compiled
-from kriglet.gp.kernels.lanes import LANES
+from kriglet.gp.kernels.simd import LANES
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.buffers import aligned, scratch
 

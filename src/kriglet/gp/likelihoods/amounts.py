@@ -15,6 +15,6 @@ class Accrued(Dispersed):
     bounds = 0.0, np.inf
     is_whole = False
 
-    def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
-        variance = self.dispersion * (rate**2 + doubt**2) / exposure + doubt**2
+    def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
+        variance = self.dispersion * (rate**2 + rate_sd**2) / exposure + rate_sd**2
         return Within(rate * exposure, np.sqrt(variance) * exposure, self.bounds)

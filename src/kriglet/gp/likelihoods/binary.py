@@ -19,14 +19,14 @@ class Binary(Linked):
     kind = "binary"
     bounds = 0.0, 1.0
 
-    def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
+    def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
         return Bernoulli(np.minimum(rate, _NEARLY_SURE))
 
 
 class Occurrence(Binary):
     """Whether there was any event during the exposure. The link is that of the events' rate."""
 
-    def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
+    def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
         return Bernoulli(_chance_of_any(rate * exposure))
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:

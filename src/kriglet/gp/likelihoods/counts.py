@@ -23,6 +23,6 @@ class Counted(Dispersed):
     def transform(self) -> Curve:
         return replace(self.link, shift=0.5)  # which gives a count of zero a logarithm
 
-    def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
-        dispersion = self.dispersion + (1 + self.dispersion) * (doubt / rate) ** 2
+    def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
+        dispersion = self.dispersion + (1 + self.dispersion) * (rate_sd / rate) ** 2
         return NegativeBinomial(rate * exposure, dispersion)

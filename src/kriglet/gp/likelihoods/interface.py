@@ -7,7 +7,7 @@ import numpy as np
 from kriglet.distributions.predictive import Bounds, Predictive
 from kriglet.distributions.transforms import Curve
 from kriglet.gp.likelihoods.observations import Observations, Rows
-from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.runtime.arrays import Bools, Floats
 
 
@@ -27,7 +27,7 @@ class Latent(NamedTuple):
     weights: Floats = np.ones(1)
     dof: float = np.inf
     known: float = 0.0
-    steady: Floats | None = None
+    smoothed_variance: Floats | None = None
 
 
 class Likelihood(Protocol):
@@ -53,12 +53,12 @@ class Likelihood(Protocol):
     def sides(self, data: Observations) -> Floats:
         """−1 or +1 where a response only shows that the latent value lies below or above it."""
 
-    def sites(self, data: Observations, left_out: Bools, copies_count: bool) -> Sites:
+    def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
         """The targets for a solver, with a first guess at any stand-ins."""
 
     def revised(
-        self, data: Observations, sites: Sites, mean: Floats, variance: Floats
-    ) -> tuple[Self, Sites]:
+        self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
+    ) -> tuple[Self, UniqueRows]:
         """A step towards agreement with what all other sites predict at each stand-in."""
 
     def typical(self, latent: Floats) -> Floats:

@@ -14,7 +14,7 @@ from kriglet.gp.likelihoods import propagation
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.gp.likelihoods.propagation import MASSES, NODES
-from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.runtime.arrays import Bools, Floats, spread_sample
 
 # Stand-ins all move at once, and overshoot unless they keep this share of their old selves.
@@ -41,7 +41,7 @@ class Linked:
 
     link: Curve
 
-    def distribution(self, rate: Floats, doubt: Floats, exposure: Floats) -> Predictive:
+    def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
         """The response, when its expected value for a unit of exposure is `rate ± doubt`."""
         raise NotImplementedError
 
@@ -52,19 +52,21 @@ class Linked:
     def sides(self, data: Observations) -> Floats:
         return data.side
 
-    def sites(self, data: Observations, left_out: Bools, copies_count: bool) -> Sites:
-        sites = Sites.of(data.sites, np.zeros(len(data)), left_out, copies_count=False)
-        vague = np.ones(len(sites.rows))
-        return self._tilted(data, replace(sites, slack=vague), 0 * vague, vague, damping=0.0)
+    def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
+        unique = UniqueRows.of(data.replicates, np.zeros(len(data)), left_out, copies_count=False)
+        vague = np.ones(len(unique.rows))
+        return self._tilted(
+            data, replace(unique, site_variances=vague), 0 * vague, vague, damping=0.0
+        )
 
     def revised(
-        self, data: Observations, sites: Sites, mean: Floats, variance: Floats
-    ) -> tuple[Self, Sites]:
-        kept = np.flatnonzero(sites.of_row >= 0)
-        squares = variance[sites.of_row[kept], None]
-        latent = Latent(mean[sites.of_row[kept], None], squares, squares)
+        self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
+    ) -> tuple[Self, UniqueRows]:
+        kept = np.flatnonzero(unique.of_row >= 0)
+        squares = variance[unique.of_row[kept], None]
+        latent = Latent(mean[unique.of_row[kept], None], squares, squares)
         refitted = self.refitted(data.take(kept), latent)
-        return refitted, refitted._tilted(data, sites, mean, variance, _DAMPING)
+        return refitted, refitted._tilted(data, unique, mean, variance, _DAMPING)
 
     def refitted(self, data: Observations, latent: Latent) -> Self:
         """With any parameters of its own set from held-out beliefs about the rows of `data`."""
@@ -77,8 +79,8 @@ class Linked:
         return self.distribution(*self._rate(latent), rows.exposure)
 
     def function(self, latent: Latent, rows: Rows) -> Predictive:
-        rate, doubt = self._rate(latent)
-        return Within(rate * rows.exposure, doubt * rows.exposure, self.bounds)
+        rate, rate_sd = self._rate(latent)
+        return Within(rate * rows.exposure, rate_sd * rows.exposure, self.bounds)
 
     def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
         values = latent.means + np.sqrt(latent.function) * z
@@ -105,10 +107,10 @@ class Linked:
         return mean, np.sqrt((values - mean[:, None, None]) ** 2 @ MASSES @ latent.weights)
 
     def _tilted(
-        self, data: Observations, sites: Sites, mean: Floats, variance: Floats, damping: float
-    ) -> Sites:
-        kept = np.flatnonzero(sites.of_row >= 0)
-        site = sites.of_row[kept]
+        self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats, damping: float
+    ) -> UniqueRows:
+        kept = np.flatnonzero(unique.of_row >= 0)
+        site = unique.of_row[kept]
         y, side, exposure = (
             np.repeat(each[kept], len(NODES)) for each in (data.y, data.side, data.exposure)
         )
@@ -119,9 +121,11 @@ class Linked:
             return summing @ chances.reshape(len(kept), -1)
 
         variance = np.maximum(variance, _LEAST_VARIANCE)
-        spread = 1 / (1 / variance + 1 / sites.slack)
-        guess = np.array([spread * (mean / variance + sites.targets / sites.slack), spread])
-        return sites.moved(propagation.by_quadrature(log_chance, mean, variance, guess), damping)
+        spread = 1 / (1 / variance + 1 / unique.site_variances)
+        guess = np.array(
+            [spread * (mean / variance + unique.targets / unique.site_variances), spread]
+        )
+        return unique.moved(propagation.by_quadrature(log_chance, mean, variance, guess), damping)
 
 
 @dataclass(frozen=True)
@@ -132,11 +136,13 @@ class Dispersed(Linked):
 
     def refitted(self, data: Observations, latent: Latent) -> Self:
         rows = spread_sample(len(data), _DISPERSION_ROWS)
-        data, (rate, doubt) = data.take(rows), np.array(self._rate(latent))[:, rows]
+        data, (rate, rate_sd) = data.take(rows), np.array(self._rate(latent))[:, rows]
 
         def misfit(log: float) -> float:
-            trial = replace(self, dispersion=np.exp(log)).distribution(rate, doubt, data.exposure)
-            return -trial.log_censored(data.y, data.side).sum()
+            candidate = replace(self, dispersion=np.exp(log)).distribution(
+                rate, rate_sd, data.exposure
+            )
+            return -candidate.log_censored(data.y, data.side).sum()
 
         best = minimize_scalar(misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02})
         return replace(self, dispersion=float(np.exp(best.x)))

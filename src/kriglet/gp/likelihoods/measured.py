@@ -15,7 +15,7 @@ from kriglet.distributions.within import Within
 from kriglet.gp.likelihoods import propagation
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.observations import Observations, Rows
-from kriglet.gp.likelihoods.sites import Sites
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.runtime.arrays import Bools, Floats
 from kriglet.runtime.rows import label_rows
 
@@ -54,24 +54,24 @@ class Measured:
         low, high = self.bounds
         return np.where(data.side, data.side, (data.rate >= high) * 1.0 - (data.rate <= low))
 
-    def sites(self, data: Observations, left_out: Bools, copies_count: bool) -> Sites:
+    def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
         sides = self.sides(data)
         alone = np.where((sides != 0) | (data.known_sd > 0), 1 + np.arange(len(data)), 0)
-        labels = label_rows(np.c_[data.sites, alone, data.exposure])
-        sites = Sites.of(labels, self.transform.forward(data.rate), left_out, copies_count)
-        first = data.take(sites.rows)
-        slack = abs(sides[sites.rows]) * 0.1 * (sites.targets.var() or 1.0)
+        labels = label_rows(np.c_[data.replicates, alone, data.exposure])
+        unique = UniqueRows.of(labels, self.transform.forward(data.rate), left_out, copies_count)
+        first = data.take(unique.rows)
+        site_variances = abs(sides[unique.rows]) * 0.1 * (unique.targets.var() or 1.0)
         known = self.latent_variance(first.rate, first.known_sd / first.exposure)
-        return replace(sites, known=known, slack=slack)
+        return replace(unique, known=known, site_variances=site_variances)
 
     def revised(
-        self, data: Observations, sites: Sites, mean: Floats, variance: Floats
-    ) -> tuple[Self, Sites]:
-        censored = data.take(sites.rows[sites.stand_ins])
+        self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
+    ) -> tuple[Self, UniqueRows]:
+        censored = data.take(unique.rows[unique.ep_sites])
         sides = self.sides(censored)
         limit = self.transform.forward(censored.rate - 0.5 * self.is_whole * sides)
         tilt = propagation.beyond(limit, sides, mean, variance)
-        return self, sites.moved(tilt, _DAMPING)
+        return self, unique.moved(tilt, _DAMPING)
 
     def latent_variance(self, y: Floats, sd: Floats) -> Floats:
         """A measurement error at `y`, carried to the latent scale by the transform's slope."""
@@ -112,8 +112,8 @@ class Measured:
         if rows.known_sd is not None:
             medians = self.transform.inverse(latent.means.mean(axis=1))
             known = self.latent_variance(medians, rows.known_sd / rows.exposure)
-        if latent.steady is not None:
-            exact = self._mixture(latent, latent.steady)
+        if latent.smoothed_variance is not None:
+            exact = self._mixture(latent, latent.smoothed_variance)
         elif not known.any():
             return exact
         squares = latent.total + known[:, None] / student.variance(latent.dof)

@@ -42,7 +42,7 @@ class Observations:
     side: Floats
     known_sd: Floats
     exposure: Floats
-    sites: Ints
+    replicates: Ints
 
     def __len__(self) -> int:
         return len(self.y)
@@ -58,9 +58,9 @@ class Observations:
     def as_rows(self) -> Rows:
         return Rows(self.matrix, self.exposure, self.known_sd)
 
-    def site_shares(self) -> Floats:
+    def replicate_weights(self) -> Floats:
         """A weight for each row, under which every site counts once."""
-        return 1 / np.bincount(self.sites)[self.sites]
+        return 1 / np.bincount(self.replicates)[self.replicates]
 
 
 def censor(y: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import log_ndtr, logsumexp, roots_hermitenorm
 
 from kriglet.distributions import student
-from kriglet.gp.likelihoods.sites import Tilt
+from kriglet.gp.likelihoods.unique_rows import TiltedMoments
 from kriglet.runtime.arrays import Floats
 
 NODES, MASSES = roots_hermitenorm(15)
@@ -17,19 +17,19 @@ _LEAST_SHRINKAGE = 1e-6
 _MOST_REFINEMENTS = 30
 
 
-def beyond(limit: Floats, side: Floats, mean: Floats, variance: Floats) -> Tilt:
+def beyond(limit: Floats, side: Floats, mean: Floats, variance: Floats) -> TiltedMoments:
     """The tilt of knowing only that a value lies below (−1) or above (+1) a limit."""
     sd = np.sqrt(variance)
     margin = np.clip(side * (mean - limit) / sd, -100, 100)
     hazard = np.exp(student.log_pdf(margin, np.inf) - log_ndtr(margin))
     shrinkage = _usable(hazard * (hazard + margin))
     reach = np.where(margin > -100, side * sd / (hazard + margin), limit - mean)
-    return Tilt(mean, variance, reach * shrinkage, shrinkage, log_ndtr(margin))
+    return TiltedMoments(mean, variance, reach * shrinkage, shrinkage, log_ndtr(margin))
 
 
 def by_quadrature(
     log_chance: Callable[[Floats], Floats], mean: Floats, variance: Floats, guess: Floats
-) -> Tilt:
+) -> TiltedMoments:
     """The tilt of any likelihood, which takes latent values with a row a site.
 
     `guess` holds a mean and a variance near the tilted ones. The nodes follow those until they
@@ -48,7 +48,7 @@ def by_quadrature(
         center, spread = center + np.sqrt(spread) * step, spread * narrowing
         if max(abs(step).max(), abs(np.log(narrowing)).max()) < 1:
             break
-    return Tilt(mean, variance, center - mean, _usable(1 - spread / variance), total)
+    return TiltedMoments(mean, variance, center - mean, _usable(1 - spread / variance), total)
 
 
 def _usable(shrinkage: Floats) -> Floats:

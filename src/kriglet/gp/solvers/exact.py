@@ -20,21 +20,23 @@ from kriglet.gp.solvers.dense import (
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score, Scorer
 from kriglet.gp.solvers.ordering import Blocking
 from kriglet.gp.solvers.split import Split
-from kriglet.gp.solvers.vecchia import sketch_of
+from kriglet.gp.solvers.vecchia import approximate_scorer
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.threads import threaded_blas
 
 _CROSS_ENTRIES = 2_000_000
-_MOST_UNSKETCHED_ROWS = 700
+_MOST_ROWS_WITHOUT_APPROXIMATION = 700
 
 
 @dataclass(frozen=True)
 class ExactSolver:
     uses_neighbors: ClassVar[bool] = False
 
-    def sketch(self, process: Process) -> Scorer | None:
-        is_dear = len(process.X) > _MOST_UNSKETCHED_ROWS and Split(process.kernel).local.terms
-        return sketch_of(process, Blocking(len(process.X), 64, 96)) if is_dear else None
+    def approximate_scorer(self, process: Process) -> Scorer | None:
+        is_dear = (
+            len(process.X) > _MOST_ROWS_WITHOUT_APPROXIMATION and Split(process.kernel).local.terms
+        )
+        return approximate_scorer(process, Blocking(len(process.X), 64, 96)) if is_dear else None
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> "ExactScorer":
         return ExactScorer(Layout(process), folds, len(process.X))

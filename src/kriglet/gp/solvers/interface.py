@@ -79,7 +79,7 @@ class Solver(Protocol):
     def uses_neighbors(self) -> bool:
         """Whether a scorer is only good near the hyperparameters that it was made with."""
 
-    def sketch(self, process: Process) -> Scorer | None:
+    def approximate_scorer(self, process: Process) -> Scorer | None:
         """A far cheaper likelihood with much the same optimum, if there is one."""
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer: ...

@@ -57,8 +57,8 @@ class NearestPosterior:
         for part in blocks(len(rows), min(_HELD_FEATURES // (self._trend.width + 1), _HELD_ROWS)):
             own = order[part]
             features, residuals, local = self._left_by_others(rows[own], groups)
-            mean, doubt = without(rows[own], features)
-            residual[own], variance[own] = residuals - mean, local + doubt
+            mean, trend_variance = without(rows[own], features)
+            residual[own], variance[own] = residuals - mean, local + trend_variance
         latent = np.maximum(variance - self._process.variances[rows], SMALLEST_VARIANCE * variance)
         return Moments(self._process.targets[rows] - residual, latent)
 
@@ -112,10 +112,10 @@ class NearestPosterior:
             given = Conditionals(self._split.local, layout, used, noise)
             kriged = -given.contrasts @ np.pad(targets[old], padding)
             if with_variance:
-                mean, doubt = trend.coefficients.moments(
+                mean, trend_variance = trend.coefficients.moments(
                     self._split.features(used, given.contrasts)
                 )
-                moments[:, rows] = kriged + mean, given.variance + doubt
+                moments[:, rows] = kriged + mean, given.variance + trend_variance
             else:
                 moments[0, rows] = kriged + trend.at(X[rows])
 

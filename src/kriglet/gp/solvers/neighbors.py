@@ -8,23 +8,23 @@ from typing import ClassVar
 
 import numpy as np
 
-from kriglet.gp.solvers.cellular import CellPosterior
 from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.experts import LocalExperts
 from kriglet.gp.solvers.interface import Posterior, Process, Scorer, Solver
 from kriglet.gp.solvers.metric import metric_of
 from kriglet.gp.solvers.nearest import NearestPosterior
 from kriglet.gp.solvers.ordering import Blocking
 from kriglet.gp.solvers.regression import RegressionPosterior, RegressionScorer
 from kriglet.gp.solvers.split import Split
-from kriglet.gp.solvers.vecchia import VecchiaScorer, sketch_of
+from kriglet.gp.solvers.vecchia import VecchiaScorer, approximate_scorer
 from kriglet.runtime.arrays import Ints
 
 __all__ = ["NeighborSolver", "metric_of"]
 
 # The first cells to be considered. A large table's are smaller, since it has more to pay for.
-_FIRST_CELL_BUDGET, _FIRST_CELL_ROWS = 2_500_000, (128, 320)
+_FIRST_EXPERT_BUDGET, _FIRST_EXPERT_ROWS = 2_500_000, (128, 320)
 # Beyond this, finding each row's cells would cost more than sharing them saves.
-_MOST_TILED_ROWS = 100_000
+_MOST_PARTITIONED_ROWS = 100_000
 # The table's rows times a cell's, or a row's neighbours. The cells' factors take 16 bytes for each.
 _BUDGET = 32_000_000
 # The fall in log predictive variance that pays for doubling the smallest cells, and the factor by
@@ -46,7 +46,7 @@ class NeighborSolver:
     """Tunes on `tuning_rows` rows. For the trend and for folds, a row has `tuning_neighbors`.
 
     It predicts from each row's own `neighbors` if they are set, and otherwise from cells of
-    `cell_rows`. With neither, `settled` chooses; a process that then wants cells of half its rows
+    `expert_rows`. With neither, `settled` chooses; a process that then wants cells of half its rows
     is conditioned exactly instead, if it has at most `exact_rows`.
     """
 
@@ -56,15 +56,17 @@ class NeighborSolver:
     tuning_neighbors: int = 23
     tuning_rows: int = 4000
     exact_rows: int = 0
-    cell_rows: int | None = None
+    expert_rows: int | None = None
 
-    def sketch(self, process: Process) -> Scorer | None:
-        return None if _is_trend_alone(process) else sketch_of(process)
+    def approximate_scorer(self, process: Process) -> Scorer | None:
+        return None if _is_trend_alone(process) else approximate_scorer(process)
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer:
         if _is_trend_alone(process):
             return RegressionScorer(process, folds, self.tuning_rows)
-        wanted = _worthwhile_cell_rows(self._nearest(process), _FIRST_CELL_ROWS[1], max(_BLOCKS))
+        wanted = _worthwhile_expert_rows(
+            self._nearest(process), _FIRST_EXPERT_ROWS[1], max(_BLOCKS)
+        )
         share, own, shared = _BLOCKS[max(wanted, min(_BLOCKS))]
         blocking = Blocking(int(share * self.tuning_rows), own, max(shared, self.tuning_neighbors))
         return VecchiaScorer(process, blocking, folds, self.tuning_neighbors)
@@ -72,21 +74,21 @@ class NeighborSolver:
     def condition(self, process: Process) -> Posterior:
         if _is_trend_alone(process):
             return RegressionPosterior(process)
-        if self.neighbors is None and (self.cell_rows or _has_room_for_cells(process)):
-            cell_rows = self.cell_rows or _first_cell_rows(process)
-            return CellPosterior(process, cell_rows, self.tuning_neighbors)
+        if self.neighbors is None and (self.expert_rows or _has_room_for_experts(process)):
+            expert_rows = self.expert_rows or _first_expert_rows(process)
+            return LocalExperts(process, expert_rows, self.tuning_neighbors)
         return self._nearest(process)
 
     def settled(self, process: Process) -> Solver:
-        if self.neighbors or self.cell_rows or _is_trend_alone(process):
+        if self.neighbors or self.expert_rows or _is_trend_alone(process):
             return self
         probe, rows = self._nearest(process), len(process.X)
-        if not _has_room_for_cells(process):
+        if not _has_room_for_experts(process):
             return replace(self, neighbors=_worthwhile_neighbors(probe, _BUDGET // rows))
-        cell_rows = _worthwhile_cell_rows(probe, _first_cell_rows(process), _BUDGET // rows)
-        if rows <= min(2 * cell_rows, self.exact_rows):
+        expert_rows = _worthwhile_expert_rows(probe, _first_expert_rows(process), _BUDGET // rows)
+        if rows <= min(2 * expert_rows, self.exact_rows):
             return ExactSolver()
-        return replace(self, cell_rows=cell_rows)
+        return replace(self, expert_rows=expert_rows)
 
     def _nearest(self, process: Process) -> NearestPosterior:
         count = self.neighbors or self.tuning_neighbors
@@ -97,15 +99,15 @@ def _is_trend_alone(process: Process) -> bool:
     return not Split(process.kernel).local.terms
 
 
-def _has_room_for_cells(process: Process) -> bool:
-    return len(process.X) <= _MOST_TILED_ROWS
+def _has_room_for_experts(process: Process) -> bool:
+    return len(process.X) <= _MOST_PARTITIONED_ROWS
 
 
-def _first_cell_rows(process: Process) -> int:
-    return int(np.clip(_FIRST_CELL_BUDGET / len(process.X), *_FIRST_CELL_ROWS))
+def _first_expert_rows(process: Process) -> int:
+    return int(np.clip(_FIRST_EXPERT_BUDGET / len(process.X), *_FIRST_EXPERT_ROWS))
 
 
-def _worthwhile_cell_rows(probe: NearestPosterior, rows: int, most: int) -> int:
+def _worthwhile_expert_rows(probe: NearestPosterior, rows: int, most: int) -> int:
     """The smallest cells beyond which the model itself expects little gain.
 
     A cell is worth about half as many neighbours. Many are dear to try, so the gain from doubling

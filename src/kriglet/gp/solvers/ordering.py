@@ -20,14 +20,14 @@ class Blocking(NamedTuple):
     neighbors: int
 
 
-def ordered_blocks(points: Floats, views: Sequence[Floats], blocking: Blocking) -> Ints:
+def ordered_blocks(points: Floats, metrics: Sequence[Floats], blocking: Blocking) -> Ints:
     """A row for each block: some earlier neighbours, then its own rows. Gaps are −1.
 
     A fixed random order is taken in stages that each double the rows known, and each stage is cut
     into blocks. Of too large a table, the first stages are kept, which tell of the long range, and
     a sample of the last one's blocks, whose neighbours come from the whole table.
 
-    A block's rows lie together among the `points`. Its neighbours are near in any of the `views`.
+    A block's rows lie together among the `points`. Its neighbours are near in any of the `metrics`.
     """
     (rows, size, neighbors), total = blocking, len(points)
     rng, ends = np.random.default_rng(0), [total]
@@ -40,7 +40,7 @@ def ordered_blocks(points: Floats, views: Sequence[Floats], blocking: Blocking) 
         own = _cut(points, order[begin:end], size, -(-(rows - early) // size), rng)
         # Rows that are not scored count as known to all.
         order[begin:end] = np.r_[np.setdiff1d(order[begin:end], own), own[own >= 0]]
-        tables.append(np.hstack([_earlier(views, order[:end], own, neighbors), own]))
+        tables.append(np.hstack([_earlier(metrics, order[:end], own, neighbors), own]))
     table = np.vstack(tables)
     return table[:, np.argmax((table >= 0).any(axis=0)) :]
 
@@ -63,13 +63,13 @@ def _cut(points: Floats, rows: Ints, size: int, most: int, rng: np.random.Genera
     return rng.permutation(chosen_parts(rows, spaced))
 
 
-def _earlier(views: Sequence[Floats], order: Ints, own: Ints, count: int) -> Ints:
+def _earlier(metrics: Sequence[Floats], order: Ints, own: Ints, count: int) -> Ints:
     """For each block, the earlier rows that its own rows rank nearest."""
-    positions = np.full(len(views[0]) + 1, len(order))
+    positions = np.full(len(metrics[0]) + 1, len(order))
     positions[order] = np.arange(len(order))
     wanted = len(order) if len(order) <= count + own.shape[1] else _CANDIDATES
     queries = np.where(own >= 0, own, own[:, :1]).ravel()
-    found = np.stack([Search(each[order]).nearest(each[queries], wanted) for each in views], 1)
+    found = np.stack([Search(each[order]).nearest(each[queries], wanted) for each in metrics], 1)
     found = found.reshape(len(own), -1, found.shape[2])
     is_earlier = found < positions[own].min(axis=1)[:, None, None]
     ranks, result = is_earlier.cumsum(axis=2), np.full((len(own), count), -1)

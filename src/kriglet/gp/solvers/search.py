@@ -9,7 +9,7 @@ from kriglet.runtime.arrays import Bools, Floats, Ints, blocks
 from kriglet.runtime.threads import thread_count
 
 # A returned neighbour may be this much further, relatively, than the true one of its rank.
-_SLACK, _BUSY_SLACK = 1.0, 1.5
+_EPSILON, _BUSY_EPSILON = 1.0, 1.5
 _GROUP_BUCKETS = 16
 _CACHED_BYTES = 4_000_000
 
@@ -17,16 +17,16 @@ _CACHED_BYTES = 4_000_000
 class Search:
     def __init__(self, points: Floats, is_busy: bool = False) -> None:
         """One that `is_busy` takes longer to build, so that near points lie together in memory."""
-        self._order, self._slack = np.arange(len(points)), _SLACK
+        self._order, self._epsilon = np.arange(len(points)), _EPSILON
         if is_busy and points.nbytes > _CACHED_BYTES:
             self._order = KDTree(points, 400, compact_nodes=False, balanced_tree=False).indices
-            points, self._slack = points[self._order], _BUSY_SLACK
+            points, self._epsilon = points[self._order], _BUSY_EPSILON
         self._tree = KDTree(points, leafsize=24, balanced_tree=False)
 
     def nearest(self, queries: Floats, count: int) -> Ints:
         count = min(count, len(self._order))
         workers = thread_count() if len(queries) > 500 else 1
-        found = self._tree.query(queries, count, eps=self._slack, workers=workers)[1]
+        found = self._tree.query(queries, count, eps=self._epsilon, workers=workers)[1]
         return self._order[np.reshape(found, (len(queries), count))]
 
     def together(self, rows: Ints) -> Ints:

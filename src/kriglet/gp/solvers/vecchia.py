@@ -16,11 +16,11 @@ from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample, sum_by
 
 # Enough to find the way to an optimum, at a small part of the cost of any closer likelihood.
-_SKETCH = Blocking(rows=1200, own=32, neighbors=64)
+_APPROXIMATE = Blocking(rows=1200, own=32, neighbors=64)
 _METRIC_NEIGHBORS = 23
 
 
-def sketch_of(process: Process, blocking: Blocking = _SKETCH) -> "VecchiaScorer":
+def approximate_scorer(process: Process, blocking: Blocking = _APPROXIMATE) -> "VecchiaScorer":
     return VecchiaScorer(process, blocking, (), _METRIC_NEIGHBORS)
 
 
@@ -56,8 +56,10 @@ class VecchiaScorer:
     def _likelihood(self) -> BlockLikelihood:
         # A term whose near rows were never neighbours would pass for noise, and stay so.
         X, terms = self._process.X, Split(self._process.kernel).local.terms
-        views = [Metric.learn(term, X, self._neighbors)(X) for term in terms]
-        table = ordered_blocks(self._points() if views[1:] else views[0], views, self._blocking)
+        metrics = [Metric.learn(term, X, self._neighbors)(X) for term in terms]
+        table = ordered_blocks(
+            self._points() if metrics[1:] else metrics[0], metrics, self._blocking
+        )
         return BlockLikelihood(self._process, table, self._blocking.own)
 
     @cached_property

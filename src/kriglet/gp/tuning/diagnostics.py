@@ -44,7 +44,7 @@ def chain_diagnostics(chains: Floats) -> tuple[float, float]:
     return float(len(halves) * length / max(time.max(), 1)), float(np.sqrt(pooled / within).max())
 
 
-def doubts_about_weights(ess: float, k: float, draws: int, remedy: str) -> tuple[str, ...]:
+def warnings_about_weights(ess: float, k: float, draws: int, remedy: str) -> tuple[str, ...]:
     if ess >= ENOUGH_DRAWS and k <= _WORST_PARETO_K:
         return ()
     return (
@@ -53,7 +53,9 @@ def doubts_about_weights(ess: float, k: float, draws: int, remedy: str) -> tuple
     )
 
 
-def doubts_about_chains(ess: float, r_hat: float, divergences: int, draws: int) -> tuple[str, ...]:
+def warnings_about_chains(
+    ess: float, r_hat: float, divergences: int, draws: int
+) -> tuple[str, ...]:
     if ess >= ENOUGH_DRAWS and r_hat <= _WORST_R_HAT and divergences <= 0.02 * draws:
         return ()
     return (

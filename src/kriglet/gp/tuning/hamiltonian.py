@@ -5,7 +5,7 @@ from scipy.linalg import cholesky
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from kriglet.gp.tuning.diagnostics import chain_diagnostics, doubts_about_chains, pareto_k
+from kriglet.gp.tuning.diagnostics import chain_diagnostics, pareto_k, warnings_about_chains
 from kriglet.gp.tuning.importance import Proposal, log_posterior
 from kriglet.gp.tuning.optimize import covariance_at
 from kriglet.gp.tuning.problem import Problem, Tuning
@@ -27,12 +27,12 @@ Chain = tuple[Floats, int]
 def sample_chains(problem: Problem, mode: Floats, draws: int, rng: np.random.Generator) -> Tuning:
     """Several chains, in coordinates whitened first by Laplace's covariance and then by a trial."""
     covariance = covariance_at(problem, mode)
-    trial, _ = _run_chains(problem, covariance, [mode] * _CHAINS, _WARM_UP, rng)
-    pooled = trial.reshape(-1, len(mode))
+    candidate, _ = _run_chains(problem, covariance, [mode] * _CHAINS, _WARM_UP, rng)
+    pooled = candidate.reshape(-1, len(mode))
     trust = len(pooled) / (len(pooled) + 4 * len(mode))
     covariance = trust * np.cov(pooled.T) + (1 - trust) * covariance
     length = max(-(-draws // _CHAINS), 8)
-    chains, divergences = _run_chains(problem, covariance, list(trial[:, -1]), length, rng)
+    chains, divergences = _run_chains(problem, covariance, list(candidate[:, -1]), length, rng)
     ess, r_hat = chain_diagnostics(chains)
     thetas = chains.reshape(-1, len(mode))
     log_evidence, k = _bridge(problem, thetas, covariance, rng)
@@ -44,7 +44,7 @@ def sample_chains(problem: Problem, mode: Floats, draws: int, rng: np.random.Gen
         log_evidence=log_evidence,
         r_hat=r_hat,
         divergences=divergences,
-        doubts=doubts_about_chains(ess, r_hat, divergences, len(thetas)),
+        doubts=warnings_about_chains(ess, r_hat, divergences, len(thetas)),
     )
 
 

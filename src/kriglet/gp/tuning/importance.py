@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logsumexp, ndtri, softmax
 from scipy.stats import multivariate_t
 
-from kriglet.gp.tuning.diagnostics import doubts_about_weights, pareto_k, weighted_ess
+from kriglet.gp.tuning.diagnostics import pareto_k, warnings_about_weights, weighted_ess
 from kriglet.gp.tuning.optimize import covariance_at
 from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime import progress
@@ -146,5 +146,5 @@ def _weighted(thetas: Floats, log_weights: Floats, remedy: str) -> Tuning:
         ess=ess,
         pareto_k=k,
         log_evidence=float(logsumexp(log_weights) - np.log(len(thetas))),
-        doubts=doubts_about_weights(ess, k, len(thetas), remedy),
+        doubts=warnings_about_weights(ess, k, len(thetas), remedy),
     )

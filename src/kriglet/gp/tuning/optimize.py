@@ -27,9 +27,9 @@ def maximize(problem: Problem, starts: int, tolerance: float, rng: np.random.Gen
     offsets[0] = 0
     initials = list(np.clip(problem.start + offsets, problem.lower, problem.upper))
     if starts == 1:
-        ends = [_climb((problem, tolerance), initials[0])]
+        ends = [_one_start((problem, tolerance), initials[0])]
     else:
-        ends = distribute(_climb, (problem, tolerance), initials, "Starts")
+        ends = distribute(_one_start, (problem, tolerance), initials, "Starts")
     ends.sort(key=lambda end: -end.value)
     return Tuning(ends[0].final[None], starts=tuple(ends))
 
@@ -45,7 +45,7 @@ def covariance_at(problem: Problem, theta: Floats, step: float = 1e-3) -> Floats
     return (axes / np.maximum(curvatures, 1.0)) @ axes.T * units
 
 
-def _climb(shared: tuple[Problem, float], initial: Floats) -> Start:
+def _one_start(shared: tuple[Problem, float], initial: Floats) -> Start:
     return ascend(replace(shared[0], start=initial), shared[1])[0]
 
 
@@ -68,12 +68,12 @@ def ascend(
         gained = value - values[-1 - _PATIENCE :][0] if len(values) > fewest_steps else np.inf
         if not promised > nothing * tolerance or gained + promised < tolerance:
             break
-        trial = np.clip(theta + step, problem.lower, problem.upper)
-        trial_value, trial_gradient = problem.score(trial)
+        candidate = np.clip(theta + step, problem.lower, problem.upper)
+        candidate_value, candidate_gradient = problem.score(candidate)
         progress.pulse()
-        curvature = curvature.after(trial - theta, gradient - trial_gradient)
-        if trial_value > value:
-            theta, value, gradient = trial, trial_value, trial_gradient
+        curvature = curvature.after(candidate - theta, gradient - candidate_gradient)
+        if candidate_value > value:
+            theta, value, gradient = candidate, candidate_value, candidate_gradient
             values.append(value)
             reach = min(2 * reach, _MOST_REACH)
         else:

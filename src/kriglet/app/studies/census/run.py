@@ -82,10 +82,10 @@ def run_study(regions: Regions, folds: int) -> Study:
     with progress.task("The census study", len(rows) * len(models)) as advance:
         for name, (x, y) in regions.training.items():
             for key, candidate in models.items():
-                with warnings.catch_warnings(record=True) as doubts:
+                with warnings.catch_warnings(record=True) as caught:
                     rows[name][key] = _fit_and_predict(candidate, x, y, regions.x_test)
-                for doubt in doubts:
-                    warnings.warn(f"{name}, {key}: {doubt.message}", stacklevel=2)
+                for warning in caught:
+                    warnings.warn(f"{name}, {key}: {warning.message}", stacklevel=2)
                 advance()
     return Study(rows, regions, regions.read_y_test(), folds)
 

@@ -16,7 +16,7 @@ _OPTIMIZED_KEYS = [
     "squared_unscaled_likelihood",
     *(f"{kernel}_{tuning}" for kernel in KERNELS for tuning in OPTIMIZED),
 ]
-# In units of log likelihood: above where a climb stops, and below any gap that matters.
+# In units of log likelihood: above where the optimiser stops, and below any gap that matters.
 _SAME_OPTIMUM = 0.02
 
 
@@ -74,7 +74,7 @@ def _findings(study: Study, name: str) -> dict[str, Any]:
         "best_kernel": min(KERNELS, key=lambda kernel: mse[f"{kernel}_posterior"]),
         "prior_ess": of_kernels("prior_sampling", "ess").values(),
         "posterior_ess": of_kernels("posterior", "ess").values(),
-        "doubted": [
+        "unreliable": [
             kernel for kernel in KERNELS if rows[f"{kernel}_posterior"].model.tuning_.doubts
         ],
         "ran_off": [key for key in cv_keys if rows[key].hyperparameters["rho"] < 0.01],

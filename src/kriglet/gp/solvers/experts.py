@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.solvers import lapack
-from kriglet.gp.solvers.cells import CellShares, Tiling
 from kriglet.gp.solvers.coefficients import Evidence
 from kriglet.gp.solvers.dense import Factor, Layout, leave_out
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
 from kriglet.gp.solvers.nearest import NearestPosterior
+from kriglet.gp.solvers.partition import Gating, Partition
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, sum_by
 from kriglet.runtime.threads import map_here, map_threads
 
@@ -20,27 +20,27 @@ _ROWS_AT_ONCE = 50_000
 _ENTRIES_AT_ONCE = 8_000_000
 _PAIRS_AT_ONCE = 200_000
 # A smaller cell's work is mostly the interpreter's, for which threads only queue.
-_THREADED_CELL_ROWS = 280
+_THREADED_EXPERT_ROWS = 280
 _KEPT_FEATURES = 50_000_000
 # A held-out row is left to its own neighbours unless cells with this share of it can answer.
 _ENOUGH_SHARE = 0.75
 _OWN_NEIGHBORS = 63
 
-_Visit = Callable[[CellShares, Floats], None]
+_Visit = Callable[[Gating, Floats], None]
 
 
-class CellPosterior(NearestPosterior):
+class LocalExperts(NearestPosterior):
     """A blend of exact kriging in each cell, around a trend fitted to the whole table.
 
     A cell is factorised when it is first needed, and then kept.
     """
 
-    def __init__(self, process: Process, cell_rows: int, trend_neighbors: int) -> None:
+    def __init__(self, process: Process, expert_rows: int, trend_neighbors: int) -> None:
         super().__init__(process, _OWN_NEIGHBORS, trend_neighbors)
-        self._cells = Tiling(self._metric(process.X), cell_rows)
-        self._inputs = by_column(process.X[self._cells.members])
-        self._alpha = np.empty(len(self._cells.members))
-        self._map_cells = map_threads if cell_rows >= _THREADED_CELL_ROWS else map_here
+        self._experts = Partition(self._metric(process.X), expert_rows)
+        self._inputs = by_column(process.X[self._experts.members])
+        self._alpha = np.empty(len(self._experts.members))
+        self._map_experts = map_threads if expert_rows >= _THREADED_EXPERT_ROWS else map_here
         self._factors: dict[int, lapack.PackedFactor] = {}
         self._features: dict[int, NDArray[np.float32]] = {}
 
@@ -59,25 +59,25 @@ class CellPosterior(NearestPosterior):
     def _blocks(self, rows: int) -> list[slice]:
         return blocks(rows, min(_ROWS_AT_ONCE, _ENTRIES_AT_ONCE // (self._trend.width + 1)))
 
-    def _ready_shares(self, points: Floats) -> CellShares:
-        shares, detrended = self._cells.shares(points), self._trend.detrended
+    def _ready_shares(self, points: Floats) -> Gating:
+        shares, detrended = self._experts.shares(points), self._trend.detrended
 
-        def factorize(cell: int) -> None:
-            span = self._cells.span(cell)
-            own, rows = self._process, self._cells.members[span]
+        def factorize(expert: int) -> None:
+            span = self._experts.span(expert)
+            own, rows = self._process, self._experts.members[span]
             local = Process(self._split.local, own.X[rows], detrended[rows], own.variances[rows])
             factor = Factor(local, Layout(local))
             self._alpha[span] = factor.alpha
-            self._factors[cell] = lapack.PackedFactor(factor.upper)
+            self._factors[expert] = lapack.PackedFactor(factor.upper)
 
-        self._map_cells(factorize, sorted(set(shares.cells.tolist()) - self._factors.keys()))
+        self._map_experts(factorize, sorted(set(shares.experts.tolist()) - self._factors.keys()))
         return shares
 
     def _kriged(self, X: Floats, visit: _Visit | None = None) -> Floats:
         """The means. Each batch of entries is handed to `visit` with its covariances."""
         shares, inputs = self._ready_shares(self._metric(X)), by_column(X)
-        starts = self._cells.edges[shares.cells]
-        sizes = self._cells.edges[shares.cells + 1] - starts
+        starts = self._experts.edges[shares.experts]
+        sizes = self._experts.edges[shares.experts + 1] - starts
 
         def krige(part: slice) -> Floats:
             pairs = Pairs.of(inputs, self._inputs, shares.places[part], starts[part], sizes[part])
@@ -88,19 +88,19 @@ class CellPosterior(NearestPosterior):
             return means
 
         parts = blocks(len(sizes), _PAIRS_AT_ONCE // sizes.max())
-        kriged = np.hstack((self._map_cells if visit else map_threads)(krige, parts))
+        kriged = np.hstack((self._map_experts if visit else map_threads)(krige, parts))
         return self._trend.at(X) + sum_by(shares.places, shares.weights * kriged)
 
     def _moments(self, X: Floats) -> Moments:
         features, prior = self._split.features(X), self._split.local.diagonal(X)
         local, lock = prior.copy(), threading.Lock()
 
-        def explain(shares: CellShares, covariances: Floats) -> None:
-            for entries in shares.by_cell():
-                places, (cell, *_), weights = shares.take(entries)
-                own = self._whitened_features(cell)
+        def explain(shares: Gating, covariances: Floats) -> None:
+            for entries in shares.by_expert():
+                places, (expert, *_), weights = shares.take(entries)
+                own = self._whitened_features(expert)
                 cross, covariances = np.split(covariances, [len(places) * len(own)])
-                white = self._factors[cell].whiten(cross.reshape(len(places), -1).T).T
+                white = self._factors[expert].whiten(cross.reshape(len(places), -1).T).T
                 weighted = weights[:, None] * white
                 explained, kriged = np.einsum("ij,ij->i", weighted, white), weighted @ own
                 with lock:
@@ -108,21 +108,21 @@ class CellPosterior(NearestPosterior):
                     features[places] -= kriged
 
         mean = self._kriged(X, explain)
-        doubt = self._trend.coefficients.variance(features)
-        return Moments(mean, np.maximum(local, SMALLEST_VARIANCE * prior) + doubt)
+        trend_variance = self._trend.coefficients.variance(features)
+        return Moments(mean, np.maximum(local, SMALLEST_VARIANCE * prior) + trend_variance)
 
-    def _whitened_features(self, cell: int) -> Floats:
-        if cell not in self._features:
-            return self._whiten_features(cell).astype(np.float32).astype(float)
-        return self._features[cell].astype(float)
+    def _whitened_features(self, expert: int) -> Floats:
+        if expert not in self._features:
+            return self._whiten_features(expert).astype(np.float32).astype(float)
+        return self._features[expert].astype(float)
 
-    def _whiten_features(self, cell: int) -> Floats:
+    def _whiten_features(self, expert: int) -> Floats:
         """`U⁻ᵀH`. For the trend's part of new rows' variances, a rounded copy will do."""
-        features = np.asfortranarray(self._split.features(self._process.X[self._members(cell)]))
+        features = np.asfortranarray(self._split.features(self._process.X[self._members(expert)]))
         if features.size:
-            self._factors[cell].whiten(features)
+            self._factors[expert].whiten(features)
         if len(self._alpha) * self._trend.width <= _KEPT_FEATURES:
-            self._features[cell] = features.astype(np.float32)
+            self._features[expert] = features.astype(np.float32)
         return features
 
     def _left_by_others(self, rows: Ints, groups: Ints) -> Evidence:
@@ -131,13 +131,13 @@ class CellPosterior(NearestPosterior):
         totals = np.zeros((len(rows), self._trend.width + 3))
 
         def hold_out(entries: slice) -> None:
-            places, cell = shares.places[entries], shares.cells[entries.start]
-            answered, answers = self._left_in_cell(cell, rows[places], groups)
+            places, expert = shares.places[entries], shares.experts[entries.start]
+            answered, answers = self._left_in_expert(expert, rows[places], groups)
             answers *= shares.weights[entries][answered, None]
             with lock:
                 totals[places[answered]] += answers
 
-        self._map_cells(hold_out, shares.by_cell())
+        self._map_experts(hold_out, shares.by_expert())
         unanswered = totals[:, -1] < _ENOUGH_SHARE
         totals /= np.maximum(totals[:, -1:], _ENOUGH_SHARE)
         features, (residuals, variance, _) = totals[:, :-3], totals[:, -3:].T
@@ -147,9 +147,9 @@ class CellPosterior(NearestPosterior):
             features[unanswered], residuals[unanswered], variance[unanswered] = left
         return features, residuals, variance
 
-    def _left_in_cell(self, cell: int, rows: Ints, groups: Ints) -> tuple[Bools, Floats]:
+    def _left_in_expert(self, expert: int, rows: Ints, groups: Ints) -> tuple[Bools, Floats]:
         """Which rows the cell answers for, and how: those in it whose group leaves enough of it."""
-        members = self._members(cell)
+        members = self._members(expert)
         _, labels, counts = np.unique(groups[members], return_inverse=True, return_counts=True)
         order = np.argsort(members)
         at = order[np.searchsorted(members[order[:-1]], rows)]
@@ -160,14 +160,14 @@ class CellPosterior(NearestPosterior):
         hidden = np.flatnonzero(np.isin(labels, labels[at[answered]], kind="table"))
         answers = np.ones((len(hidden), self._trend.width + 3))
         if len(hidden):
-            first, whitened = hidden[0], self._whiten_features(cell)
-            root = self._factors[cell].last_root(first)
+            first, whitened = hidden[0], self._whiten_features(expert)
+            root = self._factors[expert].last_root(first)
             if whitened.size:
                 pulls = lapack.multiply(root, np.asfortranarray(whitened[first:]))
                 answers[:, :-3] = pulls[hidden - first]
-            answers[:, -3] = self._alpha[self._cells.span(cell)][hidden]
+            answers[:, -3] = self._alpha[self._experts.span(expert)][hidden]
             answers[:, -2] = leave_out(root, hidden - first, labels[first:], answers[:, :-2])
         return answered, answers[np.searchsorted(hidden, at[answered])]
 
-    def _members(self, cell: int) -> Ints:
-        return self._cells.members[self._cells.span(cell)]
+    def _members(self, expert: int) -> Ints:
+        return self._experts.members[self._experts.span(expert)]

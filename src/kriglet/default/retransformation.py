@@ -6,7 +6,7 @@ import numpy as np
 
 from kriglet.default.effort import MOST_EXACT_ROWS
 from kriglet.distributions.predictive import UNBOUNDED
-from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.model import Model
 from kriglet.runtime.arrays import Ints, spread_sample
 
@@ -18,7 +18,7 @@ _STEADY_KNOTS = 12
 _HARMLESS = 0.1
 
 
-def steadied(model: Model) -> Model:
+def with_smoothed_variance(model: Model) -> Model:
     """Free a large table's means of its variances, which are dear, if that hardly moves them."""
     likelihood, data = model.likelihood, model.data
     if not model.is_curved or len(data) <= MOST_EXACT_ROWS or np.ptp(data.exposure):
@@ -27,16 +27,20 @@ def steadied(model: Model) -> Model:
     latent, given = model.held_out_latent(rows, model.holdout), data.take(rows).as_rows()
     alike = np.array_split(np.argsort(latent.means[:, 0]), _STEADY_KNOTS)
     knots, totals = np.transpose([(latent.means[e].mean(), latent.total[e].mean()) for e in alike])
-    steady = np.interp(latent.means, knots, totals)
+    smoothed_variance = np.interp(latent.means, knots, totals)
     own, quick = (
-        likelihood.observation(each, given).mean for each in (latent, latent._replace(total=steady))
+        likelihood.observation(each, given).mean
+        for each in (latent, latent._replace(total=smoothed_variance))
     )
     if np.linalg.norm(own - quick) > _HARMLESS * np.linalg.norm(own - data.y[rows]):
         return model
-    return replace(model, calibration=replace(model.calibration, steady=Ramp(knots, totals)))
+    return replace(
+        model,
+        calibration=replace(model.calibration, smoothed_variance=PiecewiseLinear(knots, totals)),
+    )
 
 
-def lean_of(model: Model, rows: Ints) -> float:
+def retransformation_of(model: Model, rows: Ints) -> float:
     """The shift that makes held-out predictions add up to the responses, as far as that is sure.
 
     Errors that balance on the latent scale do not in the user's units, past a curve or a bound.
@@ -52,17 +56,19 @@ def lean_of(model: Model, rows: Ints) -> float:
     share = len(sample) / len(rows)
     if abs(typical[rows].sum()) > 0.5 * abs(data.y[rows]).sum():
         share = typical[sample].sum() / typical[rows].sum()
-    lean = 0.0
+    retransformation = 0.0
     for _ in range(3):
         mean, nudged = (
             likelihood.observation(
                 latent._replace(means=latent.means + each * np.sqrt(latent.total)), given
             ).mean
-            for each in (lean, lean + 0.01)
+            for each in (retransformation, retransformation + 0.01)
         )
         slope = (nudged - mean).sum() / 0.01 / share
         variance = np.mean((data.y[sample] - mean) ** 2) * len(rows) + 1e-300
         gap = data.y[rows].sum() - mean.sum() / share
         precision = _PRIOR_SD_OF_LEAN**-2
-        lean += (slope * gap / variance - precision * lean) / (slope**2 / variance + precision)
-    return float(lean)
+        retransformation += (slope * gap / variance - precision * retransformation) / (
+            slope**2 / variance + precision
+        )
+    return float(retransformation)

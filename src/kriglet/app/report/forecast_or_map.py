@@ -14,7 +14,7 @@ _AHEAD_SHARE, _MOST_PERIODS = 0.2, 90
 _MOST_NAMED = 4
 
 
-class Outlook(NamedTuple):
+class ForecastOrMap(NamedTuple):
     forecast: Figure | None = None
     periods: str = ""
     unknown: str = ""
@@ -29,16 +29,16 @@ def mapped_inputs(gp: Any) -> list[str]:
     return [gp.encoder_.in_use[at] for at in gp.axes_.coordinates]
 
 
-def outlook(comparison: Comparison) -> Outlook:
+def forecast_or_map(comparison: Comparison) -> ForecastOrMap:
     """Dates alone make no series: the user names the time, or nothing else changes with it."""
     gp, data = comparison.gp, comparison.validation.training
     if gp is None:
-        return Outlook()
+        return ForecastOrMap()
     roles, axes, names = data.reading.roles, gp.axes_, gp.encoder_.in_use
     if mapped_inputs(gp):
-        return Outlook(map=plots.map(gp), variogram=plots.variogram(gp))
+        return ForecastOrMap(map=plots.map(gp), variogram=plots.variogram(gp))
     if axes.time is None:
-        return Outlook()
+        return ForecastOrMap()
     moments = data.X[names[axes.time]]
     series = 0 * data.y if axes.series is None else data.X[names[axes.series]]
     length = moments.groupby(series, observed=True).nunique().median()
@@ -46,8 +46,8 @@ def outlook(comparison: Comparison) -> Outlook:
     future = gp.future(periods)
     unknown = [name for name in future if future[name].isna().all()]
     if unknown and (roles.time is None or roles.is_time_assumed):
-        return Outlook()
+        return ForecastOrMap()
     if len(unknown) > _MOST_NAMED:
         unknown[_MOST_NAMED - 1 :] = [f"{len(unknown) - _MOST_NAMED + 1} other inputs"]
     figure = plots.forecast(gp, future)
-    return Outlook(figure, counted(periods, "period"), joined(unknown) if unknown else "")
+    return ForecastOrMap(figure, counted(periods, "period"), joined(unknown) if unknown else "")

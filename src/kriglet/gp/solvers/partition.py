@@ -20,22 +20,22 @@ _NEGLIGIBLE_SHARE = 0.15
 _DISTANCES_AT_ONCE = 120_000
 
 
-class CellShares(NamedTuple):
+class Gating(NamedTuple):
     """Entries sorted by cell. The weights of each place sum to 1, and are continuous in it."""
 
     places: Ints
-    cells: Ints
+    experts: Ints
     weights: Floats
 
-    def take(self, entries: slice) -> "CellShares":
-        return CellShares(self.places[entries], self.cells[entries], self.weights[entries])
+    def take(self, entries: slice) -> "Gating":
+        return Gating(self.places[entries], self.experts[entries], self.weights[entries])
 
-    def by_cell(self) -> list[slice]:
-        starts = np.flatnonzero(np.diff(self.cells, prepend=-1)).tolist()
-        return list(map(slice, starts, [*starts[1:], len(self.cells)]))
+    def by_expert(self) -> list[slice]:
+        starts = np.flatnonzero(np.diff(self.experts, prepend=-1)).tolist()
+        return list(map(slice, starts, [*starts[1:], len(self.experts)]))
 
 
-class Tiling:
+class Partition:
     """Each cell holds the rows that it has a share of, and a margin around them.
 
     Attributes
@@ -53,14 +53,14 @@ class Tiling:
         centers = _centers(points, round(_OVERLAP * len(points) / size))
         # The nearest are found soonest among centres in no order.
         self._centers = by_column(np.random.default_rng(0).permutation(np.unique(centers, axis=0)))
-        cells, distances = self._nearest(points, _HOLDERS)
+        experts, distances = self._nearest(points, _HOLDERS)
         # Under 1 where the cell has a share. Being relative, it does not favour crowded places.
         remoteness = (distances / _reach(distances)).ravel()
-        order = np.argsort(cells.ravel() + remoteness / (1 + remoteness) / 2, kind="stable")
-        counts = np.bincount(cells.ravel(), minlength=self._centers.shape[1])
-        shared = np.bincount(cells.ravel()[remoteness < 1], minlength=len(counts))
+        order = np.argsort(experts.ravel() + remoteness / (1 + remoteness) / 2, kind="stable")
+        counts = np.bincount(experts.ravel(), minlength=self._centers.shape[1])
+        shared = np.bincount(experts.ravel()[remoteness < 1], minlength=len(counts))
         sizes = np.minimum(shared.clip(size, 2 * size), counts)
-        starts, rows = np.cumsum(counts) - counts, order // cells.shape[1]
+        starts, rows = np.cumsum(counts) - counts, order // experts.shape[1]
         has_share = _weights(distances).ravel()[order] > 0
         parts = map(slice, starts, starts + sizes)
         self.members = np.hstack([rows[at][np.lexsort((rows[at], has_share[at]))] for at in parts])
@@ -68,31 +68,31 @@ class Tiling:
         # A centre in a void may be near no row.
         self._centers, self.edges = by_column(self._centers.T[sizes > 0]), np.unique(self.edges)
 
-    def span(self, cell: int) -> slice:
+    def span(self, expert: int) -> slice:
         """Where a cell lies in `members`."""
-        return slice(self.edges[cell], self.edges[cell + 1])
+        return slice(self.edges[expert], self.edges[expert + 1])
 
-    def shares(self, points: Floats) -> CellShares:
-        cells, distances = self._nearest(points, _SHARERS)
+    def shares(self, points: Floats) -> Gating:
+        experts, distances = self._nearest(points, _SHARERS)
         weights = _weights(distances)
         places, ranks = np.nonzero(weights)
-        order = np.argsort(cells[places, ranks], kind="stable")
+        order = np.argsort(experts[places, ranks], kind="stable")
         entries = places[order], ranks[order]
-        return CellShares(entries[0], cells[entries], weights[entries])
+        return Gating(entries[0], experts[entries], weights[entries])
 
     def _nearest(self, points: Floats, most: int) -> tuple[Ints, Floats]:
         """For each point, the nearest centres in order, and their squared distances."""
         width, count = self._centers.shape
         shape = len(points), min(count, most)
-        cells, distances = np.empty(shape, dtype=np.intp), np.empty(shape)
+        experts, distances = np.empty(shape, dtype=np.intp), np.empty(shape)
         gaps = np.arange(width), np.full(width, 1e100), True, np.ones(width)
 
         def search(rows: slice) -> None:
             every = Pairs.grid(by_column(points[rows]), self._centers).distances(*gaps)
-            compiled.smallest(every.reshape(-1, count), cells[rows], distances[rows])
+            compiled.smallest(every.reshape(-1, count), experts[rows], distances[rows])
 
         map_threads(search, blocks(len(points), _DISTANCES_AT_ONCE // count))
-        return cells, distances + 1e-30
+        return experts, distances + 1e-30
 
 
 def _weights(distances: Floats) -> Floats:

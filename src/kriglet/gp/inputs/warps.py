@@ -13,19 +13,19 @@ _KNOTS = 33
 
 
 @dataclass(frozen=True)
-class Ramp(Cached):
+class PiecewiseLinear(Cached):
     """An increasing, piecewise linear map that carries on straight beyond its knots."""
 
     knots: Floats
     heights: Floats
 
     @classmethod
-    def standardizing(cls, values: Floats) -> "Ramp":
+    def standardizing(cls, values: Floats) -> "PiecewiseLinear":
         knots = np.unique([values.min(), values.max()])
         return cls(knots, knots).standardized(values)
 
     @classmethod
-    def ranking(cls, values: Floats) -> "Ramp":
+    def ranking(cls, values: Floats) -> "PiecewiseLinear":
         ordered = np.sort(values)
         knots = np.unique(ordered[np.linspace(0, len(values) - 1, _KNOTS).round().astype(int)])
         ranks = np.searchsorted(ordered, knots, "left") + np.searchsorted(ordered, knots, "right")
@@ -45,9 +45,9 @@ class Ramp(Cached):
         beyond = values - np.minimum(np.maximum(values, self.knots[0]), self.knots[-1])
         return np.interp(values, self.knots, self.heights) + self.slope * beyond
 
-    def standardized(self, values: Floats) -> "Ramp":
+    def standardized(self, values: Floats) -> "PiecewiseLinear":
         mapped = self(values)
-        return Ramp(self.knots, (self.heights - mapped.mean()) / (mapped.std() or 1.0))
+        return PiecewiseLinear(self.knots, (self.heights - mapped.mean()) / (mapped.std() or 1.0))
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ import pytest
 from kernel_zoo import ZOO, rows
 
 from kriglet import kernels
-from kriglet.gp.solvers.cells import Tiling
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Process
 from kriglet.gp.solvers.metric import metric_of
 from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.gp.solvers.partition import Partition
 
-SOLVER = NeighborSolver(cell_rows=100)
+SOLVER = NeighborSolver(expert_rows=100)
 
 
 def drawn(name, count=800):
@@ -24,10 +24,10 @@ def drawn(name, count=800):
 
 def blended(process, formula, new, hidden=lambda place: []):
     metric = metric_of(process, SOLVER.tuning_neighbors)
-    cells, moments = Tiling(metric(process.X), SOLVER.cell_rows), np.zeros((2, len(new)))
-    for place, cell, weight in zip(*cells.shares(metric(new)), strict=True):
+    experts, moments = Partition(metric(process.X), SOLVER.expert_rows), np.zeros((2, len(new)))
+    for place, expert, weight in zip(*experts.shares(metric(new)), strict=True):
         own, x = (
-            process.take(np.setdiff1d(cells.members[cells.span(cell)], hidden(place))),
+            process.take(np.setdiff1d(experts.members[experts.span(expert)], hidden(place))),
             new[[place]],
         )
         cross = formula(own.X, x)[:, 0]
@@ -37,7 +37,7 @@ def blended(process, formula, new, hidden=lambda place: []):
     return moments
 
 
-def test_a_prediction_is_a_blend_of_kriging_in_each_cell():
+def test_a_prediction_is_a_blend_of_kriging_in_each_expert():
     process, new = drawn("absolute"), rows(40, seed=1)
     expected = blended(process, ZOO["absolute"][1], new)
     np.testing.assert_allclose(SOLVER.condition(process).predict(new), expected, atol=1e-9)
@@ -59,13 +59,16 @@ def test_held_out_values_are_that_same_blend_without_the_group(group_size):
 
 
 @pytest.mark.parametrize("has_trend", [False, True])
-def test_cells_come_close_to_the_exact_process(has_trend):
+def test_experts_come_close_to_the_exact_process(has_trend):
     process, new, everyone = drawn("matern 3/2"), rows(300, seed=1), np.arange(800)
     if has_trend:
         kernel = process.kernel + kernels.Constant(3.0) + kernels.Linear(2.0)
         process = replace(process, kernel=kernel, targets=process.targets + 2 * process.X[:, 0])
     blocks = np.digitize(process.X[:, 0], [-1, -0.3, 0.3, 1])
-    posteriors = NeighborSolver(cell_rows=250).condition(process), ExactSolver().condition(process)
+    posteriors = (
+        NeighborSolver(expert_rows=250).condition(process),
+        ExactSolver().condition(process),
+    )
     for ask in (
         lambda posterior: posterior.predict(new),
         lambda posterior: posterior.held_out(everyone, everyone),
@@ -89,7 +92,7 @@ def test_the_surface_has_no_seams_even_where_a_grid_ties_the_centres():
     X = np.indices((32, 32)).reshape(2, -1).T.astype(float)
     y = np.random.default_rng(0).normal(size=len(X))
     kernel = kernels.Matern(amplitude=1.0, length_scale=8.0)
-    posterior = NeighborSolver(cell_rows=64).condition(Process(kernel, X, y, np.ones(len(X))))
+    posterior = NeighborSolver(expert_rows=64).condition(Process(kernel, X, y, np.ones(len(X))))
 
     def largest_steps(count):
         along = np.linspace(-5, 36, count)

@@ -22,19 +22,19 @@ def embedded(coordinates: Floats, is_spherical: bool) -> Floats:
 
 
 @dataclass(frozen=True)
-class Ground:
-    """`frame` turns and scales points about the `origin`, and `axes` may then stretch them."""
+class SpatialFrame:
+    """`rotation` turns and scales points about the `origin`, and `axes` may then stretch them."""
 
     columns: tuple[int, ...]
     is_spherical: bool
     origin: Floats
-    frame: Floats
+    rotation: Floats
     axes: Floats
 
     def points(self, filled: Floats) -> Floats:
         """Places in the frame, whose first two axes lie along the ground."""
         offsets = embedded(filled[:, self.columns], self.is_spherical) - self.origin
-        return np.einsum("ij,jk->ik", offsets, self.frame)
+        return np.einsum("ij,jk->ik", offsets, self.rotation)
 
     def __call__(self, filled: Floats) -> Floats:
         return np.einsum("ij,jk->ik", self.points(filled), self.axes)

@@ -11,17 +11,17 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 from scipy.stats import binom, norm, rankdata
 
-from kriglet.default.task import Wishes
+from kriglet.default.task import Options
 from kriglet.distributions.predictive import UNBOUNDED
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.solvers.neighbors import metric_of
 from kriglet.gp.solvers.search import Search
-from kriglet.model.locality import FAR
+from kriglet.model.heteroscedastic import FAR
 from kriglet.model.member import Member
 from kriglet.model.model import Model
+from kriglet.model.outliers import Outliers
 from kriglet.model.panel import PanelMember
 from kriglet.model.process import ProcessMember
-from kriglet.model.strays import Strays
 from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
 
 # Among fewer rows, nothing can be called unusual.
@@ -31,7 +31,7 @@ _DOF = 4.0
 # A stray's distance from its prediction is log-normal, around a few sds of the latent response.
 _LOG_SIZE = norm(np.log(4.0), 1.0)
 # Strays to expect in a table before seeing it.
-_PRIOR_STRAYS = 0.25
+_PRIOR_OUTLIERS = 0.25
 # Only rows this many sds from their prediction are weighed, which spares a large table the rest.
 _LEAST_SURPRISE = 2.0
 _STARTLING = 8.0
@@ -52,8 +52,8 @@ _LEAST_SHARE = 1e-12
 _RELATIVE_WIDTH = 0.25
 
 
-def are_sought(wishes: Wishes, kind: str) -> bool:
-    return not (wishes.outliers == "keep" or wishes.is_noise_free or kind == "binary")
+def are_sought(options: Options, kind: str) -> bool:
+    return not (options.outliers == "keep" or options.is_noise_free or kind == "binary")
 
 
 def search_of(members: Sequence[Member]) -> Search:
@@ -62,19 +62,19 @@ def search_of(members: Sequence[Member]) -> Search:
     X = member.inputs(member.data.matrix)
     if isinstance(member, ProcessMember):
         return Search(metric_of(member.process(), FAR)(X))
-    points = metric_of(member.process(int(X[member.sites.rows[0], member.series])), FAR)(X)
+    points = metric_of(member.process(int(X[member.unique.rows[0], member.series])), FAR)(X)
     return Search(np.c_[points, 2 * np.ptp(points) * X[:, member.series]])
 
 
-def find_strays(model: Model, search: Search) -> Bools:
+def find_outliers(model: Model, search: Search) -> Bools:
     """`search` holds the training rows, in a metric that the model has learned."""
     data, likelihood = model.data, model.likelihood
     z, (low, high) = likelihood.transform.forward(data.rate), likelihood.bounds
-    strays = ~np.isfinite(z) | (data.rate < low) | (data.rate > high)
-    suspects, signs = _suspects(model, np.flatnonzero(~strays))
+    outliers = ~np.isfinite(z) | (data.rate < low) | (data.rate > high)
+    suspects, signs = _suspects(model, np.flatnonzero(~outliers))
     if len(suspects):
-        strays[suspects] = ~_borne_out(model, search, suspects, signs)
-    return strays
+        outliers[suspects] = ~_borne_out(model, search, suspects, signs)
+    return outliers
 
 
 def startling(model: Model, data: Observations) -> Bools:
@@ -90,20 +90,20 @@ def startling(model: Model, data: Observations) -> Bools:
 
 def are_foreshadowed(model: Model, search: Search) -> bool:
     """Whether the row beside each stray errs its way more than most, as a peak's rim would."""
-    data, strays = model.data, model.strays.rows
+    data, outliers = model.data, model.outliers.rows
     belief = model.stack.held_out(model.holdout, np.arange(len(data)))
     errors = np.clip(model.likelihood.transform.forward(data.rate) - belief.mean[:, 0], -1e3, 1e3)
     scores = ndtri(rankdata(errors) / (len(data) + 1))
-    beside = search.outside_group(strays, data.sites, _WITNESSES)[:, 0]
-    shares = errors[strays] / abs(errors[strays]).sum()
+    beside = search.outside_group(outliers, data.replicates, _WITNESSES)[:, 0]
+    shares = errors[outliers] / abs(errors[outliers]).sum()
     return bool(shares @ scores[beside] - 2 * np.linalg.norm(shares) > _RIM)
 
 
-def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:
+def outliers_of(model: Model, left_out: Bools, options: Options) -> Outliers:
     """The rows that a model's members left out, as a part of its distribution."""
     data, rows = model.data, np.flatnonzero(left_out)
-    if wishes.outliers == "drop" or not len(rows):
-        return Strays(rows)
+    if options.outliers == "drop" or not len(rows):
+        return Outliers(rows)
     usual = model.held_out(rows, model.holdout)
     excesses = data.y[rows] - usual.mean
     alike = np.array_split(np.sort(excesses), min(len(rows), _MOST_COMPONENTS))
@@ -111,7 +111,7 @@ def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:
         [(each.mean(), each.std(), len(each)) for each in alike]
     )
     low, high = model.likelihood.bounds
-    strays = Strays(
+    outliers = Outliers(
         rows,
         float(len(rows) / data.exposure.sum()),
         centers,
@@ -122,11 +122,13 @@ def strays_of(model: Model, left_out: Bools, wishes: Wishes) -> Strays:
     )
     panel = model.stack.members[0]
     if not isinstance(panel, PanelMember):
-        return strays
+        return outliers
     codes, count = data.matrix[:, panel.series].astype(np.intp), len(panel.levels)
     shares = sum_by(codes[rows], abs(excesses), count) / abs(excesses).sum()
     exposures = np.maximum(sum_by(codes, data.exposure, count), 1e-100) / data.exposure.sum()
-    return replace(strays, series=panel.series, shares=np.maximum(shares / exposures, _LEAST_SHARE))
+    return replace(
+        outliers, series=panel.series, shares=np.maximum(shares / exposures, _LEAST_SHARE)
+    )
 
 
 def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
@@ -142,17 +144,17 @@ def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
     if not len(rows):
         return rows, excess
     tails = replace(model.calibration, dof=min(model.calibration.dof, _DOF))
-    if not len(model.strays.rows):  # strays that lie together would have taught it to expect them
-        tails = replace(tails, unevenness=None)
-    usual = replace(model, calibration=tails, strays=Strays()).held_out(rows, model.holdout)
+    if not len(model.outliers.rows):  # strays that lie together would have taught it to expect them
+        tails = replace(tails, heteroscedastic=None)
+    usual = replace(model, calibration=tails, outliers=Outliers()).held_out(rows, model.holdout)
     log_size = np.log(abs(excess))
     slope = transform.log_slope(data.rate[rows]) - np.log(data.exposure[rows])
     beyond = np.log(ndtr((_LOG_SIZE.mean() - log_size) / _LOG_SIZE.std()) + 1e-300)
-    as_stray = np.where(sides, beyond, _LOG_SIZE.logpdf(log_size) - log_size + slope) - np.log(2)
-    evidence = as_stray - usual.log_censored(data.y[rows], data.side[rows])
+    as_outlier = np.where(sides, beyond, _LOG_SIZE.logpdf(log_size) - log_size + slope) - np.log(2)
+    evidence = as_outlier - usual.log_censored(data.y[rows], data.side[rows])
     chances = np.zeros(len(rows))
     for _ in range(20):  # EM for the share of strays
-        chances = expit(evidence + logit((chances.sum() + _PRIOR_STRAYS) / (count + 1)))
+        chances = expit(evidence + logit((chances.sum() + _PRIOR_OUTLIERS) / (count + 1)))
     return rows[chances > 0.5], np.sign(excess[chances > 0.5])
 
 
@@ -165,7 +167,7 @@ def _borne_out(model: Model, search: Search, suspects: Ints, signs: Floats) -> B
     excess = signs[:, None] * (z[suspects, None] - around)
     agrees = signs[:, None] * (z[near] - around) > _AGREEMENT * abs(excess)
 
-    is_replicate = data.sites[near] == data.sites[suspects, None]
+    is_replicate = data.replicates[near] == data.replicates[suspects, None]
     replicated = 2 * np.sum(agrees & is_replicate, axis=1) > is_replicate.sum(axis=1)
     alike = np.sum(signs[:, None] == np.array([-1, 1]), axis=0)[(signs > 0).astype(int)]
     chance = np.maximum(np.maximum(alike - 1, 1) / len(data), agrees[:, _WITNESSES:].mean(axis=1))

@@ -6,11 +6,11 @@ import numpy as np
 
 from kriglet.distributions import student
 from kriglet.gp.fit import Fit
-from kriglet.gp.maps.ramp import Ramp
+from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.gp.solvers.neighbors import metric_of
 from kriglet.model.calibration import Calibration
+from kriglet.model.heteroscedastic import FAR, HeteroscedasticScale, NearbyErrors
 from kriglet.model.holdout import Holdout
-from kriglet.model.locality import FAR, Locality, Unevenness
 from kriglet.model.member import Belief
 from kriglet.runtime.arrays import Floats, spread_sample
 
@@ -44,14 +44,14 @@ class Residuals:
 
 def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
     """From a `belief` about every row of the fit's data, held out. The fit lends its metric."""
-    data, likelihood, sites = fit.targets.data, fit.targets.likelihood, fit.targets.sites
+    data, likelihood, unique = fit.targets.data, fit.targets.likelihood, fit.targets.unique
     if not likelihood.has_noise:
         return Calibration()
     errors, sides = likelihood.transform.forward(data.rate) - belief.mean, likelihood.sides(data)
     exact = ~fit.targets.left_out & (sides == 0)
     sizes = np.where(exact, abs(errors), abs(errors[exact]).mean() if exact.any() else 1.0)
     metric = metric_of(fit.family.at(fit.theta)[0], FAR)
-    locality = Locality(fit.recipe.inputs, metric, data.matrix, sizes)
+    nearby = NearbyErrors(fit.spec.inputs, metric, data.matrix, sizes)
 
     rows = np.flatnonzero(~fit.targets.left_out)
     rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
@@ -59,21 +59,23 @@ def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
     residuals = Residuals(
         errors[rows],
         belief.variance + belief.noise + 1e-300,
-        sites.known[sites.of_row[rows]],
+        unique.known[unique.of_row[rows]],
         sides[rows],
-        data.site_shares()[rows],
-        float(sites.counts.mean()),
+        data.replicate_weights()[rows],
+        float(unique.counts.mean()),
     )
-    features = locality.features(locality.around_held_out(rows, holdout), belief)
+    features = nearby.features(nearby.around_held_out(rows, holdout), belief)
     low, high = np.quantile(features, [0.005, 0.995], axis=0)
     features = np.clip(features, low, high)
     center, spread = features.mean(axis=0), np.where(high > low, features.std(axis=0), np.inf)
     dof, (level, *slopes) = _best_shape(residuals, (features - center) / spread)
-    unevenness = Unevenness(locality, slopes / spread, center, low, high) if any(slopes) else None
-    return Calibration(float(level), dof, unevenness, known=float(sites.known.mean()))
+    heteroscedastic = (
+        HeteroscedasticScale(nearby, slopes / spread, center, low, high) if any(slopes) else None
+    )
+    return Calibration(float(level), dof, heteroscedastic, known=float(unique.known.mean()))
 
 
-def growth_of(residuals: Residuals, reach: Floats, dof: float) -> Ramp:
+def growth_of(residuals: Residuals, reach: Floats, dof: float) -> PiecewiseLinear:
     """The log of a further factor on the scale, as a line in the `reach` of the rows."""
     ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
     design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
@@ -82,7 +84,7 @@ def growth_of(residuals: Residuals, reach: Floats, dof: float) -> Ramp:
     widening = np.log(student.quantile(_EDGE, dof) / student.quantile(_EDGE, _DOF_BEYOND))
     residuals = replace(residuals, variance=residuals.variance * np.exp(2 * (shift + widening)))
     level, slope = _regress(residuals, design, _DOF_BEYOND, np.array([-shift, 0.0]))[0]
-    return Ramp(ends, level + shift + slope * (ends - center) / spread)
+    return PiecewiseLinear(ends, level + shift + slope * (ends - center) / spread)
 
 
 def _best_shape(residuals: Residuals, features: Floats) -> tuple[float, Floats]:

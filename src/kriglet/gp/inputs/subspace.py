@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kriglet.gp.maps.view import View
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Projection:
+class ActiveSubspace:
     """`axes` has a row for each of the view's varying numbers, and a column for each sum."""
 
-    view: View
+    warped: WarpedInputs
     axes: Floats
 
     def __call__(self, matrix: Floats) -> Floats:
-        X = self.view(matrix)
+        X = self.warped(matrix)
         # Unlike BLAS, einsum gives a row the same sum in any company.
-        return np.hstack([X, np.einsum("ij,jk->ik", X[:, self.view.varying], self.axes)])
+        return np.hstack([X, np.einsum("ij,jk->ik", X[:, self.warped.varying], self.axes)])

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kriglet.gp.maps.features import Cycle
-from kriglet.gp.maps.view import View
+from kriglet.gp.inputs.features import Cycle
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.runtime.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Splittable:
+class TreeInputs:
     """The view with its cycles as phases, then the difference of each of the `pairs` of inputs."""
 
-    view: View
+    warped: WarpedInputs
     pairs: Ints
 
     def __call__(self, matrix: Floats) -> Floats:
-        X, filled = self.view(matrix), self.view.filler.fill(matrix)
-        X[:, list(self.view.placed(Cycle, matrix.shape[1]))] %= 1
+        X, filled = self.warped(matrix), self.warped.filler.fill(matrix)
+        X[:, list(self.warped.placed(Cycle, matrix.shape[1]))] %= 1
         return np.hstack([X, filled[:, self.pairs[:, 0]] - filled[:, self.pairs[:, 1]]])

@@ -31,20 +31,22 @@ def stack_weights(fits: Sequence[Fit], members: Sequence[Member], holdout: Holdo
     first = fits[0]
     if len(members) == 1:
         return np.ones(1)
-    sites, beliefs = first.targets.sites, [member.held_out(holdout) for member in members]
-    has_doubt = np.array([member.has_doubt for member in members])
-    errors = sites.targets - np.array([belief.mean[sites.rows] for belief in beliefs])
+    unique, beliefs = first.targets.unique, [member.held_out(holdout) for member in members]
+    has_variance = np.array([member.has_variance for member in members])
+    errors = unique.targets - np.array([belief.mean[unique.rows] for belief in beliefs])
     usual = np.mean(
-        [belief.variance + belief.noise for belief in beliefs], where=has_doubt[:, None]
+        [belief.variance + belief.noise for belief in beliefs], where=has_variance[:, None]
     )
-    stress = stresses(first.targets, sites.targets - errors[0])
-    products = errors * stress / (usual + sites.known + sites.slack) @ errors.T
+    loss_weight = loss_weights(first.targets, unique.targets - errors[0])
+    products = errors * loss_weight / (usual + unique.known + unique.site_variances) @ errors.T
     pull = np.full(len(members), 1 + _PULL_PER_HYPERPARAMETER * len(first.theta))
     pull[: len(fits)] *= [_odds(fit, first) for fit in fits]
-    return least_error_weights(products, stress.sum() ** 2 / (stress @ stress), pull, has_doubt)
+    return least_error_weights(
+        products, loss_weight.sum() ** 2 / (loss_weight @ loss_weight), pull, has_variance
+    )
 
 
-def stresses(targets: Targets, means: Floats) -> Floats:
+def loss_weights(targets: Targets, means: Floats) -> Floats:
     """How much each site's squared error counts, given its latent mean.
 
     The user's units are what matters, and latent ones are less noisy. This lies midway between.
@@ -52,14 +54,14 @@ def stresses(targets: Targets, means: Floats) -> Floats:
     likelihood = targets.likelihood
     if not likelihood.has_noise:
         return np.ones(len(means))
-    seen = targets.sites.targets
+    seen = targets.unique.targets
     typical = likelihood.typical(means.clip(seen.min(), seen.max()))
     slopes = np.exp(-likelihood.transform.log_slope(typical))
     return slopes / slopes.mean()
 
 
 def least_error_weights(
-    products: Floats, evidence: float, pull: float | Floats, has_doubt: Bools
+    products: Floats, evidence: float, pull: float | Floats, has_variance: Bools
 ) -> Floats:
     """From the `products` of the members' errors, which are worth `evidence` independent ones."""
     products = products + 1e-300
@@ -74,7 +76,7 @@ def least_error_weights(
     bounds = [(-15, 15)] * len(products)
     weights = softmax(minimize(loss, np.zeros(len(products)), jac=True, bounds=bounds).x)
     # One member must remain that knows how far a row lies from the data.
-    best = np.argmax(weights * has_doubt)
+    best = np.argmax(weights * has_variance)
     weights[best] = max(weights[best], _LEAST_WEIGHT)
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
@@ -85,7 +87,7 @@ def _odds(fit: Fit, first: Fit) -> float:
 
     Held-out rows cannot show that it misses a lone, replicated peak, and few can show it enough.
     """
-    if Split(fit.recipe.kernel).local.terms:
+    if Split(fit.spec.kernel).local.terms:
         return 1.0
     if len(first.family.X) > MOST_EXACT_ROWS or first.solver.uses_neighbors:
         return _UNKNOWN_ODDS

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kriglet.gp.maps.interface import InputMap
+from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.solvers.metric import Metric
 from kriglet.gp.solvers.search import Search
 from kriglet.model.holdout import Holdout
@@ -17,10 +17,10 @@ NEAR, FAR = 5, 30
 
 
 @dataclass(frozen=True)
-class Locality(Cached):
+class NearbyErrors(Cached):
     """Training rows in a metric, each with the size of its held-out residual."""
 
-    inputs: InputMap
+    inputs: InputTransform
     metric: Metric
     matrix: Floats
     sizes: Floats
@@ -52,13 +52,13 @@ class Locality(Cached):
 
 
 @dataclass(frozen=True)
-class Unevenness:
+class HeteroscedasticScale:
     """A factor `exp(slopes · (features − center))` on each row's scale.
 
     Features are held between `low` and `high`, so beyond the data the model's own sd governs.
     """
 
-    locality: Locality
+    nearby: NearbyErrors
     slopes: Floats
     center: Floats
     low: Floats
@@ -67,7 +67,7 @@ class Unevenness:
 
     def factors(self, near: Ints, belief: Belief, steps: Floats | None = None) -> Floats:
         """The nearest rows' errors have less say for a row that lies some `steps` beyond them."""
-        features = np.clip(self.locality.features(near, belief), self.low, self.high) - self.center
+        features = np.clip(self.nearby.features(near, belief), self.low, self.high) - self.center
         if steps is not None:
             features[:, -2:] /= 1 + steps[:, None]
         return np.exp(features @ self.slopes)[:, None]

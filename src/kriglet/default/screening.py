@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kriglet.default import effort, members, places
-from kriglet.default.directions import projection
-from kriglet.default.members import Recipes
+from kriglet.default import candidates, effort, places
+from kriglet.default.candidates import Candidates
+from kriglet.default.inputs import LOGS, RANKS
 from kriglet.default.pilot import pilot_rows, pilot_task
+from kriglet.default.stacking import stack_weights
+from kriglet.default.subspace import projection
 from kriglet.default.task import Task
-from kriglet.default.trials import Trial
-from kriglet.default.views import LOGS, RANKS
-from kriglet.default.weights import stack_weights
-from kriglet.gp.fit import Fit, Recipe
-from kriglet.gp.maps.projection import Projection
-from kriglet.gp.maps.view import View
-from kriglet.gp.methods import TuningPlan, climb
+from kriglet.default.trials import CandidateFit
+from kriglet.gp.fit import Fit, Spec
+from kriglet.gp.inputs.subspace import ActiveSubspace
+from kriglet.gp.inputs.warped import WarpedInputs
+from kriglet.gp.methods import TuningPlan, optimize
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.model.holdout import Holdout
@@ -37,77 +37,77 @@ class Sibling(NamedTuple):
     member: ProcessMember
 
 
-def siblings(first: Trial, recipes: Recipes) -> list[Sibling]:
+def siblings(first: CandidateFit, specs: Candidates) -> list[Sibling]:
     """Tuned to the first's targets, under the noise that it settled on. Its variants lead."""
-    task, own = first.task, first.fit.recipe
-    if own.name == members.SMOOTH:  # the usual kernel then hedges it
-        recipes = recipes._replace(rivals=[recipes.first, *recipes.rivals])
-    offered = [*recipes.rivals, *_projected(first, recipes)]
+    task, own = first.task, first.fit.spec
+    if own.name == candidates.SMOOTH:  # the usual kernel then hedges it
+        specs = specs._replace(rivals=[specs.first, *specs.rivals])
+    offered = [*specs.rivals, *_projected(first, specs)]
     variants, rivals = (
-        [replace(recipe, noise=own.noise, noise_sd=own.noise_sd) for recipe in listed]
-        for listed in (recipes.variants, offered)
+        [replace(spec, noise=own.noise, noise_sd=own.noise_sd) for spec in listed]
+        for listed in (specs.variants, offered)
     )
-    if task.axes.coordinates and not _has_inputs(task, recipes):
+    if task.axes.coordinates and not _has_inputs(task, specs):
         directional = _on_pilot(first, places.in_all_directions(own, task)).fit
         variants.append(places.stretched(own, directional))
-    jobs: list[tuple[Recipe, Fit | None]] = [(recipe, first.fit) for recipe in variants]
+    jobs: list[tuple[Spec, Fit | None]] = [(spec, first.fit) for spec in variants]
     if len(task.data) > _MOST_AUDITIONED_ROWS:
-        jobs += [(recipe, None) for recipe in rivals if isinstance(recipe.inputs, Projection)]
+        jobs += [(spec, None) for spec in rivals if isinstance(spec.inputs, ActiveSubspace)]
     elif rivals and len(task.data) > _ALL_SIBLINGS_ROWS:
-        jobs += [(warm.recipe, warm) for warm in _auditioned(first, rivals)]
+        jobs += [(warm.spec, warm) for warm in _auditioned(first, rivals)]
     else:
-        jobs += [(recipe, None) for recipe in rivals]
+        jobs += [(spec, None) for spec in rivals]
     found = map_threads(partial(_tuned, first), jobs)
-    if task.wishes.is_noise_free or own.name == members.SMOOTH or not _has_inputs(task, recipes):
+    if task.options.is_noise_free or own.name == candidates.SMOOTH or not _has_inputs(task, specs):
         return found
-    effects = members.main_effects(own)
+    effects = candidates.main_effects(own)
     # With no local part, this solver is exact, and takes no time.
     start = Fit.begin(effects, first.fit.targets, NeighborSolver())
-    return [*found, _sibling(climb(start, _plan(first), rounds=1, revise=False), task.holdout)]
+    return [*found, _sibling(optimize(start, _plan(first), rounds=1, revise=False), task.holdout)]
 
 
-def _has_inputs(task: Task, recipes: Recipes) -> bool:
+def _has_inputs(task: Task, specs: Candidates) -> bool:
     """Whether there are any besides a time and a place."""
-    return bool(recipes.rivals or not task.axes.columns)
+    return bool(specs.rivals or not task.axes.columns)
 
 
-def _projected(first: Trial, recipes: Recipes) -> list[Recipe]:
-    if not _has_inputs(first.task, recipes):
+def _projected(first: CandidateFit, specs: Candidates) -> list[Spec]:
+    if not _has_inputs(first.task, specs):
         return []
-    usual = recipes.rivals[0] if first.task.axes.columns else recipes.first
-    recipe = next((each for each in recipes.rivals if each.name == LOGS), usual)
-    assert isinstance(recipe.inputs, View)
+    usual = specs.rivals[0] if first.task.axes.columns else specs.first
+    spec = next((each for each in specs.rivals if each.name == LOGS), usual)
+    assert isinstance(spec.inputs, WarpedInputs)
     matrix = first.task.data.matrix
-    found = projection(first.member, recipe.inputs, matrix)
-    return [members.projected(recipe, found, matrix)] if found else []
+    found = projection(first.member, spec.inputs, matrix)
+    return [candidates.projected(spec, found, matrix)] if found else []
 
 
-def _auditioned(first: Trial, rivals: list[Recipe]) -> list[Fit]:
+def _auditioned(first: CandidateFit, rivals: list[Spec]) -> list[Fit]:
     """The rivals that earn most weight beside the first on the pilot's rows, as tuned there."""
     most = 2 if len(first.task.data) <= _TWO_SIBLINGS_ROWS else 1
     if most == 1 and any(each.name == LOGS for each in rivals):
         # Ranks flatten the tails, which a pilot has too few rows to miss.
         rivals = [each for each in rivals if each.name != RANKS]
-    recipes = [first.fit.recipe, *rivals]
-    fits, tried = zip(*map_threads(partial(_on_pilot, first), recipes), strict=True)
+    specs = [first.fit.spec, *rivals]
+    fits, tried = zip(*map_threads(partial(_on_pilot, first), specs), strict=True)
     weights = stack_weights(fits, tried, Holdout(np.arange(len(fits[0].targets.data))))[1:]
     return [fits[1 + at] for at in np.argsort(-weights)[:most] if weights[at]]
 
 
-def _on_pilot(first: Trial, recipe: Recipe) -> Sibling:
+def _on_pilot(first: CandidateFit, spec: Spec) -> Sibling:
     targets = first.fit.targets.take(pilot_rows(first.task))
     plan = replace(pilot_task(first.task).plan, method="likelihood")
-    fit = climb(Fit.begin(recipe, targets, ExactSolver()), plan, revise=False)
+    fit = optimize(Fit.begin(spec, targets, ExactSolver()), plan, revise=False)
     return Sibling(fit, ProcessMember.of(fit, fit.theta))
 
 
-def _tuned(first: Trial, job: tuple[Recipe, Fit | None]) -> Sibling:
-    targets, (recipe, warm) = first.fit.targets, job
-    start = Fit.begin(recipe, targets, effort.solver_for(targets, first.task.wishes), warm)
-    return _sibling(climb(start, _plan(first), revise=False).settled(), first.task.holdout)
+def _tuned(first: CandidateFit, job: tuple[Spec, Fit | None]) -> Sibling:
+    targets, (spec, warm) = first.fit.targets, job
+    start = Fit.begin(spec, targets, effort.solver_for(targets, first.task.options), warm)
+    return _sibling(optimize(start, _plan(first), revise=False).settled(), first.task.holdout)
 
 
-def _plan(first: Trial) -> TuningPlan:
+def _plan(first: CandidateFit) -> TuningPlan:
     plan = first.task.plan
     return replace(plan, method="likelihood", tolerance=effort.SIBLING_TOLERANCE * plan.tolerance)
 

@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 
 from kriglet.encoding.blanks import BlankFiller
-from kriglet.gp.maps.features import Feature
-from kriglet.gp.maps.ground import Ground
-from kriglet.gp.maps.ramp import Logarithm, Ramp
+from kriglet.gp.inputs.features import Feature
+from kriglet.gp.inputs.spatial import SpatialFrame
+from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 
@@ -17,7 +17,7 @@ Kind = TypeVar("Kind")
 
 
 @dataclass(frozen=True)
-class View(Cached):
+class WarpedInputs(Cached):
     """Columns: the inputs, an indicator for each blank-prone one, the `features`, then any place.
 
     Attributes
@@ -27,18 +27,18 @@ class View(Cached):
     """
 
     filler: BlankFiller
-    ramps: tuple[Ramp | Logarithm, ...]
+    warps: tuple[PiecewiseLinear | Logarithm, ...]
     features: tuple[Feature, ...] = ()
-    ground: Ground | None = None
+    frame: SpatialFrame | None = None
 
     @cached_property
     def varying(self) -> Ints:
         """The positions of the numbers that are not constant."""
-        return self.filler.numeric[[ramp.varies for ramp in self.ramps]]
+        return self.filler.numeric[[warp.varies for warp in self.warps]]
 
     def slope(self, column: int | None) -> float:
         """What a unit of one numeric input becomes."""
-        return self.ramps[self.filler.numeric.tolist().index(column)].slope
+        return self.warps[self.filler.numeric.tolist().index(column)].slope
 
     def placed(self, kind: type[Kind], inputs: int) -> dict[int, Kind]:
         """The features of one kind by their columns, for a table of so many inputs."""
@@ -47,31 +47,31 @@ class View(Cached):
 
     def places(self, inputs: int) -> tuple[int, ...]:
         first = inputs + len(self.filler.flagged) + len(self.features)
-        return tuple(range(first, first + (self.ground.axes.shape[1] if self.ground else 0)))
+        return tuple(range(first, first + (self.frame.axes.shape[1] if self.frame else 0)))
 
     def __call__(self, matrix: Floats) -> Floats:
         filled = self.filler.fill(matrix)
         further = [feature(filled[:, feature.column]) for feature in self.features]
         X = np.column_stack([filled, self.filler.indicators(matrix), *further])
-        if self.ground:
-            X = np.hstack([X, self.ground(filled)])
-            X[:, self.ground.columns] = self.ground.points(filled)[:, :2]
+        if self.frame:
+            X = np.hstack([X, self.frame(filled)])
+            X[:, self.frame.columns] = self.frame.points(filled)[:, :2]
         (origins, slopes, heights), bent = self._lines
         inputs = X[:, : len(origins)]
         inputs -= origins
         inputs *= slopes
         inputs += heights
-        for column, ramp in bent:
-            X[:, column] = ramp(X[:, column])
+        for column, warp in bent:
+            X[:, column] = warp(X[:, column])
         return X
 
     @cached_property
-    def _lines(self) -> tuple[Floats, list[tuple[int, Ramp | Logarithm]]]:
+    def _lines(self) -> tuple[Floats, list[tuple[int, PiecewiseLinear | Logarithm]]]:
         """The straight ramps as a line for each column, to be applied at once, and the others."""
         lines, bent = np.tile([[0.0], [1.0], [0.0]], self.filler.numeric.max(initial=-1) + 1), []
-        for column, ramp in zip(self.filler.numeric.tolist(), self.ramps, strict=True):
-            if isinstance(ramp, Ramp) and len(ramp.knots) == 2:
-                lines[:, column] = ramp.knots[0], ramp.slope, ramp.heights[0]
+        for column, warp in zip(self.filler.numeric.tolist(), self.warps, strict=True):
+            if isinstance(warp, PiecewiseLinear) and len(warp.knots) == 2:
+                lines[:, column] = warp.knots[0], warp.slope, warp.heights[0]
             else:
-                bent.append((column, ramp))
+                bent.append((column, warp))
         return lines, bent

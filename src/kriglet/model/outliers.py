@@ -19,7 +19,7 @@ def _no_floats() -> Floats:
 
 
 @dataclass(frozen=True)
-class Strays:
+class Outliers:
     """The members leave these `rows` out of the curve, and they return as a rare, wide part.
 
     Attributes
@@ -37,7 +37,7 @@ class Strays:
     excesses: Floats = field(default_factory=_no_floats)
     widths: Floats = field(default_factory=_no_floats)
     weights: Floats = field(default_factory=_no_floats)
-    doubt: float = 0.0
+    lift_sd: float = 0.0
     bounds: Bounds = UNBOUNDED
     series: int | None = None
     shares: Floats = field(default_factory=_no_floats)

@@ -21,13 +21,13 @@ _LEAST_DOF = 3.0
 _PROBED_SITES, _PROBED_MEMBERS = 250, 4
 
 
-def with_allowance(model: Model, fit: Fit) -> Calibration:
+def with_optimism(model: Model, fit: Fit) -> Calibration:
     """The model's calibration, widened by as much as its independent errors are few."""
     pairs = sorted(zip(model.stack.weights, model.stack.members, strict=True), key=lambda p: -p[0])
     probed = [pair for pair in pairs if isinstance(pair[1], ProcessMember)][:_PROBED_MEMBERS]
-    redundancies = [_redundancy(member.process()) for _, member in probed]  # type: ignore[attr-defined]
+    redundancies = [_design_effect(member.process()) for _, member in probed]  # type: ignore[attr-defined]
     redundancy = np.average(redundancies, weights=[w for w, _ in probed]) if probed else 1.0
-    counts, free = fit.family.sites.counts, len(fit.theta)
+    counts, free = fit.family.unique.counts, len(fit.theta)
     errors = len(counts) / redundancy + np.sum(counts - 1)
     optimism = optimism_of(free, errors)
     evidence = max(float(errors), _LEAST_DOF) if errors < _MANY_ERRORS else np.inf
@@ -39,7 +39,7 @@ def optimism_of(hyperparameters: float, errors: float) -> float:
     return float(np.sqrt(1 + _A * hyperparameters / (errors + _B * hyperparameters)))
 
 
-def _redundancy(process: Process) -> float:
+def _design_effect(process: Process) -> float:
     """How many held-out errors it takes to be worth one independent error.
 
     Noise makes them independent. Without it, a smooth function's errors are a few patterns over

@@ -11,7 +11,7 @@ from kriglet.runtime.rows import label_rows
 
 
 @dataclass(frozen=True)
-class Sites:
+class UniqueRows:
     """Targets on the latent scale. Under noise variance `v`, a target has `v / counts + extra`.
 
     Attributes
@@ -30,11 +30,11 @@ class Sites:
     counts: Floats
     scatter: Floats
     known: Floats
-    slack: Floats
+    site_variances: Floats
     offset: float = 0.0
 
     @classmethod
-    def of(cls, labels: Ints, z: Floats, left_out: Bools, copies_count: bool) -> "Sites":
+    def of(cls, labels: Ints, z: Floats, left_out: Bools, copies_count: bool) -> "UniqueRows":
         """The mean of `z` under each label. Unless `copies_count`, mere copies count once."""
         kept = np.flatnonzero(~left_out)
         site, z = pd.factorize(labels[kept])[0], z[kept]
@@ -48,19 +48,21 @@ class Sites:
         return cls(of_row, rows, targets, counts, scatter, *np.zeros((2, len(rows))))
 
     @property
-    def stand_ins(self) -> Ints:
-        return np.flatnonzero(self.slack)
+    def ep_sites(self) -> Ints:
+        return np.flatnonzero(self.site_variances)
 
-    def among(self, is_kept: Bools) -> "Sites":
+    def among(self, is_kept: Bools) -> "UniqueRows":
         """With the sites left out whose first row is not kept."""
         kept = np.flatnonzero(is_kept[self.rows])
         numbers = np.full(len(self.rows) + 1, -1)
         numbers[kept] = np.arange(len(kept))
-        names = "rows", "targets", "counts", "scatter", "known", "slack"
-        return Sites(numbers[self.of_row], **{name: getattr(self, name)[kept] for name in names})
+        names = "rows", "targets", "counts", "scatter", "known", "site_variances"
+        return UniqueRows(
+            numbers[self.of_row], **{name: getattr(self, name)[kept] for name in names}
+        )
 
     def variances(self, noise: Floats) -> Floats:
-        return noise / self.counts + self.known + self.slack
+        return noise / self.counts + self.known + self.site_variances
 
     def log_likelihood(self, noise: Floats) -> tuple[float, Floats]:
         """What the scatter within sites adds to the log likelihood, and its gradient in `noise`."""
@@ -71,22 +73,25 @@ class Sites:
         misfit = (counts - 1) * np.log(2 * np.pi * noise) + scatter / noise + np.log(counts)
         return self.offset - 0.5 * float(misfit.sum()), gradient
 
-    def moved(self, tilt: "Tilt", damping: float) -> "Sites":
+    def moved(self, tilt: "TiltedMoments", damping: float) -> "UniqueRows":
         """With each stand-in moved towards the Gaussian that has the effect of its `tilt`."""
-        at, targets, slack = self.stand_ins, self.targets.copy(), self.slack.copy()
+        at, targets, site_variances = self.ep_sites, self.targets.copy(), self.site_variances.copy()
         # In precision, where a stand-in that says nothing weighs nothing.
-        old = damping / slack[at]
+        old = damping / site_variances[at]
         new = (1 - damping) * tilt.shrinkage / (tilt.variance * (1 - tilt.shrinkage))
         goal = tilt.mean + tilt.shift / tilt.shrinkage
-        targets[at], slack[at] = (old * targets[at] + new * goal) / (old + new), 1 / (old + new)
-        total = np.sqrt(tilt.variance + slack[at])
+        targets[at], site_variances[at] = (
+            (old * targets[at] + new * goal) / (old + new),
+            1 / (old + new),
+        )
+        total = np.sqrt(tilt.variance + site_variances[at])
         density = student.log_pdf((targets[at] - tilt.mean) / total, np.inf) - np.log(total)
         offset = float(np.sum(tilt.log_chance - density))
-        return replace(self, targets=targets, slack=slack, offset=offset)
+        return replace(self, targets=targets, site_variances=site_variances, offset=offset)
 
 
 @dataclass(frozen=True)
-class Tilt:
+class TiltedMoments:
     """What a site's responses do to the `mean` and `variance` that all other sites predict there.
 
     They `shift` the mean, remove the share `shrinkage` of the variance, and had `log_chance`.

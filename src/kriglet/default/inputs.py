@@ -9,10 +9,10 @@ from scipy.stats import rankdata, skew
 from kriglet.default.calendar import calendar
 from kriglet.default.task import Task
 from kriglet.encoding.days import YEAR
-from kriglet.gp.maps.features import Departure, Feature
-from kriglet.gp.maps.ground import Ground, embedded
-from kriglet.gp.maps.ramp import Logarithm, Ramp
-from kriglet.gp.maps.view import View
+from kriglet.gp.inputs.features import Departure, Feature
+from kriglet.gp.inputs.spatial import SpatialFrame, embedded
+from kriglet.gp.inputs.warped import WarpedInputs
+from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.runtime.arrays import Floats, spread_sample
 
 LOGS, RANKS = "logs of skewed inputs", "ranks"
@@ -24,8 +24,8 @@ _ALIKE = 0.05
 _LARGE_CHANGE = 0.5
 
 
-def _log_if_skewed(values: Floats) -> Ramp | Logarithm:
-    plain, distinct = Ramp.standardizing(values), np.unique(values)
+def _log_if_skewed(values: Floats) -> PiecewiseLinear | Logarithm:
+    plain, distinct = PiecewiseLinear.standardizing(values), np.unique(values)
     if len(distinct) < 3 or distinct[0] < 0:
         return plain
     # Zeros are put about as far below the small values as those are from one another.
@@ -34,30 +34,30 @@ def _log_if_skewed(values: Floats) -> Ramp | Logarithm:
 
 
 # What each view does to a number. The first is always used.
-RAMPS: dict[str, Callable[[Floats], Ramp | Logarithm]] = {
-    "standardised inputs": Ramp.standardizing,
+WARPS: dict[str, Callable[[Floats], PiecewiseLinear | Logarithm]] = {
+    "standardised inputs": PiecewiseLinear.standardizing,
     LOGS: _log_if_skewed,
-    RANKS: Ramp.ranking,
+    RANKS: PiecewiseLinear.ranking,
 }
 
 
-def views(task: Task) -> dict[str, View]:
-    """Each of the `RAMPS` that tells the rows apart in a way of its own."""
+def views(task: Task) -> dict[str, WarpedInputs]:
+    """Each of the `WARPS` that tells the rows apart in a way of its own."""
     filler, matrix = task.filler, task.data.matrix
     rows = spread_sample(len(matrix), _LEARNING_ROWS)
     filled = filler.fill(matrix[rows])
-    ground = _ground(task, filled, task.data.rate[rows]) if task.axes.coordinates else None
-    if ground:
-        filled[:, ground.columns] = ground.points(filled)[:, :2]
+    frame = _spatial_frame(task, filled, task.data.rate[rows]) if task.axes.coordinates else None
+    if frame:
+        filled[:, frame.columns] = frame.points(filled)[:, :2]
     features, probe = tuple(_features(task)), matrix[spread_sample(len(matrix), 2000)]
-    found: dict[str, View] = {}
-    for name, ramp in RAMPS.items():
-        view = View(
-            filler, tuple(ramp(filled[:, each]) for each in filler.numeric), features, ground
+    found: dict[str, WarpedInputs] = {}
+    for name, warp in WARPS.items():
+        warped = WarpedInputs(
+            filler, tuple(warp(filled[:, each]) for each in filler.numeric), features, frame
         )
-        gaps = (np.std(view(probe) - other(probe), axis=0).max() for other in found.values())
+        gaps = (np.std(warped(probe) - other(probe), axis=0).max() for other in found.values())
         if all(gap >= _ALIKE for gap in gaps):
-            found[name] = view
+            found[name] = warped
     return found
 
 
@@ -73,7 +73,7 @@ def _features(task: Task) -> Iterator[Feature]:
             yield from calendar(task, position)
 
 
-def _ground(task: Task, filled: Floats, y: Floats) -> Ground:
+def _spatial_frame(task: Task, filled: Floats, y: Floats) -> SpatialFrame:
     """East, north and up on a sphere. A plane has no north, so the response's slope stands in."""
     axes = task.axes
     points = embedded(filled[:, axes.coordinates], axes.is_spherical)
@@ -83,10 +83,14 @@ def _ground(task: Task, filled: Floats, y: Floats) -> Ground:
             np.arctan2(*origin[1::-1]),
             np.arctan2(origin[2], np.hypot(*origin[:2])),
         )
-        frame = Rotation.from_euler("xz", [np.pi / 2 - latitude, np.pi / 2 + longitude]).as_matrix()
+        rotation = Rotation.from_euler(
+            "xz", [np.pi / 2 - latitude, np.pi / 2 + longitude]
+        ).as_matrix()
     else:
         east, north = np.linalg.lstsq(points - origin, rankdata(y) - (len(y) + 1) / 2)[0]
-        frame = Rotation.from_euler("z", np.arctan2(north, east)).as_matrix()[:2, :2]
-        frame[:, 1] *= np.sign(skew((points - origin) @ frame[:, 1])) or 1.0
+        rotation = Rotation.from_euler("z", np.arctan2(north, east)).as_matrix()[:2, :2]
+        rotation[:, 1] *= np.sign(skew((points - origin) @ rotation[:, 1])) or 1.0
     radius = np.sqrt(np.mean(np.sum((points - origin) ** 2, axis=1)) / 2)
-    return Ground(axes.coordinates, axes.is_spherical, origin, frame / radius, np.eye(len(frame)))
+    return SpatialFrame(
+        axes.coordinates, axes.is_spherical, origin, rotation / radius, np.eye(len(rotation))
+    )

@@ -5,4 +5,4 @@ from collections.abc import Callable
 from kriglet.runtime.arrays import Floats
 
 # From encoded rows to the columns that a kernel sees, each row by itself, with no blanks left.
-InputMap = Callable[[Floats], Floats]
+InputTransform = Callable[[Floats], Floats]

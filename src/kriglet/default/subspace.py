@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kriglet.gp.maps.projection import Projection
-from kriglet.gp.maps.view import View
+from kriglet.gp.inputs.subspace import ActiveSubspace
+from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.model.member import Member
 from kriglet.runtime.arrays import Floats, spread_sample
 
@@ -16,13 +16,13 @@ _FEWEST_PROBES, _MOST_STEPS, _STEP = 150, 12_000, 0.1
 _RIDGE = 0.005
 
 
-def projection(member: Member, view: View, matrix: Floats) -> Projection | None:
+def projection(member: Member, warped: WarpedInputs, matrix: Floats) -> ActiveSubspace | None:
     """The leading axes of the member's slopes, among the view's numbers once they are whitened."""
-    numbers = view.varying
+    numbers = warped.varying
     if not 2 <= len(numbers) <= len(matrix) / _ROWS_PER_NUMBER:
         return None
-    sample = view.filler.fill(matrix[spread_sample(len(matrix), 5000)])
-    X, rng = view(sample)[:, numbers], np.random.default_rng(0)
+    sample = warped.filler.fill(matrix[spread_sample(len(matrix), 5000)])
+    X, rng = warped(sample)[:, numbers], np.random.default_rng(0)
     variances, axes = np.linalg.eigh(np.cov(X.T))
     whitener = axes / np.sqrt(variances + _RIDGE)
 
@@ -32,8 +32,10 @@ def projection(member: Member, view: View, matrix: Floats) -> Projection | None:
     starts = np.repeat(sample[spread_sample(len(sample), probes)], count, axis=0)
     ends, others = starts.copy(), sample[rng.integers(len(sample), size=len(starts))]
     ends[:, numbers] += _STEP * (others - starts)[:, numbers]
-    steps = ((view(ends) - view(starts))[:, numbers] @ whitener).reshape(-1, count, len(numbers))
+    steps = ((warped(ends) - warped(starts))[:, numbers] @ whitener).reshape(
+        -1, count, len(numbers)
+    )
     rises = (member.mean(ends) - np.repeat(member.mean(starts[::count]), count)).reshape(-1, count)
     slopes = (np.linalg.pinv(steps, rcond=0.03) @ rises[:, :, None])[:, :, 0]
     leading = whitener @ np.linalg.svd(slopes, full_matrices=False)[2][:_MOST_AXES].T
-    return Projection(view, leading / np.maximum((X @ leading).std(axis=0), 1e-3))
+    return ActiveSubspace(warped, leading / np.maximum((X @ leading).std(axis=0), 1e-3))
