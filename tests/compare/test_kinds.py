@@ -98,4 +98,4 @@ def test_chances_are_scored_by_log_loss_and_judged_by_what_happened():
     assert verdict(comparison)[-1].startswith("Its chances are in line with what happened")
     flipped = as_dataset(policies(200, 1).assign(age=lambda t: 100 - t.age), "lapsed", use=("age",))
     comparison = compare(on_test_table(data, flipped), ["least-squares"], Settings())
-    assert verdict(comparison)[-1].startswith("Its chances stray from what happened")
+    assert verdict(comparison)[-1].startswith("Its chances depart from what happened")

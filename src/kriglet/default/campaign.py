@@ -25,9 +25,9 @@ TOLERANCE_OF_RUNS = 0.01
 FEWEST_TO_JUDGE, LONE_GAP = 8, 2.0
 # This many sds beyond the results, the scale of scores turns from linear to logarithmic.
 LINEAR_REACH = 2.0
-# A variance that leaves a doubted result next to no say in the curve.
+# A variance that leaves a suspect result next to no say in the curve.
 SUSPECT_VARIANCE = 4.0
-# A bad result this many sds from what the others predict may be a failed run. It is doubted if
+# A bad result this many sds from what the others predict may be a failed run. It is suspect if
 # that gains more log likelihood than the odds against any one run's failing.
 SURPRISE, LOG_ODDS_AGAINST_FAILURE = 2.5, 3.5
 # A lone good result's excess is worn down by ordinary results beside it, as if this were noise.

@@ -23,7 +23,7 @@ class ResponseCurve:
 
     Attributes
     ----------
-    sites : the runs, with replicates pooled.
+    unique : the runs, with replicates pooled.
     noise : the variance of one run's score.
     fitness : the log density of the scores and the hyperparameters.
     """
@@ -62,7 +62,7 @@ class ResponseCurve:
 def robust_curve(
     X: Floats, scores: Floats, is_category: Bools, is_suspect: Bools, wanted: int
 ) -> ResponseCurve:
-    """The curve, doubting also the one run that fell furthest short, if it looks to have failed."""
+    """The curve, discounting also the one run that fell furthest short, if it looks to have failed."""
     curve = ResponseCurve.tuned(X, scores, is_category, is_suspect)
     shortfalls = -wanted * curve.surprises(scores)
     if shortfalls.max() < policy.SURPRISE:
@@ -74,7 +74,7 @@ def robust_curve(
 
 
 def _unique_rows(X: Floats, scores: Floats, is_suspect: Bools) -> UniqueRows:
-    # A doubted run stands apart from its replicates, whose scatter it would swamp.
+    # A suspect run stands apart from its replicates, whose scatter it would swamp.
     labels = 2 * label_rows(X) + is_suspect
     unique = UniqueRows.of(labels, scores, np.zeros(len(X), dtype=bool), copies_count=True)
     return replace(unique, known=np.where(is_suspect[unique.rows], policy.SUSPECT_VARIANCE, 0.0))

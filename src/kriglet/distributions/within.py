@@ -1,4 +1,4 @@
-"""Doubt about an expected response, which cannot leave the response's own range."""
+"""The uncertainty of an expected response, which cannot leave the response's own range."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""Stand-ins for blank numbers, from what the rest of the row says."""
+"""Imputed values for blank numbers, from what the rest of the row says."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

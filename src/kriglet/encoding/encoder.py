@@ -67,7 +67,7 @@ class TableEncoder:
         as_given: bool = False,
         named: Sequence[str | int] = (),
     ) -> "TableEncoder":
-        """Work out a table's columns. The response, `y`, settles the doubtful ones.
+        """Work out a table's columns. The response, `y`, settles the ambiguous ones.
 
         The numbers of an array are all inputs. So are a frame's if it is taken `as_given`, short of
         those named like an identifier. Columns that the user has `named` are kept.

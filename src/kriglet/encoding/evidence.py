@@ -16,7 +16,7 @@ _CLEAR_GAIN = 7.0
 
 
 class RidgeEvidence:
-    """Ridge regression on the inputs that are not in doubt, judged on rows left out one by one.
+    """Ridge regression on the inputs that are surely in use, judged on rows left out one by one.
 
     The response is predicted both as it is and by its ranks, so that wild values hide nothing.
 

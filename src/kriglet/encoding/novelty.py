@@ -19,7 +19,7 @@ from kriglet.runtime.rows import shuffled_folds, splits
 _SAMPLE_ROWS = 2000
 _FALSE_ALARMS = 0.01
 _FOLDS = 10
-# In sds. Dense data has tiny gaps, and a row that falls into one is no stranger.
+# In sds. Dense data has tiny gaps, and a row that falls into one is not novel.
 _ALWAYS_NEAR = 0.25
 # In training ranges. Among many inputs, distance alone can miss one wild value.
 _FAR_OUTSIDE = 0.5

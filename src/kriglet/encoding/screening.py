@@ -25,13 +25,13 @@ _IDENTIFIER = re.compile(
 # An address starts with a number too, but goes on with several words.
 _MEASURED = re.compile(r"\W?\d(?!\d*\w? [^\W\d]{3,} [^\W\d])|\w{1,3}\W\d+\W\d")
 _NUMBERING = re.compile(r"(^|[\W_])(index|order|row|run|no|nr|serial)$", re.IGNORECASE)
-# In fewer rows a real input too often shows no use, so only its name can raise the doubt.
+# In fewer rows a real input too often shows no use, so only its name can make it suspect.
 _FEWEST_NUMBERED, _FEWEST_UNNAMED = 11, 20
 
 
 @dataclass
 class Screening:
-    """Settles a training table's doubtful columns, by the response where there is one.
+    """Settles a training table's ambiguous columns, by the response where there is one.
 
     Attributes
     ----------

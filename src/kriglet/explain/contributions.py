@@ -75,7 +75,7 @@ def _summing_to(gaps: Floats, steps: Floats) -> Floats:
     """The mean steps, with whatever they leave of the `gaps` shared out by the steps' sizes.
 
     The walks follow the typical response, which can be far quicker than the expected one.
-    The two differ where doubt or skew lifts one row's mean more than another's.
+    The two differ where variance or skew lifts one row's mean more than another's.
     """
     values, sizes = steps.mean(axis=1), abs(steps).mean(axis=1)
     sizes[~sizes.any(axis=1)] = 1

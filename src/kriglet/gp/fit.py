@@ -23,7 +23,7 @@ from kriglet.runtime.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Spec:
-    """What to fit: a map of the inputs, a kernel on its columns, and the noise.
+    """What to fit: a transform of the inputs, a kernel on its columns, and the noise.
 
     Attributes
     ----------
@@ -57,14 +57,11 @@ class Targets:
         return self.unique.of_row < 0
 
     def take(self, rows: Ints) -> "Targets":
-        """The sites that some rows belong to, each with all that its own rows say."""
+        """The unique rows that some rows belong to, each with all that its own rows say."""
         of_row = self.unique.of_row[rows]
         chosen = np.unique(of_row[of_row >= 0])
-        first, unique = self.unique.rows[chosen], self.unique
-        names = "targets", "counts", "scatter", "known", "site_variances"
-        order = np.arange(len(chosen))
-        sample = UniqueRows(order, order, **{name: getattr(unique, name)[chosen] for name in names})
-        return Targets(self.data.take(first), self.likelihood, sample)
+        first = self.data.take(self.unique.rows[chosen])
+        return Targets(first, self.likelihood, self.unique.as_table(chosen))
 
 
 @dataclass(frozen=True)
@@ -73,7 +70,7 @@ class Fit:
 
     Attributes
     ----------
-    curvature : what the last climb learned of the likelihood, and the rows that it was over.
+    curvature : what the last optimisation learned of the likelihood, and the rows that it was over.
     """
 
     spec: Spec
@@ -128,12 +125,12 @@ class Fit:
         return MarginalLikelihood(self.family, self.solver.scorer(self.family.at(self.theta)[0]))
 
     def held_out_error(self, folds: Sequence[Ints]) -> HeldOutError:
-        """The error over folds of training rows; a site goes with its first row."""
+        """The error over folds of training rows; replicates go with the first of them."""
         rows = self.family.unique.rows
-        site_folds = [np.flatnonzero(np.isin(rows, fold)) for fold in folds]
+        unique_folds = [np.flatnonzero(np.isin(rows, fold)) for fold in folds]
         process = self.family.at(self.theta)[0]
         return HeldOutError(
-            self.family, self.solver.scorer(process, [f for f in site_folds if len(f)])
+            self.family, self.solver.scorer(process, [f for f in unique_folds if len(f)])
         )
 
     def problem(self, objective: MarginalLikelihood | HeldOutError) -> Problem:
@@ -148,7 +145,7 @@ class Fit:
         return self if solver is self.solver else replace(self, solver=solver)
 
     def revised(self, iterations: int) -> "Fit":
-        """The fit with its stand-ins brought in line with the current θ."""
+        """The fit after some EP iterations at the current θ."""
         fit, at = self, self.family.unique.ep_sites
         for _ in range(iterations if len(at) else 0):
             process, old = fit.family.at(fit.theta)[0], fit.targets

@@ -15,18 +15,18 @@ from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample
 
 METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
-# Stand-ins get rounds until they settle, within this many rows times rounds.
-_STAND_IN_WORK = 50_000
-# Sweeps follow each round, as many as this many rows allow.
-_SWEEPS, _SWEPT_ROWS = 3, 10_000
-# In a larger table, so small a share of stand-ins keep their first guess: a sweep costs all rows.
-_FEW_STAND_INS = 0.02
-# Under this share, they need fewer sweeps and less care.
-_MANY_STAND_INS = 0.1
+# EP and the optimiser take turns until the EP sites settle, within this many rows times rounds.
+_EP_WORK = 50_000
+# EP iterations follow each round, as many as this many rows allow.
+_EP_ITERATIONS, _EP_ROWS = 3, 10_000
+# In a larger table, so few EP sites keep their first guess, since an iteration costs all rows.
+_FEW_EP_SITES = 0.02
+# Under this share, they need fewer iterations and less care.
+_MANY_EP_SITES = 0.1
 _MOST_ROUNDS = 40
-# A sketch only has to get the hyperparameters, and so the metric, about right.
+# An approximate likelihood only has to get θ, and so the metric, about right.
 _ROUGH_TOLERANCE = 4.0
-# Between two optima of sketches, a smaller difference in log likelihood is chance.
+# Between two of its optima, a smaller difference in log likelihood is chance.
 _CLEAR_LEAD = 30.0
 _MOST_FOR_IMPORTANCE = 6
 # The sd of a log hyperparameter that must be sampled, and was given no prior.
@@ -39,7 +39,7 @@ _CV_REACH = 1e3
 class TuningPlan:
     """A tuning method and its settings.
 
-    `tolerance` is a log likelihood too small to seek, and `drift` such a move of the stand-ins.
+    `tolerance` is a log likelihood too small to seek, and `drift` such a move of the EP sites.
     """
 
     method: str = "likelihood"
@@ -75,20 +75,20 @@ def tune(fit: Fit, plan: TuningPlan) -> Fit:
 
 
 def optimize(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = True) -> Fit:
-    """Maximise the likelihood, first the solver's sketch of it unless `rounds` is 1.
+    """Maximise the marginal likelihood, first the solver's approximate one unless `rounds` is 1.
 
-    If asked, further rounds follow until the stand-ins settle.
+    If it may `revise` the EP sites, EP and the optimiser then alternate until those settle.
     """
     rows, ep_sites = len(fit.family.X), len(fit.family.unique.ep_sites)
-    is_worthwhile = ep_sites > (_FEW_STAND_INS * rows if rows > _SWEPT_ROWS else 0)
-    iterations = _SWEEPS if revise and is_worthwhile else 0
+    is_worthwhile = ep_sites > (_FEW_EP_SITES * rows if rows > _EP_ROWS else 0)
+    iterations = _EP_ITERATIONS if revise and is_worthwhile else 0
     fit = fit.revised(iterations)
-    iterations = min(math.ceil(iterations * _sway(fit)), max(_SWEPT_ROWS // rows, 1))
+    iterations = min(math.ceil(iterations * _influence_of_sites(fit)), max(_EP_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
-    is_sketched = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
-    if is_sketched and (sketched := _approximate_optimum(fit, plan)):
-        fit, plan = sketched.revised(iterations), replace(plan, starts=1)
-    for _ in range(min(max(_STAND_IN_WORK // rows, 6), _MOST_ROUNDS)):
+    is_approximated = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
+    if is_approximated and (approximate := _approximate_optimum(fit, plan)):
+        fit, plan = approximate.revised(iterations), replace(plan, starts=1)
+    for _ in range(min(max(_EP_WORK // rows, 6), _MOST_ROUNDS)):
         before, fit = fit, _optimized(fit, fit.marginal_likelihood(), plan).revised(iterations)
         plan = replace(plan, starts=1)
         if _drift(before, fit) < plan.drift:
@@ -97,21 +97,23 @@ def optimize(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool
 
 
 def _approximate_optimum(fit: Fit, plan: TuningPlan) -> Fit | None:
-    """The optimum of the solver's sketch, if it has one.
+    """The optimum of the solver's approximate likelihood, if it has one.
 
     A start from a small sample takes fine structure for noise, and then finds neighbours that bear
-    it out. So a fresh start is its rival, and each is judged on both sets of neighbours.
+    it out. So a fresh start is tried too, and each is judged on both sets of neighbours.
     """
     plan, origins = replace(plan, tolerance=_ROUGH_TOLERANCE), [fit]
     if fit.solver.uses_neighbors and not np.allclose(fit.theta, (fresh := fit.restarted()).theta):
         origins.append(fresh)
     scorers = (fit.solver.approximate_scorer(each.family.at(each.theta)[0]) for each in origins)
-    sketches = [MarginalLikelihood(fit.family, scorer) for scorer in scorers if scorer]
-    ends = [_optimized(*pair, plan) for pair in zip(origins, sketches, strict=False)]
+    approximations = [MarginalLikelihood(fit.family, scorer) for scorer in scorers if scorer]
+    ends = [_optimized(*pair, plan) for pair in zip(origins, approximations, strict=False)]
     if len(ends) < 2:
         return ends[0] if ends else None
-    given, rival = (sum(fit.problem(each).score(end.theta)[0] for each in sketches) for end in ends)
-    return ends[int(rival > given + _CLEAR_LEAD)]
+    given, afresh = (
+        sum(fit.problem(each).score(end.theta)[0] for each in approximations) for end in ends
+    )
+    return ends[int(afresh > given + _CLEAR_LEAD)]
 
 
 def _optimized(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
@@ -127,19 +129,21 @@ def _optimized(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit
     return replace(fit, tuning=Tuning(end.final[None], starts=starts), curvature=(curvature, rows))
 
 
-def _sway(fit: Fit) -> float:
-    """How much the stand-ins bear on one another and on θ, from 0 to 1."""
-    return min(len(fit.family.unique.ep_sites) / len(fit.family.X) / _MANY_STAND_INS, 1.0) ** 0.5
+def _influence_of_sites(fit: Fit) -> float:
+    """How much the EP sites bear on one another and on θ, from 0 to 1."""
+    return min(len(fit.family.unique.ep_sites) / len(fit.family.X) / _MANY_EP_SITES, 1.0) ** 0.5
 
 
 def _drift(before: Fit, after: Fit) -> float:
-    """How far a round moved the stand-ins, in sds of all targets."""
+    """How far a round moved the EP sites, in sds of all targets."""
     old, new = before.family.unique, after.family.unique
     if old is new or not np.ptp(new.targets):
         return 0.0
     weights = 1 / (new.site_variances + new.targets.var())[new.ep_sites]
     moves = abs(new.targets - old.targets)[new.ep_sites]
-    return float(_sway(after) * np.average(moves, weights=weights) / new.targets.std())
+    return float(
+        _influence_of_sites(after) * np.average(moves, weights=weights) / new.targets.std()
+    )
 
 
 def log_likelihood(fit: Fit) -> float:
@@ -177,7 +181,7 @@ def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit
     if "noise" in space.names:
         pinned = np.array(space.names) == "noise"
         for _ in range(2):
-            # Fixed amplitudes cannot follow the rescaling, so climb again at the new noise level.
+            # Fixed amplitudes cannot follow the rescaling, so optimise again at the new noise level.
             theta = _resized(fit, theta, plan.folds)
             low, high = np.where(pinned, theta, space.lower), np.where(pinned, theta, space.upper)
             low, high = np.maximum(low, theta - 1), np.minimum(high, theta + 1)
@@ -186,7 +190,7 @@ def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit
             ).center
     return replace(
         fit, tuning=Tuning(np.exp(theta)[None], starts=tuning.starts, cv_mse=objective.mse(theta))
-    ).revised(_SWEEPS)
+    ).revised(_EP_ITERATIONS)
 
 
 def _resized(fit: Fit, theta: Floats, folds: Sequence[Ints]) -> Floats:

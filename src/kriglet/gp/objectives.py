@@ -1,4 +1,4 @@
-"""A solver's scores and the sites' own, joined as functions of θ."""
+"""A solver's scores and the replicates' own, joined as functions of θ."""
 
 from dataclasses import dataclass
 
@@ -45,15 +45,18 @@ class MarginalLikelihood:
 
     def value(self, theta: Floats) -> float:
         process, sds = self.family.at(theta)
-        return self.scorer.log_likelihood(process) + self._within_sites(sds)[0]
+        return self.scorer.log_likelihood(process) + self._within_replicates(sds)[0]
 
     def score(self, theta: Floats) -> tuple[float, Floats]:
         process, sds = self.family.at(theta)
-        score, (within, by_noise) = self.scorer.likelihood_score(process), self._within_sites(sds)
+        score, (within, by_noise) = (
+            self.scorer.likelihood_score(process),
+            self._within_replicates(sds),
+        )
         by_noise += score.by_variance / self.family.unique.counts
         return score.value + within, self.family.gradient(sds, score.by_kernel, by_noise)
 
-    def _within_sites(self, sds: Floats) -> tuple[float, Floats]:
+    def _within_replicates(self, sds: Floats) -> tuple[float, Floats]:
         return self.family.unique.log_likelihood(self.family.noise_basis @ sds**2)
 
 

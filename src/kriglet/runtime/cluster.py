@@ -31,7 +31,7 @@ def connected(address: str | None) -> Iterator[None]:
 
 
 def send_once(shared: Any) -> Any:
-    """A stand-in for `shared` in joblib's jobs, so that a Dask worker receives it only once.
+    """A reference to `shared` in joblib's jobs, so that a Dask worker receives it only once.
 
     On any other backend this is `shared` itself. So it is on a cluster of one thread, whose jobs
     joblib runs here.

@@ -34,7 +34,7 @@ class Comparison:
     gp : the Gaussian process fitted to all training rows, if it took part.
     summary : its summary.
     extreme_lines : the lines of the lone extremes that it found.
-    warnings : every reason to doubt the result.
+    warnings : every reason to distrust the result.
     """
 
     validation: Validation

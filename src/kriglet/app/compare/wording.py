@@ -125,7 +125,7 @@ def _trust_in_chances(score: Standing, is_best: bool) -> str:
     whose = "Its chances" if is_best else f"The chances from {TITLES[score.model]}"
     (low, after_low), (high, after_high) = bins[["predicted", "actual"]].to_numpy()[[0, -1]]
     return (
-        f"{whose} {'are in line with' if is_chance else 'stray from'} what happened: "
+        f"{whose} {'are in line with' if is_chance else 'depart from'} what happened: "
         f"the least likely rows were given {low:.1%} and {after_low:.1%} of them came out yes; "
         f"the likeliest were given {high:.1%} and {after_high:.1%} did."
     )

@@ -54,7 +54,7 @@ class Block:
         return like, unlike
 
     def is_data(self, row: Sequence[str]) -> bool:
-        """Whether a row is beyond doubt one of the table's."""
+        """Whether a row is certainly one of the table's."""
         return bool(self.units) and filled_in(row) > self.width / 2 and not self.compare(row)[1]
 
     def is_comment(self, row: Sequence[str]) -> bool:

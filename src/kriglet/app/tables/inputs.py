@@ -27,7 +27,7 @@ def screened(
     codes: Collection[str],
     kept: Collection[str],
 ) -> list[LabeledTable]:
-    """All responses get the same inputs. The one that was measured most settles any doubt."""
+    """All responses get the same inputs. The one that was measured most settles any ambiguity."""
     X, fullest = all_inputs(tables), max(tables, key=len)
     y = pd.Series(fullest.y, fullest.X.index).reindex(X.index)
     found = {n: Column.learn(X[n], kinds[n], reader.notation(n)) for n in X.columns}

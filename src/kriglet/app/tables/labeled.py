@@ -23,7 +23,7 @@ class Provenance:
     measured : how the response, its sd and its exposure were written.
     left_out : why each column that was offered as an input is not one.
     notes : what was skipped or assumed.
-    warnings : reasons to doubt any result from this table.
+    warnings : reasons to distrust any result from this table.
     """
 
     file: str

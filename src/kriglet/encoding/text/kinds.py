@@ -17,7 +17,7 @@ _MANY_VALUES = 10
 
 
 def kind_of_text(text: pd.Series) -> Kind:
-    """What the filled cells hold, leaving aside any that are strays among the rest."""
+    """What the filled cells hold, leaving aside any misfits among the rest."""
     probe = text.iloc[:: len(text) // _PROBED_CELLS + 1]
     if not probe.str.contains("[0-9０-９]").any():
         return "category"

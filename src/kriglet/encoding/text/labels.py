@@ -12,7 +12,7 @@ _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{0,2})?")
 
 
 def tidy(text: str) -> str:
-    """The text without stray spaces or padding, and with its accents composed."""
+    """The text without extra spaces or padding, and with its accents composed."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
 
 

@@ -1,1 +1,1 @@
-"""Input maps: from the encoded table to the columns that a kernel sees."""
+"""Input transforms: from the encoded table to the columns that a kernel sees."""

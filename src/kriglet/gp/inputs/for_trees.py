@@ -1,4 +1,4 @@
-"""A view for trees, which can only cut one column at a time."""
+"""Inputs for trees, which can only cut one column at a time."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from kriglet.runtime.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class TreeInputs:
-    """The view with its cycles as phases, then the difference of each of the `pairs` of inputs."""
+    """The warped inputs with cycles as phases, then the difference of each of the `pairs`."""
 
     warped: WarpedInputs
     pairs: Ints

@@ -1,4 +1,4 @@
-"""What every input map has in common."""
+"""What every input transform has in common."""
 
 from collections.abc import Callable
 

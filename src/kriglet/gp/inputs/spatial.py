@@ -32,7 +32,7 @@ class SpatialFrame:
     axes: Floats
 
     def points(self, filled: Floats) -> Floats:
-        """Places in the frame, whose first two axes lie along the ground."""
+        """Places in the frame, whose first two axes lie along the surface."""
         offsets = embedded(filled[:, self.columns], self.is_spherical) - self.origin
         return np.einsum("ij,jk->ik", offsets, self.rotation)
 

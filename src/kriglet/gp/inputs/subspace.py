@@ -1,4 +1,4 @@
-"""A view with further columns, each a weighted sum of its numbers."""
+"""Warped inputs, followed by their projections onto an active subspace."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from kriglet.runtime.arrays import Floats
 
 @dataclass(frozen=True)
 class ActiveSubspace:
-    """`axes` has a row for each of the view's varying numbers, and a column for each sum."""
+    """`axes` has a row for each number that varies, and a column for each direction."""
 
     warped: WarpedInputs
     axes: Floats

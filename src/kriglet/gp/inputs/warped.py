@@ -22,8 +22,8 @@ class WarpedInputs(Cached):
 
     Attributes
     ----------
-    ramps : the map of each of the filler's numeric columns; category codes pass through.
-    ground : for a map. Its frame stands in for the coordinates among the inputs too.
+    warps : the warp of each of the filler's numeric columns; category codes pass through.
+    frame : for a map. It replaces the coordinates among the inputs too.
     """
 
     filler: BlankFiller
@@ -67,7 +67,7 @@ class WarpedInputs(Cached):
 
     @cached_property
     def _lines(self) -> tuple[Floats, list[tuple[int, PiecewiseLinear | Logarithm]]]:
-        """The straight ramps as a line for each column, to be applied at once, and the others."""
+        """The straight warps as a line for each column, to be applied at once, and the others."""
         lines, bent = np.tile([[0.0], [1.0], [0.0]], self.filler.numeric.max(initial=-1) + 1), []
         for column, warp in zip(self.filler.numeric.tolist(), self.warps, strict=True):
             if isinstance(warp, PiecewiseLinear) and len(warp.knots) == 2:

@@ -1,4 +1,4 @@
-"""Increasing maps of one input."""
+"""Monotone warps of one input."""
 
 from dataclasses import dataclass
 from functools import cached_property

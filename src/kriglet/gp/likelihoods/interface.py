@@ -18,7 +18,7 @@ class Latent(NamedTuple):
     ----------
     function, total : the squared scales without and with the noise.
     known : the variance of a typical row's known measurement error.
-    steady : if set, the expected response is what it would be under this `total`.
+    smoothed_variance : if set, the expected response is what it would be under this `total`.
     """
 
     means: Floats
@@ -54,12 +54,12 @@ class Likelihood(Protocol):
         """−1 or +1 where a response only shows that the latent value lies below or above it."""
 
     def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
-        """The targets for a solver, with a first guess at any stand-ins."""
+        """The targets for a solver, with a first guess at any EP sites."""
 
     def revised(
         self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
     ) -> tuple[Self, UniqueRows]:
-        """A step towards agreement with what all other sites predict at each stand-in."""
+        """One EP iteration, given the `mean` and `variance` of the cavity at each EP site."""
 
     def typical(self, latent: Floats) -> Floats:
         """The response that goes with a latent value."""

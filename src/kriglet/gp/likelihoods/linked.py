@@ -17,9 +17,9 @@ from kriglet.gp.likelihoods.propagation import MASSES, NODES
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.runtime.arrays import Bools, Floats, spread_sample
 
-# Stand-ins all move at once, and overshoot unless they keep this share of their old selves.
+# EP sites all move at once, and overshoot unless they keep this share of their old selves.
 _DAMPING = 0.15
-# Below this, a belief's variance is too small for a tilt of it to keep its digits.
+# Below this, a cavity's variance is too small for its tilted moments to keep their digits.
 _LEAST_VARIANCE = 1e-4
 _LOG_DISPERSIONS = -14.0, 6.0
 _DISPERSION_ROWS = 20_000
@@ -42,7 +42,7 @@ class Linked:
     link: Curve
 
     def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
-        """The response, when its expected value for a unit of exposure is `rate ± doubt`."""
+        """The response, when its expected value for a unit of exposure is `rate ± rate_sd`."""
         raise NotImplementedError
 
     @property
@@ -55,7 +55,7 @@ class Linked:
     def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
         unique = UniqueRows.of(data.replicates, np.zeros(len(data)), left_out, copies_count=False)
         vague = np.ones(len(unique.rows))
-        return self._tilted(
+        return self._matched(
             data, replace(unique, site_variances=vague), 0 * vague, vague, damping=0.0
         )
 
@@ -66,7 +66,7 @@ class Linked:
         squares = variance[unique.of_row[kept], None]
         latent = Latent(mean[unique.of_row[kept], None], squares, squares)
         refitted = self.refitted(data.take(kept), latent)
-        return refitted, refitted._tilted(data, unique, mean, variance, _DAMPING)
+        return refitted, refitted._matched(data, unique, mean, variance, _DAMPING)
 
     def refitted(self, data: Observations, latent: Latent) -> Self:
         """With any parameters of its own set from held-out beliefs about the rows of `data`."""
@@ -106,18 +106,18 @@ class Linked:
         mean = values @ MASSES @ latent.weights
         return mean, np.sqrt((values - mean[:, None, None]) ** 2 @ MASSES @ latent.weights)
 
-    def _tilted(
+    def _matched(
         self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats, damping: float
     ) -> UniqueRows:
         kept = np.flatnonzero(unique.of_row >= 0)
-        site = unique.of_row[kept]
+        of_row = unique.of_row[kept]
         y, side, exposure = (
             np.repeat(each[kept], len(NODES)) for each in (data.y, data.side, data.exposure)
         )
-        summing = csr_array((np.ones(len(kept)), (site, np.arange(len(kept)))))
+        summing = csr_array((np.ones(len(kept)), (of_row, np.arange(len(kept)))))
 
-        def log_chance(values: Floats) -> Floats:
-            chances = self._given(values[site].ravel(), exposure).log_censored(y, side)
+        def log_likelihood(values: Floats) -> Floats:
+            chances = self._given(values[of_row].ravel(), exposure).log_censored(y, side)
             return summing @ chances.reshape(len(kept), -1)
 
         variance = np.maximum(variance, _LEAST_VARIANCE)
@@ -125,7 +125,9 @@ class Linked:
         guess = np.array(
             [spread * (mean / variance + unique.targets / unique.site_variances), spread]
         )
-        return unique.moved(propagation.by_quadrature(log_chance, mean, variance, guess), damping)
+        return unique.matched(
+            propagation.by_quadrature(log_likelihood, mean, variance, guess), damping
+        )
 
 
 @dataclass(frozen=True)

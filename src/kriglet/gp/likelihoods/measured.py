@@ -19,7 +19,7 @@ from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.runtime.arrays import Bools, Floats
 from kriglet.runtime.rows import label_rows
 
-# Stand-ins all move at once, and overshoot unless they keep this share of their old selves.
+# EP sites all move at once, and overshoot unless they keep this share of their old selves.
 _DAMPING = 0.4
 
 
@@ -70,8 +70,8 @@ class Measured:
         censored = data.take(unique.rows[unique.ep_sites])
         sides = self.sides(censored)
         limit = self.transform.forward(censored.rate - 0.5 * self.is_whole * sides)
-        tilt = propagation.beyond(limit, sides, mean, variance)
-        return self, unique.moved(tilt, _DAMPING)
+        tilted = propagation.truncated(limit, sides, mean, variance)
+        return self, unique.matched(tilted, _DAMPING)
 
     def latent_variance(self, y: Floats, sd: Floats) -> Floats:
         """A measurement error at `y`, carried to the latent scale by the transform's slope."""

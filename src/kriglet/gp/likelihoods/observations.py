@@ -34,7 +34,7 @@ class Observations:
     side : −1 or +1 where the response is only known to lie below or above `y`; otherwise 0.
     known_sd : the measurement error that the user gave; otherwise 0.
     exposure : what the expected response is proportional to, in units of a typical row's.
-    sites : a label shared by rows with the same inputs, in the same group.
+    replicates : a label shared by rows with the same inputs, in the same group.
     """
 
     matrix: Floats
@@ -59,7 +59,7 @@ class Observations:
         return Rows(self.matrix, self.exposure, self.known_sd)
 
     def replicate_weights(self) -> Floats:
-        """A weight for each row, under which every site counts once."""
+        """A weight for each row, under which each set of replicates counts once."""
         return 1 / np.bincount(self.replicates)[self.replicates]
 
 

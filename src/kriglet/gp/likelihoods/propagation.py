@@ -1,4 +1,4 @@
-"""Expectation propagation: how responses that are not Gaussian tilt a Gaussian belief."""
+"""The tilted moments of expectation propagation (Rasmussen and Williams, section 3.6)."""
 
 from collections.abc import Callable
 
@@ -17,38 +17,44 @@ _LEAST_SHRINKAGE = 1e-6
 _MOST_REFINEMENTS = 30
 
 
-def beyond(limit: Floats, side: Floats, mean: Floats, variance: Floats) -> TiltedMoments:
-    """The tilt of knowing only that a value lies below (−1) or above (+1) a limit."""
+def truncated(limit: Floats, side: Floats, mean: Floats, variance: Floats) -> TiltedMoments:
+    """The cavity, truncated to below (−1) or above (+1) a limit.
+
+    With t = side · (mean − limit) / sd and the inverse Mills ratio λ = φ(t) / Φ(t), the mean moves
+    by side · sd · λ, and the variance shrinks by the share λ (λ + t).
+    """
     sd = np.sqrt(variance)
-    margin = np.clip(side * (mean - limit) / sd, -100, 100)
-    hazard = np.exp(student.log_pdf(margin, np.inf) - log_ndtr(margin))
-    shrinkage = _usable(hazard * (hazard + margin))
-    reach = np.where(margin > -100, side * sd / (hazard + margin), limit - mean)
-    return TiltedMoments(mean, variance, reach * shrinkage, shrinkage, log_ndtr(margin))
+    t = np.clip(side * (mean - limit) / sd, -100, 100)
+    mills = np.exp(student.log_pdf(t, np.inf) - log_ndtr(t))
+    shrinkage = _usable(mills * (mills + t))
+    to_site_mean = np.where(t > -100, side * sd / (mills + t), limit - mean)
+    return TiltedMoments(mean, variance, to_site_mean * shrinkage, shrinkage, log_ndtr(t))
 
 
 def by_quadrature(
-    log_chance: Callable[[Floats], Floats], mean: Floats, variance: Floats, guess: Floats
+    log_likelihood: Callable[[Floats], Floats], mean: Floats, variance: Floats, guess: Floats
 ) -> TiltedMoments:
-    """The tilt of any likelihood, which takes latent values with a row a site.
+    """Adaptive Gauss–Hermite quadrature, for a likelihood of latent values with a row a site.
 
     `guess` holds a mean and a variance near the tilted ones. The nodes follow those until they
-    settle, so a likelihood far sharper than the belief is still resolved.
+    settle, so a likelihood far sharper than the cavity is still resolved.
     """
     center, spread = guess
     for _ in range(_MOST_REFINEMENTS):
         values = center[:, None] + np.sqrt(spread)[:, None] * NODES
-        prior = -0.5 * ((values - mean[:, None]) ** 2 / variance[:, None] - NODES**2)
-        terms = log_chance(values) + prior + np.log(MASSES)
-        total = logsumexp(terms, axis=1)
-        weights = np.exp(terms - total[:, None])
-        total += 0.5 * np.log(spread / variance)
-        step, squares = weights @ NODES, weights @ NODES**2
-        narrowing = np.maximum(squares - step**2, 0.1)
+        log_cavity_ratio = -0.5 * ((values - mean[:, None]) ** 2 / variance[:, None] - NODES**2)
+        terms = log_likelihood(values) + log_cavity_ratio + np.log(MASSES)
+        log_total = logsumexp(terms, axis=1)
+        weights = np.exp(terms - log_total[:, None])
+        log_normalizer = log_total + 0.5 * np.log(spread / variance)
+
+        step = weights @ NODES
+        narrowing = np.maximum(weights @ NODES**2 - step**2, 0.1)
         center, spread = center + np.sqrt(spread) * step, spread * narrowing
         if max(abs(step).max(), abs(np.log(narrowing)).max()) < 1:
             break
-    return TiltedMoments(mean, variance, center - mean, _usable(1 - spread / variance), total)
+    shrinkage = _usable(1 - spread / variance)
+    return TiltedMoments(mean, variance, center - mean, shrinkage, log_normalizer)
 
 
 def _usable(shrinkage: Floats) -> Floats:

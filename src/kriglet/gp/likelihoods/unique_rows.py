@@ -1,4 +1,4 @@
-"""One target for each distinct row of inputs, so that repeated rows cannot fake a low noise."""
+"""One target for each distinct row of inputs, so that replicates cannot fake a low noise."""
 
 from dataclasses import dataclass, replace
 
@@ -9,19 +9,25 @@ from kriglet.distributions import student
 from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.rows import label_rows
 
+_PER_UNIQUE_ROW = "rows", "targets", "counts", "scatter", "known", "site_variances"
+
 
 @dataclass(frozen=True)
 class UniqueRows:
-    """Targets on the latent scale. Under noise variance `v`, a target has `v / counts + extra`.
+    """Gaussian observations on the latent scale, with replicates pooled.
+
+    Under a noise variance σ², a target has the variance `σ² / counts + known + site_variances`.
+    A response that is not Gaussian is represented by its site from expectation propagation (EP):
+    the target is the site's mean.
 
     Attributes
     ----------
-    of_row : each training row's site; −1 for a row that is left out.
-    rows : each site's first row.
+    of_row : each training row's unique row; −1 for a row that is left out.
+    rows : each unique row's first training row.
     counts, scatter : its number of independent responses, and their sum of squares about the mean.
     known : the variance of its known measurement error.
-    slack : the further variance of a Gaussian stand-in for what is not Gaussian; otherwise 0.
-    offset : what the stand-ins add to the log likelihood.
+    site_variances : the variance of its EP site; 0 where the response is Gaussian.
+    offset : what the EP sites' normalising constants add to the log likelihood.
     """
 
     of_row: Ints
@@ -37,35 +43,43 @@ class UniqueRows:
     def of(cls, labels: Ints, z: Floats, left_out: Bools, copies_count: bool) -> "UniqueRows":
         """The mean of `z` under each label. Unless `copies_count`, mere copies count once."""
         kept = np.flatnonzero(~left_out)
-        site, z = pd.factorize(labels[kept])[0], z[kept]
-        sizes = np.bincount(site)
-        targets = np.bincount(site, z) / sizes
-        counts = sizes / (1 if copies_count else _repeats(site, z))
-        scatter = np.bincount(site, (z - targets[site]) ** 2) * counts / sizes
+        labels_kept, z = pd.factorize(labels[kept])[0], z[kept]
+        sizes = np.bincount(labels_kept)
+        targets = np.bincount(labels_kept, z) / sizes
+        counts = sizes / (1 if copies_count else _times_copied(labels_kept, z))
+        scatter = np.bincount(labels_kept, (z - targets[labels_kept]) ** 2) * counts / sizes
         of_row = np.full(len(labels), -1)
-        of_row[kept] = site
-        rows = kept[np.unique(site, return_index=True)[1]]
+        of_row[kept] = labels_kept
+        rows = kept[np.unique(labels_kept, return_index=True)[1]]
         return cls(of_row, rows, targets, counts, scatter, *np.zeros((2, len(rows))))
 
     @property
     def ep_sites(self) -> Ints:
+        """The unique rows whose targets are EP sites."""
         return np.flatnonzero(self.site_variances)
 
     def among(self, is_kept: Bools) -> "UniqueRows":
-        """With the sites left out whose first row is not kept."""
+        """With those left out whose first training row is not kept."""
         kept = np.flatnonzero(is_kept[self.rows])
         numbers = np.full(len(self.rows) + 1, -1)
         numbers[kept] = np.arange(len(kept))
-        names = "rows", "targets", "counts", "scatter", "known", "site_variances"
-        return UniqueRows(
-            numbers[self.of_row], **{name: getattr(self, name)[kept] for name in names}
-        )
+        parts = {name: getattr(self, name)[kept] for name in _PER_UNIQUE_ROW}
+        return UniqueRows(numbers[self.of_row], **parts)
+
+    def as_table(self, chosen: Ints) -> "UniqueRows":
+        """Some of them, for a table that holds just their first rows."""
+        parts = {name: getattr(self, name)[chosen] for name in _PER_UNIQUE_ROW}
+        order = np.arange(len(chosen))
+        return UniqueRows(order, **parts | {"rows": order})
 
     def variances(self, noise: Floats) -> Floats:
         return noise / self.counts + self.known + self.site_variances
 
     def log_likelihood(self, noise: Floats) -> tuple[float, Floats]:
-        """What the scatter within sites adds to the log likelihood, and its gradient in `noise`."""
+        """What the scatter of replicates adds to the log likelihood, and its gradient in σ².
+
+        For n replicates with the sum of squares S: `−½ ((n − 1) log 2πσ² + S / σ² + log n)`.
+        """
         repeated, gradient = np.flatnonzero(self.counts > 1), np.zeros(len(noise))
         counts, scatter = self.counts[repeated], self.scatter[repeated]
         noise = np.maximum(noise[repeated], 1e-100)
@@ -73,40 +87,46 @@ class UniqueRows:
         misfit = (counts - 1) * np.log(2 * np.pi * noise) + scatter / noise + np.log(counts)
         return self.offset - 0.5 * float(misfit.sum()), gradient
 
-    def moved(self, tilt: "TiltedMoments", damping: float) -> "UniqueRows":
-        """With each stand-in moved towards the Gaussian that has the effect of its `tilt`."""
-        at, targets, site_variances = self.ep_sites, self.targets.copy(), self.site_variances.copy()
-        # In precision, where a stand-in that says nothing weighs nothing.
-        old = damping / site_variances[at]
-        new = (1 - damping) * tilt.shrinkage / (tilt.variance * (1 - tilt.shrinkage))
-        goal = tilt.mean + tilt.shift / tilt.shrinkage
-        targets[at], site_variances[at] = (
-            (old * targets[at] + new * goal) / (old + new),
-            1 / (old + new),
+    def matched(self, tilted: "TiltedMoments", damping: float) -> "UniqueRows":
+        """EP's parallel update: each site becomes its tilted distribution over its cavity.
+
+        The sites keep the share `damping` of their old natural parameters.
+        """
+        at, targets, variances = self.ep_sites, self.targets.copy(), self.site_variances.copy()
+        matched_mean = tilted.cavity_mean + tilted.shift / tilted.shrinkage
+        old_precision = damping / variances[at]
+        new_precision = (
+            (1 - damping) * tilted.shrinkage / (tilted.cavity_variance * (1 - tilted.shrinkage))
         )
-        total = np.sqrt(tilt.variance + site_variances[at])
-        density = student.log_pdf((targets[at] - tilt.mean) / total, np.inf) - np.log(total)
-        offset = float(np.sum(tilt.log_chance - density))
-        return replace(self, targets=targets, site_variances=site_variances, offset=offset)
+        precision = old_precision + new_precision
+        targets[at] = (old_precision * targets[at] + new_precision * matched_mean) / precision
+        variances[at] = 1 / precision
+
+        sd = np.sqrt(tilted.cavity_variance + variances[at])
+        log_density = student.log_pdf((targets[at] - tilted.cavity_mean) / sd, np.inf) - np.log(sd)
+        offset = float(np.sum(tilted.log_normalizer - log_density))
+        return replace(self, targets=targets, site_variances=variances, offset=offset)
 
 
 @dataclass(frozen=True)
 class TiltedMoments:
-    """What a site's responses do to the `mean` and `variance` that all other sites predict there.
+    """The moments of cavity × likelihood at each EP site, as changes to the cavity's.
 
-    They `shift` the mean, remove the share `shrinkage` of the variance, and had `log_chance`.
+    The cavity is what all other rows predict there. The likelihood moves its mean by `shift`, and
+    removes the share `shrinkage` of its variance.
     """
 
-    mean: Floats
-    variance: Floats
+    cavity_mean: Floats
+    cavity_variance: Floats
     shift: Floats
     shrinkage: Floats
-    log_chance: Floats
+    log_normalizer: Floats
 
 
-def _repeats(site: Ints, z: Floats) -> Ints:
-    """How many times over each site's responses are repeated as a whole."""
-    _, first, copies = np.unique(label_rows(np.c_[site, z]), return_index=True, return_counts=True)
-    repeats = np.zeros(site.max() + 1, dtype=np.intp)
-    np.gcd.at(repeats, site[first], copies)
-    return repeats
+def _times_copied(labels: Ints, z: Floats) -> Ints:
+    """How many times over each label's responses are repeated as a whole."""
+    pairs = label_rows(np.c_[labels, z])
+    _, first, copies = np.unique(pairs, return_index=True, return_counts=True)
+    times = np.zeros(labels.max() + 1, dtype=np.intp)
+    np.gcd.at(times, labels[first], copies)
+    return times

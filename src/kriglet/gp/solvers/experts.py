@@ -1,4 +1,4 @@
-"""Prediction from overlapping cells, whose factorisations all the rows in a cell share."""
+"""Prediction by local experts: exact processes on overlapping sets of rows."""
 
 import threading
 from collections.abc import Callable
@@ -19,10 +19,10 @@ from kriglet.runtime.threads import map_here, map_threads
 _ROWS_AT_ONCE = 50_000
 _ENTRIES_AT_ONCE = 8_000_000
 _PAIRS_AT_ONCE = 200_000
-# A smaller cell's work is mostly the interpreter's, for which threads only queue.
+# A smaller expert's work is mostly the interpreter's, for which threads only queue.
 _THREADED_EXPERT_ROWS = 280
 _KEPT_FEATURES = 50_000_000
-# A held-out row is left to its own neighbours unless cells with this share of it can answer.
+# A held-out row is left to its own neighbours unless experts with this share of it can answer.
 _ENOUGH_SHARE = 0.75
 _OWN_NEIGHBORS = 63
 
@@ -30,9 +30,9 @@ _Visit = Callable[[Gating, Floats], None]
 
 
 class LocalExperts(NearestPosterior):
-    """A blend of exact kriging in each cell, around a trend fitted to the whole table.
+    """`Σ gate_e(x) · expert_e(x)`, around a trend that is fitted to the whole table.
 
-    A cell is factorised when it is first needed, and then kept.
+    An expert is factorised when it is first needed, and then kept.
     """
 
     def __init__(self, process: Process, expert_rows: int, trend_neighbors: int) -> None:
@@ -148,7 +148,7 @@ class LocalExperts(NearestPosterior):
         return features, residuals, variance
 
     def _left_in_expert(self, expert: int, rows: Ints, groups: Ints) -> tuple[Bools, Floats]:
-        """Which rows the cell answers for, and how: those in it whose group leaves enough of it."""
+        """Which rows an expert answers for, and how: its own, if their group leaves enough of it."""
         members = self._members(expert)
         _, labels, counts = np.unique(groups[members], return_inverse=True, return_counts=True)
         order = np.argsort(members)

@@ -80,7 +80,7 @@ class Solver(Protocol):
         """Whether a scorer is only good near the hyperparameters that it was made with."""
 
     def approximate_scorer(self, process: Process) -> Scorer | None:
-        """A far cheaper likelihood with much the same optimum, if there is one."""
+        """A far cheaper, approximate likelihood with much the same optimum, if there is one."""
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> Scorer: ...
 

@@ -21,20 +21,20 @@ from kriglet.runtime.arrays import Ints
 
 __all__ = ["NeighborSolver", "metric_of"]
 
-# The first cells to be considered. A large table's are smaller, since it has more to pay for.
+# The first experts to be considered. A large table's are smaller, since it has more to pay for.
 _FIRST_EXPERT_BUDGET, _FIRST_EXPERT_ROWS = 2_500_000, (128, 320)
-# Beyond this, finding each row's cells would cost more than sharing them saves.
+# Beyond this, finding each row's experts would cost more than sharing them saves.
 _MOST_PARTITIONED_ROWS = 100_000
-# The table's rows times a cell's, or a row's neighbours. The cells' factors take 16 bytes for each.
+# The table's rows times an expert's, or a row's neighbours. The experts' factors take 16 bytes for each.
 _BUDGET = 32_000_000
-# The fall in log predictive variance that pays for doubling the smallest cells, and the factor by
+# The fall in log predictive variance that pays for doubling the smallest experts, and the factor by
 # which each further doubling must bring more.
 _PRICE_OF_DOUBLING = 0.07
 _DEARER = 1.1
 # On real tables, each doubling gains about this share of what the one before did.
 _FADING = 0.75
 # Where distant rows still matter once the near ones are known, small blocks mislead the tuning,
-# and fewer large ones do better. By a cell's rows: the share of tuning rows, and a block's size.
+# and fewer large ones do better. By an expert's rows: the share of tuning rows, and a block's size.
 _BLOCKS = {640: (1.0, 32, 96), 1280: (1.0, 64, 128), 2560: (0.5, 128, 384)}
 _NEIGHBOR_COUNTS = (31, 47, 63, 95)
 # The fall in log predictive variance that one more neighbour must bring.
@@ -45,8 +45,8 @@ _PRICE_OF_NEIGHBOR = 1.1e-3
 class NeighborSolver:
     """Tunes on `tuning_rows` rows. For the trend and for folds, a row has `tuning_neighbors`.
 
-    It predicts from each row's own `neighbors` if they are set, and otherwise from cells of
-    `expert_rows`. With neither, `settled` chooses; a process that then wants cells of half its rows
+    It predicts from each row's own `neighbors` if they are set, and otherwise from experts of
+    `expert_rows`. With neither, `settled` chooses; a process that then wants experts of half its rows
     is conditioned exactly instead, if it has at most `exact_rows`.
     """
 
@@ -108,9 +108,9 @@ def _first_expert_rows(process: Process) -> int:
 
 
 def _worthwhile_expert_rows(probe: NearestPosterior, rows: int, most: int) -> int:
-    """The smallest cells beyond which the model itself expects little gain.
+    """The smallest experts beyond which the model itself expects little gain.
 
-    A cell is worth about half as many neighbours. Many are dear to try, so the gain from doubling
+    An expert is worth about half as many neighbours. Many are dear to try, so the gain from doubling
     them is carried forward from a few.
     """
     gain = probe.log_variance(rows // 4) - probe.log_variance(rows // 2)

@@ -1,4 +1,4 @@
-"""Overlapping cells of rows, and each cell's share of any place."""
+"""Overlapping sets of rows for local experts, and the gate that weighs them at any place."""
 
 from typing import NamedTuple
 
@@ -9,19 +9,19 @@ from kriglet.gp.solvers import compiled
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.threads import map_threads
 
-# The cells that a row is in, on average. One fewer share a place.
+# The experts that hold a row, on average. One fewer share a place.
 _OVERLAP = 4
-# The nearest centres, beyond which a cell does not hold a row, and does not share a place.
+# The nearest centres, beyond which an expert does not hold a row, and does not share a place.
 _HOLDERS, _SHARERS = 12, 7
 # Centres within this factor of the least squared distance always share, so that ties leave no seam.
 _ALMOST_NEAREST = 1.1
-# A cell with less than this of the largest share would cost as much, and change next to nothing.
+# An expert with less than this of the largest share would cost as much, and change next to nothing.
 _NEGLIGIBLE_SHARE = 0.15
 _DISTANCES_AT_ONCE = 120_000
 
 
 class Gating(NamedTuple):
-    """Entries sorted by cell. The weights of each place sum to 1, and are continuous in it."""
+    """Entries sorted by expert. The weights of each place sum to 1, and are continuous in it."""
 
     places: Ints
     experts: Ints
@@ -36,16 +36,16 @@ class Gating(NamedTuple):
 
 
 class Partition:
-    """Each cell holds the rows that it has a share of, and a margin around them.
+    """Each expert holds the rows that it has a share of, and a margin around them.
 
     Attributes
     ----------
-    members : every cell's rows, end to end: its margin, and then those that it has a share of.
-    edges : where each cell begins in `members`, and where the last one ends.
+    members : every expert's rows, end to end: its margin, and then those that it has a share of.
+    edges : where each expert begins in `members`, and where the last one ends.
     """
 
     def __init__(self, points: Floats, size: int) -> None:
-        # Cells of half the table would cost more than one cell of it all.
+        # Experts of half the table would cost more than one for it all.
         if len(points) <= 2 * size:
             self._centers = by_column(points[:1])
             self.members, self.edges = np.arange(len(points)), np.array([0, len(points)])
@@ -54,7 +54,7 @@ class Partition:
         # The nearest are found soonest among centres in no order.
         self._centers = by_column(np.random.default_rng(0).permutation(np.unique(centers, axis=0)))
         experts, distances = self._nearest(points, _HOLDERS)
-        # Under 1 where the cell has a share. Being relative, it does not favour crowded places.
+        # Under 1 where the expert has a share. Being relative, it does not favour crowded places.
         remoteness = (distances / _reach(distances)).ravel()
         order = np.argsort(experts.ravel() + remoteness / (1 + remoteness) / 2, kind="stable")
         counts = np.bincount(experts.ravel(), minlength=self._centers.shape[1])
@@ -69,7 +69,7 @@ class Partition:
         self._centers, self.edges = by_column(self._centers.T[sizes > 0]), np.unique(self.edges)
 
     def span(self, expert: int) -> slice:
-        """Where a cell lies in `members`."""
+        """Where an expert lies in `members`."""
         return slice(self.edges[expert], self.edges[expert + 1])
 
     def shares(self, points: Floats) -> Gating:

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks
 from kriglet.runtime.threads import thread_count
 
-# A returned neighbour may be this much further, relatively, than the true one of its rank.
+# The search is approximate: a neighbour may be this much further than the true one.
 _EPSILON, _BUSY_EPSILON = 1.0, 1.5
 _GROUP_BUCKETS = 16
 _CACHED_BYTES = 4_000_000

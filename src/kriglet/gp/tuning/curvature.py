@@ -1,4 +1,4 @@
-"""What a climb has learned of an objective's curvature, and the step that it suggests."""
+"""What the optimiser has learned of an objective's curvature, and the step that it suggests."""
 
 from dataclasses import dataclass, replace
 
@@ -16,7 +16,7 @@ class Curvature:
     """Limited-memory BFGS around a diagonal that is itself learned.
 
     The noise may be known a hundred times as sharply as a minor input's length scale. The usual
-    single scale for all of θ spends most of a climb finding that out.
+    single scale for all of θ spends most of its steps finding that out.
 
     Attributes
     ----------

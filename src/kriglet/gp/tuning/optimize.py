@@ -22,7 +22,7 @@ _START_SPREAD = 1.2
 
 
 def maximize(problem: Problem, starts: int, tolerance: float, rng: np.random.Generator) -> Tuning:
-    """Climb from the given start and from random ones around it; keep the best."""
+    """Optimise from the given start and from random ones around it; keep the best."""
     offsets = _START_SPREAD * rng.standard_normal((starts, len(problem.start)))
     offsets[0] = 0
     initials = list(np.clip(problem.start + offsets, problem.lower, problem.upper))
@@ -53,9 +53,9 @@ def _one_start(shared: tuple[Problem, float], initial: Floats) -> Start:
 def ascend(
     problem: Problem, tolerance: float, curvature: Curvature | None = None
 ) -> tuple[Start, Curvature]:
-    """Climb until the last few steps and the next together gain less than `tolerance`.
+    """Limited-memory BFGS, until the last few steps and the next gain under `tolerance`.
 
-    The `curvature` that a like climb ended with saves the steps that it took to learn.
+    The `curvature` that a similar problem ended with saves the steps that it took to learn.
     """
     theta, (value, gradient) = problem.start, problem.score(problem.start)
     fewest_steps, nothing = (1, _KNOWN_NOTHING) if curvature else (_PATIENCE, _NOTHING)
