@@ -9,13 +9,17 @@ if TYPE_CHECKING:
     from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.estimators.least_squares import LeastSquares
     from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
-    from kriglet.explain.concerns import ExtremeWarning
+    from kriglet.explain.concerns import Concern, ExtremeWarning
+    from kriglet.explain.summary import Summary
     from kriglet.gp.kernels.params import LogNormal, Param
+    from kriglet.runtime.errors import ArgumentError
     from kriglet.storage import load, save
 
 __version__ = "0.2.0"
 
 __all__ = [
+    "ArgumentError",
+    "Concern",
     "ExtremeWarning",
     "GaussianProcess",
     "LeastSquares",
@@ -23,6 +27,7 @@ __all__ = [
     "Param",
     "RidgeNeighbors",
     "RidgeNeighborsCV",
+    "Summary",
     "kernels",
     "lmnn",
     "load",
@@ -33,6 +38,8 @@ __all__ = [
 
 # Names load on first use, so that `kriglet --help` does not wait for the numerical stack.
 _HOMES = {
+    "ArgumentError": "runtime.errors",
+    "Concern": "explain.concerns",
     "ExtremeWarning": "explain.concerns",
     "GaussianProcess": "estimators.gaussian_process",
     "LeastSquares": "estimators.least_squares",
@@ -40,6 +47,7 @@ _HOMES = {
     "Param": "gp.kernels.params",
     "RidgeNeighbors": "estimators.ridge_neighbors",
     "RidgeNeighborsCV": "estimators.ridge_neighbors",
+    "Summary": "explain.summary",
     "load": "storage",
     "save": "storage",
     "suggest": "design",

@@ -181,7 +181,7 @@ def variogram(model: Any, response: str | None = None) -> Figure:
         What to call the response on the axes.
     """
     response, model = _one(model, response)
-    return maps.variogram(variogram_of(model.model_, model.axes_), response)
+    return maps.variogram(variogram_of(model.model_), response)
 
 
 def _each(model: Any, response: str | None) -> dict[str, Any]:

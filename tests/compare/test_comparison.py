@@ -14,8 +14,8 @@ from kriglet.app.compare.folds import cross_validation, on_test_table
 from kriglet.app.compare.scores import judge_rows, paired_gap
 from kriglet.app.compare.wording import verdict
 from kriglet.app.models.catalog import TITLES, Settings
-from kriglet.app.models.support import Support
 from kriglet.distributions.continuous import StudentMixture
+from kriglet.distributions.support import Support
 
 HOUSES = houses(60)
 

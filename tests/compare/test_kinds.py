@@ -12,7 +12,7 @@ from kriglet.app.compare.folds import cross_validation, on_test_table
 from kriglet.app.compare.scores import judge_rows
 from kriglet.app.compare.wording import verdict
 from kriglet.app.models.catalog import Settings
-from kriglet.app.models.support import Support
+from kriglet.app.models.support import support_of
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.discrete import NegativeBinomial
 
@@ -23,7 +23,7 @@ def dataset(y):
 
 def judged(predictive, y):
     data = dataset(y)
-    return judge_rows(predictive, data, Support.of(Settings(), data))
+    return judge_rows(predictive, data, support_of(Settings(), data))
 
 
 @pytest.mark.parametrize(
@@ -32,13 +32,13 @@ def judged(predictive, y):
         ([0, 1, 1], "binary"),
         ([0, 1, 2], "count"),
         ([0, 1.5, 2], "amount"),
-        ([0.2, 0.5, 1], "proportion"),
-        ([0.2, 50, 99], "real"),
+        ([0.2, 1, 1], "proportion"),
+        ([0.2, 50, 99], "amount"),
         ([-1, 0, 1], "real"),
     ],
 )
 def test_support_follows_the_values(y, kind):
-    assert Support.of(Settings(), dataset(y)).kind == kind
+    assert support_of(Settings(), dataset(y)).kind == kind
 
 
 def test_a_continuous_model_is_scored_by_its_mass_on_whole_numbers():
@@ -52,9 +52,9 @@ def test_a_continuous_model_is_scored_by_its_mass_on_whole_numbers():
 @pytest.mark.parametrize("bounds", [(-np.inf, np.inf), (0, 1)])
 def test_mass_at_a_bound_is_the_same_whether_or_not_a_model_knows_of_it(bounds):
     law = stats.norm(0.6, 0.3)
-    predictive = StudentMixture(np.full((3, 1), 0.6), np.full((3, 1), 0.3), bounds=bounds)
-    rows = judged(predictive, [0, 0.5, 1])
-    np.testing.assert_allclose(np.exp(-rows.nll), [law.cdf(0), law.pdf(0.5), law.sf(1)])
+    predictive = StudentMixture(np.full((4, 1), 0.6), np.full((4, 1), 0.3), bounds=bounds)
+    rows = judged(predictive, [0, 0.5, 1, 1])
+    np.testing.assert_allclose(np.exp(-rows.nll[:3]), [law.cdf(0), law.pdf(0.5), law.sf(1)])
 
 
 def test_true_model_of_small_counts_covers_what_it_states():
@@ -68,7 +68,7 @@ def test_true_model_of_small_counts_covers_what_it_states():
 def test_yardsticks_predict_a_rate_times_the_exposure():
     table = policies(3000)[["age", "years", "claims"]]
     data = as_dataset(table, "claims", exposure="years")
-    support = Support.of(Settings(), data)
+    support = support_of(Settings(), data)
     said = {
         name: forecast(name, data, data, Settings(degree=2), support)[1]
         for name in ("mean", "least-squares")

@@ -156,9 +156,7 @@ each_case = pytest.mark.parametrize(("predictive", "law"), CASES.values(), ids=C
 
 
 @each_case
-def test_mean_and_sd(predictive, law, request):
-    if isinstance(predictive, Rounded):
-        request.applymarker(pytest.mark.xfail(reason="it gives the moments before rounding"))
+def test_mean_and_sd(predictive, law):
     mean = law.expect(lambda y: y)
     assert predictive.mean[0] == pytest.approx(mean, rel=1e-3)
     assert predictive.sd[0] ** 2 == pytest.approx(law.expect(lambda y: (y - mean) ** 2), rel=2e-3)

@@ -20,7 +20,7 @@ def runs(seed=0):
 
 
 def left_out(X, y):
-    return list(TableEncoder.learn(X, y=y).left_out)
+    return list(TableEncoder.learn(X, None, [np.asarray(y)]).left_out)
 
 
 def test_an_idle_numbering_is_nearly_always_left_out():
@@ -74,7 +74,7 @@ def test_spellings_merge_unless_the_response_tells_them_apart():
     X, y = runs()
     X["gene"] = np.resize(["AA", "Aa", "aa", "AA"], 80)
     X["site"] = np.resize(["north", "North ", "north", "south", "ｓouth."], 80)
-    columns = TableEncoder.learn(X, y=y + 0.3 * (X.gene == "aa").to_numpy()).columns
+    columns = TableEncoder.learn(X, None, [y + 0.3 * (X.gene == "aa").to_numpy()]).columns
     assert [each.levels for each in columns[-2:]] == [("AA", "Aa", "aa"), ("north", "south")]
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from kriglet import GaussianProcess, kernels
-from kriglet.explain import correlations
+from kriglet.joint import sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::kriglet.ExtremeWarning")
 
@@ -56,7 +56,7 @@ def test_intervals_cover_sums_of_functions_drawn_from_the_prior():
 @pytest.mark.parametrize("solver", ["exact", "neighbors"])
 def test_sampled_correlations_give_nearly_the_full_answer(solver, monkeypatch):
     for name, rows in (("_MATRIX_ROWS", 500), ("_SHARED_ROWS", 500), ("_MOST_ROWS", 1000)):
-        monkeypatch.setattr(correlations, name, rows)
+        monkeypatch.setattr(sampled, name, rows)
     rng = np.random.default_rng(0)
     X, y, new = rng.random((300, 2)), rng.normal(size=300), rng.random((2000, 2))
     new[:30] += 1  # a few rows far from the data hold much of the shared error

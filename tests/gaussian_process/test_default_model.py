@@ -130,12 +130,13 @@ def test_copies_of_rows_change_nothing_for_new_rows():
     assert coverage(thrice, X, table(200)[2] + np.random.default_rng(5).normal(0, 0.2, 200)) > 0.92
 
 
-def test_ratings_at_a_few_settings_keep_their_frequencies():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_ratings_at_a_few_settings_keep_their_frequencies(seed):
+    rng = np.random.default_rng(seed)
     setting = rng.integers(0, 3, (3000, 1))
     rating = rng.binomial(4, 0.15 + 0.3 * setting[:, 0])
     mean, sd = GaussianProcess().fit(setting, rating).predict([[0], [1], [2]], return_std=True)
-    np.testing.assert_allclose(mean, [0.6, 1.8, 3.0], atol=0.12)
+    np.testing.assert_allclose(mean, pd.Series(rating).groupby(setting[:, 0]).mean(), atol=0.1)
     np.testing.assert_allclose(sd, [0.714, 0.995, 0.866], rtol=0.15)
 
 
@@ -194,8 +195,8 @@ def test_auto_hands_a_large_table_to_the_neighbours():
 
 
 @pytest.mark.filterwarnings("ignore:The draws are too few")
-@pytest.mark.parametrize("tuning", ["cv", "posterior"])
-def test_the_default_model_takes_other_tunings(tuning):
-    model = GaussianProcess(tuning=tuning, n_draws=100).fit(X[:60], Y[:60])
+@pytest.mark.parametrize(("tuning", "settings"), [("cv", {}), ("posterior", {"n_draws": 100})])
+def test_the_default_model_takes_other_tunings(tuning, settings):
+    model = GaussianProcess(tuning=tuning, **settings).fit(X[:60], Y[:60])
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.25
     assert coverage(model, NEW, NEW_Y) > 0.88

@@ -155,10 +155,12 @@ def test_a_panel_of_small_counts():
         / table.groupby("store").truth.transform("mean")
         * np.repeat([0.5, 1, 2, 4, 8], 40)
     )
-    model = GaussianProcess().fit(table[["date", "store"]], RNG(0).poisson(rate))
-    assert model.summary().response == "count"
-    totals = model.predict(model.future(12)).reshape(5, 12).mean(axis=1)
-    np.testing.assert_allclose(totals, [0.5, 1, 2, 4, 8], rtol=0.4)
+    models = [
+        GaussianProcess().fit(table[["date", "store"]], RNG(s).poisson(rate)) for s in range(4)
+    ]
+    assert {model.summary().response for model in models} == {"count"}
+    forecasts = np.reshape([model.predict(model.future(12)) for model in models], (4, 5, 12))
+    np.testing.assert_allclose(forecasts.mean(axis=(0, 2)), [0.5, 1, 2, 4, 8], 0.15, 0.2)
 
 
 @pytest.mark.parametrize("freq", ["B", "ME", "QS", "YS", "W-WED", "15min", "3D"])

@@ -101,7 +101,7 @@ def test_groups_are_routed_and_a_request_is_saved(tmp_path):
         folds = cross_validate(
             model, X[:60], y, cv=GroupKFold(2), params={"groups": groups}, return_estimator=True
         )
-        assert folds["estimator"][0].model_.holdout.units == 10
+        assert len(set(folds["estimator"][0].model_.groups)) == 10
         save(folds["estimator"][0], tmp_path / "routed.kriglet")
         requests = load(tmp_path / "routed.kriglet").get_metadata_routing().fit.requests
     assert requests["noise_sd"] == "error"

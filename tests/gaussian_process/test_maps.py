@@ -129,7 +129,7 @@ def test_a_rough_rim_does_not_set_the_error_bars_across_a_whole_gap():
     np.testing.assert_allclose(factors, [8, 2, 1], rtol=0.01)
 
 
-def test_a_map_too_large_for_cells_looks_further_across_a_gap(monkeypatch, tmp_path):
+def test_a_map_too_large_for_local_experts_looks_further_across_a_gap(monkeypatch, tmp_path):
     monkeypatch.setattr(neighbors, "_MOST_PARTITIONED_ROWS", 100)
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.uniform(size=(500, 2)), columns=["easting", "northing"])
@@ -138,7 +138,7 @@ def test_a_map_too_large_for_cells_looks_further_across_a_gap(monkeypatch, tmp_p
     model = GaussianProcess(solver="neighbors").fit(X[~gap], y[~gap])
     between, across = (
         {member.solver.neighbors for member in stack.members if member.has_variance}
-        for stack in (model.model_.stack, model.model_.beyond[0].stack)
+        for stack in (regime.stack for regime in model.model_.regimes)
     )
     assert max(between) < min(across)
     assert np.std(model.predict(X[gap]) - y[gap]) < 0.1

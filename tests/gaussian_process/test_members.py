@@ -8,7 +8,6 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 
 from kriglet import GaussianProcess
 from kriglet.model.forest import DEPTH, Forest
-from kriglet.model.holdout import Holdout
 
 RNG = np.random.default_rng
 
@@ -64,7 +63,7 @@ def test_trees_take_a_table_of_steps_and_are_stated_honestly(trips):
     assert 0.92 < np.mean(abs(2 * belief.cdf(y) - 1) < 0.95) < 0.98
 
 
-def test_with_trees_the_function_has_no_noise_and_doubt_grows_beyond_the_data(trips):
+def test_with_trees_the_function_has_no_noise_and_its_sd_grows_beyond_the_data(trips):
     model, table, *_ = trips
     near = table.iloc[[0, 0]].assign(start=lambda rows: rows.start + [0, 1e-9])  # noqa: RUF005
     draws = model.sample_y(near, 50, include_noise=False)
@@ -74,11 +73,11 @@ def test_with_trees_the_function_has_no_noise_and_doubt_grows_beyond_the_data(tr
     assert np.median(sds[1]) > 2 * np.median(sds[0])
 
 
-def test_trees_are_grown_again_for_a_holdout_that_they_have_seen_across(trips):
+def test_trees_are_grown_again_for_groups_that_they_have_seen_across(trips):
     trees = trips[0].model_.stack.members[-1]
-    by_van = Holdout(trees.data.matrix[:, 1].astype(np.intp))
-    is_b = by_van.labels == 1
-    errors = trees.unique.targets - trees.held_out(by_van).mean
+    by_van = trees.data.matrix[:, 1].astype(np.intp)
+    is_b = by_van == 1
+    errors = trees.unique.targets - trees.leave_out(by_van).mean
     assert errors[is_b].mean() * trips[0].model_.likelihood.transform.scale > 2
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from kriglet import GaussianProcess, load, save
+from kriglet.model.model import Model
 
 RNG = np.random.default_rng
 X = pd.DataFrame(RNG(0).random((280, 2)), columns=["a", "b"])
@@ -66,7 +67,8 @@ def test_one_file_holds_them_all_and_they_take_more_rows(model, tmp_path):
     loaded.update(X[80:200], pd.DataFrame({"cheap": CHEAP[80:200], "dear": np.nan}))
     errors = [np.std(each.predict(X[200:])[:, 1] - CHEAP[200:]) for each in (loaded, model)]
     assert errors[0] < 0.7 * errors[1]
-    assert loaded.responses_["dear"].guides_["cheap (predicted)"] is loaded.responses_["cheap"]
+    auxiliary = loaded.responses_["dear"].guides_["cheap (predicted)"]
+    assert auxiliary.model_ is loaded.responses_["cheap"].model_
 
 
 def test_rows_are_familiar_once_any_response_has_learned_them(model):
@@ -76,12 +78,11 @@ def test_rows_are_familiar_once_any_response_has_learned_them(model):
     assert not grown.unfamiliar(far).any()
 
 
-def test_a_guide_is_asked_once(model, monkeypatch):
-    guide, calls = model.responses_["cheap"], []
-    predict = guide.predict
-    monkeypatch.setattr(guide, "predict", lambda *a, **k: calls.append(a) or predict(*a, **k))
+def test_an_auxiliary_output_is_asked_once(model, monkeypatch):
+    cheap, calls, ask = model.responses_["cheap"].model_, [], Model.distribution
+    monkeypatch.setattr(Model, "distribution", lambda *a: calls.append(a[0] is cheap) or ask(*a))
     model.responses_["dear"].predict(X[:5], return_std=True)
-    assert len(calls) == 1
+    assert sum(calls) == 1
 
 
 def test_a_response_with_no_values_is_named():

@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from kriglet import GaussianProcess
-from kriglet.default import plain
+from kriglet.default import response
 from kriglet.distributions.transforms import Logit, Transform
 from kriglet.gp.likelihoods.amounts import Accrued
 from kriglet.gp.likelihoods.binary import Binary, Occurrence
@@ -63,7 +63,7 @@ def prior():
 def test_posterior_and_evidence(kind, solver, prior, monkeypatch):
     likelihood, y, expected, log_chance = CASES[kind]
     # No argument gives a kernel of one's own the gamma likelihood.
-    monkeypatch.setattr(plain, "_likelihood", lambda *_: likelihood)
+    monkeypatch.setattr(response, "first_likelihood", lambda *_: likelihood)
     kernel = SquaredExponential(length_scale=1.5, amplitude=1.0)
     gp = GaussianProcess(kernel, tuning="fixed", solver=solver).fit(
         X[:, None], y, exposure=EXPOSURE

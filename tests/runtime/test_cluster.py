@@ -54,7 +54,8 @@ def test_folds_and_blocks_give_the_single_machine_answer(local, model, table):
 @pytest.mark.parametrize("tuning", ["likelihood", "posterior"])
 def test_starts_and_draws_give_the_single_machine_answer(local, tuning):
     x, noise = np.random.default_rng(0).normal(size=(2, 40, 1))
-    process = GaussianProcess(kernels.SquaredExponential(), tuning=tuning, n_starts=3, n_draws=400)
+    draws = {"n_draws": 400} if tuning == "posterior" else {}
+    process = GaussianProcess(kernels.SquaredExponential(), tuning=tuning, n_starts=3, **draws)
 
     def work():
         return process.fit(x, np.ravel(np.sin(2 * x) + 0.1 * noise)).predict(x, return_std=True)

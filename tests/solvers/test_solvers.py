@@ -14,8 +14,8 @@ from kriglet.gp.kernels.space import ThetaSpace
 from kriglet.gp.solvers import neighbors
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Process
-from kriglet.gp.solvers.metric import Metric
-from kriglet.gp.solvers.neighbors import NeighborSolver, metric_of
+from kriglet.gp.solvers.metric import Metric, metric_of
+from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.solvers.ordering import Blocking, ordered_blocks
 from kriglet.gp.solvers.search import Search
 from kriglet.gp.solvers.split import Split

@@ -12,13 +12,12 @@ from samples import houses
 
 from kriglet import load, save
 
-FORMAT_1 = sorted(Path(__file__).with_name("format1").glob("*.kriglet"))
 # Arrays that may have any length.
 UNTIED = {
     *("cv_rmse_", "Outliers.rows", "Slope.knots", "BlankFiller.flagged", "Design.levels"),
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
     *("ActiveSubspace.axes", "TreeInputs.pairs", "Bag.scores", "Forest.roots"),
-    *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares"),
+    *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares", "Domain.matrix"),
 }
 
 
@@ -88,7 +87,7 @@ def each_kind_of_object(files):
 
 
 @pytest.fixture(scope="module")
-def format2(tmp_path_factory):
+def current(tmp_path_factory):
     path, files = tmp_path_factory.mktemp("zoo") / "model", []
     for make in ZOO.values():
         save(make(), path)
@@ -98,11 +97,23 @@ def format2(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def format1(tmp_path_factory):
-    scratch = tmp_path_factory.mktemp("old") / "model"
-    return [File(each, scratch) for each in sorted(FORMAT_1, key=lambda each: each.stat().st_size)]
+    return released("format1", tmp_path_factory)
 
 
-@pytest.mark.parametrize("files", ["format1", "format2"])
+@pytest.fixture(scope="module")
+def format2(tmp_path_factory):
+    return released("format2", tmp_path_factory)
+
+
+def released(folder, tmp_path_factory):
+    paths, scratch = (
+        Path(__file__).with_name(folder).rglob("*.kriglet"),
+        tmp_path_factory.mktemp("old"),
+    )
+    return [File(each, scratch / "model") for each in sorted(paths, key=lambda p: p.stat().st_size)]
+
+
+@pytest.mark.parametrize("files", ["format1", "format2", "current"])
 def test_every_missing_and_every_unknown_key(files, request):
     tried = 0
     for file, place, node in each_kind_of_object(request.getfixturevalue(files)):
@@ -114,8 +125,8 @@ def test_every_missing_and_every_unknown_key(files, request):
     assert tried > 400
 
 
-def test_every_value_of_a_wrong_type(format2):
-    for file, place, node in each_kind_of_object(format2):
+def test_every_value_of_a_wrong_type(current):
+    for file, place, node in each_kind_of_object(current):
         for key, value in list(node.items()):
             # Only names of columns may be text or numbers, and only None hides its type.
             wrong = 1.5 if isinstance(value, str) else "text"
@@ -124,8 +135,8 @@ def test_every_value_of_a_wrong_type(format2):
             assert file.refuses(node, key, wrong), f"{place}.{key} loads as {wrong}"
 
 
-def test_every_reference_that_dangles_or_leads_astray(format2):
-    for file, place, node in each_kind_of_object(format2):
+def test_every_reference_that_dangles_or_leads_astray(current):
+    for file, place, node in each_kind_of_object(current):
         if "ref" in node:
             root = len(file.manifest["records"]) - 1
             for number in (root + 1, -1, 0 if node["ref"] == root else root):
@@ -134,8 +145,8 @@ def test_every_reference_that_dangles_or_leads_astray(format2):
             assert file.refuses(node, "array", len(file.entries)), place
 
 
-def test_every_array_of_a_wrong_shape_or_dtype(format2):
-    for file, place, node in each_kind_of_object(format2):
+def test_every_array_of_a_wrong_shape_or_dtype(current):
+    for file, place, node in each_kind_of_object(current):
         if "array" in node:
             array = file.array(node["array"])
             wrong = [array.astype(complex), array.astype(object)]
@@ -152,8 +163,8 @@ def test_an_unknown_name(path, rewrite, old, new):
         load(path)
 
 
-def test_a_kernel_that_has_lost_a_term(format2):
-    file, _, node = next(each for each in each_kind_of_object(format2) if each[1] == "Sum")
+def test_a_kernel_that_has_lost_a_term(current):
+    file, _, node = next(each for each in each_kind_of_object(current) if each[1] == "Sum")
     assert file.refuses(node, "terms", node["terms"][1:])
 
 

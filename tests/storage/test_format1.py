@@ -28,7 +28,8 @@ def widened(model):
     """
     old = model.model_.calibration
     calibration = replace(old, level=old.level + np.log(old.optimism))
-    model.model_ = replace(model.model_, calibration=calibration)
+    output = replace(model.outputs_.first, model=replace(model.model_, calibration=calibration))
+    model.outputs_ = replace(model.outputs_, by_name={None: output})
     return model
 
 

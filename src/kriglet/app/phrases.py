@@ -1,7 +1,16 @@
-"""Figures and lists, as they stand in a sentence."""
+"""Figures, lists and options, as they stand in a sentence."""
 
 import math
 from collections.abc import Sequence
+
+from kriglet.runtime.errors import Argument
+
+_FLAGS = {
+    "noise=0": "--noise-free",
+    "noise_sd": "--noise-column",
+    'outliers="drop"': "--drop-outliers",
+    'target_transform="log"': "--log-target",
+}
 
 
 def number(value: float, like: float | None = None) -> str:
@@ -22,3 +31,15 @@ def percent(share: float) -> str:
 
 def joined(items: Sequence[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def as_option(argument: Argument) -> str:
+    """An argument of the library, as the commands spell it."""
+    if (flag := _FLAGS.get(str(argument))) is not None:
+        return flag
+    option = f"--{argument.name.replace('_', '-')}"
+    return (
+        option
+        if argument.value is None or argument.name == "bounds"
+        else f"{option} {argument.value}"
+    )

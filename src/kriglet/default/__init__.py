@@ -1,1 +1,1 @@
-"""The choices: which likelihood, holdout, members and solver a table gets, and every constant."""
+"""The choices: which likelihood, validation schemes, members and solver a table gets."""

@@ -1,59 +1,116 @@
-"""Tuned fits become one model. Every stage is set from the same held-out beliefs."""
+"""Tuned candidates become one model: a regime for each scheme, and the errors' calibration."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default import effort
-from kriglet.default.calibration import calibrate
+from kriglet.default import effort, noise
+from kriglet.default.calibration import calibrate, growth_of
+from kriglet.default.optimism import independent_errors, optimism_of, series_correlation
 from kriglet.default.outliers import outliers_of
-from kriglet.default.retransformation import retransformation_of
-from kriglet.default.stacking import stack_weights
+from kriglet.default.retransformation import retransformation_of, with_smoothed_variance
+from kriglet.default.schemes import further_schemes
+from kriglet.default.stacking import HeldOutErrors, stacking_weights
 from kriglet.default.task import Task
-from kriglet.gp.fit import Fit
-from kriglet.gp.likelihoods.linked import Linked
-from kriglet.model.member import Belief, Member
-from kriglet.model.model import Model
-from kriglet.model.process import ProcessMember
+from kriglet.default.tuned import Tuned
+from kriglet.model.calibration import Calibration
+from kriglet.model.member import Member
+from kriglet.model.model import Hyperparameters, Model
+from kriglet.model.predictor import held_out_rmse
+from kriglet.model.regime import Regime
 from kriglet.model.stack import Stack
 from kriglet.runtime.arrays import Floats
 
-_MOST_DRAWS = 100
+# From fewer independent errors than this, the scale's own uncertainty shows in the tails.
+_MANY_ERRORS, _LEAST_DOF = 100, 3.0
+# About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
+_LONG_RANGE_HYPERPARAMETERS = 8
+# Near rows screen off further ones between the data, but not across a gap.
+_NEIGHBORS_BEYOND = 127
 
 
-def draws_of(fit: Fit, most: int = _MOST_DRAWS) -> tuple[list[Member], Floats]:
-    """A member for each of a fit's thinned draws, and their weights. An optimum is one draw."""
-    thetas, weights = fit.tuning.thinned(most)
-    return [ProcessMember.of(fit, theta) for theta in thetas], weights
+def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) -> Model:
+    """The model under the task's own scheme, which is enough to compare it with another.
 
-
-def assemble(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Model:
-    """There is a member for each fit, and perhaps others after those. All share their targets."""
-    first, rows = fits[0], np.flatnonzero(~fits[0].targets.left_out)
-    stack = _stack(task, fits, members)
-    everyone = stack.held_out(task.holdout, np.arange(len(task.data)))
-    calibration = calibrate(first, task.holdout, Belief(*(each[:, 0] for each in everyone)))
-    model = Model(task.data, task.holdout, stack, calibration, first.targets.likelihood)
-    if isinstance(model.likelihood, Linked):
-        latent = model.held_out_latent(rows, task.holdout)
-        model = replace(model, likelihood=model.likelihood.refitted(task.data.take(rows), latent))
-    model = replace(
-        model, calibration=replace(calibration, retransformation=retransformation_of(model, rows))
+    All the candidates share their targets. The `others` are members that were not tuned.
+    """
+    weights = stacking_weights(task, task.scheme, tuned, others)
+    heaviest = tuned[int(np.argmax(weights[: len(tuned)]))]
+    tuning = replace(heaviest.fit.tuning, names=tuple(heaviest.fit.family.space.names))
+    targets, rows = heaviest.targets, np.flatnonzero(~heaviest.targets.left_out)
+    model = Model(
+        task.data,
+        task.axes,
+        (Regime(task.scheme, _stack(task, tuned, others, weights)),),
+        Calibration(known=float(targets.unique.known.mean())),
+        targets.likelihood,
+        Hyperparameters.of(heaviest.member, tuning),
     )
-    return replace(model, outliers=outliers_of(model, first.targets.left_out, task.options))
+    if task.options.is_plain:
+        return model
+    model = replace(model, calibration=calibrate(model))
+    likelihood = model.likelihood.refitted(
+        task.data.take(rows), lambda: model.held_out_latent(rows)
+    )
+    model = replace(model, likelihood=likelihood)
+    calibration = replace(model.calibration, retransformation=retransformation_of(model, rows))
+    model = replace(model, calibration=calibration)
+    return replace(model, outliers=outliers_of(model, task.options))
 
 
-def _stack(task: Task, fits: Sequence[Fit], members: Sequence[Member]) -> Stack:
-    shares = stack_weights(fits, members, task.holdout)
-    kept: list[Member] = []
-    weights = []
-    for at in np.flatnonzero(shares).tolist():
-        is_sampled = at < len(fits) and len(fits[at].tuning.weights) > 1
-        own, masses = (
-            draws_of(fits[at], _MOST_DRAWS // len(fits)) if is_sampled else ([members[at]], 1.0)
-        )
-        kept += own
-        weights.append(shares[at] * masses)
-    is_frugal = effort.is_frugal(len(kept), len(task.data))
-    return Stack(tuple(kept), np.hstack(weights), task.filler, is_frugal=is_frugal)
+def completed(task: Task, tuned: Sequence[Tuned], others: Sequence[Member]) -> Model:
+    """The model for new rows, with a regime for each way in which those may lie beyond the data."""
+    model = assemble(task, tuned, others)
+    if not task.options.is_plain:
+        model = replace(with_smoothed_variance(model), shared_noise=noise.shared_noise(model))
+        model = replace(model, calibration=_for_new_rows(task, tuned, model))
+    if task.options.n_neighbors is None:
+        tuned = [replace(t, member=t.member.with_neighbors(_NEIGHBORS_BEYOND)) for t in tuned]
+    regimes = list(model.regimes)
+    for scheme in further_schemes(task):
+        stack = _stack(task, tuned, others, stacking_weights(task, scheme, tuned, others))
+        regimes.append(_scored(task, tuned, model.under(Regime(scheme, stack))))
+    return replace(model, regimes=tuple(regimes))
+
+
+def _stack(task: Task, tuned: Sequence[Tuned], others: Sequence[Member], shares: Floats) -> Stack:
+    draws: list = [each.draws(len(tuned)) for each in tuned]
+    draws += [([each], np.ones(1)) for each in others]
+    kept = np.flatnonzero(shares)
+    members = tuple(member for at in kept for member in draws[at][0])
+    weights = np.hstack([shares[at] * draws[at][1] for at in kept])
+    is_frugal = effort.is_frugal(len(members), len(task.data))
+    return Stack(members, weights, task.filler, task.options.is_plain, is_frugal)
+
+
+def _for_new_rows(task: Task, tuned: Sequence[Tuned], model: Model) -> Calibration:
+    """The held-out errors that set the scale were flattered by tuning, and may be few."""
+    errors = independent_errors(model.stack, _errors(task, tuned, model))
+    hyperparameters = max(each.hyperparameters for each in tuned) * task.series_count
+    evidence = max(errors, _LEAST_DOF) if errors < _MANY_ERRORS else np.inf
+    return replace(
+        model.calibration, optimism=optimism_of(hyperparameters, errors), evidence=evidence
+    )
+
+
+def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:
+    """The model's one regime, with what its held-out errors show."""
+    (regime,), optimism = model.regimes, 1.0
+    scheme, entries = regime.scheme, regime.scheme.entries
+    predicted = model.held_out(np.arange(len(entries.rows))).mean
+    if not task.options.is_plain:
+        held_out = _errors(task, tuned, model)
+        errors = held_out.effective_sample_sizes()[1]
+        optimism = optimism_of(_LONG_RANGE_HYPERPARAMETERS * task.series_count, errors)
+        correlation = series_correlation(held_out, scheme) if task.series_count > 1 else 0.0
+        growth = growth_of(model, held_out, errors, optimism)
+        regime = replace(regime, growth=growth, correlation=correlation)
+    rmse = held_out_rmse(model, entries.rows, predicted, optimism)
+    return replace(regime, reach=float(entries.distances.max()), rmse=rmse)
+
+
+def _errors(task: Task, tuned: Sequence[Tuned], model: Model) -> HeldOutErrors:
+    scheme = model.regimes[0].scheme
+    belief = model.stack.held_out(scheme, np.arange(len(scheme.entries.rows)))
+    return HeldOutErrors.of_belief(task, tuned[0].targets, scheme, belief)

@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 
 from kriglet.default.task import Task
 from kriglet.encoding.days import YEAR
+from kriglet.encoding.holidays import holiday_names
 from kriglet.gp.inputs.features import Cycle, Feature, Occasions, on_the_clock
 from kriglet.runtime.arrays import Floats
 
@@ -40,7 +41,7 @@ def calendar(task: Task, position: int) -> Iterator[Feature]:
     dates = pd.DatetimeIndex(days.astype("datetime64[D]"))
     names = np.full(len(days), "", dtype=object)
     if task.options.holidays and position == task.axes.time:
-        names = _holidays(task.options.holidays, dates)
+        names = holiday_names(task.options.holidays, dates)
         yield _occasions(position, zone, days, names)
     if span > YEAR:
         is_dated = ~np.isnan(values)
@@ -49,29 +50,6 @@ def calendar(task: Task, position: int) -> Iterator[Feature]:
         recurring = _recurring(daily.where(names == ""), dates)
         if any(recurring):
             yield _occasions(position, zone, days, np.where(names == "", recurring, ""))
-
-
-def check_holidays(place: str) -> None:
-    _holidays(place, pd.DatetimeIndex(["2020-01-01"]))
-
-
-def _holidays(place: str, dates: pd.DatetimeIndex) -> np.ndarray:
-    """Each date's holiday. The days before and after one are occasions too."""
-    import holidays  # slow to load, and seldom needed
-
-    country, _, region = str(place).upper().partition("-")
-    try:
-        named = holidays.country_holidays(country, region or None, years=set(dates.year.tolist()))
-    except NotImplementedError:
-        raise ValueError(
-            f'holidays must be the code of a country or a region, as "US" or "DE-BY", not {place!r}'
-        ) from None
-    names = pd.Series([named.get(date, "") for date in dates.date], dtype=object)
-    for shift, word in ((1, "after"), (-1, "before")):
-        beside = names.shift(shift, fill_value="")
-        is_free = (names == "") & (beside != "") & ~beside.str.startswith("the day ")
-        names = names.mask(is_free, f"the day {word} " + beside)
-    return names.to_numpy()
 
 
 def _recurring(daily: pd.Series, dates: pd.DatetimeIndex) -> np.ndarray:

@@ -1,17 +1,16 @@
 """The width and tails of a model's errors, regressed on its held-out residuals."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from kriglet.default.stacking import HeldOutErrors
 from kriglet.distributions import student
-from kriglet.gp.fit import Fit
 from kriglet.gp.inputs.warps import PiecewiseLinear
-from kriglet.gp.solvers.neighbors import metric_of
 from kriglet.model.calibration import Calibration
 from kriglet.model.heteroscedastic import FAR, HeteroscedasticScale, NearbyErrors
-from kriglet.model.holdout import Holdout
 from kriglet.model.member import Belief
+from kriglet.model.model import Model
 from kriglet.runtime.arrays import Floats, spread_sample
 
 # Six coefficients gain nothing from more rows than this.
@@ -22,8 +21,8 @@ _PRIOR_SD_OF_SLOPES = 0.15
 # Gains in held-out log density that heavy tails, and each feature, must bring to be kept.
 _PRICE_OF_TAILS = 1.5
 _PRICE_OF_FEATURE = 1.2
-# An error beyond the data sums many small ones, at a scale that is in doubt, so its tails are
-# moderate whatever they are between. The model's own tails are fitted to those at this level.
+# An error beyond the data sums many small ones, at a scale that is unsure, so its tails are
+# moderate whatever they are between.
 _DOF_BEYOND, _EDGE = 8.0, np.array(0.975)
 
 
@@ -31,7 +30,7 @@ _DOF_BEYOND, _EDGE = 8.0, np.array(0.975)
 class Residuals:
     """Held-out residuals on the latent scale, with the variances that were claimed for them.
 
-    `weights` sum to one over a site, which has `replicates` independent responses on average.
+    `weights` sum to one over a unique row, which has `replicates` independent responses on average.
     """
 
     values: Floats
@@ -42,18 +41,20 @@ class Residuals:
     replicates: float
 
 
-def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
-    """From a `belief` about every row of the fit's data, held out. The fit lends its metric."""
-    data, likelihood, unique = fit.targets.data, fit.targets.likelihood, fit.targets.unique
+def calibrate(model: Model) -> Calibration:
+    """From the held-out errors of a model that has no calibration yet."""
+    data, likelihood, scheme = model.data, model.likelihood, model.regimes[0].scheme
     if not likelihood.has_noise:
-        return Calibration()
+        return model.calibration
+    member = model.stack.kernel_members[0][1]
+    unique, is_usual = member.unique, member.unique.of_row >= 0
+    belief = Belief(*(each[:, 0] for each in model.stack.held_out(scheme, scheme.entries.rows)))
     errors, sides = likelihood.transform.forward(data.rate) - belief.mean, likelihood.sides(data)
-    exact = ~fit.targets.left_out & (sides == 0)
+    exact = is_usual & (sides == 0)
     sizes = np.where(exact, abs(errors), abs(errors[exact]).mean() if exact.any() else 1.0)
-    metric = metric_of(fit.family.at(fit.theta)[0], FAR)
-    nearby = NearbyErrors(fit.spec.inputs, metric, data.matrix, sizes)
+    nearby = NearbyErrors(member.inputs, member.metric(FAR), data.matrix, sizes)
 
-    rows = np.flatnonzero(~fit.targets.left_out)
+    rows = np.flatnonzero(is_usual)
     rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
     belief = belief._replace(noise=belief.noise / data.exposure).take(rows)
     residuals = Residuals(
@@ -64,7 +65,7 @@ def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
         data.replicate_weights()[rows],
         float(unique.counts.mean()),
     )
-    features = nearby.features(nearby.around_held_out(rows, holdout), belief)
+    features = nearby.features(nearby.around_held_out(scheme, rows), belief)
     low, high = np.quantile(features, [0.005, 0.995], axis=0)
     features = np.clip(features, low, high)
     center, spread = features.mean(axis=0), np.where(high > low, features.std(axis=0), np.inf)
@@ -75,20 +76,41 @@ def calibrate(fit: Fit, holdout: Holdout, belief: Belief) -> Calibration:
     return Calibration(float(level), dof, heteroscedastic, known=float(unique.known.mean()))
 
 
-def growth_of(residuals: Residuals, reach: Floats, dof: float) -> PiecewiseLinear:
-    """The log of a further factor on the scale, as a line in the `reach` of the rows."""
-    ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
-    design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
+def growth_of(
+    model: Model, held_out: HeldOutErrors, independent: float, optimism: float
+) -> PiecewiseLinear:
+    """The log of a further factor on the scale, as a line in `log(1 + distance)`.
+
+    The `held_out` errors are those of the model's one regime, and are worth `independent` ones.
+    """
+    calibration, unique, at = model.calibration, model.stack.members[0].unique, held_out.unique
+    latent = model.held_out_latent(held_out.entries)
+    function, noise = latent.function[:, 0], (latent.total - latent.function)[:, 0]
+    # The model's own tails are scaled to agree with these at the edge of a 95% interval.
+    dof = min(calibration.dof, calibration.evidence)
+    widening = student.quantile(_EDGE, dof) / student.quantile(_EDGE, _DOF_BEYOND)
     # The regression expects a t's scale to be under its sd, and these variances are of a scale.
     shift = 0.5 * np.log(student.variance(_DOF_BEYOND))
-    widening = np.log(student.quantile(_EDGE, dof) / student.quantile(_EDGE, _DOF_BEYOND))
-    residuals = replace(residuals, variance=residuals.variance * np.exp(2 * (shift + widening)))
+    factor = (calibration.optimism * widening * np.exp(shift)) ** 2
+    residuals = Residuals(
+        unique.targets[at] - latent.means[:, 0],
+        factor * (function + noise / unique.counts[at]) + 1e-300,
+        (unique.known + unique.site_variances)[at],
+        np.zeros(len(at)),
+        np.full(len(at), independent / len(at)),
+        1.0,
+    )
+    reach = np.log1p(model.regimes[0].scheme.entries.distances[held_out.entries])
+    ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
+    design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
     level, slope = _regress(residuals, design, _DOF_BEYOND, np.array([-shift, 0.0]))[0]
-    return PiecewiseLinear(ends, level + shift + slope * (ends - center) / spread)
+    # Tuning flatters the long range, of which the data holds few samples, and hardly the short.
+    correction = ends / max(ends[-1], 1.0) * np.log(optimism)
+    return PiecewiseLinear(ends, level + shift + slope * (ends - center) / spread + correction)
 
 
 def _best_shape(residuals: Residuals, features: Floats) -> tuple[float, Floats]:
-    """The best of an even or uneven scale, with normal or heavy tails."""
+    """The best of a constant or a heteroscedastic scale, with normal or heavy tails."""
     design, options = np.column_stack([np.ones(len(features)), features]), []
     for width in (1, design.shape[1]):
         coefficients = np.zeros(width)
@@ -104,7 +126,10 @@ def _best_shape(residuals: Residuals, features: Floats) -> tuple[float, Floats]:
 def _regress(
     residuals: Residuals, design: Floats, dof: float, start: Floats
 ) -> tuple[Floats, float]:
-    """Fisher scoring for the coefficients of the log scale; also the log posterior reached."""
+    """Fisher scoring for b in `z ~ exp(design · b) · t` with a normal prior.
+
+    It gives the log posterior too.
+    """
     weights, censored = residuals.weights, np.flatnonzero(residuals.side)
     precision = np.r_[_PRIOR_SD_OF_LEVEL, np.full(len(start) - 1, _PRIOR_SD_OF_SLOPES)] ** -2.0
     # Replicates have measured the noise directly, so the level has less reason to move.

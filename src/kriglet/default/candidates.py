@@ -1,77 +1,137 @@
-"""The processes that a table gets, as recipes."""
+"""The candidates for a table's stack: when each applies, how it is built, and its prior weight."""
 
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
-from kriglet.default.inputs import views
-from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of
-from kriglet.default.places import place_terms
-from kriglet.default.series import curve_term, slope_term, time_terms
+from kriglet.default import effort, places, series
+from kriglet.default.inputs import input_transforms
+from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of, located
+from kriglet.default.panel import tune_panel
+from kriglet.default.subspace import along_active_subspace
 from kriglet.default.task import Task
+from kriglet.default.tuned import Tuned, Tuner, tune_process
+from kriglet.encoding.design import Design
 from kriglet.gp.fit import Spec
-from kriglet.gp.inputs.subspace import ActiveSubspace
+from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Exponential, Kernel, Matern, SquaredExponential, Stationary, Sum
 from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.gp.kernels.trends import Curves, Trend
 from kriglet.gp.noise import Noise
-from kriglet.runtime.arrays import Floats
+from kriglet.gp.solvers.neighbors import NeighborSolver
 
-SMOOTH = "a perfectly smooth function"
-# The prior odds of a trend that carries on, levels off and curves on, as real series have them.
-TREND_ODDS = (3, 1, 3)
-
-# Up to these sizes, the relevance of each input is uncertain enough to be worth hedging.
-_SMALL_ROWS = 3000
-_ROWS_PER_INPUT = 200
+Form = tuple[InputTransform, Kernel]
 
 
-class Candidates(NamedTuple):
-    """The `first` makes the choices. `variants` are always tuned, and `rivals` if they promise."""
+@dataclass(frozen=True)
+class Context:
+    """What a candidate is built from: the whole table, and the base candidate once it is tuned."""
 
-    first: Spec
-    variants: list[Spec]
-    rivals: list[Spec]
+    task: Task
+    transforms: dict[str, WarpedInputs]
+    base: Tuned = None  # type: ignore[assignment]
 
+    @classmethod
+    def of(cls, task: Task) -> "Context":
+        return cls(task, {} if task.options.is_plain else input_transforms(task))
 
-def specs(task: Task) -> Candidates:
-    """The default kernel on each view, and a hedge; before those, any that suit a time or a map."""
-    found = [
-        _spec(task, name, warped, input_terms(warped, task) + feature_terms(warped, task))
-        for name, warped in views(task).items()
-    ]
-    rows, inputs = task.data.matrix.shape
-    if inputs > 1 and rows <= min(_ROWS_PER_INPUT * inputs, _SMALL_ROWS):
-        alike = found[-1].kernel.map_leaves(_inputs_alike)
-        found.append(replace(found[-1], name="all inputs treated alike", kernel=alike))
-    if not task.axes.columns:
-        return Candidates(found[0], [], found[1:])
-    return _along_axes(task, found)
+    @property
+    def standard(self) -> WarpedInputs:
+        return self.transforms["standard"]
 
+    @property
+    def is_panel(self) -> bool:
+        return self.task.axes.series is not None
 
-def main_effects(spec: Spec) -> Spec:
-    """The trends alone, which is a generalised additive model, for tables with no interactions."""
-    trends = tuple(_larger(term) for term in Sum.parts(spec.kernel) if isinstance(term, Trend))
-    return replace(spec, name="main effects alone", kernel=Sum(trends))
+    @property
+    def is_series(self) -> bool:
+        return self.task.axes.time is not None and not self.is_panel
 
+    @property
+    def is_map(self) -> bool:
+        return bool(self.task.axes.coordinates) and self.task.axes.time is None
 
-def projected(spec: Spec, projection: ActiveSubspace, matrix: Floats) -> Spec:
-    """The recipe with its smooth part along the projection's axes, in place of the numbers."""
-    smooth, *others = Sum.parts(spec.kernel)
-    assert isinstance(smooth, Stationary)
-    width, numbers = projection(matrix[:1]).shape[1], projection.warped.varying
-    kept = np.setdiff1d(smooth.active(width), numbers).tolist()
-    columns = (*kept, *range(width - projection.axes.shape[1], width))
-    smooth = replace(smooth, columns=columns, length_scale=around(2 * len(columns) ** 0.5, 1.3))
-    kernel = Sum((smooth, *others))
-    return replace(spec, name="learned directions", inputs=projection, kernel=kernel)
+    @cached_property
+    def has_inputs(self) -> bool:
+        """Whether there are any besides a time and a place."""
+        axes = self.task.axes
+        others = inputs_of(self.standard, self.task, axes.columns)
+        return bool(others) or not axes.columns or self.is_panel
 
 
-def smooth_variant(spec: Spec) -> Spec:
-    """For simulators: infinitely smooth, with room for no noise at all."""
-    rough, *others = Sum.parts(spec.kernel)
+@dataclass(frozen=True)
+class Candidate:
+    """
+    Attributes
+    ----------
+    name : what the summary calls it.
+    is_screened : whether it must first earn a weight on the pilot, if the table is not small.
+    is_nested : whether it is the base with terms added or dropped. Its prior weight is then
+        multiplied by its Bayes factor, since held-out rows say too little of such a difference.
+    """
+
+    name: str
+    applies: Callable[[Context], bool]
+    build: Callable[[Context], Form | None]
+    prior_weight: float = 1.0
+    is_screened: bool = False
+    is_nested: bool = False
+    tune: Tuner = tune_process
+
+    def spec(self, context: Context) -> Spec | None:
+        if not (form := self.build(context)):
+            return None
+        options = context.task.options
+        if context.base:
+            return replace(context.base.spec, name=self.name, inputs=form[0], kernel=form[1])
+        if options.is_plain:
+            return Spec(self.name, *form, options.noise)
+        if options.is_noise_free:
+            return Spec(self.name, *form, Param(0.0, fixed=True))
+        noise = Noise(blanks=tuple(context.task.filler.flagged.tolist()))
+        return Spec(self.name, *form, around(0.3), noise, Param(prior=LogNormal(np.log(0.1), 2.0)))
+
+
+def _own_kernel(context: Context) -> Form:
+    task = context.task
+    design = Design.learn(task.encoder, task.data.matrix)
+    return design, located(task.options.kernel, task.encoder, design)
+
+
+def _default_kernel(transform: str, context: Context) -> Form | None:
+    if not (inputs := context.transforms.get(transform)):
+        return None
+    return inputs, Sum((*input_terms(inputs, context.task), *feature_terms(inputs, context.task)))
+
+
+def _isotropic(context: Context) -> Form:
+    def isotropic(leaf: Kernel) -> Kernel:
+        return replace(leaf, ard=False) if isinstance(leaf, Stationary | Trend) else leaf
+
+    inputs, kernel = _default_kernel(list(context.transforms)[-1], context)  # type: ignore[misc]
+    return inputs, kernel.map_leaves(isotropic)
+
+
+def _active_subspace(context: Context) -> Form | None:
+    form = _default_kernel("logs", context) or _default_kernel("standard", context)
+    return along_active_subspace(context.base.member, *form)  # type: ignore[misc]
+
+
+def _additive(context: Context) -> Form:
+    """The base's trends alone. With no local terms beside them, they have more to explain."""
+    trends = [term for term in Sum.parts(context.base.spec.kernel) if isinstance(term, Trend)]
+    for at, trend in enumerate(trends):
+        if not (size := trend.amplitude).fixed:
+            trends[at] = replace(trend, amplitude=around(2 * size.value, size.prior.sigma))
+    return context.base.spec.inputs, Sum(tuple(trends))
+
+
+def _smooth(context: Context) -> Form:
+    inputs, kernel = _default_kernel("standard", context)  # type: ignore[misc]
+    rough, *others = Sum.parts(kernel)
     assert isinstance(rough, Matern)
     smooth = SquaredExponential(
         amplitude=around(1.0, 2.0),
@@ -81,46 +141,89 @@ def smooth_variant(spec: Spec) -> Spec:
         ard=True,
     )
     trends = [term for term in others if not isinstance(term, Exponential | Curves)]
-    noise_sd = spec.noise_sd if spec.noise_sd.fixed else around(0.01, 3.0)
-    return replace(spec, name=SMOOTH, kernel=Sum((smooth, *trends)), noise_sd=noise_sd)
+    return inputs, Sum((smooth, *trends))
 
 
-def _along_axes(task: Task, usual: list[Spec]) -> Candidates:
-    axes, warped = task.axes, usual[0].inputs
-    assert isinstance(warped, WarpedInputs)
-    has_others = bool(inputs_of(warped, task, axes.columns))
-    timed = [each for each in (axes.time, axes.series) if each is not None]
-    terms = input_terms(warped, task, timed) if has_others else []
-    terms += feature_terms(warped, task, axes.time)
-    has_places = axes.coordinates and axes.series is None
-    if axes.time is None:
-        first = _spec(task, "a map at two scales", warped, terms + place_terms(warped, task))
-        rough = _spec(task, "a rough map", warped, terms + place_terms(warped, task, scales=1))
-        return Candidates(first, [], usual[1:]) if has_others else Candidates(first, [rough], [])
-    terms += time_terms(warped, task) + (place_terms(warped, task) if has_places else [])
-    first = _spec(task, "a trend that carries on", warped, [*terms, slope_term(warped, task)])
-    if axes.series is not None:  # whose many series need no hedge about their trends
-        return Candidates(usual[0], [first], [])
-    levelling = _spec(task, "a trend that levels off", warped, terms)
-    curved = first.kernel + curve_term(warped, task)
-    curving = replace(first, name="a trend that curves on", kernel=curved)
-    return Candidates(first, [levelling, curving], usual if has_others else [])
+def _along_axes(
+    context: Context, scales: int = 2, slope: bool = True, curve: bool = False, pooled: bool = False
+) -> Form:
+    """The terms of any other inputs, of the calendar, of the time and of the place."""
+    task, axes, inputs = context.task, context.task.axes, context.standard
+    own = [each for each in (axes.time, None if pooled else axes.series) if each is not None]
+    has_others = pooled or bool(inputs_of(inputs, task, axes.columns))
+    terms = input_terms(inputs, task, own) if has_others else []
+    terms += feature_terms(inputs, task, axes.time)
+    if axes.time is not None:
+        terms += series.time_terms(inputs, task)
+    if axes.coordinates and (pooled or not context.is_panel):
+        terms += places.place_terms(inputs, task, scales)
+    if axes.time is not None and slope:
+        terms.append(series.slope_term(inputs, task))
+    if curve:
+        terms.append(series.curve_term(inputs, task))
+    return inputs, Sum(tuple(terms))
 
 
-def _spec(task: Task, name: str, warped: WarpedInputs, terms: list[Kernel]) -> Spec:
-    if task.options.is_noise_free:
-        return Spec(name, warped, Sum(tuple(terms)), Param(0.0, fixed=True))
-    noise = Noise(blanks=tuple(task.filler.flagged.tolist()))
-    further_sd = Param(prior=LogNormal(np.log(0.1), 2.0))
-    return Spec(name, warped, Sum(tuple(terms)), around(0.3), noise, further_sd)
+def _anisotropic(context: Context) -> Form:
+    return places.anisotropic(context.task, context.base), context.base.spec.kernel
 
 
-def _inputs_alike(leaf: Kernel) -> Kernel:
-    return replace(leaf, ard=False) if isinstance(leaf, Stationary | Trend) else leaf
+def _is_bare_map(context: Context) -> bool:
+    return bool(context.task.axes.coordinates) and not context.has_inputs
 
 
-def _larger(trend: Trend) -> Trend:
-    """With no local terms beside it, a trend has more to explain."""
-    if trend.amplitude.fixed:
-        return trend
-    return replace(trend, amplitude=around(2 * trend.amplitude.value, trend.amplitude.prior.sigma))
+def _is_small(context: Context) -> bool:
+    """Whether the relevance of each input is uncertain enough to be worth averaging over."""
+    rows, inputs = context.task.data.matrix.shape
+    return context.has_inputs and inputs > 1 and rows <= min(200 * inputs, effort.MOST_EXACT_ROWS)
+
+
+def _may_be_additive(context: Context) -> bool:
+    is_noisy = context.base.spec.noise_sd is not SMOOTH_NOISE_SD
+    is_noisy &= not context.task.options.is_noise_free
+    return is_noisy and context.has_inputs and not context.is_panel
+
+
+STANDARD = Candidate(
+    "standardised inputs",
+    lambda context: context.has_inputs and not context.is_map,
+    partial(_default_kernel, "standard"),
+    is_screened=True,
+)
+# A table's base is the first of these that applies. It makes the choices for all.
+BASES = (
+    Candidate("your kernel", lambda context: context.task.options.is_plain, _own_kernel),
+    Candidate("a trend for each series", lambda c: c.is_panel, _along_axes, tune=tune_panel),
+    Candidate("a trend that carries on", lambda context: context.is_series, _along_axes),
+    Candidate("a map at two scales", lambda context: context.is_map, _along_axes),
+    STANDARD,
+)
+# For simulators. It becomes the base if held-out rows favour it, with room for no noise at all.
+SMOOTH = Candidate("a perfectly smooth function", lambda c: not c.task.axes.columns, _smooth)
+SMOOTH_NOISE_SD = around(0.01, 3.0)
+
+# fmt: off
+OTHERS = (
+    Candidate("a trend that levels off", lambda context: context.is_series,
+              partial(_along_axes, slope=False), prior_weight=1 / 3, is_nested=True),
+    Candidate("a trend that curves on", lambda context: context.is_series,
+              partial(_along_axes, curve=True), is_nested=True),
+    Candidate("a trend that all series share", lambda context: context.is_panel,
+              partial(_along_axes, pooled=True), is_screened=True),
+    Candidate("a rough map", lambda context: context.is_map and _is_bare_map(context),
+              partial(_along_axes, scales=1)),
+    Candidate("a learned direction", _is_bare_map, _anisotropic),
+    STANDARD,
+    Candidate("logs of skewed inputs", lambda context: context.has_inputs,
+              partial(_default_kernel, "logs"), is_screened=True),
+    Candidate("ranks", lambda context: context.has_inputs,
+              partial(_default_kernel, "ranks"), is_screened=True),
+    Candidate("all inputs treated alike", _is_small, _isotropic, is_screened=True),
+    Candidate("learned directions", lambda context: context.has_inputs,
+              _active_subspace, is_screened=True),
+    # The prior weight offsets what tuning the local terms adds to the base's likelihood by chance.
+    # With no local part, the neighbour solver is exact Bayesian linear regression.
+    Candidate("main effects alone", _may_be_additive, _additive, prior_weight=4.5, is_nested=True,
+              tune=partial(tune_process, solver=NeighborSolver())),
+)
+# fmt: on

@@ -1,47 +1,86 @@
-"""How much work a table gets: its solver, and how hard its hyperparameters are sought."""
+"""How much work a table gets: its solver, its pilot, and how hard hyperparameters are sought."""
 
-from kriglet.default.task import Options
+from dataclasses import replace
+
+import numpy as np
+
+from kriglet.default.task import Options, Task
 from kriglet.gp.fit import Targets
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Solver
 from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.runtime.arrays import Ints, rows_by_label, spread_sample
 from kriglet.runtime.memory import check_memory
 
 MOST_EXACT_ROWS = 3000
 MOST_EXACTLY_CONDITIONED_ROWS = 8000
-# Choices are made on this many rows, where a fit takes a fraction of a second.
-PILOT_ROWS = 400
-PILOT_TOLERANCE, PILOT_DRIFT = 1.0, 0.03
-# A sibling has a share of the weight, and its errors are averaged with others'.
-SIBLING_TOLERANCE = 2.0
 FOLDS = 10
 
-_MANY_STARTS_ROWS = 1000
+# Choices are made on this many rows, where a fit takes a fraction of a second.
+_PILOT_ROWS, _PILOT_TOLERANCE, _PILOT_DRIFT = 400, 1.0, 0.03
+# So many series stand for a panel. Its pilot has the latest rows of each.
+_SAMPLED_SERIES, _PILOT_SERIES_ROWS = 12, 60
+_FEW_NEGATIVES = 8
 _MATRICES_HELD = 5
 # So many members keep their factors between predictions; more, only if those are small together.
-_ALWAYS_KEPT_MEMBERS = 8
-_KEPT_MATRIX_ENTRIES = 20_000_000
+_ALWAYS_KEPT_MEMBERS, _KEPT_MATRIX_ENTRIES = 8, 20_000_000
 
 
-def solver_for(targets: Targets, options: Options) -> Solver:
-    name, neighbors, unique = options.solver, options.n_neighbors, len(targets.unique.rows)
-    if name == "exact" or (name == "auto" and unique <= MOST_EXACT_ROWS):
-        work = f"The exact solver for {unique:,} rows"
-        check_memory(_MATRICES_HELD * 8 * unique**2, work, 'use solver="neighbors"')
+def solver_for(rows: int, options: Options, most_exact_rows: int = MOST_EXACT_ROWS) -> Solver:
+    name, neighbors = options.solver, options.n_neighbors
+    if name == "exact" or (name == "auto" and neighbors is None and rows <= most_exact_rows):
+        work = f"The exact solver for {rows:,} rows"
+        check_memory(_MATRICES_HELD * 8 * rows**2, work, 'use solver="neighbors"')
         return ExactSolver()
     if neighbors is None:
         return NeighborSolver(exact_rows=MOST_EXACTLY_CONDITIONED_ROWS if name == "auto" else 0)
     # Tuning holds every neighbourhood's pairs, so only a small table can afford large ones.
-    if neighbors >= unique - 1:
-        work = f"Conditioning each of {unique:,} rows on all the others"
-        check_memory(_MATRICES_HELD * 8 * unique**3, work, 'use solver="exact"')
+    if neighbors >= rows - 1:
+        work = f"Conditioning each of {rows:,} rows on all the others"
+        check_memory(_MATRICES_HELD * 8 * rows**3, work, 'use solver="exact"')
         return NeighborSolver(neighbors, neighbors)
     return NeighborSolver(neighbors, min(neighbors, NeighborSolver.tuning_neighbors))
 
 
+def pilot_rows(task: Task) -> Ints:
+    """A sample, with any few negative responses, which unless outliers rule out every transform."""
+    sample = spread_sample(len(task.data), _PILOT_ROWS)
+    if task.axes.series is not None and len(task.data) > _PILOT_ROWS:
+        order = np.argsort(task.data.matrix[:, task.axes.time], kind="stable")
+        chosen = [order[task.series[order] == code] for code in sample_of_series(task.series)]
+        most = max(_PILOT_SERIES_ROWS, _PILOT_ROWS // len(chosen))
+        sample = np.sort(np.concatenate([rows[-most:] for rows in chosen]))
+    negative = np.flatnonzero(task.data.y < 0)
+    return np.union1d(sample, negative) if len(negative) <= _FEW_NEGATIVES else sample
+
+
+def pilot_task(task: Task, rows: Ints | None = None) -> Task:
+    exact = replace(task, options=replace(task.options, solver="exact", n_neighbors=None))
+    pilot = exact.take(pilot_rows(task) if rows is None else rows)
+    return pilot.with_plan(
+        method="likelihood", starts=1, tolerance=_PILOT_TOLERANCE, drift=_PILOT_DRIFT
+    )
+
+
+def pilot_of(task: Task, targets: Targets) -> tuple[Task, Targets]:
+    """The pilot with a row for each of its unique rows, and with the whole table's EP sites."""
+    chosen = np.unique(targets.unique.of_row[pilot_rows(task)])
+    rows = targets.unique.rows[chosen[chosen >= 0]]
+    return pilot_task(task, rows).with_plan(holds_ep_sites=True), targets.take(rows)
+
+
+def sample_of_series(series: Ints) -> list[int]:
+    """The codes of some of the longer series."""
+    by_length = sorted(rows_by_label(series), key=len, reverse=True)
+    longer = sorted(
+        int(series[rows[0]]) for rows in by_length[: max(len(by_length) // 2, _SAMPLED_SERIES)]
+    )
+    return [longer[at] for at in spread_sample(len(longer), _SAMPLED_SERIES)]
+
+
 def starts(rows: int, is_plain: bool) -> int:
     """The default's priors leave it one optimum worth having; a user's kernel may have several."""
-    return 5 if is_plain and rows <= _MANY_STARTS_ROWS else 1
+    return 5 if is_plain and rows <= 1000 else 1
 
 
 def tolerance(rows: int, is_plain: bool) -> float:

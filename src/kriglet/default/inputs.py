@@ -1,4 +1,4 @@
-"""The input maps that a table gets."""
+"""The input transforms that a table gets."""
 
 from collections.abc import Callable, Iterator
 
@@ -15,10 +15,8 @@ from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.runtime.arrays import Floats, spread_sample
 
-LOGS, RANKS = "logs of skewed inputs", "ranks"
-
 _LEARNING_ROWS = 200_000
-# Views that differ by less than this, in sds of every input, would give the same model twice.
+# Transforms that differ by less than this, in sds of every input, would give the same model twice.
 _ALIKE = 0.05
 # With no spread to go by, a change of half its own size counts as a large one for a number.
 _LARGE_CHANGE = 0.5
@@ -33,15 +31,15 @@ def _log_if_skewed(values: Floats) -> PiecewiseLinear | Logarithm:
     return logged if abs(skew(logged(values))) < skew(plain(values)) else plain
 
 
-# What each view does to a number. The first is always used.
+# What each transform does to a number. The first is always used.
 WARPS: dict[str, Callable[[Floats], PiecewiseLinear | Logarithm]] = {
-    "standardised inputs": PiecewiseLinear.standardizing,
-    LOGS: _log_if_skewed,
-    RANKS: PiecewiseLinear.ranking,
+    "standard": PiecewiseLinear.standardizing,
+    "logs": _log_if_skewed,
+    "ranks": PiecewiseLinear.ranking,
 }
 
 
-def views(task: Task) -> dict[str, WarpedInputs]:
+def input_transforms(task: Task) -> dict[str, WarpedInputs]:
     """Each of the `WARPS` that tells the rows apart in a way of its own."""
     filler, matrix = task.filler, task.data.matrix
     rows = spread_sample(len(matrix), _LEARNING_ROWS)

@@ -1,12 +1,14 @@
 """The default kernel for a table's inputs. Its priors are for a latent scale of sd 1."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kriglet.default.task import Task
-from kriglet.encoding.design import common_levels
+from kriglet.encoding.design import Design, common_levels
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.inputs.features import Cycle, Departure, Occasions
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Linear, Matern
@@ -16,7 +18,7 @@ from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons
 # Each level's effect is a column of the trend, which both solvers hold densely.
 _MOST_LEVEL_EFFECTS = 600
 # Where places rise this far from their plane, in the frame's units, two numbers cannot tell them.
-_CURVED_GROUND = 0.1
+_CURVED_SURFACE = 0.1
 
 
 def around(center: float, spread: float = 1.2) -> Param:
@@ -24,7 +26,7 @@ def around(center: float, spread: float = 1.2) -> Param:
 
 
 def inputs_of(warped: WarpedInputs, task: Task, without: Collection[int] = ()) -> list[int]:
-    """The view's columns that stand for inputs which vary."""
+    """The columns that stand for inputs which vary."""
     blanks = task.data.matrix.shape[1] + np.arange(len(warped.filler.flagged))
     codes = [at for at, column in enumerate(task.encoder.columns) if len(column.levels) > 1]
     found = np.r_[warped.varying, blanks, codes]
@@ -41,7 +43,7 @@ def input_terms(warped: WarpedInputs, task: Task, without: Collection[int] = ())
     codes = [each for each in np.flatnonzero(encoder.is_category).tolist() if each in inputs]
     # A plane through a map's coordinates wins on single rows, and loses across gaps.
     numbers = [each for each in inputs if each not in (*codes, *task.axes.coordinates)]
-    if task.axes.is_spherical and warped(matrix[:2000])[:, -1].std() > _CURVED_GROUND:
+    if task.axes.is_spherical and warped(matrix[:2000])[:, -1].std() > _CURVED_SURFACE:
         inputs.append(warped.places(matrix.shape[1])[-1])
     root = np.sqrt(len(inputs))
     shared: dict[str, Any] = {"columns": tuple(inputs), "codes": tuple(codes), "ard": True}
@@ -78,3 +80,18 @@ def feature_terms(warped: WarpedInputs, task: Task, timed: int | None = None) ->
         # Nothing is known of an input that never varied: it may matter as much as all the rest.
         terms.append(Linear(Param(1.0, fixed=True), columns=tuple(unvaried)))
     return terms
+
+
+def located(kernel: Any, encoder: TableEncoder, design: Design) -> Kernel:
+    """A user's kernel, with its columns, given by name or position, found in the design."""
+
+    def locate(leaf: Kernel) -> Kernel:
+        if leaf.columns is None:
+            return leaf
+        positions = []
+        for wanted in [leaf.columns] if isinstance(leaf.columns, str | int) else leaf.columns:
+            source = encoder.position(wanted, "the kernel's columns")
+            positions += np.flatnonzero(design.sources == source).tolist()
+        return replace(leaf, columns=tuple(positions))
+
+    return kernel.map_leaves(locate)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.stats import rankdata
 
-from kriglet.gp.fit import Fit
+from kriglet.default.tuned import Tuned
 from kriglet.gp.noise import Slope
 from kriglet.model.copies import SharedNoise
 from kriglet.model.model import Model
@@ -35,31 +35,34 @@ def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, .
     return tuple(slope for evidence, slope in found[:_MOST_SLOPES] if evidence > _EVIDENCE)
 
 
-def repeats_are_exact(fit: Fit) -> bool:
+def repeats_are_exact(tuned: Tuned) -> bool:
     """Whether many rows repeat another's inputs, and every one of them its response too."""
-    unique = fit.targets.unique
+    unique = tuned.targets.unique
     repeats = np.sum(unique.of_row >= 0) - len(unique.rows)
     return bool(repeats > _SCEPTICISM and unique.counts.max() == 1)
 
 
-def shared_noise(fit: Fit, model: Model) -> SharedNoise | None:
+def shared_noise(model: Model) -> SharedNoise | None:
     """Where rows have exact copies: the share of the noise that repeats fail to show."""
-    data, unique = fit.targets.data, fit.targets.unique
+    member = model.stack.kernel_members[0][1]
+    data, unique = model.data, member.unique
     sizes = np.bincount(unique.of_row[unique.of_row >= 0])
     repeated = np.flatnonzero(sizes > 1)
     if not model.likelihood.has_noise or len(sizes) < 2 or np.all(unique.counts == sizes):
         return None
     scatter = unique.scatter * sizes / unique.counts
-    noise = model.stack.held_out(model.holdout, unique.rows[repeated]).noise[:, 0] + 1e-300
+    noise = (
+        model.stack.held_out(model.regimes[0].scheme, unique.rows[repeated]).noise[:, 0] + 1e-300
+    )
     # Two repeats of a whole number may agree by luck, and others then differ all the more.
     shown = np.mean(scatter[repeated] / (sizes[repeated] - 1) / noise)
     share = (1 - shown) * len(repeated) / (len(repeated) + _SCEPTICISM)
     exact = np.flatnonzero(unique.site_variances == 0)
     matrix = data.matrix[unique.rows[exact]]
-    points = fit.spec.inputs(matrix)
+    points = member.inputs(matrix)
     gaps = KDTree(points).query(points[spread_sample(len(points), 500)], 2)[0][:, 1]
     gaps = gaps[np.isfinite(gaps) & (gaps > 0)]
     if share < 2 / np.sqrt(len(repeated) + _SCEPTICISM) or not len(gaps):  # two standard errors
         return None
     reach = float(np.quantile(gaps, _NEAREST_SHARE)) / 2
-    return SharedNoise(fit.spec.inputs, matrix, unique.targets[exact], float(share), reach)
+    return SharedNoise(member.inputs, matrix, unique.targets[exact], float(share), reach)

@@ -1,58 +1,63 @@
-"""What held-out errors cannot show: that the model was tuned and scaled on those same rows."""
-
-from dataclasses import replace
+"""How much held-out errors are worth, and the optimism of a model that was tuned on their rows."""
 
 import numpy as np
+import pandas as pd
 
-from kriglet.gp.fit import Fit
+from kriglet.default.stacking import HeldOutErrors
 from kriglet.gp.solvers.interface import Process
 from kriglet.gp.solvers.split import Split
-from kriglet.model.calibration import Calibration
-from kriglet.model.model import Model
-from kriglet.model.process import ProcessMember
+from kriglet.model.schemes.interface import Scheme
+from kriglet.model.stack import Stack
 from kriglet.runtime.arrays import spread_sample
 
-# Akaike's final prediction error has the form `1 + a·p / (n + b·p)`. These fit the coverage of new
-# rows, on ten simulators with and without noise and on small samples of real tables.
+# Fitted to the coverage of new rows, on ten simulators and on small samples of real tables.
 _A, _B = 1.3, 0.4
-# From fewer independent errors than this, the scale's own uncertainty shows in the tails.
-_MANY_ERRORS = 100
-_LEAST_DOF = 3.0
-_PROBED_SITES, _PROBED_MEMBERS = 250, 4
-
-
-def with_optimism(model: Model, fit: Fit) -> Calibration:
-    """The model's calibration, widened by as much as its independent errors are few."""
-    pairs = sorted(zip(model.stack.weights, model.stack.members, strict=True), key=lambda p: -p[0])
-    probed = [pair for pair in pairs if isinstance(pair[1], ProcessMember)][:_PROBED_MEMBERS]
-    redundancies = [_design_effect(member.process()) for _, member in probed]  # type: ignore[attr-defined]
-    redundancy = np.average(redundancies, weights=[w for w, _ in probed]) if probed else 1.0
-    counts, free = fit.family.unique.counts, len(fit.theta)
-    errors = len(counts) / redundancy + np.sum(counts - 1)
-    optimism = optimism_of(free, errors)
-    evidence = max(float(errors), _LEAST_DOF) if errors < _MANY_ERRORS else np.inf
-    return replace(model.calibration, optimism=optimism, evidence=evidence)
+_PROBED_ROWS, _PROBED_MEMBERS = 250, 4
 
 
 def optimism_of(hyperparameters: float, errors: float) -> float:
-    """The factor by which so many independent errors run small, after tuning on their own rows."""
+    """The factor by which n errors run small after tuning p hyperparameters on their own rows.
+
+    It has the form of Akaike's final prediction error, `√(1 + a·p / (n + b·p))`.
+    """
     return float(np.sqrt(1 + _A * hyperparameters / (errors + _B * hyperparameters)))
 
 
-def _design_effect(process: Process) -> float:
-    """How many held-out errors it takes to be worth one independent error.
+def independent_errors(stack: Stack, held_out: HeldOutErrors) -> float:
+    """The effective sample size of a stack's cross-validation residuals, and of any replicates."""
+    weights, members = zip(*stack.kernel_members[:_PROBED_MEMBERS], strict=True)
+    design_effect = np.average(
+        [_design_effect(each.process()) for each in members], weights=weights
+    )
+    counts = members[0].unique.counts
+    by_kernel, by_clusters = len(counts) / design_effect, held_out.effective_sample_sizes()[1]
+    return float(min(by_kernel, by_clusters) + np.sum(counts - 1))
 
-    Noise makes them independent. Without it, a smooth function's errors are a few patterns over
-    again. They correlate as the entries of `C⁻¹` do.
+
+def series_correlation(held_out: HeldOutErrors, scheme: Scheme) -> float:
+    """The mean correlation between two series' summed errors from the same origin."""
+    origins = scheme.entries.splits[held_out.entries]
+    sums = pd.Series(held_out.standardized).groupby([origins, held_out.clusters]).sum()
+    by_origin, squares = sums.groupby(level=0), (sums**2).groupby(level=0).sum()
+    products = (by_origin.sum() ** 2 - squares).sum()
+    products_if_equal = ((by_origin.size() - 1) * squares).sum()
+    return float(np.clip(products / (products_if_equal + 1e-300), 0, 1))
+
+
+def _design_effect(process: Process) -> float:
+    """How many leave-one-out residuals it takes to be worth one independent error.
+
+    With P = C⁻¹, they correlate as R_ij = P_ij / √(P_ii P_jj), which gives Σ R_ij² / n
+    (Satterthwaite). Noise makes them independent; without it they are a few patterns over again.
     """
     process, split = (
-        process.take(spread_sample(len(process.X), _PROBED_SITES)),
+        process.take(spread_sample(len(process.X), _PROBED_ROWS)),
         Split(process.kernel),
     )
     features = split.features(process.X)
     covariance = split.local(process.X) + features @ features.T + np.diag(process.variances)
     sds = np.sqrt(covariance.diagonal())
-    variances, axes = np.linalg.eigh(covariance / sds / sds[:, None])
-    roots = axes / np.sqrt(np.maximum(variances, 1e-14 * variances[-1]))
-    roots /= np.linalg.norm(roots, axis=1, keepdims=True)
-    return float(np.sum((roots @ roots.T) ** 2) / len(roots))
+    eigenvalues, axes = np.linalg.eigh(covariance / sds / sds[:, None])
+    root_of_precision = axes / np.sqrt(np.maximum(eigenvalues, 1e-14 * eigenvalues[-1]))
+    root = root_of_precision / np.linalg.norm(root_of_precision, axis=1, keepdims=True)
+    return float(np.sum((root @ root.T) ** 2) / len(root))

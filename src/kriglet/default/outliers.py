@@ -1,176 +1,226 @@
-"""Telling a lone extreme from a heavy tail or a hot spot.
+"""Telling a lone outlier from a heavy tail or a hot spot.
 
-A response is either usual or a stray, and strays strike rows independently. So a row is a stray if
+A response is either usual or an outlier, and outliers strike rows independently. So a row is one if
 that is the likelier account of it, and if its neighbours do not share its excess.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 from scipy.stats import binom, norm, rankdata
 
-from kriglet.default.task import Options
+from kriglet.default.task import Options, Task
 from kriglet.distributions.predictive import UNBOUNDED
+from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.solvers.neighbors import metric_of
 from kriglet.gp.solvers.search import Search
 from kriglet.model.heteroscedastic import FAR
-from kriglet.model.member import Member
 from kriglet.model.model import Model
 from kriglet.model.outliers import Outliers
-from kriglet.model.panel import PanelMember
-from kriglet.model.process import ProcessMember
-from kriglet.runtime.arrays import Bools, Floats, Ints, sum_by
+from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label, sum_by
 
 # Among fewer rows, nothing can be called unusual.
-FEWEST_ROWS = 12
+_FEWEST_ROWS = 12
+_MOST_ROUNDS = 4
+# For each row of a table, the share that must change sides for another round to be worth its time.
+_NEGLIGIBLE_SHARE = 2e-7
 # Usual errors get at least the tails of Student's t with so many degrees of freedom.
 _DOF = 4.0
-# A stray's distance from its prediction is log-normal, around a few sds of the latent response.
+# An outlier's distance from its prediction is log-normal, around a few sds of the latent response.
 _LOG_SIZE = norm(np.log(4.0), 1.0)
-# Strays to expect in a table before seeing it.
+# Outliers to expect in a table before seeing it.
 _PRIOR_OUTLIERS = 0.25
-# Only rows this many sds from their prediction are weighed, which spares a large table the rest.
-_LEAST_SURPRISE = 2.0
-_STARTLING = 8.0
+# Only rows this many sds from their prediction are weighed, and those that far are suspect at once.
+_LEAST_SDS, _SUSPECT_SDS = 2.0, 7.0
+# One row with so many times the variance of all the rest of its series is suspect at once too.
+_OVERWHELMING = 10.0
 
-_NEIGHBORS, _WITNESSES = 32, 8
+_NEIGHBORS, _CLOSE_NEIGHBORS = 32, 8
 # A neighbour bears an extreme out if it shares this much of its excess.
 _AGREEMENT = 0.4
 # Agreement is believed if chance would bring as much to fewer than this share of tables.
 _COINCIDENCE = 0.04
-
-# The normal score that the rows beside strays must pass on average, by two standard errors.
+# The normal score that the rows beside outliers must pass on average, by two standard errors.
 _RIM = 0.5
 
 _MOST_COMPONENTS = 6
-# A series with no stray keeps a trace of the chance, so that its logarithm is finite.
-_LEAST_SHARE = 1e-12
-# The next stray's excess is within about this share of one that was seen.
+# The next outlier's excess is within about this share of one that was seen.
 _RELATIVE_WIDTH = 0.25
 
 
-def are_sought(options: Options, kind: str) -> bool:
-    return not (options.outliers == "keep" or options.is_noise_free or kind == "binary")
+class Refittable(Protocol):
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def left_out(self) -> Bools: ...
+
+    def leaving_out(self, rows: Bools) -> Self: ...
 
 
-def search_of(members: Sequence[Member]) -> Search:
-    """The training rows, in the metric that the first process among the members has learned."""
-    member = next(each for each in members if isinstance(each, ProcessMember | PanelMember))
-    X = member.inputs(member.data.matrix)
-    if isinstance(member, ProcessMember):
-        return Search(metric_of(member.process(), FAR)(X))
-    points = metric_of(member.process(int(X[member.unique.rows[0], member.series])), FAR)(X)
-    return Search(np.c_[points, 2 * np.ptp(points) * X[:, member.series]])
+Fit = TypeVar("Fit", bound=Refittable)
 
 
-def find_outliers(model: Model, search: Search) -> Bools:
-    """`search` holds the training rows, in a metric that the model has learned."""
-    data, likelihood = model.data, model.likelihood
-    z, (low, high) = likelihood.transform.forward(data.rate), likelihood.bounds
-    outliers = ~np.isfinite(z) | (data.rate < low) | (data.rate > high)
-    suspects, signs = _suspects(model, np.flatnonzero(~outliers))
-    if len(suspects):
-        outliers[suspects] = ~_borne_out(model, search, suspects, signs)
-    return outliers
+def screened(fit: Fit, options: Options, may_be: Bools | bool = True) -> Fit:
+    """Leave the outliers out and fit again, until the same ones are found twice."""
+    if not _are_sought(options, len(fit.left_out)) or fit.model.kind == "binary":
+        return fit
+    data, cleared = fit.model.data, np.zeros(len(fit.left_out), dtype=bool)
+    for _ in range(_MOST_ROUNDS):
+        found = _find(fit.model) & may_be
+        # A row that passed for usual while it was left out has had the fairest hearing.
+        cleared |= fit.left_out & ~found
+        found &= ~cleared
+        changed = np.mean(found != fit.left_out)
+        if not changed or not np.ptp(data.rate[~found]):
+            break
+        fit = fit.leaving_out(found)
+        if changed < _NEGLIGIBLE_SHARE * len(data):
+            break
+    return fit
 
 
-def startling(model: Model, data: Observations) -> Bools:
-    """Which of some further rows lie far out for a model, a first guess at the strays among them.
+def first_guess(task: Task, likelihood: Likelihood) -> Bools:
+    """Rows that would set their series' scale and noise alone, and so hide from the search."""
+    y, found = task.data.rate, np.zeros(len(task.data), dtype=bool)
+    if task.axes.series is not None and likelihood.has_noise and _are_sought(task.options, len(y)):
+        for rows in rows_by_label(task.series, at_least=_FEWEST_ROWS):
+            squares = (y[rows] - np.median(y[rows])) ** 2
+            if np.median(squares) > 0:
+                found[rows] = squares > _OVERWHELMING * (squares.sum() - squares)
+    return found
+
+
+def far_from_prediction(model: Model, data: Observations) -> Bools:
+    """Which of some further rows lie far out for a model.
 
     Two that lie together predict one another, and would pass for usual if both were let in.
     """
     belief = model.stack.moments(data.matrix)[0]
     excess = model.likelihood.transform.forward(data.rate) - belief.mean[:, 0]
-    scale = np.sqrt(belief.variance + belief.noise / data.exposure[:, None])[:, 0]
-    return (abs(excess) > _STARTLING * scale) & (data.side == 0) & (data.known_sd == 0)
+    sds = np.sqrt(belief.variance + belief.noise / data.exposure[:, None])[:, 0]
+    return (abs(excess) > _SUSPECT_SDS * sds) & (data.side == 0) & (data.known_sd == 0)
 
 
-def are_foreshadowed(model: Model, search: Search) -> bool:
-    """Whether the row beside each stray errs its way more than most, as a peak's rim would."""
-    data, outliers = model.data, model.outliers.rows
-    belief = model.stack.held_out(model.holdout, np.arange(len(data)))
-    errors = np.clip(model.likelihood.transform.forward(data.rate) - belief.mean[:, 0], -1e3, 1e3)
+def have_rims(model: Model) -> bool:
+    """Whether the row beside each outlier errs its way more than most, as a peak's rim would."""
+    data, rows = model.data, model.outliers.rows
+    errors = np.clip(_residuals(model, np.arange(len(data)))[0], -1e3, 1e3)
     scores = ndtri(rankdata(errors) / (len(data) + 1))
-    beside = search.outside_group(outliers, data.replicates, _WITNESSES)[:, 0]
-    shares = errors[outliers] / abs(errors[outliers]).sum()
+    beside = _search(model).outside_group(rows, data.replicates, _CLOSE_NEIGHBORS)[:, 0]
+    shares = errors[rows] / abs(errors[rows]).sum()
     return bool(shares @ scores[beside] - 2 * np.linalg.norm(shares) > _RIM)
 
 
-def outliers_of(model: Model, left_out: Bools, options: Options) -> Outliers:
+def outliers_of(model: Model, options: Options) -> Outliers:
     """The rows that a model's members left out, as a part of its distribution."""
-    data, rows = model.data, np.flatnonzero(left_out)
+    data, rows = model.data, np.flatnonzero(model.stack.members[0].unique.of_row < 0)
     if options.outliers == "drop" or not len(rows):
         return Outliers(rows)
-    usual = model.held_out(rows, model.holdout)
-    excesses = data.y[rows] - usual.mean
+    excesses = data.y[rows] - replace(model, outliers=Outliers()).held_out(rows).mean
     alike = np.array_split(np.sort(excesses), min(len(rows), _MOST_COMPONENTS))
-    centers, spreads, counts = np.transpose(
-        [(each.mean(), each.std(), len(each)) for each in alike]
-    )
-    low, high = model.likelihood.bounds
+    centers, spreads, counts = np.transpose([(own.mean(), own.std(), len(own)) for own in alike])
+    (low, high), exposure = model.likelihood.bounds, data.exposure.sum()
     outliers = Outliers(
         rows,
-        float(len(rows) / data.exposure.sum()),
-        centers,
-        np.hypot(spreads, _RELATIVE_WIDTH * centers) + 1e-100,
-        counts / len(rows),
-        float(np.linalg.norm(excesses) / data.exposure.sum()),
-        (low, high) if low <= data.y.min() and data.y.max() <= high else UNBOUNDED,
+        chance=float(len(rows) / exposure),
+        excesses=centers,
+        widths=np.hypot(spreads, _RELATIVE_WIDTH * centers) + 1e-100,
+        weights=counts / len(rows),
+        lift_sd=float(np.linalg.norm(excesses) / exposure),
+        bounds=(low, high) if low <= data.y.min() and data.y.max() <= high else UNBOUNDED,
     )
-    panel = model.stack.members[0]
-    if not isinstance(panel, PanelMember):
+    if model.axes.series is None:
         return outliers
-    codes, count = data.matrix[:, panel.series].astype(np.intp), len(panel.levels)
-    shares = sum_by(codes[rows], abs(excesses), count) / abs(excesses).sum()
-    exposures = np.maximum(sum_by(codes, data.exposure, count), 1e-100) / data.exposure.sum()
-    return replace(
-        outliers, series=panel.series, shares=np.maximum(shares / exposures, _LEAST_SHARE)
-    )
+    series = model.axes.series_of(data.matrix)
+    count = series.max() + 2  # the last stands for any unseen series
+    of_excess = sum_by(series[rows], abs(excesses), count) / abs(excesses).sum()
+    of_exposure = np.maximum(sum_by(series, data.exposure, count), 1e-100) / exposure
+    # A series with none keeps a trace of the chance, so that its logarithm is finite.
+    shares = np.maximum(of_excess / of_exposure, 1e-12)
+    return replace(outliers, series=model.axes.series, shares=shares)
+
+
+def _are_sought(options: Options, rows: int) -> bool:
+    keeps_all = options.outliers == "keep" or options.is_noise_free or options.is_plain
+    return rows >= _FEWEST_ROWS and not keeps_all
+
+
+def _find(model: Model) -> Bools:
+    data, (low, high) = model.data, model.likelihood.bounds
+    z = model.likelihood.transform.forward(data.rate)
+    found = ~np.isfinite(z) | (data.rate < low) | (data.rate > high)
+    suspects, signs = _suspects(model, np.flatnonzero(~found))
+    if len(suspects):
+        found[suspects] = ~_borne_out(model, suspects, signs)
+    return found
+
+
+def _search(model: Model) -> Search:
+    """The training rows, in the metric of the heaviest member."""
+    member = model.stack.kernel_members[0][1]
+    return Search(member.metric(FAR)(member.inputs(model.data.matrix)))
+
+
+def _residuals(model: Model, rows: Ints) -> tuple[Floats, Floats]:
+    """Held out, on the latent scale, with the stack's own sds."""
+    belief = model.stack.held_out(model.regimes[0].scheme, rows)
+    z = model.likelihood.transform.forward(model.data.rate[rows])
+    return z - belief.mean[:, 0], np.sqrt(belief.variance + belief.noise)[:, 0]
 
 
 def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
-    """The rows that are likelier to be strays than usual, and the sign of each one's excess."""
-    transform, count = model.likelihood.transform, len(rows)
-    belief = model.stack.held_out(model.holdout, rows)
-    excess = transform.forward(model.data.rate[rows]) - belief.mean[:, 0]
-    scale = np.exp(model.calibration.level) * np.sqrt(belief.variance + belief.noise)[:, 0]
-    sides = model.likelihood.sides(model.data)[rows]
+    """The rows that are likelier than not to be outliers, and the signs of their excesses."""
+    data, count, (excess, sds) = model.data, len(rows), _residuals(model, rows)
+    sides = model.likelihood.sides(data)[rows]
     # A response beyond a limit is surprising only if the prediction falls short of that limit.
-    weighed = (abs(excess) > _LEAST_SURPRISE * scale) & (sides * excess >= 0)
-    rows, excess, sides, data = rows[weighed], excess[weighed], sides[weighed], model.data
+    weighed = (abs(excess) > _LEAST_SDS * np.exp(model.calibration.level) * sds) & (
+        sides * excess >= 0
+    )
+    rows, excess, sides = rows[weighed], excess[weighed], sides[weighed]
     if not len(rows):
         return rows, excess
     tails = replace(model.calibration, dof=min(model.calibration.dof, _DOF))
-    if not len(model.outliers.rows):  # strays that lie together would have taught it to expect them
+    if not len(
+        model.outliers.rows
+    ):  # outliers that lie together would have taught it to expect them
         tails = replace(tails, heteroscedastic=None)
-    usual = replace(model, calibration=tails, outliers=Outliers()).held_out(rows, model.holdout)
+    usual = replace(model, calibration=tails, outliers=Outliers()).held_out(rows)
+
     log_size = np.log(abs(excess))
-    slope = transform.log_slope(data.rate[rows]) - np.log(data.exposure[rows])
-    beyond = np.log(ndtr((_LOG_SIZE.mean() - log_size) / _LOG_SIZE.std()) + 1e-300)
-    as_outlier = np.where(sides, beyond, _LOG_SIZE.logpdf(log_size) - log_size + slope) - np.log(2)
-    evidence = as_outlier - usual.log_censored(data.y[rows], data.side[rows])
+    log_jacobian = model.likelihood.transform.log_slope(data.rate[rows]) - np.log(
+        data.exposure[rows]
+    )
+    log_density = _LOG_SIZE.logpdf(log_size) - log_size + log_jacobian
+    log_tail = np.log(ndtr((_LOG_SIZE.mean() - log_size) / _LOG_SIZE.std()) + 1e-300)
+    as_outlier = np.where(sides, log_tail, log_density) - np.log(2)
+    log_bayes_factors = as_outlier - usual.log_censored(data.y[rows], data.side[rows])
     chances = np.zeros(len(rows))
-    for _ in range(20):  # EM for the share of strays
-        chances = expit(evidence + logit((chances.sum() + _PRIOR_OUTLIERS) / (count + 1)))
+    for _ in range(20):  # EM for the share of outliers
+        chances = expit(log_bayes_factors + logit((chances.sum() + _PRIOR_OUTLIERS) / (count + 1)))
     return rows[chances > 0.5], np.sign(excess[chances > 0.5])
 
 
-def _borne_out(model: Model, search: Search, suspects: Ints, signs: Floats) -> Bools:
+def _borne_out(model: Model, suspects: Ints, signs: Floats) -> Bools:
     """Whether most of a suspect's replicates agree with it, or more neighbours than by chance."""
     data = model.data
     z = np.nan_to_num(model.likelihood.transform.forward(data.rate), neginf=-1e9, posinf=1e9)
-    near = search.outside_group(suspects, np.arange(len(data)), min(_NEIGHBORS, len(data) - 1))
+    near = _search(model).outside_group(
+        suspects, np.arange(len(data)), min(_NEIGHBORS, len(data) - 1)
+    )
     around = np.median(z[near], axis=1, keepdims=True)
     excess = signs[:, None] * (z[suspects, None] - around)
     agrees = signs[:, None] * (z[near] - around) > _AGREEMENT * abs(excess)
 
     is_replicate = data.replicates[near] == data.replicates[suspects, None]
-    replicated = 2 * np.sum(agrees & is_replicate, axis=1) > is_replicate.sum(axis=1)
-    alike = np.sum(signs[:, None] == np.array([-1, 1]), axis=0)[(signs > 0).astype(int)]
-    chance = np.maximum(np.maximum(alike - 1, 1) / len(data), agrees[:, _WITNESSES:].mean(axis=1))
-    agreeing = np.cumsum(agrees[:, :_WITNESSES], axis=1)
-    luck = binom.sf(agreeing - 1, 1 + np.arange(_WITNESSES), chance[:, None]).min(axis=1)
-    return replicated | (len(suspects) * luck < _COINCIDENCE)
+    is_replicated = 2 * np.sum(agrees & is_replicate, axis=1) > is_replicate.sum(axis=1)
+
+    # A binomial test of the close neighbours, at the rate among the further ones or all suspects.
+    same_sign = np.where(signs > 0, np.sum(signs > 0), np.sum(signs < 0))
+    further_rate = agrees[:, _CLOSE_NEIGHBORS:].mean(axis=1)
+    rate = np.maximum(np.maximum(same_sign - 1, 1) / len(data), further_rate)
+    agreeing = np.cumsum(agrees[:, :_CLOSE_NEIGHBORS], axis=1)
+    p_values = binom.sf(agreeing - 1, 1 + np.arange(_CLOSE_NEIGHBORS), rate[:, None]).min(axis=1)
+    return is_replicated | (len(suspects) * p_values < _COINCIDENCE)

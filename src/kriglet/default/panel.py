@@ -1,195 +1,187 @@
-"""Many series in one table: each is tuned by itself, under a prior that all of them set."""
+"""Empirical Bayes for many series: each is tuned by itself, under a prior that all of them set."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from kriglet.default.outliers import FEWEST_ROWS
+from kriglet.default import effort
 from kriglet.default.task import Task
-from kriglet.distributions.transforms import Transform
+from kriglet.default.tuned import Tuned, propagated
 from kriglet.gp.fit import Fit, Spec, Targets
 from kriglet.gp.kernels import Constant, Sum
 from kriglet.gp.kernels.trends import Trend
-from kriglet.gp.likelihoods.interface import Likelihood
-from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.solvers.coefficients import Coefficients, Evidence
 from kriglet.gp.solvers.dense import Factor, Layout
-from kriglet.gp.solvers.exact import ExactSolver
-from kriglet.gp.solvers.interface import Solver
-from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.solvers.split import Split
 from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.tuning.problem import Tuning
 from kriglet.model.panel import Common, PanelMember
-from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label, spread_sample
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample, sum_by
 
-# So many series set the prior for the rest.
-_POOLED_SERIES = 12
 # The prior keeps this share of its first width, since those estimates were drawn together by it.
 _KEPT_WIDTH = 0.35
 # A series' scale is drawn towards the typical one, as if by so many more rows.
 _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
 _TOLERANCE = 0.2
-_CLEAR_GAIN = 1.0
-# One row with so many times the variance of all the rest of its series is left out to begin with.
-_OVERWHELMING = 10.0
+_EP_ITERATIONS = 2
 
 
 @dataclass(frozen=True)
-class Panel:
-    """The targets of all series, and what is known of each before it is tuned."""
+class _Hyperprior:
+    """A normal prior on each series' θ, and the mean θ of series that have no common part."""
 
-    targets: Targets
-    column: int
-    sites_of: dict[int, Ints]
-    levels: Floats
-    scales: Floats
-    loadings: Floats
-    solver: Solver
+    center: Floats
+    width: Floats
+    alone: Floats
 
-    @classmethod
-    def of(cls, task: Task, targets: Targets) -> "Panel":
+
+@dataclass(frozen=True, kw_only=True)
+class _TunedPanel(Tuned):
+    hyperprior: _Hyperprior
+    thetas: Floats
+
+
+def tune_panel(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
+    """A sample of the series sets the prior, unless a `warm` fit to the same rows has done so."""
+    panel = _Panel(task, spec, targets)
+    space, sample = panel.typical.family.space, effort.sample_of_series(task.series)
+    sample = [code for code in sample if code in panel.rows] or list(panel.rows)
+    thetas = np.tile(space.start, (len(panel.levels), 1))
+    prior = _Hyperprior(space.start, space.prior_sd, space.start)
+    is_warm = isinstance(warm, _TunedPanel) and warm.targets.data is targets.data
+    if isinstance(warm, _TunedPanel) and is_warm and warm.thetas.shape == thetas.shape:
+        prior, thetas = warm.hyperprior, warm.thetas.copy()
+    else:
+        panel = panel.propagated(thetas, prior)
+        prior = replace(prior, alone=panel.tuned(sample, thetas, prior, None).mean(axis=0))
+        panel = panel.propagated(np.broadcast_to(prior.alone, thetas.shape), prior)
+        beside = panel.tuned(sample, thetas, prior, panel.common(prior))
+        width = np.hypot(beside.std(axis=0), _KEPT_WIDTH * prior.width)
+        prior = replace(prior, center=beside.mean(axis=0), width=width)
+        thetas[:] = prior.center
+    panel = panel.propagated(thetas, prior)
+    common = panel.common(prior)
+    thetas[list(panel.rows)] = panel.tuned(panel.rows, thetas, prior, common)
+    fit = replace(panel.typical, tuning=Tuning(np.exp(prior.center)[None]))
+    member = panel.member(thetas, common)
+    return _TunedPanel(panel.targets, member, fit, hyperprior=prior, thetas=thetas)
+
+
+class _Panel:
+    """The targets of all series, and what is known of each before it is tuned.
+
+    Attributes
+    ----------
+    rows : the unique rows of each series that has any, by its code.
+    levels, scales, loadings : as in `PanelMember`.
+    """
+
+    def __init__(self, task: Task, spec: Spec, targets: Targets) -> None:
         assert task.axes.series is not None
-        unique, count = targets.unique, len(task.encoder.columns[task.axes.series].levels) + 1
-        codes = task.axes.series_of(task.data.matrix[unique.rows])
-        sites_of = {int(codes[own[0]]): own for own in rows_by_label(codes)}
-        levels, spreads, sizes = np.zeros((3, count))
-        for code, own in sites_of.items():
-            weights = 1 / (unique.site_variances[own] + 1.0)
-            levels[code] = np.average(unique.targets[own], weights=weights)
-            spreads[code], sizes[code] = unique.targets[own].std(), len(own)
-        levels[sizes == 0] = levels[sizes > 0].mean()
-        varies = spreads > 1e-12
-        logs, sizes = np.log(np.where(varies, spreads, 1.0)), np.where(varies, sizes - 1, 0)
-        typical = np.median(logs[varies]) if varies.any() else 0.0
-        scales = np.exp((sizes * logs + _PRIOR_ROWS * typical) / (sizes + _PRIOR_ROWS))
-        # A count's stand-ins vary with its noise, which says nothing of the rate beneath.
-        scales = scales if targets.likelihood.has_noise else np.ones(count)
+        self.task, self.spec, self.targets, self._column = task, spec, targets, task.axes.series
+        unique, count = targets.unique, len(task.encoder.columns[self._column].levels) + 1
+        codes = task.axes.series_of(targets.data.matrix[unique.rows])
+        self.rows: dict[int, Ints] = {int(codes[own[0]]): own for own in rows_by_label(codes)}
+        sizes = np.bincount(codes, minlength=count)
+        self._solver = effort.solver_for(int(sizes.max()), task.options, _MOST_EXACT_ROWS)
+        # A count's EP sites vary with its noise, which says nothing of the rate beneath.
+        has_noise = targets.likelihood.has_noise
+        self.scales = _scales(unique.targets, codes, sizes) if has_noise else np.ones(count)
+        self.levels = _levels(unique, codes, self.scales)
         # On a log scale an effect is the same for a large series as for a small one.
         is_log = getattr(targets.likelihood.transform, "power", 0.0) == 0
-        loadings = np.full(count, np.exp(np.log(scales).mean())) if is_log else scales
-        is_short = max(map(len, sites_of.values())) <= _MOST_EXACT_ROWS
-        solver: Solver = ExactSolver() if is_short else NeighborSolver()
-        return cls(targets, task.axes.series, sites_of, levels, scales, loadings, solver)
-
-    def member(self, spec: Spec) -> PanelMember:
-        codes, pooled = list(self.sites_of), self._pooled
-        start = self._begun(spec, pooled[0], None)
-        space = start.family.space
-        width = space.prior_sd
-
-        alone = self._tuned(spec, pooled, None, space.start, width)
-        tuned = start.family.hyperparameters(alone.mean(axis=0))[0]
-        shared = [
-            t for t in Sum.parts(tuned) if isinstance(t, Trend) and not isinstance(t, Constant)
-        ]
-        evidence = (self._whitened(spec, c, alone.mean(axis=0), Sum(tuple(shared))) for c in codes)
-        common = Common(Sum(tuple(shared)), Coefficients(evidence).mean)
-
-        beside = self._tuned(spec, pooled, common, space.start, width)
-        center, width = beside.mean(axis=0), np.hypot(beside.std(axis=0), _KEPT_WIDTH * width)
-        thetas = np.tile(center, (len(self.levels), 1))
-        thetas[codes] = self._tuned(spec, codes, common, center, width)
-        return self._member(spec, common, pooled[0], thetas)
-
-    def evidence(self, spec: Spec) -> Floats:
-        """The log likelihood of each of some series by itself, in the response's units."""
-        found, curve = [], self.targets.likelihood.transform
-        for code in self._pooled:
-            fit = self._begun(spec, code, None)
-            (theta,) = self._tuned(spec, [code], None, fit.theta, fit.family.space.prior_sd)
-            slopes = curve.log_slope(fit.targets.data.rate) - np.log(self.scales[code])
-            found.append(fit.marginal_likelihood().value(theta) + fit.family.unique.counts @ slopes)
-        return np.array(found)
-
-    @property
-    def _pooled(self) -> list[int]:
-        """A sample of the longer series."""
-        codes = sorted(self.sites_of, key=lambda code: -len(self.sites_of[code]))
-        longer = sorted(codes[: max(len(codes) // 2, _POOLED_SERIES)])
-        return [longer[at] for at in spread_sample(len(longer), _POOLED_SERIES)]
-
-    def _member(self, spec: Spec, common: Common, code: int, thetas: Floats) -> PanelMember:
-        fit = self._begun(spec, code, common)
-        kernel = fit.family.hyperparameters(thetas[-1])[0]
-        values = np.array([np.hstack(fit.family.space.values(theta)) for theta in thetas])
-        return PanelMember(
-            *(spec.name, self.targets.data, self.targets.unique, spec.inputs, self.column),
-            *(common, self.levels, self.loadings, self.scales),
-            *(kernel, values, fit.spec.noise, self.solver),
+        self.loadings = (
+            np.full(count, np.exp(np.log(self.scales).mean())) if is_log else self.scales
         )
 
-    def _tuned(
-        self,
-        spec: Spec,
-        codes: Iterable[int],
-        common: Common | None,
-        center: Floats,
-        width: Floats,
+    @cached_property
+    def typical(self) -> Fit:
+        return self._fit(max(self.rows, key=lambda code: len(self.rows[code])), None)
+
+    def propagated(self, thetas: Floats, prior: _Hyperprior) -> "_Panel":
+        if self.task.plan.holds_ep_sites or not len(self.targets.unique.ep_sites):
+            return self
+        member = self.member(thetas, self.common(prior))
+        return _Panel(self.task, self.spec, propagated(member, self.targets, _EP_ITERATIONS))
+
+    def common(self, prior: _Hyperprior) -> Common:
+        """The trends' common coefficients, by generalised least squares over all series."""
+        terms = Sum.parts(self.typical.family.hyperparameters(prior.alone)[0])
+        trends = Sum(
+            tuple(t for t in terms if isinstance(t, Trend) and not isinstance(t, Constant))
+        )
+        evidence = (self._whitened(code, prior.alone, trends) for code in self.rows)
+        return Common(trends, Coefficients(evidence).mean)
+
+    def tuned(
+        self, codes: Iterable[int], starts: Floats, prior: _Hyperprior, common: Common | None
     ) -> Floats:
-        thetas, rng = [], np.random.default_rng(0)
+        thetas, plan = [], self.task.plan
         for code in codes:
-            fit = self._begun(spec, code, common)
+            fit = self._fit(code, common)
             problem = fit.problem(fit.marginal_likelihood())
-            start = np.clip(center, problem.lower, problem.upper)
-            problem = replace(problem, start=start, prior_mean=center, prior_sd=width)
-            thetas.append(maximize(problem, 1, _TOLERANCE, rng).center)
+            start = np.clip(starts[code], problem.lower, problem.upper)
+            problem = replace(problem, start=start, prior_mean=prior.center, prior_sd=prior.width)
+            rng = np.random.default_rng(plan.seed)
+            thetas.append(maximize(problem, plan.starts, _TOLERANCE, rng).center)
         return np.array(thetas)
 
-    def _begun(self, spec: Spec, code: int, common: Common | None) -> Fit:
-        """A fit to what is one series' own, on its own scale."""
-        own, scale = (
-            self.targets.take(self.targets.unique.rows[self.sites_of[code]]),
-            self.scales[code],
+    def member(self, thetas: Floats, common: Common) -> PanelMember:
+        family, spec = self.typical.family, self.typical.spec
+        kernel = family.hyperparameters(thetas[-1])[0]
+        values = np.array([np.hstack(family.space.values(theta)) for theta in thetas])
+        return PanelMember(
+            *(spec.name, self.targets.data, self.targets.unique, spec.inputs, self._column),
+            *(common, self.levels, self.loadings, self.scales),
+            *(kernel, values, spec.noise, self._solver),
         )
-        unique, base = own.unique, self.levels[code]
-        if common:
-            base = base + self.loadings[code] * common(spec.inputs(own.data.matrix))
-        squares = {
-            name: getattr(unique, name) / scale**2
-            for name in ("scatter", "known", "site_variances")
-        }
-        unique = replace(unique, targets=(unique.targets - base) / scale, **squares)
-        return Fit.begin(spec, replace(own, unique=unique), self.solver)
 
-    def _whitened(self, spec: Spec, code: int, theta: Floats, shared: Sum) -> Evidence:
+    def _fit(self, code: int, common: Common | None) -> Fit:
+        """A fit to what is one series' own, on its own scale."""
+        own, scale = self.targets.take(self.targets.unique.rows[self.rows[code]]), self.scales[code]
+        base = self.levels[code]
+        if common:
+            base = base + self.loadings[code] * common(self.spec.inputs(own.data.matrix))
+        unique = replace(
+            own.unique,
+            targets=(own.unique.targets - base) / scale,
+            scatter=own.unique.scatter / scale**2,
+            known=own.unique.known / scale**2,
+            site_variances=own.unique.site_variances / scale**2,
+        )
+        return Fit.begin(self.spec, replace(own, unique=unique), self._solver)
+
+    def _whitened(self, code: int, theta: Floats, trends: Sum) -> Evidence:
         """What a series says of the common coefficients, once its own process is allowed for."""
-        process = self._begun(spec, code, None).family.at(theta)[0]
+        process = self._fit(code, None).family.at(theta)[0]
         process = process.take(spread_sample(len(process.X), _MOST_EXACT_ROWS))
-        features = Split(shared).features(process.X) * self.loadings[code] / self.scales[code]
+        features = Split(trends).features(process.X) * self.loadings[code] / self.scales[code]
         upper = Factor(process, Layout(process)).upper
         white = solve_triangular(upper, np.c_[features, process.targets], trans="T")
         return white[:, :-1], white[:, -1], np.ones(len(white))
 
 
-def overwhelming(task: Task) -> Bools:
-    """Rows that would set their series' scale and noise alone, and so hide from the search."""
-    y, found = task.data.rate, np.zeros(len(task.data), dtype=bool)
-    for rows in rows_by_label(task.axes.series_of(task.data.matrix)):
-        squares = (y[rows] - np.median(y[rows])) ** 2
-        if len(rows) >= FEWEST_ROWS and np.median(squares) > 0:
-            found[rows] = squares > _OVERWHELMING * (squares.sum() - squares)
-    return found
+def _scales(targets: Floats, codes: Ints, sizes: Ints) -> Floats:
+    """Each series' sd, drawn towards the typical one on a log scale."""
+    means = sum_by(codes, targets, len(sizes)) / np.maximum(sizes, 1)
+    sds = np.sqrt(sum_by(codes, (targets - means[codes]) ** 2, len(sizes)) / np.maximum(sizes, 1))
+    varies = sds > 1e-12
+    logs, dofs = np.log(np.where(varies, sds, 1.0)), np.where(varies, sizes - 1, 0)
+    typical = np.median(logs[varies]) if varies.any() else 0.0
+    return np.exp((dofs * logs + _PRIOR_ROWS * typical) / (dofs + _PRIOR_ROWS))
 
 
-def scale_for(task: Task, spec: Spec, pooled: Likelihood, left_out: Bools) -> Likelihood:
-    """A curve that suits the `pooled` table may only be evening out the sizes of its series.
-
-    They have scales of their own for that, so a log is kept only if most of them clearly gain.
-    """
-    curve, y = pooled.transform, task.data.rate
-    if not isinstance(pooled, Measured) or not isinstance(curve, Transform):
-        return pooled
-    if task.options.target_transform != "auto" or curve.is_linear:
-        return pooled
-    straight = replace(pooled, transform=Transform().standardized(y))
-    if y.min() <= 0:
-        return straight
-    logged = replace(pooled, transform=replace(curve, power=0.0).standardized(y))
-    plain, curved = (
-        Panel.of(task, Targets.of(task.data, each, left_out)).evidence(spec)
-        for each in (straight, logged)
-    )
-    return logged if np.quantile(curved - plain, 0.25) > _CLEAR_GAIN else straight
+def _levels(unique: UniqueRows, codes: Ints, scales: Floats) -> Floats:
+    """Each series' mean as a random effect, so that one of nothing but zeros has a finite level."""
+    precisions = 1 / (unique.site_variances + scales[codes] ** 2)
+    own = sum_by(codes, precisions, len(scales))
+    sums = sum_by(codes, precisions * unique.targets, len(scales))
+    means = sums[own > 0] / own[own > 0]
+    between = means.var() + np.mean(scales**2)
+    center = np.average(means, weights=1 / (between + 1 / own[own > 0]))
+    return (sums + center / between) / (own + 1 / between)

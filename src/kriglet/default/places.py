@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from kriglet.default import effort
 from kriglet.default.kernels import around
 from kriglet.default.task import Task
-from kriglet.gp.fit import Fit, Spec
+from kriglet.default.tuned import Tuned, tune_process
 from kriglet.gp.inputs.warped import WarpedInputs
-from kriglet.gp.kernels import Constant, Kernel, Matern, Sum
+from kriglet.gp.kernels import Constant, Kernel, Matern
 from kriglet.gp.kernels.params import Param
 
 # A stretch in any direction is near a mixture of stretches in so many.
@@ -31,34 +32,28 @@ def place_terms(warped: WarpedInputs, task: Task, scales: int = 2) -> list[Kerne
     return terms
 
 
-def in_all_directions(spec: Spec, task: Task) -> Spec:
-    """One field with a length scale along each of many directions, to learn a stretch from."""
-    warped = spec.inputs
+def anisotropic(task: Task, base: Tuned) -> WarpedInputs:
+    """The base's inputs under a geometric anisotropy, learned on the pilot.
+
+    One field gets a length scale along each of many directions, and those sum to an ellipse.
+    """
+    warped = base.spec.inputs
     assert isinstance(warped, WarpedInputs) and warped.frame
     angles, frame = np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS, warped.frame
     axes = np.array([np.cos(angles), np.sin(angles)]) * np.sqrt(2 / _DIRECTIONS)
     if frame.is_spherical:  # up, and along the Earth's axis, which is what varies across a globe
         polar = frame.rotation[2] / np.linalg.norm(frame.rotation[2]) / 2
         axes = np.c_[np.vstack([axes, np.zeros(_DIRECTIONS)]), [0, 0, 1], polar]
-    warped = replace(warped, frame=replace(frame, axes=axes))
-    columns = warped.places(task.data.matrix.shape[1])
+    inputs = replace(warped, frame=replace(frame, axes=axes))
+    columns = inputs.places(task.data.matrix.shape[1])
     field = Matern(
         nu=1.5, amplitude=around(1.0), length_scale=around(0.5), columns=columns, ard=True
     )
-    return replace(spec, inputs=warped, kernel=Sum((field, Constant(Param(1.0, fixed=True)))))
+    spec = replace(base.spec, inputs=inputs, kernel=field + Constant(Param(1.0, fixed=True)))
 
-
-def stretched(spec: Spec, directional: Fit) -> Spec:
-    """The recipe on ground that is stretched as a fit `in_all_directions` found it to be."""
-    warped, own = spec.inputs, directional.spec.inputs
-    assert (
-        isinstance(warped, WarpedInputs)
-        and warped.frame
-        and isinstance(own, WarpedInputs)
-        and own.frame
-    )
-    field = next(directional.family.hyperparameters(directional.theta)[0].leaves())
-    assert isinstance(field, Matern)
-    directions, sizes, _ = np.linalg.svd(own.frame.axes / field.length_scale, full_matrices=False)
-    frame = replace(warped.frame, axes=directions * sizes / np.sqrt(sizes[0] * sizes[1]))
-    return replace(spec, name="a learned direction", inputs=replace(warped, frame=frame))
+    pilot, targets = effort.pilot_of(task, base.targets)
+    tuned = next(tune_process(pilot, spec, targets, None).member.kernel.leaves())
+    assert isinstance(tuned, Matern)
+    directions, sizes, _ = np.linalg.svd(axes / tuned.length_scale, full_matrices=False)
+    stretch = directions * sizes / np.sqrt(sizes[0] * sizes[1])
+    return replace(warped, frame=replace(frame, axes=stretch))

@@ -4,19 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default.task import Options, Task
+from kriglet.default.task import Task
 from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
 from kriglet.distributions.transforms import Curve, Logit, Transform
 from kriglet.gp.likelihoods.amounts import Accrued
 from kriglet.gp.likelihoods.binary import Binary, Occurrence
 from kriglet.gp.likelihoods.counts import Counted
+from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.gp.likelihoods.linked import Linked
 from kriglet.gp.likelihoods.measured import Measured
-from kriglet.gp.likelihoods.observations import Observations
 from kriglet.runtime.arrays import Floats
 
-KINDS = ("auto", "real", "amount", "count", "proportion", "binary")
-
+_POSITIVE = 0.0, np.inf
 # Whole numbers that are typically larger than this behave as measurements do.
 _LARGEST_COUNT = 100
 # A limit is believed if this many rows were expected beyond it: none would come once in twenty.
@@ -28,59 +27,70 @@ _CEILING = 1.5
 
 
 def kind_of(task: Task) -> str:
-    """The kind that the user gave or the values leave no doubt of; otherwise "auto"."""
-    data, options = task.data, task.options
-    if options.response != "auto" or options.bounds:
+    """The kind that the user gave, or that the values leave certain; otherwise "auto".
+
+    A plain model's is not guessed, since its hyperparameters are in the response's units.
+    """
+    options, support = task.options, task.support
+    if options.response != "auto":
         return options.response
-    if _is_described(task) or data.y.min() < 0 or not np.ptp(data.y):
+    if options.has_exposure and options.target_transform == "log":
+        return "amount"
+    if options.is_plain or options.bounds or support.low < 0:
         return "auto"
-    if np.isin(data.y, (0, 1)).all():
+    if support.is_binary:
         return "binary"
-    if options.has_exposure:
-        return "count" if could_be_counts(task) else "amount"
+    is_measured = options.is_noise_free or task.data.known_sd.any()
+    if options.has_exposure and not is_measured and options.target_transform == "auto":
+        return "count" if _could_be_counts(task) else "amount"
     return "auto"
 
 
-def could_be_counts(task: Task) -> bool:
-    y, options = task.data.y, task.options
-    if options.response != "auto":
-        return options.response == "count"
-    if options.bounds or options.target_transform != "auto" or _is_described(task):
-        return False
-    is_whole = y.min() >= 0 and np.ptp(y) > 0 and np.all(y == np.round(y))
-    return bool(is_whole and np.median(y[y > 0]) <= _LARGEST_COUNT)
+def first_likelihood(task: Task) -> Likelihood:
+    """The one that the user's options and the values call for, before any held-out row is asked."""
+    options, kind, data = task.options, kind_of(task), task.data
+    is_linked = kind == "binary" or (options.has_exposure and kind in ("count", "amount"))
+    if is_linked or (options.is_plain and kind == "count" and may_be_linked(task)):
+        return linked(kind, task)
+    transform = Transform(0.0) if options.target_transform == "log" else Transform()
+    if options.is_plain and options.mean == "constant":
+        transform = replace(transform, center=float(transform.forward(data.rate).mean()))
+    bounds, is_whole = natural_bounds(task, data.y), _could_be_counts(task)
+    return Measured(transform, bounds, is_whole, options.has_exposure, not options.is_plain)
 
 
-def linked(kind: str, data: Observations, has_exposure: bool) -> Linked:
+def linked(kind: str, task: Task) -> Linked:
     """The likelihood of a binary response, a count, or an amount that builds up with exposure."""
+    data, is_centered = task.data, task.options.mean == "constant"
     rate = (data.y.sum() + 0.5 * (kind != "amount")) / (data.exposure.sum() + (kind == "binary"))
-    if kind == "binary" and not has_exposure:
-        return Binary(Logit(0.0, 1.0, center=float(np.log(rate / (1 - rate)))))
+    if kind == "binary" and not task.options.has_exposure:
+        return Binary(Logit(0.0, 1.0, center=float(np.log(rate / (1 - rate))) * is_centered))
     if kind == "binary":
-        return Occurrence(Transform(0.0, ceiling=1e6, center=float(np.log(-np.log1p(-rate)))))
+        center = float(np.log(-np.log1p(-rate))) * is_centered
+        return Occurrence(Transform(0.0, ceiling=1e6, center=center))
     ceiling = _CEILING * max(float(data.rate.max()), rate)
-    link = Transform(0.0, ceiling=ceiling, center=float(np.log(rate)))
+    link = Transform(0.0, ceiling=ceiling, center=float(np.log(rate)) * is_centered)
     return Counted(link) if kind == "count" else Accrued(link)
 
 
-def measured(data: Observations, options: Options) -> Measured:
-    """With the bounds and the transform that the user asked for, and no others."""
-    transform = Transform(0.0) if options.target_transform == "log" else Transform()
-    implied = {"amount": (0.0, np.inf), "count": (0.0, np.inf)}.get(options.response, UNBOUNDED)
-    if options.response == "proportion":
-        implied = 0.0, (1.0 if data.y.max() <= 1 else 100.0)
-    return Measured(transform, options.bounds or implied, is_rate=options.has_exposure)
+def may_be_linked(task: Task) -> bool:
+    """Whether the options allow a negative binomial: any count from 0 up, and a log link."""
+    low, high = task.options.bounds or UNBOUNDED
+    return low <= 0 and np.isinf(high) and task.options.target_transform != "none"
 
 
 def natural_bounds(task: Task, y: Floats, held_out: Predictive | None = None) -> Bounds:
-    """Zero, and 1 or 100, where the usual responses `y` are seen to stop at them.
+    """The stated bounds; or else zero, and 1 or 100, where the usual responses `y` stop at them.
 
     They stop at a limit if several lie exactly on it, or if a model that does not know of it
     expects some beyond it, and more there than between it and the nearest response.
     """
-    data, low, high = task.data, float(y.min()), float(y.max())
-    if task.options.response != "auto" or task.options.bounds or low < 0 or low == high:
-        return measured(data, task.options).bounds
+    options, low, high = task.options, float(y.min()), float(y.max())
+    if options.response != "auto" or options.bounds:
+        return task.support.bounds
+    # A bound would bend the mean, which must stay proportional to the exposure.
+    if options.is_plain or options.has_exposure or low < 0 or low == high:
+        return UNBOUNDED
     top = 1.0 if high <= 1 else 100.0
     lower = upper = np.zeros(2)
     if held_out is not None:
@@ -90,11 +100,11 @@ def natural_bounds(task: Task, y: Floats, held_out: Predictive | None = None) ->
     def stops(limit: float, side: int, expected: Floats) -> bool:
         beyond, past_the_data = expected
         is_missing = beyond > max(_MISSING_ROWS, past_the_data / 2)
-        return bool((np.sum(y == limit) > 1 or is_missing) and not np.any(data.side == side))
+        return bool((np.sum(y == limit) > 1 or is_missing) and not np.any(task.data.side == side))
 
     if high <= top and stops(top, 1, upper):
         return 0.0, top
-    return (0.0, np.inf) if stops(0.0, -1, lower) else UNBOUNDED
+    return _POSITIVE if stops(0.0, -1, lower) else UNBOUNDED
 
 
 def curved(task: Task, likelihood: Measured, y: Floats) -> list[Measured]:
@@ -112,11 +122,18 @@ def curved(task: Task, likelihood: Measured, y: Floats) -> list[Measured]:
     knee, ceiling = float(y.min() + shift) / 4, _CEILING * float(y.max())
     # On a curve that ends at zero the response is an amount, unless a limit hides the lowest.
     is_amount = task.options.response == "auto" and not np.any(task.data.side < 0)
-    bounds = (0.0, np.inf) if is_amount else likelihood.bounds
+    bounds = _POSITIVE if is_amount else likelihood.bounds
     return [
         replace(likelihood, transform=Transform(power, knee, shift, ceiling), bounds=bounds)
         for power in (0.5, 0.0)
     ]
+
+
+def _could_be_counts(task: Task) -> bool:
+    y, options = task.data.y, task.options
+    if options.response != "auto" or options.is_plain or options.target_transform != "auto":
+        return options.response == "count"
+    return task.support.is_whole and bool(np.median(y[y > 0]) <= _LARGEST_COUNT)
 
 
 def _logit(y: Floats, low: float, high: float) -> Curve:
@@ -124,8 +141,3 @@ def _logit(y: Floats, low: float, high: float) -> Curve:
     gaps = np.minimum(y - low, high - y)
     margin = float(np.quantile(gaps[gaps > 0], 0.05))
     return Logit(low - margin, high + margin)
-
-
-def _is_described(task: Task) -> bool:
-    """Whether the user has described the errors, as only those of a measurement can be."""
-    return bool(task.options.is_noise_free or task.data.known_sd.any() or task.data.side.any())

@@ -1,95 +1,135 @@
-"""How much say each member gets."""
+"""Stacking: the members' weights, from their held-out errors under one scheme."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from kriglet.default.effort import MOST_EXACT_ROWS
-from kriglet.gp.fit import Fit, Targets
-from kriglet.gp.solvers.split import Split
-from kriglet.model.holdout import Holdout
-from kriglet.model.member import Member
-from kriglet.runtime.arrays import Bools, Floats
+from kriglet.default.task import Task
+from kriglet.default.tuned import Tuned
+from kriglet.gp.fit import Targets
+from kriglet.model.member import Belief, Member
+from kriglet.model.schemes.interface import OutOfSample, Scheme
+from kriglet.runtime.arrays import Floats, Ints, sum_by
 
 # A member with less weight than this is not worth its share of every prediction's time.
 _LEAST_WEIGHT = 0.06
-# Each tuned hyperparameter flatters a member's held-out error, so the pull grows with them.
-_PULL_PER_HYPERPARAMETER = 0.15
-# What tuning the local terms adds to a likelihood by chance, and the most that it then counts.
-_FEWER_TERMS, _MOST_ODDS = 1.5, 8.0
-# Without exact likelihoods to compare, rows are many, and can be left to decide.
-_UNKNOWN_ODDS = 0.01
+# Each tuned hyperparameter flatters a member's held-out error, so the prior grows with them.
+_PRIOR_PER_HYPERPARAMETER = 0.15
+# Beyond the data, that of a member that cannot tell how far off it lies is this much smaller.
+_PRIOR_WITHOUT_VARIANCE = 0.25
 
 
-def stack_weights(fits: Sequence[Fit], members: Sequence[Member], holdout: Holdout) -> Floats:
-    """The weights of least held-out squared error, drawn towards equal. Small ones become 0.
+@dataclass(frozen=True)
+class HeldOutErrors:
+    """On the latent scale, at the `entries` of a scheme that stand for `unique` rows.
 
-    There is a member for each fit, and perhaps others after those. All share their targets.
+    Attributes
+    ----------
+    errors : a row for each member.
+    precisions : one over the variance that an error is expected to have in its series.
+    loss_weights : how much each squared error counts.
     """
-    first = fits[0]
+
+    entries: Ints
+    unique: Ints
+    errors: Floats
+    precisions: Floats
+    loss_weights: Floats
+    clusters: Ints
+
+    @classmethod
+    def of(cls, task: Task, targets: Targets, table: OutOfSample) -> Self:
+        rows, own = table.entries.rows, targets.unique
+        entries = np.flatnonzero(own.rows[own.of_row[rows]] == rows)
+        rows = rows[entries]
+        unique, series = own.of_row[rows], task.series[rows]
+        means, variances, noises = np.swapaxes([each.take(entries) for each in table.beliefs], 0, 1)
+
+        sizes = np.maximum(np.bincount(series), 1)
+        by_series = [sum_by(series, each) / sizes for each in variances + noises if each.any()]
+        variance = np.min(by_series, axis=0)[series] if by_series else 1.0
+        precisions = 1 / (variance + own.known[unique] + own.site_variances[unique] + 1e-100)
+        clusters = np.unique(table.entries.clusters[entries], return_inverse=True)[1]
+        weights = _loss_weights(targets, means.mean(axis=0))
+        return cls(entries, unique, own.targets[unique] - means, precisions, weights, clusters)
+
+    @classmethod
+    def of_belief(cls, task: Task, targets: Targets, scheme: Scheme, belief: Belief) -> Self:
+        """Of a stack's blend, which has one component."""
+        blend = Belief(*(each[:, 0] for each in belief))
+        return cls.of(task, targets, OutOfSample(scheme.entries, [blend]))
+
+    @property
+    def standardized(self) -> Floats:
+        """The best member's errors, over their sds."""
+        z = self.errors * np.sqrt(self.precisions)
+        return z[np.argmin(np.sum(z**2, axis=1))]
+
+    def effective_sample_sizes(self) -> tuple[float, float]:
+        """How many independent errors these are worth: for their mean, and for their size.
+
+        In clusters of m with the intraclass correlation ρ, Kish's design effect is 1 + (m − 1) ρ.
+        The squares of such errors correlate by ρ².
+        """
+        z, sizes = self.standardized, np.bincount(self.clusters)
+        others = np.mean(sizes[self.clusters]) - 1
+        design_effect = np.sum(sum_by(self.clusters, z) ** 2) / (z @ z + 1e-300)
+        correlation = np.clip((design_effect - 1) / max(others, 1e-9), 0, 1)
+        worth = len(np.unique(self.unique)) / (1 + others * correlation ** np.array([1, 2]))
+        for_mean, for_size = np.maximum(worth, len(sizes)).tolist()
+        return for_mean, for_size
+
+
+def stacking_weights(
+    task: Task, scheme: Scheme, tuned: Sequence[Tuned], others: Sequence[Member] = ()
+) -> Floats:
+    """The mode of the weights' posterior under a Dirichlet prior. Small ones become 0.
+
+    They minimise `(n / 2) · log Σ (held-out error)² − Σ aₘ log wₘ`, for n independent errors.
+    """
+    members = [*(each.member for each in tuned), *others]
     if len(members) == 1:
         return np.ones(1)
-    unique, beliefs = first.targets.unique, [member.held_out(holdout) for member in members]
-    has_variance = np.array([member.has_variance for member in members])
-    errors = unique.targets - np.array([belief.mean[unique.rows] for belief in beliefs])
-    usual = np.mean(
-        [belief.variance + belief.noise for belief in beliefs], where=has_variance[:, None]
-    )
-    loss_weight = loss_weights(first.targets, unique.targets - errors[0])
-    products = errors * loss_weight / (usual + unique.known + unique.site_variances) @ errors.T
-    pull = np.full(len(members), 1 + _PULL_PER_HYPERPARAMETER * len(first.theta))
-    pull[: len(fits)] *= [_odds(fit, first) for fit in fits]
-    return least_error_weights(
-        products, loss_weight.sum() ** 2 / (loss_weight @ loss_weight), pull, has_variance
-    )
+    held_out = HeldOutErrors.of(task, tuned[0].targets, scheme.predict(members))
+    errors, loss = held_out.errors, held_out.loss_weights
+    if not errors.size:
+        return np.eye(len(members))[0]
+    products = errors * (loss * held_out.precisions) @ errors.T + 1e-300
+    evidence = held_out.effective_sample_sizes()[0] * loss.mean() ** 2 / np.mean(loss**2)
 
+    is_beyond = scheme.entries.distances.any()
+    prior = np.array([each.prior_weight for each in tuned] + [1.0] * len(others))
+    prior[len(tuned) :] *= _PRIOR_WITHOUT_VARIANCE if is_beyond else 1
+    prior *= 1 + _PRIOR_PER_HYPERPARAMETER * max(each.hyperparameters for each in tuned)
 
-def loss_weights(targets: Targets, means: Floats) -> Floats:
-    """How much each site's squared error counts, given its latent mean.
-
-    The user's units are what matters, and latent ones are less noisy. This lies midway between.
-    """
-    likelihood = targets.likelihood
-    if not likelihood.has_noise:
-        return np.ones(len(means))
-    seen = targets.unique.targets
-    typical = likelihood.typical(means.clip(seen.min(), seen.max()))
-    slopes = np.exp(-likelihood.transform.log_slope(typical))
-    return slopes / slopes.mean()
-
-
-def least_error_weights(
-    products: Floats, evidence: float, pull: float | Floats, has_variance: Bools
-) -> Floats:
-    """From the `products` of the members' errors, which are worth `evidence` independent ones."""
-    products = products + 1e-300
-
-    def loss(logits: Floats) -> tuple[float, Floats]:
+    def objective(logits: Floats) -> tuple[float, Floats]:
         weights = softmax(logits)
         squares = weights @ products @ weights
-        value = evidence / 2 * np.log(squares) - np.sum(pull * np.log(weights))
-        slopes = evidence * weights * (products @ weights) / squares - pull
+        value = evidence / 2 * np.log(squares) - prior @ np.log(weights)
+        slopes = evidence * weights * (products @ weights) / squares - prior
         return value, slopes - weights * slopes.sum()
 
-    bounds = [(-15, 15)] * len(products)
-    weights = softmax(minimize(loss, np.zeros(len(products)), jac=True, bounds=bounds).x)
+    bounds = [(-15, 15)] * len(members)
+    weights = softmax(minimize(objective, np.zeros(len(members)), jac=True, bounds=bounds).x)
     # One member must remain that knows how far a row lies from the data.
-    best = np.argmax(weights * has_variance)
+    best = np.argmax(weights[: len(tuned)])
     weights[best] = max(weights[best], _LEAST_WEIGHT)
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
 
 
-def _odds(fit: Fit, first: Fit) -> float:
-    """How the likelihood favours a fit that is only trends over the first, which holds those too.
+def _loss_weights(targets: Targets, means: Floats) -> Floats:
+    """The slope of the response against its latent mean, relative to the average one.
 
-    Held-out rows cannot show that it misses a lone, replicated peak, and few can show it enough.
+    The user's units, where its square would apply, are what matters. Latent ones are less noisy.
     """
-    if Split(fit.spec.kernel).local.terms:
-        return 1.0
-    if len(first.family.X) > MOST_EXACT_ROWS or first.solver.uses_neighbors:
-        return _UNKNOWN_ODDS
-    own, whole = (each.marginal_likelihood().value(each.theta) for each in (fit, first))
-    return float(np.exp(np.clip(own - whole + _FEWER_TERMS, -20, np.log(_MOST_ODDS))))
+    likelihood, seen = targets.likelihood, targets.unique.targets
+    if not likelihood.has_noise or not len(means):
+        return np.ones(len(means))
+    typical = likelihood.typical(means.clip(seen.min(), seen.max()))
+    slopes = np.exp(-likelihood.transform.log_slope(typical))
+    return slopes / slopes.mean()

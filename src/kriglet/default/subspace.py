@@ -1,11 +1,15 @@
-"""The directions in which a fitted function changes most, which need not be those of the inputs."""
+"""The active subspace: the directions in which a fitted function changes most."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from kriglet.default.kernels import around
 from kriglet.gp.inputs.subspace import ActiveSubspace
 from kriglet.gp.inputs.warped import WarpedInputs
+from kriglet.gp.kernels import Kernel, Stationary, Sum
 from kriglet.model.member import Member
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.runtime.arrays import spread_sample
 
 _MOST_AXES = 8
 # Each direction has a weight for each number, and they overfit with fewer rows for each than this.
@@ -16,9 +20,24 @@ _FEWEST_PROBES, _MOST_STEPS, _STEP = 150, 12_000, 0.1
 _RIDGE = 0.005
 
 
-def projection(member: Member, warped: WarpedInputs, matrix: Floats) -> ActiveSubspace | None:
-    """The leading axes of the member's slopes, among the view's numbers once they are whitened."""
-    numbers = warped.varying
+def along_active_subspace(
+    member: Member, warped: WarpedInputs, kernel: Kernel
+) -> tuple[ActiveSubspace, Kernel] | None:
+    """The kernel with its smooth part along the member's subspace, in place of the numbers."""
+    if not (subspace := _active_subspace(member, warped)):
+        return None
+    smooth, *others = Sum.parts(kernel)
+    assert isinstance(smooth, Stationary)
+    width = subspace(member.data.matrix[:1]).shape[1]
+    kept = np.setdiff1d(smooth.active(width), warped.varying).tolist()
+    columns = (*kept, *range(width - subspace.axes.shape[1], width))
+    smooth = replace(smooth, columns=columns, length_scale=around(2 * len(columns) ** 0.5, 1.3))
+    return subspace, Sum((smooth, *others))
+
+
+def _active_subspace(member: Member, warped: WarpedInputs) -> ActiveSubspace | None:
+    """The leading eigenvectors of `E[∇f ∇fᵀ]`, among the numbers once they are whitened."""
+    matrix, numbers = member.data.matrix, warped.varying
     if not 2 <= len(numbers) <= len(matrix) / _ROWS_PER_NUMBER:
         return None
     sample = warped.filler.fill(matrix[spread_sample(len(matrix), 5000)])

@@ -1,22 +1,22 @@
 """Boosted trees, for a table whose held-out rows show a use for them."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 from scipy.stats import iqr
 from threadpoolctl import threadpool_limits
 
-from kriglet.default.stacking import loss_weights
-from kriglet.default.trials import CandidateFit
+from kriglet.default.candidates import Context
+from kriglet.default.stacking import HeldOutErrors, stacking_weights
+from kriglet.default.tuned import Tuned
 from kriglet.gp.inputs.for_trees import TreeInputs
-from kriglet.gp.inputs.warped import WarpedInputs
-from kriglet.model.member import Belief
 from kriglet.model.stack import Stack
 from kriglet.model.trees import Boosting, TreeMember, folds_of
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.threads import thread_count
 
-_FEWEST_UNITS = 300
+_FEWEST_GROUPS = 300
 _FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
 # Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
 # standard errors on all folds, and by that many on the first for the rest to be grown.
@@ -30,37 +30,43 @@ _THREADED_ROWS = 10_000
 _NARROW, _MOST_PAIRS, _MOST_PAIRED_INPUTS = 0.5, 10, 60
 
 
-def trees_for(first: CandidateFit, processes: Stack) -> TreeMember | None:
-    task, unique, warped = first.task, first.fit.targets.unique, first.fit.spec.inputs
-    if task.options.is_noise_free or task.holdout.units < _FEWEST_UNITS:
+def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
+    task, targets, scheme = context.task, context.base.targets, context.task.scheme
+    if task.options.is_plain or task.options.is_noise_free or scheme.groups < _FEWEST_GROUPS:
         return None
-    assert isinstance(warped, WarpedInputs)
-    belief = Belief(*(each[:, 0] for each in processes.held_out(task.holdout, unique.rows)))
-    usual = np.mean(belief.variance + belief.noise)
-    precisions = 1 / (
-        usual / task.data.exposure[unique.rows] + unique.known + unique.site_variances + 1e-100
-    )
-    loss_weight = precisions * loss_weights(first.fit.targets, belief.mean)
-    leaves = int(np.clip(np.sqrt(len(unique.rows)) / 3, 6, 31))
+    members, unique = tuple(each.member for each in tuned), targets.unique
+    stack = Stack(members, stacking_weights(task, scheme, tuned), task.filler)
+    belief = stack.held_out(scheme, scheme.entries.rows)
+    processes = HeldOutErrors.of_belief(task, targets, scheme, belief)
     trees = TreeMember(
         task.data,
         unique,
-        precisions / precisions.mean(),
-        TreeInputs(warped, _pairs(task.data.matrix, warped.varying)),
+        processes.precisions / processes.precisions.mean(),
+        TreeInputs(context.standard, _pairs(task.data.matrix, context.standard.varying)),
         np.flatnonzero(task.encoder.is_category),
-        Boosting(_FOLDS, _MOST_ROWS, leaves, _RATE, _PRIOR_ROWS),
-        folds_of(task.holdout, _FOLDS),
+        Boosting(
+            _FOLDS, _MOST_ROWS, int(np.clip(len(unique.rows) ** 0.5 / 3, 6, 31)), _RATE, _PRIOR_ROWS
+        ),
+        folds_of(scheme.labels, _FOLDS),
     )
-    least_share = np.interp(len(unique.rows), _TABLE_ROWS, _LEAST_SHARES)
+
+    def is_of_use(trees: TreeMember, standard_errors: float) -> bool:
+        """Regress the processes' errors on how the trees differ from them."""
+        weights, (errors,) = processes.precisions * processes.loss_weights, processes.errors
+        moves = (trees.out_of_bag() - belief.mean[:, 0])[unique.rows]
+        gains = np.nan_to_num(weights * errors * moves)
+        least_share = np.interp(len(unique.rows), _TABLE_ROWS, _LEAST_SHARES)
+        least = least_share * np.nansum(weights * moves**2)
+        return bool(gains.sum() > max(standard_errors * np.linalg.norm(gains), least))
+
     with threadpool_limits(thread_count() if len(task.data) > _THREADED_ROWS else 1, "openmp"):
-        for count, needed in ((1, _PROMISE), (None, _EVIDENCE)):
-            trees = trees.grown(count)
-            moves = trees.out_of_bag()[unique.rows] - belief.mean
-            gains = np.nan_to_num(loss_weight * (unique.targets - belief.mean) * moves)
-            least = least_share * np.nansum(loss_weight * moves**2)
-            if gains.sum() <= max(needed * np.linalg.norm(gains), least):
-                return None
-    return trees
+        probe = trees.bag(0, None)
+        if not is_of_use(replace(trees, bags=(probe,)), _PROMISE):
+            return None
+        # No bag's size may come from the fold that scores it.
+        sizes = [len(trees.bag(1, None).forest.roots)] + [len(probe.forest.roots)] * (_FOLDS - 1)
+        trees = replace(trees, bags=tuple(map(trees.bag, range(_FOLDS), sizes)))
+    return trees if is_of_use(trees, _EVIDENCE) else None
 
 
 def _pairs(matrix: Floats, numbers: Ints) -> Ints:

@@ -13,9 +13,9 @@ from typing import Self
 import numpy as np
 from scipy.special import erfcx, log_ndtr, logsumexp, ndtr
 
-from kriglet.default.campaign import MARGIN_OF_THE_FRONT
 from kriglet.design.front import on_front, open_boxes
 from kriglet.design.goals import Limit, Objective
+from kriglet.design.policy import MARGIN_OF_THE_FRONT
 from kriglet.design.posterior import Surrogate
 from kriglet.runtime.arrays import Floats, Ints, blocks
 

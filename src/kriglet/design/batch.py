@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from kriglet.default import campaign as policy
+from kriglet.design import policy
 from kriglet.design.space.factors import Category, scaled
 from kriglet.design.space.interface import Merit, Space
 from kriglet.runtime import progress

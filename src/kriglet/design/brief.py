@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from kriglet.default.campaign import MOST_RUNS, TOLERANCE_OF_RUNS
 from kriglet.design.goals import Limit, Objective, bounds_of, limits_of, listed
+from kriglet.design.policy import MOST_RUNS, TOLERANCE_OF_RUNS
 from kriglet.design.space.constraints import Constraint, lone_name, parse
 from kriglet.design.space.factors import Category, Factor, encoded, numbers_in
 from kriglet.design.space.interface import Space

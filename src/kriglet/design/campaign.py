@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.default import campaign as policy
+from kriglet.design import policy
 from kriglet.design.acquisition import Improvement
 from kriglet.design.batch import Batch
 from kriglet.design.brief import Brief

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kriglet.default import campaign as policy
+from kriglet.design import policy
 from kriglet.gp.kernels.space import Slot, ThetaSpace
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.objectives import Family, MarginalLikelihood
@@ -62,7 +62,7 @@ class ResponseCurve:
 def robust_curve(
     X: Floats, scores: Floats, is_category: Bools, is_suspect: Bools, wanted: int
 ) -> ResponseCurve:
-    """The curve, discounting also the one run that fell furthest short, if it looks to have failed."""
+    """The curve, discounting too the run that fell furthest short, if it looks failed."""
     curve = ResponseCurve.tuned(X, scores, is_category, is_suspect)
     shortfalls = -wanted * curve.surprises(scores)
     if shortfalls.max() < policy.SURPRISE:

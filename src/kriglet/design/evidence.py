@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import qmc
 
-from kriglet.default import campaign as policy
+from kriglet.design import policy
 from kriglet.design.brief import Brief
 from kriglet.design.front import extends, on_front
 from kriglet.design.posterior import Surrogate

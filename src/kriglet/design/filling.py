@@ -21,7 +21,7 @@ _COST_OF_A_LEVEL_AGAIN, _COST_OF_A_SLICE_AGAIN = 1000.0, 10.0
 
 @dataclass(frozen=True)
 class Filling:
-    """`incumbents` are the settings so far, with numbers scaled from 0 to 1, of a `total` to come."""
+    """`incumbents` are the settings so far, scaled from 0 to 1, of a `total` to come."""
 
     factors: Sequence[Factor]
     incumbents: Floats

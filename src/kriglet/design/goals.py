@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kriglet.default.campaign import MOST_OBJECTIVES
+from kriglet.design.policy import MOST_OBJECTIVES
 from kriglet.design.space.constraints import Constraint
 from kriglet.runtime.arrays import Bools, Floats
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import stdtrit
 
-from kriglet.default import campaign as policy
+from kriglet.design import policy
 from kriglet.design.curve import robust_curve
 from kriglet.design.warp import Warp
 from kriglet.gp.solvers.exact import ExactPosterior

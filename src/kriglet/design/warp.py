@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from kriglet.default.campaign import FEWEST_TO_JUDGE, LINEAR_REACH, LONE_GAP
+from kriglet.design.policy import FEWEST_TO_JUDGE, LINEAR_REACH, LONE_GAP
 from kriglet.runtime.arrays import Floats, spread_sample
 
 _MOST_COMPARED = 500

@@ -44,6 +44,9 @@ class Scaled(Predictive):
     def quantiles(self, levels: Floats) -> Floats:
         return self.exposure[:, None] * self.rate.quantiles(levels)
 
+    def draws(self, levels: Floats) -> Floats:
+        return self.exposure[:, None] * self.rate.draws(levels)
+
 
 @dataclass(frozen=True)
 class Mixed(Predictive):
@@ -87,6 +90,18 @@ class Mixed(Predictive):
         values = self._bisected(levels, ends.min(axis=0), ends.max(axis=0))
         return np.floor(values) if self.is_whole else values
 
+    def draws(self, levels: Floats) -> Floats:
+        """The lowest and highest levels go to the rare part, which spares solving the mixture."""
+        chance = self.chance[:, None]
+        lowest = chance * self.rare.cdf(self.usual.mean)[:, None]
+        draws = self.usual.draws(np.clip((levels - lowest) / (1 - chance), 0, 1))
+        is_high = levels > lowest + 1 - chance
+        rows, columns = np.nonzero((levels < lowest) | is_high)
+        if len(rows):
+            within = np.where(is_high, 1 - (1 - levels) / chance, levels / chance)[rows, columns]
+            draws[rows, columns] = self.rare.take(rows).draws(within[:, None])[:, 0]
+        return draws
+
     def _either(self, usual: Floats, rare: Floats) -> Floats:
         return usual + self.chance * (rare - usual)
 
@@ -119,9 +134,16 @@ class Hurdle(Predictive):
         return np.where(np.equal(value, 0), np.log(self.cdf(0)), positive)
 
     def quantiles(self, levels: Floats) -> Floats:
-        within = np.maximum(1 - (1 - levels) / self.chance[:, None], 0)
+        within = self._within_size(levels)
         sizes = np.zeros(within.shape)
         for column, level in enumerate(within.T):
             rows = np.flatnonzero(level)
             sizes[rows, column] = self.size.take(rows).quantiles(level[rows, None])[:, 0]
         return sizes
+
+    def draws(self, levels: Floats) -> Floats:
+        within = self._within_size(levels)
+        return np.where(within > 0, self.size.draws(within), 0.0)
+
+    def _within_size(self, levels: Floats) -> Floats:
+        return np.maximum(1 - (1 - levels) / self.chance[:, None], 0)

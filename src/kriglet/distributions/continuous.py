@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
+from scipy.special import logsumexp, ndtr, ndtri
 
 from kriglet.distributions import student
-from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
+from kriglet.distributions.predictive import LEAST_LEVEL, UNBOUNDED, Bounds, Predictive
 from kriglet.distributions.transforms import Curve, Transform
 from kriglet.runtime.arrays import Floats, blocks
 
@@ -17,6 +17,8 @@ from kriglet.runtime.arrays import Floats, blocks
 _TAIL_LIMIT = 5.5
 _NODES, _MASSES = np.polynomial.legendre.leggauss(48)
 _FLOOR_CHANCE = 1e-6
+# The normal scores at which a mixture's quantiles are tabulated for many draws.
+_KNOTS = np.linspace(-5, 5, 51)
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,43 @@ class StudentMixture(Predictive):
             return ends[:, :, 0]
         # A mixture's quantile lies between its components' quantiles.
         return self._bisected(levels, ends.min(axis=2), ends.max(axis=2))
+
+    def draws(self, levels: Floats) -> Floats:
+        least = max(self.tail_mass, LEAST_LEVEL)
+        levels = np.clip(levels, least, 1 - least)
+        if len(self.weights) == 1 or levels.shape[1] <= len(_KNOTS):
+            return self.quantiles(levels)
+        table = replace(self, transform=Transform(), bounds=UNBOUNDED).quantile(ndtr(_KNOTS))
+        latent = [np.interp(z, _KNOTS, own) for z, own in zip(ndtri(levels), table, strict=True)]
+        return _within(self.transform.inverse(np.array(latent)), self.bounds)
+
+    @property
+    def tail_mass(self) -> float:
+        """The chance, at either end, that the moments and the draws place where they stop."""
+        return (
+            0.0
+            if self.transform.is_linear
+            else float(student.cdf(np.array(-_TAIL_LIMIT), self.dof))
+        )
+
+    def clipped_moments(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of a response that is held between `low` and `high`, by row."""
+        first, last = self._standardized(low), self._standardized(high)
+        if self.transform.is_linear:
+            mean, variance = student.clipped_moments(first, last, self.dof)
+            means = self.transform.inverse(self.locations + self.scales * mean)
+            variances = (self.transform.scale * self.scales) ** 2 * variance
+        else:
+            first, last = np.clip([first, last], -_TAIL_LIMIT, _TAIL_LIMIT)[..., None]
+            nodes, masses = _nodes(first, last, self.dof)
+            latent = self.locations[..., None] + self.scales[..., None] * nodes
+            values = np.clip(
+                self.transform.inverse(latent), low[:, None, None], high[:, None, None]
+            )
+            means = np.sum(masses * values, axis=2)
+            variances = np.sum(masses * (values - means[..., None]) ** 2, axis=2)
+        mean = means @ self.weights
+        return mean, (variances + (means - mean[:, None]) ** 2) @ self.weights
 
     def log_density(self, value: ArrayLike) -> Floats:
         y, (low, high) = np.asarray(value, dtype=float), self.bounds
@@ -171,9 +210,3 @@ def _unbounded_nodes(dof: float) -> tuple[Floats, Floats]:
 def _within(values: Floats, bounds: Bounds) -> Floats:
     """`np.clip`, at a fraction of its cost for a call."""
     return np.minimum(np.maximum(values, bounds[0]), bounds[1])
-
-
-def draw_levels(z: Floats, dof: float, transform: Curve) -> Floats:
-    """The levels of standard normal draws, which stop where the moments do."""
-    least = 1e-15 if transform.is_linear else student.cdf(np.array(-_TAIL_LIMIT), dof)
-    return np.clip(student.cdf(z, np.inf), least, 1 - least)

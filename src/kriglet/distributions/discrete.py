@@ -8,8 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
+from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.predictive import Predictive
 from kriglet.runtime.arrays import Floats
+
+_WINDOW = 8
 
 
 class _Whole(Predictive):
@@ -92,19 +95,23 @@ class NegativeBinomial(_Whole):
 
 @dataclass(frozen=True)
 class Rounded(_Whole):
-    """A continuous quantity that is recorded to the nearest whole number, which keeps its mean."""
+    """A continuous quantity that is recorded to the nearest whole number.
+
+    If it `keeps_mean`, its mean and sd are taken to be those before rounding.
+    """
 
     per_row = ("exact",)
 
-    exact: Predictive
+    exact: StudentMixture
+    keeps_mean: bool = False
 
     @cached_property
     def mean(self) -> Floats:
-        return self.exact.mean
+        return self.exact.mean if self.keeps_mean else self._moments[0]
 
     @cached_property
     def sd(self) -> Floats:
-        return self.exact.sd
+        return self.exact.sd if self.keeps_mean else np.sqrt(self._moments[1])
 
     def cdf(self, value: ArrayLike) -> Floats:
         return self.exact.cdf(np.floor(value) + 0.5)
@@ -116,3 +123,29 @@ class Rounded(_Whole):
 
     def quantiles(self, levels: Floats) -> Floats:
         return np.ceil(self.exact.quantiles(levels) - 0.5) + 0.0
+
+    def draws(self, levels: Floats) -> Floats:
+        return np.ceil(self.exact.draws(levels) - 0.5) + 0.0
+
+    @cached_property
+    def _moments(self) -> tuple[Floats, Floats]:
+        """Sums over the whole numbers near the mean, and integrals beyond them.
+
+        Out there the density is smooth, so rounding only adds Sheppard's 1/12 to the variance.
+        """
+        exact, center = self.exact, np.round(self.exact.mean)
+        low, high = np.clip([center - _WINDOW, center + _WINDOW], *exact.bounds)
+        values = np.clip(center[:, None] + np.arange(-_WINDOW, _WINDOW + 1), *exact.bounds)
+        up_to = np.column_stack([exact.cdf(each + 0.5) for each in values.T[:-1]])
+        up_to = np.select([up_to < exact.tail_mass, up_to > 1 - exact.tail_mass], [0, 1], up_to)
+        masses, offsets = np.diff(up_to, prepend=0, append=1), values - center[:, None]
+
+        inner_mean, inner_variance = exact.clipped_moments(low, high)
+        outer_mean = exact.mean - inner_mean
+        outer_square = exact.sd**2 + (exact.mean - center) ** 2
+        outer_square -= inner_variance + (inner_mean - center) ** 2
+        outer_square += (exact.below(low) + 1 - exact.cdf(high)) / 12
+
+        mean = np.sum(masses * offsets, axis=1) + outer_mean
+        variance = np.sum(masses * offsets**2, axis=1) + np.maximum(outer_square, 0) - mean**2
+        return np.clip(center + mean, *exact.bounds), np.maximum(variance, 0)

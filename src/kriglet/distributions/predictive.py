@@ -13,6 +13,7 @@ from kriglet.runtime.arrays import Floats, Ints
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = -np.inf, np.inf
 
+LEAST_LEVEL = 1e-15
 _BISECTIONS = 52
 
 
@@ -54,6 +55,13 @@ class Predictive:
     def quantiles(self, levels: Floats) -> Floats:
         """The quantile at each entry of a matrix of levels, which has one row or one for each."""
         raise NotImplementedError
+
+    def draws(self, levels: Floats) -> Floats:
+        """Draws, from uniform `levels` with a row for each row. They rise with the level.
+
+        They are the quantiles, except that a tail stops where the mean and the sd do.
+        """
+        return self.quantiles(np.clip(levels, LEAST_LEVEL, 1 - LEAST_LEVEL))
 
     def quantile(self, q: ArrayLike) -> Floats:
         """The value that the response does not exceed with chance `q`.

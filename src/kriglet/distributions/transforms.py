@@ -31,6 +31,10 @@ class Curve:
         """`log dz/dy`; −∞ where `y` is outside the curve's domain."""
         raise NotImplementedError
 
+    def describe(self) -> str:
+        """The scale, to follow "modelled on"."""
+        raise NotImplementedError
+
     def reaches(self, bounds: tuple[float, float]) -> bool:
         """Whether a latent value can map to beyond one of the bounds."""
         return _reaches(self, *bounds)
@@ -84,6 +88,10 @@ class Transform(Curve):
         log_cosh = np.logaddexp(self.power * log, -self.power * log) - np.log(2)
         return np.where(inside, log_cosh - log - np.log(self.knee * self.scale), -np.inf)
 
+    def describe(self) -> str:
+        names = {None: "its own scale", 0.0: "a log scale", 0.5: "a square-root scale"}
+        return names.get(self.power, "a scale that keeps it positive")
+
     def _curved(self, y: Floats) -> Floats:
         log = self._log(y)
         curved = np.sinh(self.power * log) / self.power if self.power else log
@@ -124,6 +132,9 @@ class Logit(Curve):
     def log_slope(self, y: Floats) -> Floats:
         slope = np.log((self.high - self.low) / self.scale) - self._log_gaps(y).sum(axis=0)
         return np.where(np.isfinite(slope), slope, -np.inf)
+
+    def describe(self) -> str:
+        return "a log-odds scale"
 
     def _log_gaps(self, y: Floats) -> Floats:
         with np.errstate(divide="ignore"):

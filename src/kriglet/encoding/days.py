@@ -13,3 +13,10 @@ def whole_months(days: float) -> int:
     """How many calendar months a step of so many days is, or 0 if it is no whole number of them."""
     months = round(days / MONTH)
     return months if months and abs(days / months - MONTH) < 2.6 else 0
+
+
+def in_words(days: float) -> str:
+    """A duration, in the largest unit of which it has two."""
+    units = ("years", YEAR), ("months", MONTH), ("days", 1.0), ("hours", 1 / 24)
+    unit, size = next((each for each in units if days >= 2 * each[1]), ("minutes", 1 / 1440))
+    return f"{days / size:.0f} {unit}"

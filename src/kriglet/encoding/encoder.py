@@ -63,11 +63,11 @@ class TableEncoder:
         cls,
         table: Any,
         categorical: Sequence[str | int] | None = None,
-        y: Floats | None = None,
+        responses: Sequence[Floats] = (),
         as_given: bool = False,
         named: Sequence[str | int] = (),
     ) -> "TableEncoder":
-        """Work out a table's columns. The response, `y`, settles the ambiguous ones.
+        """Work out a table's columns. The `responses` settle the ambiguous ones.
 
         The numbers of an array are all inputs. So are a frame's if it is taken `as_given`, short of
         those named like an identifier. Columns that the user has `named` are kept.
@@ -89,7 +89,8 @@ class TableEncoder:
         columns += [Column.learn(frame[name], "date") for name in index]
         quantities = {n for n in names if as_given or types.is_float_dtype(frame[n])}
         kept = {name for name in names if settled or name in named}
-        inputs, left_out = Screening(frame, columns, y, exact, kept, quantities, index).inputs()
+        screening = Screening(frame, columns, responses, exact, kept, quantities, index)
+        inputs, left_out = screening.inputs()
         names += tuple(name for name in index if not left_out.pop(name, None))
         return cls(names, by_name, inputs, left_out)
 
@@ -109,8 +110,13 @@ class TableEncoder:
             raise ValueError(f"{context}: column {name!r} is left out: it is {self.left_out[name]}")
         return self.in_use.index(name)
 
-    def warnings(self, matrix: Floats, y: Floats) -> Iterator[str]:
-        """What the user should hear of the training table, given it encoded and its response."""
+    def by_column(self, values: Floats) -> pd.DataFrame:
+        """A column for each of the training table's, given one for each input; 0 for the rest."""
+        table = pd.DataFrame(values, columns=self.in_use)
+        return table.reindex(columns=list(self.names), fill_value=0.0)
+
+    def warnings(self, matrix: Floats, responses: Sequence[Floats]) -> Iterator[str]:
+        """What the user should hear of the training table, given it encoded."""
         for name, reason in self.left_out.items():
             yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
         numbers = [
@@ -118,7 +124,7 @@ class TableEncoder:
             for column, values in zip(self.columns, matrix.T, strict=True)
             if column.kind == "number"
         ]
-        for owner, values in [*numbers, ("The response", y)]:
+        for owner, values in [*numbers, *(("The response", y) for y in responses)]:
             if (code := likely_code(values)) is not None:
                 yield (
                     f"{owner} holds {code:.15g} in {np.sum(values == code):,} of its rows, far "
@@ -153,9 +159,9 @@ class TableEncoder:
         return np.column_stack([column.encode(frame[column.name]) for column in self.columns])
 
     def _with_dated_index(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """An index of dates stands in for the last input, unless the two have different names."""
-        last = self.columns[-1]
-        if last.kind == "date" and last.name not in frame:
+        """An index of dates stands in for the last date, unless the two have different names."""
+        last = next((each for each in self.columns[::-1] if each.kind == "date"), None)
+        if last and last.name not in frame:
             for name, dates in _date_index(frame).items():
                 if name == last.name or UNNAMED_INDEX in (name, last.name):
                     return _with_columns(frame, {last.name: dates})

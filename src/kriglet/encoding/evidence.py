@@ -27,9 +27,10 @@ class RidgeEvidence:
     """
 
     def __init__(self, numbers: list[Floats], codes: list[Floats], y: Floats) -> None:
-        runs = spread_sample(-(-len(y) // _RUN_ROWS), _RUNS)
+        measured = np.flatnonzero(~np.isnan(y))
+        runs = spread_sample(-(-len(measured) // _RUN_ROWS), _RUNS)
         rows = (runs[:, None] * _RUN_ROWS + np.arange(_RUN_ROWS)).ravel()
-        self.rows: Ints = rows[rows < len(y)]
+        self.rows: Ints = measured[rows[rows < len(measured)]]
         y = y[self.rows]
         targets = _standardized(np.column_stack([y, rankdata(y)]))
         terms = _terms([x[self.rows] for x in numbers], [x[self.rows] for x in codes], targets)

@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 
 from kriglet.encoding.columns import LARGEST_EXACT
 from kriglet.encoding.text.labels import did_you_mean
+from kriglet.runtime.arrays import Floats, Ints
 
 
 def is_plain_array(table: Any) -> bool:
@@ -33,6 +34,18 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     if names.has_duplicates:
         raise ValueError(f"X has more than one column named {names[names.duplicated()][0]!r}")
     return table.set_axis(names, axis=1), by_name
+
+
+def take_rows(table: Any, rows: Ints) -> Any:
+    frame, by_name = as_frame(table)
+    return frame.iloc[rows] if by_name else frame.iloc[rows].to_numpy()
+
+
+def with_numbers(table: Any, columns: dict[str, Floats]) -> Any:
+    """The table with further columns after its own."""
+    frame, by_name = as_frame(table)
+    frame = frame.assign(**columns)
+    return frame if by_name else frame.to_numpy()
 
 
 def find_column(wanted: str | int, names: Sequence[str], context: str) -> int:

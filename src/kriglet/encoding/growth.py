@@ -1,11 +1,14 @@
-"""An encoder for a table that gains rows."""
+"""An encoder for a table that gains rows or columns, or that loses some."""
 
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import as_frame
+from kriglet.runtime.arrays import Floats, Ints
 
 
 def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
@@ -22,3 +25,24 @@ def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
             column = replace(column, levels=column.levels + unseen)
         columns.append(column)
     return replace(encoder, columns=tuple(columns))
+
+
+def with_number_columns(encoder: TableEncoder, names: list[str]) -> TableEncoder:
+    columns = (*encoder.columns, *(Column(name, "number") for name in names))
+    return replace(encoder, names=(*encoder.names, *names), columns=columns)
+
+
+def without_blank_columns(
+    encoder: TableEncoder, matrix: Floats, rows: Ints | slice
+) -> tuple[TableEncoder, Floats]:
+    """The encoder and its whole matrix, less the columns that are blank in all of some rows."""
+    is_blank = np.isnan(matrix[rows]).all(axis=0)
+    if not is_blank.any():
+        return encoder, matrix
+    if is_blank.all():
+        raise ValueError("X has no column to learn from: all are blank where a response is not")
+    blank = {encoder.columns[at].name: "blank in every row" for at in np.flatnonzero(is_blank)}
+    columns = tuple(column for column in encoder.columns if column.name not in blank)
+    return replace(encoder, columns=columns, left_out=encoder.left_out | blank), matrix[
+        :, ~is_blank
+    ]

@@ -31,12 +31,13 @@ _FEWEST_NUMBERED, _FEWEST_UNNAMED = 11, 20
 
 @dataclass
 class Screening:
-    """Settles a training table's ambiguous columns, by the response where there is one.
+    """Settles a training table's ambiguous columns, by the responses where there are any.
 
     Attributes
     ----------
     frame : the table, whose numbers and dates are no longer text.
     columns : what each column holds, with every spelling a level.
+    responses : NaN where one was not measured. A column is of use if it is so to any.
     exact : categories that keep their spellings apart, and are never left out.
     kept : other columns that are left out only if they are blank.
     quantities : columns that are not taken for a numbering, unless named as an identifier.
@@ -45,7 +46,7 @@ class Screening:
 
     frame: pd.DataFrame
     columns: Sequence[Column]
-    y: Floats | None
+    responses: Sequence[Floats]
     exact: Collection[str] = ()
     kept: Collection[str] = ()
     quantities: Collection[str] = ()
@@ -74,15 +75,16 @@ class Screening:
         return columns, left_out
 
     @cached_property
-    def _evidence(self) -> RidgeEvidence:
-        assert self.y is not None
+    def _evidence(self) -> list[RidgeEvidence]:
         numbers = [self._values[c.name] for c in self._sure if c.kind != "category"]
         codes = [c.encode(self.frame[c.name]) for c in self._sure if c.kind == "category"]
-        return RidgeEvidence(numbers, codes, self.y)
+        return [
+            RidgeEvidence(numbers, codes, y) for y in self.responses if np.isfinite(y).sum() > 1
+        ]
 
     def _merged(self, column: Column, ask: bool) -> Column:
         """The column with the commonest of like spellings, unless the response tells them apart."""
-        if column.kind != "category" or column.name in self.exact or self.y is None:
+        if column.kind != "category" or column.name in self.exact or not self.responses:
             return column
         codes = self._values[column.name]
         counts = np.bincount(codes.astype(int))
@@ -97,7 +99,10 @@ class Screening:
             differ = (
                 ask
                 and variants
-                and self._evidence.favors(codes[self._evidence.rows, None] == np.array(variants))
+                and any(
+                    each.favors(codes[each.rows, None] == np.array(variants))
+                    for each in self._evidence
+                )
             )
             levels += [column.levels[code] for code in (alike if differ else alike[:1])]
         return replace(column, levels=tuple(sorted(levels)))
@@ -138,10 +143,11 @@ class Screening:
         if column.kind == "number" and _IDENTIFIER.search(column.name):
             return "an identifier: named like one, with a different whole number in every row"
         values = self._values[column.name]
-        if self.y is None or self._evidence.shows_drift(values):
+        if not self.responses or any(each.shows_drift(values) for each in self._evidence):
             return None
         # Like rows are often filed together, so only what may be a time is kept for that.
-        if not _NUMBERING.search(column.name) and self._evidence.shows_cycle(values):
+        may_be_time = not _NUMBERING.search(column.name)
+        if may_be_time and any(each.shows_cycle(values) for each in self._evidence):
             return None
         return IDLE
 

@@ -1,49 +1,49 @@
 """Gaussian process regression."""
 
 import warnings
-from dataclasses import replace
+from collections.abc import Callable
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from kriglet.default import update
-from kriglet.default.holdout import replicates_and_holdout
-from kriglet.default.plain import train_plain
-from kriglet.default.task import Task
-from kriglet.default.train import train_default
-from kriglet.encoding.design import Design
+from kriglet.distributions.predictive import Predictive
+from kriglet.encoding.axes import Axes
+from kriglet.encoding.domain import Domain
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import as_frame
-from kriglet.encoding.growth import with_new_levels
-from kriglet.encoding.novelty import NoveltyDetector
-from kriglet.estimators import process_response as responses
-from kriglet.estimators import process_settings as settings
-from kriglet.estimators import several
-from kriglet.estimators.insight import Insight
-from kriglet.estimators.outlook import FutureAndGrid
-from kriglet.estimators.process_predictions import ProcessPredictions
-from kriglet.estimators.validation import check_groups, check_response
-from kriglet.explain.concerns import ExtremeWarning, outliers
+from kriglet.estimators import arguments, per_row
+from kriglet.estimators.base import TableRegressor
+from kriglet.estimators.blocks import in_blocks
+from kriglet.estimators.output import Output, Outputs
+from kriglet.estimators.per_row import PerRow
+from kriglet.estimators.training import fitted_outputs, updated_outputs
+from kriglet.estimators.validation import check_count
+from kriglet.explain.concerns import ExtremeWarning, about_outliers
+from kriglet.explain.contributions import contribution_table
+from kriglet.explain.effects import effect_of
+from kriglet.explain.sensitivity import interaction_table, sensitivity_table
+from kriglet.explain.similarity import similar_rows
+from kriglet.explain.summary import Summary, summarize
 from kriglet.gp.kernels import Kernel
-from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.methods import log_likelihood
-from kriglet.model.axes import Axes
-from kriglet.model.holdout import Holdout
+from kriglet.gp.tuning.problem import Tuning
+from kriglet.joint.totals import totals
+from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
 
-_OF_ONE_RESPONSE = "model_", "kernel_", "noise_", "tuning_", "log_likelihood_"
 
-
-class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
+class GaussianProcess(TableRegressor):
     """Gaussian process regression on a table, with nothing to tune.
 
     With no `kernel` it fits the default model, which works out the kind of response, scales its
     own inputs, and calibrates its intervals on held-out rows. With a `kernel` it fits the plain
     model: that kernel on the inputs as given, a constant mean and one noise level. Setting
     `mean="zero"`, `tuning="fixed"` or a `noise` other than 0 without a kernel also gives the plain
-    model, of `Matern(ard=True)`.
+    model, of `Matern(ard=True)`. An argument that could have no effect is refused.
 
     Parameters
     ----------
@@ -60,7 +60,7 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         With a kernel: the prior mean, either the training responses' mean or zero.
     tuning : {"likelihood", "cv", "posterior", "prior_sampling", "fixed"}
         How the hyperparameters are set. A `Param` with a prior adds that prior's log density to
-        the objective of `"likelihood"` and `"cv"`. Many series are always tuned by likelihood.
+        the objective of `"likelihood"` and `"cv"`. Many series can only be tuned by likelihood.
     n_starts : int, optional
         Starts of the optimiser: five for a kernel of yours on up to 1,000 rows, otherwise one.
     n_draws : int
@@ -98,14 +98,16 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
     Attributes
     ----------
     kernel_ : Kernel
-        With numbers for hyperparameters; of samplers, their posterior geometric means. The
-        default model's are on its standardised scale: read `summary()` instead.
+        With numbers for hyperparameters; of samplers, their posterior geometric means. The default
+        model's is that of its heaviest member, on a standardised scale: read `summary()` instead.
     noise_ : float
         The noise sd, on the same scale.
     log_likelihood_ : float
-        The log marginal likelihood there.
+        The log marginal likelihood there, of all the rows that the model has learned.
     tuning_ : Tuning
         Every start's end point, the draws, and their diagnostics.
+    n_samples_fit_ : int
+        The number of rows that it has learned.
     exposure_ : float or None
         The training rows' mean exposure, if they had one. The summary and effects assume it.
     exposure_name_ : str or None
@@ -115,8 +117,8 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
     axes_ : Axes
         Which of `encoder_.columns` are the `time`, the `series` and the `coordinates`.
     responses_ : dict
-        After a fit to several responses, each one's own `GaussianProcess`, by name. Those have the
-        attributes above. Otherwise it is empty.
+        After a fit to several responses, each one's own `GaussianProcess`, by name. Only those
+        have the first five attributes. Otherwise it is empty.
     guides_ : dict
         In such a model, those of the other responses whose predictions are inputs to it.
     """
@@ -137,7 +139,7 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         mean: str = "constant",
         tuning: str = "likelihood",
         n_starts: int | None = None,
-        n_draws: int = 1000,
+        n_draws: int = arguments.DRAWS,
         cv: Any = None,
         solver: str = "auto",
         n_neighbors: int | None = None,
@@ -202,23 +204,20 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         exposure : one positive number a row, optional
             What the expected response is proportional to, such as years insured.
         """
-        settings.check(self.get_params(deep=False))
+        settings = self.get_params(deep=False)
+        arguments.check(settings)
         self._forget_fit()
-        self.exposure_name_, self.response_name_ = _name_of(exposure), _name_of(y)
-        self.responses_, self.guides_ = {}, {}
-        self.exposure_ = None
-        if exposure is not None:
-            self.exposure_ = float(responses.exposures(exposure, len(as_frame(X)[0])).mean())
-        per_row = {"noise_sd": noise_sd, "censoring": censoring, "exposure": exposure}
-        if several.has_several(y):
-            self._fit_several(X, y, per_row | {"groups": groups})
-            return self
-        matrix, y = self._learn_table(X, y)
-        if len(y) < 2:
-            raise ValueError("X has 1 sample, and a fit needs at least two rows")
-        data = self._observations(matrix, y, **per_row)
-        replicates, holdout = replicates_and_holdout(matrix, check_groups(groups, len(y)))
-        self._train(replace(data, replicates=replicates), holdout, groups)
+        rows = len(as_frame(X)[0])
+        responses = per_row.responses(y, rows)
+        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure)
+        categorical, named = arguments.named_inputs(settings)
+        # A kernel of the user's is written for the columns that they gave.
+        encoder, matrix = self._learn_columns(
+            X, list(responses.values()), categorical, as_given=self.kernel is not None, named=named
+        )
+        domain = Domain(encoder, arguments.axes(settings, encoder, matrix), matrix)
+        self.exposure_name_ = per_row.name_of(exposure)
+        self._adopt(fitted_outputs(settings, X, domain, responses, given))
         return self
 
     @serial_blas()
@@ -234,83 +233,329 @@ class GaussianProcess(Insight, FutureAndGrid, ProcessPredictions):
         """Learn from more rows, without tuning again. The arguments are those of `fit`.
 
         The choices, hyperparameters and calibration stay, so fit afresh once the table has grown by
-        half. Boosted trees learn nothing new, and lose weight instead. A response that the chosen
-        kind or scale cannot hold, such as the first negative one, does bring a whole new fit.
+        half. Boosted trees learn nothing new, and lose weight instead. Rows that the model cannot
+        hold bring a whole new fit: the first negative response, or with `noise=0` a run that the
+        kernel cannot pass through. Without `noise_sd`, the rows get the root mean square so far.
         """
-        check_is_fitted(self)
-        per_row = {"noise_sd": noise_sd, "censoring": censoring, "exposure": exposure}
-        if self.responses_:
-            self.responses_ = several.update_each(
-                self.responses_, X, y, per_row | {"groups": groups}
-            )
-            return self
-        if (exposure is None) != (self.exposure_ is None):
-            raise ValueError("update needs an exposure if, and only if, the fit had one")
-        table = self._guided(X)
-        encoder = with_new_levels(self.encoder_, table)
-        matrix = encoder.encode(table, type(self).__name__)
-        new = self._observations(matrix, check_response(y, len(matrix)), **per_row)
-        data, holdout = update.joined(self.model_, new, check_groups(groups, len(new)))
-        options = settings.options(self.get_params(deep=False), exposure is not None)
-        responses.check(data, options)
-        self.encoder_, self.novelty_ = encoder, NoveltyDetector.learn(encoder, data.matrix)
-        if not update.can_take(self.model_, new):
-            self._train(data, holdout, holdout.labels)
-            return self
-        self.model_ = update.updated(self.model_, data, holdout, options)
-        if np.any(self.model_.outliers.rows >= len(data) - len(new)):
-            self._warn_of_extremes()
+        outputs, rows = self._outputs, len(as_frame(X)[0])
+        responses = per_row.responses(y, rows, list(outputs.by_name))
+        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure)
+        self._adopt(updated_outputs(self.get_params(deep=False), outputs, X, responses, given))
         return self
+
+    def predict(  # type: ignore[override]
+        self,
+        X: Any,
+        return_std: bool = False,
+        return_cov: bool = False,
+        include_noise: bool = True,
+        noise_sd: Any = None,
+        exposure: Any = None,
+    ) -> Any:
+        """The expected response of each row, with its sd or the rows' covariance on request.
+
+        `predict_interval`, `predict_distribution`, `log_density` and `sample_y` take
+        `include_noise`, `noise_sd` and `exposure` too.
+
+        Parameters
+        ----------
+        include_noise : bool
+            Describe a new observation; if False, the underlying function, which is its mean.
+        noise_sd : number or one a row, optional
+            The new observations' known measurement error; by default the root mean square of
+            those given to `fit`, on the scale on which the response is modelled.
+        exposure : number or one a row, optional
+            For a model that was fitted with one. By default it is 1, which predicts the rate.
+        """
+        options = {"include_noise": include_noise, "noise_sd": noise_sd, "exposure": exposure}
+        if not return_cov:
+            return super().predict(X, return_std, **options)
+        if return_std:
+            raise ValueError("ask for return_std or return_cov, not both")
+
+        def moments(output: Output) -> tuple[Floats, Floats]:
+            copula = output.copula(X, **options)
+            return copula.marginals.mean, copula.covariance()
+
+        return self._outputs.side_by_side(moments)
+
+    def predict_distribution(self, X: Any, **options: Any) -> Predictive:
+        """Each row's whole distribution: `.mean`, `.sd`, `.quantile(q)`, `.cdf(value)`."""
+        return self._outputs.each(lambda output: in_blocks(output.distribution, X, options))
+
+    def sample_y(
+        self,
+        X: Any,
+        n_samples: int = 1,
+        random_state: Any = 0,
+        include_noise: bool = True,
+        noise_sd: Any = None,
+        exposure: Any = None,
+    ) -> Floats:
+        """Joint draws of the response: a row for each row of `X`, a column for each draw."""
+        check_count("n_samples", n_samples, 1)
+        given, rng = (
+            {"noise_sd": noise_sd, "exposure": exposure},
+            np.random.default_rng(random_state),
+        )
+        return self._outputs.side_by_side(
+            lambda output: output.copula(X, include_noise, **given).draws(n_samples, rng)
+        )
+
+    def predict_total(
+        self,
+        X: Any,
+        by: Any = None,
+        level: float = 0.95,
+        noise_sd: Any = None,
+        exposure: Any = None,
+    ) -> pd.DataFrame:
+        """The sum of the rows' responses: its `total`, `sd`, and interval from `lower` to `upper`.
+
+        Noise averages out in a sum, but an error in the function is shared between rows, and does
+        not. Both are counted. Memory grows only in proportion to the rows.
+
+        Parameters
+        ----------
+        by : a column of `X`, a list of columns, or one label a row, optional
+            Gives a row for each label, in order, and one for blank labels. By default there is one.
+        level : float
+            The chance that the interval holds the sum.
+        noise_sd, exposure : optional
+            As in `predict`.
+        """
+        if not 0 < level < 1:
+            raise ValueError(f"level must lie strictly between 0 and 1, such as 0.95, not {level}")
+        labels, index = per_row.labels(as_frame(X)[0], by)
+
+        def total(output: Output) -> pd.DataFrame:
+            rows = output.rows(X, noise_sd=noise_sd, exposure=exposure, are_joint=True)
+            return totals(output.model, rows, labels, level).set_axis(index)
+
+        return self._outputs.each(total)
+
+    def log_density(self, X: Any, y: Any, censoring: Any = None, **options: Any) -> Floats:
+        """Each row's log predictive density, in the units of `y`; at a limit, the log mass beyond.
+
+        For a count, a binary response, an exact zero of an amount or a bound, it is a probability.
+        `censoring` gives limits for these rows, in place of the estimator's.
+        """
+        responses = self._responses(X, y)
+        low, high = per_row.limits(self._limits(censoring), len(as_frame(X)[0])).T
+
+        def densities(output: Output) -> Floats:
+            is_blank = np.isnan(responses[output])
+            given = {"y": np.nan_to_num(responses[output]), "low": low, "high": high}
+            return np.where(is_blank, np.nan, in_blocks(output.log_density, X, options | given))
+
+        return self._outputs.side_by_side(densities)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
+        """R², the share of the responses' variance that the predictions explain.
+
+        Of several responses it is the mean, each over the rows that have it.
+        """
+        scores = []
+        for output, actual in self._responses(X, y).items():
+            if (rows := ~np.isnan(actual)).any():
+                predicted = in_blocks(output.mean, X, {"exposure": exposure})
+                weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+                scores.append(r2_score(actual[rows], predicted[rows], sample_weight=weights))
+        return float(np.mean(scores))
+
+    def future(self, periods: int) -> pd.DataFrame:
+        """The next `periods` times of each series, as a table that is ready for `predict`.
+
+        Times go on by their usual step: months stay months, and weekdays weekdays. An input that
+        never changes within a series keeps its value. Any other is blank, which widens the
+        interval; fill in those that you know.
+        """
+        check_count("periods", periods, 1)
+        return self._outputs.domain.future(periods)
+
+    def grid(self, size: int) -> pd.DataFrame:
+        """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
+
+        The first coordinate changes fastest. Any time is the latest, and other inputs are at their
+        medians or commonest levels. Longitudes are written as the data writes them.
+        """
+        check_count("size", size, 2)
+        return self._outputs.domain.grid(size)
+
+    def summary(self) -> Summary:
+        """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
+        return self._outputs.each(lambda output: summarize(output.model, output.encoder))
+
+    def effect(
+        self, column: str | int, level: float = 0.95, by: str | int | None = None
+    ) -> pd.DataFrame:
+        """The function along one input, with the others at their medians or commonest levels.
+
+        The columns are `value`, `mean`, and the ends `lower` and `upper` of the band at `level`.
+        With `by`, there is a curve for a low, a middling and a high value of that other input, or
+        for each of its four commonest levels, and the column `by` says which.
+        """
+        return self._outputs.each(lambda own: effect_of(own.model, own.encoder, column, level, by))
+
+    def explain(self, X: Any, exposure: Any = None) -> pd.DataFrame:
+        """Why each prediction is what it is: a `baseline`, and what each input adds to it.
+
+        Each row sums to its prediction, in the response's units. The baseline is the mean
+        prediction of rows that stand for the training table, at this row's `exposure`. The rest are
+        Shapley values against those rows, estimated from a fixed sample of orders, so a row gets
+        the same ones in any company. They describe the model, and need not be causes.
+
+        A column that the model left out adds 0. An input that is itself called `baseline` appears
+        as `baseline (input)`.
+        """
+
+        def table(output: Output) -> pd.DataFrame:
+            rows = output.rows(X, exposure=exposure)
+            return contribution_table(output.model, output.encoder, rows).set_axis(
+                as_frame(X)[0].index
+            )
+
+        return self._outputs.each(table)
+
+    def similar(self, X: Any, k: int = 5, return_responses: bool = False) -> Any:
+        """The positions of the `k` training rows most like each row of `X`, the nearest first.
+
+        Each input counts by how far it moves the prediction, so these are the rows that the model
+        leans on, as a valuer does on comparable sales. Lone extremes are never among them. With
+        `return_responses`, a second array holds those rows' responses.
+        """
+        check_count("k", k, 1)
+
+        def nearest(output: Output) -> Any:
+            model, matrix = output.model, output.rows(X).matrix
+            positions = similar_rows(model, output.encoder.is_category, matrix, k)
+            return (positions, model.data.y[positions]) if return_responses else positions
+
+        return self._outputs.each(nearest)
+
+    def sensitivity(self) -> pd.DataFrame:
+        """By input, Sobol's `first_order` and `total` shares of the variance of predictions.
+
+        The first is what the input does alone, and the second adds its interactions. Each input
+        varies as it does in the training table, but independently of the others. So of two inputs
+        that move together, each is credited only with what the model does when it alone changes,
+        and combinations that the table lacks count too. Distinct values that are spread evenly, as
+        a simulator's runs are, stand for their whole range.
+        """
+        return self._outputs.each(lambda output: sensitivity_table(output.model, output.encoder))
+
+    def interactions(self) -> pd.DataFrame:
+        """Pairs of inputs whose effects do not merely add, the strongest first.
+
+        The columns are the inputs, `first` and `second`, and the `share` of the variance of
+        predictions that needs both, with inputs varying as in `sensitivity`. The pairs are those of
+        the six inputs that matter most. `effect(first, by=second)` shows one.
+        """
+        return self._outputs.each(lambda output: interaction_table(output.model, output.encoder))
+
+    @property
+    def kernel_(self) -> Kernel:
+        return self.model_.parts[-1].hyperparameters.kernel
+
+    @property
+    def noise_(self) -> float:
+        return self.model_.parts[-1].hyperparameters.noise_sd
+
+    @property
+    def log_likelihood_(self) -> float:
+        return self.model_.parts[-1].hyperparameters.log_likelihood
+
+    @property
+    def tuning_(self) -> Tuning:
+        return self.model_.parts[-1].hyperparameters.tuning
+
+    @property
+    def n_samples_fit_(self) -> int:
+        return len(self.model_.data)
+
+    @property
+    def model_(self) -> Predictor:
+        if self._outputs.are_several:
+            raise AttributeError("each of several responses has its own; look in responses_")
+        return self._outputs.first.model
+
+    @property
+    def encoder_(self) -> TableEncoder:
+        outputs = self._outputs
+        return outputs.domain.encoder if outputs.are_several else outputs.first.encoder
+
+    @property
+    def axes_(self) -> Axes:
+        return self._outputs.domain.axes if self._outputs.are_several else self.model_.axes
+
+    @property
+    def exposure_(self) -> float | None:
+        return self._outputs.first.exposure
+
+    @property
+    def response_name_(self) -> str | None:
+        return None if self._outputs.are_several else next(iter(self._outputs.by_name))
+
+    @property
+    def responses_(self) -> dict[str, Self]:
+        several = self._outputs.by_name if self._outputs.are_several else {}
+        return {name: self._of_one(name, output) for name, output in several.items()}
+
+    @property
+    def guides_(self) -> dict[str, Self]:
+        auxiliary = {} if self._outputs.are_several else self._outputs.first.auxiliary
+        return {name: self._of_one(None, output) for name, output in auxiliary.items()}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
 
-    def _fit_several(self, X: Any, Y: Any, per_row: dict[str, Any]) -> None:
-        self.responses_, self.axes_ = several.fit_each(self, X, Y, per_row), Axes()
-        self._learn_inputs(X)
-        for absent in _OF_ONE_RESPONSE:
-            setattr(self, absent, None)
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "outputs_")
 
-    def _observations(
-        self, matrix: Floats, y: Floats, noise_sd: Any, censoring: Any, exposure: Any
-    ) -> Observations:
-        """Each row is a site of its own, so far."""
-        y, side = responses.censored(y, self.censoring if censoring is None else censoring)
-        known_sd = responses.known_errors(0.0 if noise_sd is None else noise_sd, len(y))
-        exposures = self._rows(matrix, None, exposure).exposure
-        return Observations(matrix, y, side, known_sd, exposures, np.arange(len(y)))
+    @property
+    def _outputs(self) -> Outputs:
+        self._check_fitted()
+        return self.outputs_
 
-    def _train(self, data: Observations, holdout: Holdout, groups: Any) -> None:
-        arguments = self.get_params(deep=False)
-        options = settings.options(arguments, has_exposure=self.exposure_ is not None)
-        responses.check(data, options)
-        design = Design.learn(self.encoder_, data.matrix)
-        plan = settings.plan(arguments, data, holdout, groups)
-        self.axes_ = settings.axes(arguments, self.encoder_, data.matrix)
-        task = Task(data, holdout, self.encoder_, design.filler, options, plan, self.axes_)
-        if settings.is_plain(arguments):
-            is_centered = self.mean != "zero"
-            self.model_, fit = train_plain(task, design, self.kernel, self.noise, is_centered)
-        else:
-            self.model_, fit = train_default(task)
-        self.kernel_, sds = fit.family.hyperparameters(fit.theta)
-        self.noise_ = float(sds[0])
-        self.tuning_ = replace(fit.tuning, names=tuple(fit.family.space.names))
-        self.log_likelihood_ = log_likelihood(fit)
-        for doubt in self.tuning_.doubts:
-            warnings.warn(doubt, stacklevel=4)
-        self._warn_of_extremes()
+    def _adopt(self, outputs: Outputs) -> None:
+        """Take these outputs for its own, and warn of whatever is new in them."""
+        before = self.outputs_.by_name if self.__sklearn_is_fitted__() else {}
+        self.outputs_: Outputs = outputs
+        for name, output in outputs.by_name.items():
+            model, old = output.model, before[name].model if before else None
+            tuning = model.parts[-1].hyperparameters.tuning
+            if not old or tuning is not old.parts[-1].hyperparameters.tuning:
+                for warning in tuning.doubts:
+                    warnings.warn(warning, stacklevel=4)
+            if self.outliers == "auto" and np.any(
+                model.outliers.rows >= len(old.data if old else ())
+            ):
+                for concern in about_outliers(model):
+                    warnings.warn(concern.worded(), ExtremeWarning, stacklevel=4)
 
-    def _warn_of_extremes(self) -> None:
-        for concern in outliers(self.model_) if self.outliers == "auto" else ():
-            warnings.warn(concern.worded(), ExtremeWarning, stacklevel=5)
+    def _of_one(self, name: str | None, output: Output) -> Self:
+        one = copy(self)
+        one.outputs_ = Outputs({name: output}, self.outputs_.domain)
+        return one
 
-    def _named_inputs(self) -> tuple[Any, list[Any]]:
-        return settings.named_inputs(self.get_params(deep=False))
+    def _responses(self, X: Any, y: Any) -> dict[Output, Floats]:
+        outputs = self._outputs.by_name
+        responses = per_row.responses(y, len(as_frame(X)[0]), list(outputs))
+        return {outputs[name]: values for name, values in responses.items()}
 
+    def _limits(self, censoring: Any) -> Any:
+        return self.censoring if censoring is None else censoring
 
-def _name_of(values: Any) -> str | None:
-    name = getattr(values, "name", None)
-    return name if isinstance(name, str) else None
+    def _read(self, read: Callable[[Predictive], Any], X: Any, **options: Any) -> Any:
+        return self.outputs_.side_by_side(lambda output: read(output.distribution(X, **options)))
+
+    def _mean(self, X: Any, **options: Any) -> Floats:
+        return self.outputs_.side_by_side(lambda output: output.mean(X, **options))
+
+    def _reasons(self, X: Any) -> np.ndarray:
+        return self.outputs_.reasons(X)
+
+    def _several_names(self) -> list[str]:
+        return list(self.outputs_.by_name) if self.outputs_.are_several else []

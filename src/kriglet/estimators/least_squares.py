@@ -9,7 +9,7 @@ import numpy as np
 from kriglet.distributions.errors import ErrorDistribution
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import MOST_INDICATORS, Design
-from kriglet.estimators.base import TableRegressor
+from kriglet.estimators.linear import LinearRegressor
 from kriglet.estimators.validation import check_groups
 from kriglet.linear.polynomial import Polynomial
 from kriglet.runtime.arrays import Floats
@@ -19,7 +19,7 @@ from kriglet.runtime.threads import serial_blas
 _MOST_LEVELS, _INDICATOR_CELLS = 1_000, 20_000_000
 
 
-class LeastSquares(TableRegressor):
+class LeastSquares(LinearRegressor):
     """Least squares with an intercept, on each input and its powers up to `degree`.
 
     Predictions follow the textbook Student-t, which assumes independent Gaussian errors of one
@@ -59,7 +59,6 @@ class LeastSquares(TableRegressor):
         """
         if not isinstance(self.degree, Integral) or self.degree < 1:
             raise ValueError(f"degree must be a whole number from 1 up; got {self.degree!r}")
-        self._forget_fit()
         matrix, y = self._learn_table(X, y)
         check_groups(groups, len(y))
         most = int(np.clip(_INDICATOR_CELLS // len(y), MOST_INDICATORS, _MOST_LEVELS))
@@ -73,7 +72,7 @@ class LeastSquares(TableRegressor):
         self.errors_ = _residual_errors(self.polynomial_, y)
         return self
 
-    def _distribution(self, matrix: Floats) -> Predictive:  # type: ignore[override]
+    def _distribution(self, matrix: Floats) -> Predictive:
         return self.errors_.around(*self.polynomial_.predict(self.design_(matrix)))
 
 

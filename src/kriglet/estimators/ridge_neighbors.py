@@ -12,7 +12,7 @@ from sklearn.utils import check_random_state
 from kriglet.distributions.errors import ErrorDistribution
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import Design
-from kriglet.estimators.base import TableRegressor
+from kriglet.estimators.linear import LinearRegressor
 from kriglet.estimators.validation import check_groups
 from kriglet.linear import checks
 from kriglet.linear.grid import RidgeNeighborGrid, best_pair, first_minimum
@@ -24,7 +24,7 @@ from kriglet.runtime.threads import serial_blas
 _MAX_TREE_COLUMNS, _FEW_ROWS = 20, 20_000
 
 
-class _RidgeNeighborsBase(TableRegressor):
+class _RidgeNeighborsBase(LinearRegressor):
     """Cross validate a grid of K and λ, then fit its best cell on all rows."""
 
     __metadata_request__fit = {"groups": True}  # noqa: RUF012
@@ -39,7 +39,6 @@ class _RidgeNeighborsBase(TableRegressor):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit to the table `X` and the response `y`; rows of one group are held out together."""
         ks, lams = self._grid()
-        self._forget_fit()
         matrix, y = self._learn_table(X, y)
         if len(y) < 2:
             raise ValueError("X has 1 sample, but error bars need a second row to hold out")
@@ -65,7 +64,7 @@ class _RidgeNeighborsBase(TableRegressor):
         self.coef_, self.intercept_ = slopes / self.scale_, float(path.level - path.center @ slopes)
         return self
 
-    def _distribution(self, matrix: Floats) -> Predictive:  # type: ignore[override]
+    def _distribution(self, matrix: Floats) -> Predictive:
         x = self.design_(matrix) / self.scale_
         leverage = self.grid_.path.leverage(x, self.grid_.lams)
         return self.errors_.around(self.grid_.predict(x)[0, :, 0], leverage[:, 0])

@@ -1,13 +1,19 @@
-"""Checks on the arguments that hold one value a row."""
+"""Checks on arguments: counts, and those that hold one value a row."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.utils import column_or_1d
 
 from kriglet.encoding.responses import yes_or_no
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.rows import group_codes
+
+
+def check_count(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
 def check_response(y: Any, rows: int) -> Floats:
@@ -40,11 +46,8 @@ def check_numbers(name: str, values: Any, rows: int, allow_infinite: bool = Fals
 
 
 def check_groups(groups: Any, rows: int) -> Ints | None:
-    """Group labels as codes from 0. A row with a blank label is a group of its own."""
     if groups is None:
         return None
     if np.shape(groups) != (rows,):
         raise ValueError(f"groups has {np.size(groups)} values, but X has {rows} rows")
-    codes = pd.factorize(pd.Series(groups))[0]
-    codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
-    return codes
+    return group_codes(groups)

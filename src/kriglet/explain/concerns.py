@@ -11,6 +11,7 @@ from scipy.stats import binom
 from kriglet.explain.numerals import shown
 from kriglet.explain.residuals import LEVEL
 from kriglet.model.predictor import Predictor
+from kriglet.runtime.errors import Argument, Spelling
 
 _FEW_ROWS = 20
 _NAMED_ROWS = 12
@@ -22,12 +23,12 @@ class ExtremeWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Concern:
-    """A warning. If it is about some training `rows`, its `text` has `{rows}` in their place."""
+    """A warning. One about some training `rows` has `{rows}` and `{drop}` in its `text`."""
 
     text: str
     rows: tuple[int, ...] = ()
 
-    def worded(self, lines: Any = None) -> str:
+    def worded(self, spell: Spelling = str, lines: Any = None) -> str:
         """The sentence, naming rows by position or, given each one's line in a file, by that."""
         if not self.rows:
             return self.text
@@ -36,17 +37,17 @@ class Concern:
             named.append("…")
         listed = f"s {', '.join(named)}" if len(named) > 1 else f" {named[0]}"
         where = f"row{listed} (counting from 0)" if lines is None else f"line{listed}"
-        return self.text.replace("{rows}", where)
+        return self.text.format(rows=where, drop=spell(Argument("outliers", "drop")))
 
 
 def concerns(model: Predictor, scored: pd.DataFrame, coverage: float) -> Iterator[Concern]:
     """`scored` is the held-out table, less any rows that the user had dropped."""
-    yield from outliers(model)
+    yield from about_outliers(model)
     yield from _piles(model)
     if np.ptp(model.data.y) == 0:
         yield Concern("The response is the same in every row, so there is nothing to learn.")
         return
-    if (units := model.holdout.units) < _FEW_ROWS:
+    if (units := len(np.unique(model.groups))) < _FEW_ROWS:
         yield Concern(f"With only {units} distinct rows or groups, the held-out figures are rough.")
     usual = scored[~scored.wild]
     if (usual.actual - usual.predicted).std() > 0.95 * usual.actual.std():
@@ -59,7 +60,7 @@ def concerns(model: Predictor, scored: pd.DataFrame, coverage: float) -> Iterato
         )
 
 
-def outliers(model: Predictor) -> Iterator[Concern]:
+def about_outliers(model: Predictor) -> Iterator[Concern]:
     outliers, count = model.outliers, len(model.outliers.rows)
     if not count:
         return
@@ -73,8 +74,7 @@ def outliers(model: Predictor) -> Iterator[Concern]:
         size = shown(float(abs(outliers.lift)), digits=3)
         effect = (
             f"Counting {them} leaves the curve and the median alone, but {way} the predicted mean "
-            f"by {size}. If that is wrong, correct {them}, or drop {them} with "
-            'outliers="drop" (--drop-outliers).'
+            f"by {size}. If that is wrong, correct {them}, or drop {them} with {{drop}}."
         )
     yield Concern(f"{found} {effect}", tuple(outliers.rows.tolist()))
 

@@ -5,9 +5,10 @@ row's to this row's, on a walk that changes all the inputs one by one in a rando
 """
 
 import numpy as np
+import pandas as pd
 
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.background import representative_rows
-from kriglet.explain.probes import some_rows
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.model.predictor import Predictor
 from kriglet.runtime import progress
@@ -18,6 +19,13 @@ from kriglet.runtime.threads import serial_blas
 _STEPS = 1000
 _STARTS = 12, 64
 _CELLS_AT_ONCE = 1_000_000
+
+
+def contribution_table(model: Predictor, encoder: TableEncoder, rows: Rows) -> pd.DataFrame:
+    baselines, values = contributions(model, encoder.is_category, rows)
+    table = encoder.by_column(values).rename(columns={"baseline": "baseline (input)"})
+    table.insert(0, "baseline", baselines)
+    return table
 
 
 @serial_blas()
@@ -31,7 +39,7 @@ def contributions(model: Predictor, is_category: Bools, rows: Rows) -> tuple[Flo
     parts = blocks(len(values), _CELLS_AT_ONCE // (starts.size * width))
     with progress.task("Explaining", len(parts)) as advance:
         for part in parts:
-            own = some_rows(rows, part)
+            own = rows.take(part)
             # A walk and its reverse share out any interaction of two inputs exactly.
             steps = np.hstack(
                 [_steps(model, own.matrix, starts, each) for each in (turns, width - 1 - turns)]

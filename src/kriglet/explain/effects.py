@@ -12,7 +12,6 @@ from kriglet.gp.kernels import Stationary
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
-from kriglet.model.process import ProcessMember
 from kriglet.runtime.arrays import Floats, blocks, spread_sample
 
 # Each input is shuffled in 200 rows; in a wide table in fewer, since every row is dearer too.
@@ -91,12 +90,12 @@ def _grid(values: Floats, kind: str) -> Floats:
 
 
 def _length_scales(model: Model, inputs: int) -> Floats:
-    """Each number's length scale, in its own units or days, in the first stationary term."""
+    """Each number's length scale, in its own units or days, in the heaviest stationary term."""
     scales, numeric = np.full(inputs, np.nan), model.stack.filler.numeric
     terms = (
         (member, leaf)
-        for member in model.stack.members
-        if isinstance(member, ProcessMember) and not isinstance(member.inputs, ActiveSubspace)
+        for _, member in model.stack.kernel_members
+        if not isinstance(member.inputs, ActiveSubspace)
         for leaf in member.kernel.leaves()
         if isinstance(leaf, Stationary)
     )

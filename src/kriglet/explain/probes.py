@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from kriglet.gp.likelihoods.observations import Rows
-from kriglet.runtime.arrays import Floats, Ints
-
-
-def some_rows(rows: Rows, which: Ints | slice) -> Rows:
-    given = {name: each for name, each in rows._asdict().items() if each is not None}
-    return rows._replace(**{name: each[which] for name, each in given.items()})
+from kriglet.runtime.arrays import Floats
 
 
 def along(matrix: Floats, position: int, values: Floats) -> Floats:

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.gp.likelihoods.observations import Observations
-from kriglet.model.holdout import Holdout
-from kriglet.model.predictor import Predictor
+from kriglet.model.predictor import Predictor, held_out_rmse
 from kriglet.runtime.arrays import Ints, blocks
 from kriglet.runtime.rows import label_rows
 
@@ -16,23 +15,34 @@ _FEWEST_FAMILIES = 8
 _FAMILY_SHARE = 0.7
 
 
-def held_out_table(model: Predictor, holdout: Holdout) -> pd.DataFrame:
+def held_out_table(model: Predictor) -> pd.DataFrame:
     """Every training row's held-out prediction, in the response's units."""
     rows = np.arange(len(model.data))
-    table = pd.concat(_block(model, rows[part], holdout) for part in blocks(len(rows), _BLOCK_ROWS))
+    table = pd.concat(_block(model, rows[part]) for part in blocks(len(rows), _BLOCK_ROWS))
     return table.assign(wild=np.isin(rows, model.outliers.rows))
 
 
 def scored(model: Predictor, table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that count: all of them, unless the user had the wild ones dropped."""
+    """The rows that count: all of them, unless the user had the outliers dropped."""
     return table if model.outliers.chance else table[~table.wild]
 
 
-def held_out_rmse(model: Predictor, table: pd.DataFrame) -> float:
-    """Over the uncensored rows. Those that shaped the tuning are enlarged for having done so."""
-    exact = scored(model, table).query("censored == 0")
-    factors = np.where(exact.wild, 1.0, model.parts[-1].calibration.optimism)
-    return float(np.sqrt(np.mean((factors * (exact.actual - exact.predicted)) ** 2)))
+def rmse_between(model: Predictor, table: pd.DataFrame) -> float:
+    optimism = model.parts[-1].calibration.optimism
+    return held_out_rmse(model, table.index.to_numpy(), table.predicted.to_numpy(), optimism)
+
+
+def rmses_beyond(model: Predictor, between: float) -> list[float]:
+    """The error in each further regime, given that `between` the data.
+
+    Of an amount in two parts, the size's is known. Whether there is any is taken to add as much
+    squared error there as it does between the data.
+    """
+    last, added = model.parts[-1], 0.0
+    share = len(last.data) / len(model.data)
+    if len(model.parts) > 1 and last.regimes[1:]:
+        added = between**2 - share * rmse_between(last, held_out_table(last)) ** 2
+    return [max(share * each.rmse**2 + added, 0.0) ** 0.5 for each in last.regimes[1:]]
 
 
 def held_out_nll(model: Predictor, table: pd.DataFrame) -> float:
@@ -70,8 +80,8 @@ def families(data: Observations) -> tuple[int, Ints] | None:
     return column, label_rows(np.delete(data.matrix, column, axis=1))
 
 
-def _block(model: Predictor, rows: Ints, holdout: Holdout) -> pd.DataFrame:
-    predictive, y, side = model.held_out(rows, holdout), model.data.y[rows], model.data.side[rows]
+def _block(model: Predictor, rows: Ints) -> pd.DataFrame:
+    predictive, y, side = model.held_out(rows), model.data.y[rows], model.data.side[rows]
     lower, upper = predictive.interval(LEVEL)
     columns = {
         "actual": y,

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.model.predictor import Predictor
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Bools, Floats, spread_sample
@@ -18,6 +20,18 @@ _PAIR_POINTS = 256
 _PAIRED_INPUTS = 6
 _SORTED_ROWS = 20_000
 _LEAST_P_OF_EVEN = 0.001
+
+
+def sensitivity_table(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
+    shares = encoder.by_column(np.array(sobol_indices(model, encoder.is_category)))
+    return shares.set_axis(["first_order", "total"]).T.rename_axis("input")
+
+
+def interaction_table(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
+    names, shares = encoder.in_use, pair_shares(model, encoder.is_category)
+    pairs = [(names[one], names[other], share) for (one, other), share in shares.items()]
+    table = pd.DataFrame(pairs, columns=["first", "second", "share"])
+    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
 
 
 @serial_blas()

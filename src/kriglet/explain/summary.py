@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.explain.beyond import errors_beyond
 from kriglet.explain.choices import choices
 from kriglet.explain.concerns import Concern, concerns
 from kriglet.explain.effects import importances
@@ -17,12 +16,11 @@ from kriglet.explain.residuals import (
     families,
     held_out_coverage,
     held_out_nll,
-    held_out_rmse,
     held_out_table,
+    rmse_between,
+    rmses_beyond,
     scored,
 )
-from kriglet.gp.tuning.problem import Tuning
-from kriglet.model.holdout import Holdout
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import spread_sample
 from kriglet.runtime.threads import serial_blas
@@ -128,22 +126,23 @@ class Summary:
 
 
 @serial_blas()
-def summarize(model: Predictor, encoder: TableEncoder, tuning: Tuning) -> Summary:
-    residuals = held_out_table(model, model.holdout)
-    rmse, coverage = held_out_rmse(model, residuals), held_out_coverage(model, residuals)
-    found = [*map(Concern, tuning.doubts), *concerns(model, scored(model, residuals), coverage)]
+def summarize(model: Predictor, encoder: TableEncoder) -> Summary:
+    last, residuals = model.parts[-1], held_out_table(model)
+    rmse, coverage = rmse_between(model, residuals), held_out_coverage(model, residuals)
+    found = [Concern(each) for each in last.hyperparameters.tuning.doubts]
+    found += concerns(model, scored(model, residuals), coverage)
     family_column = family_rmse = None
-    timed = [each.steps.axes.time for each in model.parts[-1].beyond]
-    if (family := families(model.data)) and family[0] not in timed:
+    if (family := families(model.data)) and family[0] != model.axes.time:
         family_column = encoder.columns[family[0]].name
-        family_rmse = held_out_rmse(model, held_out_table(model, Holdout(family[1])))
+        family_rmse = rmse_between(model, held_out_table(model.regrouped(family[1])))
         if family_rmse > 1.1 * rmse:
             sentence = (
                 f"Many rows differ only in {family_column!r}. On rows that are new in the other "
                 f"columns, the held-out RMSE is {_figure(family_rmse)}, not {_figure(rmse)}."
             )
             found.append(Concern(sentence))
-    beyond = list(errors_beyond(model, encoder, rmse))
+    places = [each.scheme.describe(encoder, each.reach) for each in last.regimes[1:]]
+    beyond = list(zip(places, rmses_beyond(model, rmse), strict=True))
     return Summary(
         rows=len(model.data),
         response=model.kind,

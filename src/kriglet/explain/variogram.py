@@ -6,9 +6,7 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 from kriglet.gp.inputs.spatial import EARTH_RADIUS_KM, embedded
-from kriglet.model.axes import Axes
 from kriglet.model.predictor import Predictor
-from kriglet.model.process import ProcessMember
 from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
 from kriglet.runtime.threads import serial_blas
 
@@ -29,15 +27,13 @@ class Variogram(NamedTuple):
 
 
 @serial_blas()
-def variogram_of(predictor: Predictor, axes: Axes) -> Variogram:
+def variogram_of(predictor: Predictor) -> Variogram:
     """Up to the median distance. Further pairs lie at the map's edges, and say little."""
-    model = predictor.parts[-1]
-    weighted = zip(model.stack.weights, model.stack.members, strict=True)
-    members = [(weight, each) for weight, each in weighted if isinstance(each, ProcessMember)]
-    members = sorted(members, key=lambda each: -each[0])[:_MOST_MEMBERS]
+    model, axes = predictor.parts[-1], predictor.axes
+    members = model.stack.kernel_members[:_MOST_MEMBERS]
     if not axes.coordinates:
         raise ValueError("this model has no map; fit it with coordinates=(COLUMN, COLUMN)")
-    if not members:
+    if axes.series is not None:
         raise ValueError("a panel's series each have a process of their own, and so no variogram")
     unique = members[0][1].unique
     places = model.data.matrix[unique.rows][:, axes.coordinates]
@@ -56,7 +52,7 @@ def variogram_of(predictor: Predictor, axes: Axes) -> Variogram:
         expected += weight * ((own[first] + own[second]) / 2 - covariance[first, second])
     expected /= sum(weight for weight, _ in members)
     observed = pdist(unique.targets[chosen, None], "sqeuclidean") / 2
-    # The stand-in for a count or a censored response says less, the more slack it has.
+    # The EP site of a count or a censored response says less, the larger its variance.
     trust = 1 / (1 + unique.site_variances[chosen])
     weights = trust[first] * trust[second]
 

@@ -39,7 +39,11 @@ _CV_REACH = 1e3
 class TuningPlan:
     """A tuning method and its settings.
 
-    `tolerance` is a log likelihood too small to seek, and `drift` such a move of the EP sites.
+    Attributes
+    ----------
+    tolerance, drift : a gain in log likelihood too small to seek, and such a move of the EP sites.
+    holds_ep_sites : whether those stay as they are, since other fits share them.
+    starts_near_optimum : whether an approximate likelihood would be no help.
     """
 
     method: str = "likelihood"
@@ -49,6 +53,8 @@ class TuningPlan:
     tolerance: float = 0.1
     drift: float = 0.004
     seed: int = 0
+    holds_ep_sites: bool = False
+    starts_near_optimum: bool = False
 
 
 def tune(fit: Fit, plan: TuningPlan) -> Fit:
@@ -57,7 +63,11 @@ def tune(fit: Fit, plan: TuningPlan) -> Fit:
     rng = np.random.default_rng(plan.seed)
     if plan.method == "cv":
         return _cross_validate(
-            optimize(fit, TuningPlan()) if len(fit.family.unique.ep_sites) else fit, plan, rng
+            optimize(fit, TuningPlan(holds_ep_sites=plan.holds_ep_sites))
+            if len(fit.family.unique.ep_sites)
+            else fit,
+            plan,
+            rng,
         )
     if plan.method == "likelihood":
         return optimize(fit, plan)
@@ -74,18 +84,20 @@ def tune(fit: Fit, plan: TuningPlan) -> Fit:
     return replace(fit, tuning=replace(sampled, starts=fit.tuning.starts))
 
 
-def optimize(fit: Fit, plan: TuningPlan, rounds: int | None = None, revise: bool = True) -> Fit:
-    """Maximise the marginal likelihood, first the solver's approximate one unless `rounds` is 1.
+def optimize(fit: Fit, plan: TuningPlan) -> Fit:
+    """Maximise the marginal likelihood, first the solver's approximate one.
 
-    If it may `revise` the EP sites, EP and the optimiser then alternate until those settle.
+    EP and the optimiser then alternate until the EP sites settle.
     """
     rows, ep_sites = len(fit.family.X), len(fit.family.unique.ep_sites)
     is_worthwhile = ep_sites > (_FEW_EP_SITES * rows if rows > _EP_ROWS else 0)
-    iterations = _EP_ITERATIONS if revise and is_worthwhile else 0
+    iterations = _EP_ITERATIONS if is_worthwhile and not plan.holds_ep_sites else 0
     fit = fit.revised(iterations)
     iterations = min(math.ceil(iterations * _influence_of_sites(fit)), max(_EP_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
-    is_approximated = rounds != 1 and (plan.starts == 1 or fit.solver.uses_neighbors)
+    is_approximated = not plan.starts_near_optimum and (
+        plan.starts == 1 or fit.solver.uses_neighbors
+    )
     if is_approximated and (approximate := _approximate_optimum(fit, plan)):
         fit, plan = approximate.revised(iterations), replace(plan, starts=1)
     for _ in range(min(max(_EP_WORK // rows, 6), _MOST_ROUNDS)):
@@ -146,20 +158,6 @@ def _drift(before: Fit, after: Fit) -> float:
     )
 
 
-def log_likelihood(fit: Fit) -> float:
-    """The log marginal likelihood at the fit's θ, from the optimiser if it has just found it."""
-    tuning, space = fit.tuning, fit.family.space
-    at_an_end = tuning.starts and np.array_equal(tuning.starts[0].final[None], tuning.draws)
-    if (
-        at_an_end
-        and np.isinf(space.prior_sd).all()
-        and tuning.cv_mse is None
-        and not len(fit.family.unique.ep_sites)
-    ):
-        return tuning.starts[0].value
-    return fit.marginal_likelihood().value(fit.theta)
-
-
 def _with_proper_prior(problem: Problem) -> Problem:
     return replace(
         problem, prior_sd=np.where(np.isinf(problem.prior_sd), _VAGUE_PRIOR_SD, problem.prior_sd)
@@ -169,7 +167,9 @@ def _with_proper_prior(problem: Problem) -> Problem:
 def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit:
     """Minimise held-out error, which leaves the error bars' size open; set that from residuals."""
     if fit.solver.uses_neighbors:
-        fit = optimize(fit, TuningPlan(tolerance=_ROUGH_TOLERANCE))
+        fit = optimize(
+            fit, TuningPlan(tolerance=_ROUGH_TOLERANCE, holds_ep_sites=plan.holds_ep_sites)
+        )
     objective, space = fit.held_out_error(plan.folds), fit.family.space
     problem = replace(
         fit.problem(objective),
@@ -181,7 +181,7 @@ def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit
     if "noise" in space.names:
         pinned = np.array(space.names) == "noise"
         for _ in range(2):
-            # Fixed amplitudes cannot follow the rescaling, so optimise again at the new noise level.
+            # Fixed amplitudes cannot follow the rescaling, so optimise again at the new noise.
             theta = _resized(fit, theta, plan.folds)
             low, high = np.where(pinned, theta, space.lower), np.where(pinned, theta, space.upper)
             low, high = np.maximum(low, theta - 1), np.minimum(high, theta + 1)
@@ -190,7 +190,7 @@ def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit
             ).center
     return replace(
         fit, tuning=Tuning(np.exp(theta)[None], starts=tuning.starts, cv_mse=objective.mse(theta))
-    ).revised(_EP_ITERATIONS)
+    ).revised(0 if plan.holds_ep_sites else _EP_ITERATIONS)
 
 
 def _resized(fit: Fit, theta: Floats, folds: Sequence[Ints]) -> Floats:

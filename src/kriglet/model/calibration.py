@@ -1,7 +1,8 @@
-"""The width and tails of errors, as the stack's held-out errors showed them to be."""
+"""The width and tails of errors, as held-out errors showed them to be."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,19 +14,39 @@ from kriglet.model.member import Belief
 from kriglet.runtime.arrays import Floats, Ints
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """Turns a stack's belief into a Student-t on the latent scale. By default it changes nothing.
+class Uncalibrated(NamedTuple):
+    """A stack's belief about some rows, and what else bears on their errors.
 
     Attributes
     ----------
-    level : the log of the factor on the stack's sd, at a typical row.
+    weights : those of the belief's components.
+    input_variance : a further variance that comes of unknown inputs, and needs no calibrating.
+    distances : how far the rows lie from the data.
+    neighbors : finds the training rows near them.
+    """
+
+    belief: Belief
+    weights: Floats
+    input_variance: Floats
+    distances: Floats
+    neighbors: Callable[[NearbyErrors], Ints]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Turns a belief into a Student-t on the latent scale. By default it changes nothing.
+
+    The scale is `s = exp(level) · optimism · heteroscedastic factor · √(variance + noise)`, and the
+    location `mean + retransformation · s`.
+
+    Attributes
+    ----------
     optimism : the factor by which errors run small, held out after tuning on the same rows.
-    evidence : how many independent errors set the scale. It limits `dof`, for the scale's doubt.
-    lean : a shift in scales, which makes predictions add up to the total in the user's units.
+    evidence : how many independent errors set the scale. It limits `dof`, as the scale is unsure.
+    retransformation : makes predictions add up to the total in the user's units.
     known : the variance of a typical row's known measurement error.
-    steady : a squared scale for each latent mean. If set, it and not a row's own decides how far a
-        curve lifts the expected response, which can then be had without a variance.
+    smoothed_variance : s² as a function of the latent mean. If set, it and not a row's own decides
+        how far a transform lifts the expected response, which then needs no variance.
     """
 
     level: float = 0.0
@@ -37,42 +58,29 @@ class Calibration:
     known: float = 0.0
     smoothed_variance: PiecewiseLinear | None = None
 
-    def __call__(
-        self,
-        belief: Belief,
-        input_variance: Floats,
-        weights: Floats,
-        around: Callable[[NearbyErrors], Ints],
-        steps: Floats | None = None,
-    ) -> Latent:
-        """`input_variance` is a further variance that needs no calibrating. `around` finds nearby rows.
-
-        `steps` are how far the rows lie beyond the data, if any do.
-        """
-        dof, even = min(self.dof, self.evidence), (np.exp(self.level) * self.optimism) ** 2
-        total, function = even * (belief.variance + belief.noise), even * belief.variance
-        if self.heteroscedastic:
-            squares = (
-                self.heteroscedastic.factors(around(self.heteroscedastic.nearby), belief, steps)
-                ** 2
-            )
+    def __call__(self, rows: Uncalibrated) -> Latent:
+        belief, dof = rows.belief, min(self.dof, self.evidence)
+        factor = (np.exp(self.level) * self.optimism) ** 2
+        total, function = factor * (belief.variance + belief.noise), factor * belief.variance
+        if scale := self.heteroscedastic:
+            squares = scale.factors(rows.neighbors(scale.nearby), belief, rows.distances) ** 2
             total = total * squares
-            function = function * squares if self.heteroscedastic.includes_function else function
-        certain = input_variance[:, None] / student.variance(dof) + 1e-300
-        smoothed_variance = self._smoothed_variance(belief.mean) if self.smoothed_variance else None
+            function = function * squares if scale.includes_function else function
+        smoothed = self._smoothed(belief.mean)
         means = belief.mean + self.retransformation * np.sqrt(
-            total if smoothed_variance is None else smoothed_variance
+            total if smoothed is None else smoothed
         )
-        return Latent(
-            means, function + certain, total + certain, weights, dof, self.known, smoothed_variance
-        )
+        of_inputs = rows.input_variance[:, None] / student.variance(dof) + 1e-300
+        function, total = function + of_inputs, total + of_inputs
+        return Latent(means, function, total, rows.weights, dof, self.known, smoothed)
 
     def of_means(self, means: Floats) -> Latent:
         """A belief that is right in its expected response only, where that needs no variance."""
-        total = self._smoothed_variance(means) if self.smoothed_variance else np.ones(means.shape)
+        smoothed = self._smoothed(means)
+        total = np.ones(means.shape) if smoothed is None else smoothed
         dof = min(self.dof, self.evidence)
         return Latent(means + self.retransformation * np.sqrt(total), total, total, dof=dof)
 
-    def _smoothed_variance(self, means: Floats) -> Floats:
-        assert self.smoothed_variance
-        return np.interp(means, self.smoothed_variance.knots, self.smoothed_variance.heights)
+    def _smoothed(self, means: Floats) -> Floats | None:
+        curve = self.smoothed_variance
+        return np.interp(means, curve.knots, curve.heights) if curve else None

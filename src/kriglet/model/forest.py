@@ -32,8 +32,9 @@ class Forest:
 
     @classmethod
     def of(cls, booster: Any) -> Self:
-        """From a `HistGradientBoostingRegressor` on numbers, up to its best validated tree."""
-        count = max(int(np.argmax(booster.validation_score_)), 1)
+        """From a `HistGradientBoostingRegressor` on numbers, up to its best tree if validated."""
+        scores = booster.validation_score_
+        count = max(int(np.argmax(scores)), 1) if len(scores) else booster.n_iter_
         trees = [tree.nodes for (tree,) in booster._predictors[:count]]
         nodes, sizes = np.concatenate(trees), [len(tree) for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])

@@ -1,4 +1,4 @@
-"""Error bars that follow how well the training rows nearby were predicted."""
+"""A heteroscedastic scale: error bars that follow how well the rows nearby were predicted."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +8,8 @@ import numpy as np
 from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.solvers.metric import Metric
 from kriglet.gp.solvers.search import Search
-from kriglet.model.holdout import Holdout
 from kriglet.model.member import Belief
+from kriglet.model.schemes.interface import Scheme
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 
@@ -28,23 +28,16 @@ class NearbyErrors(Cached):
     def around(self, matrix: Floats) -> Ints:
         return self._search.nearest(self.metric(self.inputs(matrix)), FAR)
 
-    def around_held_out(self, rows: Ints, holdout: Holdout) -> Ints:
-        """The nearest rows that some training rows may see; −1 where there are too few."""
-        return self._search.outside_group(rows, holdout.labels, FAR)
+    def around_held_out(self, scheme: Scheme, entries: Ints) -> Ints:
+        return scheme.neighbors(self._search, entries, min(FAR, len(self.matrix)))
 
     def features(self, near: Ints, belief: Belief) -> Floats:
-        """What the size of a row's error may depend on, given the rows around it."""
+        """The log sd, the mean, its square, and the log size of the nearest 5 and 30 errors."""
         typical = self.sizes.mean() + 1e-12
         sizes = np.where(near >= 0, self.sizes[near], typical) + 0.02 * typical
-        return np.column_stack(
-            [
-                0.5 * np.log(belief.variance + belief.noise),
-                belief.mean,
-                belief.mean**2,
-                np.log(sizes[:, :NEAR].mean(axis=1)),
-                np.log(sizes.mean(axis=1)),
-            ]
-        )
+        log_sd = 0.5 * np.log(belief.variance + belief.noise)
+        log_sizes = np.log([sizes[:, :NEAR].mean(axis=1), sizes.mean(axis=1)])
+        return np.column_stack([log_sd, belief.mean, belief.mean**2, *log_sizes])
 
     @cached_property
     def _search(self) -> Search:
@@ -65,9 +58,8 @@ class HeteroscedasticScale:
     high: Floats
     includes_function: bool = True
 
-    def factors(self, near: Ints, belief: Belief, steps: Floats | None = None) -> Floats:
-        """The nearest rows' errors have less say for a row that lies some `steps` beyond them."""
+    def factors(self, near: Ints, belief: Belief, distances: Floats) -> Floats:
+        """The nearest rows' errors have less say for a row that lies some distance beyond them."""
         features = np.clip(self.nearby.features(near, belief), self.low, self.high) - self.center
-        if steps is not None:
-            features[:, -2:] /= 1 + steps[:, None]
+        features[:, -2:] /= 1 + distances[:, None]
         return np.exp(features @ self.slopes)[:, None]

@@ -1,4 +1,4 @@
-"""Lone extremes: responses that no input explains, and that could come again anywhere."""
+"""Outliers: responses that no input explains, and that could come again anywhere."""
 
 from dataclasses import dataclass, field
 
@@ -20,16 +20,17 @@ def _no_floats() -> Floats:
 
 @dataclass(frozen=True)
 class Outliers:
-    """The members leave these `rows` out of the curve, and they return as a rare, wide part.
+    """A contamination model: members leave these `rows` out, and they return as a rare, wide part.
 
     Attributes
     ----------
-    chance : that of a stray in a unit of exposure; 0 if the user had them dropped.
-    excesses, widths, weights : a mixture of normals, for how far a stray passes its prediction.
-    doubt : the sd of the lift that so few rows give to the mean.
-    bounds : the likelihood's, unless a stray has been seen to pass them.
+    chance : that of an outlier in a unit of exposure; 0 if the user had them dropped.
+    excesses, widths, weights : a mixture of normals, for how far one passes its prediction.
+    lift_sd : the sd of the lift that so few rows give to the mean.
+    bounds : the likelihood's, unless an outlier has been seen to pass them.
     series, shares : in a panel, the column of series, and for each of its codes a factor on the
-        chance. One series' strays say nothing of another's, which may be far smaller.
+        chance. One series' outliers say nothing of another's, which may be far smaller.
+    keeps_mean : as in `Rounded`.
     """
 
     rows: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
@@ -41,6 +42,7 @@ class Outliers:
     bounds: Bounds = UNBOUNDED
     series: int | None = None
     shares: Floats = field(default_factory=_no_floats)
+    keeps_mean: bool = False
 
     @property
     def lift(self) -> float:
@@ -48,39 +50,17 @@ class Outliers:
         return float(self.chance * (self.weights @ self.excesses))
 
     def exposures(self, rows: Rows) -> Floats:
-        """How exposed each row is to strays."""
+        """How exposed each row is to outliers."""
         if self.series is None:
             return rows.exposure
         codes = rows.matrix[:, self.series].astype(np.intp)
         return rows.exposure * self.shares.take(codes, mode="clip")
 
-    def added_to(self, usual: Predictive, exposure: Floats, is_whole: bool) -> Predictive:
+    def added_to(self, usual: Predictive, rows: Rows, is_whole: bool) -> Predictive:
         if not self.chance:
             return usual
-        rare = self._rare(usual, is_whole)
-        return Mixed(usual, rare, self._chances(exposure), is_whole)
-
-    def draw_into(
-        self,
-        draws: Floats,
-        usual: Predictive,
-        exposure: Floats,
-        is_whole: bool,
-        rng: np.random.Generator,
-    ) -> None:
-        """Replace some of the `draws` from the usual distribution by strays."""
-        if self.chance:
-            rows, columns = np.nonzero(
-                rng.uniform(size=draws.shape) < self._chances(exposure)[:, None]
-            )
-            rare = self._rare(usual, is_whole).take(rows)
-            draws[rows, columns] = rare.quantiles(rng.uniform(size=(len(rows), 1)))[:, 0]
-
-    def _chances(self, exposure: Floats) -> Floats:
-        return np.minimum(self.chance * exposure, _MOST_CHANCE)
-
-    def _rare(self, usual: Predictive, is_whole: bool) -> Predictive:
         locations = usual.mean[:, None] + self.excesses
         scales = np.broadcast_to(self.widths, locations.shape)
         rare = StudentMixture(locations, scales, self.weights, bounds=self.bounds)
-        return Rounded(rare) if is_whole else rare
+        chances = np.minimum(self.chance * self.exposures(rows), _MOST_CHANCE)
+        return Mixed(usual, Rounded(rare, self.keeps_mean) if is_whole else rare, chances, is_whole)

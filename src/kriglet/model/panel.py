@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
 from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.kernels.seasons import cycle_amplitude
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise
 from kriglet.gp.solvers.interface import Posterior, Process, Solver
+from kriglet.gp.solvers.metric import Metric, metric_of
 from kriglet.gp.solvers.split import Split
-from kriglet.model.holdout import Holdout
-from kriglet.model.member import Belief
+from kriglet.model.member import Belief, KernelMember
 from kriglet.runtime.arrays import Floats, Ints, rows_by_label
-from kriglet.runtime.caching import Cached
 
 _KEPT_ENTRIES = 20_000_000
 
@@ -33,19 +33,17 @@ class Common:
         return Split(self.trends).features(X) @ self.coefficients
 
 
-@dataclass(frozen=True)
-class PanelMember(Cached):
+@dataclass(frozen=True, eq=False)
+class PanelMember(KernelMember):
     """A series is `level + loading · common + scale · (its own process)`.
 
     Arrays have a row for each code of the `series`, and a last one for any that training lacked.
 
     Attributes
     ----------
-    kernel : the form of each series' own.
+    kernel : that of a typical series.
     values : its hyperparameters in turn, then the sds of the noise.
     """
-
-    has_variance: ClassVar[bool] = True
 
     name: str
     data: Observations
@@ -77,25 +75,7 @@ class PanelMember(Cached):
                 variance[rows] = self.scales[code] ** 2 * own.variance
             else:
                 variance[rows] = self._unseen_series_variance
-        return Belief(mean, variance, self._noise_at(matrix))
-
-    def held_out(self, holdout: Holdout) -> Belief:
-        if holdout not in self._held_out:
-            unique, matrix = self.unique, self.data.matrix
-            moments = np.array([self._base(matrix[unique.rows]), np.zeros(len(unique.rows))])
-            for code, own in self._sites_of.items():
-                labels = np.unique(holdout.labels[unique.rows[own]], return_inverse=True)[1]
-                if labels.any() and (posterior := self._posterior(code)):
-                    mean, variance = posterior.held_out(np.arange(len(own)), labels)
-                    moments[:, own] += self.scales[code] * mean, self.scales[code] ** 2 * variance
-                else:  # the whole series is hidden, and its level with it
-                    moments[0, own] += self.levels[-1] - self.levels[code]
-                    moments[1, own] = self._unseen_series_variance
-            moments, unseen = moments[:, unique.of_row], unique.of_row < 0
-            if unseen.any():
-                moments[:, unseen] = self.moments(matrix[unseen])[:2]
-            self._held_out[holdout] = Belief(moments[0], moments[1], self._noise_at(matrix))
-        return self._held_out[holdout]
+        return Belief(mean, variance, self.noise_at(matrix))
 
     def given(self, data: Observations, unique: UniqueRows) -> Self:
         """A series that is new gets the typical kernel, and the scale of those near its level."""
@@ -130,17 +110,64 @@ class PanelMember(Cached):
     def release(self) -> None:
         self._posteriors.clear()
 
-    def process(self, code: int) -> Process:
+    @property
+    def noise_sds(self) -> Floats:  # type: ignore[override]
+        return self.values[-1, self.kernel.gradient_length() :]
+
+    def process(self) -> Process:
+        return self._process(max(self._unique_of, key=lambda code: len(self._unique_of[code])))
+
+    def metric(self, neighbors: int) -> Metric:
+        """The longest series' own, with other series further off than any of its rows."""
+        process = self.process()
+        own = metric_of(process, neighbors)
+        codes, gaps = (
+            np.r_[own.codes, self.series],
+            np.r_[own.code_gaps, np.ptp(own(process.X)) + 1],
+        )
+        return replace(own, codes=codes, code_gaps=gaps * np.where(codes == self.series, 100, 1))
+
+    def log_likelihood(self) -> float:
+        """Given the common part, the series are independent."""
+        total = self.unique.log_likelihood(self._unique_noise())[0]
+        for code, own in self._unique_of.items():
+            process = self._process(code)
+            total += self.solver.scorer(process).log_likelihood(process)
+            total -= len(own) * np.log(self.scales[code])
+        return total
+
+    def cycle_amplitude(self, column: int) -> float:
+        return cycle_amplitude(self.kernel + self.common.trends, column) * float(self.scales.mean())
+
+    def noise_at(self, matrix: Floats) -> Floats:
+        basis, codes = self.noise.basis(matrix), self._codes(matrix)
+        sds = self.values[codes, -basis.shape[1] :] * self.scales[codes, None]
+        return np.sum(basis * sds**2, axis=1)
+
+    def _leave_out_unique(self, labels: Ints) -> Floats:
+        moments = np.zeros((2, len(labels)))
+        moments[0] = self._base(self.data.matrix[self.unique.rows])
+        for code, own in self._unique_of.items():
+            groups = np.unique(labels[own], return_inverse=True)[1]
+            if groups.any() and (posterior := self._posterior(code)):
+                mean, variance = posterior.held_out(np.arange(len(own)), groups)
+                moments[:, own] += self.scales[code] * mean, self.scales[code] ** 2 * variance
+            else:  # the whole series is hidden, and its level with it
+                moments[0, own] += self.levels[-1] - self.levels[code]
+                moments[1, own] = self._unseen_series_variance
+        return moments
+
+    def _process(self, code: int) -> Process:
         """What is a series' own, on its own scale."""
-        own, scale = self._sites_of[code], self.scales[code]
+        own, scale = self._unique_of[code], self.scales[code]
         targets, variances, X = (each[own] for each in self._evidence)
         return Process(self._kernel(code), X, targets / scale, variances / scale**2)
 
     def _posterior(self, code: int) -> Posterior | None:
-        if code in self._posteriors or code not in self._sites_of:
+        if code in self._posteriors or code not in self._unique_of:
             return self._posteriors.get(code)
-        posterior = self.solver.condition(self.process(code))
-        if len(self.unique.rows) * len(self._sites_of[code]) <= _KEPT_ENTRIES:
+        posterior = self.solver.condition(self._process(code))
+        if len(self.unique.rows) * len(self._unique_of[code]) <= _KEPT_ENTRIES:
             self._posteriors[code] = posterior
         return posterior
 
@@ -155,22 +182,17 @@ class PanelMember(Cached):
         return np.minimum(matrix[:, self.series].astype(np.intp), len(self.levels) - 1)
 
     def _by_series(self, matrix: Floats) -> Iterator[tuple[int, Ints]]:
-        codes = self._codes(matrix)
+        codes = matrix[:, self.series].astype(np.intp)
         return ((int(codes[rows[0]]), rows) for rows in rows_by_label(codes))
 
     def _base(self, matrix: Floats) -> Floats:
         codes = self._codes(matrix)
         return self.levels[codes] + self.loadings[codes] * self.common(self.inputs(matrix))
 
-    def _noise_at(self, matrix: Floats) -> Floats:
-        basis, codes = self.noise.basis(matrix), self._codes(matrix)
-        sds = self.values[codes, -basis.shape[1] :] * self.scales[codes, None]
-        return np.sum(basis * sds**2, axis=1)
-
     @cached_property
     def _evidence(self) -> tuple[Floats, Floats, Floats]:
         first = self.data.take(self.unique.rows)
-        variances = self.unique.variances(self._noise_at(first.matrix) / first.exposure)
+        variances = self.unique.variances(self._unique_noise())
         return self.unique.targets - self._base(first.matrix), variances, self.inputs(first.matrix)
 
     @cached_property
@@ -180,13 +202,9 @@ class PanelMember(Cached):
         return float(others * self.levels[:-1].var() + np.mean(self.scales**2))
 
     @cached_property
-    def _sites_of(self) -> dict[int, Ints]:
+    def _unique_of(self) -> dict[int, Ints]:
         return dict(self._by_series(self.data.matrix[self.unique.rows]))
 
     @cached_property
     def _posteriors(self) -> dict[int, Posterior]:
-        return {}
-
-    @cached_property
-    def _held_out(self) -> dict[Holdout, Belief]:
         return {}

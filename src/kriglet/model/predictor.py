@@ -1,12 +1,13 @@
 """What the estimator and the explanations ask of a fitted model."""
 
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 
 from kriglet.distributions.predictive import Predictive
+from kriglet.encoding.axes import Axes
 from kriglet.gp.likelihoods.observations import Observations, Rows
-from kriglet.model.holdout import Holdout
+from kriglet.model.dependence import Dependence
 from kriglet.model.model import Model
 from kriglet.model.outliers import Outliers
 from kriglet.runtime.arrays import Floats, Ints
@@ -19,7 +20,11 @@ class Predictor(Protocol):
     def data(self) -> Observations: ...
 
     @property
-    def holdout(self) -> Holdout: ...
+    def axes(self) -> Axes: ...
+
+    @property
+    def groups(self) -> Ints:
+        """A label for each training row, shared by those that are held out together."""
 
     @property
     def kind(self) -> str:
@@ -37,13 +42,21 @@ class Predictor(Protocol):
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
         """The distribution's mean, at less cost where it needs no variance."""
 
-    def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
-        """Some training rows, each without those that the holdout hides from it."""
+    def dependence(self, rows: Rows) -> Dependence: ...
+
+    def held_out(self, entries: Ints) -> Predictive:
+        """Some entries of its first regime's scheme."""
+
+    def regrouped(self, groups: Ints) -> Self:
+        """The model that holds rows out by these labels."""
 
     def typical(self, matrix: Floats) -> Floats:
         """A typical response for a unit of exposure, which is quick to compute."""
 
-    def covariance(self, rows: Rows, include_noise: bool) -> Floats: ...
 
-    def draw(self, rows: Rows, include_noise: bool, count: int, rng: np.random.Generator) -> Floats:
-        """Joint draws, with a row for each row and a column for each draw."""
+def held_out_rmse(model: Predictor, rows: Ints, predicted: Floats, optimism: float) -> float:
+    """Over the rows that are neither censored nor dropped. All but outliers shaped the tuning."""
+    data, is_outlier = model.data, np.isin(rows, model.outliers.rows)
+    errors = np.where(is_outlier, 1.0, optimism) * (data.y[rows] - predicted)
+    counted = errors[(data.side[rows] == 0) & (~is_outlier | bool(model.outliers.chance))]
+    return float(np.sqrt(counted @ counted / max(len(counted), 1)))

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from kriglet.encoding.blanks import BlankFiller
-from kriglet.model.holdout import Holdout
-from kriglet.model.member import Belief, Member
+from kriglet.model.member import Belief, KernelMember, Member
+from kriglet.model.schemes.interface import Scheme
 from kriglet.runtime.arrays import Floats, Ints, blocks
 
-_COMPLETIONS = 12
+_IMPUTATIONS = 12
 _ENTRIES_AT_ONCE = 2_000_000
 
 
@@ -22,7 +23,7 @@ class Stack:
     Attributes
     ----------
     is_mixture : whether each member is a component, as draws from a posterior are. Otherwise they
-        blend into one, and their disagreement counts as the function's variance.
+        blend into one, with the mean `m = Σ w mᵢ` and the variance `Σ w (vᵢ + (mᵢ − m)²)`.
     is_frugal : whether the members are too many to keep their factorisations between calls.
     """
 
@@ -37,8 +38,12 @@ class Stack:
         return self.weights if self.is_mixture else np.ones(1)
 
     @property
-    def shares(self) -> str:
-        """The weights, in words."""
+    def kernel_members(self) -> list[tuple[float, KernelMember]]:
+        """Those that have a variance, after their weights, the heaviest first."""
+        pairs: list[Any] = list(zip(self.weights, self.members, strict=True))
+        return sorted((pair for pair in pairs if pair[1].has_variance), key=lambda pair: -pair[0])
+
+    def describe(self) -> str:
         shares: Counter[str] = Counter()
         for member, weight in zip(self.members, self.weights, strict=True):
             shares[member.name] += weight
@@ -49,23 +54,25 @@ class Stack:
         return self.weights @ [member.mean(matrix) for member in self._each()]
 
     def moments(self, matrix: Floats) -> tuple[Belief, Floats]:
-        """The belief, and the variance that comes of not knowing any unexpected blanks."""
-        unsure = np.flatnonzero(self.filler.is_unexpected(matrix))
-        if not len(unsure):
-            beliefs = [member.moments(matrix) for member in self._each()]
-            return self.blended(beliefs), np.zeros(len(matrix))
-        rows = np.vstack([matrix, *self.filler.completions(matrix[unsure], _COMPLETIONS)])
-        beliefs, input_variance = [], np.zeros(len(matrix))
+        """The belief, and the variance between multiple imputations of any unexpected blanks."""
+        blank = np.flatnonzero(self.filler.is_unexpected(matrix))
+        input_variance = np.zeros(len(matrix))
+        if not len(blank):
+            return self._blended([each.moments(matrix) for each in self._each()]), input_variance
+        rows, beliefs = (
+            np.vstack([matrix, *self.filler.completions(matrix[blank], _IMPUTATIONS)]),
+            [],
+        )
         for weight, member in zip(self.weights, self._each(), strict=True):
-            stated, guessed = np.hsplit(np.array(member.moments(rows)), [len(matrix)])
-            guessed = guessed.reshape(3, _COMPLETIONS, len(unsure))
-            stated[:, unsure] = guessed.mean(axis=1)
-            input_variance[unsure] += weight * guessed[0].var(axis=0)
+            stated, imputed = np.hsplit(np.array(member.moments(rows)), [len(matrix)])
+            imputed = imputed.reshape(3, _IMPUTATIONS, len(blank))
+            stated[:, blank] = imputed.mean(axis=1)
+            input_variance[blank] += weight * imputed[0].var(axis=0)
             beliefs.append(Belief(*stated))
-        return self.blended(beliefs), input_variance
+        return self._blended(beliefs), input_variance
 
-    def held_out(self, holdout: Holdout, rows: Ints) -> Belief:
-        return self.blended([member.held_out(holdout).take(rows) for member in self._each()])
+    def held_out(self, scheme: Scheme, entries: Ints) -> Belief:
+        return self._blended([scheme.belief(member).take(entries) for member in self._each()])
 
     def correlation(self, matrix: Floats) -> Floats:
         """Of the blended function between the rows, built in a single square matrix."""
@@ -81,15 +88,16 @@ class Stack:
         np.fill_diagonal(total, 1.0)
         return total
 
-    def blended(self, beliefs: list[Belief]) -> Belief:
+    def _blended(self, beliefs: list[Belief]) -> Belief:
         if len(beliefs) == 1:
             return Belief(*(each[:, None] for each in beliefs[0]))
         means, variances, noises = np.transpose(beliefs, (1, 2, 0))
         if self.is_mixture:
             return Belief(means, variances, noises)
-        weights, doubts = self.weights[:, None], self._variance_weights[:, None]
+        weights, variance_weights = self.weights[:, None], self._variance_weights[:, None]
         mean = means @ weights
-        return Belief(mean, variances @ doubts + (means - mean) ** 2 @ weights, noises @ doubts)
+        disagreement = (means - mean) ** 2 @ weights
+        return Belief(mean, variances @ variance_weights + disagreement, noises @ variance_weights)
 
     @property
     def _variance_weights(self) -> Floats:

@@ -1,8 +1,7 @@
 """The member that is a bag of boosted trees, for steps and for what many rows can afford."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -11,21 +10,19 @@ from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.forest import DEPTH, Forest
-from kriglet.model.holdout import Holdout
-from kriglet.model.member import Belief
+from kriglet.model.member import Belief, Member
 from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
-from kriglet.runtime.caching import Cached
 from kriglet.runtime.rows import shuffled_folds
 from kriglet.runtime.threads import map_threads
 
 _BINS = 255
-# A level with so many sites says next to nothing of any one's own target.
+# A level with so many rows says next to nothing of any one's own target.
 _COMMON_LEVEL = 30
 
 
 @dataclass(frozen=True)
 class Boosting:
-    """How trees are grown: without each of `folds` in turn, on at most `rows` of the other sites.
+    """How trees are grown: without each of `folds` in turn, on at most `rows` of the other rows.
 
     A level of a category is scored by its mean target, as if it had `prior_rows` more at zero.
     """
@@ -51,19 +48,18 @@ class Bag:
         return self.forest(X)
 
 
-@dataclass(frozen=True)
-class TreeMember(Cached):
+@dataclass(frozen=True, eq=False)
+class TreeMember(Member):
     """Trees cannot say how sure they are, and leave that to the other members.
 
     Attributes
     ----------
-    precisions : the weight of each site's target.
+    precisions : the weight of each unique row's target.
     codes : the positions of the categories among the inputs.
     folds : the bag that has not seen each row.
     """
 
-    name: ClassVar[str] = "boosted trees"
-    has_variance: ClassVar[bool] = False
+    name = "boosted trees"
 
     data: Observations
     unique: UniqueRows
@@ -74,11 +70,6 @@ class TreeMember(Cached):
     folds: Ints
     bags: tuple[Bag, ...] = ()
 
-    def grown(self, count: int | None = None) -> Self:
-        """With its first `count` bags, or all."""
-        wanted = range(len(self.bags), count or self.folds.max() + 1)
-        return replace(self, bags=(*self.bags, *(self._bag(fold) for fold in wanted)))
-
     def mean(self, matrix: Floats) -> Floats:
         X = self.inputs(matrix)
         return np.mean(map_threads(lambda bag: bag(X, self.codes), self.bags), axis=0)
@@ -86,14 +77,14 @@ class TreeMember(Cached):
     def moments(self, matrix: Floats) -> Belief:
         return Belief(self.mean(matrix), *np.zeros((2, len(matrix))))
 
-    def held_out(self, holdout: Holdout) -> Belief:
-        if holdout not in self._held_out:
-            member, first = self, np.unique(holdout.labels, return_index=True, return_inverse=True)
-            if np.any(self.folds != self.folds[first[1]][first[2]]):  # a bag has seen too much
-                folds = folds_of(holdout, self.boosting.folds)
-                member = replace(self, folds=folds, bags=()).grown()
-            self._held_out[holdout] = Belief(member.out_of_bag(), *np.zeros((2, len(self.data))))
-        return self._held_out[holdout]
+    def leave_out(self, labels: Ints) -> Belief:
+        """The out-of-bag predictions, from new bags if the labels cut across the folds."""
+        member, (_, first, group) = self, np.unique(labels, True, True)
+        if np.any(self.folds != self.folds[first][group]):
+            member = replace(self, folds=folds_of(labels, self.boosting.folds))
+            bags = [member.bag(fold, self._size) for fold in range(member.folds.max() + 1)]
+            member = replace(member, bags=tuple(bags))
+        return Belief(member.out_of_bag(), *np.zeros((2, len(self.data))))
 
     def out_of_bag(self) -> Floats:
         """Each row's prediction by the bag that has not seen it; NaN until that is grown."""
@@ -104,59 +95,55 @@ class TreeMember(Cached):
         return means
 
     def given(self, data: Observations, unique: UniqueRows) -> Self:
-        """Trees cannot forget, so fewer sites get one new bag. They cannot learn more either."""
+        """Trees cannot forget, so fewer rows get one new bag. They cannot learn more either."""
         if len(data) > len(self.data):
             folds = np.pad(self.folds, (0, len(data) - len(self.data)))
             precisions = np.ones(len(unique.rows))
             return replace(self, data=data, unique=unique, precisions=precisions, folds=folds)
         precisions = self.precisions[self.unique.of_row[unique.rows]]
-        return replace(self, unique=unique, precisions=precisions, bags=()).grown(1)
+        fewer = replace(self, unique=unique, precisions=precisions)
+        return replace(fewer, bags=(fewer.bag(0, self._size),))
 
-    def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
-        pass
-
-    def release(self) -> None:
-        pass
-
-    @cached_property
-    def _held_out(self) -> dict[Holdout, Belief]:
-        return {}
-
-    def _bag(self, fold: int) -> Bag:
+    def bag(self, fold: int, trees: int | None) -> Bag:
+        """So many trees, grown without one fold. With None, they stop early on that fold."""
         folds, targets, settings = self.folds[self.unique.rows], self.unique.targets, self.boosting
-        seen, unseen = (
+        train, test = (
             rows[spread_sample(len(rows), settings.rows)]
             for rows in (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
         )
-        used, scores = np.r_[seen, unseen], []
+        used, scores = np.r_[train, test], []
         X = self.inputs(self.data.matrix[self.unique.rows[used]])
         for column in self.codes:
             levels = self.data.matrix[self.unique.rows, column].astype(np.intp)
-            by_site, by_level = self._scored(levels, folds, fold)
-            X[:, column] = by_site[used]
+            by_row, by_level = self._target_encoded(levels, folds, fold)
+            X[:, column] = by_row[used]
             scores.append(by_level)
         booster = HistGradientBoostingRegressor(
             learning_rate=settings.rate,
-            max_iter=round(50 / settings.rate),
+            max_iter=trees or round(50 / settings.rate),
             max_leaf_nodes=settings.leaves,
             max_depth=DEPTH,
             min_samples_leaf=4,
             l2_regularization=5.0,
             max_features=0.5,
-            early_stopping=True,
+            early_stopping=trees is None,
             random_state=fold,
-        ).fit(
-            np.apply_along_axis(_coarsened, 0, X[: len(seen)]),
-            targets[seen],
-            self.precisions[seen],
-            X_val=X[len(seen) :],
-            y_val=targets[unseen],
-            sample_weight_val=self.precisions[unseen],
         )
+        validation = {
+            "X_val": X[len(train) :],
+            "y_val": targets[test],
+            "sample_weight_val": self.precisions[test],
+        }
+        binned = np.apply_along_axis(_coarsened, 0, X[: len(train)])
+        booster.fit(binned, targets[train], self.precisions[train], **({} if trees else validation))
         return Bag(Forest.of(booster), tuple(scores))
 
-    def _scored(self, levels: Ints, folds: Ints, hidden: int) -> tuple[Floats, Floats]:
-        """A score for each site and for each level. A rare level's sites cannot see their fold."""
+    @property
+    def _size(self) -> int:
+        return len(self.bags[-1].forest.roots)
+
+    def _target_encoded(self, levels: Ints, folds: Ints, hidden: int) -> tuple[Floats, Floats]:
+        """A score for each row and for each level. A rare level's rows cannot see their fold."""
         shape = self.boosting.folds, levels.max() + 2  # the last level stands for any unseen one
         cells, addends = folds * shape[1] + levels, (self.unique.targets, 1.0)
         sums = np.reshape(
@@ -177,6 +164,6 @@ def _coarsened(values: Floats) -> Floats:
     return kept[np.searchsorted((kept[1:] + kept[:-1]) / 2, values)]
 
 
-def folds_of(holdout: Holdout, count: int) -> Ints:
-    units = np.unique(holdout.labels, return_inverse=True)[1]
+def folds_of(labels: Ints, count: int) -> Ints:
+    units = np.unique(labels, return_inverse=True)[1]
     return shuffled_folds(units, count, np.random.default_rng(0))

@@ -1,6 +1,7 @@
-"""An amount with exact zeros: one model of whether there is any, and one of how much."""
+"""A hurdle model of an amount with exact zeros: whether there is any, and how much."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -8,9 +9,9 @@ from kriglet.distributions.composed import Hurdle
 from kriglet.distributions.discrete import AnyEvent
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.within import Within
-from kriglet.gp.likelihoods.binary import Occurrence
+from kriglet.encoding.axes import Axes
 from kriglet.gp.likelihoods.observations import Observations, Rows
-from kriglet.model.holdout import Holdout
+from kriglet.model.dependence import Dependence
 from kriglet.model.model import Model
 from kriglet.model.outliers import Outliers
 from kriglet.runtime.arrays import Floats, Ints
@@ -31,8 +32,12 @@ class TwoPart:
     kind = "amount"
 
     @property
-    def holdout(self) -> Holdout:
-        return self.chance.holdout
+    def axes(self) -> Axes:
+        return self.chance.axes
+
+    @property
+    def groups(self) -> Ints:
+        return self.chance.groups
 
     @property
     def parts(self) -> tuple[Model, ...]:
@@ -42,61 +47,61 @@ class TwoPart:
     def outliers(self) -> Outliers:
         """Those of the sizes, as a share of all rows."""
         own, share = self.size.outliers, self.size.data.exposure.sum() / self.data.exposure.sum()
-        rows = self.positive[own.rows]
+        rows = self._positive[own.rows]
         return replace(own, rows=rows, chance=own.chance * share, lift_sd=own.lift_sd * share)
-
-    @property
-    def positive(self) -> Ints:
-        return np.flatnonzero(self.chance.data.y)
 
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
         chance = self.chance.distribution(rows, True)
         size = self.size.distribution(_given_any(rows, chance), include_noise)
         if include_noise:
             return Hurdle(chance.mean, size)
-        chance = self.chance.distribution(rows, False)
-        variance = (chance.sd * size.mean) ** 2 + (chance.mean**2 + chance.sd**2) * size.sd**2
-        return Within(chance.mean * size.mean, np.sqrt(variance), (0.0, np.inf))
+        return _product(self.chance.distribution(rows, False), size)
 
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
         chance = self.chance.distribution(rows, True)
         return chance.mean * self.size.mean(_given_any(rows, chance), include_noise)
 
-    def held_out(self, rows: Ints, holdout: Holdout) -> Predictive:
-        chance, is_positive = self.chance.held_out(rows, holdout), self.chance.data.y[rows] > 0
+    def dependence(self, rows: Rows) -> Dependence:
+        """For independent c and s, `Cov(cs) = Cov(c) ∘ E[s] E[s]ᵀ + E[c cᵀ] ∘ Cov(s)`."""
+        of_chance = self.chance.dependence(rows)
+        of_size = self.size.dependence(_given_any(rows, of_chance.observation))
+        chance, size = of_chance.function, of_size.function
+        function = _product(chance, size)
+        sds = np.maximum(function.sd, 1e-150)
+        for at, row in enumerate(of_chance.correlation):
+            chances = row * chance.sd[at] * chance.sd
+            sizes = of_size.correlation[at] * size.sd[at] * size.sd
+            covariance = chances * size.mean[at] * size.mean
+            covariance += (chances + chance.mean[at] * chance.mean) * sizes
+            row[:] = covariance / sds[at] / sds
+        np.fill_diagonal(of_chance.correlation, 1.0)
+        observation = Hurdle(of_chance.observation.mean, of_size.observation)
+        return of_chance._replace(observation=observation, function=function)
+
+    def held_out(self, entries: Ints) -> Predictive:
+        chance, is_positive = self.chance.held_out(entries), self.chance.data.y[entries] > 0
         sizes = []
         if is_positive.any():
-            own = self.size.holdout if holdout is self.holdout else holdout.take(self.positive)
-            sizes.append(self.size.held_out(self.positive.searchsorted(rows[is_positive]), own))
+            sizes.append(self.size.held_out(self._positive.searchsorted(entries[is_positive])))
         if not is_positive.all():
-            zeros = self.data.take(rows[~is_positive]).as_rows()
+            zeros = self.data.take(entries[~is_positive]).as_rows()
             given = _given_any(zeros, chance.take(np.flatnonzero(~is_positive)))
             sizes.append(self.size.distribution(given, True))
         order = np.argsort(np.argsort(~is_positive, kind="stable"))
         return Hurdle(chance.mean, Predictive.concatenate(sizes).take(order))
 
+    def regrouped(self, groups: Ints) -> Self:
+        size = self.size.regrouped(groups[self._positive])
+        return replace(self, chance=self.chance.regrouped(groups), size=size)
+
     def typical(self, matrix: Floats) -> Floats:
-        chance = self.chance.typical(matrix)
-        is_repeated = isinstance(self.chance.likelihood, Occurrence)
-        return (-np.log1p(-chance) if is_repeated else chance) * self.size.typical(matrix)
+        """The chance's link gives the number of events to expect, which may be the chance."""
+        expected_events = self.chance.likelihood.transform.inverse(self.chance.latent_mean(matrix))
+        return expected_events * self.size.typical(matrix)
 
-    def covariance(self, rows: Rows, include_noise: bool) -> Floats:
-        any_at_all = self.chance.distribution(rows, True)
-        chance, given = any_at_all.mean, _given_any(rows, any_at_all)
-        size = self.size.distribution(given, False).mean
-        covariance, of_sizes = (
-            self.chance.covariance(rows, False),
-            self.size.covariance(given, False),
-        )
-        for at, row in enumerate(covariance):
-            row[:] = row * size[at] * size + (row + chance[at] * chance) * of_sizes[at]
-        np.fill_diagonal(covariance, self.distribution(rows, include_noise).sd ** 2)
-        return covariance
-
-    def draw(self, rows: Rows, include_noise: bool, count: int, rng: np.random.Generator) -> Floats:
-        given = _given_any(rows, self.chance.distribution(rows, True))
-        sizes = self.size.draw(given, include_noise, count, rng)
-        return self.chance.draw(rows, include_noise, count, rng) * sizes
+    @property
+    def _positive(self) -> Ints:
+        return np.flatnonzero(self.chance.data.y)
 
 
 def events(chance: Predictive) -> Floats:
@@ -104,10 +109,15 @@ def events(chance: Predictive) -> Floats:
     return chance.events / chance.mean if isinstance(chance, AnyEvent) else np.ones(len(chance))
 
 
+def occurrences(data: Observations) -> Observations:
+    """The same rows, with whether there was any for their response."""
+    return replace(data, y=(data.y > 0).astype(float), side=np.zeros(len(data)))
+
+
 def _given_any(rows: Rows, chance: Predictive) -> Rows:
     return rows._replace(exposure=events(chance))
 
 
-def occurrences(data: Observations) -> Observations:
-    """The same rows, with whether there was any for their response."""
-    return replace(data, y=(data.y > 0).astype(float), side=np.zeros(len(data)))
+def _product(chance: Predictive, size: Predictive) -> Predictive:
+    variance = (chance.sd * size.mean) ** 2 + (chance.mean**2 + chance.sd**2) * size.sd**2
+    return Within(chance.mean * size.mean, np.sqrt(variance), (0.0, np.inf))

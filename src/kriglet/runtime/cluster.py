@@ -48,25 +48,35 @@ def is_dask_frame(table: Any) -> bool:
     return hasattr(table, "map_partitions")
 
 
-def lazy_columns(frame: Any, function: Callable[[Any], Any], names: Sequence[str]) -> Any:
+def lazy_columns(
+    frame: Any, function: Callable[[Any], Any], names: Sequence[str], responses: Sequence[str]
+) -> Any:
     """Dask series with the partitions and index of `frame`: one, or a tuple for several `names`.
 
     `function` returns as many arrays for a partition. It is copied now, with the model it is bound
-    to, and enters the graph once.
+    to, and enters the graph once. With several `responses`, each series becomes a frame of them.
     """
     import cloudpickle
     import dask
 
     shared = dask.delayed(pickle.loads)(cloudpickle.dumps(function))
-    meta = dict.fromkeys(names, "float64")
-    table = frame.map_partitions(_columns_of_partition, shared, names, meta=meta)
-    return table[names[0]] if len(names) == 1 else tuple(table[name] for name in names)
+    columns = {name: [f"{name} {each}" for each in responses] or [name] for name in names}
+    meta = {column: "float64" for each in columns.values() for column in each}
+    table = frame.map_partitions(_columns_of_partition, shared, list(meta), meta=meta)
+    parts = [
+        table[own].rename(columns=dict(zip(own, responses, strict=True)))
+        if responses
+        else table[name]
+        for name, own in columns.items()
+    ]
+    return parts[0] if len(names) == 1 else tuple(parts)
 
 
 def _columns_of_partition(
     partition: pd.DataFrame, function: Callable[[Any], Any], names: Sequence[str]
 ) -> pd.DataFrame:
-    values = np.atleast_2d(function(partition)).T if len(partition) else None
+    values = function(partition) if len(partition) else None
+    values = np.column_stack(values) if isinstance(values, tuple) else values
     return pd.DataFrame(values, index=partition.index, columns=list(names), dtype=float)
 
 

@@ -1,5 +1,7 @@
 """Which rows are the same, and which are held out together."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -39,3 +41,10 @@ def splits(fold_of_row: Ints, count: int | None = None) -> list[tuple[Ints, Ints
         (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
         for fold in np.unique(fold_of_row)[:count]
     ]
+
+
+def group_codes(labels: Any) -> Ints:
+    """Labels as codes from 0. A row with a blank label is a group of its own."""
+    codes = pd.factorize(pd.Series(labels))[0]
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
+    return codes

@@ -1,4 +1,4 @@
-"""The files of kriglet 0.1.0, converted to the records of format 2. Nothing else knows their format.
+"""The files of kriglet 0.1.0, converted to format 2's records. Nothing else knows their format.
 
 Format 1 gives each object as the name of its class then, and its attributes. A converter below
 takes exactly those attributes, and what it passes on meets the schema; so one too many or too few

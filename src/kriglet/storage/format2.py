@@ -87,15 +87,103 @@ def _own_kernel(*, kind: str, attributes: Any) -> Draft:
     return Draft("OwnKernel", kind=kind, attributes=dict(attributes))
 
 
-def _gaussian_process(*, responses_: Any, guides_: Any, **kept: Any) -> Draft:
-    return Draft("GaussianProcess", **kept, responses_=dict(responses_), guides_=dict(guides_))
+def _gaussian_process(
+    *,
+    encoder_: Draft,
+    novelty_: Draft,
+    responses_: Any,
+    guides_: Any,
+    axes_: Draft,
+    exposure_: float | None,
+    response_name_: str | None,
+    model_: Draft | None,
+    kernel_: Draft | None,
+    noise_: float | None,
+    tuning_: Draft | None,
+    log_likelihood_: float | None,
+    **kept: Any,
+) -> Draft:
+    """Each of several responses was a whole estimator, with an encoder of its own."""
+    if bool(responses_) == bool(model_):
+        raise DamageError("the estimator needs a model, or one for each response")
+    if model_:
+        _complete(model_, axes_, kernel_, noise_, tuning_, log_likelihood_)
+        auxiliary = {name: _output_of(each) for name, each in dict(guides_).items()}
+        own = {"encoder": encoder_, "novelty": novelty_, "model": model_, "exposure": exposure_}
+        by_name: dict[Any, Draft] = {response_name_: Draft("Output", **own, auxiliary=auxiliary)}
+    else:
+        by_name = {name: _output_of(each) for name, each in dict(responses_).items()}
+    outputs = Draft("Outputs", by_name=by_name, domain=_domain(list(by_name.values())))
+    return Draft("GaussianProcess", **kept, outputs_=outputs)
+
+
+def _output_of(estimator: Draft) -> Draft:
+    (output,) = estimator["outputs_"]["by_name"].values()
+    return output
+
+
+def _domain(outputs: list[Draft]) -> Draft:
+    """That of the most measured response, with any columns that only another found a use for."""
+    fullest, *_ = outputs = sorted(outputs, key=lambda each: -len(each["model"]["data"]["y"]))
+    encoder, matrix = fullest["encoder"], fullest["model"]["data"]["matrix"]
+    for output in outputs[1:]:
+        own = zip(output["encoder"]["columns"], output["model"]["data"]["matrix"].T, strict=True)
+        for column, values in own:
+            if (left_out := dict(encoder["left_out"])).pop(column["name"], None):
+                changes = {"columns": [*encoder["columns"], column], "left_out": left_out}
+                encoder = Draft("TableEncoder", **encoder.fields | changes)
+                matrix = np.column_stack([matrix, np.resize(values, len(matrix))])
+    model = fullest["model"].fields.get("chance", fullest["model"])
+    return Draft("Domain", encoder=encoder, axes=model["axes"], matrix=matrix)
+
+
+def _complete(
+    model: Draft, axes: Draft, kernel: Any, noise_sd: Any, tuning: Any, log_likelihood: Any
+) -> None:
+    """Give a model, or both its parts, what the estimator held for it."""
+    for part in [model["chance"], model["size"]] if model.name == "TwoPart" else [model]:
+        stack = part["regimes"][0]["stack"]
+        member = next(each for each in stack["members"] if each.name != "TreeMember")
+        if stack["is_mixture"] and len(stack["members"]) > 1 and part is model:
+            centered = {"kernel": kernel, "noise_sds": np.array([noise_sd], dtype=float)}
+            member = Draft(member.name, **member.fields | centered)
+        shown = {"kernel": kernel, "noise_sd": noise_sd, "tuning": tuning}
+        part.fields["axes"] = axes
+        part.fields["hyperparameters"] = Draft(
+            "Hyperparameters", member=member, **shown, recorded_log_likelihood=log_likelihood
+        )
+
+
+def _model(*, holdout: Draft, stack: Draft, beyond: Any, strays: Draft, **kept: Any) -> Draft:
+    unscored = dict.fromkeys(("reach", "rmse", "correlation"), 0.0)
+    first = Draft("Regime", scheme=holdout, stack=stack, growth=None, **unscored)
+    return Draft("Model", **kept, regimes=[first, *beyond], outliers=strays)
+
+
+def _beyond(*, steps: Draft, extent: float, **kept: Any) -> Draft:
+    if steps.name == "RollingOrigin":
+        steps = Draft(steps.name, **steps.fields, longest=extent * steps["step"])
+    return Draft("Regime", **kept, scheme=steps, reach=extent)
+
+
+def _outliers(*, doubt: float, **kept: Any) -> Draft:
+    return Draft("Outliers", **kept, lift_sd=doubt, keeps_mean=True)
+
+
+def _measured(**kept: Any) -> Draft:
+    return Draft("Measured", **kept, keeps_mean=True)
 
 
 _CONVERTERS: dict[str, Callable[..., Any]] = {
     "GaussianProcess": _gaussian_process,
     "TableEncoder": _table_encoder,
     "OwnKernel": _own_kernel,
-    "Model": _renamed("Model", strays="outliers"),
+    "Model": _model,
+    "Holdout": _renamed("LeaveGroupOut"),
+    "Beyond": _beyond,
+    "Ahead": _renamed("RollingOrigin"),
+    "Afield": _renamed("SpatialBlocks"),
+    "Measured": _measured,
     "Calibration": _renamed(
         "Calibration",
         unevenness="heteroscedastic",
@@ -104,7 +192,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     ),
     "Unevenness": _renamed("HeteroscedasticScale", locality="nearby"),
     "Locality": _renamed("NearbyErrors"),
-    "Strays": _renamed("Outliers", doubt="lift_sd"),
+    "Strays": _outliers,
     "ProcessMember": _renamed("ProcessMember", sites="unique"),
     "TreeMember": _renamed("TreeMember", sites="unique"),
     "PanelMember": _renamed("PanelMember", sites="unique"),

@@ -17,14 +17,17 @@ from sklearn import model_selection as sklearn
 
 from kriglet.distributions.errors import ErrorDistribution
 from kriglet.distributions.transforms import Logit, Transform
+from kriglet.encoding.axes import Axes
 from kriglet.encoding.blanks import BlankFiller
 from kriglet.encoding.columns import Column
 from kriglet.encoding.design import Design
+from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.novelty import NoveltyDetector, Outline, OutlineDetector
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.least_squares import LeastSquares
+from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
 from kriglet.gp.inputs.features import Cycle, Departure, Occasions
 from kriglet.gp.inputs.for_trees import TreeInputs
@@ -48,17 +51,18 @@ from kriglet.gp.tuning.problem import Start, Tuning
 from kriglet.linear.grid import RidgeNeighborGrid
 from kriglet.linear.polynomial import Polynomial, PowerBasis
 from kriglet.linear.ridge import RidgePath
-from kriglet.model.axes import Axes
-from kriglet.model.beyond import Afield, Ahead, Beyond
 from kriglet.model.calibration import Calibration
 from kriglet.model.copies import SharedNoise
 from kriglet.model.forest import Forest
 from kriglet.model.heteroscedastic import HeteroscedasticScale, NearbyErrors
-from kriglet.model.holdout import Holdout
-from kriglet.model.model import Model
+from kriglet.model.model import Hyperparameters, Model
 from kriglet.model.outliers import Outliers
 from kriglet.model.panel import Common, PanelMember
 from kriglet.model.process import ProcessMember
+from kriglet.model.regime import Regime
+from kriglet.model.schemes.blocks import SpatialBlocks
+from kriglet.model.schemes.groups import LeaveGroupOut
+from kriglet.model.schemes.rolling import RollingOrigin
 from kriglet.model.stack import Stack
 from kriglet.model.trees import Bag, Boosting, TreeMember
 from kriglet.model.two_part import TwoPart
@@ -95,19 +99,18 @@ FOLDS = Given(INTEGER, Ref("splitter"))
 ATTRIBUTE = Given(BOOLEAN, NUMBER, TEXT, Ref("kernel", "setting", "splitter", "RandomState"))
 
 _SHARED = "rows", "inputs", "numbers", "terms", "hyperparameters"
-_MODELS = mapping(TEXT, Ref("GaussianProcess", own=_SHARED))
+_OUTPUT = Ref("Output", own=_SHARED)
 
 # Fields that several records have in common.
 _ESTIMATOR = dict(
     categorical=COLUMNS,
     requests=Many(FixedTuple(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT))),
     n_features_in_=INTEGER,
-    encoder_=Ref("TableEncoder"),
-    novelty_=Ref("detector"),
 )
 _LINEAR = dict(
-    **_ESTIMATOR, design_=Ref("Design"), intercept_=NUMBER, errors_=Ref("ErrorDistribution")
-)
+    **_ESTIMATOR, encoder_=Ref("TableEncoder"), novelty_=Ref("detector"),
+    design_=Ref("Design"), intercept_=NUMBER, errors_=Ref("ErrorDistribution"),
+)  # fmt: skip
 _RIDGE = dict(
     **_LINEAR, standardize=FLAG, cv=FOLDS, random_state=SEED,
     scale_=floats("terms"), coef_=floats("terms"), k_=NUMBER, lam_=NUMBER,
@@ -127,11 +130,9 @@ _FOLDS = dict(n_splits=INTEGER, shuffle=FLAG, random_state=SEED)
 _SHUFFLES = dict(n_splits=INTEGER, test_size=NUMBERS, train_size=NUMBERS, random_state=SEED)
 
 
-def _has_models(estimator: GaussianProcess) -> bool:
-    own = estimator.model_, estimator.kernel_, estimator.noise_, estimator.tuning_
-    return all(
-        (each is None) == bool(estimator.responses_) for each in (*own, estimator.log_likelihood_)
-    )
+def _holds_groups_out_first(model: Model) -> bool:
+    is_grouped = [isinstance(each.scheme, LeaveGroupOut) for each in model.regimes]
+    return is_grouped[:1] == [True]
 
 
 def _has_all_noise_sds(member: ProcessMember) -> bool:
@@ -186,14 +187,7 @@ SCHEMA = Schema(
                solver=TEXT, n_neighbors=optional(INTEGER), censoring=NUMBERS,
                target_transform=TEXT, outliers=TEXT, random_state=SEED,
                time=COLUMNS, series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
-               responses_=_MODELS, guides_=_MODELS, axes_=Ref("Axes"),
-               exposure_=optional(NUMBER), exposure_name_=optional(TEXT),
-               response_name_=optional(TEXT),
-               model_=optional(Ref("predictor")), kernel_=optional(Ref("kernel")),
-               noise_=optional(NUMBER), tuning_=optional(Ref("Tuning")),
-               log_likelihood_=optional(NUMBER),
-               ).needing("a model, or one for each response", _has_models,
-               ).needing("a kernel that suits its columns", lambda model: _suits(model.kernel_)),
+               exposure_name_=optional(TEXT), outputs_=Ref("Outputs")),
         Record("LeastSquares", Estimator(LeastSquares), **_LINEAR,
                degree=INTEGER, polynomial_=Ref("Polynomial"), coef_=floats(None),
                ).needing("a slope for each term", _has_all_slopes),
@@ -202,7 +196,16 @@ SCHEMA = Schema(
         Record("RidgeNeighborsCV", Estimator(RidgeNeighborsCV), **_RIDGE, ks=NUMBERS, lams=NUMBERS,
                ).needing("a slope for each term", _has_all_slopes),
     ],
+    output=[
+        Record("Outputs", Outputs, by_name=mapping(optional(TEXT), _OUTPUT),
+               domain=Ref("Domain", own=("rows",)),
+               ).needing("a model", lambda outputs: bool(outputs.by_name)),
+        Record("Output", Output, encoder=Ref("TableEncoder"), novelty=Ref("NoveltyDetector"),
+               model=Ref("predictor"), exposure=optional(NUMBER), auxiliary=mapping(TEXT, _OUTPUT)),
+    ],
     table=[
+        Record("Domain", Domain, encoder=Ref("TableEncoder"), axes=Ref("Axes"),
+               matrix=floats("rows", "inputs")),
         Record("TableEncoder", TableEncoder, names=Many(TEXT), by_name=BOOLEAN,
                columns=Many(Ref("Column"), "inputs"), left_out=mapping(TEXT, TEXT)),
         Record("Column", Column, name=TEXT, kind=Choice("number", "category", "date"),
@@ -233,63 +236,74 @@ SCHEMA = Schema(
         Record("ErrorDistribution", ErrorDistribution, scale=NUMBER, dof=NUMBER),
     ],
     predictor=[
-        Record("Model", Model, data=Ref("Observations"), holdout=Ref("holdout"),
-               stack=Ref("Stack"), calibration=Ref("Calibration"), likelihood=Ref("likelihood"),
+        Record("Model", Model, data=Ref("Observations"), axes=Ref("Axes"),
+               regimes=Many(Ref("Regime")), calibration=Ref("Calibration"),
+               likelihood=Ref("likelihood"), hyperparameters=Ref("Hyperparameters"),
                outliers=Ref("Outliers"), shared_noise=optional(Ref("SharedNoise")),
-               beyond=Many(Ref("Beyond"))),
+               ).needing("a regime for rows among the data", _holds_groups_out_first),
         Record("TwoPart", TwoPart, data=Ref("Observations"), chance=Ref("Model"),
-               size=Ref("Model", own=("rows",))),
+               size=Ref("Model", own=("rows", "hyperparameters"))),
     ],
     stage=[
         Record("Observations", Observations, matrix=floats("rows", "inputs"), y=floats("rows"),
                side=floats("rows"), known_sd=floats("rows"), exposure=floats("rows"),
                replicates=integers("rows")),
+        Record("Regime", Regime, scheme=Ref("scheme"), stack=Ref("Stack"),
+               growth=optional(Ref("PiecewiseLinear")), reach=NUMBER, rmse=NUMBER,
+               correlation=NUMBER),
+        Record("Hyperparameters", Hyperparameters, member=Ref("ProcessMember", "PanelMember"),
+               kernel=Ref("kernel"), noise_sd=NUMBER, tuning=Ref("Tuning"),
+               recorded_log_likelihood=optional(NUMBER),
+               ).needing("a kernel that suits its columns", lambda own: _suits(own.kernel)),
         Record("Stack", Stack, members=Many(Ref("member"), "members"), weights=floats("members"),
                filler=Ref("BlankFiller"), is_mixture=BOOLEAN, is_frugal=BOOLEAN),
         Record("Calibration", Calibration, level=NUMBER, dof=NUMBER,
-               heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=NUMBER, evidence=NUMBER,
-               retransformation=NUMBER, known=NUMBER, smoothed_variance=optional(Ref("PiecewiseLinear"))),
-        Record("HeteroscedasticScale", HeteroscedasticScale, nearby=Ref("NearbyErrors"), slopes=floats("features"),
-               center=floats("features"), low=floats("features"), high=floats("features"),
-               includes_function=BOOLEAN),
+               heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=NUMBER,
+               evidence=NUMBER, retransformation=NUMBER, known=NUMBER,
+               smoothed_variance=optional(Ref("PiecewiseLinear"))),
+        Record("HeteroscedasticScale", HeteroscedasticScale, nearby=Ref("NearbyErrors"),
+               slopes=floats("features"), center=floats("features"), low=floats("features"),
+               high=floats("features"), includes_function=BOOLEAN),
         Record("NearbyErrors", NearbyErrors, inputs=Ref("inputs"), metric=Ref("Metric"),
                matrix=floats("rows", "inputs"), sizes=floats("rows")),
         Record("Metric", Metric, numbers=integers("stepped"), steps=floats("stepped"),
                codes=integers("coded"), code_gaps=floats("coded")),
         Record("Outliers", Outliers, rows=integers(None), chance=NUMBER, excesses=floats("parts"),
                widths=floats("parts"), weights=floats("parts"), lift_sd=NUMBER, bounds=BOUNDS,
-               series=optional(INTEGER), shares=floats(None)),
+               series=optional(INTEGER), shares=floats(None), keeps_mean=BOOLEAN),
         Record("SharedNoise", SharedNoise, inputs=Ref("inputs"), matrix=floats("unique", "inputs"),
                targets=floats("unique"), share=NUMBER, reach=NUMBER),
     ],
-    holdout=[
-        Record("Holdout", Holdout, labels=integers("rows")),
+    scheme=[
+        Record("LeaveGroupOut", LeaveGroupOut, labels=integers("rows")),
+        Record("RollingOrigin", RollingOrigin, axes=Ref("Axes"), matrix=floats("rows", "inputs"),
+               step=NUMBER, longest=NUMBER),
+        Record("SpatialBlocks", SpatialBlocks, axes=Ref("Axes"), matrix=floats("rows", "inputs"),
+               step=NUMBER),
     ],
     axes=[
         Record("Axes", Axes, time=optional(INTEGER), series=optional(INTEGER),
                coordinates=Many(INTEGER), is_spherical=BOOLEAN),
-        Record("Beyond", Beyond, steps=Ref("Ahead", "Afield"), stack=Ref("Stack"),
-               growth=Ref("PiecewiseLinear"), rmse=NUMBER, extent=NUMBER, correlation=NUMBER),
-        Record("Ahead", Ahead, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
-        Record("Afield", Afield, axes=Ref("Axes"), matrix=floats("rows", "inputs"), step=NUMBER),
-        Record("SpatialFrame", SpatialFrame, columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN,
-               origin=floats("space"), rotation=floats("space", "space"), axes=floats("space", None)),
+        Record("SpatialFrame", SpatialFrame, columns=FixedTuple(INTEGER, INTEGER),
+               is_spherical=BOOLEAN, origin=floats("space"), rotation=floats("space", "space"),
+               axes=floats("space", None)),
         Record("Common", Common, trends=Ref("kernel"), coefficients=floats(None)),
     ],
     member=[
         Record("ProcessMember", ProcessMember, name=TEXT, data=Ref("Observations"),
-               unique=Ref("UniqueRows"), inputs=Ref("inputs"), kernel=Ref("kernel"), noise=Ref("Noise"),
-               noise_sds=floats(None), solver=Ref("solver"),
+               unique=Ref("UniqueRows"), inputs=Ref("inputs"), kernel=Ref("kernel"),
+               noise=Ref("Noise"), noise_sds=floats(None), solver=Ref("solver"),
                ).needing("an sd for each part of the noise", _has_all_noise_sds,
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs),
         Record("TreeMember", TreeMember, data=Ref("Observations"), unique=Ref("UniqueRows"),
                precisions=floats(None), inputs=Ref("inputs"), codes=integers(None),
                boosting=Ref("Boosting"), folds=integers("rows"), bags=Many(Ref("Bag")),
                ).needing("trees that suit its inputs", _has_sound_trees),
-        Record("PanelMember", PanelMember, name=TEXT, data=Ref("Observations"), unique=Ref("UniqueRows"),
-               inputs=Ref("inputs"), series=INTEGER, common=Ref("Common"), levels=floats("series"),
-               loadings=floats("series"), scales=floats("series"), kernel=Ref("kernel"),
-               values=floats("series", None), noise=Ref("Noise"), solver=Ref("solver"),
+        Record("PanelMember", PanelMember, name=TEXT, data=Ref("Observations"),
+               unique=Ref("UniqueRows"), inputs=Ref("inputs"), series=INTEGER, common=Ref("Common"),
+               levels=floats("series"), loadings=floats("series"), scales=floats("series"),
+               kernel=Ref("kernel"), values=floats("series", None),
+               noise=Ref("Noise"), solver=Ref("solver"),
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs,
                ).needing("values that suit its kernels", _has_all_values),
     ],
@@ -323,10 +337,13 @@ SCHEMA = Schema(
     inputs=[
         Record("Design", Design, filler=Ref("BlankFiller"),
                levels=Many(FixedTuple(INTEGER, floats(None)), make=list)),
-        Record("WarpedInputs", WarpedInputs, filler=Ref("BlankFiller"), warps=Many(Ref("warp"), "numbers"),
-               features=Many(Ref("feature")), frame=optional(Ref("SpatialFrame"))),
-        Record("ActiveSubspace", ActiveSubspace, warped=Ref("WarpedInputs"), axes=floats(None, None),
-               ).needing("a weight for each number", lambda p: len(p.axes) == len(p.warped.varying)),
+        Record("WarpedInputs", WarpedInputs, filler=Ref("BlankFiller"),
+               warps=Many(Ref("warp"), "numbers"), features=Many(Ref("feature")),
+               frame=optional(Ref("SpatialFrame"))),
+        Record("ActiveSubspace", ActiveSubspace, warped=Ref("WarpedInputs"),
+               axes=floats(None, None),
+               ).needing("a weight for each number", lambda a: len(a.axes) == len(a.warped.varying),
+               ),
         Record("TreeInputs", TreeInputs, warped=Ref("WarpedInputs"), pairs=integers(None, 2)),
     ],
     warp=[
@@ -341,7 +358,7 @@ SCHEMA = Schema(
     ],
     likelihood=[
         Record("Measured", Measured, transform=Ref("curve"), bounds=BOUNDS, is_whole=BOOLEAN,
-               is_rate=BOOLEAN, has_floor=BOOLEAN),
+               is_rate=BOOLEAN, has_floor=BOOLEAN, keeps_mean=BOOLEAN),
         Record("Counted", Counted, link=Ref("Transform"), dispersion=NUMBER),
         Record("Accrued", Accrued, link=Ref("curve"), dispersion=NUMBER),
         Record("Binary", Binary, link=Ref("curve")),

@@ -29,8 +29,7 @@ def made_rows(model: Any, ahead: int | None, grid: int | None, exposure: str | N
     """The model's future or its grid, with any `exposure` at the training rows' mean."""
     from kriglet.app.tables.made_rows import MadeRows
 
-    first = next(iter(model.responses_.values()), model)
-    axes = first.axes_
+    axes = model.axes_
     if ahead and axes.time is None:
         raise ValueError("the model has no time to go on from; fit it with --time COL")
     if grid and not axes.coordinates:

@@ -11,11 +11,12 @@ from kriglet.app.compare.naive import seasonal_naive
 from kriglet.app.compare.scores import Forecast
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import coded_columns, fit_model
-from kriglet.app.models.support import Support
+from kriglet.app.models.support import support_of
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.discrete import Bernoulli
 from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.support import Support
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.runtime.arrays import Floats
@@ -43,7 +44,7 @@ def _held_to(
     support: Support, settings: Settings, train: LabeledTable, test: LabeledTable
 ) -> Settings:
     """A fold works out its own kind, unless it would rule out a response that the table has."""
-    if Support.of(settings, train).holds(test.y).all():
+    if support_of(settings, train).holds(test.y).all():
         return settings
     if support.kind == "proportion":
         return replace(settings, bounds=(support.low, support.high))

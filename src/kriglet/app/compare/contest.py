@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kriglet import Summary
 from kriglet.app.compare.contenders import forecast
 from kriglet.app.compare.folds import Validation
 from kriglet.app.compare.scores import Standing, judge_rows, summarize
 from kriglet.app.models.account import summary_by_line
 from kriglet.app.models.catalog import Settings, heading
 from kriglet.app.models.fitting import fit_model, update_gaussian_process
-from kriglet.app.models.support import Support, checked_support
+from kriglet.app.models.support import checked_support
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.explain.summary import Summary
+from kriglet.distributions.support import Support
 from kriglet.runtime.parallel import distribute
 
 # A model that was tuned on so many rows would be tuned much the same on half as many again.

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from kriglet.app.models.support import Support
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.support import Support
 from kriglet.runtime.arrays import Floats, Ints
 
 LEVEL = 0.95

@@ -1,19 +1,14 @@
 """What a fitted model says of itself, in the terms of the file that it learned from."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from kriglet import GaussianProcess, RidgeNeighborsCV
+from kriglet import Concern, GaussianProcess, RidgeNeighborsCV, Summary
 from kriglet.app.models.catalog import TITLES
-from kriglet.app.phrases import number
+from kriglet.app.phrases import as_option, number
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
-from kriglet.explain.concerns import Concern
-from kriglet.explain.summary import Summary
-
-_ARGUMENT_AND_OPTION = re.compile(r'\w+="\w+" \((--[\w-]+)\)')
 
 
 def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:
@@ -38,6 +33,5 @@ def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:
 def summary_by_line(gp: Any, data: LabeledTable) -> Summary:
     """The model's summary, naming rows by their lines in the file and not by position."""
     summary = gp.summary()
-    sentences = [each.worded(data.X.index) for each in summary.concerns]
-    sentences = [_ARGUMENT_AND_OPTION.sub(r"\1", each) for each in sentences]
+    sentences = [each.worded(as_option, data.X.index) for each in summary.concerns]
     return replace(summary, concerns=list(map(Concern, sentences)))

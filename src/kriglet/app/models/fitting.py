@@ -8,22 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet import ExtremeWarning, GaussianProcess, LeastSquares, RidgeNeighborsCV
+from kriglet import ArgumentError, ExtremeWarning, GaussianProcess, LeastSquares, RidgeNeighborsCV
 from kriglet.app.models.catalog import Settings
+from kriglet.app.phrases import as_option
 from kriglet.app.tables.labeled import LabeledTable, side_by_side
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.estimators import process_settings
-from kriglet.estimators.process_response import RowError
-
-_AS_OPTIONS = {
-    "noise=0": "--noise-free",
-    "a log transform": "--log-target",
-    "series needs a time: name its column with time=": "--series needs --time",
-    "holidays need the default model, and a time that": "--holidays needs a --time that",
-    "holidays must": "--holidays must",
-    "time: column": "--time: column",
-    "coordinates: column": "--coordinates: column",
-}
+from kriglet.encoding.find_axes import find_axes
 
 
 def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
@@ -46,22 +36,23 @@ def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> 
     y: Any = pd.Series(data.y, name=data.reading.roles.target)
     if len(tables) > 1:
         data, y = side_by_side(tables)
-    with _in_the_commands_terms(tables):
+    with _in_the_commands_terms(data):
         return _unfitted(data, settings).fit(data.X, y, **_per_row(data))
 
 
 def update_gaussian_process(gp: GaussianProcess, data: LabeledTable) -> None:
     """Add rows, without tuning again."""
-    with _in_the_commands_terms([data]):
+    with _in_the_commands_terms(data):
         gp.update(data.X, data.y, **_per_row(data))
 
 
 def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None, str | None]:
     """The inputs that a fit would take for those. Axes that it would refuse are refused now."""
-    arguments = _unfitted(data, settings).get_params()
-    with _in_the_commands_terms([data]):
+    with _in_the_commands_terms(data):
         encoder = TableEncoder.learn(data.X, coded_columns(data))
-        axes = process_settings.axes(arguments, encoder, encoder.encode(data.X))
+        axes = find_axes(
+            encoder, encoder.encode(data.X), **_axes(data, settings), holidays=settings.holidays
+        )
     time, series = (None if at is None else encoder.in_use[at] for at in (axes.time, axes.series))
     return time, series
 
@@ -71,12 +62,14 @@ def coded_columns(data: LabeledTable) -> list[str] | None:
     return list(data.reading.roles.categorical) or None
 
 
-def _unfitted(data: LabeledTable, settings: Settings) -> GaussianProcess:
-    roles = data.reading.roles
+def _axes(data: LabeledTable, settings: Settings) -> dict[str, Any]:
+    roles, unnamed = data.reading.roles, None if settings.is_noise_free else "auto"
     time = roles.time if roles.time in data.X else None
     named = {"time": time, "series": roles.series, "coordinates": roles.coordinates}
-    axes: dict[str, Any] = {role: columns or "auto" for role, columns in named.items()}
-    axes |= dict.fromkeys(roles.unsought)
+    return {role: given or unnamed for role, given in named.items()} | dict.fromkeys(roles.unsought)
+
+
+def _unfitted(data: LabeledTable, settings: Settings) -> GaussianProcess:
     return GaussianProcess(
         response=settings.response,
         bounds=settings.bounds,
@@ -86,7 +79,7 @@ def _unfitted(data: LabeledTable, settings: Settings) -> GaussianProcess:
         outliers=settings.outliers,
         solver=settings.solver,
         holidays=settings.holidays,
-        **axes,
+        **_axes(data, settings),
     )
 
 
@@ -101,21 +94,11 @@ def _per_row(data: LabeledTable) -> dict[str, Any]:
 
 
 @contextmanager
-def _in_the_commands_terms(tables: Sequence[LabeledTable]) -> Iterator[None]:
+def _in_the_commands_terms(data: LabeledTable) -> Iterator[None]:
     """An error names options and lines, not arguments and positions."""
     try:
         # The summary names extremes again, by their lines.
         with warnings.catch_warnings(action="ignore", category=ExtremeWarning):
             yield
-    except ValueError as error:
-        message = _by_line(error, tables) if isinstance(error, RowError) else str(error)
-        for argument, option in _AS_OPTIONS.items():
-            message = message.replace(argument, option)
-        raise ValueError(message) from None
-
-
-def _by_line(error: RowError, tables: Sequence[LabeledTable]) -> str:
-    _, (first, *_), value = error.args
-    data = next((each for each in tables if value in each.y[first : first + 1]), tables[0])
-    whose = f"{data.reading.roles.target!r}: " if len(tables) > 1 else ""
-    return whose + error.worded(data.X.index)
+    except ArgumentError as error:
+        raise ValueError(error.worded(as_option, data.X.index)) from None

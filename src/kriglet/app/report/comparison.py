@@ -11,12 +11,12 @@ from kriglet.app.compare import standings, wording
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import TITLES, heading
-from kriglet.app.models.support import Support
 from kriglet.app.phrases import number, percent
 from kriglet.app.report.columns import describe_columns
 from kriglet.app.report.finding import finding
 from kriglet.app.report.forecast_or_map import forecast_or_map, mapped_inputs
 from kriglet.app.report.page import render
+from kriglet.distributions.support import Support
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots import chances, drawing, interaction
 

@@ -27,14 +27,13 @@ def screened(
     codes: Collection[str],
     kept: Collection[str],
 ) -> list[LabeledTable]:
-    """All responses get the same inputs. The one that was measured most settles any ambiguity."""
+    """All responses get the same inputs."""
     X, fullest = all_inputs(tables), max(tables, key=len)
-    y = pd.Series(fullest.y, fullest.X.index).reindex(X.index)
+    responses = [
+        np.asarray(pd.Series(each.y, each.X.index).reindex(X.index), float) for each in tables
+    ]
     found = {n: Column.learn(X[n], kinds[n], reader.notation(n)) for n in X.columns}
-    screening = Screening(
-        X, list(found.values()), np.asarray(y.fillna(y.median()), float), codes, kept
-    )
-    columns, left_out = screening.inputs()
+    columns, left_out = Screening(X, list(found.values()), responses, codes, kept).inputs()
     inputs = X[[column.name for column in columns]].copy()
     for column in columns:
         name, advice = column.name, "leave it out with --drop"

@@ -77,11 +77,6 @@ def unfamiliar_notes(rows: Rows, reasons: Counter[str], count: int, verb: str) -
 
 def _columns(model: Any, request: Request) -> list[Column]:
     columns = {column.name: column for column in model.encoder_.columns}
-    for own in getattr(model, "responses_", {}).values():  # one may have found use for more
-        for column in own.encoder_.columns:
-            is_given = column.name in model.encoder_.names or own.encoder_.by_name
-            if is_given and column.name not in own.guides_:
-                columns.setdefault(column.name, column)
     for name in filter(None, (request.noise, request.exposure)):
         columns.setdefault(name, Column(name, "number"))
     return list(columns.values())

@@ -121,7 +121,7 @@ def rounded(values: Floats, scale: Floats, like: Floats | None = None) -> Floats
 
 
 def _similar_count(model: Any) -> int:
-    return min(_SIMILAR_ROWS, len(model.model_.data))
+    return min(_SIMILAR_ROWS, model.n_samples_fit_)
 
 
 def _explanation_names(model: Any) -> list[str]:

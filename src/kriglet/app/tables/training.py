@@ -18,10 +18,10 @@ from kriglet.app.tables.roles import Roles
 from kriglet.encoding.columns import Column
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.labels import label_key
-from kriglet.estimators.validation import check_groups
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Ints
 from kriglet.runtime.files import PathLike
+from kriglet.runtime.rows import group_codes
 
 # For each response, its cells as `typed_responses` gives them.
 _Typed = Mapping[str, pd.DataFrame]
@@ -160,7 +160,7 @@ def _lines(by_response: Mapping[str, pd.DataFrame]) -> pd.Index:
 def _groups(labels: pd.Series, roles: Roles) -> Ints | None:
     if isinstance(labels.dtype, pd.CategoricalDtype) and roles.group not in roles.categorical:
         labels = labels.map(label_key, na_action="ignore")
-    return check_groups(labels, len(labels))
+    return group_codes(labels)
 
 
 def _moments(times: pd.Series) -> np.ndarray:

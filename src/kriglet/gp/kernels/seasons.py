@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kriglet.gp.kernels.trends import Trend
+from kriglet.gp.kernels.base import Kernel
+from kriglet.gp.kernels.trends import Seasons, Trend
 from kriglet.runtime.arrays import Floats
 
 
@@ -32,3 +33,15 @@ class Harmonics(Trend):
         steps = np.clip((X[:, 1:] - self.knots[:-1]) / np.diff(self.knots), 0, 1) - 0.5
         products = waves[:, :, None] * steps[:, None] / np.sqrt(steps.shape[1])
         return products.reshape(len(X), waves.shape[1] * steps.shape[1])
+
+
+def cycle_amplitude(kernel: Kernel, column: int) -> float:
+    """The largest amplitude of a tuned kernel's waves in one column."""
+    amplitudes = [0.0]
+    for leaf in kernel.leaves():
+        columns = list(leaf.columns or ()) if isinstance(leaf, Harmonics | Seasons) else []
+        if isinstance(leaf, Harmonics) and columns[0] == column:
+            amplitudes.append(leaf.amplitude)
+        elif isinstance(leaf, Seasons) and column in columns:
+            amplitudes.append(np.broadcast_to(leaf.amplitude, len(columns))[columns.index(column)])
+    return max(amplitudes)

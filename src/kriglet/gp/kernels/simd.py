@@ -1,4 +1,4 @@
-"""SIMD vectors: eight numbers that compiled code treats as one, in whatever vector registers there are.
+"""SIMD vectors: eight numbers that compiled code treats as one, in any vector registers.
 
 Left to itself, the compiler vectorises only long innermost loops. A neighbourhood's runs of pairs
 are short, and a sum over inputs should stay in a register.

@@ -1,6 +1,7 @@
 """Kernels made of a few basis functions, which solvers fit as one global trend."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,6 +12,8 @@ from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats, Ints, sum_by
 from kriglet.runtime.buffers import scratch
+
+_MOST_NEW_LEVELS = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,6 +101,23 @@ class LevelEffects(Trend):
     def owners(self, functions: int) -> Ints:
         inputs = np.arange(len(self.levels)) * np.ndim(self.amplitude)
         return np.repeat(inputs, [len(levels) + 1 for levels in self.levels])
+
+    def effects(self) -> Iterator[tuple[int, Floats, float]]:
+        """Each column, its levels, and the prior sd of their offsets."""
+        sds = np.broadcast_to(self.amplitude, len(self.levels))
+        return zip(self.columns or (), self.levels, sds, strict=True)
+
+
+def with_new_levels(old: Floats, grown: Floats, leaf: Kernel) -> Kernel:
+    """The kernel, with an offset for each level that a table has gained."""
+    if not isinstance(leaf, LevelEffects):
+        return leaf
+    levels = []
+    for column, known, _ in leaf.effects():
+        is_input = column < old.shape[1]
+        new = np.setdiff1d(grown[:, column], old[:, column]) if is_input else known
+        levels.append(np.union1d(known, new[:_MOST_NEW_LEVELS]))
+    return replace(leaf, levels=tuple(levels))
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -1,5 +1,6 @@
 """Counts of events."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from kriglet.distributions.discrete import NegativeBinomial
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.transforms import Curve, Transform
 from kriglet.gp.likelihoods.linked import Dispersed
+from kriglet.gp.likelihoods.observations import Observations
 from kriglet.runtime.arrays import Floats
 
 
@@ -26,3 +28,8 @@ class Counted(Dispersed):
     def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
         dispersion = self.dispersion + (1 + self.dispersion) * (rate_sd / rate) ** 2
         return NegativeBinomial(rate * exposure, dispersion)
+
+    def describe(self, data: Observations) -> Iterator[str]:
+        yield from super().describe(data)
+        excess = self.dispersion * data.y.mean()
+        yield f"A typical count has {1 + excess:.1f} times the variance of Poisson's."

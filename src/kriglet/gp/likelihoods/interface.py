@@ -1,9 +1,11 @@
 """What every kind of response has in common."""
 
+from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from kriglet.distributions import student
 from kriglet.distributions.predictive import Bounds, Predictive
 from kriglet.distributions.transforms import Curve
 from kriglet.gp.likelihoods.observations import Observations, Rows
@@ -28,6 +30,10 @@ class Latent(NamedTuple):
     dof: float = np.inf
     known: float = 0.0
     smoothed_variance: Floats | None = None
+
+    @property
+    def function_variance(self) -> Floats:
+        return self.function @ self.weights * student.variance(self.dof)
 
 
 class Likelihood(Protocol):
@@ -70,5 +76,11 @@ class Likelihood(Protocol):
     def function(self, latent: Latent, rows: Rows) -> Predictive:
         """The distribution of the expected response."""
 
-    def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
-        """New responses, given one component and standard normal draws of the function."""
+    def standardized(self, rates: Floats) -> Self:
+        """With a latent scale on which these responses have about mean 0 and sd 1."""
+
+    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
+        """With any parameters of its own set from held-out beliefs about the rows of `data`."""
+
+    def describe(self, data: Observations) -> Iterator[str]:
+        """Sentences for the summary."""

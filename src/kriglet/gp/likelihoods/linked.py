@@ -1,5 +1,6 @@
 """Responses whose expected value is a function of the latent one, with no further noise there."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -8,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
 
 from kriglet.distributions.predictive import Bounds, Predictive
+from kriglet.distributions.support import KINDS
 from kriglet.distributions.transforms import Curve
 from kriglet.distributions.within import Within
 from kriglet.gp.likelihoods import propagation
@@ -65,12 +67,17 @@ class Linked:
         kept = np.flatnonzero(unique.of_row >= 0)
         squares = variance[unique.of_row[kept], None]
         latent = Latent(mean[unique.of_row[kept], None], squares, squares)
-        refitted = self.refitted(data.take(kept), latent)
+        refitted = self.refitted(data.take(kept), lambda: latent)
         return refitted, refitted._matched(data, unique, mean, variance, _DAMPING)
 
-    def refitted(self, data: Observations, latent: Latent) -> Self:
-        """With any parameters of its own set from held-out beliefs about the rows of `data`."""
+    def standardized(self, rates: Floats) -> Self:
         return self
+
+    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
+        return self
+
+    def describe(self, data: Observations) -> Iterator[str]:
+        yield f"The response is taken to be {KINDS[self.kind]}."
 
     def typical(self, latent: Floats) -> Floats:
         return self._given(latent, np.ones(len(latent))).mean
@@ -81,11 +88,6 @@ class Linked:
     def function(self, latent: Latent, rows: Rows) -> Predictive:
         rate, rate_sd = self._rate(latent)
         return Within(rate * rows.exposure, rate_sd * rows.exposure, self.bounds)
-
-    def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
-        values = latent.means + np.sqrt(latent.function) * z
-        given = self._given(values.ravel(), np.repeat(rows.exposure, z.shape[1]))
-        return given.quantiles(rng.uniform(size=(z.size, 1))).reshape(z.shape)
 
     def _given(self, values: Floats, exposure: Floats) -> Predictive:
         return self.distribution(self._expected(values), np.zeros(len(values)), exposure)
@@ -136,9 +138,9 @@ class Dispersed(Linked):
 
     dispersion: float = 0.5
 
-    def refitted(self, data: Observations, latent: Latent) -> Self:
+    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
         rows = spread_sample(len(data), _DISPERSION_ROWS)
-        data, (rate, rate_sd) = data.take(rows), np.array(self._rate(latent))[:, rows]
+        data, (rate, rate_sd) = data.take(rows), np.array(self._rate(held_out()))[:, rows]
 
         def misfit(log: float) -> float:
             candidate = replace(self, dispersion=np.exp(log)).distribution(

@@ -1,5 +1,6 @@
 """A measured response: the latent value plus noise, through a transform, within bounds."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -7,9 +8,10 @@ import numpy as np
 
 from kriglet.distributions import student
 from kriglet.distributions.composed import Scaled
-from kriglet.distributions.continuous import StudentMixture, draw_levels
+from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.discrete import Rounded
 from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
+from kriglet.distributions.support import KINDS, Support
 from kriglet.distributions.transforms import Curve, Transform
 from kriglet.distributions.within import Within
 from kriglet.gp.likelihoods import propagation
@@ -32,6 +34,7 @@ class Measured:
     is_whole : whether the response is recorded to the nearest whole number.
     is_rate : whether rows differ in exposure, so that it is the rate that is modelled.
     has_floor : whether densities stay finite everywhere.
+    keeps_mean : as in `Rounded`.
     """
 
     has_noise: ClassVar[bool] = True
@@ -41,14 +44,11 @@ class Measured:
     is_whole: bool = False
     is_rate: bool = False
     has_floor: bool = False
+    keeps_mean: bool = False
 
     @property
     def kind(self) -> str:
-        if self.is_whole:
-            return "count"
-        if self.bounds in ((0, 1), (0, 100)):
-            return "proportion"
-        return "amount" if self.bounds == (0, np.inf) else "real"
+        return "count" if self.is_whole else Support(*self.bounds).kind
 
     def sides(self, data: Observations) -> Floats:
         low, high = self.bounds
@@ -85,11 +85,10 @@ class Measured:
         return np.clip(self.transform.inverse(latent), *self.bounds)
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:
-        total = self._for_exposure(self._rate(latent, rows), rows)
-        return Rounded(total) if self.is_whole else total
+        return self._for_exposure(self._recorded(latent, rows), rows)
 
     def function(self, latent: Latent, rows: Rows) -> Predictive:
-        mean = self._rate(latent, rows).mean
+        mean = self._recorded(latent, rows).mean
         if not self.transform.reaches(self.bounds):
             # The expected response is the function, and a curve lifts it above the median.
             rate = self._mixture(latent, latent.function).with_mean(mean)
@@ -101,11 +100,26 @@ class Measured:
         )
         return self._for_exposure(Within(mean, (high - low) / 2, self.bounds), rows)
 
-    def draw(self, latent: Latent, rows: Rows, z: Floats, rng: np.random.Generator) -> Floats:
+    def standardized(self, rates: Floats) -> Self:
+        return replace(self, transform=self.transform.standardized(rates))
+
+    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
+        return self
+
+    def describe(self, data: Observations) -> Iterator[str]:
+        low, high = self.bounds
+        kind = "a count or a rounded measurement" if self.is_whole else KINDS[self.kind]
+        is_implied = low in (0, -np.inf) and high == np.inf
+        within = "" if is_implied else f", between {low:g} and {high:g}"
+        yield f"The response is taken to be {kind}{within}."
+        if not self.transform.is_linear:
+            yield f"The response is modelled on {self.transform.describe()}."
+
+    def _recorded(self, latent: Latent, rows: Rows) -> Predictive:
         rate = self._rate(latent, rows)
-        shared = np.minimum(latent.function / rate.scales**2, 1)
-        z = np.sqrt(shared) * z + np.sqrt(1 - shared) * rng.standard_normal(z.shape)
-        return self.observation(latent, rows).quantiles(draw_levels(z, latent.dof, self.transform))
+        if not self.is_whole:
+            return rate
+        return Rounded(rate if self.keeps_mean else _before_rounding(rate), self.keeps_mean)
 
     def _rate(self, latent: Latent, rows: Rows) -> StudentMixture:
         exact, known = self._mixture(latent, latent.total), np.full(1, latent.known)
@@ -125,3 +139,13 @@ class Measured:
 
     def _for_exposure(self, rate: Predictive, rows: Rows) -> Predictive:
         return Scaled(rate, rows.exposure) if self.is_rate else rate
+
+
+def _before_rounding(rate: StudentMixture) -> StudentMixture:
+    """Sheppard's correction: errors were measured on whole numbers, and rounding adds 1/12 again.
+
+    An error that is smaller than that cannot come of rounding, and keeps its size.
+    """
+    variance = np.maximum(rate.sd**2, 1e-300)
+    factors = np.sqrt(1 - np.clip(variance - 1 / 12, 0, 1 / 12) / variance)
+    return replace(rate, scales=rate.scales * factors[:, None]).with_mean(rate.mean)

@@ -11,17 +11,28 @@ from kriglet.runtime.arrays import Floats, Ints
 class Rows(NamedTuple):
     """Encoded rows to predict. Without `known_sd`, they have the typical measurement error.
 
-    Where some inputs are themselves predictions, `input_sd` has an entry for each of the matrix's.
+    Attributes
+    ----------
+    input_sd : where some inputs are themselves predictions, an entry for each of the matrix's.
+    apart : the matrix with a code of its own for each unseen level, where it has one for all.
     """
 
     matrix: Floats
     exposure: Floats
     known_sd: Floats | None = None
     input_sd: Floats | None = None
+    apart: Floats | None = None
 
     @classmethod
     def typical(cls, matrix: Floats) -> "Rows":
         return cls(matrix, np.ones(len(matrix)))
+
+    @property
+    def distinct(self) -> Floats:
+        return self.matrix if self.apart is None else self.apart
+
+    def take(self, which: Ints | slice) -> "Rows":
+        return Rows._make(None if each is None else each[which] for each in self)
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,10 @@ class Observations:
 
     def take(self, rows: Ints) -> Self:
         return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+    def followed_by(self, more: Self) -> Self:
+        names = (each.name for each in fields(self))
+        return type(self)(*(np.concatenate([getattr(self, n), getattr(more, n)]) for n in names))
 
     def as_rows(self) -> Rows:
         return Rows(self.matrix, self.exposure, self.known_sd)

@@ -70,7 +70,7 @@ class UniqueRows:
         """Some of them, for a table that holds just their first rows."""
         parts = {name: getattr(self, name)[chosen] for name in _PER_UNIQUE_ROW}
         order = np.arange(len(chosen))
-        return UniqueRows(order, **parts | {"rows": order})
+        return replace(UniqueRows(order, **parts), rows=order)
 
     def variances(self, noise: Floats) -> Floats:
         return noise / self.counts + self.known + self.site_variances

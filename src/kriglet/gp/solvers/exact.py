@@ -47,6 +47,9 @@ class ExactSolver:
     def settled(self, process: Process) -> "ExactSolver":
         return self
 
+    def with_neighbors(self, count: int) -> "ExactSolver":
+        return self
+
 
 @dataclass(frozen=True)
 class ExactScorer:

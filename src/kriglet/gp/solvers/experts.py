@@ -148,7 +148,7 @@ class LocalExperts(NearestPosterior):
         return features, residuals, variance
 
     def _left_in_expert(self, expert: int, rows: Ints, groups: Ints) -> tuple[Bools, Floats]:
-        """Which rows an expert answers for, and how: its own, if their group leaves enough of it."""
+        """Which rows an expert answers for, and how: its own, if their group leaves enough."""
         members = self._members(expert)
         _, labels, counts = np.unique(groups[members], return_inverse=True, return_counts=True)
         order = np.argsort(members)

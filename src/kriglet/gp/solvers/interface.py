@@ -88,3 +88,6 @@ class Solver(Protocol):
 
     def settled(self, process: Process) -> "Solver":
         """The solver to predict with, now that the process is tuned."""
+
+    def with_neighbors(self, count: int) -> "Solver":
+        """With so many neighbours, if it predicts from each row's own; otherwise itself."""

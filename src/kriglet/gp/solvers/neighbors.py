@@ -11,7 +11,6 @@ import numpy as np
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.experts import LocalExperts
 from kriglet.gp.solvers.interface import Posterior, Process, Scorer, Solver
-from kriglet.gp.solvers.metric import metric_of
 from kriglet.gp.solvers.nearest import NearestPosterior
 from kriglet.gp.solvers.ordering import Blocking
 from kriglet.gp.solvers.regression import RegressionPosterior, RegressionScorer
@@ -19,13 +18,11 @@ from kriglet.gp.solvers.split import Split
 from kriglet.gp.solvers.vecchia import VecchiaScorer, approximate_scorer
 from kriglet.runtime.arrays import Ints
 
-__all__ = ["NeighborSolver", "metric_of"]
-
 # The first experts to be considered. A large table's are smaller, since it has more to pay for.
 _FIRST_EXPERT_BUDGET, _FIRST_EXPERT_ROWS = 2_500_000, (128, 320)
 # Beyond this, finding each row's experts would cost more than sharing them saves.
 _MOST_PARTITIONED_ROWS = 100_000
-# The table's rows times an expert's, or a row's neighbours. The experts' factors take 16 bytes for each.
+# The table's rows times an expert's, or a row's neighbours. Factors take 16 bytes for each.
 _BUDGET = 32_000_000
 # The fall in log predictive variance that pays for doubling the smallest experts, and the factor by
 # which each further doubling must bring more.
@@ -46,8 +43,8 @@ class NeighborSolver:
     """Tunes on `tuning_rows` rows. For the trend and for folds, a row has `tuning_neighbors`.
 
     It predicts from each row's own `neighbors` if they are set, and otherwise from experts of
-    `expert_rows`. With neither, `settled` chooses; a process that then wants experts of half its rows
-    is conditioned exactly instead, if it has at most `exact_rows`.
+    `expert_rows`. With neither, `settled` chooses; a process that then wants experts of half its
+    rows is conditioned exactly instead, if it has at most `exact_rows`.
     """
 
     uses_neighbors: ClassVar[bool] = True
@@ -90,6 +87,9 @@ class NeighborSolver:
             return ExactSolver()
         return replace(self, expert_rows=expert_rows)
 
+    def with_neighbors(self, count: int) -> Solver:
+        return replace(self, neighbors=count) if self.neighbors else self
+
     def _nearest(self, process: Process) -> NearestPosterior:
         count = self.neighbors or self.tuning_neighbors
         return NearestPosterior(process, count, self.tuning_neighbors)
@@ -110,8 +110,8 @@ def _first_expert_rows(process: Process) -> int:
 def _worthwhile_expert_rows(probe: NearestPosterior, rows: int, most: int) -> int:
     """The smallest experts beyond which the model itself expects little gain.
 
-    An expert is worth about half as many neighbours. Many are dear to try, so the gain from doubling
-    them is carried forward from a few.
+    An expert is worth about half as many neighbours. Many are dear to try, so the gain from
+    doubling them is carried forward from a few.
     """
     gain = probe.log_variance(rows // 4) - probe.log_variance(rows // 2)
     price = _PRICE_OF_DOUBLING

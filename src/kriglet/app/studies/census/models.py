@@ -38,7 +38,9 @@ def candidates(folds: int, *, with_censored: bool) -> dict[str, Candidate]:
         "squared_unscaled_likelihood": _process("squared", "likelihood"),
     }
     rescaled = {
-        f"{kernel}_{tuning}": _process(kernel, tuning, cv=KFold(folds))
+        f"{kernel}_{tuning}": _process(
+            kernel, tuning, **({"cv": KFold(folds)} if tuning == "cv" else {})
+        )
         for kernel in KERNELS
         for tuning in OPTIMIZED + SAMPLED
     }
@@ -70,12 +72,14 @@ def _process(kernel: str, tuning: str, **settings: Any) -> GaussianProcess:
     absolute = kernels.Exponential(amplitude=unknown(), length_scale=length)
     squared = kernels.SquaredExponential(amplitude=unknown(), length_scale=length * 0.5**0.5)
     varying = {"squared": squared, "absolute": absolute, "combined": absolute + squared}[kernel]
+    if tuning != "prior_sampling":
+        settings["n_starts"] = _STARTS
+    if tuning in SAMPLED:
+        settings["n_draws"] = _DRAWS
     return GaussianProcess(
         kernels.Constant(amplitude=Param(100.0, fixed=True)) + varying,
         noise=unknown(-1.0),
         mean="zero",
         tuning=tuning,
-        n_starts=_STARTS,
-        n_draws=_DRAWS,
         **settings,
     )

@@ -94,7 +94,7 @@ def test_grid_across_the_date_line_keeps_the_datas_longitudes(kriglet):
         ("fit houses.csv -t price -o m --time sold --drop sold", 1, "--drop cannot have it"),
         ("fit houses.csv -t price -o m --coordinates area", 1, "needs two columns"),
         ("fit houses.csv -t price -o m --coordinates area,town", 1, "line 2, column 'town'"),
-        ("fit houses.csv -t price -o m --series town --drop sold", 1, "--series needs --time"),
+        ("fit houses.csv -t price -o m --series town --drop sold", 1, "--series needs a time"),
         ("fit houses.csv -t price -o m --time area --holidays US", 1, "--holidays needs a --time"),
         ("compare houses.csv -t price --holidays Narnia", 1, "--holidays must be the code"),
     ],

@@ -6,10 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from kriglet.encoding.axes import Axes
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.model.axes import Axes
+from kriglet.encoding.holidays import holiday_names
 from kriglet.runtime.arrays import Floats
+from kriglet.runtime.errors import Argument, ArgumentError
 from kriglet.runtime.rows import label_rows
 
 # With fewer moments or places than this, they are settings of an input like any other.
@@ -30,9 +33,14 @@ _MAP_SPAN, _MAP_SHAPE = 1000.0, 20.0
 
 
 def find_axes(
-    encoder: TableEncoder, matrix: Floats, time: Any, series: Any, coordinates: Any
+    encoder: TableEncoder,
+    matrix: Floats,
+    time: Any,
+    series: Any,
+    coordinates: Any,
+    holidays: str | None,
 ) -> Axes:
-    """Each argument is a column, or for coordinates two, or "auto", or None."""
+    """Each axis is a column, or for coordinates two, or "auto", or None. Holidays need dates."""
     axes = Axes()
     if is_auto(coordinates):
         axes = _plain_coordinates(encoder, matrix)
@@ -45,8 +53,16 @@ def find_axes(
         axes = replace(axes, time=dates[0] if is_long else None)
     elif time is not None and not is_auto(time):
         axes = replace(axes, time=_named(encoder, matrix, time, "time"))
+    if holidays is not None:
+        if axes.time not in dates:
+            raise ArgumentError(
+                Argument("holidays"), " needs a ", Argument("time"), " that holds dates"
+            )
+        holiday_names(holidays, pd.DatetimeIndex(["2020-01-01"]))
     if is_asked and axes.time is None:
-        raise ValueError("series needs a time: name its column with time=")
+        raise ArgumentError(
+            Argument("series"), " needs a time: name its column with ", Argument("time")
+        )
     if is_asked:
         return replace(axes, series=encoder.position(series, "series"))
     if is_auto(series) and axes.time is not None and not axes.coordinates:
@@ -110,10 +126,11 @@ def _named_coordinates(encoder: TableEncoder, matrix: Floats, wanted: Any) -> Ax
 
 def _named(encoder: TableEncoder, matrix: Floats, wanted: Any, role: str) -> int:
     at = encoder.position(wanted, role)
+    name = encoder.columns[at].name
     if encoder.columns[at].kind == "category":
-        raise ValueError(f"{role}: column {encoder.columns[at].name!r} holds no numbers or dates")
+        raise ArgumentError(Argument(role), f": column {name!r} holds no numbers or dates")
     if _distinct(matrix, [at]) < 2:
-        raise ValueError(f"{role}: column {encoder.columns[at].name!r} never varies")
+        raise ArgumentError(Argument(role), f": column {name!r} never varies")
     return at
 
 

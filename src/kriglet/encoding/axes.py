@@ -38,3 +38,11 @@ class Axes:
         times = matrix[:, self.time]
         gaps = np.diff(times[np.lexsort([times, self.series_of(matrix)])])
         return float(np.median(gaps[gaps > 0])) if np.any(gaps > 0) else 1.0
+
+    def aligned(self, training: Floats, matrix: Floats) -> Floats:
+        """The rows, moved to as long after the end of the series with most `training` rows."""
+        longest, lasts = np.bincount(self.series_of(training)).argmax(), self.ends(training)[1]
+        moved = matrix.copy()
+        moved[:, self.time] += lasts[longest] - lasts.take(self.series_of(matrix), mode="clip")
+        moved[:, self.series] = longest
+        return moved

@@ -49,7 +49,7 @@ def _by_moments(sums: Sums, bounds: Bounds, outliers: Outliers, level: float) ->
 
 
 def _of_outliers(outliers: Outliers, reach: Floats, level: float) -> tuple[Floats, Floats, Floats]:
-    """The mean and variance of what strays add, and how far below and above that mean it may lie.
+    """The mean and variance of what outliers add, and how far below and above that mean it may lie.
 
     Each one seen recurs a geometric number of times, which makes a sum of few of them very skewed.
     """

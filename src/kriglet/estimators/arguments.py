@@ -1,39 +1,47 @@
 """A Gaussian process's arguments, checked and put in the trainer's terms."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.model_selection import check_cv
 
 from kriglet.default import effort
-from kriglet.default.axes import find_axes, is_auto
-from kriglet.default.calendar import check_holidays
-from kriglet.default.response import KINDS
 from kriglet.default.task import Options
 from kriglet.distributions.predictive import Bounds
+from kriglet.distributions.support import KINDS
+from kriglet.encoding.axes import Axes
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.gp.kernels import Kernel
+from kriglet.encoding.find_axes import find_axes, is_auto
+from kriglet.estimators.validation import check_count
+from kriglet.gp.kernels import Kernel, Matern
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import METHODS, TuningPlan
-from kriglet.model.axes import Axes
-from kriglet.model.holdout import Holdout
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.errors import Argument
 from kriglet.runtime.rows import shuffled_folds, splits
 
 Arguments = dict[str, Any]
 
+DRAWS = 1000
 _CHOICES = {
-    "response": KINDS,
+    "response": ("auto", *KINDS),
     "mean": ("constant", "zero"),
     "tuning": METHODS,
     "solver": ("auto", "exact", "neighbors"),
     "target_transform": ("auto", "log", "none"),
     "outliers": ("auto", "keep", "drop"),
 }
+# Each setting of a tuning method: its default, and the methods that heed it.
+_OF_TUNING = {
+    "cv": (None, ("cv",)),
+    "n_draws": (DRAWS, ("posterior", "prior_sampling")),
+    "n_starts": (None, ("likelihood", "cv", "posterior")),
+}
 
 
 def check(arguments: Arguments) -> None:
+    """Refuse what is wrong, or could have no effect, whatever the table."""
     for name, allowed in _CHOICES.items():
         if arguments[name] not in allowed:
             raise ValueError(
@@ -45,23 +53,25 @@ def check(arguments: Arguments) -> None:
     for name in ("n_starts", "n_neighbors"):
         if arguments[name] is not None:
             check_count(name, arguments[name], 1)
-    if is_plain(arguments) and arguments["outliers"] == "drop":
-        raise ValueError('outliers="drop" needs the default model; a plain one keeps every row')
-
-
-def check_count(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
-
-
-def is_plain(arguments: Arguments) -> bool:
-    has_noise_level = arguments["noise"] is not None and not _is_noise_free(arguments)
-    is_textbook = arguments["mean"] == "zero" or arguments["tuning"] == "fixed"
-    return arguments["kernel"] is not None or has_noise_level or is_textbook
+    for name, (default, methods) in _OF_TUNING.items():
+        is_given = arguments[name] is not None and (default is None or arguments[name] != default)
+        if is_given and arguments["tuning"] not in methods:
+            wanted = " or ".join(str(Argument("tuning", each)) for each in methods)
+            raise ValueError(f"{name} has no effect without {wanted}")
+    if arguments["holidays"] is not None and _is_plain(arguments):
+        raise ValueError("holidays need the default model, and cannot join a kernel of yours")
+    if arguments["outliers"] == "drop" and (_is_plain(arguments) or _is_noise_free(arguments)):
+        raise ValueError(
+            'outliers="drop" needs the default model with noise; any other keeps every row'
+        )
 
 
 def options(arguments: Arguments, has_exposure: bool) -> Options:
+    is_plain = _is_plain(arguments)
     return Options(
+        kernel=(arguments["kernel"] or Matern(ard=True)) if is_plain else None,
+        noise=arguments["noise"] if is_plain else None,
+        mean=arguments["mean"],
         response=arguments["response"],
         bounds=_bounds(arguments["bounds"]),
         target_transform=arguments["target_transform"],
@@ -69,7 +79,7 @@ def options(arguments: Arguments, has_exposure: bool) -> Options:
         solver=arguments["solver"],
         n_neighbors=arguments["n_neighbors"],
         holidays=arguments["holidays"],
-        is_noise_free=_is_noise_free(arguments) and not is_plain(arguments),
+        is_noise_free=_is_noise_free(arguments) and not is_plain,
         has_exposure=has_exposure,
         copies_count=arguments["tuning"] == "fixed" or getattr(arguments["noise"], "fixed", False),
     )
@@ -91,27 +101,30 @@ def named_inputs(arguments: Arguments) -> tuple[list[Any], list[Any]]:
 def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:
     """A plain model or a simulator has only those that the user names."""
     given = [arguments[name] for name in ("time", "series", "coordinates")]
-    if is_plain(arguments) or _is_noise_free(arguments):
+    if _is_plain(arguments) or _is_noise_free(arguments):
         given = [None if is_auto(each) else each for each in given]
-    found = find_axes(encoder, matrix, *given)
-    if arguments["holidays"] is not None:
-        if is_plain(arguments) or found.time is None or encoder.columns[found.time].kind != "date":
-            raise ValueError("holidays need the default model, and a time that holds dates")
-        check_holidays(arguments["holidays"])
-    return found
+    time, series, coordinates = given
+    return find_axes(encoder, matrix, time, series, coordinates, arguments["holidays"])
 
 
-def plan(arguments: Arguments, data: Observations, holdout: Holdout, groups: Any) -> TuningPlan:
+def plan(arguments: Arguments, data: Observations, labels: Ints, groups: Ints | None) -> TuningPlan:
+    """Rows that share one of the `labels` share a fold. A splitter is given the user's `groups`."""
     seed = int(np.random.default_rng(arguments["random_state"]).integers(2**32))
-    has_folds = arguments["tuning"] == "cv"
+    has_folds, is_plain = arguments["tuning"] == "cv", _is_plain(arguments)
     return TuningPlan(
         method=arguments["tuning"],
-        starts=arguments["n_starts"] or effort.starts(len(data), is_plain(arguments)),
+        starts=arguments["n_starts"] or effort.starts(len(data), is_plain),
         draws=arguments["n_draws"],
-        folds=_folds(arguments["cv"], data, holdout, groups, seed) if has_folds else (),
-        tolerance=effort.tolerance(len(data), is_plain(arguments)),
+        folds=_folds(arguments["cv"], data, labels, groups, seed) if has_folds else (),
+        tolerance=effort.tolerance(len(data), is_plain),
         seed=seed,
     )
+
+
+def _is_plain(arguments: Arguments) -> bool:
+    has_noise_level = arguments["noise"] is not None and not _is_noise_free(arguments)
+    is_textbook = arguments["mean"] == "zero" or arguments["tuning"] == "fixed"
+    return arguments["kernel"] is not None or has_noise_level or is_textbook
 
 
 def _is_noise_free(arguments: Arguments) -> bool:
@@ -131,9 +144,9 @@ def _bounds(given: Any) -> Bounds | None:
     return low, high
 
 
-def _folds(cv: Any, data: Observations, holdout: Holdout, groups: Any, seed: int) -> list[Ints]:
+def _folds(cv: Any, data: Observations, labels: Ints, groups: Ints | None, seed: int) -> list[Ints]:
     if cv is None:
-        folds = shuffled_folds(holdout.labels, effort.FOLDS, np.random.default_rng(seed))
+        folds = shuffled_folds(labels, effort.FOLDS, np.random.default_rng(seed))
         return [test for _, test in splits(folds)]
     pairs = list(check_cv(cv).split(data.matrix, data.y, groups))
     if any(len(train) + len(test) != len(data) for train, test in pairs):

@@ -6,6 +6,8 @@ as pools of candidates.
 
 import numpy as np
 
+from kriglet.distributions.predictive import UNBOUNDED
+from kriglet.distributions.support import Support
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Matern
 from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.runtime.arrays import Bools, Floats
@@ -64,13 +66,11 @@ def enough_runs(factors: int) -> int:
 
 
 def natural_bounds(y: Floats, marks: list[float]) -> tuple[float, float]:
-    """Zero, for results that were never negative; and 100, for those that stop at it.
-
-    Neither holds if one of the `marks`, which are values that the user has named, lies beyond it.
-    """
-    if min([y.min(), *marks]) < 0:
-        return -np.inf, np.inf
-    return 0.0, 100.0 if y.max() == 100 >= max(marks, default=0) else np.inf
+    """Those of the results' support, unless one of the `marks` that the user named lies beyond."""
+    support = Support.of(y, is_measured=True)
+    if min(marks, default=0) < support.low:
+        return UNBOUNDED
+    return support.low, support.high if max(marks, default=0) <= support.high else np.inf
 
 
 def kernel(is_category: Bools) -> Kernel:

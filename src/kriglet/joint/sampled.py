@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kriglet.explain.probes import some_rows
 from kriglet.gp.likelihoods.observations import Rows
+from kriglet.joint.copula import Copula
 from kriglet.model.predictor import Predictor
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, Ints, rows_by_label
@@ -17,7 +17,7 @@ _SHARED_ROWS, _FEWEST_OF_A_LABEL, _MOST_ROWS = 4000, 30, 10_000
 
 
 def mean_correlations(model: Predictor, rows: Rows, sds: Floats, labels: Ints) -> Floats:
-    """By label, the function's mean correlation between two rows, weighted by their `sds`.
+    """By label, the mean correlation between two rows' responses, weighted by their `sds`.
 
     It is exact for a small table, and otherwise comes from a sample of each label's rows. Of very
     many labels only some are sampled, and the others get the mean of those.
@@ -27,7 +27,7 @@ def mean_correlations(model: Predictor, rows: Rows, sds: Floats, labels: Ints) -
     with progress.task("Finding shared errors", len(batches)) as advance:
         for batch in batches:
             chosen = np.concatenate([sample for sample, _ in batch])
-            covariance, start = model.covariance(some_rows(rows, chosen), False), 0
+            covariance, start = Copula.of(model, rows.take(chosen), True).covariance(), 0
             np.fill_diagonal(covariance, 0)
             for sample, weights in batch:
                 own, sizes = slice(start, start + len(sample)), weights * sds[sample]

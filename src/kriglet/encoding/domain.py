@@ -1,49 +1,44 @@
-"""Tables to predict, made from the training table: its future, and a grid over its map."""
+"""The training table, and the tables to predict that are made from it: its future, and a grid."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.tseries import offsets
 from pandas.tseries.frequencies import to_offset
-from sklearn.utils.validation import check_is_fitted
 
+from kriglet.encoding.axes import Axes
 from kriglet.encoding.columns import Column
 from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY, whole_months
 from kriglet.encoding.design import typical_row
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.estimators.process_settings import check_count
-from kriglet.estimators.several import each_response, the_largest
-from kriglet.model.axes import Axes
-from kriglet.model.predictor import Predictor
+from kriglet.encoding.growth import with_new_levels
 from kriglet.runtime.arrays import Floats, rows_by_label
 
 MOST_ROWS = 25_000_000
 
 
-class FutureAndGrid:
-    model_: Predictor
-    encoder_: TableEncoder
-    axes_: Axes
-    guides_: dict[str, Any]
+@dataclass(frozen=True)
+class Domain:
+    """All the rows that a model was given, whichever responses they have."""
 
-    @each_response(the_largest)
+    encoder: TableEncoder
+    axes: Axes
+    matrix: Floats
+
+    def with_rows(self, table: Any) -> "Domain":
+        encoder = with_new_levels(self.encoder, table)
+        return Domain(encoder, self.axes, np.vstack([self.matrix, encoder.encode(table)]))
+
     def future(self, periods: int) -> pd.DataFrame:
-        """The next `periods` times of each series, as a table that is ready for `predict`.
-
-        Times go on by their usual step: months stay months, and weekdays weekdays. An input that
-        never changes within a series keeps its value. Any other is blank, which widens the
-        interval; fill in those that you know.
-        """
-        check_is_fitted(self)
-        check_count("periods", periods, 1)
-        axes, matrix = self.axes_, self.model_.data.matrix
+        axes, matrix = self.axes, self.matrix
         if axes.time is None:
             raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
         matrix = matrix[~np.isnan(matrix[:, axes.time])]
         series = [matrix[rows] for rows in rows_by_label(axes.series_of(matrix))]
         _check_size(periods * len(series))
-        column, step = self.encoder_.columns[axes.time], axes.step(matrix)
+        column, step = self.encoder.columns[axes.time], axes.step(matrix)
         constants = [np.where(np.ptp(own, axis=0) == 0, own[0], np.nan) for own in series]
         table = self._decoded(np.repeat(constants, periods, axis=0))
         ends = np.array([own[:, axes.time].max() for own in series])
@@ -57,16 +52,8 @@ class FutureAndGrid:
             table[column.name] = np.ravel(ends[:, None] + step * np.arange(1, periods + 1))
         return table
 
-    @each_response(the_largest)
     def grid(self, size: int) -> pd.DataFrame:
-        """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
-
-        The first coordinate changes fastest. Any time is the latest, and other inputs are at their
-        medians or commonest levels. Longitudes are written as the data writes them.
-        """
-        check_is_fitted(self)
-        check_count("size", size, 2)
-        axes, matrix = self.axes_, self.model_.data.matrix
+        axes, matrix = self.axes, self.matrix
         if not axes.coordinates:
             raise ValueError("this model has no map; fit it with coordinates=(COLUMN, COLUMN)")
         x, y = (values[~np.isnan(values)] for values in matrix[:, axes.coordinates].T)
@@ -78,7 +65,7 @@ class FutureAndGrid:
         lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
         if axes.is_spherical:
             lines[0] -= 360 * (lines[0] > (360 if x.max() > 180 else 180))
-        typical = typical_row(matrix, self.encoder_.is_category)
+        typical = typical_row(matrix, self.encoder.is_category)
         if axes.time is not None:
             typical[axes.time] = np.nanmax(matrix[:, axes.time])
         rows = np.tile(typical, (int(counts.prod()), 1))
@@ -87,11 +74,11 @@ class FutureAndGrid:
 
     def _decoded(self, matrix: Floats) -> pd.DataFrame:
         """A table fitted as an array is read by position, and so needs its idle columns too."""
-        encoder = self.encoder_
+        encoder = self.encoder
         cells = {c.name: _cells(c, v) for c, v in zip(encoder.columns, matrix.T, strict=True)}
-        if encoder.by_name:
-            return pd.DataFrame(cells).drop(columns=list(self.guides_), errors="ignore")
-        return pd.DataFrame(cells).reindex(columns=encoder.names[: -len(self.guides_) or None])
+        return pd.DataFrame(cells).reindex(
+            columns=encoder.in_use if encoder.by_name else encoder.names
+        )
 
 
 def _cells(column: Column, values: Floats) -> Any:

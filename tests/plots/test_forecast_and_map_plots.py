@@ -62,7 +62,7 @@ def test_maps_put_each_figure_at_its_place(field):
 
 def test_variogram_is_matherons_beside_the_kernels(field):
     model, places = field
-    found, order = variogram_of(model.model_, model.axes_), np.argsort(pdist(places))
+    found, order = variogram_of(model.model_), np.argsort(pdist(places))
     bins = np.split(order, found.pairs.cumsum())[:-1]
     halves = pdist(model.model_.data.y[:, None], "sqeuclidean") / 2
     textbook = 0.5**2 + 3**2 * (1 - np.exp(-pdist(places) / 2))

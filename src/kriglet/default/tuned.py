@@ -1,0 +1,77 @@
+"""A candidate, and a candidate with its hyperparameters set."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from kriglet.default import effort
+from kriglet.default.task import Task
+from kriglet.gp.fit import Fit, Spec, Targets
+from kriglet.gp.methods import tune
+from kriglet.gp.solvers.interface import Solver
+from kriglet.model.member import KernelMember
+from kriglet.model.process import ProcessMember
+from kriglet.runtime import progress
+from kriglet.runtime.arrays import Floats
+
+_MOST_DRAWS = 100
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A `member` at the centre of its `fit`'s tuning. That is one series' fit, if it has many."""
+
+    targets: Targets
+    member: KernelMember
+    fit: Fit
+    prior_weight: float = 1.0
+
+    @property
+    def spec(self) -> Spec:
+        return self.fit.spec
+
+    @property
+    def hyperparameters(self) -> int:
+        return len(self.fit.theta)
+
+    def draws(self, candidates: int) -> tuple[list[KernelMember], Floats]:
+        """A member and a weight for each of a sampler's thinned draws. An optimum is one draw."""
+        if candidates not in self._draws:
+            thetas, weights = self.fit.tuning.thinned(_MOST_DRAWS // candidates)
+            is_sampled = len(self.fit.tuning.weights) > 1
+            members = [ProcessMember.of(self.fit, each) for each in thetas] if is_sampled else []
+            self._draws[candidates] = members or [self.member], weights
+        return self._draws[candidates]
+
+    @cached_property
+    def _draws(self) -> dict[int, tuple[list, Floats]]:
+        return {}
+
+
+# Sets a spec's hyperparameters by the task's plan, starting from those of another if given.
+Tuner = Callable[[Task, Spec, Targets, Tuned | None], Tuned]
+
+
+def tune_process(
+    task: Task, spec: Spec, targets: Targets, warm: Tuned | None, solver: Solver | None = None
+) -> Tuned:
+    solver = solver or effort.solver_for(len(targets.unique.rows), task.options)
+    fit = Fit.begin(spec, targets, solver, warm.fit if warm else None, task.plan.method == "fixed")
+    with progress.task("Tuning"):
+        fit = tune(fit, task.plan).settled()
+    return Tuned(fit.targets, ProcessMember.of(fit, fit.theta), fit)
+
+
+def retuned(task: Task, tuned: Tuned) -> Tuned:
+    """By cross validation or sampling, from the likelihood's optimum."""
+    fit = tune(tuned.fit, replace(task.plan, starts=1, holds_ep_sites=True))
+    return replace(tuned, member=ProcessMember.of(fit, fit.theta), fit=fit)
+
+
+def propagated(member: KernelMember, targets: Targets, iterations: int) -> Targets:
+    """The targets after some iterations of expectation propagation under a tuned member."""
+    for _ in range(iterations if len(targets.unique.ep_sites) else 0):
+        cavities = member.given(targets.data, targets.unique).cavities()
+        revised = targets.likelihood.revised(targets.data, targets.unique, *cavities)
+        targets = Targets(targets.data, *revised)
+    return targets

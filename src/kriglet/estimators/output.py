@@ -1,0 +1,154 @@
+"""A response's fitted model, with the way from a user's table to its rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
+from kriglet.distributions.predictive import Predictive
+from kriglet.encoding.domain import Domain
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.frames import with_numbers
+from kriglet.encoding.growth import with_new_levels
+from kriglet.encoding.novelty import NoveltyDetector
+from kriglet.estimators import per_row
+from kriglet.gp.likelihoods.observations import Rows, censor
+from kriglet.joint.copula import Copula
+from kriglet.model.predictor import Predictor
+from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.runtime.memory import check_memory
+
+Answer = TypeVar("Answer")
+
+_OWNER = "GaussianProcess"
+_SAMPLE_ROWS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """
+    Attributes
+    ----------
+    exposure : the training rows' mean exposure, which is the model's unit.
+    auxiliary : other outputs, whose expected responses are inputs under these names.
+    """
+
+    encoder: TableEncoder
+    novelty: NoveltyDetector
+    model: Predictor
+    exposure: float | None
+    auxiliary: dict[str, "Output"] = field(default_factory=dict)
+
+    def distribution(self, X: Any, include_noise: bool = True, **given: Any) -> Predictive:
+        return self.model.distribution(self.rows(X, include_noise, **given), include_noise)
+
+    def mean(self, X: Any, include_noise: bool = True, **given: Any) -> Floats:
+        return self.model.mean(self.rows(X, include_noise, **given), include_noise)
+
+    def log_density(self, X: Any, y: Floats, low: Floats, high: Floats, **options: Any) -> Floats:
+        return self.distribution(X, **options).log_censored(*censor(y, low, high))
+
+    def copula(self, X: Any, include_noise: bool, **given: Any) -> Copula:
+        rows, model = self.rows(X, include_noise, are_joint=True, **given), self.model
+        # A square matrix for each part, and the training rows' covariances with these.
+        count, conditioned = len(rows.matrix), min(len(model.data), MOST_EXACTLY_CONDITIONED_ROWS)
+        entries = count * (len(model.parts) * count + conditioned)
+        work = f"A joint prediction for {count:,} rows"
+        check_memory(8 * entries, work, "predict fewer rows at a time")
+        return Copula.of(model, rows, include_noise)
+
+    def reasons(self, X: Any) -> np.ndarray:
+        """Why each row is unfamiliar. A departure that held-out rows had too does not count."""
+        matrix = self.rows(X).matrix
+        for regime in self.model.parts[0].regimes:
+            matrix = regime.scheme.as_tested(matrix, regime.reach)
+        return self.novelty.reasons(matrix, self.encoder.columns)
+
+    def rows(
+        self,
+        X: Any,
+        include_noise: bool = True,
+        noise_sd: Any = None,
+        exposure: Any = None,
+        are_joint: bool = False,
+    ) -> Rows:
+        if exposure is not None and self.exposure is None:
+            raise ValueError(
+                "this model was fitted without exposure, so it cannot predict with one"
+            )
+        if noise_sd is not None and not (
+            include_noise and self.model.parts[-1].likelihood.has_noise
+        ):
+            whose = (
+                f"a response of the kind {self.model.kind!r}" if include_noise else "the function"
+            )
+            raise ValueError(f"noise_sd describes a measurement, not {whose}")
+        table, input_sd = self.with_auxiliary(X)
+        matrix = self.encoder.encode(table, _OWNER)
+        count = len(matrix)
+        exposures = np.ones(count) if exposure is None else per_row.exposures(exposure, count)
+        known_sd = None if noise_sd is None else per_row.known_errors(noise_sd, count)
+        apart = with_new_levels(self.encoder, table).encode(table) if are_joint else None
+        return Rows(matrix, exposures / (self.exposure or 1.0), known_sd, input_sd, apart)
+
+    def with_auxiliary(self, X: Any) -> tuple[Any, Floats | None]:
+        """The table with its auxiliary inputs, and the sd of each entry of its encoded matrix."""
+        if not self.auxiliary:
+            return X, None
+        means, sds = zip(*(each._as_input(X) for each in self.auxiliary.values()), strict=True)
+        encoder = self.encoder
+        names = self.auxiliary if encoder.by_name else encoder.names[-len(self.auxiliary) :]
+        by_input = pd.DataFrame(dict(zip(names, sds, strict=True)))
+        by_input = by_input.reindex(columns=encoder.in_use, fill_value=0.0)
+        return with_numbers(X, dict(zip(self.auxiliary, means, strict=True))), by_input.to_numpy()
+
+    def _as_input(self, X: Any) -> tuple[Floats, Floats]:
+        """The rate, and its sd beyond that at held-out rows, which its user has allowed for."""
+        function = self.distribution(X, include_noise=False)
+        model, *others = self.model.parts
+        if others:
+            return function.mean, function.sd
+        rows = spread_sample(len(model.data), _SAMPLE_ROWS)
+        typical = Rows.typical(model.data.matrix[rows])
+        usual = model.likelihood.function(model.held_out_latent(rows), typical).sd
+        usual_variance = np.mean(usual**2) / (self.exposure or 1.0) ** 2
+        return function.mean, np.sqrt(np.maximum(function.sd**2 - usual_variance, 0))
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The output of each response, and the table that they all come from."""
+
+    by_name: dict[Any, Output]
+    domain: Domain
+
+    @property
+    def are_several(self) -> bool:
+        return len(self.by_name) > 1
+
+    @property
+    def first(self) -> Output:
+        return next(iter(self.by_name.values()))
+
+    def each(self, ask: Callable[[Output], Answer]) -> Any:
+        """The one answer, or a dictionary of several."""
+        answers = {name: ask(output) for name, output in self.by_name.items()}
+        return answers if self.are_several else answers.popitem()[1]
+
+    def side_by_side(self, ask: Callable[[Output], Any]) -> Any:
+        """Responses come after the rows, and after both axes of a covariance, as usual."""
+        first, *others = answers = [ask(output) for output in self.by_name.values()]
+        if not others:
+            return first
+        if isinstance(first, tuple):
+            return tuple(np.stack(parts, axis=-1) for parts in zip(*answers, strict=True))
+        return np.stack(answers, axis=1)
+
+    def reasons(self, X: Any) -> np.ndarray:
+        """Why each row is unfamiliar to the most measured response, if it is so to all of them."""
+        fullest_first = sorted(self.by_name.values(), key=lambda output: -len(output.model.data))
+        reasons = np.array([output.reasons(X) for output in fullest_first])
+        return np.where(np.all(reasons != "", axis=0), reasons[0], "")

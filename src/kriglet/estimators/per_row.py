@@ -1,0 +1,132 @@
+"""What is given for each row: responses, errors, limits, exposures and labels."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kriglet.encoding.frames import as_frame, find_column
+from kriglet.estimators.validation import check_groups, check_numbers, check_response
+from kriglet.gp.likelihoods.observations import Observations, censor
+from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.runtime.errors import Argument, RowError
+
+# Each response by its name, with NaN where it was not measured. A lone one may have no name.
+Responses = dict[Any, Floats]
+
+
+class PerRow(NamedTuple):
+    """The further arguments of `fit`, checked, with an entry for each row. `limits` has two."""
+
+    limits: Floats
+    groups: Ints | None
+    known_sd: Floats | None
+    exposure: Floats | None
+
+    @classmethod
+    def of(cls, rows: int, groups: Any, noise_sd: Any, censoring: Any, exposure: Any) -> "PerRow":
+        return cls(
+            limits(censoring, rows),
+            check_groups(groups, rows),
+            None if noise_sd is None else known_errors(noise_sd, rows),
+            None if exposure is None else exposures(exposure, rows),
+        )
+
+    def take(self, rows: Ints | slice) -> "PerRow":
+        return PerRow._make(None if each is None else each[rows] for each in self)
+
+    def observations(self, matrix: Floats, y: Floats, unit_exposure: float | None) -> Observations:
+        """No row is yet a replicate of another."""
+        y, side = censor(y, *self.limits.T)
+        known_sd = np.zeros(len(y)) if self.known_sd is None else self.known_sd
+        exposure = (
+            np.ones(len(y)) if self.exposure is None else self.exposure / (unit_exposure or 1.0)
+        )
+        return Observations(matrix, y, side, known_sd, exposure, np.arange(len(y)))
+
+
+def responses(y: Any, rows: int, names: list[Any] | None = None) -> Responses:
+    """One, or a column for each of several. A fitted model knows their `names`."""
+    shape = np.shape(y) if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
+    if len(names) == 1 if names else len(shape) != 2 or shape[1] == 1:
+        return {names[0] if names else name_of(y): check_response(y, rows)}
+    is_named = isinstance(y, pd.DataFrame) or hasattr(y, "to_pandas")
+    table = as_frame(y)[0] if is_named else pd.DataFrame(np.asarray(y)).add_prefix("y")
+    if len(table) != rows:
+        raise ValueError(f"y has {len(table)} rows, but X has {rows}")
+    if names and not (is_named and set(names) <= set(table)):
+        if is_named or len(names) != table.shape[1]:
+            raise ValueError(f"y must have a column for each response: {', '.join(names)}")
+        table = table.set_axis(names, axis=1)
+    return {name: _with_blanks(table[name]) for name in names or table}
+
+
+def name_of(values: Any) -> str | None:
+    name = getattr(values, "name", None)
+    return name if isinstance(name, str) else None
+
+
+def limits(censoring: Any, rows: int) -> Floats:
+    """A column of lower limits and one of upper limits."""
+    if isinstance(censoring, np.ndarray | pd.DataFrame) and np.shape(censoring)[1:] == (2,):
+        table = np.asarray(censoring, dtype=float)
+        censoring = tuple(np.where(np.isnan(table), [-np.inf, np.inf], table).T)
+    censoring = (None, None) if censoring is None else censoring
+    if not isinstance(censoring, tuple | list) or len(censoring) != 2:
+        raise ValueError("censoring must be a pair (low, high), with None for an open side")
+    if any(np.ndim(limit) and len(limit) != rows for limit in censoring):
+        raise ValueError(
+            f"censoring needs a limit for each of the {rows} rows. To follow rows through cross "
+            "validation, pass the limits as two columns: "
+            'params={"censoring": np.column_stack([low, high])}'
+        )
+    low, high = (
+        check_numbers("censoring", end if limit is None else limit, rows, allow_infinite=True)
+        for limit, end in zip(censoring, (-np.inf, np.inf), strict=True)
+    )
+    return np.column_stack([low, high])
+
+
+def known_errors(noise_sd: Any, rows: int) -> Floats:
+    sds = check_numbers("noise_sd", noise_sd, rows)
+    refuse_rows(sds < 0, sds, Argument("noise_sd"), " must not be negative")
+    return sds
+
+
+def exposures(exposure: Any, rows: int) -> Floats:
+    values = check_numbers("exposure", exposure, rows)
+    refuse_rows(values <= 0, values, Argument("exposure"), " must be positive")
+    return values
+
+
+def labels(frame: pd.DataFrame, by: Any) -> tuple[Ints, pd.Index]:
+    """Each row's label under `by` as a number from 0, and what those numbers stand for."""
+    if by is None:
+        return np.zeros(len(frame), dtype=np.intp), pd.RangeIndex(1)
+    names = list(frame.columns)
+    wanted = [by] if np.ndim(by) == 0 else by
+    is_named = isinstance(by, list) and all(isinstance(n, str) and n in names for n in by)
+    if np.ndim(by) == 0 or (is_named and by):
+        keys = frame[[names[find_column(name, names, "by")] for name in wanted]]
+    else:
+        keys = pd.DataFrame(by) if np.ndim(by) == 2 else pd.Series(by).to_frame()
+    if len(keys) != len(frame):
+        raise ValueError(
+            f"by must name columns of X, or give a label for each of its {len(frame):,} rows, "
+            f"but it has {len(keys):,}"
+        )
+    groups = keys.reset_index(drop=True).groupby(list(keys), dropna=False, observed=True)
+    index = groups.size().index
+    return np.asarray(groups.ngroup(), np.intp), index.rename(None) if index.name == 0 else index
+
+
+def refuse_rows(faulty: Bools, values: Floats, *rule: str | Argument) -> None:
+    if faulty.any():
+        raise RowError(rule, np.flatnonzero(faulty), values[faulty][0])
+
+
+def _with_blanks(cells: pd.Series) -> Floats:
+    values, is_measured = np.full(len(cells), np.nan), cells.notna().to_numpy()
+    if is_measured.any():
+        values[is_measured] = check_response(cells[is_measured].infer_objects(), is_measured.sum())
+    return values

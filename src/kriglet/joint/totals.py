@@ -1,0 +1,49 @@
+"""Sums of predictions, with intervals that count the errors that rows have in common."""
+
+import numpy as np
+import pandas as pd
+
+from kriglet.gp.likelihoods.observations import Rows
+from kriglet.joint.sampled import mean_correlations
+from kriglet.joint.sums import Sums, interval_of
+from kriglet.model.predictor import Predictor
+from kriglet.runtime import progress
+from kriglet.runtime.arrays import Floats, Ints, blocks, sum_by
+from kriglet.runtime.threads import serial_blas
+
+_BLOCK_ROWS = 10_000
+
+
+@serial_blas()
+def totals(model: Predictor, rows: Rows, labels: Ints, level: float) -> pd.DataFrame:
+    """The sum of the new responses under each label from 0: `total`, `sd`, `lower` and `upper`.
+
+    Its variance is `Σ sᵢ² + r Σ_{i≠j} sᵢ sⱼ`, where r is the copula's mean correlation.
+    """
+    mean, sd, log_zero = _moments(model, rows)
+    squares = sum_by(labels, sd**2)
+    products = sum_by(labels, sd) ** 2 - squares
+    variance = np.maximum(squares + mean_correlations(model, rows, sd, labels) * products, 0)
+    reach = model.outliers.exposures(rows) / model.data.exposure.sum()
+    sizes = np.bincount(labels).astype(float)
+    sums = Sums(sum_by(labels, mean), np.sqrt(variance), sizes, sum_by(labels, reach))
+
+    at = pd.Series(sd).groupby(labels).idxmax().to_numpy()
+    widest = model.distribution(rows.take(at), True)
+    ends = interval_of(sums, widest, reach[at], model.outliers, level)
+    if model.kind == "amount":
+        ends[0, sum_by(labels, log_zero) >= np.log((1 - level) / 2)] = 0
+    lower, upper = np.round(ends) if model.kind in ("count", "binary") else ends
+    return pd.DataFrame({"total": sums.total, "sd": sums.sd, "lower": lower, "upper": upper})
+
+
+def _moments(model: Predictor, rows: Rows) -> Floats:
+    """Each row's mean, its sd, and its log chance of being zero."""
+    moments, parts = np.empty((3, len(rows.matrix))), blocks(len(rows.matrix), _BLOCK_ROWS)
+    with progress.task("Adding up", len(parts)) as advance:
+        for part in parts:
+            response = model.distribution(rows.take(part), True)
+            zero = np.maximum(response.cdf(0), 1e-300)
+            moments[:, part] = response.mean, response.sd, np.log(zero)
+            advance()
+    return moments

@@ -1,0 +1,97 @@
+"""What each validation scheme taught, and which of those lessons serve a new row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kriglet.gp.inputs.warps import PiecewiseLinear
+from kriglet.model.member import Belief
+from kriglet.model.schemes.interface import Scheme
+from kriglet.model.stack import Stack
+from kriglet.runtime.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Regime:
+    """The stack that did best under a scheme, and how it erred there.
+
+    Attributes
+    ----------
+    growth : the log of a factor on the calibrated scale, by `log(1 + distance)`.
+    reach, rmse : how far beyond the data its rows were held out, if at all, and the error there.
+    correlation : that between the errors of two series at the same horizon.
+    """
+
+    scheme: Scheme
+    stack: Stack
+    growth: PiecewiseLinear | None = None
+    reach: float = 0.0
+    rmse: float = 0.0
+    correlation: float = 0.0
+
+    def log_growth(self, distances: Floats) -> Floats:
+        if self.growth is None:
+            return np.zeros(len(distances))
+        return np.interp(np.log1p(distances), self.growth.knots, self.growth.heights)
+
+
+@dataclass(frozen=True)
+class Routing:
+    """Each regime's share of some rows. One takes over from those before it across its first step.
+
+    Attributes
+    ----------
+    shares, distances : a row for each regime, and a column for each row.
+    """
+
+    regimes: tuple[Regime, ...]
+    shares: Floats
+    distances: Floats
+
+    @classmethod
+    def of(cls, regimes: tuple[Regime, ...], matrix: Floats) -> "Routing":
+        shares, distances = (
+            np.ones((len(regimes), len(matrix))),
+            np.zeros((len(regimes), len(matrix))),
+        )
+        for at, regime in enumerate(regimes[1:], start=1):
+            distances[at] = regime.scheme.distance(matrix)
+            shares[at] = np.minimum(distances[at], 1)
+            shares[:at] *= 1 - shares[at]
+        return cls(regimes, shares, distances)
+
+    def mean(self, matrix: Floats) -> Floats:
+        mean = np.zeros(len(matrix))
+        for stack, rows, share in self._each():
+            mean[rows] += share * stack.mean(matrix[rows])
+        return mean
+
+    def moments(self, matrix: Floats) -> tuple[Belief, Floats]:
+        """As a stack gives them."""
+        components = len(self.regimes[0].stack.component_weights)
+        belief, input_variance = np.zeros((3, len(matrix), components)), np.zeros(len(matrix))
+        for stack, rows, share in self._each():
+            own, own_variance = stack.moments(matrix[rows])
+            belief[:, rows] += share[:, None] * own
+            input_variance[rows] += share * own_variance
+        return Belief(*belief), input_variance
+
+    @property
+    def log_growth(self) -> Floats:
+        each = zip(self.regimes, self.shares, self.distances, strict=True)
+        return np.add.reduce([share * regime.log_growth(far) for regime, share, far in each])
+
+    @property
+    def series_correlation(self) -> Floats:
+        return [regime.correlation for regime in self.regimes] @ self.shares
+
+    @property
+    def main_stack(self) -> Stack:
+        return self.regimes[int(np.argmax(self.shares.sum(axis=1)))].stack
+
+    def _each(self) -> Iterator[tuple[Stack, Ints | slice, Floats]]:
+        for regime, share in zip(self.regimes, self.shares, strict=True):
+            if share.any():
+                rows = slice(None) if share.all() else np.flatnonzero(share)
+                yield regime.stack, rows, share[rows]

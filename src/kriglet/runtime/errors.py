@@ -1,0 +1,51 @@
+"""Errors that name arguments and rows, which a command words as options and a file's lines."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An argument of the library, perhaps with one of its values."""
+
+    name: str
+    value: object = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return self.name
+        return (
+            f'{self.name}="{self.value}"'
+            if isinstance(self.value, str)
+            else f"{self.name}={self.value}"
+        )
+
+
+Spelling = Callable[[Argument], str]
+Phrase = Sequence[str | Argument]
+
+
+def spelled(phrase: Phrase, spell: Spelling = str) -> str:
+    return "".join(each if isinstance(each, str) else spell(each) for each in phrase)
+
+
+class ArgumentError(ValueError):
+    """Its `args` are a phrase: pieces of text, and the arguments that stand between them."""
+
+    def __str__(self) -> str:
+        return self.worded()
+
+    def worded(self, spell: Spelling = str, lines: Any = None) -> str:
+        return spelled(self.args, spell)
+
+
+class RowError(ArgumentError):
+    """Some rows break a rule. Its `args` are the rule, their positions and the first's value."""
+
+    def worded(self, spell: Spelling = str, lines: Any = None) -> str:
+        """Rows are named by position or, given each one's line in a file, by that."""
+        rule, (first, *others), value = self.args
+        where = f"at position {first}" if lines is None else f"on line {lines[first]}"
+        more = f", and {len(others):,} more" if others else ""
+        return f"{spelled(rule, spell)}, but it is {value:.15g} {where}{more}"
