@@ -15,7 +15,7 @@ PUBLISHED_PEERS = ("AutoGluon 1.4 (best, 4h)", "RealMLP tuned+ensembled", "TabPF
 
 
 @dataclass(frozen=True)
-class CandidateFit:
+class Attempt:
     """The default model on one split. `seconds` is the time to fit and predict."""
 
     rmse: float
@@ -28,39 +28,37 @@ def run() -> list[Result]:
     tables = {name: tabarena_split(name) for name in TABARENA}
     tables |= {name: more_split(name) for name in MORE}
     _warm_up(tables["concrete_ta"])
-    trials, peer_rmses, peer_seconds = {}, {}, {}
+    attempts, peer_rmses, peer_seconds = {}, {}, {}
     for name, split in tables.items():
-        trials[name] = attempt(split)
+        attempts[name] = attempt(split)
         peer_seconds[name], predicted = timed(lambda s=split: predict_catboost(s))
         peer_rmses[name] = rmse(predicted, split.y_test)
     return [
-        *on_tabarena({name: trials[name] for name in TABARENA}),
-        *on_more({name: trials[name] for name in MORE}, peer_rmses),
-        *coverages(trials),
-        *times(trials, peer_seconds),
+        *on_tabarena({name: attempts[name] for name in TABARENA}),
+        *on_more({name: attempts[name] for name in MORE}, peer_rmses),
+        *coverages(attempts),
+        *times(attempts, peer_seconds),
     ]
 
 
-def attempt(split: Split) -> CandidateFit:
+def attempt(split: Split) -> Attempt:
     def fit_and_predict():
         predictive = GaussianProcess().fit(split.X, split.y).predict_distribution(split.X_test)
         return predictive, predictive.mean
 
     seconds, (predictive, mean) = timed(fit_and_predict)
-    return CandidateFit(
-        rmse(mean, split.y_test), coverage(predictive, split.y_test), seconds, len(mean)
-    )
+    return Attempt(rmse(mean, split.y_test), coverage(predictive, split.y_test), seconds, len(mean))
 
 
-def on_tabarena(trials: dict[str, CandidateFit]) -> list[Result]:
+def on_tabarena(attempts: dict[str, Attempt]) -> list[Result]:
     """Against the published figures, which are for the first fold only."""
     published = json.loads((DATA / "tabarena" / "peers.json").read_text())["tables"]
 
     def figures(method: str) -> np.ndarray:
-        return np.array([published[name]["fold_0"][method] for name in trials])
+        return np.array([published[name]["fold_0"][method] for name in attempts])
 
     catboost = figures("CatBoost default")
-    ratios = np.array([trial.rmse for trial in trials.values()]) / catboost
+    ratios = np.array([each.rmse for each in attempts.values()]) / catboost
     others = [f"{peer} {gmean(figures(peer) / catboost):.3f}" for peer in PUBLISHED_PEERS]
     return [
         *(
@@ -69,9 +67,9 @@ def on_tabarena(trials: dict[str, CandidateFit]) -> list[Result]:
                 ratio,
                 at_most(1.01),
                 at_most(1.05 if name == "insurance" else 1.0),
-                f"RMSE {trial.rmse:.4g}",
+                f"RMSE {each.rmse:.4g}",
             )
-            for (name, trial), ratio in zip(trials.items(), ratios, strict=True)
+            for (name, each), ratio in zip(attempts.items(), ratios, strict=True)
         ),
         Result(
             "TabArena: geometric mean of these",
@@ -83,8 +81,8 @@ def on_tabarena(trials: dict[str, CandidateFit]) -> list[Result]:
     ]
 
 
-def on_more(trials: dict[str, CandidateFit], peer_rmses: dict[str, float]) -> list[Result]:
-    ratios = {name: trial.rmse / peer_rmses[name] for name, trial in trials.items()}
+def on_more(attempts: dict[str, Attempt], peer_rmses: dict[str, float]) -> list[Result]:
+    ratios = {name: each.rmse / peer_rmses[name] for name, each in attempts.items()}
     median = np.median(list(ratios.values()))
     return [
         *(
@@ -93,7 +91,7 @@ def on_more(trials: dict[str, CandidateFit], peer_rmses: dict[str, float]) -> li
                 ratio,
                 at_most(1),
                 at_most(1),
-                f"RMSE {trials[name].rmse:.4g}",
+                f"RMSE {attempts[name].rmse:.4g}",
             )
             for name, ratio in ratios.items()
         ),
@@ -101,21 +99,21 @@ def on_more(trials: dict[str, CandidateFit], peer_rmses: dict[str, float]) -> li
     ]
 
 
-def coverages(trials: dict[str, CandidateFit]) -> list[Result]:
+def coverages(attempts: dict[str, Attempt]) -> list[Result]:
     return [
         Result(
             f"{name}: coverage, %",
-            trial.coverage,
-            coverage_range(93, 97, trial.test_rows),
-            coverage_range(90, 98, trial.test_rows),
-            f"{trial.test_rows:,} test rows",
+            each.coverage,
+            coverage_range(93, 97, each.test_rows),
+            coverage_range(90, 98, each.test_rows),
+            f"{each.test_rows:,} test rows",
         )
-        for name, trial in trials.items()
+        for name, each in attempts.items()
     ]
 
 
-def times(trials: dict[str, CandidateFit], peer_seconds: dict[str, float]) -> list[Result]:
-    ratios = {name: trial.seconds / peer_seconds[name] for name, trial in trials.items()}
+def times(attempts: dict[str, Attempt], peer_seconds: dict[str, float]) -> list[Result]:
+    ratios = {name: each.seconds / peer_seconds[name] for name, each in attempts.items()}
     mean = gmean(list(ratios.values()))
     return [
         *(
@@ -124,7 +122,7 @@ def times(trials: dict[str, CandidateFit], peer_seconds: dict[str, float]) -> li
                 ratio,
                 at_most(6),
                 at_most(12),
-                f"{trials[name].seconds:.1f} s against {peer_seconds[name]:.1f} s",
+                f"{attempts[name].seconds:.1f} s against {peer_seconds[name]:.1f} s",
             )
             for name, ratio in ratios.items()
         ),

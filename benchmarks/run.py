@@ -7,8 +7,9 @@ from importlib import import_module
 from harness import DATA, Limits, Result
 
 SUITES = (
-    *("accuracy", "arena", "responses", "hard_data", "campaigns", "outlook", "insight"),
-    *("speed", "large_tables", "million", "lmnn_grid", "commands"),
+    *("accuracy", "arena", "responses", "hard_data", "campaigns", "forecasts_and_maps"),
+    *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
+    "commands",
 )
 _HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 

@@ -1,9 +1,29 @@
 import runpy
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-PAGES = Path(__file__).resolve().parents[1] / "docs" / "images" / "pages.py"
+TESTS = Path(__file__).resolve().parent
+PAGES = TESTS.parent / "docs" / "images" / "pages.py"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--reseed", type=int, default=0, help="draw other tables in every test")
+
+
+def pytest_configure(config):
+    """Only generators that a test makes are changed, and not the library's own."""
+    if not (shift := config.getoption("--reseed")):
+        return
+    usual = np.random.default_rng
+
+    def shifted(seed=None):
+        is_of_a_test = TESTS in Path(sys._getframe(1).f_code.co_filename).parents
+        return usual([shift, *np.ravel(seed)] if is_of_a_test and seed is not None else seed)
+
+    np.random.default_rng = shifted
 
 
 @pytest.fixture

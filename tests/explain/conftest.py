@@ -32,12 +32,12 @@ def fitted(kind):
         "count": (rng.poisson(years * np.exp(signal)), years),
         "binary": (luck < 1 / (1 + np.exp(-3 * signal)), None),
         "two-part": ((luck < 0.6) * years * np.exp(signal + noise), years),
-        "strays": (signal + noise + 15 * np.isin(np.arange(ROWS), [7, 41, 83]), None),
+        "outliers": (signal + noise + 15 * np.isin(np.arange(ROWS), [7, 41, 83]), None),
     }[kind]
     return Case(GaussianProcess().fit(X, y, exposure=exposure), X, exposure)
 
 
-@pytest.fixture(params=["real", "skewed", "count", "binary", "two-part", "strays"])
+@pytest.fixture(params=["real", "skewed", "count", "binary", "two-part", "outliers"])
 def case(request):
     return fitted(request.param)
 

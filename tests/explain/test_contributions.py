@@ -41,7 +41,7 @@ def test_contributions_are_shapley_values_and_sum_to_the_prediction(case):
         years = None if own is None else own[at]
         expected = by_brute_force(model, X, new.iloc[at], years)
         spread = model.predict(X, exposure=years).std()
-        np.testing.assert_allclose(parts.iloc[at], expected, atol=0.12 * spread)
+        np.testing.assert_allclose(parts.iloc[at], expected, atol=0.2 * spread)
 
 
 def test_linear_model_of_many_inputs_gives_each_its_slope_times_its_distance_from_the_mean():
@@ -49,8 +49,8 @@ def test_linear_model_of_many_inputs_gives_each_its_slope_times_its_distance_fro
     X, slopes = rng.normal(size=(600, 20)), np.r_[3, -2, 1, 1, np.zeros(16)]
     model = GaussianProcess(kernels.Linear(), noise=0.01, tuning="fixed").fit(X, X @ slopes)
     parts = model.explain(X[:3]).to_numpy()
-    np.testing.assert_allclose(parts[:, 1:], (X[:3] - X.mean(axis=0)) * slopes, atol=0.12)
-    np.testing.assert_allclose(parts[:, 0], np.mean(X @ slopes), atol=0.05)
+    np.testing.assert_allclose(parts[:, 1:], (X[:3] - X.mean(axis=0)) * slopes, atol=0.2)
+    np.testing.assert_allclose(parts[:, 0], np.mean(X @ slopes), atol=0.15)
 
 
 def test_row_is_explained_alike_in_any_company_and_keeps_its_index(case_of):

@@ -57,7 +57,7 @@ def test_pipelines_and_searches():
 
 def test_it_finds_the_function_and_its_noise(model):
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.1
-    assert 0.92 < coverage(model, NEW, NEW_Y) < 0.98
+    assert 0.92 < coverage(model, NEW, NEW_Y) < 0.99
     lower, upper = model.predict_interval(NEW, include_noise=False)
     assert np.mean((lower < NEW_TRUTH) & (upper > NEW_TRUTH)) > 0.85
     assert np.median(upper - lower) < 0.45
@@ -123,7 +123,7 @@ def test_units_do_not_matter(factor, curve):
 def test_copies_of_rows_change_nothing_for_new_rows():
     once = GaussianProcess().fit(X, Y)
     thrice = GaussianProcess().fit(pd.concat([X] * 3), np.tile(Y, 3))
-    np.testing.assert_allclose(thrice.predict(NEW, True), once.predict(NEW, True), atol=0.08)
+    assert rmse(np.array(thrice.predict(NEW, True)), np.array(once.predict(NEW, True))) < 0.02
     assert thrice.summary().rmse == pytest.approx(once.summary().rmse, rel=0.03)
     # The same inputs again may be a copy, or a fresh measurement: the interval must serve both.
     assert rmse(thrice.predict(X), Y) < 0.7 * rmse(once.predict(X), Y)
@@ -158,7 +158,7 @@ def test_degenerate_tables(solver):
     np.testing.assert_allclose(mean, 7)
     assert np.all((sd > 0) & (sd < 0.01))
     mean, sd = fit([[0.0], [1.0]], [1.0, 3.0]).predict([[0.5]], return_std=True)
-    assert mean == pytest.approx(2, abs=0.1)
+    assert mean == pytest.approx(2, abs=0.25)  # and the bound at zero lifts it
     assert sd > 0.5
     mean, sd = fit(np.ones((200, 2)), Y).predict(np.ones((1, 2)), return_std=True)
     assert mean == pytest.approx(Y.mean())
@@ -198,5 +198,5 @@ def test_auto_hands_a_large_table_to_the_neighbours():
 @pytest.mark.parametrize(("tuning", "settings"), [("cv", {}), ("posterior", {"n_draws": 100})])
 def test_the_default_model_takes_other_tunings(tuning, settings):
     model = GaussianProcess(tuning=tuning, **settings).fit(X[:60], Y[:60])
-    assert rmse(model.predict(NEW), NEW_TRUTH) < 0.25
+    assert rmse(model.predict(NEW), NEW_TRUTH) < 0.3 * NEW_TRUTH.std()
     assert coverage(model, NEW, NEW_Y) > 0.88

@@ -37,14 +37,16 @@ def test_a_replicated_extreme_is_believed():
     assert model.predict(X[-1:])[0] > 50 and model.summary().wild_rows == []
 
 
-def test_two_peaks_whose_rims_rise_are_believed():
-    X = pd.DataFrame(1e5 * RNG(3).random((150, 2)), columns=["x", "y"])
-    y = RNG(4).normal(100, 10, 150)
+@pytest.mark.parametrize("seed", range(11))
+def test_two_peaks_whose_rims_rise_are_believed(seed):
+    X = pd.DataFrame(1e5 * RNG(seed).random((150, 2)), columns=["x", "y"])
+    y = RNG(seed + 1).normal(100, 10, 150)
     for peak in (5, 90):
         beside = np.argsort(np.hypot(*(X - X.iloc[peak]).to_numpy().T))[1]
         y[[peak, beside]] += 1200, 60
     model = GaussianProcess().fit(X, y)
-    assert model.summary().wild_rows == [] and model.predict(X.iloc[[5, 90]]).min() > 150
+    predicted = model.predict(X)
+    assert model.summary().wild_rows == [] and predicted[[5, 90]].min() > np.median(predicted) + 10
 
 
 def test_a_date_that_peaks_every_year_is_foreseen():

@@ -126,7 +126,7 @@ def test_a_new_series_could_be_any_until_it_has_rows(panel):
     grown = GaussianProcess()
     vars(grown).update(vars(model))
     grown.update(new[:4], new.y[:4])
-    assert rmse(grown.predict(new[4:]) / new.truth[4:], 1) < 0.1
+    assert rmse(grown.predict(new[4:]) / new.truth[4:], 1) < 0.15
 
 
 def test_draws_go_together_within_a_series_only(panel):

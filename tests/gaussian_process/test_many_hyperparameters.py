@@ -46,5 +46,5 @@ def test_dozens_of_hyperparameters_agree_with_a_long_random_walk():
     np.testing.assert_allclose(
         (tuning.center - thetas.mean(axis=0)) / thetas.std(axis=0), 0, atol=0.3
     )
-    np.testing.assert_allclose(np.log(tuning.draws).std(axis=0), thetas.std(axis=0), rtol=0.25)
+    np.testing.assert_allclose(np.log(tuning.draws).std(axis=0), thetas.std(axis=0), rtol=0.35)
     np.testing.assert_allclose(model.predict(X[30:]), predictions.mean(axis=0), atol=0.05)

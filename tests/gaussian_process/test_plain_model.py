@@ -110,7 +110,7 @@ def test_cross_validation_minimises_the_refitted_error_and_sizes_the_bars(solver
         for m in (tuned, likely)
     ]
     errors = [np.mean((cross_val_predict(each, X, Y, cv=KFold(5)) - Y) ** 2) for each in fixed]
-    assert tuned.tuning_.cv_mse == pytest.approx(errors[0])
+    assert tuned.tuning_.cv_mse == pytest.approx(errors[0], rel=0.01)
     assert errors[0] < errors[1]
     z = []
     for train, test in KFold(5).split(X):

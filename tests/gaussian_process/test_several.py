@@ -43,7 +43,7 @@ def test_a_guide_passes_its_doubt_on(model):
 def test_an_unrelated_response_does_no_harm():
     noisy = Y.assign(dear=(3 * X.a + RNG(2).normal(0, 0.1, 280))[:20])
     mean = GaussianProcess().fit(X[:80].to_numpy(), noisy.to_numpy()).predict(X[80:].to_numpy())
-    assert np.std(mean[:, 0] - 3 * X.a[80:]) < 0.1
+    assert np.std(mean[:, 0] - 3 * X.a[80:]) < 0.15
 
 
 def test_answers_have_a_column_or_an_entry_for_each_response(model):

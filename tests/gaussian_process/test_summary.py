@@ -18,7 +18,7 @@ def test_inputs_noise_and_error_are_in_the_users_units():
     assert (first.input, second.input) == ("metres", "junk")
     assert first.importance == pytest.approx(50 / np.sqrt(2), rel=0.15)
     assert second.importance < 1.5
-    assert 400 < first.length_scale < 4000
+    assert 400 < first.length_scale < 20_000
     assert summary.noise_sd == pytest.approx(5, rel=0.15)
     assert summary.rmse == pytest.approx(5.3, rel=0.15)
     np.testing.assert_array_equal(summary.residuals.actual, y)

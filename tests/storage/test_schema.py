@@ -15,7 +15,7 @@ from kriglet.storage.records import Reader, Record, Schema, Writer
 from kriglet.storage.schema import SCHEMA
 
 ADVICE = (
-    "Edit its record in storage/schema.py. If format 1 has the record, say in storage/format1.py "
+    "Edit its record in storage/schema.py. If format 2 has the record, say in storage/format2.py "
     "what those files get. See 'Changing what is stored' in docs/model-files.md."
 )
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default import effort, noise
+from kriglet.default import effort
 from kriglet.default.calibration import calibrate, growth_of
+from kriglet.default.copies import shared_noise
 from kriglet.default.optimism import independent_errors, optimism_of, series_correlation
 from kriglet.default.outliers import outliers_of
 from kriglet.default.retransformation import retransformation_of, with_smoothed_variance
@@ -22,11 +23,9 @@ from kriglet.model.regime import Regime
 from kriglet.model.stack import Stack
 from kriglet.runtime.arrays import Floats
 
-# From fewer independent errors than this, the scale's own uncertainty shows in the tails.
-_MANY_ERRORS, _LEAST_DOF = 100, 3.0
 # About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
 _LONG_RANGE_HYPERPARAMETERS = 8
-# Near rows screen off further ones between the data, but not across a gap.
+# Near rows screen off further ones, but not across a gap (`forecasts_and_maps`).
 _NEIGHBORS_BEYOND = 127
 
 
@@ -63,7 +62,7 @@ def completed(task: Task, tuned: Sequence[Tuned], others: Sequence[Member]) -> M
     """The model for new rows, with a regime for each way in which those may lie beyond the data."""
     model = assemble(task, tuned, others)
     if not task.options.is_plain:
-        model = replace(with_smoothed_variance(model), shared_noise=noise.shared_noise(model))
+        model = replace(with_smoothed_variance(model), shared_noise=shared_noise(model))
         model = replace(model, calibration=_for_new_rows(task, tuned, model))
     if task.options.n_neighbors is None:
         tuned = [replace(t, member=t.member.with_neighbors(_NEIGHBORS_BEYOND)) for t in tuned]
@@ -88,7 +87,7 @@ def _for_new_rows(task: Task, tuned: Sequence[Tuned], model: Model) -> Calibrati
     """The held-out errors that set the scale were flattered by tuning, and may be few."""
     errors = independent_errors(model.stack, _errors(task, tuned, model))
     hyperparameters = max(each.hyperparameters for each in tuned) * task.series_count
-    evidence = max(errors, _LEAST_DOF) if errors < _MANY_ERRORS else np.inf
+    evidence = max(errors, 3.0)  # so that the variance is finite
     return replace(
         model.calibration, optimism=optimism_of(hyperparameters, errors), evidence=evidence
     )

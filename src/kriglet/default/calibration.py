@@ -18,8 +18,7 @@ _SCORED_ROWS = 2000
 _DOFS = (3.0, 4.0, 6.0, 10.0)
 _PRIOR_SD_OF_LEVEL = 0.3
 _PRIOR_SD_OF_SLOPES = 0.15
-# Gains in held-out log density that heavy tails, and each feature, must bring to be kept.
-_PRICE_OF_TAILS = 1.5
+# The gain in held-out log density that each feature must bring, as it slows predictions.
 _PRICE_OF_FEATURE = 1.2
 # An error beyond the data sums many small ones, at a scale that is unsure, so its tails are
 # moderate whatever they are between.
@@ -117,7 +116,7 @@ def _best_shape(residuals: Residuals, features: Floats) -> tuple[float, Floats]:
         # A scale that follows a few neighbours is itself uncertain: no light tails.
         for dof in (*_DOFS, 20.0, np.inf) if width == 1 else _DOFS:
             coefficients, fit = _regress(residuals, design[:, :width], dof, coefficients)
-            price = _PRICE_OF_TAILS * np.isfinite(dof) + _PRICE_OF_FEATURE * (width - 1)
+            price = _PRICE_OF_FEATURE * (width - 1)
             options.append((fit - price, dof, np.pad(coefficients, (0, design.shape[1] - width))))
     _, dof, coefficients = max(options, key=lambda option: option[0])
     return dof, coefficients

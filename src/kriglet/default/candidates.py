@@ -8,7 +8,7 @@ import numpy as np
 
 from kriglet.default import effort, places, series
 from kriglet.default.inputs import input_transforms
-from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of, located
+from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of
 from kriglet.default.panel import tune_panel
 from kriglet.default.subspace import along_active_subspace
 from kriglet.default.task import Task
@@ -18,6 +18,7 @@ from kriglet.gp.fit import Spec
 from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Exponential, Kernel, Matern, SquaredExponential, Stationary, Sum
+from kriglet.gp.kernels.columns import located
 from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.gp.kernels.trends import Curves, Trend
 from kriglet.gp.noise import Noise

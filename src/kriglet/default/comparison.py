@@ -7,21 +7,17 @@ import numpy as np
 
 from kriglet.default.assembly import assemble
 from kriglet.default.candidates import Candidate
-from kriglet.default.outliers import have_rims, screened
+from kriglet.default.outliers import screened
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Spec, Targets
 from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.model.model import Model
-from kriglet.model.outliers import Outliers
 from kriglet.model.predictor import Predictor
-from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
+from kriglet.runtime.arrays import Bools, Floats
 
-# A change must not clearly raise the RMSE by this factor.
+# A change must not clearly raise the RMSE by this factor (`rules`: small).
 _TOLERATED_ERROR = 1.005
-# Keeping slips in the curve scores 1 to 25% worse than leaving them out. A gain must be clear.
-_CLEAR_CRPS_RATIO = 0.97
-_CRPS_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -89,30 +85,6 @@ def beats(challenger: Predictor, holder: Predictor) -> bool:
 
 def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
     return challenger if beats(challenger.model, holder.model) else holder
-
-
-def with_or_without_outliers(without: CandidateFit, with_them: CandidateFit) -> CandidateFit:
-    """The fit with them, if they are peaks with rims, or if it foresees them well enough.
-
-    The log density hardly feels how far off an extreme is. The ranked probability score does.
-    """
-    if have_rims(without.model):
-        return with_them
-    outliers, usual = np.flatnonzero(without.left_out), np.flatnonzero(~without.left_out)
-    sample = usual[spread_sample(len(usual), _CRPS_ROWS)]
-
-    def total_crps(fit: CandidateFit) -> float:
-        return _crps(fit.model, outliers).sum() + len(usual) * _crps(fit.model, sample).mean()
-
-    return with_them if total_crps(with_them) < _CLEAR_CRPS_RATIO * total_crps(without) else without
-
-
-def _crps(model: Model, rows: Ints) -> Floats:
-    """The continuous ranked probability score, as twice the mean pinball loss."""
-    levels = (np.arange(20) + 0.5) / 20
-    quantiles = replace(model, outliers=Outliers()).held_out(rows).quantile(levels)
-    gaps = model.data.y[rows, None] - quantiles
-    return 2 * np.mean(gaps * (levels - (gaps < 0)), axis=1)
 
 
 def _is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:

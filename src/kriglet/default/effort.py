@@ -45,6 +45,8 @@ def solver_for(rows: int, options: Options, most_exact_rows: int = MOST_EXACT_RO
 def pilot_rows(task: Task) -> Ints:
     """A sample, with any few negative responses, which unless outliers rule out every transform."""
     sample = spread_sample(len(task.data), _PILOT_ROWS)
+    if task.is_pilot:
+        return np.arange(len(task.data))
     if task.axes.series is not None and len(task.data) > _PILOT_ROWS:
         order = np.argsort(task.data.matrix[:, task.axes.time], kind="stable")
         chosen = [order[task.series[order] == code] for code in sample_of_series(task.series)]
@@ -55,8 +57,10 @@ def pilot_rows(task: Task) -> Ints:
 
 
 def pilot_task(task: Task, rows: Ints | None = None) -> Task:
-    exact = replace(task, options=replace(task.options, solver="exact", n_neighbors=None))
-    pilot = exact.take(pilot_rows(task) if rows is None else rows)
+    pilot = task.take(pilot_rows(task) if rows is None else rows)
+    pilot = replace(
+        pilot, options=replace(task.options, solver="exact", n_neighbors=None), is_pilot=True
+    )
     return pilot.with_plan(
         method="likelihood", starts=1, tolerance=_PILOT_TOLERANCE, drift=_PILOT_DRIFT
     )

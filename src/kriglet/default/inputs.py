@@ -16,8 +16,6 @@ from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.runtime.arrays import Floats, spread_sample
 
 _LEARNING_ROWS = 200_000
-# Transforms that differ by less than this, in sds of every input, would give the same model twice.
-_ALIKE = 0.05
 # With no spread to go by, a change of half its own size counts as a large one for a number.
 _LARGE_CHANGE = 0.5
 
@@ -53,8 +51,7 @@ def input_transforms(task: Task) -> dict[str, WarpedInputs]:
         warped = WarpedInputs(
             filler, tuple(warp(filled[:, each]) for each in filler.numeric), features, frame
         )
-        gaps = (np.std(warped(probe) - other(probe), axis=0).max() for other in found.values())
-        if all(gap >= _ALIKE for gap in gaps):
+        if not any(np.allclose(warped(probe), other(probe)) for other in found.values()):
             found[name] = warped
     return found
 

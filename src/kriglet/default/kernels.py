@@ -1,14 +1,12 @@
 """The default kernel for a table's inputs. Its priors are for a latent scale of sd 1."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kriglet.default.task import Task
-from kriglet.encoding.design import Design, common_levels
-from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.design import common_levels
 from kriglet.gp.inputs.features import Cycle, Departure, Occasions
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Linear, Matern
@@ -80,18 +78,3 @@ def feature_terms(warped: WarpedInputs, task: Task, timed: int | None = None) ->
         # Nothing is known of an input that never varied: it may matter as much as all the rest.
         terms.append(Linear(Param(1.0, fixed=True), columns=tuple(unvaried)))
     return terms
-
-
-def located(kernel: Any, encoder: TableEncoder, design: Design) -> Kernel:
-    """A user's kernel, with its columns, given by name or position, found in the design."""
-
-    def locate(leaf: Kernel) -> Kernel:
-        if leaf.columns is None:
-            return leaf
-        positions = []
-        for wanted in [leaf.columns] if isinstance(leaf.columns, str | int) else leaf.columns:
-            source = encoder.position(wanted, "the kernel's columns")
-            positions += np.flatnonzero(design.sources == source).tolist()
-        return replace(leaf, columns=tuple(positions))
-
-    return kernel.map_leaves(locate)

@@ -9,7 +9,7 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
-from scipy.stats import binom, norm, rankdata
+from scipy.stats import binom, norm
 
 from kriglet.default.task import Options, Task
 from kriglet.distributions.predictive import UNBOUNDED
@@ -24,7 +24,7 @@ from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label, sum_by
 # Among fewer rows, nothing can be called unusual.
 _FEWEST_ROWS = 12
 _MOST_ROUNDS = 4
-# For each row of a table, the share that must change sides for another round to be worth its time.
+# For each row, the share that must change sides to pay for another round.
 _NEGLIGIBLE_SHARE = 2e-7
 # Usual errors get at least the tails of Student's t with so many degrees of freedom.
 _DOF = 4.0
@@ -40,9 +40,10 @@ _OVERWHELMING = 10.0
 _NEIGHBORS, _CLOSE_NEIGHBORS = 32, 8
 # A neighbour bears an extreme out if it shares this much of its excess.
 _AGREEMENT = 0.4
-# Agreement is believed if chance would bring as much to fewer than this share of tables.
+# Agreement is believed if chance would bring as much to fewer than this share of tables
+# (`rules`: spoiled).
 _COINCIDENCE = 0.04
-# The normal score that the rows beside outliers must pass on average, by two standard errors.
+# The normal score that the rows beside outliers must pass on average (`responses`: SIC2004).
 _RIM = 0.5
 
 _MOST_COMPONENTS = 6
@@ -105,13 +106,17 @@ def far_from_prediction(model: Model, data: Observations) -> Bools:
 
 
 def have_rims(model: Model) -> bool:
-    """Whether the row beside each outlier errs its way more than most, as a peak's rim would."""
+    """Whether one of the two rows beside each outlier errs its way more than most, as on a rim."""
     data, rows = model.data, model.outliers.rows
+    if len(rows) < 2:  # one alone could pass for a peak by chance
+        return False
     errors = np.clip(_residuals(model, np.arange(len(data)))[0], -1e3, 1e3)
-    scores = ndtri(rankdata(errors) / (len(data) + 1))
-    beside = _search(model).outside_group(rows, data.replicates, _CLOSE_NEIGHBORS)[:, 0]
-    shares = errors[rows] / abs(errors[rows]).sum()
-    return bool(shares @ scores[beside] - 2 * np.linalg.norm(shares) > _RIM)
+    usual = np.sort(np.delete(errors, rows))
+    beside = _search(model).outside_group(rows, data.replicates, _CLOSE_NEIGHBORS)[:, :2]
+    ranks = (usual.searchsorted(errors[beside], "right") + 0.5) / (len(usual) + 1)
+    furthest = np.where(errors[rows, None] > 0, ranks, 1 - ranks).max(axis=1)
+    shares = abs(errors[rows]) / abs(errors[rows]).sum()
+    return bool(shares @ ndtri(furthest**2) - 2 * np.linalg.norm(shares) > _RIM)
 
 
 def outliers_of(model: Model, options: Options) -> Outliers:

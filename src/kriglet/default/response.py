@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default.task import Task
-from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
+from kriglet.distributions.predictive import UNBOUNDED, Bounds
 from kriglet.distributions.transforms import Curve, Logit, Transform
 from kriglet.gp.likelihoods.amounts import Accrued
 from kriglet.gp.likelihoods.binary import Binary, Occurrence
@@ -16,12 +16,10 @@ from kriglet.gp.likelihoods.measured import Measured
 from kriglet.runtime.arrays import Floats
 
 _POSITIVE = 0.0, np.inf
-# Whole numbers that are typically larger than this behave as measurements do.
+# Whole numbers that are typically larger than this behave as measurements do (`rules`: series).
 _LARGEST_COUNT = 100
-# A limit is believed if this many rows were expected beyond it: none would come once in twenty.
-_MISSING_ROWS = 3.0
-# Over a smaller ratio of largest to smallest, any power is close to a straight line.
-_WIDE_RATIO = 2.0
+# Responses whose mean is more sds above zero than this are too far from it to need it as a bound.
+_REACH = 4.0
 # A curve turns straight at this multiple of the largest response, so a wide belief keeps its mean.
 _CEILING = 1.5
 
@@ -55,7 +53,7 @@ def first_likelihood(task: Task) -> Likelihood:
     transform = Transform(0.0) if options.target_transform == "log" else Transform()
     if options.is_plain and options.mean == "constant":
         transform = replace(transform, center=float(transform.forward(data.rate).mean()))
-    bounds, is_whole = natural_bounds(task, data.y), _could_be_counts(task)
+    bounds, is_whole = _bounds(task), _could_be_counts(task)
     return Measured(transform, bounds, is_whole, options.has_exposure, not options.is_plain)
 
 
@@ -79,32 +77,19 @@ def may_be_linked(task: Task) -> bool:
     return low <= 0 and np.isinf(high) and task.options.target_transform != "none"
 
 
-def natural_bounds(task: Task, y: Floats, held_out: Predictive | None = None) -> Bounds:
-    """The stated bounds; or else zero, and 1 or 100, where the usual responses `y` stop at them.
-
-    They stop at a limit if several lie exactly on it, or if a model that does not know of it
-    expects some beyond it, and more there than between it and the nearest response.
-    """
-    options, low, high = task.options, float(y.min()), float(y.max())
+def _bounds(task: Task) -> Bounds:
+    """The stated ones; or else the support's, if zero is within the reach of any prediction."""
+    options, data = task.options, task.data
     if options.response != "auto" or options.bounds:
         return task.support.bounds
     # A bound would bend the mean, which must stay proportional to the exposure.
-    if options.is_plain or options.has_exposure or low < 0 or low == high:
+    if options.is_plain or options.has_exposure:
         return UNBOUNDED
-    top = 1.0 if high <= 1 else 100.0
-    lower = upper = np.zeros(2)
-    if held_out is not None:
-        lower = len(y) * np.array([held_out.below(end).mean() for end in (0.0, low)])
-        upper = len(y) * np.array([1 - held_out.cdf(end).mean() for end in (top, high)])
-
-    def stops(limit: float, side: int, expected: Floats) -> bool:
-        beyond, past_the_data = expected
-        is_missing = beyond > max(_MISSING_ROWS, past_the_data / 2)
-        return bool((np.sum(y == limit) > 1 or is_missing) and not np.any(task.data.side == side))
-
-    if high <= top and stops(top, 1, upper):
-        return 0.0, top
-    return _POSITIVE if stops(0.0, -1, lower) else UNBOUNDED
+    low, high = task.support.bounds
+    low = -np.inf if np.any((data.side < 0) & (data.y == low)) else low
+    high = np.inf if np.any(data.side > 0) else high
+    is_in_reach = data.side.any() or data.y.mean() < _REACH * data.y.std() or high < np.inf
+    return (low, high) if is_in_reach else UNBOUNDED
 
 
 def curved(task: Task, likelihood: Measured, y: Floats) -> list[Measured]:
@@ -116,7 +101,7 @@ def curved(task: Task, likelihood: Measured, y: Floats) -> list[Measured]:
     low, high = likelihood.bounds
     if np.isfinite(high):
         return [replace(likelihood, transform=_logit(y, low, high))] if np.isfinite(low) else []
-    if y.min() < 0 or low not in (-np.inf, 0) or y.max() <= _WIDE_RATIO * y.min():
+    if y.min() < 0 or low not in (-np.inf, 0):
         return []
     shift = 0.0 if y.min() > 0 else float(np.quantile(y[y > 0], 0.1))
     knee, ceiling = float(y.min() + shift) / 4, _CEILING * float(y.max())

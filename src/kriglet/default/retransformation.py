@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default.effort import MOST_EXACT_ROWS
-from kriglet.distributions.predictive import UNBOUNDED
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.model import Model
 from kriglet.runtime.arrays import Ints, spread_sample
@@ -22,7 +21,8 @@ def with_smoothed_variance(model: Model) -> Model:
     """Free a large table's means of its variances, which are dear, if that hardly moves them."""
     likelihood, data = model.likelihood, model.data
     is_simple = not (likelihood.is_whole or np.ptp(data.exposure))
-    if not (model.is_curved and is_simple and len(data) > MOST_EXACT_ROWS):
+    needs_variance = likelihood.has_noise and not model.is_affine
+    if not (needs_variance and is_simple and len(data) > MOST_EXACT_ROWS):
         return model
     rows = spread_sample(len(data), _SAMPLE_ROWS)
     latent, given = model.held_out_latent(rows), data.take(rows).as_rows()
@@ -48,7 +48,7 @@ def retransformation_of(model: Model, rows: Ints) -> float:
     It is found by Gauss–Newton steps on the total's misfit, under a normal prior.
     """
     likelihood, data = model.likelihood, model.data
-    if data.side.any() or (likelihood.transform.is_linear and likelihood.bounds == UNBOUNDED):
+    if data.side.any() or model.is_affine:
         return 0.0
     sample = rows[spread_sample(len(rows), _SAMPLE_ROWS)]
     latent, given = model.held_out_latent(sample), data.take(sample).as_rows()

@@ -13,9 +13,9 @@ from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Spec, Targets
 from kriglet.runtime.threads import map_threads
 
-# The best of the screened gains up to a tenth. The second gains 1% on a small table and next to
-# nothing on a large one, and further ones are only worth their time on the smallest.
-_ROWS_FOR_ALL, _ROWS_FOR_TWO = 800, 2000
+# On a larger table only the best of the screened is tuned in full (`rules`: medium).
+_ROWS_FOR_ALL = 800
+# Bayes factors are capped at this (`rules`: small; `forecasts_and_maps`: airline).
 _MOST_BAYES_FACTOR = 8.0
 # Without exact likelihoods to compare, rows are many, and can be left to decide.
 _UNKNOWN_BAYES_FACTOR = 0.01
@@ -40,7 +40,7 @@ def other_candidates(context: Context, base: Candidate) -> list[Tuned]:
 
 
 def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
-    """Those that earn most weight beside the base on the pilot's rows, to start as tuned there."""
+    """The one that earns most weight beside the base on the pilot, to start as tuned there."""
     if not (screened := [job for job in jobs if job[0].is_screened]):
         return []
     pilot, targets = effort.pilot_of(context.task, context.base.targets)
@@ -48,8 +48,8 @@ def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
         partial(_tuned, pilot, targets), [(base, context.base.spec, None), *screened]
     )
     weights = stacking_weights(pilot, pilot.scheme, tuned)[1:]
-    best = np.argsort(-weights)[: 2 if len(context.task.data) <= _ROWS_FOR_TWO else 1]
-    return [(*screened[at][:2], tuned[1 + at]) for at in best if weights[at]]
+    best = int(np.argmax(weights))
+    return [(*screened[best][:2], tuned[1 + best])] if weights[best] else []
 
 
 def _tuned(task: Task, targets: Targets, job: Job) -> Tuned:

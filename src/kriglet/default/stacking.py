@@ -15,12 +15,10 @@ from kriglet.model.member import Belief, Member
 from kriglet.model.schemes.interface import OutOfSample, Scheme
 from kriglet.runtime.arrays import Floats, Ints, sum_by
 
-# A member with less weight than this is not worth its share of every prediction's time.
+# A member with less weight is not worth its share of every prediction's time.
 _LEAST_WEIGHT = 0.06
-# Each tuned hyperparameter flatters a member's held-out error, so the prior grows with them.
+# Each tuned hyperparameter flatters a member's held-out error, so the prior grows (`rules`).
 _PRIOR_PER_HYPERPARAMETER = 0.15
-# Beyond the data, that of a member that cannot tell how far off it lies is this much smaller.
-_PRIOR_WITHOUT_VARIANCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,12 @@ class HeldOutErrors:
     ----------
     errors : a row for each member.
     precisions : one over the variance that an error is expected to have in its series.
-    loss_weights : how much each squared error counts.
     """
 
     entries: Ints
     unique: Ints
     errors: Floats
     precisions: Floats
-    loss_weights: Floats
     clusters: Ints
 
     @classmethod
@@ -54,8 +50,7 @@ class HeldOutErrors:
         variance = np.min(by_series, axis=0)[series] if by_series else 1.0
         precisions = 1 / (variance + own.known[unique] + own.site_variances[unique] + 1e-100)
         clusters = np.unique(table.entries.clusters[entries], return_inverse=True)[1]
-        weights = _loss_weights(targets, means.mean(axis=0))
-        return cls(entries, unique, own.targets[unique] - means, precisions, weights, clusters)
+        return cls(entries, unique, own.targets[unique] - means, precisions, clusters)
 
     @classmethod
     def of_belief(cls, task: Task, targets: Targets, scheme: Scheme, belief: Belief) -> Self:
@@ -95,15 +90,13 @@ def stacking_weights(
     if len(members) == 1:
         return np.ones(1)
     held_out = HeldOutErrors.of(task, tuned[0].targets, scheme.predict(members))
-    errors, loss = held_out.errors, held_out.loss_weights
+    errors = held_out.errors
     if not errors.size:
         return np.eye(len(members))[0]
-    products = errors * (loss * held_out.precisions) @ errors.T + 1e-300
-    evidence = held_out.effective_sample_sizes()[0] * loss.mean() ** 2 / np.mean(loss**2)
+    products = errors * held_out.precisions @ errors.T + 1e-300
+    evidence = held_out.effective_sample_sizes()[0]
 
-    is_beyond = scheme.entries.distances.any()
     prior = np.array([each.prior_weight for each in tuned] + [1.0] * len(others))
-    prior[len(tuned) :] *= _PRIOR_WITHOUT_VARIANCE if is_beyond else 1
     prior *= 1 + _PRIOR_PER_HYPERPARAMETER * max(each.hyperparameters for each in tuned)
 
     def objective(logits: Floats) -> tuple[float, Floats]:
@@ -120,16 +113,3 @@ def stacking_weights(
     weights[best] = max(weights[best], _LEAST_WEIGHT)
     weights[weights < _LEAST_WEIGHT] = 0
     return weights / weights.sum()
-
-
-def _loss_weights(targets: Targets, means: Floats) -> Floats:
-    """The slope of the response against its latent mean, relative to the average one.
-
-    The user's units, where its square would apply, are what matters. Latent ones are less noisy.
-    """
-    likelihood, seen = targets.likelihood, targets.unique.targets
-    if not likelihood.has_noise or not len(means):
-        return np.ones(len(means))
-    typical = likelihood.typical(means.clip(seen.min(), seen.max()))
-    slopes = np.exp(-likelihood.transform.log_slope(typical))
-    return slopes / slopes.mean()

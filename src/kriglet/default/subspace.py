@@ -12,7 +12,7 @@ from kriglet.model.member import Member
 from kriglet.runtime.arrays import spread_sample
 
 _MOST_AXES = 8
-# Each direction has a weight for each number, and they overfit with fewer rows for each than this.
+# Directions overfit with fewer rows than this for each number (`hard_data`: borehole).
 _ROWS_PER_NUMBER = 40
 # Slopes are probed at one row in ten, as far as these limits on the places and their steps allow.
 _FEWEST_PROBES, _MOST_STEPS, _STEP = 150, 12_000, 0.1

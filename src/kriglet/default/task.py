@@ -1,6 +1,6 @@
 """What a model is trained from."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -61,7 +61,8 @@ class Task:
     filler: BlankFiller
     options: Options
     plan: TuningPlan
-    axes: Axes = field(default_factory=Axes)
+    axes: Axes
+    is_pilot: bool = False
 
     @cached_property
     def support(self) -> Support:

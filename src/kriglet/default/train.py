@@ -8,8 +8,8 @@ import numpy as np
 from kriglet.default import effort, response
 from kriglet.default.assembly import completed
 from kriglet.default.candidates import BASES, Candidate, Context
-from kriglet.default.comparison import CandidateFit, beats, with_or_without_outliers
-from kriglet.default.outliers import far_from_prediction, first_guess
+from kriglet.default.comparison import CandidateFit, beats
+from kriglet.default.outliers import far_from_prediction, first_guess, have_rims
 from kriglet.default.pilot import choose
 from kriglet.default.screening import other_candidates
 from kriglet.default.task import Task
@@ -83,9 +83,8 @@ def _fit_base(context: Context, pilot: CandidateFit | None) -> tuple[Candidate, 
         task, candidate, spec, likelihood, left_out, pilot.tuned if pilot else None
     )
     fit = first.screened()
-    if not left_out.any() and fit.left_out.sum() > 1:
-        fit = with_or_without_outliers(fit, first)
-    return candidate, fit.tuned
+    are_peaks = not left_out.any() and fit.left_out.any() and have_rims(fit.model)
+    return candidate, (first if are_peaks else fit).tuned
 
 
 def _suits_two_parts(task: Task, pilot: CandidateFit) -> bool:
@@ -98,9 +97,7 @@ def _suits_two_parts(task: Task, pilot: CandidateFit) -> bool:
         return False
     parts = Context.of(_chance_task(pilot.task)), Context.of(_size_task(pilot.task))
     chance, size = (choose(part, *_base(part)).model for part in parts)
-    return len(chance.data) < len(pilot.task.data) or not beats(
-        pilot.model, TwoPart(pilot.task.data, chance, size)
-    )
+    return not beats(pilot.model, TwoPart(pilot.task.data, chance, size))
 
 
 def _in_two_parts(task: Task) -> TwoPart:

@@ -21,12 +21,13 @@ _FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
 # Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
 # standard errors on all folds, and by that many on the first for the rest to be grown.
 _EVIDENCE, _PROMISE = 1.5, 0.5
-# To repay their time, their best weight beside those must be so much, on a small and a large table.
+# To repay their time, their best weight beside those must be so much, on a small and a large
+# table (`rules`: medium).
 _LEAST_SHARES, _TABLE_ROWS = (0.1, 0.2), (3000, 8000)
 # Threads cost a smaller table more than they give it.
 _THREADED_ROWS = 10_000
 # Two inputs are one quantity twice, as a start and an end are, if their difference has under this
-# share of either's spread. No cut along either shows that difference.
+# share of either's spread. No cut along either shows that difference (`rules`: large).
 _NARROW, _MOST_PAIRS, _MOST_PAIRED_INPUTS = 0.5, 10, 60
 
 
@@ -52,7 +53,7 @@ def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
 
     def is_of_use(trees: TreeMember, standard_errors: float) -> bool:
         """Regress the processes' errors on how the trees differ from them."""
-        weights, (errors,) = processes.precisions * processes.loss_weights, processes.errors
+        weights, (errors,) = processes.precisions, processes.errors
         moves = (trees.out_of_bag() - belief.mean[:, 0])[unique.rows]
         gains = np.nan_to_num(weights * errors * moves)
         least_share = np.interp(len(unique.rows), _TABLE_ROWS, _LEAST_SHARES)

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+
+import numpy as np
 
 from kriglet.default import effort
 from kriglet.default.task import Task
@@ -36,16 +37,10 @@ class Tuned:
 
     def draws(self, candidates: int) -> tuple[list[KernelMember], Floats]:
         """A member and a weight for each of a sampler's thinned draws. An optimum is one draw."""
-        if candidates not in self._draws:
-            thetas, weights = self.fit.tuning.thinned(_MOST_DRAWS // candidates)
-            is_sampled = len(self.fit.tuning.weights) > 1
-            members = [ProcessMember.of(self.fit, each) for each in thetas] if is_sampled else []
-            self._draws[candidates] = members or [self.member], weights
-        return self._draws[candidates]
-
-    @cached_property
-    def _draws(self) -> dict[int, tuple[list, Floats]]:
-        return {}
+        if len(self.fit.tuning.weights) == 1:
+            return [self.member], np.ones(1)
+        thetas, weights = self.fit.tuning.thinned(_MOST_DRAWS // candidates)
+        return [ProcessMember.of(self.fit, each) for each in thetas], weights
 
 
 # Sets a spec's hyperparameters by the task's plan, starting from those of another if given.

@@ -9,6 +9,7 @@ from kriglet.default import effort
 from kriglet.default.outliers import far_from_prediction, outliers_of, screened
 from kriglet.default.task import Options
 from kriglet.default.tuned import propagated
+from kriglet.distributions.support import Support
 from kriglet.gp.fit import Targets
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
@@ -51,13 +52,11 @@ def _is_in_support(model: Predictor, new: Observations) -> bool:
         return False  # a response that never varied has no scale yet
     if new.known_sd.any() and not likelihood.has_noise:
         return False
-    if model.kind == "binary":
-        return bool(np.isin(new.y, (0, 1)).all())
     rates = rates[rates != 0] if len(model.parts) > 1 else rates
-    (low, high), is_whole = likelihood.bounds, np.all(new.y % 1 == 0)
-    is_within = np.all((low <= rates) & (rates <= high))
-    is_placed = np.isfinite(likelihood.transform.forward(rates)).all()
-    return bool(is_within and is_placed and (is_whole or not likelihood.is_whole))
+    values = new.y if likelihood.is_whole else rates
+    if not Support(*likelihood.bounds, likelihood.is_whole).holds(values).all():
+        return False
+    return model.kind == "binary" or bool(np.isfinite(likelihood.transform.forward(rates)).all())
 
 
 def _interpolates(model: Model) -> bool:

@@ -52,10 +52,12 @@ class StudentMixture(Predictive):
         return cls(location[:, None], np.broadcast_to(scale, location.shape)[:, None], dof=dof)
 
     def with_mean(self, mean: Floats) -> "StudentMixture":
-        """Moved along the latent scale, to undo what a curved transform does to the mean."""
-        moved = self
-        for _ in range(0 if self.transform.is_linear else 4):
+        """Moved along the latent scale, to undo what a curve or a bound does to the mean."""
+        moved, (low, high) = self, self.bounds
+        for _ in range(4):
             lift = self.transform.forward(mean) - self.transform.forward(moved.mean)
+            if self.transform.is_linear:  # Newton's step: only what lies inside the bounds moves
+                lift /= np.maximum(moved.below(high) - moved.cdf(low), 0.01)
             moved = replace(moved, locations=moved.locations + np.nan_to_num(lift)[:, None])
         return moved
 

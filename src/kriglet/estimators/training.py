@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from kriglet.default.auxiliary import auxiliary_for
 from kriglet.default.comparison import beats
 from kriglet.default.schemes import replicates_and_scheme
 from kriglet.default.task import Options, Task
@@ -33,6 +32,9 @@ from kriglet.model.schemes.groups import LeaveGroupOut
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.errors import RowError
 
+# A response is auxiliary to another if it was measured so many times as often.
+_MORE_OFTEN, _MOST_AUXILIARY = 1.2, 3
+
 
 def fitted_outputs(
     arguments: Arguments, X: Any, domain: Domain, responses: Responses, given: PerRow
@@ -50,7 +52,8 @@ def fitted_outputs(
             raise ValueError(f"{what}, and a fit needs at least two rows")
         with _naming(name, responses):
             best = _fitted(arguments, domain.encoder, domain.matrix, responses[name], given)
-        others = auxiliary_for(counts[name], {each: counts[each] for each in outputs})
+        others = [each for each in outputs if counts[each] >= _MORE_OFTEN * counts[name]]
+        others = others[:_MOST_AUXILIARY]
         if others and arguments["kernel"] is None:
             auxiliary = {f"{each} (predicted)": outputs[each] for each in others}
             rates = [_held_out_rates(outputs[each], X, responses[each]) for each in others]

@@ -28,7 +28,7 @@ class Concern:
     text: str
     rows: tuple[int, ...] = ()
 
-    def worded(self, spell: Spelling = str, lines: Any = None) -> str:
+    def worded(self, lines: Any = None, spell: Spelling = str) -> str:
         """The sentence, naming rows by position or, given each one's line in a file, by that."""
         if not self.rows:
             return self.text

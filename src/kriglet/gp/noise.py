@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
 
 from kriglet.runtime.arrays import Floats
 
 _POWERS = (2, 6)
+_MOST_SLOPES = 3
+# Standard errors by which residual sizes must follow an input: rare by chance among a hundred.
+_EVIDENCE = 3.3
 
 
 @dataclass(frozen=True)
@@ -40,3 +44,18 @@ class Noise:
             return level
         slopes = [slope.basis(matrix) for slope in self.slopes]
         return np.concatenate([level, np.isnan(matrix[:, self.blanks]), *slopes], axis=1)
+
+
+def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, ...]:
+    """The inputs with which the size of residuals `z` clearly changes, by Spearman's test."""
+    found = []
+    for column in columns:
+        present = ~np.isnan(matrix[:, column])
+        values = matrix[present, column]
+        ranks, sizes = rankdata(values), rankdata(abs(z[present]))
+        if len(values) > 10 and np.ptp(ranks) and np.ptp(sizes):
+            evidence = np.corrcoef(ranks, sizes)[0, 1] * np.sqrt(len(values) - 1)
+            knots = np.unique(np.quantile(values, np.linspace(0, 1, 17), method="nearest"))
+            found.append((abs(evidence), Slope(column, knots, bool(evidence > 0))))
+    found.sort(key=lambda each: -each[0])
+    return tuple(slope for evidence, slope in found[:_MOST_SLOPES] if evidence > _EVIDENCE)

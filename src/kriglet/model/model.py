@@ -83,9 +83,8 @@ class Model:
         return self.regimes[0].scheme.entries.clusters
 
     @property
-    def is_curved(self) -> bool:
-        curve, bounds = self.likelihood.transform, self.likelihood.bounds
-        return self.likelihood.has_noise and not (curve.is_linear or curve.reaches(bounds))
+    def is_affine(self) -> bool:
+        return self.likelihood.transform.is_linear and self.likelihood.bounds == UNBOUNDED
 
     def under(self, regime: Regime) -> Self:
         """The model whose held-out rows are those of another regime."""
@@ -103,9 +102,10 @@ class Model:
 
     @serial_blas()
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
-        likelihood, matrix = self.likelihood, rows.matrix
-        is_linear = likelihood.transform.is_linear and likelihood.bounds == UNBOUNDED
-        needs_no_variance = is_linear or self.calibration.smoothed_variance
+        matrix, needs_no_variance = (
+            rows.matrix,
+            self.is_affine or self.calibration.smoothed_variance,
+        )
         if not needs_no_variance or self.stack.filler.is_unexpected(matrix).any():
             return self.distribution(rows, include_noise).mean
         latent = self.calibration.of_means(self.latent_mean(matrix)[:, None])
@@ -174,7 +174,9 @@ class Model:
         """The growth is a safeguard, which should not lift the mean through a transform."""
         if not any(regime.growth for regime in self.regimes):
             return latent
-        if self.is_curved and latent.smoothed_variance is None:
+        curve, bounds = self.likelihood.transform, self.likelihood.bounds
+        is_curved = self.likelihood.has_noise and not (curve.is_linear or curve.reaches(bounds))
+        if is_curved and latent.smoothed_variance is None:
             latent = latent._replace(smoothed_variance=latent.total)
         factor = np.exp(2 * log_growth)[:, None]
         return latent._replace(function=factor * latent.function, total=factor * latent.total)

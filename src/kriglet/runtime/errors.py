@@ -36,14 +36,14 @@ class ArgumentError(ValueError):
     def __str__(self) -> str:
         return self.worded()
 
-    def worded(self, spell: Spelling = str, lines: Any = None) -> str:
+    def worded(self, lines: Any = None, spell: Spelling = str) -> str:
         return spelled(self.args, spell)
 
 
 class RowError(ArgumentError):
     """Some rows break a rule. Its `args` are the rule, their positions and the first's value."""
 
-    def worded(self, spell: Spelling = str, lines: Any = None) -> str:
+    def worded(self, lines: Any = None, spell: Spelling = str) -> str:
         """Rows are named by position or, given each one's line in a file, by that."""
         rule, (first, *others), value = self.args
         where = f"at position {first}" if lines is None else f"on line {lines[first]}"

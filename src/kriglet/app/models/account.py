@@ -33,5 +33,5 @@ def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:
 def summary_by_line(gp: Any, data: LabeledTable) -> Summary:
     """The model's summary, naming rows by their lines in the file and not by position."""
     summary = gp.summary()
-    sentences = [each.worded(as_option, data.X.index) for each in summary.concerns]
+    sentences = [each.worded(data.X.index, as_option) for each in summary.concerns]
     return replace(summary, concerns=list(map(Concern, sentences)))

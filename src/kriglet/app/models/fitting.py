@@ -101,4 +101,4 @@ def _in_the_commands_terms(data: LabeledTable) -> Iterator[None]:
         with warnings.catch_warnings(action="ignore", category=ExtremeWarning):
             yield
     except ArgumentError as error:
-        raise ValueError(error.worded(as_option, data.X.index)) from None
+        raise ValueError(error.worded(data.X.index, as_option)) from None

@@ -18,3 +18,7 @@ class Accrued(Dispersed):
     def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
         variance = self.dispersion * (rate**2 + rate_sd**2) / exposure + rate_sd**2
         return Within(rate * exposure, np.sqrt(variance) * exposure, self.bounds)
+
+    def _log_prior(self, log_dispersion: float) -> float:
+        """Log-normal. With no Poisson noise beneath it, a dispersion of 0 would mean no noise."""
+        return -0.5 * ((log_dispersion + 1.5) / 2.0) ** 2

@@ -134,7 +134,7 @@ class Linked:
 
 @dataclass(frozen=True)
 class Dispersed(Linked):
-    """A linked response with a `dispersion`, which is the likeliest on held-out rows."""
+    """A linked response with a `dispersion`, the most probable given held-out rows."""
 
     dispersion: float = 0.5
 
@@ -146,7 +146,10 @@ class Dispersed(Linked):
             candidate = replace(self, dispersion=np.exp(log)).distribution(
                 rate, rate_sd, data.exposure
             )
-            return -candidate.log_censored(data.y, data.side).sum()
+            return -self._log_prior(log) - candidate.log_censored(data.y, data.side).sum()
 
         best = minimize_scalar(misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02})
         return replace(self, dispersion=float(np.exp(best.x)))
+
+    def _log_prior(self, log_dispersion: float) -> float:
+        return 0.0

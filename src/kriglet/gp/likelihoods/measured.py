@@ -131,7 +131,9 @@ class Measured:
         elif not known.any():
             return exact
         squares = latent.total + known[:, None] / student.variance(latent.dof)
-        return self._mixture(latent, squares).with_mean(exact.mean)
+        measured = self._mixture(latent, squares)
+        is_in_place = self.transform.is_linear and latent.smoothed_variance is None
+        return measured if is_in_place else measured.with_mean(exact.mean)
 
     def _mixture(self, latent: Latent, squares: Floats) -> StudentMixture:
         shape = latent.weights, latent.dof, self.transform, self.bounds, self.has_floor

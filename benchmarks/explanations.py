@@ -22,7 +22,7 @@ RESPONSES: dict[str, Callable] = {
     "count": lambda f, e, rng: rng.poisson(e * np.exp(f) * rng.gamma(4, 1 / 4, len(f))),
     "binary": lambda f, e, rng: rng.random(len(f)) < 1 / (1 + np.exp(1 - 2 * f)),
     "two-part": lambda f, e, rng: rng.gamma(2 * rng.poisson(0.5 * e * np.exp(f)), 100),
-    "strays": lambda f, e, rng: (
+    "outliers": lambda f, e, rng: (
         f + rng.normal(0, 0.3, len(f)) + (rng.random(len(f)) < 0.03) * rng.uniform(4, 12, len(f))
     ),
 }

@@ -1,45 +1,16 @@
-"""Noise that changes along an input, and noise that copies of a row have in common."""
+"""Noise that copies of a row have in common (`rules`: medium)."""
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.stats import rankdata
 
-from kriglet.default.tuned import Tuned
-from kriglet.gp.noise import Slope
 from kriglet.model.copies import SharedNoise
 from kriglet.model.model import Model
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.runtime.arrays import spread_sample
 
-_MOST_SLOPES = 3
-# Standard errors by which residual sizes must follow an input: rare by chance among a hundred.
-_EVIDENCE = 3.3
 # Repeated inputs that a table needs before their habit is half believed.
 _SCEPTICISM = 10
 # Noise is shared within half the distance that only this share of distinct rows come within.
 _NEAREST_SHARE = 0.01
-
-
-def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, ...]:
-    """The inputs along which the size of the held-out residuals `z` clearly changes."""
-    found = []
-    for column in columns:
-        present = ~np.isnan(matrix[:, column])
-        values, sizes = rankdata(matrix[present, column]), rankdata(abs(z[present]))
-        if len(values) > 10 and np.ptp(values) and np.ptp(sizes):
-            evidence = np.corrcoef(values, sizes)[0, 1] * np.sqrt(len(values) - 1)
-            knots = np.unique(
-                np.quantile(matrix[present, column], np.linspace(0, 1, 17), method="nearest")
-            )
-            found.append((abs(evidence), Slope(column, knots, bool(evidence > 0))))
-    found.sort(key=lambda each: -each[0])
-    return tuple(slope for evidence, slope in found[:_MOST_SLOPES] if evidence > _EVIDENCE)
-
-
-def repeats_are_exact(tuned: Tuned) -> bool:
-    """Whether many rows repeat another's inputs, and every one of them its response too."""
-    unique = tuned.targets.unique
-    repeats = np.sum(unique.of_row >= 0) - len(unique.rows)
-    return bool(repeats > _SCEPTICISM and unique.counts.max() == 1)
 
 
 def shared_noise(model: Model) -> SharedNoise | None:
