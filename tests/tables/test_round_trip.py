@@ -5,6 +5,7 @@ import datetime
 
 import openpyxl
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -17,7 +18,7 @@ from kriglet.app.tables.writers import open_writer
 from kriglet.encoding.days import NEVER_YEAR
 
 quick = settings(max_examples=25, derandomize=True, deadline=None, database=None)
-suffixes = pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".xlsx"])
+suffixes = pytest.mark.parametrize("suffix", [".csv", ".tsv", ".csv.gz", ".xlsx", ".parquet"])
 finite = st.floats(allow_nan=False, allow_infinity=False, width=32)
 # pandas 2 reads no date beyond the reach of its nanoseconds.
 last_year = 2261 if pd.__version__.startswith("2.") else NEVER_YEAR - 1
@@ -72,3 +73,24 @@ def test_xlsx_holds_text_as_text_and_numbers_as_numbers(tmp_path):
     assert [cell.value for cell in sheet["A"]] == ["=name", *cells[:4], 12, 1.5]
     assert [cell.data_type for cell in sheet["A"]] == ["s"] * 5 + ["n"] * 2
     assert sheet["A7"].number_format == "0.00"
+
+
+def test_parquet_gives_each_column_the_type_that_fits_its_last_rows_too(tmp_path):
+    columns = {
+        "whole": (["1", ""], ["3"], "int64", [1, None, 3]),
+        "real": (["1", "NA"], ["2.5"], "double", [1, None, 2.5]),
+        "code": (["1", "NA"], ["007"], "string", ["1", "NA", "007"]),
+        "day": (["", ""], ["2024-02-29"], "date32[day]", [None, None, datetime.date(2024, 2, 29)]),
+        "no day": (
+            ["2023-02-28", ""],
+            ["2023-02-29"],
+            "string",
+            ["2023-02-28", None, "2023-02-29"],
+        ),
+    }
+    with open_writer(tmp_path / "out.parquet", list(columns)) as writer:
+        for part in (0, 1):
+            writer(pd.DataFrame({name: text(*each[part]) for name, each in columns.items()}))
+    table = pq.read_table(tmp_path / "out.parquet")
+    for name, (*_, kind, values) in columns.items():
+        assert (str(table[name].type), table[name].to_pylist()) == (kind, values)

@@ -33,7 +33,7 @@ Table = Annotated[
 ]
 Output = Annotated[
     Path | None,
-    option("A .csv, .tsv, .csv.gz or .xlsx file.  [default: stdout]", "FILE", "--output", "-o"),
+    option("A .csv, .tsv, .xlsx or .parquet file.  [default: stdout]", "FILE", "--output", "-o"),
 ]
 Report = Annotated[Path | None, option("Also write a report, as one page.", "FILE.html")]
 AsJson = Annotated[bool, option("Print the results as JSON.", None, "--json")]

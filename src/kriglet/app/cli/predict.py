@@ -94,8 +94,10 @@ def predict(
     from kriglet.app.tables.predictions import write_predictions
     from kriglet.app.tables.results import Request
     from kriglet.app.tables.totals import write_totals
+    from kriglet.app.tables.writers import output_format
     from kriglet.runtime.cluster import connected
 
+    output_format(output, ahead if ahead and not total else 0)
     fitted = load(model)
     if not isinstance(fitted, GaussianProcess):
         given = {"--noise-column": noise_column, "--explain": explain, "--total": total}

@@ -87,7 +87,9 @@ def suggest(
     from kriglet.app.planning import wording
     from kriglet.app.planning.output import write_batch
     from kriglet.app.planning.plan import make_plan
+    from kriglet.app.tables.writers import output_format
 
+    output_format(output)
     plan = make_plan(runs, candidates, request, reading)
     tell_all("note", plan.notes)
     write_batch(plan, output, inputs)

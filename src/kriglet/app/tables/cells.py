@@ -14,6 +14,7 @@ from kriglet.app.tables.layout import Heading, find_footer, find_heading
 from kriglet.app.tables.limits import check_shape
 from kriglet.app.tables.names import counted, distinct_names, listing
 from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.writers.interface import OutputError
 from kriglet.encoding.text.labels import tidy
 from kriglet.runtime import progress
 from kriglet.runtime.files import PathLike
@@ -180,6 +181,8 @@ def open_cells(
     try:
         with open_source(path, options, expected, streamed) as source:
             yield Cells(source, options, expected)
+    except OutputError:
+        raise
     except ValueError as error:
         kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
         raise kind(f"{display_name(path)}: {error}") from error

@@ -19,6 +19,7 @@ class MadeRows:
     def __init__(self, table: pd.DataFrame, is_future: bool) -> None:
         self._table, self.is_future = table, is_future
         self.names = self.header = list(map(str, table.columns))
+        self.least_count = len(table)
         self.notes: list[str] = []
         if is_future and (unknown := [name for name in self.names if table[name].isna().all()]):
             self.notes.append(

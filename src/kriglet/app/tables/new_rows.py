@@ -22,6 +22,7 @@ class NewRows:
     """The columns of an open table that a model and a request need."""
 
     is_future = False
+    least_count = 0  # a streamed table's length is known only at its end
 
     def __init__(
         self, path: PathLike, cells: Cells, options: ReadOptions, model: Any, request: Request

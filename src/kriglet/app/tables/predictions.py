@@ -8,7 +8,7 @@ import pandas as pd
 from kriglet.app.tables.names import listing
 from kriglet.app.tables.new_rows import Rows, unfamiliar_notes
 from kriglet.app.tables.results import Request, results
-from kriglet.app.tables.writers import open_writer
+from kriglet.app.tables.writers import open_writer, output_format
 from kriglet.encoding.text.labels import loose
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import blocks
@@ -22,6 +22,7 @@ def write_predictions(
     model: Any, request: Request, rows: Rows, output: PathLike | None
 ) -> list[str]:
     """Write every row with its results, and return notes on what was read."""
+    output_format(output, rows.least_count)
     count, reasons, added = 0, Counter[str](), _added_names(rows, model, request)
     with open_writer(output, rows.header + added, rows.files) as write, progress.task("Predicting"):
         for chunk, values in rows.chunks():
