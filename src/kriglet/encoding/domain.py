@@ -1,4 +1,4 @@
-"""The training table, and the tables to predict that are made from it: its future, and a grid."""
+"""The training table, and the table of its future."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,6 @@ from pandas.tseries.frequencies import to_offset
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.columns import Column
 from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY, whole_months
-from kriglet.encoding.design import typical_row
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.growth import with_new_levels
 from kriglet.runtime.arrays import Floats, rows_by_label
@@ -37,10 +36,10 @@ class Domain:
             raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
         matrix = matrix[~np.isnan(matrix[:, axes.time])]
         series = [matrix[rows] for rows in rows_by_label(axes.series_of(matrix))]
-        _check_size(periods * len(series))
+        check_size(periods * len(series))
         column, step = self.encoder.columns[axes.time], axes.step(matrix)
         constants = [np.where(np.ptp(own, axis=0) == 0, own[0], np.nan) for own in series]
-        table = self._decoded(np.repeat(constants, periods, axis=0))
+        table = self.decoded(np.repeat(constants, periods, axis=0))
         ends = np.array([own[:, axes.time].max() for own in series])
         if column.kind == "date":
             _check_reach(column, ends.max() + periods * step)
@@ -52,27 +51,7 @@ class Domain:
             table[column.name] = np.ravel(ends[:, None] + step * np.arange(1, periods + 1))
         return table
 
-    def grid(self, size: int) -> pd.DataFrame:
-        axes, matrix = self.axes, self.matrix
-        if not axes.coordinates:
-            raise ValueError("this model has no map; fit it with coordinates=(COLUMN, COLUMN)")
-        x, y = (values[~np.isnan(values)] for values in matrix[:, axes.coordinates].T)
-        ends = np.array([_arc(x) if axes.is_spherical else (x.min(), x.max()), (y.min(), y.max())])
-        sides = ends[:, 1] - ends[:, 0]
-        sides[0] *= np.cos(np.radians(ends[1].mean())) if axes.is_spherical else 1.0
-        counts = 1 + np.maximum(np.round((size - 1) * sides / sides.max()), 1)
-        _check_size(counts.prod())
-        lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
-        if axes.is_spherical:
-            lines[0] -= 360 * (lines[0] > (360 if x.max() > 180 else 180))
-        typical = typical_row(matrix, self.encoder.is_category)
-        if axes.time is not None:
-            typical[axes.time] = np.nanmax(matrix[:, axes.time])
-        rows = np.tile(typical, (int(counts.prod()), 1))
-        rows[:, axes.coordinates] = np.reshape(np.meshgrid(*lines), (2, -1)).T
-        return self._decoded(rows)
-
-    def _decoded(self, matrix: Floats) -> pd.DataFrame:
+    def decoded(self, matrix: Floats) -> pd.DataFrame:
         """A table fitted as an array is read by position, and so needs its idle columns too."""
         encoder = self.encoder
         cells = {c.name: _cells(c, v) for c, v in zip(encoder.columns, matrix.T, strict=True)}
@@ -118,16 +97,6 @@ def _offset(moments: pd.DatetimeIndex, step: float) -> offsets.BaseOffset:
     return to_offset(pd.Timedelta(seconds=round(seconds)))
 
 
-def _arc(longitudes: Floats) -> tuple[float, float]:
-    """The shortest stretch of longitudes that holds them all."""
-    ordered = np.unique(longitudes)
-    gaps = np.diff(ordered, prepend=ordered[-1] - 360)
-    first = int(np.argmax(gaps))
-    if gaps[first] < max(2 * gaps[0], 20):
-        return ordered[0], ordered[-1]
-    return ordered[first], ordered[first - 1] + 360 * bool(first)
-
-
 def _check_reach(column: Column, day: float) -> None:
     if day >= NEVER:
         raise ValueError(
@@ -136,6 +105,6 @@ def _check_reach(column: Column, day: float) -> None:
         )
 
 
-def _check_size(rows: float) -> None:
+def check_size(rows: float) -> None:
     if rows > MOST_ROWS:
         raise ValueError(f"that would make {rows:,.0f} rows, and the limit is {MOST_ROWS:,}")

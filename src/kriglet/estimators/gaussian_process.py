@@ -15,6 +15,7 @@ from kriglet.encoding.axes import Axes
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import as_frame
+from kriglet.encoding.grid import grid_of
 from kriglet.estimators import arguments, per_row
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
@@ -380,7 +381,7 @@ class GaussianProcess(TableRegressor):
         medians or commonest levels. Longitudes are written as the data writes them.
         """
         check_count("size", size, 2)
-        return self._outputs.domain.grid(size)
+        return grid_of(self._outputs.domain, size)
 
     def summary(self) -> Summary:
         """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
