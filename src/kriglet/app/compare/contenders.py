@@ -8,7 +8,6 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from kriglet.app.compare.naive import seasonal_naive
-from kriglet.app.compare.scores import Forecast
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import coded_columns, fit_model
 from kriglet.app.models.support import support_of
@@ -16,6 +15,7 @@ from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.discrete import Bernoulli
 from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.scores import Forecast
 from kriglet.distributions.support import Support
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder

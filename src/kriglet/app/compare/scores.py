@@ -7,16 +7,9 @@ import pandas as pd
 from scipy import stats
 
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.scores import Forecast, Outcomes, score_rows
 from kriglet.distributions.support import Support
 from kriglet.runtime.arrays import Floats, Ints
-
-LEVEL = 0.95
-# Below this a difference of two cdfs is rounding error, and the density tells how far out a row is.
-_LEAST_MASS = 1e-12
-
-# The distribution of each row's response, or just its mean if the model has no more.
-Forecast = Predictive | Floats
 
 
 @dataclass(frozen=True)
@@ -49,40 +42,10 @@ class Standing:
 
 
 def judge_rows(forecast: Forecast, data: LabeledTable, support: Support) -> pd.DataFrame:
-    """Each row's `actual`, `predicted` and `error`, by line number.
-
-    A distribution adds `sd`, `lower`, `upper`, `covered`, `nll`, `pit`, the response's place in it,
-    and `tail`, the chance of one as far out. Whatever a model takes the response to be, these judge
-    its mass on the response's cell in the `support`, and its density only where that is a point.
-    For a censored response, a prediction on the right side of the limit is not in error.
-    """
-    actual, side = np.clip(data.y, data.low, data.high), data.side
-    mean = forecast.mean if isinstance(forecast, Predictive) else forecast
-    error = actual - np.clip(mean, data.low, data.high)
-    rows = pd.DataFrame({"actual": actual, "predicted": mean, "error": error}, data.X.index)
-    if not isinstance(forecast, Predictive):
-        return rows
-    start, end = support.cells(actual, side)
-    under = np.where(np.isinf(start), 0, forecast.below(np.where(np.isinf(start), actual, start)))
-    up_to = np.where(np.isinf(end), 1, forecast.cdf(np.where(np.isinf(end), actual, end)))
+    """The table that `score_rows` gives, by line number."""
     # The same draws for every model, and other ones in every fold.
-    draws = np.random.default_rng(int(data.X.index[0])).uniform(size=len(data))
-    pit = under + draws * (up_to - under)
-    lower, upper = map(support.nearest, forecast.interval(LEVEL))
-    reaches = np.where(side < 0, lower <= actual, actual <= upper)
-
-    log_chance = forecast.log_censored(actual, side)
-    mass = np.log(np.maximum(up_to - under, _LEAST_MASS))
-    mass = np.where(up_to - under > _LEAST_MASS, mass, np.minimum(mass, log_chance))
-    return rows.assign(
-        sd=forecast.sd,
-        lower=lower,
-        upper=upper,
-        covered=np.where(side == 0, abs(2 * pit - 1) <= LEVEL, reaches),
-        nll=-np.where(start < end, mass, log_chance),
-        pit=pit,
-        tail=np.minimum(up_to, 1 - under),
-    )
+    seed, outcomes = int(data.X.index[0]), Outcomes(data.y, data.low, data.high)
+    return score_rows(forecast, outcomes, support, seed).set_axis(data.X.index)
 
 
 @np.errstate(invalid="ignore")

@@ -4,9 +4,10 @@ import numpy as np
 from scipy import stats
 
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import LEVEL, Standing
+from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import SAVABLE, TITLES, capitalized
 from kriglet.app.phrases import joined, number
+from kriglet.distributions.scores import LEVEL
 from kriglet.explain.reliability import by_chance
 
 _CHANCE_BINS = 5
