@@ -53,7 +53,9 @@ def test_a_model_that_could_not_be_loaded_is_not_saved(path):
 
 def test_a_binding_keeps_a_record_as_it_was_when_its_class_changes():
     renamed = dataclasses.make_dataclass("Renamed", ["width"])
-    schema = Schema((), all=[Record("Original", Binding(renamed, scale="width"), scale=NUMBER)])
+    binding = Binding("anywhere.Renamed", scale="width")
+    binding.kind = renamed
+    schema = Schema((), all=[Record("Original", binding, scale=NUMBER)])
     writer = Writer(schema)
     root = Ref("all").write(renamed(2.5), writer, "it")
     assert writer.records == [{"record": "Original", "scale": 2.5}]

@@ -9,12 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from kriglet import __version__
-from kriglet.estimators.base import TableRegressor
 from kriglet.runtime.files import PathLike, atomic_write
-from kriglet.storage import format1, format2
 from kriglet.storage.fields import DamageError, Ref, UnknownKernelError
 from kriglet.storage.records import Reader, Writer, check_keys
 from kriglet.storage.schema import SCHEMA
@@ -24,7 +21,7 @@ _ROOT = Ref("estimator")
 _MANIFEST = "model.json"
 
 
-def save(model: TableRegressor, path: PathLike) -> None:
+def save(model: Any, path: PathLike) -> None:
     """Write a fitted model to a file, which appears whole or not at all.
 
     The file of a Gaussian process, or of lm.nn that uses neighbours, contains every training row.
@@ -44,10 +41,10 @@ def save(model: TableRegressor, path: PathLike) -> None:
     TypeError
         If the model holds something that a model file cannot, such as a function.
     """
-    if not isinstance(model, TableRegressor):
-        raise TypeError(f"save takes a kriglet model and then a path, not {type(model).__name__}")
-    check_is_fitted(model)
     writer = Writer(SCHEMA)
+    if not _ROOT.holds(model, writer):
+        raise TypeError(f"save takes a kriglet model and then a path, not {type(model).__name__}")
+    model._check_fitted()
     root = _ROOT.write(model, writer, "model")
     try:
         _read_back(writer, root, writer.kernels)
@@ -97,7 +94,7 @@ class _NewerFormatError(Exception):
     pass
 
 
-def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> TableRegressor:
+def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> Any:
     manifest = json.loads(archive.read(_MANIFEST), parse_constant=_refuse)
     version = manifest.get("format")
     if type(version) is not int or version < 1:
@@ -117,6 +114,8 @@ def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> TableRegressor:
         return np.lib.format.read_array(content, allow_pickle=False)
 
     if version < FORMAT:
+        from kriglet.storage import format1, format2
+
         parse = format1.convert if version == 1 else format2.parse
         writer = Writer(SCHEMA)
         root = _ROOT.write(format2.convert(parse(manifest, array)), writer, "model")
@@ -125,7 +124,7 @@ def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> TableRegressor:
     return Reader(SCHEMA, manifest["records"], array, kernels).whole(_ROOT, manifest["model"])
 
 
-def _read_back(writer: Writer, root: Any, kernels: dict[str, type]) -> TableRegressor:
+def _read_back(writer: Writer, root: Any, kernels: dict[str, type]) -> Any:
     return Reader(SCHEMA, writer.records, writer.arrays.__getitem__, kernels).whole(_ROOT, root)
 
 

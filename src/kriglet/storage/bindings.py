@@ -3,12 +3,12 @@
 import dataclasses
 import inspect
 from collections.abc import Collection, Iterator
+from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
-from sklearn import config_context
 
-from kriglet.gp.kernels import Kernel
 from kriglet.runtime.caching import Cached
 from kriglet.storage.fields import DamageError
 
@@ -18,13 +18,24 @@ Fields = dict[str, Any]
 class Binding:
     """Each field is the attribute, and the constructor's argument, of the same name.
 
+    `path` leads from the `package` to the class, which is not imported until it is needed.
     `renamed` gives the attribute for a field where they differ. A class that has changed its shape
     gets a subclass with its own `take` and `build`.
     """
 
-    def __init__(self, kind: type, /, **renamed: str) -> None:
-        self.kind, self._renamed = kind, renamed
+    package = "kriglet"
+
+    def __init__(self, path: str, /, **renamed: str) -> None:
+        self._path, self._renamed = path, renamed
         self._field_of = {attribute: field for field, attribute in renamed.items()}
+
+    @cached_property
+    def kind(self) -> type:
+        return resolve_name(":".join(f"{self.package}.{self._path}".rsplit(".", 1)))
+
+    def holds(self, value: Any) -> bool:
+        # A class of another name need not be imported to be ruled out.
+        return self._path.endswith(type(value).__name__) and type(value) is self.kind
 
     def arguments(self) -> set[str]:
         """The fields that the constructor takes."""
@@ -55,6 +66,8 @@ class Estimator(Binding):
         return kept | {"requests": requests}
 
     def build(self, fields: Fields) -> Any:
+        from sklearn import config_context
+
         model, attributes = self.kind(), self._attributes(fields)
         with config_context(enable_metadata_routing=True):
             for method, name, alias in attributes.pop("requests"):
@@ -69,6 +82,8 @@ class Estimator(Binding):
 class Splitter(Binding):
     """One of scikit-learn's, by its constructor's arguments alone."""
 
+    package = "sklearn.model_selection"
+
     def take(self, value: Any, names: Collection[str]) -> Fields:
         # A repeated splitter keeps the arguments that it passes on in `cvargs`.
         held = vars(value) | getattr(value, "cvargs", {})
@@ -77,6 +92,8 @@ class Splitter(Binding):
 
 class Twister(Binding):
     """A `RandomState`, by the state of its Mersenne Twister."""
+
+    package = "numpy.random"
 
     def take(self, value: Any, names: Collection[str]) -> Fields:
         state = value.get_state(legacy=False)
@@ -93,7 +110,10 @@ class OwnKernel(Binding):
     """A user's class, by its name and attributes. It is rebuilt without a call to `__init__`."""
 
     def __init__(self) -> None:
-        super().__init__(Kernel)
+        super().__init__("gp.kernels.base.Kernel")
+
+    def holds(self, value: Any) -> bool:
+        return not type(value).__module__.startswith("kriglet.") and isinstance(value, self.kind)
 
     def take(self, value: Any, names: Collection[str]) -> Fields:
         return {"kind": type(value).__name__, "attributes": value.__getstate__() or {}}

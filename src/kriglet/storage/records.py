@@ -5,15 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from kriglet.gp.kernels import Kernel
-from kriglet.storage.bindings import Binding
+from kriglet.storage.bindings import Binding, OwnKernel
 from kriglet.storage.fields import TEXT, DamageError, Place, Type
 
 
 class Record:
-    """One entry of the schema: a name, the class or binding that it stands for, and its fields."""
+    """One entry of the schema: a name, the path of its class or a binding, and its fields."""
 
-    def __init__(self, name: str, binding: type | Binding, /, **fields: Type) -> None:
+    def __init__(self, name: str, binding: str | Binding, /, **fields: Type) -> None:
         self.name, self.fields = name, fields
         self.binding = binding if isinstance(binding, Binding) else Binding(binding)
         self.rules: dict[str, Callable[[Any], bool]] = {}
@@ -41,13 +40,11 @@ class Schema:
         self.shared = frozenset(shared)
         self.records = {record.name: record for each in families.values() for record in each}
         self._family = {record.name: name for name, each in families.items() for record in each}
-        self._by_class = {record.binding.kind: record for record in self.records.values()}
 
     def record_of(self, value: Any) -> Record | None:
         if isinstance(value, Draft):
             return self.records.get(value.name)
-        is_users = isinstance(value, Kernel) and not type(value).__module__.startswith("kriglet.")
-        return self._by_class.get(Kernel if is_users else type(value))
+        return next((each for each in self.records.values() if each.binding.holds(value)), None)
 
     def is_among(self, record: Record | None, allowed: tuple[str, ...]) -> bool:
         return record is not None and bool({record.name, self._family[record.name]} & {*allowed})
@@ -86,7 +83,7 @@ class Writer:
         assert record
         is_draft = isinstance(value, Draft)
         held = value.fields if is_draft else record.binding.take(value, record.fields)
-        if record.binding.kind is Kernel:
+        if isinstance(record.binding, OwnKernel):
             self.kernels[type(value).__name__] = type(value)
         entry = f"the record {record.name} of kriglet/storage/schema.py"
         for name in sorted(held.keys() - record.fields.keys()):

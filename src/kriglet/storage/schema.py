@@ -1,7 +1,8 @@
 """Format 3: every record that a model file may hold, with its fields and their types.
 
-The names here are the format. A record's second entry binds it to a class, and only that changes
-when the class does. `Ref` takes the names of records, or of the families that they are listed in.
+The names here are the format. A record's second entry says where its class is, and only that
+changes when the class does. A class is imported when a file first holds it: import none up here.
+`Ref` takes the names of records, or of the families that they are listed in.
 Lengths of one name must agree within a record, and those in `shared` throughout the model.
 
 `docs/model-files.md` says how to change what is stored.
@@ -13,59 +14,7 @@ Lengths of one name must agree within a record, and those in `shared` throughout
 from typing import Any
 
 import numpy as np
-from sklearn import model_selection as sklearn
 
-from kriglet.distributions.errors import ErrorDistribution
-from kriglet.distributions.transforms import Logit, Transform
-from kriglet.encoding.axes import Axes
-from kriglet.encoding.blanks import BlankFiller
-from kriglet.encoding.columns import Column
-from kriglet.encoding.design import Design
-from kriglet.encoding.domain import Domain
-from kriglet.encoding.encoder import TableEncoder
-from kriglet.encoding.notation import Notation
-from kriglet.encoding.novelty import NoveltyDetector, Outline, OutlineDetector
-from kriglet.estimators.gaussian_process import GaussianProcess
-from kriglet.estimators.least_squares import LeastSquares
-from kriglet.estimators.output import Output, Outputs
-from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
-from kriglet.gp.inputs.features import Cycle, Departure, Occasions
-from kriglet.gp.inputs.for_trees import TreeInputs
-from kriglet.gp.inputs.spatial import SpatialFrame
-from kriglet.gp.inputs.subspace import ActiveSubspace
-from kriglet.gp.inputs.warped import WarpedInputs
-from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
-from kriglet.gp.kernels import base, params, periodic, seasons, stationary, trends
-from kriglet.gp.likelihoods.amounts import Accrued
-from kriglet.gp.likelihoods.binary import Binary, Occurrence
-from kriglet.gp.likelihoods.counts import Counted
-from kriglet.gp.likelihoods.measured import Measured
-from kriglet.gp.likelihoods.observations import Observations
-from kriglet.gp.likelihoods.unique_rows import UniqueRows
-from kriglet.gp.noise import Noise, Slope
-from kriglet.gp.solvers.exact import ExactSolver
-from kriglet.gp.solvers.metric import Metric
-from kriglet.gp.solvers.neighbors import NeighborSolver
-from kriglet.gp.solvers.split import Split
-from kriglet.gp.tuning.problem import Start, Tuning
-from kriglet.linear.grid import RidgeNeighborGrid
-from kriglet.linear.polynomial import Polynomial, PowerBasis
-from kriglet.linear.ridge import RidgePath
-from kriglet.model.calibration import Calibration
-from kriglet.model.copies import SharedNoise
-from kriglet.model.forest import Forest
-from kriglet.model.heteroscedastic import HeteroscedasticScale, NearbyErrors
-from kriglet.model.model import Hyperparameters, Model
-from kriglet.model.outliers import Outliers
-from kriglet.model.panel import Common, PanelMember
-from kriglet.model.process import ProcessMember
-from kriglet.model.regime import Regime
-from kriglet.model.schemes.blocks import SpatialBlocks
-from kriglet.model.schemes.groups import LeaveGroupOut
-from kriglet.model.schemes.rolling import RollingOrigin
-from kriglet.model.stack import Stack
-from kriglet.model.trees import Bag, Boosting, TreeMember
-from kriglet.model.two_part import TwoPart
 from kriglet.storage.bindings import Estimator, OwnKernel, Splitter, Twister
 from kriglet.storage.fields import (
     BOOLEAN,
@@ -130,33 +79,37 @@ _FOLDS = dict(n_splits=INTEGER, shuffle=FLAG, random_state=SEED)
 _SHUFFLES = dict(n_splits=INTEGER, test_size=NUMBERS, train_size=NUMBERS, random_state=SEED)
 
 
-def _holds_groups_out_first(model: Model) -> bool:
-    is_grouped = [isinstance(each.scheme, LeaveGroupOut) for each in model.regimes]
+def _is(value: Any, record: str) -> bool:
+    return SCHEMA.records[record].binding.holds(value)
+
+
+def _holds_groups_out_first(model: Any) -> bool:
+    is_grouped = [_is(each.scheme, "LeaveGroupOut") for each in model.regimes]
     return is_grouped[:1] == [True]
 
 
-def _has_all_noise_sds(member: ProcessMember) -> bool:
+def _has_all_noise_sds(member: Any) -> bool:
     return member.noise.basis(member.data.matrix[:1]).shape[1] == len(member.noise_sds)
 
 
-def _suits_its_inputs(member: ProcessMember | PanelMember) -> bool:
+def _suits_its_inputs(member: Any) -> bool:
     width = member.inputs(member.data.matrix[:1]).shape[1]
-    shared = member.common.trends if isinstance(member, PanelMember) else member.kernel
+    shared = member.common.trends if _is(member, "PanelMember") else member.kernel
     return _suits(member.kernel + shared, width)
 
 
-def _suits(kernel: base.Kernel | None, width: int | None = None) -> bool:
+def _suits(kernel: Any, width: int | None = None) -> bool:
     """Whether each hyperparameter is one number, or one for each column, as far as is known."""
     return all(
         np.shape(getattr(leaf, name))
         in ((), (len(leaf.active(width) if width else leaf.columns or ()),))
         for leaf in (kernel.leaves() if kernel else ())
-        if SCHEMA.record_of(leaf) is not SCHEMA.records["OwnKernel"] and (width or leaf.columns)
+        if not _is(leaf, "OwnKernel") and (width or leaf.columns)
         for name in leaf.hyperparameters
     )
 
 
-def _has_sound_trees(member: TreeMember) -> bool:
+def _has_sound_trees(member: Any) -> bool:
     width = member.inputs(member.data.matrix[:1]).shape[1]
     has_all = len(member.precisions) == len(member.unique.rows) and bool(member.bags)
     return has_all and all(
@@ -164,7 +117,9 @@ def _has_sound_trees(member: TreeMember) -> bool:
     )
 
 
-def _has_all_values(member: PanelMember) -> bool:
+def _has_all_values(member: Any) -> bool:
+    from kriglet.gp.solvers.split import Split
+
     row = member.data.matrix[:1]
     width = member.kernel.gradient_length() + member.noise.basis(row).shape[1]
     shared = Split(member.common.trends).features(member.inputs(row)).shape[1]
@@ -173,7 +128,7 @@ def _has_all_values(member: PanelMember) -> bool:
 
 def _has_all_slopes(model: Any) -> bool:
     """A polynomial has as many again for each further power."""
-    powers = model.polynomial_.basis.degree if isinstance(model, LeastSquares) else 1
+    powers = model.polynomial_.basis.degree if _is(model, "LeastSquares") else 1
     return len(model.coef_) == powers * len(model.design_.sources)
 
 
@@ -181,125 +136,138 @@ def _has_all_slopes(model: Any) -> bool:
 SCHEMA = Schema(
     shared=_SHARED,
     estimator=[
-        Record("GaussianProcess", Estimator(GaussianProcess), **_ESTIMATOR,
-               kernel=optional(Ref("kernel")), response=TEXT, bounds=NUMBERS, noise=SETTING,
-               mean=TEXT, tuning=TEXT, n_starts=optional(INTEGER), n_draws=INTEGER, cv=FOLDS,
-               solver=TEXT, n_neighbors=optional(INTEGER), censoring=NUMBERS,
-               target_transform=TEXT, outliers=TEXT, random_state=SEED,
-               time=COLUMNS, series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
+        Record("GaussianProcess", Estimator("estimators.gaussian_process.GaussianProcess"),
+               **_ESTIMATOR, kernel=optional(Ref("kernel")), response=TEXT, bounds=NUMBERS,
+               noise=SETTING, mean=TEXT, tuning=TEXT, n_starts=optional(INTEGER), n_draws=INTEGER,
+               cv=FOLDS, solver=TEXT, n_neighbors=optional(INTEGER), censoring=NUMBERS,
+               target_transform=TEXT, outliers=TEXT, random_state=SEED, time=COLUMNS,
+               series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
                exposure_name_=optional(TEXT), outputs_=Ref("Outputs")),
-        Record("LeastSquares", Estimator(LeastSquares), **_LINEAR,
+        Record("LeastSquares", Estimator("estimators.least_squares.LeastSquares"), **_LINEAR,
                degree=INTEGER, polynomial_=Ref("Polynomial"), coef_=floats(None),
                ).needing("a slope for each term", _has_all_slopes),
-        Record("RidgeNeighbors", Estimator(RidgeNeighbors), **_RIDGE, k=NUMBERS, lam=NUMBERS,
+        Record("RidgeNeighbors", Estimator("estimators.ridge_neighbors.RidgeNeighbors"), **_RIDGE,
+               k=NUMBERS, lam=NUMBERS,
                ).needing("a slope for each term", _has_all_slopes),
-        Record("RidgeNeighborsCV", Estimator(RidgeNeighborsCV), **_RIDGE, ks=NUMBERS, lams=NUMBERS,
+        Record("RidgeNeighborsCV", Estimator("estimators.ridge_neighbors.RidgeNeighborsCV"),
+               **_RIDGE, ks=NUMBERS, lams=NUMBERS,
                ).needing("a slope for each term", _has_all_slopes),
     ],
     output=[
-        Record("Outputs", Outputs, by_name=mapping(optional(TEXT), _OUTPUT),
+        Record("Outputs", "estimators.output.Outputs", by_name=mapping(optional(TEXT), _OUTPUT),
                domain=Ref("Domain", own=("rows",)),
                ).needing("a model", lambda outputs: bool(outputs.by_name)),
-        Record("Output", Output, encoder=Ref("TableEncoder"), novelty=Ref("NoveltyDetector"),
-               model=Ref("predictor"), exposure=optional(NUMBER), auxiliary=mapping(TEXT, _OUTPUT)),
+        Record("Output", "estimators.output.Output", encoder=Ref("TableEncoder"),
+               novelty=Ref("NoveltyDetector"), model=Ref("predictor"), exposure=optional(NUMBER),
+               auxiliary=mapping(TEXT, _OUTPUT)),
     ],
     table=[
-        Record("Domain", Domain, encoder=Ref("TableEncoder"), axes=Ref("Axes"),
+        Record("Domain", "encoding.domain.Domain", encoder=Ref("TableEncoder"), axes=Ref("Axes"),
                matrix=floats("rows", "inputs")),
-        Record("TableEncoder", TableEncoder, names=Many(TEXT), by_name=BOOLEAN,
+        Record("TableEncoder", "encoding.encoder.TableEncoder", names=Many(TEXT), by_name=BOOLEAN,
                columns=Many(Ref("Column"), "inputs"), left_out=mapping(TEXT, TEXT)),
-        Record("Column", Column, name=TEXT, kind=Choice("number", "category", "date"),
-               levels=Many(TEXT), notation=Ref("Notation")),
-        Record("Notation", Notation, decimal=TEXT, unit=TEXT, typical=NUMBER, dates=TEXT,
-               zone=TEXT, first_year=INTEGER, missing=Many(TEXT)),
-        Record("BlankFiller", BlankFiller, numeric=integers("numbers"), flagged=integers(None),
-               center=floats("numbers"), scale=floats("numbers"), low=floats("numbers"),
-               high=floats("numbers"), precision=floats("numbers", "numbers")),
-        Record("Outline", Outline, center=floats("width"), whitener=floats("width", "numbers")),
+        Record("Column", "encoding.columns.Column", name=TEXT,
+               kind=Choice("number", "category", "date"), levels=Many(TEXT),
+               notation=Ref("Notation")),
+        Record("Notation", "encoding.notation.Notation", decimal=TEXT, unit=TEXT, typical=NUMBER,
+               dates=TEXT, zone=TEXT, first_year=INTEGER, missing=Many(TEXT)),
+        Record("BlankFiller", "encoding.blanks.BlankFiller", numeric=integers("numbers"),
+               flagged=integers(None), center=floats("numbers"), scale=floats("numbers"),
+               low=floats("numbers"), high=floats("numbers"),
+               precision=floats("numbers", "numbers")),
+        Record("Outline", "encoding.novelty.Outline", center=floats("width"),
+               whitener=floats("width", "numbers")),
     ],
     detector=[
-        Record("NoveltyDetector", NoveltyDetector, **_DETECTOR, sample=floats(None, "inputs")),
-        Record("OutlineDetector", OutlineDetector, **_DETECTOR,
+        Record("NoveltyDetector", "encoding.novelty.NoveltyDetector", **_DETECTOR,
+               sample=floats(None, "inputs")),
+        Record("OutlineDetector", "encoding.novelty.OutlineDetector", **_DETECTOR,
                outline=Ref("Outline"), reach=NUMBER),
     ],
     linear=[
-        Record("RidgePath", RidgePath, center=floats("terms"), level=NUMBER,
+        Record("RidgePath", "linear.ridge.RidgePath", center=floats("terms"), level=NUMBER,
                singular=floats("rank"), directions=floats("terms", "rank"),
                projected=floats("rank")),
-        Record("RidgeNeighborGrid", RidgeNeighborGrid, ks=floats(1), lams=floats(1),
+        Record("RidgeNeighborGrid", "linear.grid.RidgeNeighborGrid", ks=floats(1), lams=floats(1),
                path=Ref("RidgePath"), searched=integers("searched"),
                points=floats("rows", "searched"), residuals=floats("rows", 1)),
-        Record("PowerBasis", PowerBasis, middle=floats("width"), radius=floats("width"),
-               degree=INTEGER, columns=integers("terms"), powers=integers("terms")),
-        Record("Polynomial", Polynomial, basis=Ref("PowerBasis"), path=Ref("RidgePath"),
-               n_rows=INTEGER, squared_error=NUMBER),
-        Record("ErrorDistribution", ErrorDistribution, scale=NUMBER, dof=NUMBER),
+        Record("PowerBasis", "linear.polynomial.PowerBasis", middle=floats("width"),
+               radius=floats("width"), degree=INTEGER, columns=integers("terms"),
+               powers=integers("terms")),
+        Record("Polynomial", "linear.polynomial.Polynomial", basis=Ref("PowerBasis"),
+               path=Ref("RidgePath"), n_rows=INTEGER, squared_error=NUMBER),
+        Record("ErrorDistribution", "distributions.errors.ErrorDistribution", scale=NUMBER,
+               dof=NUMBER),
     ],
     predictor=[
-        Record("Model", Model, data=Ref("Observations"), axes=Ref("Axes"),
+        Record("Model", "model.model.Model", data=Ref("Observations"), axes=Ref("Axes"),
                regimes=Many(Ref("Regime")), calibration=Ref("Calibration"),
                likelihood=Ref("likelihood"), hyperparameters=Ref("Hyperparameters"),
                outliers=Ref("Outliers"), shared_noise=optional(Ref("SharedNoise")),
                ).needing("a regime for rows among the data", _holds_groups_out_first),
-        Record("TwoPart", TwoPart, data=Ref("Observations"), chance=Ref("Model"),
+        Record("TwoPart", "model.two_part.TwoPart", data=Ref("Observations"), chance=Ref("Model"),
                size=Ref("Model", own=("rows", "hyperparameters"))),
     ],
     stage=[
-        Record("Observations", Observations, matrix=floats("rows", "inputs"), y=floats("rows"),
-               side=floats("rows"), known_sd=floats("rows"), exposure=floats("rows"),
-               replicates=integers("rows")),
-        Record("Regime", Regime, scheme=Ref("scheme"), stack=Ref("Stack"),
+        Record("Observations", "gp.likelihoods.observations.Observations",
+               matrix=floats("rows", "inputs"), y=floats("rows"), side=floats("rows"),
+               known_sd=floats("rows"), exposure=floats("rows"), replicates=integers("rows")),
+        Record("Regime", "model.regime.Regime", scheme=Ref("scheme"), stack=Ref("Stack"),
                growth=optional(Ref("PiecewiseLinear")), reach=NUMBER, rmse=NUMBER,
                correlation=NUMBER),
-        Record("Hyperparameters", Hyperparameters, member=Ref("ProcessMember", "PanelMember"),
-               kernel=Ref("kernel"), noise_sd=NUMBER, tuning=Ref("Tuning"),
-               recorded_log_likelihood=optional(NUMBER),
+        Record("Hyperparameters", "model.model.Hyperparameters",
+               member=Ref("ProcessMember", "PanelMember"), kernel=Ref("kernel"), noise_sd=NUMBER,
+               tuning=Ref("Tuning"), recorded_log_likelihood=optional(NUMBER),
                ).needing("a kernel that suits its columns", lambda own: _suits(own.kernel)),
-        Record("Stack", Stack, members=Many(Ref("member"), "members"), weights=floats("members"),
-               filler=Ref("BlankFiller"), is_mixture=BOOLEAN, is_frugal=BOOLEAN),
-        Record("Calibration", Calibration, level=NUMBER, dof=NUMBER,
+        Record("Stack", "model.stack.Stack", members=Many(Ref("member"), "members"),
+               weights=floats("members"), filler=Ref("BlankFiller"), is_mixture=BOOLEAN,
+               is_frugal=BOOLEAN),
+        Record("Calibration", "model.calibration.Calibration", level=NUMBER, dof=NUMBER,
                heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=NUMBER,
                evidence=NUMBER, retransformation=NUMBER, known=NUMBER,
                smoothed_variance=optional(Ref("PiecewiseLinear"))),
-        Record("HeteroscedasticScale", HeteroscedasticScale, nearby=Ref("NearbyErrors"),
-               slopes=floats("features"), center=floats("features"), low=floats("features"),
-               high=floats("features"), includes_function=BOOLEAN),
-        Record("NearbyErrors", NearbyErrors, inputs=Ref("inputs"), metric=Ref("Metric"),
-               matrix=floats("rows", "inputs"), sizes=floats("rows")),
-        Record("Metric", Metric, numbers=integers("stepped"), steps=floats("stepped"),
-               codes=integers("coded"), code_gaps=floats("coded")),
-        Record("Outliers", Outliers, rows=integers(None), chance=NUMBER, excesses=floats("parts"),
-               widths=floats("parts"), weights=floats("parts"), lift_sd=NUMBER, bounds=BOUNDS,
-               series=optional(INTEGER), shares=floats(None), keeps_mean=BOOLEAN),
-        Record("SharedNoise", SharedNoise, inputs=Ref("inputs"), matrix=floats("unique", "inputs"),
-               targets=floats("unique"), share=NUMBER, reach=NUMBER),
+        Record("HeteroscedasticScale", "model.heteroscedastic.HeteroscedasticScale",
+               nearby=Ref("NearbyErrors"), slopes=floats("features"), center=floats("features"),
+               low=floats("features"), high=floats("features"), includes_function=BOOLEAN),
+        Record("NearbyErrors", "model.heteroscedastic.NearbyErrors", inputs=Ref("inputs"),
+               metric=Ref("Metric"), matrix=floats("rows", "inputs"), sizes=floats("rows")),
+        Record("Metric", "gp.solvers.metric.Metric", numbers=integers("stepped"),
+               steps=floats("stepped"), codes=integers("coded"), code_gaps=floats("coded")),
+        Record("Outliers", "model.outliers.Outliers", rows=integers(None), chance=NUMBER,
+               excesses=floats("parts"), widths=floats("parts"), weights=floats("parts"),
+               lift_sd=NUMBER, bounds=BOUNDS, series=optional(INTEGER), shares=floats(None),
+               keeps_mean=BOOLEAN),
+        Record("SharedNoise", "model.copies.SharedNoise", inputs=Ref("inputs"),
+               matrix=floats("unique", "inputs"), targets=floats("unique"), share=NUMBER,
+               reach=NUMBER),
     ],
     scheme=[
-        Record("LeaveGroupOut", LeaveGroupOut, labels=integers("rows")),
-        Record("RollingOrigin", RollingOrigin, axes=Ref("Axes"), matrix=floats("rows", "inputs"),
-               step=NUMBER, longest=NUMBER),
-        Record("SpatialBlocks", SpatialBlocks, axes=Ref("Axes"), matrix=floats("rows", "inputs"),
-               step=NUMBER),
+        Record("LeaveGroupOut", "model.schemes.groups.LeaveGroupOut", labels=integers("rows")),
+        Record("RollingOrigin", "model.schemes.rolling.RollingOrigin", axes=Ref("Axes"),
+               matrix=floats("rows", "inputs"), step=NUMBER, longest=NUMBER),
+        Record("SpatialBlocks", "model.schemes.blocks.SpatialBlocks", axes=Ref("Axes"),
+               matrix=floats("rows", "inputs"), step=NUMBER),
     ],
     axes=[
-        Record("Axes", Axes, time=optional(INTEGER), series=optional(INTEGER),
+        Record("Axes", "encoding.axes.Axes", time=optional(INTEGER), series=optional(INTEGER),
                coordinates=Many(INTEGER), is_spherical=BOOLEAN),
-        Record("SpatialFrame", SpatialFrame, columns=FixedTuple(INTEGER, INTEGER),
-               is_spherical=BOOLEAN, origin=floats("space"), rotation=floats("space", "space"),
-               axes=floats("space", None)),
-        Record("Common", Common, trends=Ref("kernel"), coefficients=floats(None)),
+        Record("SpatialFrame", "gp.inputs.spatial.SpatialFrame",
+               columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN, origin=floats("space"),
+               rotation=floats("space", "space"), axes=floats("space", None)),
+        Record("Common", "model.panel.Common", trends=Ref("kernel"), coefficients=floats(None)),
     ],
     member=[
-        Record("ProcessMember", ProcessMember, name=TEXT, data=Ref("Observations"),
+        Record("ProcessMember", "model.process.ProcessMember", name=TEXT, data=Ref("Observations"),
                unique=Ref("UniqueRows"), inputs=Ref("inputs"), kernel=Ref("kernel"),
                noise=Ref("Noise"), noise_sds=floats(None), solver=Ref("solver"),
                ).needing("an sd for each part of the noise", _has_all_noise_sds,
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs),
-        Record("TreeMember", TreeMember, data=Ref("Observations"), unique=Ref("UniqueRows"),
-               precisions=floats(None), inputs=Ref("inputs"), codes=integers(None),
-               boosting=Ref("Boosting"), folds=integers("rows"), bags=Many(Ref("Bag")),
+        Record("TreeMember", "model.trees.TreeMember", data=Ref("Observations"),
+               unique=Ref("UniqueRows"), precisions=floats(None), inputs=Ref("inputs"),
+               codes=integers(None), boosting=Ref("Boosting"), folds=integers("rows"),
+               bags=Many(Ref("Bag")),
                ).needing("trees that suit its inputs", _has_sound_trees),
-        Record("PanelMember", PanelMember, name=TEXT, data=Ref("Observations"),
+        Record("PanelMember", "model.panel.PanelMember", name=TEXT, data=Ref("Observations"),
                unique=Ref("UniqueRows"), inputs=Ref("inputs"), series=INTEGER, common=Ref("Common"),
                levels=floats("series"), loadings=floats("series"), scales=floats("series"),
                kernel=Ref("kernel"), values=floats("series", None),
@@ -308,104 +276,114 @@ SCHEMA = Schema(
                ).needing("values that suit its kernels", _has_all_values),
     ],
     trees=[
-        Record("Boosting", Boosting, folds=INTEGER, rows=INTEGER, leaves=INTEGER, rate=NUMBER,
-               prior_rows=NUMBER),
-        Record("Bag", Bag, forest=Ref("Forest"), scores=Many(floats(None))),
-        Record("Forest", Forest, level=NUMBER, roots=integers(None), columns=integers("nodes"),
-               thresholds=floats("nodes"), children=integers("nodes", 2), values=floats("nodes")),
+        Record("Boosting", "model.trees.Boosting", folds=INTEGER, rows=INTEGER, leaves=INTEGER,
+               rate=NUMBER, prior_rows=NUMBER),
+        Record("Bag", "model.trees.Bag", forest=Ref("Forest"), scores=Many(floats(None))),
+        Record("Forest", "model.forest.Forest", level=NUMBER, roots=integers(None),
+               columns=integers("nodes"), thresholds=floats("nodes"), children=integers("nodes", 2),
+               values=floats("nodes")),
     ],
     process=[
-        Record("UniqueRows", UniqueRows, of_row=integers("rows"), rows=integers("unique"),
-               targets=floats("unique"), counts=floats("unique"), scatter=floats("unique"),
-               known=floats("unique"), site_variances=floats("unique"), offset=NUMBER),
-        Record("Noise", Noise, blanks=Many(INTEGER), slopes=Many(Ref("Slope"))),
-        Record("Slope", Slope, column=INTEGER, knots=floats(None), rising=BOOLEAN),
-        Record("Tuning", Tuning, draws=floats("draws", "hyperparameters"), weights=floats("draws"),
-               names=Many(TEXT, "hyperparameters"), starts=Many(Ref("Start")),
-               cv_mse=optional(NUMBER), ess=optional(NUMBER), pareto_k=optional(NUMBER),
-               log_evidence=optional(NUMBER), r_hat=optional(NUMBER),
+        Record("UniqueRows", "gp.likelihoods.unique_rows.UniqueRows", of_row=integers("rows"),
+               rows=integers("unique"), targets=floats("unique"), counts=floats("unique"),
+               scatter=floats("unique"), known=floats("unique"), site_variances=floats("unique"),
+               offset=NUMBER),
+        Record("Noise", "gp.noise.Noise", blanks=Many(INTEGER), slopes=Many(Ref("Slope"))),
+        Record("Slope", "gp.noise.Slope", column=INTEGER, knots=floats(None), rising=BOOLEAN),
+        Record("Tuning", "gp.tuning.problem.Tuning", draws=floats("draws", "hyperparameters"),
+               weights=floats("draws"), names=Many(TEXT, "hyperparameters"),
+               starts=Many(Ref("Start")), cv_mse=optional(NUMBER), ess=optional(NUMBER),
+               pareto_k=optional(NUMBER), log_evidence=optional(NUMBER), r_hat=optional(NUMBER),
                divergences=optional(INTEGER), doubts=Many(TEXT)),
-        Record("Start", Start, initial=floats("hyperparameters"), final=floats("hyperparameters"),
-               value=NUMBER),
+        Record("Start", "gp.tuning.problem.Start", initial=floats("hyperparameters"),
+               final=floats("hyperparameters"), value=NUMBER),
     ],
     solver=[
-        Record("ExactSolver", ExactSolver),
-        Record("NeighborSolver", NeighborSolver, neighbors=optional(INTEGER),
+        Record("ExactSolver", "gp.solvers.exact.ExactSolver"),
+        Record("NeighborSolver", "gp.solvers.neighbors.NeighborSolver", neighbors=optional(INTEGER),
                tuning_neighbors=INTEGER, tuning_rows=INTEGER, exact_rows=INTEGER,
                expert_rows=optional(INTEGER)),
     ],
     inputs=[
-        Record("Design", Design, filler=Ref("BlankFiller"),
+        Record("Design", "encoding.design.Design", filler=Ref("BlankFiller"),
                levels=Many(FixedTuple(INTEGER, floats(None)), make=list)),
-        Record("WarpedInputs", WarpedInputs, filler=Ref("BlankFiller"),
+        Record("WarpedInputs", "gp.inputs.warped.WarpedInputs", filler=Ref("BlankFiller"),
                warps=Many(Ref("warp"), "numbers"), features=Many(Ref("feature")),
                frame=optional(Ref("SpatialFrame"))),
-        Record("ActiveSubspace", ActiveSubspace, warped=Ref("WarpedInputs"),
+        Record("ActiveSubspace", "gp.inputs.subspace.ActiveSubspace", warped=Ref("WarpedInputs"),
                axes=floats(None, None),
                ).needing("a weight for each number", lambda a: len(a.axes) == len(a.warped.varying),
                ),
-        Record("TreeInputs", TreeInputs, warped=Ref("WarpedInputs"), pairs=integers(None, 2)),
+        Record("TreeInputs", "gp.inputs.for_trees.TreeInputs", warped=Ref("WarpedInputs"),
+               pairs=integers(None, 2)),
     ],
     warp=[
-        Record("PiecewiseLinear", PiecewiseLinear, knots=floats("knots"), heights=floats("knots")),
-        Record("Logarithm", Logarithm, origin=NUMBER, low=NUMBER, center=NUMBER, scale=NUMBER),
+        Record("PiecewiseLinear", "gp.inputs.warps.PiecewiseLinear", knots=floats("knots"),
+               heights=floats("knots")),
+        Record("Logarithm", "gp.inputs.warps.Logarithm", origin=NUMBER, low=NUMBER, center=NUMBER,
+               scale=NUMBER),
     ],
     feature=[
-        Record("Cycle", Cycle, column=INTEGER, period=NUMBER, zone=TEXT),
-        Record("Occasions", Occasions, column=INTEGER, zone=TEXT, names=Many(TEXT),
-               days=floats("days"), codes=floats("days")),
-        Record("Departure", Departure, column=INTEGER, value=NUMBER, step=NUMBER),
+        Record("Cycle", "gp.inputs.features.Cycle", column=INTEGER, period=NUMBER, zone=TEXT),
+        Record("Occasions", "gp.inputs.features.Occasions", column=INTEGER, zone=TEXT,
+               names=Many(TEXT), days=floats("days"), codes=floats("days")),
+        Record("Departure", "gp.inputs.features.Departure", column=INTEGER, value=NUMBER,
+               step=NUMBER),
     ],
     likelihood=[
-        Record("Measured", Measured, transform=Ref("curve"), bounds=BOUNDS, is_whole=BOOLEAN,
-               is_rate=BOOLEAN, has_floor=BOOLEAN, keeps_mean=BOOLEAN),
-        Record("Counted", Counted, link=Ref("Transform"), dispersion=NUMBER),
-        Record("Accrued", Accrued, link=Ref("curve"), dispersion=NUMBER),
-        Record("Binary", Binary, link=Ref("curve")),
-        Record("Occurrence", Occurrence, link=Ref("curve")),
+        Record("Measured", "gp.likelihoods.measured.Measured", transform=Ref("curve"),
+               bounds=BOUNDS, is_whole=BOOLEAN, is_rate=BOOLEAN, has_floor=BOOLEAN,
+               keeps_mean=BOOLEAN),
+        Record("Counted", "gp.likelihoods.counts.Counted", link=Ref("Transform"),
+               dispersion=NUMBER),
+        Record("Accrued", "gp.likelihoods.amounts.Accrued", link=Ref("curve"), dispersion=NUMBER),
+        Record("Binary", "gp.likelihoods.binary.Binary", link=Ref("curve")),
+        Record("Occurrence", "gp.likelihoods.binary.Occurrence", link=Ref("curve")),
     ],
     curve=[
-        Record("Transform", Transform, **_CURVE,
+        Record("Transform", "distributions.transforms.Transform", **_CURVE,
                power=optional(NUMBER), knee=NUMBER, shift=NUMBER, ceiling=NUMBER),
-        Record("Logit", Logit, **_CURVE, low=NUMBER, high=NUMBER),
+        Record("Logit", "distributions.transforms.Logit", **_CURVE, low=NUMBER, high=NUMBER),
     ],
     kernel=[
-        Record("SquaredExponential", stationary.SquaredExponential, **_STATIONARY),
-        Record("Exponential", stationary.Exponential, **_STATIONARY),
-        Record("Matern", stationary.Matern, **_STATIONARY, nu=NUMBER),
-        Record("Periodic", periodic.Periodic, **_TREND, length_scale=SETTING, period=SETTING),
-        Record("Constant", trends.Constant, **_TREND),
-        Record("Linear", trends.Linear, **_TREND),
-        Record("LevelEffects", trends.LevelEffects, **_TREND, levels=Many(floats(None))),
-        Record("Seasons", trends.Seasons, **_TREND, harmonics=INTEGER),
-        Record("Harmonics", seasons.Harmonics, **_TREND, first=INTEGER, last=INTEGER,
+        Record("SquaredExponential", "gp.kernels.stationary.SquaredExponential", **_STATIONARY),
+        Record("Exponential", "gp.kernels.stationary.Exponential", **_STATIONARY),
+        Record("Matern", "gp.kernels.stationary.Matern", **_STATIONARY, nu=NUMBER),
+        Record("Periodic", "gp.kernels.periodic.Periodic", **_TREND, length_scale=SETTING,
+               period=SETTING),
+        Record("Constant", "gp.kernels.trends.Constant", **_TREND),
+        Record("Linear", "gp.kernels.trends.Linear", **_TREND),
+        Record("LevelEffects", "gp.kernels.trends.LevelEffects", **_TREND,
+               levels=Many(floats(None))),
+        Record("Seasons", "gp.kernels.trends.Seasons", **_TREND, harmonics=INTEGER),
+        Record("Harmonics", "gp.kernels.seasons.Harmonics", **_TREND, first=INTEGER, last=INTEGER,
                knots=floats(None)),
-        Record("Curves", trends.Curves, **_TREND, harmonics=INTEGER),
-        Record("Sum", base.Sum, **_COMBINATION),
-        Record("Product", base.Product, **_COMBINATION),
+        Record("Curves", "gp.kernels.trends.Curves", **_TREND, harmonics=INTEGER),
+        Record("Sum", "gp.kernels.base.Sum", **_COMBINATION),
+        Record("Product", "gp.kernels.base.Product", **_COMBINATION),
         Record("OwnKernel", OwnKernel(), kind=KERNEL_CLASS, attributes=mapping(TEXT, ATTRIBUTE)),
     ],
     setting=[
-        Record("Param", params.Param, value=NUMBERS, fixed=FLAG, bounds=NUMBERS,
+        Record("Param", "gp.kernels.params.Param", value=NUMBERS, fixed=FLAG, bounds=NUMBERS,
                prior=optional(Ref("LogNormal"))),
-        Record("Multiple", params.Multiple, param=Ref("Param"), factor=NUMBER),
-        Record("LogNormal", params.LogNormal, mu=NUMBER, sigma=NUMBER),
+        Record("Multiple", "gp.kernels.params.Multiple", param=Ref("Param"), factor=NUMBER),
+        Record("LogNormal", "gp.kernels.params.LogNormal", mu=NUMBER, sigma=NUMBER),
     ],
     splitter=[
-        Record("KFold", Splitter(sklearn.KFold), **_FOLDS),
-        Record("GroupKFold", Splitter(sklearn.GroupKFold), **_FOLDS),
-        Record("RepeatedKFold", Splitter(sklearn.RepeatedKFold),
+        Record("KFold", Splitter("KFold"), **_FOLDS),
+        Record("GroupKFold", Splitter("GroupKFold"), **_FOLDS),
+        Record("RepeatedKFold", Splitter("RepeatedKFold"),
                n_splits=INTEGER, n_repeats=INTEGER, random_state=SEED),
-        Record("ShuffleSplit", Splitter(sklearn.ShuffleSplit), **_SHUFFLES),
-        Record("GroupShuffleSplit", Splitter(sklearn.GroupShuffleSplit), **_SHUFFLES),
-        Record("LeaveOneOut", Splitter(sklearn.LeaveOneOut)),
-        Record("LeaveOneGroupOut", Splitter(sklearn.LeaveOneGroupOut)),
-        Record("PredefinedSplit", Splitter(sklearn.PredefinedSplit), test_fold=integers(None)),
-        Record("TimeSeriesSplit", Splitter(sklearn.TimeSeriesSplit), n_splits=INTEGER,
+        Record("ShuffleSplit", Splitter("ShuffleSplit"), **_SHUFFLES),
+        Record("GroupShuffleSplit", Splitter("GroupShuffleSplit"), **_SHUFFLES),
+        Record("LeaveOneOut", Splitter("LeaveOneOut")),
+        Record("LeaveOneGroupOut", Splitter("LeaveOneGroupOut")),
+        Record("PredefinedSplit", Splitter("PredefinedSplit"), test_fold=integers(None)),
+        Record("TimeSeriesSplit", Splitter("TimeSeriesSplit"), n_splits=INTEGER,
                max_train_size=optional(INTEGER), test_size=optional(INTEGER), gap=INTEGER),
     ],
     generator=[
-        Record("RandomState", Twister(np.random.RandomState),
+        Record("RandomState", Twister("RandomState"),
                key=Array(np.uint32, 624), pos=INTEGER, has_gauss=INTEGER, gauss=NUMBER),
     ],
 )
