@@ -8,7 +8,7 @@ import numpy as np
 from kriglet.default import effort
 from kriglet.default.task import Task
 from kriglet.gp.fit import Fit, Spec, Targets
-from kriglet.gp.methods import tune
+from kriglet.gp.methods import tune, tune_and_check
 from kriglet.gp.solvers.interface import Solver
 from kriglet.model.member import KernelMember
 from kriglet.model.process import ProcessMember
@@ -53,7 +53,7 @@ def tune_process(
     solver = solver or effort.solver_for(len(targets.unique.rows), task.options)
     fit = Fit.begin(spec, targets, solver, warm.fit if warm else None, task.plan.method == "fixed")
     with progress.task("Tuning"):
-        fit = tune(fit, task.plan).settled()
+        fit = (tune_and_check if task.options.is_plain else tune)(fit, task.plan).settled()
     return Tuned(fit.targets, ProcessMember.of(fit, fit.theta), fit)
 
 

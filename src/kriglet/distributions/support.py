@@ -16,6 +16,8 @@ KINDS = {
     "proportion": "a proportion",
     "binary": "binary: a prediction is the chance of 1, True or Yes",
 }
+# A bound so many times the size of any response can never matter, and would swamp their digits.
+_OUT_OF_REACH = 1e9
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Support:
             "proportion": cls(0.0, 100.0 if bounds and 1 < bounds[1] < np.inf else top),
             "binary": cls(0.0, 1.0, is_whole=True),
         }.get(kind, cls())
-        return natural.within(bounds) if bounds else natural
+        return natural.within(_in_reach(bounds, y)) if bounds else natural
 
     @property
     def bounds(self) -> Bounds:
@@ -99,3 +101,8 @@ class Support:
 
     def nearest(self, values: Floats) -> Floats:
         return np.clip(np.round(values) if self.is_whole else values, self.low, self.high)
+
+
+def _in_reach(bounds: Bounds, y: Floats) -> Bounds:
+    (low, high), reach = bounds, _OUT_OF_REACH * (float(abs(y).max()) or 1.0)
+    return -np.inf if low < -reach else low, np.inf if high > reach else high

@@ -12,6 +12,8 @@ from kriglet.distributions.predictive import Bounds, Predictive
 from kriglet.runtime.arrays import Floats
 
 _TINY = 1e-12
+# A bound so many sds away leaves no skew to speak of, and asks for shapes too large to compute.
+_FAR = 1e4
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Within(Predictive):
         """SciPy's distribution, as a column; and −1 if that is of the response's negative."""
         (low, high), mean = self.bounds, self.center[:, None]
         sd = np.maximum(self.spread[:, None], _TINY * abs(mean) + 1e-100)
+        low = -np.inf if np.all(mean - _FAR * sd > low) else low
+        high = np.inf if np.all(mean + _FAR * sd < high) else high
         if np.isinf(low) and np.isinf(high):
             return stats.norm(mean, sd), 1
         if np.isinf(low) or np.isinf(high):

@@ -8,6 +8,7 @@ import numpy as np
 
 from kriglet.gp.fit import Fit
 from kriglet.gp.objectives import MarginalLikelihood
+from kriglet.gp.tuning import checks
 from kriglet.gp.tuning.hamiltonian import sample_chains
 from kriglet.gp.tuning.importance import sample_adaptively, sample_prior
 from kriglet.gp.tuning.optimize import ascend, maximize
@@ -82,6 +83,21 @@ def tune(fit: Fit, plan: TuningPlan) -> Fit:
         modes = np.log([fit.tuning.draws[0], *(start.final for start in fit.tuning.starts)])
         sampled = sample_adaptively(problem, modes, plan.draws, rng)
     return replace(fit, tuning=replace(sampled, starts=fit.tuning.starts))
+
+
+def tune_and_check(fit: Fit, plan: TuningPlan) -> Fit:
+    """For a user's kernel: with warnings of a wrong gradient, and of bounds that were reached."""
+    if plan.method == "fixed" or not len(fit.theta):
+        return tune(fit, plan)
+    X, first = fit.family.X, fit.family.hyperparameters(fit.theta)[0]
+    checks.check_gradient_length(first, X)
+    fit = tune(fit, plan)
+    last = fit.family.hyperparameters(fit.theta)[0]
+    found = [each for kernel in (first, last) for each in checks.warnings_about_gradient(kernel, X)]
+    if len(fit.tuning.draws) == 1:  # for a sampler, bounds are part of the prior
+        found += checks.warnings_about_bounds(fit.family.space, fit.theta, fit.marginal_likelihood)
+    doubts = (*dict.fromkeys(found), *fit.tuning.doubts)
+    return replace(fit, tuning=replace(fit.tuning, doubts=doubts))
 
 
 def optimize(fit: Fit, plan: TuningPlan) -> Fit:

@@ -200,6 +200,16 @@ def is_vector(setting: Any) -> bool:
     return np.ndim(getattr(setting, "value", setting)) > 0
 
 
+def is_per_input(ard: Any, setting: Any) -> bool:
+    """Whether the hyperparameter that `ard` governs has a value for each input."""
+    if np.ndim(ard):
+        raise ValueError(
+            "ard is True or False. Give one setting an input to the hyperparameter itself, "
+            "as in length_scale=[Param(...), Param(...)]"
+        )
+    return bool(ard) or is_vector(setting)
+
+
 def _brief(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"[{', '.join(map(_brief, value.tolist()))}]"

@@ -90,5 +90,6 @@ class Multiple:
             raise ValueError(f"a Param can only be scaled by a positive number, not {self.factor}")
 
 
-# Before tuning: a Param, a starting value, or None. After tuning: a float or an array.
+# Before tuning: a Param, a starting value or None, or a list with one of those an input.
+# After tuning: a float or an array.
 Setting = Any

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kriglet.gp.kernels.base import Kernel, Pullback, is_vector, spreads
+from kriglet.gp.kernels.base import Kernel, Pullback, is_per_input, is_vector, spreads
 from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats
@@ -18,9 +18,9 @@ class Periodic(Kernel):
     ----------
     amplitude : float or Param, optional
         The function's prior sd, in the response's units.
-    length_scale : float, one float an input, or Param, optional
+    length_scale : float or Param, or a list with one of those an input, optional
         A pure number: near 1 the cycle is close to a sine wave, and smaller allows more detail.
-    period : float, one float an input, or Param, optional
+    period : float or Param, or a list with one of those an input, optional
         In the inputs' units; a date counts in days. The likelihood has many optima in the period,
         so give one that is close.
     ard : bool
@@ -35,7 +35,7 @@ class Periodic(Kernel):
     ard: bool = False
 
     def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
-        per_input = self.ard or is_vector(self.length_scale)
+        per_input = is_per_input(self.ard, self.length_scale)
         return {
             "amplitude": spread,
             "length_scale": np.ones(X.shape[1]) if per_input else 1.0,

@@ -1,7 +1,7 @@
 """Hyperparameters as the vector θ of logarithms that a tuner moves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,19 @@ class Slot:
     typical: float | Floats
     is_size: bool = False
 
+    def entries(self) -> list["Slot"]:
+        """Itself; or, for a list that holds more than numbers, a slot for each input."""
+        if np.ndim(self.setting) != 1 or np.asarray(self.setting).dtype != object:
+            return [self]
+        if np.shape(self.setting) != np.shape(self.typical):
+            raise _wrong_length(self, len(self.setting))
+        return [
+            replace(self, name=f"{self.name}[{at}]", setting=setting, typical=typical)
+            for at, (setting, typical) in enumerate(
+                zip(self.setting, np.ravel(self.typical), strict=True)
+            )
+        ]
+
 
 class ThetaSpace:
     """The free hyperparameters among some slots. Tied slots share their entries of θ.
@@ -31,16 +44,17 @@ class ThetaSpace:
     Attributes
     ----------
     start, lower, upper : θ's first value and its bounds.
+    has_stated_lower, has_stated_upper : which of those bounds a `Param` gave.
     prior_mean, prior_sd : a normal prior on θ; the sd is infinite where none was given.
     """
 
     def __init__(self, slots: Sequence[Slot], all_fixed: bool = False) -> None:
         self.names: list[str] = []
         self._entries: list[Floats] = []
-        self._shapes: list[tuple[int, ...]] = []
+        self._shapes = [np.shape(slot.typical) for slot in slots]
         placed: dict[Param, np.ndarray] = {}
         positions, factors = [], []
-        for slot in slots:
+        for slot in (entry for whole in slots for entry in whole.entries()):
             param, factor = _unwrap(slot.setting)
             value = _initial_value(slot, param, factor)
             if param.fixed or all_fixed:
@@ -55,13 +69,11 @@ class ThetaSpace:
                     raise ValueError(f"{slot.name} is tied to a Param of another length")
                 positions.append(placed[param])
                 factors.append(np.full(value.size, factor))
-            self._shapes.append(value.shape)
         self._positions = np.concatenate(positions)
         self._factors = np.concatenate(factors)
-        self.start, self.lower, self.upper, self.prior_mean, self.prior_sd, is_size = np.hstack(
-            [np.empty((6, 0)), *self._entries]
-        )
-        self.is_size = is_size.astype(bool)
+        table = np.hstack([np.empty((8, 0)), *self._entries])
+        self.start, self.lower, self.upper, self.prior_mean, self.prior_sd = table[:5]
+        self.is_size, self.has_stated_lower, self.has_stated_upper = table[5:].astype(bool)
 
     def values(self, theta: Floats) -> list[float | Floats]:
         """Each slot's value at θ."""
@@ -86,7 +98,8 @@ class ThetaSpace:
         upper = high if high < np.inf else np.maximum(typical, value) * _REACH
         mean, sd = (param.prior.mu, param.prior.sigma) if param.prior else (np.log(value), np.inf)
         logs = np.log(value), np.log(lower), np.log(upper)
-        self._entries.append(np.array(np.broadcast_arrays(*logs, mean, sd, slot.is_size)))
+        flags = slot.is_size, low > 0, high < np.inf
+        self._entries.append(np.array(np.broadcast_arrays(*logs, mean, sd, *flags)))
         first = len(self.names)
         indexed = [f"{slot.name}[{entry}]" for entry in range(value.size)]
         self.names += indexed if value.size > 1 else [slot.name]
@@ -106,5 +119,10 @@ def _initial_value(slot: Slot, param: Param, factor: float) -> Floats:
     else:
         value = np.clip(np.exp(param.prior.mu) if param.prior else typical, *param.limits)
     if value.ndim and value.shape != typical.shape:
-        raise ValueError(f"{slot.name} has {value.size} values, but needs {typical.size}")
+        raise _wrong_length(slot, value.size)
     return np.broadcast_to(value, typical.shape)
+
+
+def _wrong_length(slot: Slot, given: int) -> ValueError:
+    needed = np.size(slot.typical) if np.ndim(slot.typical) else "one, not in a list"
+    return ValueError(f"{slot.name} has {given} values, but needs {needed}")

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from kriglet.gp.kernels import compiled
-from kriglet.gp.kernels.base import Kernel, Pullback, is_vector, spreads
+from kriglet.gp.kernels.base import Kernel, Pullback, is_per_input, spreads
 from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats
@@ -24,7 +24,7 @@ class Stationary(Kernel):
     ----------
     amplitude : float or Param, optional
         The function's prior sd, in the response's units.
-    length_scale : float, one float an input, or Param, optional
+    length_scale : float or Param, or a list with one of those an input, optional
         In the inputs' units.
     ard : bool
         Tune a length scale for each input.
@@ -45,7 +45,7 @@ class Stationary(Kernel):
 
     def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
         scales = spreads(X) * X.shape[1] ** (1 / self.power)
-        if self.ard or is_vector(self.length_scale):
+        if is_per_input(self.ard, self.length_scale):
             return {"amplitude": spread, "length_scale": scales}
         return {
             "amplitude": spread,

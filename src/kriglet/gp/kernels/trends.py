@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kriglet.gp.kernels import compiled
-from kriglet.gp.kernels.base import Kernel, Pullback, is_vector
+from kriglet.gp.kernels.base import Kernel, Pullback, is_per_input
 from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats, Ints, sum_by
@@ -45,7 +45,7 @@ class Trend(Kernel):
 
     def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
         each = spread / np.sqrt(X.shape[1])
-        per_input = self.ard or is_vector(self.amplitude)
+        per_input = is_per_input(self.ard, self.amplitude)
         return {"amplitude": np.full(X.shape[1], each) if per_input else each}
 
     def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
