@@ -142,7 +142,8 @@ def forecast(
     periods : int or DataFrame
         How far to forecast; or a table from `model.future`, with the inputs that you know set.
     series : list of labels, optional
-        Those of a panel to show; by default the nine largest.
+        Those of a panel to show; by default the nine largest. Where several columns name a
+        series, each is a tuple.
     response : str, optional
         What to call the response on the axes. Unless it names one of several, all are drawn.
     """

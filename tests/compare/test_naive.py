@@ -42,7 +42,7 @@ def test_each_series_has_its_own_values_and_errors_and_a_new_one_the_mean():
     ]
     table = pd.concat([*parts, parts[0].tail(1).assign(shop="new")], ignore_index=True)
     is_past = table.t < "2023"
-    said = forecast(table, is_past, series="shop")
+    said = forecast(table, is_past, series=("shop",))
     np.testing.assert_allclose(said.mean, [*y[36:48], *9 * y[36:48], table.y[is_past].mean()])
     np.testing.assert_allclose(said.sd[12:24], 9 * said.sd[:12])
     assert said.sd[-1] > table.y[is_past].std()

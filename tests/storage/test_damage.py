@@ -18,6 +18,7 @@ UNTIED = {
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
     *("ActiveSubspace.axes", "TreeInputs.pairs", "Bag.scores", "Forest.roots"),
     *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares", "Domain.matrix"),
+    "SeriesIndex.keys",
 }
 
 

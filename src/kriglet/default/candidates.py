@@ -150,7 +150,7 @@ def _along_axes(
 ) -> Form:
     """The terms of any other inputs, of the calendar, of the time and of the place."""
     task, axes, inputs = context.task, context.task.axes, context.standard
-    own = [each for each in (axes.time, None if pooled else axes.series) if each is not None]
+    own = [each for each in (axes.time, *(() if pooled else axes.labels)) if each is not None]
     has_others = pooled or bool(inputs_of(inputs, task, axes.columns))
     terms = input_terms(inputs, task, own) if has_others else []
     terms += feature_terms(inputs, task, axes.time)

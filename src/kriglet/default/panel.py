@@ -83,8 +83,8 @@ class _Panel:
 
     def __init__(self, task: Task, spec: Spec, targets: Targets) -> None:
         assert task.axes.series is not None
-        self.task, self.spec, self.targets, self._column = task, spec, targets, task.axes.series
-        unique, count = targets.unique, len(task.encoder.columns[self._column].levels) + 1
+        self.task, self.spec, self.targets, self._series = task, spec, targets, task.axes.series
+        unique, count = targets.unique, len(self._series) + 1
         codes = task.axes.series_of(targets.data.matrix[unique.rows])
         self.rows: dict[int, Ints] = {int(codes[own[0]]): own for own in rows_by_label(codes)}
         sizes = np.bincount(codes, minlength=count)
@@ -136,7 +136,7 @@ class _Panel:
         kernel = family.hyperparameters(thetas[-1])[0]
         values = np.array([np.hstack(family.space.values(theta)) for theta in thetas])
         return PanelMember(
-            *(spec.name, self.targets.data, self.targets.unique, spec.inputs, self._column),
+            *(spec.name, self.targets.data, self.targets.unique, spec.inputs, self._series),
             *(common, self.levels, self.loadings, self.scales),
             *(kernel, values, spec.noise, self._solver),
         )

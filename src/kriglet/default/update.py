@@ -111,6 +111,7 @@ class _Conditioned:
         return replace(
             old,
             data=data,
+            axes=old.axes.with_rows(data.matrix),
             regimes=tuple(map(renewed, old.regimes)),
             calibration=self._calibration(),
             hyperparameters=Hyperparameters.of(

@@ -1,10 +1,59 @@
 """Which inputs say when, of what, and where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.caching import Cached
+from kriglet.runtime.rows import hash_rows
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesIndex(Cached):
+    """The series of a panel: each is a combination of the labels in some `columns`.
+
+    Those columns stay inputs, so that series can borrow from others that share a label.
+
+    Attributes
+    ----------
+    keys : series × columns, the encoded labels. A series' code is its row here.
+    """
+
+    columns: tuple[int, ...]
+    keys: Floats
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], matrix: Floats) -> Self:
+        return cls(columns, np.empty((0, len(columns)))).with_rows(matrix)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def codes(self, matrix: Floats) -> Ints:
+        """Each row's series. Unseen ones count on from `len(self)`, in the order that they come."""
+        hashes = hash_rows(matrix[:, self.columns])
+        codes = self._hashes.get_indexer(pd.Index(hashes))
+        is_unseen = codes < 0
+        codes[is_unseen] = len(self) + pd.factorize(hashes[is_unseen])[0]
+        return codes
+
+    def with_rows(self, matrix: Floats) -> Self:
+        """Each unseen series gets a code for good, after the old ones, in its labels' order."""
+        codes, first = np.unique(self.codes(matrix), return_index=True)
+        unseen = matrix[first[codes >= len(self)]][:, self.columns]
+        return replace(self, keys=np.vstack([self.keys, unseen[np.lexsort(unseen.T[::-1])]]))
+
+    @property
+    def has_distinct_keys(self) -> bool:
+        return self.keys.shape[1] == len(self.columns) and self._hashes.is_unique
+
+    @cached_property
+    def _hashes(self) -> pd.Index:
+        return pd.Index(hash_rows(self.keys))
 
 
 @dataclass(frozen=True)
@@ -12,18 +61,26 @@ class Axes:
     """Positions among the encoded inputs. If `is_spherical`, longitude comes before latitude."""
 
     time: int | None = None
-    series: int | None = None
+    series: SeriesIndex | None = None
     coordinates: tuple[int, ...] = ()
     is_spherical: bool = False
 
     @property
+    def labels(self) -> tuple[int, ...]:
+        """The columns that name a series."""
+        return () if self.series is None else self.series.columns
+
+    @property
     def columns(self) -> list[int]:
-        return [each for each in (self.time, self.series, *self.coordinates) if each is not None]
+        return [each for each in (self.time, *self.labels, *self.coordinates) if each is not None]
+
+    def with_rows(self, matrix: Floats) -> "Axes":
+        return self if self.series is None else replace(self, series=self.series.with_rows(matrix))
 
     def series_of(self, matrix: Floats) -> Ints:
         if self.series is None:
             return np.zeros(len(matrix), dtype=np.intp)
-        return matrix[:, self.series].astype(np.intp)
+        return self.series.codes(matrix)
 
     def ends(self, matrix: Floats) -> Floats:
         """The first times of all series, then the last. One with no rows has the table's."""
@@ -41,8 +98,9 @@ class Axes:
 
     def aligned(self, training: Floats, matrix: Floats) -> Floats:
         """The rows, moved to as long after the end of the series with most `training` rows."""
+        assert self.series is not None
         longest, lasts = np.bincount(self.series_of(training)).argmax(), self.ends(training)[1]
         moved = matrix.copy()
         moved[:, self.time] += lasts[longest] - lasts.take(self.series_of(matrix), mode="clip")
-        moved[:, self.series] = longest
+        moved[:, self.labels] = self.series.keys[longest]
         return moved

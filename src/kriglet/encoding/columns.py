@@ -41,7 +41,7 @@ class Column:
     @classmethod
     def learn(cls, cells: pd.Series, kind: Kind, notation: Notation | None = None) -> "Column":
         """A column that keeps every spelling apart. Cells that were text bring their `notation`."""
-        levels = sorted({_label(cell) for cell in cells.unique()}) if kind == "category" else []
+        levels = sorted({as_label(cell) for cell in cells.unique()}) if kind == "category" else []
         return cls(str(cells.name), kind, tuple(levels), notation or _notation_of(cells, kind))
 
     def encode(self, cells: pd.Series) -> Floats:
@@ -77,7 +77,7 @@ class Column:
 
     def _codes(self, cells: pd.Series) -> Floats:
         positions, distinct = pd.factorize(cells, use_na_sentinel=False)
-        labels = [BLANK if x in self.notation.missing else x for x in map(_label, distinct)]
+        labels = [BLANK if x in self.notation.missing else x for x in map(as_label, distinct)]
         codes = {level: code for code, level in enumerate(self.levels)}
         found = [codes.get(label, len(codes)) for label in match_labels(labels, self.levels)]
         return np.array(found, dtype=float)[positions]
@@ -111,7 +111,7 @@ def kind_by_type(cells: pd.Series) -> Kind | None:
     return "date" if is_dated else None
 
 
-def _label(cell: Any) -> str:
+def as_label(cell: Any) -> str:
     if pd.isna(cell):
         return BLANK
     # One blank turns a column of integer codes into floats; 3.0 is still level 3.

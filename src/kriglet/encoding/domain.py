@@ -28,7 +28,8 @@ class Domain:
 
     def with_rows(self, table: Any) -> "Domain":
         encoder = with_new_levels(self.encoder, table)
-        return Domain(encoder, self.axes, np.vstack([self.matrix, encoder.encode(table)]))
+        matrix = np.vstack([self.matrix, encoder.encode(table)])
+        return Domain(encoder, self.axes.with_rows(matrix), matrix)
 
     def future(self, periods: int) -> pd.DataFrame:
         axes, matrix = self.axes, self.matrix

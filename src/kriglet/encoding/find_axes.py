@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.encoding.axes import Axes
+from kriglet.encoding.axes import Axes, SeriesIndex
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.holidays import holiday_names
 from kriglet.runtime.arrays import Floats
@@ -64,10 +64,12 @@ def find_axes(
             Argument("series"), " needs a time: name its column with ", Argument("time")
         )
     if is_asked:
-        return replace(axes, series=encoder.position(series, "series"))
-    if is_auto(series) and axes.time is not None and not axes.coordinates:
-        return replace(axes, series=_plain_series(encoder, matrix, axes.time))
-    return axes
+        labels = _named_labels(encoder, series, axes)
+    elif is_auto(series) and axes.time is not None and not axes.coordinates:
+        labels = _plain_labels(encoder, matrix, axes.time)
+    else:
+        labels = ()
+    return replace(axes, series=SeriesIndex.learn(labels, matrix)) if labels else axes
 
 
 def varying(axes: Axes, matrix: Floats) -> Axes:
@@ -79,19 +81,28 @@ def varying(axes: Axes, matrix: Floats) -> Axes:
     return axes
 
 
-def _plain_series(encoder: TableEncoder, matrix: Floats, time: int) -> int | None:
+def _named_labels(encoder: TableEncoder, wanted: Any, axes: Axes) -> tuple[int, ...]:
+    labels = tuple(encoder.position(each, "series") for each in np.array(wanted, object, ndmin=1))
+    if not labels or len({*labels, *axes.columns}) < len(labels) + len(axes.columns):
+        raise ArgumentError(
+            Argument("series"), " needs one column or more, each once, that play no other part"
+        )
+    return labels
+
+
+def _plain_labels(encoder: TableEncoder, matrix: Floats, time: int) -> tuple[int, ...]:
     """The category with the fewest levels within which times do not repeat, if they do without."""
     rows = np.sum(~np.isnan(matrix[:, time]))
     if _distinct(matrix, [time]) > 0.75 * rows:
-        return None
+        return ()
     codes = sorted(
         np.flatnonzero(encoder.is_category).tolist(), key=lambda at: len(encoder.columns[at].levels)
     )
     for code in codes:
         is_long = rows >= _FEWEST * len(encoder.columns[code].levels)
         if is_long and _distinct(matrix, [time, code]) >= _DISTINCT_SHARE * rows:
-            return code
-    return None
+            return (code,)
+    return ()
 
 
 def _plain_coordinates(encoder: TableEncoder, matrix: Floats) -> Axes:

@@ -85,9 +85,9 @@ class GaussianProcess(TableRegressor):
         Columns whose numbers are codes.
     time : a column, "auto" or None
         What forecasts run along: dates or numbers. `"auto"` takes a table's only column of dates.
-    series : a column, "auto" or None
-        The label of each row's series, in a table of many. `"auto"` takes a category within which
-        the times do not repeat.
+    series : a column or a list of them, "auto" or None
+        The labels that name each row's series, in a table of many. `"auto"` takes the fewest
+        columns, of text or whole numbers, within which the times do not repeat.
     holidays : str, optional
         A country or a region whose holidays get effects of their own, such as `"US"` or `"DE-BY"`.
     coordinates : two columns, "auto" or None

@@ -113,7 +113,8 @@ def _updated(arguments: Arguments, output: Output, X: Any, y: Floats, given: Per
     options = settings.options(arguments, has_exposure)
     data, scheme = _checked(data, groups, options)
     model = updated(old, data, scheme.labels, options)
-    model = model or _trained(arguments, encoder, old.axes, data, groups, has_exposure)
+    axes = old.axes.with_rows(data.matrix)
+    model = model or _trained(arguments, encoder, axes, data, groups, has_exposure)
     novelty = NoveltyDetector.learn(encoder, data.matrix)
     return replace(output, encoder=encoder, novelty=novelty, model=model)
 

@@ -8,6 +8,7 @@ from kriglet.distributions.composed import Mixed
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.discrete import Rounded
 from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
+from kriglet.encoding.axes import SeriesIndex
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -28,7 +29,7 @@ class Outliers:
     excesses, widths, weights : a mixture of normals, for how far one passes its prediction.
     lift_sd : the sd of the lift that so few rows give to the mean.
     bounds : the likelihood's, unless an outlier has been seen to pass them.
-    series, shares : in a panel, the column of series, and for each of its codes a factor on the
+    series, shares : in a panel, its series, and for each of their codes a factor on the
         chance. One series' outliers say nothing of another's, which may be far smaller.
     keeps_mean : as in `Rounded`.
     """
@@ -40,7 +41,7 @@ class Outliers:
     weights: Floats = field(default_factory=_no_floats)
     lift_sd: float = 0.0
     bounds: Bounds = UNBOUNDED
-    series: int | None = None
+    series: SeriesIndex | None = None
     shares: Floats = field(default_factory=_no_floats)
     keeps_mean: bool = False
 
@@ -53,7 +54,7 @@ class Outliers:
         """How exposed each row is to outliers."""
         if self.series is None:
             return rows.exposure
-        codes = rows.matrix[:, self.series].astype(np.intp)
+        codes = self.series.codes(rows.matrix)
         return rows.exposure * self.shares.take(codes, mode="clip")
 
     def added_to(self, usual: Predictive, rows: Rows, is_whole: bool) -> Predictive:

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from kriglet.encoding.axes import SeriesIndex
 from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.kernels.base import Kernel
 from kriglet.gp.kernels.seasons import cycle_amplitude
@@ -49,7 +50,7 @@ class PanelMember(KernelMember):
     data: Observations
     unique: UniqueRows
     inputs: InputTransform
-    series: int
+    series: SeriesIndex
     common: Common
     levels: Floats
     loadings: Floats
@@ -80,7 +81,8 @@ class PanelMember(KernelMember):
     def given(self, data: Observations, unique: UniqueRows) -> Self:
         """A series that is new gets the typical kernel, and the scale of those near its level."""
         matrix, known = data.matrix[unique.rows], len(self.levels) - 1
-        codes = matrix[:, self.series].astype(np.intp)
+        series = self.series.with_rows(matrix)
+        codes = series.codes(matrix)
         rows = np.minimum(np.arange(max(codes.max() + 1, known) + 1), known)
         levels, loadings, scales = self.levels[rows], self.loadings[rows], self.scales[rows]
         order = np.argsort(self.levels[:-1])
@@ -95,7 +97,7 @@ class PanelMember(KernelMember):
         own = replace(
             self, levels=levels, loadings=loadings, scales=scales, values=self.values[rows]
         )
-        return replace(own, data=data, unique=unique)
+        return replace(own, data=data, unique=unique, series=series)
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
         X = self.inputs(matrix)
@@ -121,11 +123,9 @@ class PanelMember(KernelMember):
         """The longest series' own, with other series further off than any of its rows."""
         process = self.process()
         own = metric_of(process, neighbors)
-        codes, gaps = (
-            np.r_[own.codes, self.series],
-            np.r_[own.code_gaps, np.ptp(own(process.X)) + 1],
-        )
-        return replace(own, codes=codes, code_gaps=gaps * np.where(codes == self.series, 100, 1))
+        labels, far = self.series.columns, 100 * (np.ptp(own(process.X)) + 1)
+        gaps = np.r_[own.code_gaps, np.full(len(labels), far)]
+        return replace(own, codes=np.r_[own.codes, labels], code_gaps=gaps)
 
     def log_likelihood(self) -> float:
         """Given the common part, the series are independent."""
@@ -179,10 +179,10 @@ class PanelMember(KernelMember):
         )
 
     def _codes(self, matrix: Floats) -> Ints:
-        return np.minimum(matrix[:, self.series].astype(np.intp), len(self.levels) - 1)
+        return np.minimum(self.series.codes(matrix), len(self.levels) - 1)
 
     def _by_series(self, matrix: Floats) -> Iterator[tuple[int, Ints]]:
-        codes = matrix[:, self.series].astype(np.intp)
+        codes = self.series.codes(matrix)
         return ((int(codes[rows[0]]), rows) for rows in rows_by_label(codes))
 
     def _base(self, matrix: Floats) -> Floats:

@@ -107,6 +107,8 @@ def _gaussian_process(
     if bool(responses_) == bool(model_):
         raise DamageError("the estimator needs a model, or one for each response")
     if model_:
+        if (at := axes_["series"]) is not None:
+            axes_ = _with_series(axes_, len(encoder_["columns"][at]["levels"]))
         _complete(model_, axes_, kernel_, noise_, tuning_, log_likelihood_)
         auxiliary = {name: _output_of(each) for name, each in dict(guides_).items()}
         own = {"encoder": encoder_, "novelty": novelty_, "model": model_, "exposure": exposure_}
@@ -162,12 +164,29 @@ def _model(*, holdout: Draft, stack: Draft, beyond: Any, strays: Draft, **kept: 
 
 def _beyond(*, steps: Draft, extent: float, **kept: Any) -> Draft:
     if steps.name == "RollingOrigin":
-        steps = Draft(steps.name, **steps.fields, longest=extent * steps["step"])
+        if (at := (axes := steps["axes"])["series"]) is not None:
+            axes = _with_series(axes, int(steps["matrix"][:, at].max()) + 1)
+        steps = Draft(steps.name, **steps.fields | {"axes": axes}, longest=extent * steps["step"])
     return Draft("Regime", **kept, scheme=steps, reach=extent)
 
 
-def _outliers(*, doubt: float, **kept: Any) -> Draft:
-    return Draft("Outliers", **kept, lift_sd=doubt, keeps_mean=True)
+def _series(column: int, count: int) -> Draft:
+    """A series was a level of one category."""
+    return Draft("SeriesIndex", columns=(column,), keys=np.arange(count, dtype=float)[:, None])
+
+
+def _with_series(axes: Draft, count: int) -> Draft:
+    return Draft("Axes", **axes.fields | {"series": _series(axes["series"], count)})
+
+
+def _panel_member(*, sites: Draft, series: int, **kept: Any) -> Draft:
+    index = _series(series, len(kept["levels"]) - 1)
+    return Draft("PanelMember", **kept, unique=sites, series=index)
+
+
+def _outliers(*, doubt: float, series: int | None, **kept: Any) -> Draft:
+    index = None if series is None else _series(series, len(kept["shares"]) - 1)
+    return Draft("Outliers", **kept, series=index, lift_sd=doubt, keeps_mean=True)
 
 
 def _measured(**kept: Any) -> Draft:
@@ -195,7 +214,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "Strays": _outliers,
     "ProcessMember": _renamed("ProcessMember", sites="unique"),
     "TreeMember": _renamed("TreeMember", sites="unique"),
-    "PanelMember": _renamed("PanelMember", sites="unique"),
+    "PanelMember": _panel_member,
     "Observations": _renamed("Observations", sites="replicates"),
     "Sites": _renamed("UniqueRows", slack="site_variances"),
     "NeighborSolver": _renamed("NeighborSolver", cell_rows="expert_rows"),

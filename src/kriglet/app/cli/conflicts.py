@@ -63,7 +63,7 @@ def _given(roles: Roles, settings: Settings) -> set[str]:
         "--censor-high": roles.censor_high is not None,
         "--time": roles.time is not None,
         "--time none": "time" in roles.unsought,
-        "--series": roles.series is not None,
+        "--series": bool(roles.series),
         "--holidays": settings.holidays is not None,
         "--coordinates": bool(roles.coordinates),
         "--degree": settings.degree != 1,

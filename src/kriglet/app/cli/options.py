@@ -54,7 +54,7 @@ def column_options(
         str | None, option("The dates or numbers that forecasts run along, or none.", "COL")
     ] = None,
     series: Annotated[
-        str | None, option("Each row's series, in a table of many, or none.", "COL")
+        list[str] | None, option("What names each row's series, among many; or none.", "COL,...")
     ] = None,
     coordinates: Annotated[
         list[str] | None, option("Where each row lies, such as lon,lat; or none.", "COL,COL")
@@ -72,8 +72,8 @@ def column_options(
         float | None, option("A response at or above this is only known to be above it.", "VALUE")
     ] = None,
 ) -> Roles:
-    axes = {"time": time, "series": series, "coordinates": ",".join(coordinates or ())}
-    unsought = tuple(role for role, typed in axes.items() if typed == "none")
+    axes = {"time": [time], "series": series, "coordinates": coordinates}
+    unsought = tuple(role for role, typed in axes.items() if typed == ["none"])
     return Roles(
         target[0],
         tuple(use or ()),
@@ -82,7 +82,7 @@ def column_options(
         other_targets=tuple(target[1:]),
         group=group,
         time=None if "time" in unsought else time,
-        series=None if "series" in unsought else series,
+        series=() if "series" in unsought else tuple(series or ()),
         coordinates=() if "coordinates" in unsought else tuple(coordinates or ()),
         unsought=unsought,
         noise=noise_column,

@@ -42,10 +42,11 @@ def _in_steps(
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[int]]:
     """Each table's `series`, `step` and `y`, and the numbers of steps that may make a season."""
     assert train.times is not None and test.times is not None
-    times, name = np.concatenate([train.times, test.times]), train.reading.roles.series
+    times, names = np.concatenate([train.times, test.times]), list(train.reading.roles.series)
     is_date = times.dtype.kind == "M"
     elapsed = (times - times.min()) / (np.timedelta64(1, "D") if is_date else 1)
-    series = pd.factorize(pd.concat([train.X[name], test.X[name]]))[0] if name else 0
+    labels = pd.concat([train.X[names], test.X[names]], ignore_index=True)
+    series = labels.groupby(names, observed=True, dropna=False).ngroup() if names else 0
     rows = pd.DataFrame({"series": series, "time": elapsed, "y": np.r_[train.y, test.y]})
     gaps = rows.sort_values("time").groupby("series")["time"].diff()
     step = gaps[gaps > 0].median() if (gaps > 0).any() else 1.0

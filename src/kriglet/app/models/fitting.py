@@ -46,15 +46,15 @@ def update_gaussian_process(gp: GaussianProcess, data: LabeledTable) -> None:
         gp.update(data.X, data.y, **_per_row(data))
 
 
-def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None, str | None]:
+def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None, tuple[str, ...]]:
     """The inputs that a fit would take for those. Axes that it would refuse are refused now."""
     with _in_the_commands_terms(data):
         encoder = TableEncoder.learn(data.X, coded_columns(data))
         axes = find_axes(
             encoder, encoder.encode(data.X), **_axes(data, settings), holidays=settings.holidays
         )
-    time, series = (None if at is None else encoder.in_use[at] for at in (axes.time, axes.series))
-    return time, series
+    time = None if axes.time is None else encoder.in_use[axes.time]
+    return time, tuple(encoder.in_use[at] for at in axes.labels)
 
 
 def coded_columns(data: LabeledTable) -> list[str] | None:

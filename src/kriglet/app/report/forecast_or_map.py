@@ -40,7 +40,7 @@ def forecast_or_map(comparison: Comparison) -> ForecastOrMap:
     if axes.time is None:
         return ForecastOrMap()
     moments = data.X[names[axes.time]]
-    series = 0 * data.y if axes.series is None else data.X[names[axes.series]]
+    series = axes.series_of(gp.encoder_.encode(data.X))
     length = moments.groupby(series, observed=True).nunique().median()
     periods = min(max(round(_AHEAD_SHARE * length), 1), _MOST_PERIODS)
     future = gp.future(periods)

@@ -52,7 +52,7 @@ def screened(
         f"Read {each.name!r} as categories, in no order, since cells such as "
         f"{each.levels[-1][:40]!r} are in no known form of number or date."
         for each in columns
-        if each.name not in (*codes, roles.series)
+        if each.name not in (*codes, *roles.series)
         and len(each.levels) > _FEW_LEVELS
         and looks_measured(each)
     ]

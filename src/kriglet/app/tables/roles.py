@@ -33,7 +33,7 @@ class Roles:
     other_targets: tuple[str, ...] = ()
     group: str | None = None
     time: str | None = None
-    series: str | None = None
+    series: tuple[str, ...] = ()
     coordinates: tuple[str, ...] = ()
     unsought: tuple[str, ...] = ()
     may_drop_time: bool = False
@@ -49,7 +49,7 @@ class Roles:
 
     @property
     def axes(self) -> tuple[str, ...]:
-        return tuple(filter(None, [self.time, self.series, *self.coordinates]))
+        return tuple(filter(None, [self.time, *self.series, *self.coordinates]))
 
     def resolved(self, names: Sequence[str]) -> "Roles":
         """The same roles under the file's own `names`, with `use` listing every input."""
@@ -73,7 +73,7 @@ class Roles:
             drop=several(self.drop, "--drop"),
             categorical=several(self.categorical, "--categorical"),
             time=one(self.time, "--time"),
-            series=one(self.series, "--series"),
+            series=several(self.series, "--series"),
             coordinates=several(self.coordinates, "--coordinates"),
             exposure=one(self.exposure, "--exposure"),
         )

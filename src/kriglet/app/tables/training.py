@@ -41,7 +41,7 @@ def read_training(
         typed = {target: typed_responses(text[target], reader) for target in roles.targets}
         codes, answered = {*roles.categorical, *cells.source.categorical}, _lines(typed)
         stated: dict[str | None, Kind] = dict.fromkeys(roles.coordinates, "number")
-        stated |= dict.fromkeys([*codes, roles.series], "category")
+        stated |= dict.fromkeys([*codes, *roles.series], "category")
         kinds = {
             name: stated.get(name) or reader.kind_of(text[name][answered])
             for name in cells.names

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from kriglet.encoding.columns import Column, as_label
 from kriglet.explain.plots.canvas import BLUE, GREY, INK, label, panels
 from kriglet.explain.plots.drawing import mark_response, mark_values
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
@@ -50,10 +51,15 @@ def fan_chart(models: Mapping[str, Any], periods: int | pd.DataFrame, series: An
 
 
 def _codes(model: Any, future: pd.DataFrame) -> Ints:
-    if model.axes_.series is None:
-        return np.zeros(len(future), dtype=np.intp)
-    column = model.encoder_.columns[model.axes_.series]
-    return column.encode(future[column.name]).astype(np.intp)
+    """The series of each row, from its labels alone."""
+    matrix = np.zeros((len(future), len(model.encoder_.columns)))
+    for at, column in _labels(model).items():
+        matrix[:, at] = column.encode(future[column.name])
+    return model.axes_.series_of(matrix)
+
+
+def _labels(model: Any) -> dict[int, Column]:
+    return {at: model.encoder_.columns[at] for at in model.axes_.labels}
 
 
 def _chosen(model: Any, codes: Ints, series: Any, most: int) -> Ints:
@@ -64,12 +70,19 @@ def _chosen(model: Any, codes: Ints, series: Any, most: int) -> Ints:
         return np.sort(sizes.reindex(np.unique(codes)).fillna(0).nlargest(most).index)
     if model.axes_.series is None:
         raise ValueError("this model has one series; fit it with series=COLUMN")
-    column, labels = model.encoder_.columns[model.axes_.series], pd.Series(series)
+    names = [column.name for column in _labels(model).values()]
+    if len(names) == 1:
+        labels = pd.Series(series).tolist()
+    else:
+        labels = [series] if isinstance(series, tuple | str) else list(series)
+        if any(np.shape(each) != (len(names),) for each in labels):
+            raise ValueError(f"name each series by a tuple of its {' and '.join(map(repr, names))}")
     if not 0 < len(labels) <= _MOST_ASKED:
         raise ValueError(f"series must name from 1 to {_MOST_ASKED}, not {len(labels):,}")
-    chosen = column.encode(labels).astype(np.intp)
-    if unknown := labels[~np.isin(chosen, codes)].tolist():
-        raise ValueError(f"there is no series {unknown[0]!r} in {column.name!r} to forecast")
+    chosen = _codes(model, pd.DataFrame(labels, columns=names))
+    if len(unknown := np.flatnonzero(~np.isin(chosen, codes))):
+        where = " and ".join(map(repr, names))
+        raise ValueError(f"there is no series {labels[unknown[0]]!r} in {where} to forecast")
     return chosen
 
 
@@ -96,9 +109,9 @@ def _fan(axes: Axes, model: Any, code: int, future: pd.DataFrame) -> None:
     mark_values(axes, pd.Series(times))
     if column.kind != "date":
         axes.set_xlabel(label(column.name))
-    if model.axes_.series is not None:
-        levels = (*model.encoder_.columns[model.axes_.series].levels, "(new)")
-        axes.set_title(label(levels[code], 30) or "(blank)", fontsize="medium", loc="left")
+    if cells := [future[column.name].iloc[0] for column in _labels(model).values()]:
+        title = ", ".join(as_label(cell) or "(blank)" for cell in cells)
+        axes.set_title(label(title, 30), fontsize="medium", loc="left")
 
 
 def _recent(past: Floats, ahead: Floats) -> Ints:

@@ -61,7 +61,7 @@ class RollingOrigin(SplitScheme):
         return moved
 
     def given(self, matrix: Floats, groups: Ints) -> Self:
-        return replace(self, matrix=matrix)
+        return replace(self, axes=self.axes.with_rows(matrix), matrix=matrix)
 
     def describe(self, encoder: TableEncoder, reach: float) -> str:
         is_date = encoder.columns[self._time].kind == "date"
@@ -69,8 +69,8 @@ class RollingOrigin(SplitScheme):
         return f"in forecasts up to {horizon} ahead"
 
     def describe_weights(self, names: list[str], weights: str) -> str:
-        series = self.axes.series
-        within = "" if series is None else f", with a series for each {names[series]!r}"
+        labels = " and ".join(repr(names[at]) for at in self.axes.labels)
+        within = labels and f", with a series for each {labels}"
         return f"{names[self._time]!r} is the time{within}. For forecasts: {weights}."
 
     @property

@@ -1,0 +1,39 @@
+"""Which series a table has, and which of them have a future."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from measures import rmse
+
+from kriglet import GaussianProcess, load, plots, save
+
+RNG = np.random.default_rng
+
+
+def panel(months=18, **labels):
+    dates = pd.date_range("2022-01-01", periods=months, freq="MS")
+    index = pd.MultiIndex.from_product([*labels.values(), dates], names=[*labels, "month"])
+    return index.to_frame(index=False)
+
+
+def test_two_columns_name_a_series_through_an_update_and_a_file(tmp_path):
+    X = panel(store=["north", "south"], item=["tea", "milk"])
+    size = np.repeat([100, 500, 400, 150], 18)  # no product of a store's and an item's effects
+    y = size * RNG(0).lognormal(0, 0.03, len(X))
+    model = GaussianProcess(series=["store", "item"]).fit(X[:54], y[:54])
+    assert len(model.future(2)) == 6
+    save(model.update(X[54:], y[54:]), tmp_path / "model.kriglet")
+    model = load(tmp_path / "model.kriglet")
+    future = model.future(2)
+    predicted = future.assign(y=model.predict(future)).groupby(["store", "item"]).y.mean()
+    assert rmse(predicted / np.array([500, 100, 150, 400]), 1) < 0.1
+    assert any("for each 'store' and 'item'" in line for line in model.summary().choices)
+    (axes,) = plots.forecast(model, 2, series=("south", "milk")).axes
+    assert axes.get_title("left") == "south, milk"
+
+
+@pytest.mark.parametrize("series", [[], ["store", "store"]])
+def test_labels_that_name_nothing_are_refused(series):
+    X = panel(store=["north", "south"])
+    with pytest.raises(ValueError, match="one column or more, each once"):
+        GaussianProcess(series=series).fit(X, np.arange(len(X)))
