@@ -1,12 +1,14 @@
 """Fit each model to a table. All its encoding and tuning see those rows only."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
+from kriglet.app.compare.baseline_errors import with_best_likelihood
 from kriglet.app.compare.naive import seasonal_naive
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import coded_columns, fit_model
@@ -31,13 +33,25 @@ def forecast(
     if name == "gp":
         gp = fit_model(name, train, _held_to(support, settings, train, test))
         return gp, gp.predict_distribution(test.X, noise_sd=test.noise_sd, exposure=test.exposure)
+    said = _baseline(name, train, test, settings, support)
+    is_restricted = support != Support() or train.is_censored
+    if is_restricted and name != "boosting":  # which states no errors
+        assert isinstance(said, Predictive)
+        baseline = partial(_baseline, name, settings=settings, support=support)
+        said = with_best_likelihood(said, baseline, train, test, support)
+    return None, said
+
+
+def _baseline(
+    name: str, train: LabeledTable, test: LabeledTable, settings: Settings, support: Support
+) -> Forecast:
     if train.exposure is None or test.exposure is None:
         said = _plain_forecast(name, train, test, settings)
     else:
         rates, noise = _rates(train.y, train.exposure, is_pooled=name == "mean")
         said = _plain_forecast(name, replace(train, y=rates), test, settings)
         said = _for_exposure(said, test.exposure, noise)
-    return None, _as_chances(said, len(train)) if support.is_binary else said
+    return _as_chances(said, len(train)) if support.is_binary else said
 
 
 def _held_to(

@@ -1,0 +1,103 @@
+"""A baseline's errors get the response's own likelihood, as the Gaussian process's do."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kriglet.app.compare.folds import cross_validation
+from kriglet.app.compare.likelihoods import Sample, families
+from kriglet.app.compare.scores import judge_rows
+from kriglet.app.tables.labeled import LabeledTable
+from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.support import Support
+from kriglet.runtime.arrays import Floats, spread_sample
+
+# From a table to learn from and one to predict, to the baseline's own distributions.
+Baseline = Callable[[LabeledTable, LabeledTable], Any]
+
+_FOLDS = 3
+# A few coefficients fitted to so many rows lose under 0.001 in the mean log density.
+_ENOUGH_ROWS = 5000
+
+
+def with_best_likelihood(
+    own: Predictive, baseline: Baseline, train: LabeledTable, test: LabeledTable, support: Support
+) -> Predictive:
+    """The baseline's `own` distributions for `test`, or those of a likelihood that does better.
+
+    Likelihoods are fitted to its predictions of held-out training rows, and chosen by Akaike's
+    criterion.
+    """
+    try:
+        seen, predicted, least = _held_out(baseline, train, support)
+    except ValueError:  # too few rows, groups or times to hold any out
+        return own
+    unit = 1.0 if train.exposure is None else float(train.exposure.mean())
+    exposure, new_exposure = (
+        np.ones(len(each)) if each.exposure is None else each.exposure / unit
+        for each in (seen, test)
+    )
+    sample = Sample(predicted / exposure, np.clip(seen.y, seen.low, seen.high), seen.side, exposure)
+    best = None
+    for family in families(sample, support, train.exposure is not None):
+        fitted = family.fitted(sample)
+        nll = judge_rows(fitted(sample.rate, exposure), seen, support)["nll"].sum(skipna=False)
+        if nll + len(fitted.coefficients) < least:
+            best, least = fitted, nll + len(fitted.coefficients)
+    if best is None:
+        return own
+    distribution = best(own.mean / new_exposure, new_exposure)
+    # For a Yes or No, the prediction is the whole distribution.
+    return distribution if support.is_binary else _AroundPrediction(distribution, own.mean)
+
+
+def _held_out(
+    baseline: Baseline, train: LabeledTable, support: Support
+) -> tuple[LabeledTable, Floats, float]:
+    """Some training rows, the baseline's held-out predictions of them, and its summed NLL."""
+    rows, predicted, nll = [], [], 0.0
+    for kept, held in cross_validation(train, _FOLDS).folds:
+        rows.append(held[spread_sample(len(held), _ENOUGH_ROWS)])
+        said = baseline(train.take(kept), scored := train.take(rows[-1]))
+        predicted.append(said.mean)
+        nll += judge_rows(said, scored, support)["nll"].sum()
+        if sum(map(len, rows)) >= _ENOUGH_ROWS:
+            break
+    return train.take(np.concatenate(rows)), np.concatenate(predicted), nll
+
+
+@dataclass(frozen=True)
+class _AroundPrediction(Predictive):
+    """A `distribution` whose `mean` is given as the baseline's own, which the RMSE is to judge."""
+
+    per_row = ("distribution", "prediction")
+
+    distribution: Predictive
+    prediction: Floats
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.prediction
+
+    @cached_property
+    def sd(self) -> Floats:
+        return self.distribution.sd
+
+    def cdf(self, value: ArrayLike) -> Floats:
+        return self.distribution.cdf(value)
+
+    def below(self, value: ArrayLike) -> Floats:
+        return self.distribution.below(value)
+
+    def log_density(self, value: ArrayLike) -> Floats:
+        return self.distribution.log_density(value)
+
+    def log_censored(self, value: Floats, side: Floats) -> Floats:
+        return self.distribution.log_censored(value, side)
+
+    def quantiles(self, levels: Floats) -> Floats:
+        return self.distribution.quantiles(levels)
