@@ -9,6 +9,7 @@ from sklearn import model_selection as splitters
 
 from kriglet import (
     GaussianProcess,
+    GaussianProcessClassifier,
     LeastSquares,
     LogNormal,
     Param,
@@ -131,6 +132,12 @@ def binary():
     return _fitted(GaussianProcess(), lambda price: price > 1200)
 
 
+def classifier():
+    return _fitted(
+        GaussianProcessClassifier(), lambda price: np.where(price > 1200, "dear", "cheap")
+    )
+
+
 def bounded():
     def percentage(price):
         return 100 / (1 + np.exp((1200 - price) / 200 + RNG(0).normal(0, 0.3, len(price))))
@@ -170,7 +177,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
     *(fanning, panel, mapped, two_responses),
-    *(count, binary, bounded, amount_in_two_parts),
+    *(count, binary, classifier, bounded, amount_in_two_parts),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),
 )
@@ -189,5 +196,7 @@ ZOO |= {f"lmnn_{type(each).__name__}": cache(partial(split_by, each)) for each i
 
 def answers(model, rows):
     """What a user can ask of a model about some rows, a column for each question."""
+    if hasattr(model, "classes_"):
+        return np.column_stack([model.predict_proba(rows), model.predict(rows) == "dear"])
     means_and_sds = model.predict(rows, return_std=True)
     return np.column_stack([*means_and_sds, *model.predict_interval(rows), model.unfamiliar(rows)])

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from kriglet import kernels, lmnn, plots
     from kriglet.design import suggest
+    from kriglet.estimators.classifier import GaussianProcessClassifier
     from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.estimators.least_squares import LeastSquares
     from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
+    from kriglet.evaluation import evaluate
     from kriglet.explain.concerns import Concern, ExtremeWarning
     from kriglet.explain.summary import Summary
     from kriglet.gp.kernels.params import LogNormal, Param
@@ -22,12 +24,14 @@ __all__ = [
     "Concern",
     "ExtremeWarning",
     "GaussianProcess",
+    "GaussianProcessClassifier",
     "LeastSquares",
     "LogNormal",
     "Param",
     "RidgeNeighbors",
     "RidgeNeighborsCV",
     "Summary",
+    "evaluate",
     "kernels",
     "lmnn",
     "load",
@@ -42,12 +46,14 @@ _HOMES = {
     "Concern": "explain.concerns",
     "ExtremeWarning": "explain.concerns",
     "GaussianProcess": "estimators.gaussian_process",
+    "GaussianProcessClassifier": "estimators.classifier",
     "LeastSquares": "estimators.least_squares",
     "LogNormal": "gp.kernels.params",
     "Param": "gp.kernels.params",
     "RidgeNeighbors": "estimators.ridge_neighbors",
     "RidgeNeighborsCV": "estimators.ridge_neighbors",
     "Summary": "explain.summary",
+    "evaluate": "evaluation",
     "load": "storage",
     "save": "storage",
     "suggest": "design",

@@ -15,6 +15,7 @@ from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.estimators.blocks import in_blocks, table_blocks
+from kriglet.estimators.labels import as_numbers, labels_in
 from kriglet.runtime import cluster
 from kriglet.runtime.arrays import Floats
 
@@ -98,6 +99,14 @@ class TableRegressor(RegressorMixin, BaseEstimator):
     def _forget_fit(self) -> None:
         for learned in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, learned)
+
+    def _learn_labels(self, y: Any) -> Any:
+        """The responses, with 0 and 1 in place of any two labels, which are remembered."""
+        self.labels_ = labels_in(y)
+        return self._as_numbers(y)
+
+    def _as_numbers(self, y: Any) -> Any:
+        return as_numbers(y, self.labels_)
 
     def _learn_columns(
         self, X: Any, responses: Sequence[Floats], categorical: Any, **options: Any

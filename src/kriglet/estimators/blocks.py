@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.frames import as_frame, is_plain_array
@@ -50,6 +51,8 @@ def _asked(ask: Callable[..., Any], job: tuple[Any, dict[str, Any]]) -> Any:
 def _joined(answers: list[Any]) -> Any:
     if isinstance(answers[0], tuple):
         return tuple(map(np.concatenate, zip(*answers, strict=True)))
+    if isinstance(answers[0], pd.DataFrame):
+        return pd.concat(answers, ignore_index=True)
     if isinstance(answers[0], Predictive):
         return Predictive.concatenate(answers)
     return np.concatenate(answers)

@@ -115,6 +115,8 @@ class GaussianProcess(TableRegressor):
         The name of the Series that held it, which is the column that `kriglet predict` looks for.
     response_name_ : str or None
         Likewise for the response, whose name the plots show.
+    labels_ : dict
+        For each response that held two labels, by its name, those that stand for 0 and for 1.
     axes_ : Axes
         Which of `encoder_.columns` are the `time`, the `series` and the `coordinates`.
     responses_ : dict
@@ -191,7 +193,7 @@ class GaussianProcess(TableRegressor):
         ----------
         X : data frame or array
             Numbers, categories, booleans and dates, with or without blanks.
-        y : one number a row, or Yes or No; or a column for each of several responses
+        y : one number a row, or one of two labels; or a column for each of several responses
             Of several, any may be blank in any row. Each gets a model under the same arguments. One
             that was measured more often becomes an input to the others, if held-out rows gain by
             it. Arrays that `predict` and its kin return then have a column for each response, and
@@ -209,7 +211,7 @@ class GaussianProcess(TableRegressor):
         arguments.check(settings)
         self._forget_fit()
         rows = len(as_frame(X)[0])
-        responses = per_row.responses(y, rows)
+        responses = per_row.responses(self._learn_labels(y), rows)
         given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure)
         categorical, named = arguments.named_inputs(settings)
         # A kernel of the user's is written for the columns that they gave.
@@ -239,7 +241,7 @@ class GaussianProcess(TableRegressor):
         kernel cannot pass through. Without `noise_sd`, the rows get the root mean square so far.
         """
         outputs, rows = self._outputs, len(as_frame(X)[0])
-        responses = per_row.responses(y, rows, list(outputs.by_name))
+        responses = per_row.responses(self._as_numbers(y), rows, list(outputs.by_name))
         given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure)
         self._adopt(updated_outputs(self.get_params(deep=False), outputs, X, responses, given))
         return self
@@ -539,11 +541,12 @@ class GaussianProcess(TableRegressor):
     def _of_one(self, name: str | None, output: Output) -> Self:
         one = copy(self)
         one.outputs_ = Outputs({name: output}, self.outputs_.domain)
+        one.labels_ = {key: own for key, own in self.labels_.items() if key == name}
         return one
 
     def _responses(self, X: Any, y: Any) -> dict[Output, Floats]:
         outputs = self._outputs.by_name
-        responses = per_row.responses(y, len(as_frame(X)[0]), list(outputs))
+        responses = per_row.responses(self._as_numbers(y), len(as_frame(X)[0]), list(outputs))
         return {outputs[name]: values for name, values in responses.items()}
 
     def _limits(self, censoring: Any) -> Any:

@@ -8,6 +8,7 @@ from kriglet.encoding.frames import as_frame
 from kriglet.encoding.novelty import NoveltyDetector, OutlineDetector
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
+from kriglet.estimators.per_row import name_of
 from kriglet.estimators.validation import check_response
 from kriglet.runtime.arrays import Floats
 
@@ -26,11 +27,12 @@ class LinearRegressor(TableRegressor):
     def log_density(self, X: Any, y: Any) -> Floats:
         """The log predictive density of each row's response, in the units of `y`."""
         self._check_fitted()
-        return in_blocks(self._log_density, X, {"y": check_response(y, len(as_frame(X)[0]))})
+        return in_blocks(self._log_density, X, {"y": self._response(X, y)})
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of the variance of `y` that the predictions explain, R²."""
-        return super().score(X, check_response(y, len(as_frame(X)[0])), sample_weight)
+        self._check_fitted()
+        return super().score(X, self._response(X, y), sample_weight)
 
     def __sklearn_is_fitted__(self) -> bool:
         """A fit that was refused half way has an encoder, but not what is learned last."""
@@ -42,10 +44,15 @@ class LinearRegressor(TableRegressor):
     def _learn_table(self, X: Any, y: Any) -> tuple[Floats, Floats]:
         """Learn the table's columns; return it encoded, with the checked response."""
         self._forget_fit()
-        y = check_response(y, len(as_frame(X)[0]))
+        self.response_name_ = name_of(y)
+        y = check_response(self._learn_labels(y), len(as_frame(X)[0]))
+        self.n_samples_fit_ = len(y)
         self.encoder_, matrix = self._learn_columns(X, [y], self.categorical)
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
         return matrix, y
+
+    def _response(self, X: Any, y: Any) -> Floats:
+        return check_response(self._as_numbers(y), len(as_frame(X)[0]))
 
     def _forget_rows(self) -> None:
         """Drop the sample kept for `unfamiliar`, in a model that predicts without its rows."""

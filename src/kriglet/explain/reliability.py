@@ -1,20 +1,47 @@
-"""Whether chances come true as often as they say."""
+"""Whether predictions come true on average, and how well chances tell Yes from No.
+
+A table of `rows` has the columns `actual` and `predicted`, and may have `sd` and `weight`.
+"""
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+# If two responses tie more often than this, a scatter plot of them is a few stripes.
+_TIES = 0.05
 
 
-def by_chance(rows: pd.DataFrame, count: int) -> pd.DataFrame:
-    """The rows in up to `count` equal bins, from the lowest `predicted` chance to the highest.
+def by_band(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+    """The rows in up to `count` equal bands, from the lowest prediction to the highest.
 
-    A bin has its mean `predicted` and `actual`, and the latter's `se` if the chances are right.
+    A band has its number of `rows`, its mean `predicted` and `actual`, and the latter's `se` if the
+    model is right. Without an `sd`, that comes from the errors themselves.
     """
-    chances = rows["predicted"].to_numpy()
-    edges = np.quantile(chances, np.arange(1, count) / count)
-    bins = (
-        rows[["predicted", "actual"]]
-        .assign(variance=chances * (1 - chances))
-        .groupby(np.searchsorted(edges, chances))
-    )
-    means = bins.mean()
-    return means.assign(se=np.sqrt(means.pop("variance") / bins.size()))
+    predicted, weights = rows["predicted"], rows.get("weight", pd.Series(1.0, rows.index))
+    sd = rows.get("sd", np.inf) * np.ones(len(rows))
+    sd = np.where(np.isfinite(sd), sd, rows["actual"] - predicted)
+    terms = {
+        "rows": 1,
+        "weight": weights,
+        "predicted": weights * predicted,
+        "actual": weights * rows["actual"],
+        "se": (weights * sd) ** 2,
+    }
+    edges = np.quantile(predicted, np.arange(1, count) / count)
+    sums = pd.DataFrame(terms).groupby(np.searchsorted(edges, predicted)).sum()
+    means = sums[["predicted", "actual"]].assign(se=np.sqrt(sums["se"])).div(sums["weight"], axis=0)
+    return means.assign(rows=sums["rows"])
+
+
+def suits_bands(rows: pd.DataFrame, kind: str = "real") -> bool:
+    """Whether single rows show little, as with counts, Yes and No, or claims that are mostly 0."""
+    counts = rows["actual"].value_counts().to_numpy(float)
+    pairs = len(rows) * (len(rows) - 1)
+    return kind in ("count", "binary") or bool(counts @ (counts - 1) > _TIES * pairs)
+
+
+def area_under_curve(rows: pd.DataFrame) -> float:
+    """The chance that a Yes was rated likelier than a No (the AUC); NaN without both."""
+    if rows["actual"].nunique() < 2:
+        return np.nan
+    return float(roc_auc_score(rows["actual"], rows["predicted"], sample_weight=rows.get("weight")))

@@ -73,7 +73,7 @@ class Estimator(Binding):
             for method, name, alias in attributes.pop("requests"):
                 getattr(model, f"set_{method}_request")(**{name: alias})
         vars(model).update(attributes)
-        if model.encoder_.by_name:
+        if "n_features_in_" in attributes and model.encoder_.by_name:
             names = model.encoder_.names[: model.n_features_in_]
             model.feature_names_in_ = np.array(names, dtype=object)
         return model

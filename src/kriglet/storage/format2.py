@@ -116,7 +116,18 @@ def _gaussian_process(
     else:
         by_name = {name: _output_of(each) for name, each in dict(responses_).items()}
     outputs = Draft("Outputs", by_name=by_name, domain=_domain(list(by_name.values())))
-    return Draft("GaussianProcess", **kept, outputs_=outputs)
+    return Draft("GaussianProcess", **kept, outputs_=outputs, labels_={})
+
+
+def _linear(name: str) -> Callable[..., Draft]:
+    """It knew neither its response's name nor, unless it kept them, how many rows it had."""
+
+    def convert(**kept: Any) -> Draft:
+        rows = kept["polynomial_"]["n_rows"] if "polynomial_" in kept else None
+        rows = rows or len(kept["grid_"]["points"]) or None
+        return Draft(name, **kept, labels_={}, response_name_=None, n_samples_fit_=rows)
+
+    return convert
 
 
 def _output_of(estimator: Draft) -> Draft:
@@ -195,6 +206,7 @@ def _measured(**kept: Any) -> Draft:
 
 _CONVERTERS: dict[str, Callable[..., Any]] = {
     "GaussianProcess": _gaussian_process,
+    **{name: _linear(name) for name in ("LeastSquares", "RidgeNeighbors", "RidgeNeighborsCV")},
     "TableEncoder": _table_encoder,
     "OwnKernel": _own_kernel,
     "Model": _model,

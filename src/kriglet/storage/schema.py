@@ -51,14 +51,20 @@ _SHARED = "rows", "inputs", "numbers", "terms", "hyperparameters"
 _OUTPUT = Ref("Output", own=_SHARED)
 
 # Fields that several records have in common.
-_ESTIMATOR = dict(
-    categorical=COLUMNS,
-    requests=Many(FixedTuple(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT))),
-    n_features_in_=INTEGER,
+_LABELS = mapping(optional(TEXT), FixedTuple(TEXT, TEXT))
+_ANY_ESTIMATOR = dict(
+    categorical=COLUMNS, requests=Many(FixedTuple(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT)))
 )
+_ESTIMATOR = dict(**_ANY_ESTIMATOR, n_features_in_=INTEGER, labels_=_LABELS)
+_PROCESS = dict(
+    kernel=optional(Ref("kernel")), mean=TEXT, tuning=TEXT, n_starts=optional(INTEGER),
+    n_draws=INTEGER, cv=FOLDS, solver=TEXT, n_neighbors=optional(INTEGER), random_state=SEED,
+    time=COLUMNS, series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
+)  # fmt: skip
 _LINEAR = dict(
     **_ESTIMATOR, encoder_=Ref("TableEncoder"), novelty_=Ref("detector"),
     design_=Ref("Design"), intercept_=NUMBER, errors_=Ref("ErrorDistribution"),
+    response_name_=optional(TEXT), n_samples_fit_=optional(INTEGER),
 )  # fmt: skip
 _RIDGE = dict(
     **_LINEAR, standardize=FLAG, cv=FOLDS, random_state=SEED,
@@ -137,12 +143,13 @@ SCHEMA = Schema(
     shared=_SHARED,
     estimator=[
         Record("GaussianProcess", Estimator("estimators.gaussian_process.GaussianProcess"),
-               **_ESTIMATOR, kernel=optional(Ref("kernel")), response=TEXT, bounds=NUMBERS,
-               noise=SETTING, mean=TEXT, tuning=TEXT, n_starts=optional(INTEGER), n_draws=INTEGER,
-               cv=FOLDS, solver=TEXT, n_neighbors=optional(INTEGER), censoring=NUMBERS,
-               target_transform=TEXT, outliers=TEXT, random_state=SEED, time=COLUMNS,
-               series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
+               **_ESTIMATOR, **_PROCESS, response=TEXT, bounds=NUMBERS, noise=SETTING,
+               censoring=NUMBERS, target_transform=TEXT, outliers=TEXT,
                exposure_name_=optional(TEXT), outputs_=Ref("Outputs")),
+        Record("GaussianProcessClassifier",
+               Estimator("estimators.classifier.GaussianProcessClassifier"), **_ANY_ESTIMATOR,
+               **_PROCESS, classes_=Given(BOOLEAN, NUMBER, TEXT), regressor_=Ref("GaussianProcess"),
+               ).needing("two classes", lambda own: own.classes_.shape == (2,)),
         Record("LeastSquares", Estimator("estimators.least_squares.LeastSquares"), **_LINEAR,
                degree=INTEGER, polynomial_=Ref("Polynomial"), coef_=floats(None),
                ).needing("a slope for each term", _has_all_slopes),

@@ -8,7 +8,7 @@ from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import SAVABLE, TITLES, capitalized
 from kriglet.app.phrases import joined, number
 from kriglet.distributions.scores import LEVEL
-from kriglet.explain.reliability import by_chance
+from kriglet.explain.reliability import by_band
 
 _CHANCE_BINS = 5
 
@@ -120,7 +120,7 @@ def _dominant_rows(score: Standing) -> list[str]:
 
 def _trust_in_chances(score: Standing, is_best: bool) -> str:
     """Hosmer and Lemeshow's test, and the two ends of the table that it is made from."""
-    bins = by_chance(score.rows, _CHANCE_BINS)
+    bins = by_band(score.rows, _CHANCE_BINS)
     misfit = (((bins["actual"] - bins["predicted"]) / bins["se"]) ** 2).sum()
     is_chance = stats.chi2.sf(misfit, len(bins)) > 0.05
     whose = "Its chances" if is_best else f"The chances from {TITLES[score.model]}"

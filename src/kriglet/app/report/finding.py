@@ -12,7 +12,7 @@ from kriglet.app.phrases import joined, number, percent
 from kriglet.app.report.forecast_or_map import mapped_inputs
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots.drawing import is_ordered
-from kriglet.explain.reliability import by_chance
+from kriglet.explain.reliability import by_band
 from kriglet.runtime.arrays import Floats, spread_sample
 
 _FIFTHS = 5
@@ -85,7 +85,7 @@ def _suits_percent(comparison: Comparison) -> bool:
 
 def _of_outcomes(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     rows = comparison.scores[0].rows
-    low, high = by_chance(rows, _FIFTHS)["actual"].iloc[[0, -1]]
+    low, high = by_band(rows, _FIFTHS)["actual"].iloc[[0, -1]]
     wrong, overall = ((rows["predicted"] > 0.5) != rows["actual"]).mean(), rows["actual"].mean()
     headline = (
         f"Of the rows that the model rated likeliest, {percent(high)} came out yes for {target}; "

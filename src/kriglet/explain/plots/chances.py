@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, SERIES, label, panels, round_ticks
-from kriglet.explain.reliability import by_chance
+from kriglet.explain.reliability import by_band
 
 
 def separation(rows: pd.DataFrame, response: str) -> Figure:
@@ -29,7 +29,7 @@ def separation(rows: pd.DataFrame, response: str) -> Figure:
 def residuals(rows: pd.DataFrame, response: str) -> Figure:
     """The mean error of rows with like chances, and the range that luck alone would give it."""
     figure, (axes,) = panels()
-    bins = by_chance(rows, int(np.clip(np.sqrt(len(rows)) / 2, 2, 30)))
+    bins = by_band(rows, int(np.clip(np.sqrt(len(rows)) / 2, 2, 30)))
     luck = 2 * bins["se"]
     axes.fill_between(bins["predicted"], -luck, luck, color=GREY, alpha=0.18, lw=0)
     axes.axhline(0, color=GREY, linewidth=1)
@@ -42,7 +42,7 @@ def calibration(models: Mapping[str, pd.DataFrame]) -> Figure:
     """A curve for each model: how often the rows with like chances came out yes."""
     figure, (axes,) = panels()
     for (name, rows), color in zip(models.items(), cycle(SERIES)):
-        bins = by_chance(rows, int(np.clip(len(rows) // 40, 2, 10)))
+        bins = by_band(rows, int(np.clip(len(rows) // 40, 2, 10)))
         axes.plot(bins["predicted"], bins["actual"], "o-", color=color, ms=4, label=label(name))
     top = min(max(axes.get_xlim()[1], axes.get_ylim()[1]), 1.02)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--", zorder=1)

@@ -1,0 +1,58 @@
+"""Means of rows' scores under each label, and how far chance alone would move them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from kriglet.runtime.arrays import Floats, Ints, sum_by
+
+
+@dataclass(frozen=True)
+class Means:
+    """Weighted means by label.
+
+    Attributes
+    ----------
+    labels, weights, groups : one a row. Rows of one group need not be independent.
+    correlation : for each label, that between the errors of two of its rows.
+    """
+
+    labels: Ints
+    weights: Floats
+    groups: Ints
+    correlation: Floats
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.labels)
+
+    def of(self, values: ArrayLike) -> Floats:
+        return self._sum(self._shares * np.asarray(values))
+
+    def stated_variance(self, sds: ArrayLike) -> Floats:
+        """That of the mean of scores with these sds: Σ aᵢ² + ρ Σ_{i≠j} aᵢ aⱼ, aᵢ = shareᵢ sdᵢ."""
+        terms = self._shares * np.asarray(sds)
+        squares = self._sum(terms**2)
+        return squares + self.correlation * np.maximum(self._sum(terms) ** 2 - squares, 0)
+
+    def variance(self, departures: ArrayLike, sds: ArrayLike) -> Floats:
+        """The stated variance, enlarged if the scores' departures scatter more than their sds say.
+
+        They do around a slip, or within groups. Their own variance is the cluster-robust estimate.
+        """
+        centered = np.asarray(departures) - self.of(departures)[self.labels]
+        by_group = pd.Series(self._shares * centered).groupby([self.labels, self.groups]).sum()
+        label_of_group = by_group.index.get_level_values(0).to_numpy(np.intp)
+        seen = sum_by(label_of_group, by_group.to_numpy() ** 2)
+        if_independent = self._sum((self._shares * np.asarray(sds)) ** 2)
+        return self.stated_variance(sds) * np.fmax(seen / if_independent, 1)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return self.weights / self._sum(self.weights)[self.labels]
+
+    def _sum(self, values: Floats) -> Floats:
+        return sum_by(self.labels, values)

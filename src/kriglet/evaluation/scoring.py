@@ -1,0 +1,214 @@
+"""Any fitted model's scores on labelled rows, through its public methods alone."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.scores import Outcomes, crps_rows, score_rows
+from kriglet.encoding.frames import as_frame, take_rows
+from kriglet.estimators import per_row
+from kriglet.estimators.blocks import in_blocks
+from kriglet.estimators.labels import as_numbers
+from kriglet.estimators.validation import check_groups, check_numbers
+from kriglet.evaluation.means import Means
+from kriglet.evaluation.verdict import verdicts
+from kriglet.explain.reliability import area_under_curve
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label, sum_by
+
+# The correlation of errors is averaged over so many rows, and at least so many of each label.
+_CORRELATED_ROWS, _FEWEST_CORRELATED = 1000, 20
+_REASONS = 3
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    y: Any,
+    by: Any = None,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    exposure: Any = None,
+    noise_sd: Any = None,
+    censoring: Any = None,
+) -> Any:
+    """Score a fitted model on rows that it has not seen, and say if it is worse than it stated.
+
+    What a model states is each row's predictive distribution. It is `worse` if its bias, its CRPS
+    or its coverage departs from that by more than chance allows, and by enough to matter.
+
+    Parameters
+    ----------
+    model : any fitted kriglet model
+    X, y : a table and its responses, as for `fit`
+    by : a column of `X`, a list of columns, or one label a row, optional
+        Gives a row for each label, in order, and one for blank labels. By default there is one.
+    sample_weight : one number a row, optional
+        Every mean is weighted by it. A row of weight 0 is left out.
+    groups : one label a row, optional
+        Rows whose errors go together, such as one customer's. They count as less evidence.
+    exposure, noise_sd, censoring : optional
+        Those of these rows, as in `GaussianProcess.log_density`.
+
+    Returns
+    -------
+    DataFrame, or for several responses a dictionary of them by name
+        | Column | Meaning |
+        | --- | --- |
+        | `rows` | How many were scored |
+        | `rmse`, `mae` | The root mean squared error, and the mean absolute error |
+        | `bias` | The mean of prediction minus response |
+        | `crps` | The continuous ranked probability score; for Yes and No, Brier's score |
+        | `coverage` | The share of responses inside their 95% intervals; NaN for Yes and No |
+        | `unfamiliar` | The share of rows that are unlike the training rows |
+        | `stated_crps` | The CRPS that the model expected on these rows |
+        | `auc` | For Yes and No only, the area under the ROC curve |
+        | `reasons` | The commonest reasons for being unfamiliar, which name the inputs |
+        | `worse`, `verdict` | Whether it is worse than it stated, and a sentence that says how |
+    """
+    given = {"exposure": exposure, "noise_sd": noise_sd}
+    found = evaluations(model, X, y, sample_weight, groups, censoring, **given)
+    scores = {name: each.scores(by) for name, each in found.items()}
+    return scores if len(scores) > 1 else scores.popitem()[1]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The model of one response, and its scores on each row that has that response.
+
+    Attributes
+    ----------
+    X, options : the whole table, and any further arrays with which the model predicts it.
+    rows : by position in `X`, the columns of `score_rows` and `crps_rows`, with each row's
+        `weight`, `group`, and `reason` for being unfamiliar, and whether it `is_binary`.
+    """
+
+    model: Any
+    X: Any
+    options: dict[str, Floats]
+    rows: pd.DataFrame
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(self.rows["is_binary"].all())
+
+    def scores(self, by: Any = None) -> pd.DataFrame:
+        """The table that `evaluate` returns."""
+        rows, (labels, index) = self.rows, per_row.labels(as_frame(self.X)[0], by)
+        present, labels = np.unique(labels[rows.index], return_inverse=True)
+        weights, groups = rows["weight"].to_numpy(), rows["group"].to_numpy()
+        means = Means(labels, weights, groups, self._correlation(labels))
+        scores = pd.DataFrame(
+            {
+                "rows": means.counts,
+                "rmse": np.sqrt(means.of(rows["error"] ** 2)),
+                "mae": means.of(rows["error"].abs()),
+                "bias": means.of(rows["expected"] - rows["actual"]),
+                "crps": means.of(rows["crps"]),
+                "coverage": np.nan if self.is_binary else means.of(rows["covered"]),
+                "unfamiliar": means.of(rows["reason"] != ""),
+                "stated_crps": means.of(rows["stated_crps"]),
+            }
+        )
+        members, reasons = rows_by_label(labels), rows["reason"].to_numpy()
+        if self.is_binary:
+            scores["auc"] = [area_under_curve(rows.iloc[own]) for own in members]
+        scores["reasons"] = [_commonest(reasons[own]) for own in members]
+        return scores.join(verdicts(rows, means, scores)).set_axis(index[present])
+
+    def _correlation(self, labels: Ints) -> Floats:
+        """That between the errors of two rows of each label.
+
+        A mean or a scale that was learned from n rows gives all new rows a correlation of 1/n, and
+        a label is taken to have had the share of those n that it has now. A model that predicts
+        totals knows of more, as between the steps of a forecast.
+        """
+        shares = np.bincount(labels) / len(labels)
+        learned_from = shares * (getattr(self.model, "n_samples_fit_", None) or np.inf)
+        least = 1 / (1 + learned_from)
+        if not hasattr(self.model, "predict_total"):
+            return least
+        each = max(_CORRELATED_ROWS // len(shares), _FEWEST_CORRELATED)
+        sample = pd.Series(labels).sample(frac=1, random_state=0).groupby(labels).head(each).index
+        labels, rows = labels[sample], self.rows.iloc[sample]
+        positions, sds = rows.index.to_numpy(), rows["sd"].to_numpy()
+        options = {name: values[positions] for name, values in self.options.items()}
+        totals = self.model.predict_total(take_rows(self.X, positions), by=labels, **options)
+        # The variance of a total is Σ sᵢ² + ρ Σ_{i≠j} sᵢ sⱼ. One row, or an infinite sd, has no ρ.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            squares = sum_by(labels, sds**2)
+            stated = (totals["sd"].to_numpy() ** 2 - squares) / (sum_by(labels, sds) ** 2 - squares)
+        return np.minimum(np.fmax(stated, least), 1)
+
+
+def evaluations(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    groups: Any = None,
+    censoring: Any = None,
+    **given: Any,
+) -> dict[Any, Evaluation]:
+    """That of each response, by name. The arguments are those of `evaluate`."""
+    model = getattr(model, "regressor_", model)
+    if not hasattr(model, "labels_"):
+        check_is_fitted(model)
+        raise TypeError(f"evaluate takes a fitted kriglet model, not {type(model).__name__}")
+    count = len(as_frame(X)[0])
+    models = getattr(model, "responses_", None) or {model.response_name_: model}
+    responses = per_row.responses(as_numbers(y, model.labels_), count, list(models))
+    censoring = getattr(model, "censoring", None) if censoring is None else censoring
+    low, high = per_row.limits(censoring, count).T
+    options = {n: check_numbers(n, value, count) for n, value in given.items() if value is not None}
+    weights, codes = _weights(sample_weight, count), check_groups(groups, count)
+    known = pd.DataFrame({"weight": weights, "group": np.arange(count) if codes is None else codes})
+
+    found = {}
+    for name, own in models.items():
+        is_scored = ~np.isnan(responses[name]) & (weights > 0)
+        if not is_scored.any():
+            raise ValueError(f"no row has a value for {name!r}, so there is nothing to score")
+        outcomes = {"y": np.nan_to_num(responses[name]), "low": low, "high": high}
+        rows = in_blocks(partial(_scored, own), X, options | outcomes).join(known)[is_scored]
+        is_other = rows["is_binary"] & ~rows["actual"].isin([0, 1])
+        if is_other.any() and rows["is_binary"].all():
+            rule = "the model predicts Yes or No, so a response must be one of those, or 1 or 0"
+            faulty = is_other.reindex(range(count), fill_value=False).to_numpy()
+            per_row.refuse_rows(faulty, responses[name], rule)
+        found[name] = Evaluation(own, X, options, rows)
+    return found
+
+
+def _scored(
+    model: Any, X: Any, y: Floats, low: Floats, high: Floats, **options: Any
+) -> pd.DataFrame:
+    forecast, outcomes = model.predict_distribution(X, **options), Outcomes(y, low, high)
+    rows = score_rows(forecast, outcomes).join(crps_rows(forecast, outcomes))
+    reasons = model.unfamiliar(X, return_reason=True)[1]
+    return rows.assign(reason=reasons, is_binary=_is_binary(forecast))
+
+
+def _is_binary(forecast: Predictive) -> Any:
+    """Whether 0 and 1 are the only values that can occur."""
+    has_none_between = forecast.cdf(0) == forecast.below(1)
+    return (forecast.below(0) == 0) & has_none_between & (forecast.cdf(1) == 1)
+
+
+def _weights(sample_weight: Any, count: int) -> Floats:
+    weights = check_numbers("sample_weight", 1 if sample_weight is None else sample_weight, count)
+    per_row.refuse_rows(weights < 0, weights, "sample_weight must not be negative")
+    if not weights.any():
+        raise ValueError("sample_weight is zero in every row")
+    return weights
+
+
+def _commonest(reasons: np.ndarray) -> str:
+    counts = Counter(filter(None, reasons)).most_common(_REASONS)
+    return "; ".join(f"in {times:,}, {why}" for why, times in counts)
