@@ -23,7 +23,7 @@ finite = st.floats(allow_nan=False, allow_infinity=False, width=32)
 # pandas 2 reads no date beyond the reach of its nanoseconds.
 last_year = 2261 if pd.__version__.startswith("2.") else NEVER_YEAR - 1
 days = st.dates(datetime.date(1901, 1, 1), datetime.date(last_year, 12, 31))
-letters = st.characters(codec="utf-8") | st.sampled_from(list(',;"\t\r\n 0'))
+letters = st.characters(codec="utf-8") | st.sampled_from(list(',;"\t\r\n 0+=-'))
 
 
 def write(path, columns):
@@ -44,8 +44,15 @@ def test_text_survives(tmp_path_factory, suffix, cells):
     write(path, {"note": text(*cells), "y": [1.5] * len(cells)})
     with open_cells(path, ReadOptions(), ["note", "y"]) as table:
         back = table.whole()["note"].tolist()
-    assert len(back) == len(cells)
-    assert all(new in (old, f"'{old}") for old, new in zip(cells, back, strict=True))
+    assert back == cells
+
+
+@suffixes
+def test_a_guard_is_no_part_of_a_name_or_a_label(tmp_path, suffix):
+    cells = text("+Mg", "'+Mg", "-Mg", "=1+1", "'90s", "-5")
+    path = write(tmp_path / f"table{suffix}", {"+salt": cells, "y": [1.5] * 6})
+    with open_cells(path, ReadOptions(), ["+salt", "y"]) as table:
+        assert table.whole()["+salt"].tolist() == ["+Mg", "+Mg", "-Mg", "=1+1", "'90s", "-5"]
 
 
 @suffixes

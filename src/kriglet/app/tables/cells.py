@@ -15,6 +15,7 @@ from kriglet.app.tables.limits import check_shape
 from kriglet.app.tables.names import counted, distinct_names, listing
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.writers.interface import OutputError
+from kriglet.encoding.text.formulas import unguarded, unguarded_text
 from kriglet.encoding.text.labels import tidy
 from kriglet.runtime import progress
 from kriglet.runtime.files import PathLike
@@ -50,14 +51,15 @@ class Cells:
             self._rows = chain(sample[heading.start :], filled)
         else:
             heading = Heading(source.header)
-        self.names = distinct_names(heading.header)
-        self.header = heading.header if any(heading.header) else self.names
+        header = list(map(unguarded_text, heading.header))
+        self.names = distinct_names(header)
+        self.header = header if any(header) else self.names
         self.notes = source.notes + heading.notes
         self.latest: list[Sequence[str]] = []
         self._block = heading.block
         self._comments: list[int] = []
         self._remarked: Row | None = None
-        typed = map(tidy, heading.header)
+        typed = map(tidy, header)
         if repeats := [
             new for old, new in zip(typed, self.names, strict=True) if old and old != new
         ]:
@@ -124,7 +126,7 @@ class Cells:
             row if len(row) == width and not self._remarked else self._fitted(line, row)
             for line, row in rows
         ]
-        grid = pa.array(list(chain.from_iterable(self.latest)), pa.large_string())
+        grid = unguarded(pa.array(list(chain.from_iterable(self.latest)), pa.large_string()))
         columns = {
             name: pd.array(grid[position::width], dtype="string[pyarrow]")
             for position, name in enumerate(self.names)

@@ -15,10 +15,10 @@ from kriglet.encoding.columns import Column
 from kriglet.encoding.days import NEVER_YEAR
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader, about_cell
-from kriglet.encoding.text.blanks import NO_VALUE
+from kriglet.encoding.text.blanks import NO_NUMBER, NO_VALUE
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.labels import BLANK, loose, match_labels, tidy
-from kriglet.encoding.text.numbers import code_values
+from kriglet.encoding.text.numbers import Numbers, code_values
 from kriglet.runtime.arrays import Floats
 
 # Spelled just so, it is a label and no way to say "not available".
@@ -70,6 +70,20 @@ class ColumnReader(CellReader):
             text = self.filled(cells[name], NO_VALUE - labels | {BLANK})
             values[name] = spelled_as(levels, text).reindex(cells.index)
         return pd.DataFrame({name: values[name] for name in kinds}, index=cells.index)
+
+    def unambiguous(self, cells: pd.Series, name: str) -> pd.Series:
+        """A column that was read as `name`, spelled to mean the same in a file of decimal points.
+
+        Under a decimal comma, `1.250` becomes `1250`. `1,250` becomes `1,2500`, unless another
+        cell of the column shows what its comma is.
+        """
+        if self._marks.get(name) != ",":
+            return cells
+        numbers = Numbers.scan(self.filled(cells, NO_NUMBER))
+        respelled = cells[numbers.ambiguous.index].str.replace(r"\.([0-9]{3})", r"\1", regex=True)
+        if not numbers.evident_mark:
+            respelled = respelled.str.replace(",[0-9]{3}", lambda match: f"{match[0]}0", regex=True)
+        return cells.mask(cells.index.isin(respelled.index), respelled)
 
     def refuse_likely_codes(self, table: pd.DataFrame) -> None:
         """Stop at values such as -9999, which only the user can tell from results."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from kriglet.encoding.text.formulas import unguarded_text
 from kriglet.encoding.text.labels import loose, tidy
 
 _LISTED = 12
@@ -10,7 +11,8 @@ _LISTED = 12
 
 def name_key(name: str) -> str:
     """What spellings of one name share. A header may be a comment, and start with `#`."""
-    return loose(name).lstrip("# ") or loose(name)
+    key = loose(unguarded_text(name))
+    return key.lstrip("# ") or key
 
 
 def find_name(wanted: str, names: Sequence[str], purpose: str, what: str = "column") -> str:

@@ -49,7 +49,10 @@ class NewRows:
         """Cells as typed, and their values. The columns in `also` must be whole too."""
         for chunk in self._cells.chunks([*self._sources, *also]):
             needed = chunk[self._sources].set_axis(list(self._kinds), axis=1)
-            yield chunk, self._reader.convert(needed, self._kinds)
+            values = self._reader.convert(needed, self._kinds)
+            for source, name in zip(self._sources, self._kinds, strict=True):
+                chunk[source] = self._reader.unambiguous(chunk[source], name)
+            yield chunk, values
 
 
 Rows = NewRows | MadeRows

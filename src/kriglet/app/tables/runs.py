@@ -46,6 +46,11 @@ class Sheet:
         assert self.reader
         return "number" if self.reader.kind_of(self.text[name]) == "number" else "category"
 
+    def typed(self, name: str, lines: pd.Index) -> list[str]:
+        """Some cells of a column, to be written to another file."""
+        assert self.reader
+        return self.reader.unambiguous(self.text.loc[lines, name], name).tolist()
+
     def unit_of(self, name: str) -> str:
         return self.reader.notation(name).unit if self.reader else ""
 

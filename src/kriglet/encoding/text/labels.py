@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from kriglet.encoding.text.formulas import unguarded_text
+
 BLANK = ""
 
 _FULL_STOP = re.compile(r"(?<=\w)\.$")
@@ -23,7 +25,7 @@ def loose(text: str) -> str:
 
 def label_key(label: str) -> str:
     """What spellings of one label share. A spreadsheet turns 020 into 20, a script into 20.0."""
-    key = _FULL_STOP.sub("", loose(unicodedata.normalize("NFKC", label)))
+    key = _FULL_STOP.sub("", loose(unicodedata.normalize("NFKC", unguarded_text(label))))
     if whole := _WHOLE_NUMBER.fullmatch(key):
         return whole[1].lstrip("0") or "0"
     return {"true": "1", "false": "0"}.get(key, key)

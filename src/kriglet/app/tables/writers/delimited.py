@@ -11,10 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kriglet.app.tables.writers.interface import Write
-from kriglet.encoding.text.numbers import NUMBER
+from kriglet.encoding.text.formulas import guarded
 
-_FORMULA = r"^(?:\s*[=+\-@]\s*\S|[\t\r])"
-_HARMLESS = rf"^\s*(?:{NUMBER.pattern}\s*%?|-+)\s*$"
 _TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -54,9 +52,7 @@ def _fields(cells: pa.Array) -> pa.Array:
     text = cells.cast(pa.string()).fill_null("")
     if pa.types.is_floating(cells.type):
         return text
-    # An apostrophe keeps a spreadsheet from running text as a formula.
-    risky = pc.and_not(*(pc.match_substring_regex(text, each) for each in (_FORMULA, _HARMLESS)))
-    text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+    text = guarded(text)
     # A spreadsheet set up for semicolons would start a new cell, unguarded, at a bare one.
     special = pc.match_substring_regex(text, '[",;\t\r\n]')
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")

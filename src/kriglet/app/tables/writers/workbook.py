@@ -29,7 +29,10 @@ def open_workbook(stream: IO[bytes], header: list[str]) -> Iterator[Write]:
 
     def write(chunk: pd.DataFrame, originals: Sequence[Sequence[str]] = ()) -> None:
         for row, first in zip_longest(chunk.itertuples(index=False), originals, fillvalue=()):
-            sheet.append([_sheet_value(sheet, cell) for cell in (*first, *row[len(first) :])])
+            cells = (
+                old if isinstance(old, SheetCell) else new for new, old in zip_longest(row, first)
+            )
+            sheet.append([_sheet_value(sheet, cell) for cell in cells])
 
     try:
         sheet.append([_sheet_text(sheet, name) for name in header])
