@@ -2,22 +2,31 @@
 
 The response goes by the name that it had in `fit`, unless `response` gives another. Of a model with
 several responses, `response` names the one to plot.
+
+Given `ax`, a plot draws on those axes and returns their figure. A plot of several panels takes a
+list of axes, and by default draws as many panels as there are axes.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from sklearn.utils.validation import check_is_fitted
 
-from kriglet.explain.plots import chances, drawing, fan, maps
+from kriglet.encoding.frames import as_frame
+from kriglet.encoding.two_labels import outcome_name
+from kriglet.explain.plots import bands, chances, drawing, fan, maps
 from kriglet.explain.plots.interaction import curves, strongest
+from kriglet.explain.plots.waterfall import waterfall
+from kriglet.explain.reliability import suits_bands
 from kriglet.explain.variogram import variogram_of
 
 __all__ = [
     "calibration",
     "effects",
+    "explanation",
     "forecast",
     "interaction",
     "map",
@@ -29,10 +38,11 @@ __all__ = [
 _MOST_EFFECTS = 9
 
 
-def predicted_vs_actual(model: Any, response: str | None = None) -> Figure:
+def predicted_vs_actual(model: Any, response: str | None = None, *, ax: Any = None) -> Figure:
     """Each training row's held-out prediction against its response, with lone extremes marked.
 
-    For a binary response, the chances that were given to the rows of either outcome.
+    For counts and claims, the mean response against the mean prediction in bands of rows. For a
+    binary response, the chances that were given to the rows of either outcome.
 
     Parameters
     ----------
@@ -43,14 +53,17 @@ def predicted_vs_actual(model: Any, response: str | None = None) -> Figure:
     """
     response, model = _one(model, response)
     summary = model.summary()
-    draw = chances.separation if summary.response == "binary" else drawing.predicted_vs_actual
-    return draw(summary.residuals, response)
+    if summary.response == "binary":
+        return chances.separation(summary.residuals, response, ax)
+    if suits_bands(summary.residuals, summary.response):
+        return bands.actual_vs_expected(summary.residuals, response, summary.response, ax)
+    return drawing.predicted_vs_actual(summary.residuals, response, ax)
 
 
-def residuals(model: Any, response: str | None = None) -> Figure:
+def residuals(model: Any, response: str | None = None, *, ax: Any = None) -> Figure:
     """Each training row's held-out error against its prediction, with lone extremes marked.
 
-    For a binary response, the mean error of rows with like chances.
+    For counts, claims and a binary response, the mean error of rows with like predictions.
 
     Parameters
     ----------
@@ -61,11 +74,12 @@ def residuals(model: Any, response: str | None = None) -> Figure:
     """
     response, model = _one(model, response)
     summary = model.summary()
-    draw = chances.residuals if summary.response == "binary" else drawing.residuals
-    return draw(summary.residuals, response)
+    if suits_bands(summary.residuals, summary.response):
+        return bands.residuals(summary.residuals, response, summary.response, ax)
+    return drawing.residuals(summary.residuals, response, ax)
 
 
-def calibration(model: Any, response: str | None = None) -> Figure:
+def calibration(model: Any, response: str | None = None, *, ax: Any = None) -> Figure:
     """How often the held-out intervals of each level hold the response.
 
     For a binary response, how often rows with like chances came out yes.
@@ -80,11 +94,13 @@ def calibration(model: Any, response: str | None = None) -> Figure:
     _, model = _one(model, response)
     summary = model.summary()
     if summary.response == "binary":
-        return chances.calibration({"held-out rows": summary.residuals})
-    return drawing.calibration({"held-out rows": summary.residuals["pit"].to_numpy()})
+        return chances.calibration({"held-out rows": summary.residuals}, ax)
+    return drawing.calibration({"held-out rows": summary.residuals["pit"].to_numpy()}, ax)
 
 
-def effects(model: Any, inputs: Sequence[str] | None = None, response: str | None = None) -> Figure:
+def effects(
+    model: Any, inputs: Sequence[str] | None = None, response: str | None = None, *, ax: Any = None
+) -> Figure:
     """What each input does to the response, with a band for how well that is known.
 
     Parameters
@@ -98,14 +114,20 @@ def effects(model: Any, inputs: Sequence[str] | None = None, response: str | Non
     """
     response, model = _one(model, response)
     if inputs is None:
-        inputs = list(model.summary().inputs["input"].head(_MOST_EFFECTS))
+        inputs = list(
+            model.summary().inputs["input"].head(_MOST_EFFECTS if ax is None else np.size(ax))
+        )
     names = [inputs] if isinstance(inputs, str) else inputs
     by_input = {name: model.effect(name) for name in names}
-    return drawing.effects(by_input, response, model.model_.kind)
+    return drawing.effects(by_input, response, model.model_.kind, ax=ax)
 
 
 def interaction(
-    model: Any, inputs: tuple[str, str] | None = None, response: str | None = None
+    model: Any,
+    inputs: tuple[str, str] | None = None,
+    response: str | None = None,
+    *,
+    ax: Any = None,
 ) -> Figure:
     """What one input does at a few values of another. Curves are parallel if their effects add.
 
@@ -125,11 +147,44 @@ def interaction(
         raise ValueError("an interaction needs two inputs, and the model has one")
     first, second = pair[:2]
     effect = model.effect(first, by=second)
-    return curves(effect, first, second, response, model.model_.kind)
+    return curves(effect, first, second, response, model.model_.kind, ax)
+
+
+def explanation(
+    model: Any, row: Any, response: str | None = None, *, exposure: Any = None, ax: Any = None
+) -> Figure:
+    """One row's prediction as `model.explain` gives it: a baseline, and a step for each input.
+
+    Parameters
+    ----------
+    model : GaussianProcess
+        A fitted model.
+    row : a table of one row, a dict, or a row of a table such as `X.iloc[0]`
+        The case to explain.
+    response : str, optional
+        What to call the response on the axes.
+    exposure : number, optional
+        As in `predict`.
+    """
+    response, model = _one(model, response)
+    if isinstance(row, pd.Series):
+        row = row.to_frame().T.infer_objects()
+    elif isinstance(row, np.ndarray):
+        row = np.atleast_2d(row)
+    if len(frame := as_frame(row)[0]) != 1:
+        raise ValueError(f"an explanation is of one row, and this table has {len(frame):,}")
+    parts, cells = model.explain(row, exposure).iloc[0], frame.astype(object).iloc[0]
+    steps = parts.iloc[1:].set_axis(list(model.encoder_.names))[model.encoder_.in_use]
+    return waterfall(parts.iloc[0], steps, cells, response, model.model_.kind, ax)
 
 
 def forecast(
-    model: Any, periods: int | pd.DataFrame, series: Any = None, response: str | None = None
+    model: Any,
+    periods: int | pd.DataFrame,
+    series: Any = None,
+    response: str | None = None,
+    *,
+    ax: Any = None,
 ) -> Figure:
     """A fan chart: the latest data, and the forecast with its 50%, 80% and 95% intervals.
 
@@ -147,10 +202,10 @@ def forecast(
     response : str, optional
         What to call the response on the axes. Unless it names one of several, all are drawn.
     """
-    return fan.fan_chart(_each(model, response), periods, series)
+    return fan.fan_chart(_each(model, response), periods, series, ax)
 
 
-def map(model: Any, size: int = 100, response: str | None = None) -> Figure:
+def map(model: Any, size: int = 100, response: str | None = None, *, ax: Any = None) -> Figure:
     """Maps of the prediction and of its sd over `model.grid(size)`, with the data's places marked.
 
     With an exposure, both are for the mean one. For a binary response the sd is of its chance.
@@ -164,10 +219,10 @@ def map(model: Any, size: int = 100, response: str | None = None) -> Figure:
     response : str, optional
         What to call the response on the axes. Unless it names one of several, all are drawn.
     """
-    return maps.maps(_each(model, response), size)
+    return maps.maps(_each(model, response), size, ax)
 
 
-def variogram(model: Any, response: str | None = None) -> Figure:
+def variogram(model: Any, response: str | None = None, *, ax: Any = None) -> Figure:
     """Half the mean squared difference of two rows by their distance: the data's and the model's.
 
     The model's is what its kernels and noise expect of the same pairs of rows, so it counts any
@@ -182,19 +237,25 @@ def variogram(model: Any, response: str | None = None) -> Figure:
         What to call the response on the axes.
     """
     response, model = _one(model, response)
-    return maps.variogram(variogram_of(model.model_), response)
+    return maps.variogram(variogram_of(model.model_), response, ax)
 
 
 def _each(model: Any, response: str | None) -> dict[str, Any]:
     """The model of each response to draw, by its label."""
     check_is_fitted(model)
+    model = getattr(model, "regressor_", model)
     several = model.responses_
     if response is not None and response in several:
-        return {response: several[response]}
-    return several or {response or model.response_name_ or "response": model}
+        return {_name(several[response]): several[response]}
+    return {_name(own): own for own in several.values()} or {response or _name(model): model}
+
+
+def _name(model: Any) -> str:
+    return outcome_name(model.response_name_, model.labels_.get(model.response_name_))
 
 
 def _one(model: Any, response: str | None) -> tuple[str, Any]:
     if len(models := _each(model, response)) > 1:
-        raise ValueError(f"the model has several responses; give response= one of {list(models)}")
+        names = list(model.responses_)
+        raise ValueError(f"the model has several responses; give response= one of {names}")
     return next(iter(models.items()))

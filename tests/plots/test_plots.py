@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from samples import houses, policies
 
 from kriglet import GaussianProcess, plots
@@ -81,3 +82,47 @@ def test_binary_response_is_plotted_as_chances():
     assert errors.mean() == pytest.approx((rows.actual - rows.predicted).mean())
     assert len(plots.predicted_vs_actual(model).axes[0].patches) == 2
     assert plots.effects(model, response="lapse").axes[0].get_ylabel() == "chance of lapse"
+
+
+def test_counts_are_plotted_by_band_of_prediction():
+    table = policies(120)
+    model = GaussianProcess().fit(table[["age"]], table.claims)
+    rows = model.summary().residuals.sort_values("predicted")[["predicted", "actual"]]
+    thirds = rows.groupby(np.arange(120) // 40).mean()
+    np.testing.assert_allclose(
+        plots.predicted_vs_actual(model).axes[0].lines[-1].get_xydata(), thirds
+    )
+
+
+def test_an_explanation_steps_from_the_baseline_to_the_prediction(gp):
+    row = houses(3).rename(columns={"rooms": ODD}).iloc[1]
+    (axes,) = plots.explanation(gp, row).axes
+    parts = gp.explain(row.to_dict()).iloc[0]
+    assert axes.get_yticklabels()[1].get_text() == f"area: {row.area:g}"
+    assert axes.patches[0].get_width() == pytest.approx(parts.area)
+    ends = axes.lines[0].get_xdata()
+    np.testing.assert_allclose(ends, [parts.baseline, gp.predict([row.to_dict()])[0]])
+
+
+def test_whole_numbers_have_their_effects_at_whole_numbers(gp):
+    assert gp.effect(ODD)["value"].tolist() == [1, 2, 3, 4, 5, 6]
+    assert (gp.effect("area")["value"] % 1).any()
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["predicted_vs_actual", "residuals", "calibration", "effects", "interaction", "forecast"],
+)
+def test_a_plot_keeps_to_the_axes_that_it_is_given(gp, name):
+    figure = Figure(figsize=(5, 2))
+    other, own = figure.subplots(1, 2)
+    periods = [3] if name == "forecast" else []
+    assert getattr(plots, name)(gp, *periods, ax=own) is figure
+    assert (own.has_data(), other.has_data()) == (True, False)
+    assert (figure.axes, figure.legends, *figure.get_size_inches()) == ([other, own], [], 5, 2)
+
+
+def test_panels_need_axes_each(gp):
+    assert plots.effects(gp, ax=Figure().subplots(1, 2)).axes[1].has_data()
+    with pytest.raises(ValueError, match="needs 2 axes, but ax has 1"):
+        plots.effects(gp, ["area", "town"], ax=Figure().subplots())

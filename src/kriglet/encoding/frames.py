@@ -1,10 +1,11 @@
 """Any kind of table as a data frame, and its columns by name or position."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from sklearn.utils import check_array
 
 from kriglet.encoding.columns import LARGEST_EXACT
@@ -26,6 +27,10 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
         table = table.to_frame()
     elif hasattr(table, "to_pandas"):
         table = table.to_pandas()
+    elif isinstance(table, Mapping) and not hasattr(table, "shape"):  # a sparse matrix may be one
+        table = _frame_of_columns(table)
+    elif isinstance(table, list | tuple) and table and all(isinstance(r, Mapping) for r in table):
+        table = pd.DataFrame(list(map(dict, table)))
     by_name = isinstance(table, pd.DataFrame)
     table = table if by_name else _frame_of_array(table)
     if 0 in table.shape:
@@ -57,6 +62,18 @@ def find_column(wanted: str | int, names: Sequence[str], context: str) -> int:
     if wanted in names:
         return names.index(wanted)
     raise ValueError(f"{context}: there is no column {wanted!r}{did_you_mean(wanted, names)}")
+
+
+def _frame_of_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
+    """A single value stands for every row, so single values alone make one row."""
+    lengths = {name: len(cells) for name, cells in columns.items() if is_list_like(cells)}
+    if len(set(lengths.values())) > 1:
+        short, long = min(lengths, key=lengths.__getitem__), max(lengths, key=lengths.__getitem__)
+        raise ValueError(
+            f"X's columns differ in length: {short!r} has {lengths[short]:,} values, "
+            f"and {long!r} has {lengths[long]:,}"
+        )
+    return pd.DataFrame(dict(columns), index=None if lengths else [0])
 
 
 def _frame_of_array(table: Any) -> pd.DataFrame:

@@ -14,6 +14,11 @@ def label_text(label: object) -> str:
     return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
 
 
+def outcome_name(response: str | None, labels: tuple[str, str] | None) -> str:
+    """What a model predicts, such as `price`, or of two labels `status = churned`."""
+    return " = ".join(filter(None, [response, labels[1] if labels else None])) or "response"
+
+
 def distinct_labels(cells: pd.Series) -> list[str]:
     """Each label in its commonest spelling, in the order of the alphabet."""
     counts = cells.value_counts()

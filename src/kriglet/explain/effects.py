@@ -86,7 +86,9 @@ def _grid(values: Floats, kind: str) -> Floats:
     if len(distinct) <= 2:
         return distinct
     # Dates need a grid fine enough to show their seasons.
-    return np.linspace(distinct[0], distinct[-1], _GRID_POINTS * (10 if kind == "date" else 1))
+    grid = np.linspace(distinct[0], distinct[-1], _GRID_POINTS * (10 if kind == "date" else 1))
+    # No house has 2.4 bedrooms.
+    return np.unique(grid.round()) if np.all(distinct % 1 == 0) else grid
 
 
 def _length_scales(model: Model, inputs: int) -> Floats:

@@ -9,14 +9,16 @@ from sklearn.metrics import roc_auc_score
 
 # If two responses tie more often than this, a scatter plot of them is a few stripes.
 _TIES = 0.05
+_BAND_ROWS, _MOST_BANDS = 40, 10
 
 
-def by_band(rows: pd.DataFrame, count: int) -> pd.DataFrame:
+def by_band(rows: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
     """The rows in up to `count` equal bands, from the lowest prediction to the highest.
 
     A band has its number of `rows`, its mean `predicted` and `actual`, and the latter's `se` if the
     model is right. Without an `sd`, that comes from the errors themselves.
     """
+    count = count or int(np.clip(len(rows) // _BAND_ROWS, 2, _MOST_BANDS))
     predicted, weights = rows["predicted"], rows.get("weight", pd.Series(1.0, rows.index))
     sd = rows.get("sd", np.inf) * np.ones(len(rows))
     sd = np.where(np.isfinite(sd), sd, rows["actual"] - predicted)

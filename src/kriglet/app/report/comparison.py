@@ -18,7 +18,7 @@ from kriglet.app.report.forecast_or_map import forecast_or_map, mapped_inputs
 from kriglet.app.report.page import render
 from kriglet.distributions.support import Support
 from kriglet.explain.numerals import shown
-from kriglet.explain.plots import chances, drawing, interaction
+from kriglet.explain.plots import bands, chances, drawing, interaction
 
 _EFFECTS = 9
 _RANKED_INPUTS = 12
@@ -63,7 +63,9 @@ def comparison_page(comparison: Comparison) -> str:
         is_binary=is_binary,
         exposure=comparison.gp and comparison.gp.exposure_,
         predicted=(chances.separation if is_binary else drawing.predicted_vs_actual)(rows, target),
-        residuals=(chances.residuals if is_binary else drawing.residuals)(rows, target),
+        residuals=bands.residuals(rows, target, "binary")
+        if is_binary
+        else drawing.residuals(rows, target),
         calibration=_calibration(comparison),
         beyond=wording.beyond(comparison),
         forecast_or_map=forecast_or_map(comparison),

@@ -1,8 +1,10 @@
 """The look that all plots share, and labels that are only ever text."""
 
+import io
 import warnings
 from typing import IO, Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
@@ -36,24 +38,44 @@ class Ticks(ScalarFormatter):
         return self.fix_minus(text)
 
 
-def round_ticks(most: int = 5) -> MaxNLocator:
+def round_ticks(most: int = 5, are_whole: bool = False) -> MaxNLocator:
     """Few ticks, at multiples of 1, 2 or 5."""
-    return MaxNLocator(most, steps=[1, 2, 5, 10])
+    return MaxNLocator(most, steps=[1, 2, 5, 10], integer=are_whole)
 
 
-def panels(count: int = 1, across: int = 3) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` axes. It is not registered with pyplot, so it needs no closing."""
-    columns, rows = min(count, across), -(-count // across)
-    width, height = _PANEL_INCHES
-    figure = Figure(figsize=(width * columns, height * rows), layout="constrained")
-    all_axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+class _NotebookFigure(Figure):
+    """A notebook shows a plain figure only once pyplot has been started."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        save_figure(self, image := io.BytesIO(), "png")
+        return image.getvalue(), {"width": round(self.bbox.width)}
+
+
+def panels(
+    count: int = 1, across: int = 3, ax: Any = None, inches: tuple[float, float] | None = None
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` axes: the user's `ax`, or else a new one that measures `inches`.
+
+    A new figure is not registered with pyplot, so it needs no closing.
+    """
+    if ax is None:
+        columns, rows = min(count, across), -(-count // across)
+        width, height = _PANEL_INCHES
+        size = inches or (width * columns, height * rows)
+        figure = _NotebookFigure(figsize=size, layout="constrained")
+        ax = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    all_axes = list(np.ravel(ax))
+    if not all(isinstance(each, Axes) for each in all_axes):
+        raise TypeError(f"ax must be Matplotlib axes, or a list of them, not {type(ax).__name__}")
+    if len(all_axes) != count:
+        raise ValueError(f"this plot needs {count} axes, but ax has {len(all_axes)}")
     for axes in all_axes:
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(color="#e6e9ee", linewidth=0.8)
         axes.set_axisbelow(True)
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_formatter(Ticks())
-    return figure, all_axes
+    return all_axes[0].figure.figure, all_axes
 
 
 def save_figure(figure: Figure, stream: IO[bytes], kind: str, **options: Any) -> None:

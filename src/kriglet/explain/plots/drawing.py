@@ -7,6 +7,7 @@ A table of held-out `rows` has the columns `actual` and `predicted`, and may hav
 
 from collections.abc import Mapping
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,11 @@ from kriglet.runtime.arrays import Floats, spread_sample
 
 _MOST_POINTS = 4_000
 _MOST_LEVELS = 14
+_MOST_DOTS = 20
 
 
-def predicted_vs_actual(rows: pd.DataFrame, response: str) -> Figure:
-    figure, (axes,) = panels()
+def predicted_vs_actual(rows: pd.DataFrame, response: str, ax: Any = None) -> Figure:
+    figure, (axes,) = panels(ax=ax)
     _scatter(axes, rows, rows["actual"], response)
     middle = float(rows["predicted"].median())
     axes.axline((middle, middle), slope=1, color=GREY, linewidth=1)
@@ -32,17 +34,17 @@ def predicted_vs_actual(rows: pd.DataFrame, response: str) -> Figure:
     return figure
 
 
-def residuals(rows: pd.DataFrame, response: str) -> Figure:
-    figure, (axes,) = panels()
+def residuals(rows: pd.DataFrame, response: str, ax: Any = None) -> Figure:
+    figure, (axes,) = panels(ax=ax)
     _scatter(axes, rows, rows["actual"] - rows["predicted"], response)
     axes.axhline(0, color=GREY, linewidth=1)
     axes.set_ylabel("actual − predicted")
     return figure
 
 
-def calibration(pits: Mapping[str, Floats]) -> Figure:
+def calibration(pits: Mapping[str, Floats], ax: Any = None) -> Figure:
     """A curve for each model, from each held-out response's place in its distribution."""
-    figure, (axes,) = panels()
+    figure, (axes,) = panels(ax=ax)
     levels = np.linspace(0, 1, 101)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
     for (name, pit), color in zip(pits.items(), cycle(SERIES)):
@@ -61,14 +63,15 @@ def effects(
     response: str,
     kind: str,
     scale: tuple[float, float] | None = None,
+    ax: Any = None,
 ) -> Figure:
     """A panel for each input, all on one `scale` so that their sizes can be compared."""
-    figure, all_axes = panels(len(curves))
+    figure, all_axes = panels(len(curves), ax=ax)
     scale = scale or common_scale(curves)
     for axes, (name, curve) in zip(all_axes, curves.items(), strict=True):
         if is_ordered(values := curve["value"]):
             axes.fill_between(values, curve["lower"], curve["upper"], color=BLUE, alpha=0.18, lw=0)
-            axes.plot(values, curve["mean"], color=BLUE)
+            axes.plot(values, curve["mean"], color=BLUE, **dots(values))
             axes.set(xlabel=label(name), ylim=scale)
             mark_response(axes.yaxis, response, kind)
             mark_values(axes, values)
@@ -84,13 +87,18 @@ def is_ordered(values: pd.Series) -> bool:
     return values.dtype.kind in "fM"
 
 
+def dots(values: pd.Series) -> dict[str, Any]:
+    """The style of a curve, which shows its points if an input takes only a few values."""
+    return {"marker": "o", "markersize": 4} if len(values) <= _MOST_DOTS else {}
+
+
 def mark_values(axes: Axes, values: pd.Series) -> None:
     """Few enough ticks along an input that their labels do not meet."""
     if values.dtype.kind == "M":
         ticks = AutoDateLocator(minticks=3, maxticks=7)
         axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
     else:
-        axes.xaxis.set_major_locator(round_ticks())
+        axes.xaxis.set_major_locator(round_ticks(are_whole=bool(np.all(values % 1 == 0))))
 
 
 def mark_response(axis: Axis, response: str, kind: str) -> None:

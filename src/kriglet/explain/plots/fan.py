@@ -21,28 +21,33 @@ _PAST_LENGTHS, _FEWEST_MOMENTS = 4, 60
 _MOST_POINTS = 4_000
 
 
-def fan_chart(models: Mapping[str, Any], periods: int | pd.DataFrame, series: Any) -> Figure:
+def fan_chart(
+    models: Mapping[str, Any], periods: int | pd.DataFrame, series: Any, ax: Any = None
+) -> Figure:
     """A panel for each of the fitted models, which are named by response, and each series shown."""
-    shown, left_off = [], 0
+    shown, left_off, most = [], 0, _MOST_PANELS if ax is None else np.size(ax)
     for response, model in models.items():
         future = periods if isinstance(periods, pd.DataFrame) else model.future(periods)
         if model.axes_.time is None:
             raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
         codes = _codes(model, future)
-        chosen = _chosen(model, codes, series, max(_MOST_PANELS // len(models), 1))
+        chosen = _chosen(model, codes, series, max(most // len(models), 1))
         shown += [(model, response, code, future[codes == code]) for code in chosen]
         left_off = len(np.unique(codes)) - len(chosen) if series is None else 0
 
-    figure, all_axes = panels(len(shown), across=2 if len(shown) == 4 else 3)
-    rows, columns = all_axes[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
+    across = 2 if len(shown) == 4 else min(len(shown), 3)
     width, height = _ALONE_INCHES if len(shown) == 1 else _PANEL_INCHES
-    figure.set_size_inches(width * columns, height * rows + 0.4)
-    for axes, (model, response, code, future) in zip(all_axes, shown, strict=True):
+    inches = width * across, height * -(-len(shown) // across) + 0.4
+    figure, all_axes = panels(len(shown), across, ax, inches)
+    for at, (axes, (model, response, code, future)) in enumerate(zip(all_axes, shown, strict=True)):
         _fan(axes, model, code, future)
         mark_response(axes.yaxis, response, model.model_.kind)
-        if len(models) == 1 and not axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+        if len(models) == 1 and ax is None and at % across:
             axes.set_ylabel("")
     handles, names = all_axes[0].get_legend_handles_labels()
+    if ax is not None:  # the rest of the figure is the user's
+        all_axes[0].legend(handles[::-1], names[::-1], frameon=False, fontsize="small")
+        return figure
     figure.legend(handles[::-1], names[::-1], frameon=False, ncols=5, loc="outside lower center")
     if left_off:
         title = f"the {len(chosen)} largest of {len(chosen) + left_off:,} series"

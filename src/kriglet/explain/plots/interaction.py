@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots.canvas import SERIES, label, panels
-from kriglet.explain.plots.drawing import common_scale, is_ordered, mark_response, mark_values
+from kriglet.explain.plots.drawing import common_scale, dots, is_ordered, mark_response, mark_values
 
 _INCHES = 7.0, 3.6
 _MOST_LEVELS = 8
@@ -28,10 +28,11 @@ def strongest(model: Any) -> tuple[str, str, float] | None:
     return first, second, share
 
 
-def curves(effect: pd.DataFrame, first: str, second: str, response: str, kind: str) -> Figure:
+def curves(
+    effect: pd.DataFrame, first: str, second: str, response: str, kind: str, ax: Any = None
+) -> Figure:
     """The `effect` of the first input, with a curve for each value of the second in `by`."""
-    figure, (axes,) = panels()
-    figure.set_size_inches(_INCHES)
+    figure, (axes,) = panels(ax=ax, inches=_INCHES)
     settings = effect.groupby("by", sort=False)
     levels = effect.groupby("value")["mean"].mean().sort_values().index
     levels = levels[np.unique(np.linspace(0, len(levels) - 1, _MOST_LEVELS).round().astype(int))]
@@ -40,7 +41,8 @@ def curves(effect: pd.DataFrame, first: str, second: str, response: str, kind: s
         if is_ordered(curve["value"]):
             band = curve["value"], curve["lower"], curve["upper"]
             axes.fill_between(*band, color=SERIES[at], alpha=0.12, lw=0)
-            handles += axes.plot(curve["value"], curve["mean"], _DASHES[at], color=SERIES[at])
+            line = curve["value"], curve["mean"], _DASHES[at]
+            handles += axes.plot(*line, color=SERIES[at], **dots(curve["value"]))
         else:
             points = curve.set_index("value").loc[levels]
             places = np.arange(len(levels)) + 0.12 * (at - (len(settings) - 1) / 2)
@@ -55,7 +57,8 @@ def curves(effect: pd.DataFrame, first: str, second: str, response: str, kind: s
     axes.set(xlabel=label(first), ylim=common_scale({first: effect}))
     mark_response(axes.yaxis, response, kind)
     names = [label(shown(each, effect["by"], 3), 20) or "(blank)" for each in effect["by"].unique()]
-    figure.legend(
-        handles, names, title=label(second, 20), frameon=False, loc="outside right center"
+    beside: dict[str, Any] = (
+        {"loc": "center left", "bbox_to_anchor": (1, 0.5)} if ax is None else {}
     )
+    axes.legend(handles, names, title=label(second, 20), frameon=False, **beside)
     return figure

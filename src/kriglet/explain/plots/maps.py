@@ -21,30 +21,32 @@ _WIDE = 1.9
 _CLIPPED = 0.002
 
 
-def maps(models: Mapping[str, Any], size: int) -> Figure:
-    """A pair for each of the fitted models, which are named by response."""
+def maps(models: Mapping[str, Any], size: int, ax: Any = None) -> Figure:
+    """A pair for each of the fitted models, which are named by response. One `ax` gets no sd."""
     grids = [model.grid(size) for model in models.values()]
     first = next(iter(models.values()))
     x, y = _lines(first, grids[0])
     shape = float(np.clip(np.ptp(x) / (np.ptp(y) * _stretch(first, y) or np.ptp(x)), 0.4, 4))
     across = 1 if shape > _WIDE else 2
-    figure, all_axes = panels(2 * len(models), across)
+    each = 1 if isinstance(ax, Axes) else 2
     width = 7.0 if across == 1 else min(3.7, 4.5 * shape)
-    figure.set_size_inches(across * (width + 1.7), len(all_axes) / across * (width / shape + 0.9))
-    figure.set_layout_engine("compressed")
+    inches = across * (width + 1.7), 2 * len(models) / across * (width / shape + 0.9)
+    figure, all_axes = panels(each * len(models), across, ax, inches)
+    if ax is None:
+        figure.set_layout_engine("compressed")
     for at, ((response, model), grid) in enumerate(zip(models.items(), grids, strict=True)):
         is_binary = model.model_.kind == "binary"
         mean, sd = model.predict(grid, True, include_noise=not is_binary, exposure=model.exposure_)
         name = label(f"chance of {response}" if is_binary else f"predicted {response}")
         _map(all_axes[2 * at], model, grid, mean, name + _when(model, grid), "viridis")
-        _map(all_axes[2 * at + 1], model, grid, sd, "its sd", "Oranges")
-        _dots(all_axes[2 * at + 1], model)
+        if each == 2:
+            _map(all_axes[2 * at + 1], model, grid, sd, "its sd", "Oranges")
+            _dots(all_axes[2 * at + 1], model)
     return figure
 
 
-def variogram(found: Variogram, response: str) -> Figure:
-    figure, (axes,) = panels()
-    figure.set_size_inches(6.0, 3.5)
+def variogram(found: Variogram, response: str, ax: Any = None) -> Figure:
+    figure, (axes,) = panels(ax=ax, inches=(6.0, 3.5))
     sizes = 8 + 40 * np.sqrt(found.pairs / found.pairs.max())
     axes.scatter(found.distance, found.data, sizes, INK, linewidths=0, label="data", zorder=3)
     axes.plot(found.distance, found.model, color=BLUE, label="model")
