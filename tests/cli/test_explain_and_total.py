@@ -34,6 +34,9 @@ def test_totals_are_the_librarys_with_labels_in_the_order_of_the_table(kriglet):
     whole = table_of(kriglet("predict model.kriglet policies.csv --total --level 0.8"))
     expected = model.predict_total(table, level=0.8, exposure=table.years)
     np.testing.assert_allclose(whole, [[60, *expected.iloc[0]]], rtol=1e-4)
+    mean = table_of(kriglet("predict model.kriglet policies.csv --total --average --quantile 0.9"))
+    assert list(mean) == ["rows", "average", "sd", "lower", "upper", "q0.9"]
+    np.testing.assert_allclose(60 * mean[["average", "q0.9"]], whole[["total", "upper"]], rtol=1e-3)
     sums = table_of(kriglet("predict model.kriglet policies.csv --total --by Agent"))
     assert (list(sums.agent), list(sums.rows)) == (["'=Zoe", "007", ""], [15, 30, 15])
     expected = model.predict_total(table, table.agent.str.strip(), exposure=table.years)
@@ -54,6 +57,7 @@ def test_spellings_of_one_category_share_a_total(kriglet):
     ("options", "message"),
     [
         ("--by town", "needs --total"),
+        ("--average", "needs --total"),
         ("--total --explain", "cannot be combined"),
         ("--total --exceed 3", "cannot be combined"),
         ("--total", "needs a Gaussian process"),

@@ -117,3 +117,23 @@ def test_a_panel_s_total_counts_the_shocks_that_its_series_share(shared):
     model = GaussianProcess().fit(X, sales.ravel())
     real = np.sqrt(ahead * stores * (1 + shared * (stores - 1)))
     assert 0.7 < model.predict_total(model.future(ahead)).sd[0] / real < 2
+
+
+def test_quantiles_of_a_total_are_those_of_summed_draws(case):
+    model, X, exposure = case
+    said = model.predict_total(X, quantiles=[0.9, 0.5, 0.025], exposure=exposure).iloc[0]
+    sums = model.sample_y(X, 2000, exposure=exposure).sum(axis=0)
+    for level in (0.5, 0.9):
+        value = said[f"q{level}"]
+        # A total also allows for outliers that the table was spared, which draws do not.
+        assert np.mean(sums < value) - 0.1 < level < np.mean(sums <= value) + 0.05
+    assert said["q0.025"] == pytest.approx(said.lower)
+
+
+def test_an_average_is_the_total_over_its_rows(case_of):
+    model, X, _ = case_of("two-part")
+    total, average = (model.predict_total(X, "town", average=a, quantiles=0.8) for a in (0, 1))
+    assert list(average) == ["average", "sd", "lower", "upper", "q0.8"]
+    np.testing.assert_allclose(average, total.div(X.town.value_counts(), axis=0))
+    with pytest.raises(ValueError, match="quantiles must lie strictly between 0 and 1"):
+        model.predict_total(X, quantiles=[95])

@@ -22,7 +22,7 @@ from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.per_row import PerRow
 from kriglet.estimators.training import fitted_outputs, updated_outputs
-from kriglet.estimators.validation import check_count
+from kriglet.estimators.validation import check_chance, check_count
 from kriglet.explain.concerns import ExtremeWarning, about_outliers
 from kriglet.explain.contributions import contribution_table
 from kriglet.explain.effects import effect_of
@@ -312,6 +312,8 @@ class GaussianProcess(TableRegressor):
         level: float = 0.95,
         noise_sd: Any = None,
         exposure: Any = None,
+        average: bool = False,
+        quantiles: Any = (),
     ) -> pd.DataFrame:
         """The sum of the rows' responses: its `total`, `sd`, and interval from `lower` to `upper`.
 
@@ -326,14 +328,21 @@ class GaussianProcess(TableRegressor):
             The chance that the interval holds the sum.
         noise_sd, exposure : optional
             As in `predict`.
+        average : bool
+            Describe the mean of the responses, in a column `average`, in place of their sum.
+        quantiles : a chance, or a list of them
+            Each adds a column such as `q0.9`: the value that the sum stays within with that chance.
+            An order of that size meets the demand at that service level.
         """
-        if not 0 < level < 1:
-            raise ValueError(f"level must lie strictly between 0 and 1, such as 0.95, not {level}")
+        check_chance("level", level)
+        chances = list(dict.fromkeys(np.ravel(() if quantiles is None else quantiles).tolist()))
+        for chance in chances:
+            check_chance("quantiles", chance)
         labels, index = per_row.labels(as_frame(X)[0], by)
 
         def total(output: Output) -> pd.DataFrame:
             rows = output.rows(X, noise_sd=noise_sd, exposure=exposure, are_joint=True)
-            return totals(output.model, rows, labels, level).set_axis(index)
+            return totals(output.model, rows, labels, level, chances, average).set_axis(index)
 
         return self._outputs.each(total)
 

@@ -1,6 +1,6 @@
 """Checks on arguments: counts, and those that hold one value a row."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -51,3 +51,8 @@ def check_groups(groups: Any, rows: int) -> Ints | None:
     if np.shape(groups) != (rows,):
         raise ValueError(f"groups has {np.size(groups)} values, but X has {rows} rows")
     return group_codes(groups)
+
+
+def check_chance(name: str, value: Any) -> None:
+    if not (isinstance(value, Real) and 0 < float(value) < 1):
+        raise ValueError(f"{name} must lie strictly between 0 and 1, such as 0.95, not {value!r}")

@@ -1,4 +1,4 @@
-"""The interval for a sum of responses, from its mean and sd and what is known of its shape."""
+"""The quantiles of a sum of responses, from its mean and sd and what is known of its shape."""
 
 from typing import NamedTuple
 
@@ -23,43 +23,45 @@ class Sums(NamedTuple):
     reach: Floats
 
 
-def interval_of(
-    sums: Sums, widest: Predictive, reach: Floats, outliers: Outliers, level: float
+def quantiles_of(
+    sums: Sums, widest: Predictive, reach: Floats, outliers: Outliers, levels: Floats
 ) -> Floats:
-    """The lower and upper ends, given each sum's `widest` row and that row's `reach`.
+    """Levels × sums, for ascending `levels`, given each sum's `widest` row and that row's `reach`.
 
     A sum takes on the shape of that row as far as the row decides it, by the rule for kurtosis: the
-    square of its share of the variance. So a sum of one row has that row's own interval.
+    square of its share of the variance. So a sum of one row has that row's own quantiles.
     """
     low, high = bounds = float(widest.quantile(0).min()), float(widest.quantile(1).max())
     alone = Sums(widest.mean, widest.sd, np.ones(len(widest)), reach)
-    misfit = np.array(widest.interval(level)) - _by_moments(alone, bounds, outliers, level)
+    misfit = widest.quantile(levels).T - _by_moments(alone, bounds, outliers, levels)
     share = np.minimum(widest.sd / np.maximum(sums.sd, 1e-300), 1) ** 2
-    ends = _by_moments(sums, bounds, outliers, level) + share**2 * misfit
-    return np.clip(ends, low * sums.rows, high * sums.rows)
+    quantiles = _by_moments(sums, bounds, outliers, levels) + share**2 * misfit
+    return np.clip(np.sort(quantiles, axis=0), low * sums.rows, high * sums.rows)
 
 
-def _by_moments(sums: Sums, bounds: Bounds, outliers: Outliers, level: float) -> Floats:
+def _by_moments(sums: Sums, bounds: Bounds, outliers: Outliers, levels: Floats) -> Floats:
     """The usual responses' sum is normal, gamma or beta, as their range dictates."""
-    lift, variance, beyond = _of_outliers(outliers, sums.reach, level)
-    usual, sd = sums.total - lift, np.sqrt(np.maximum(sums.sd**2 - variance, 0))
-    ends = sums.rows * np.array(Within(usual / sums.rows, sd / sums.rows, bounds).interval(level))
-    # Zou and Donner (2008): independent parts' distances to either end add as squares do.
-    return sums.total + np.hypot(ends - usual, beyond) * [[-1], [1]]
+    lift, variance, rare = _of_outliers(outliers, sums.reach, levels)
+    mean, sd = sums.total - lift, np.sqrt(np.maximum(sums.sd**2 - variance, 0))
+    usual = sums.rows * Within(mean / sums.rows, sd / sums.rows, bounds).quantile(levels).T - mean
+    # Zou and Donner (2008): independent parts' distances from their means add as squares do.
+    squares = usual * abs(usual) + rare * abs(rare)
+    return sums.total + np.sign(squares) * np.sqrt(abs(squares))
 
 
-def _of_outliers(outliers: Outliers, reach: Floats, level: float) -> tuple[Floats, Floats, Floats]:
-    """The mean and variance of what outliers add, and how far below and above that mean it may lie.
+def _of_outliers(
+    outliers: Outliers, reach: Floats, levels: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The mean and variance of what outliers add, and its quantiles less that mean.
 
     Each one seen recurs a geometric number of times, which makes a sum of few of them very skewed.
     """
     if not outliers.chance:
-        return np.zeros(len(reach)), np.zeros(len(reach)), np.zeros((2, len(reach)))
+        return np.zeros(len(reach)), np.zeros(len(reach)), np.zeros((len(levels), len(reach)))
     seen, sizes = len(outliers.rows), outliers.excesses
     first, second, third = (outliers.weights @ sizes**power for power in (1, 2, 3))
     mean, variance = reach * first, reach * (1 + reach) * second
     count = seen + _UNSEEN_OUTLIERS
     skew = (1 + 2 * reach) * third / second / np.sqrt(count * variance)
-    ends = pearson3.ppf([[(1 - level) / 2], [(1 + level) / 2]], skew)
-    ends = count * mean + np.sqrt(count * variance) * ends
-    return seen * mean, seen * variance, np.maximum((ends - seen * mean) * [[-1], [1]], 0)
+    quantiles = count * mean + np.sqrt(count * variance) * pearson3.ppf(levels[:, None], skew)
+    return seen * mean, seen * variance, quantiles - seen * mean

@@ -1,11 +1,13 @@
 """Sums of predictions, with intervals that count the errors that rows have in common."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.joint.sampled import mean_correlations
-from kriglet.joint.sums import Sums, interval_of
+from kriglet.joint.sums import Sums, quantiles_of
 from kriglet.model.predictor import Predictor
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, Ints, blocks, sum_by
@@ -15,8 +17,15 @@ _BLOCK_ROWS = 10_000
 
 
 @serial_blas()
-def totals(model: Predictor, rows: Rows, labels: Ints, level: float) -> pd.DataFrame:
-    """The sum of the new responses under each label from 0: `total`, `sd`, `lower` and `upper`.
+def totals(
+    model: Predictor,
+    rows: Rows,
+    labels: Ints,
+    level: float,
+    quantiles: Sequence[float] = (),
+    average: bool = False,
+) -> pd.DataFrame:
+    """The sum of the new responses under each label from 0, or their average, with its spread.
 
     Its variance is `Σ sᵢ² + r Σ_{i≠j} sᵢ sⱼ`, where r is the copula's mean correlation.
     """
@@ -30,11 +39,15 @@ def totals(model: Predictor, rows: Rows, labels: Ints, level: float) -> pd.DataF
 
     at = pd.Series(sd).groupby(labels).idxmax().to_numpy()
     widest = model.distribution(rows.take(at), True)
-    ends = interval_of(sums, widest, reach[at], model.outliers, level)
+    levels, order = np.unique([(1 - level) / 2, (1 + level) / 2, *quantiles], return_inverse=True)
+    values = quantiles_of(sums, widest, reach[at], model.outliers, levels)
     if model.kind == "amount":
-        ends[0, sum_by(labels, log_zero) >= np.log((1 - level) / 2)] = 0
-    lower, upper = np.round(ends) if model.kind in ("count", "binary") else ends
-    return pd.DataFrame({"total": sums.total, "sd": sums.sd, "lower": lower, "upper": upper})
+        values[sum_by(labels, log_zero) >= np.log(levels)[:, None]] = 0
+    if model.kind in ("count", "binary"):
+        values = np.round(values)
+    figures = np.vstack([sums.total, sums.sd, values[order]]) / (sizes if average else 1)
+    names = ["average" if average else "total", "sd", "lower", "upper"]
+    return pd.DataFrame(figures.T, columns=names + [f"q{each:.15g}" for each in quantiles])
 
 
 def _moments(model: Predictor, rows: Rows) -> Floats:

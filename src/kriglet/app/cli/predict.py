@@ -60,6 +60,9 @@ def predict(
     total: Annotated[
         bool, option("Write the sum of the predictions, not the rows.", None, "--total")
     ] = False,
+    average: Annotated[
+        bool, option("With --total, write the mean in place of the sum.", None, "--average")
+    ] = False,
     by: Annotated[str | None, option("With --total, a sum for each label here.", "COL")] = None,
     reading: ReadOptions,
     scheduler: Scheduler = None,
@@ -76,13 +79,13 @@ def predict(
     level = _chance(level, "--level")
     if not all(map(math.isfinite, exceed or ())):
         raise typer.BadParameter("give a finite number", param_hint="--exceed")
-    if by is not None and not total:
-        raise typer.BadParameter("it needs --total", param_hint="--by")
-    by_row = {"--explain": explain, "--quantile": levels, "--exceed": exceed, "--reasons": reasons}
+    if not total:
+        _refuse({"--by": by is not None, "--average": average}, "it needs --total")
+    by_row = {"--explain": explain, "--exceed": exceed, "--reasons": reasons}
     if total:
         _refuse(by_row, "it cannot be combined with --total, which writes no rows")
     # A grid's thousands of rows would bury the terminal of one who asked only for its picture.
-    is_only_drawn = grid and plot and not (output or total or any(by_row.values()))
+    is_only_drawn = grid and plot and not (output or total or levels or any(by_row.values()))
     output = file_or_stdout(output)
     inputs: list[Path | str] = [model, *filter(None, [table])]
     check_files(inputs, output)
@@ -104,7 +107,7 @@ def predict(
         _refuse(given | {"--ahead": ahead, "--grid": grid}, "it needs a Gaussian process")
     exposure = _exposure_column(fitted, exposure, has_table=table is not None)
     request = Request(
-        level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure, explain
+        level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure, explain, average
     )
     opened: AbstractContextManager[Rows] = (
         nullcontext(made_rows(fitted, ahead, grid, exposure))

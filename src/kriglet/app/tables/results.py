@@ -27,6 +27,7 @@ class Request:
     reasons : whether to add why each unfamiliar row is so.
     exposure : the column that holds each row's exposure.
     explain : whether to add each input's contribution, and the training rows most like it.
+    average : whether a total is to be divided by its rows.
     """
 
     level: float = 0.95
@@ -36,6 +37,7 @@ class Request:
     reasons: bool = False
     exposure: str | None = None
     explain: bool = False
+    average: bool = False
 
     def names(self, model: Any) -> list[str]:
         return [start + name for start, own in by_prefix(model).items() for name in self._of(own)]

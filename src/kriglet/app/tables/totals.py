@@ -19,8 +19,6 @@ from kriglet.app.tables.writers import open_writer
 from kriglet.encoding.text.labels import tidy
 from kriglet.runtime.files import PathLike
 
-_FIGURES = "total", "sd", "lower", "upper"
-
 
 def write_totals(
     model: Any, request: Request, by: str | None, rows: Rows, output: PathLike | None
@@ -34,13 +32,14 @@ def write_totals(
             labels.append(_labels(chunk[by], values.get(rows.name_of(by))))
     inputs, known = inputs_and_options(model, pd.concat(parts), request)
     codes, names = pd.factorize(pd.concat(labels) if by else np.zeros(len(inputs)))
-    headings = ["rows", *(start + name for start in models for name in _FIGURES)]
-    heading = [f"{by} (label)" if by in headings else by] if by else []
-    with open_writer(output, heading + headings, rows.files) as write:
-        results = [*([pd.array(names, dtype="string[pyarrow]")] if by else []), np.bincount(codes)]
-        for own in models.values():
-            sums = own.predict_total(inputs, codes, request.level, **known)
-            results += [rounded(sums[name].to_numpy(), sums["sd"].to_numpy()) for name in _FIGURES]
+    asked = {"level": request.level, "quantiles": request.quantiles, "average": request.average}
+    figures = {"rows": np.bincount(codes)}
+    for start, own in models.items():
+        sums = own.predict_total(inputs, codes, **known, **asked)
+        figures |= {start + n: rounded(sums[n].to_numpy(), sums["sd"].to_numpy()) for n in sums}
+    heading = [f"{by} (label)" if by in figures else by] if by else []
+    results = [*([pd.array(names, dtype="string[pyarrow]")] if by else []), *figures.values()]
+    with open_writer(output, [*heading, *figures], rows.files) as write:
         write(pd.DataFrame(dict(enumerate(results))))
     found = [own.unfamiliar(inputs, return_reason=True)[1] for own in models.values()]
     reasons = Counter(filter(None, first_reasons(found)))
