@@ -5,3 +5,8 @@ import numpy as np
 
 def rmse(predicted, actual):
     return np.sqrt(np.mean((np.asarray(predicted) - np.asarray(actual)) ** 2))
+
+
+def weights_are_relative(estimator):
+    """The check that cannot hold where scaling all the weights changes nothing."""
+    return {"check_sample_weight_equivalence_on_dense_data": "a weight is not a number of copies"}

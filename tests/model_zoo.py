@@ -198,5 +198,8 @@ def answers(model, rows):
     """What a user can ask of a model about some rows, a column for each question."""
     if hasattr(model, "classes_"):
         return np.column_stack([model.predict_proba(rows), model.predict(rows) == "dear"])
-    means_and_sds = model.predict(rows, return_std=True)
-    return np.column_stack([*means_and_sds, *model.predict_interval(rows), model.unfamiliar(rows)])
+    given = {"exposure": 1} if getattr(model, "exposure_", None) else {}
+    means_and_sds = model.predict(rows, return_std=True, **given)
+    return np.column_stack(
+        [*means_and_sds, *model.predict_interval(rows, **given), model.unfamiliar(rows)]
+    )

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from measures import weights_are_relative
 from samples import policies
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -16,7 +17,7 @@ X, LAPSED = TABLE[["age"]], TABLE.lapsed == "Yes"
 STATUS = pd.Series(np.where(LAPSED, "churned", "stayed"), name="status")
 
 
-@parametrize_with_checks([GaussianProcessClassifier()])
+@parametrize_with_checks([GaussianProcessClassifier()], expected_failed_checks=weights_are_relative)
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 

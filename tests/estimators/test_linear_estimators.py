@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from measures import weights_are_relative
 from sklearn import config_context
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
@@ -16,7 +17,10 @@ from kriglet import LeastSquares, RidgeNeighbors, RidgeNeighborsCV, load, save
 each_kind = pytest.mark.parametrize("kind", [LeastSquares, RidgeNeighbors, RidgeNeighborsCV])
 
 
-@parametrize_with_checks([LeastSquares(), RidgeNeighbors(), RidgeNeighborsCV()])
+@parametrize_with_checks(
+    [LeastSquares(), RidgeNeighbors(), RidgeNeighborsCV()],
+    expected_failed_checks=weights_are_relative,
+)
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 

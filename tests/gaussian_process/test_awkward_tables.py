@@ -19,7 +19,7 @@ Y = 20 + 3 * np.sin(STEPS / 2) + RNG.normal(0, 0.3, ROWS)
 @pytest.mark.parametrize("X", [pd.DataFrame({"date": MONTHS}), PLACES, PANEL])
 def test_one_claim_is_enough_for_an_amount(X):
     model = GaussianProcess().fit(X, 80.5 * (STEPS == 5), exposure=np.ones(ROWS))
-    assert 1 < model.predict(X).mean() < 6
+    assert 1 < model.predict(X, exposure=1).mean() < 6
 
 
 def test_an_amount_with_no_claim_is_refused():
@@ -30,7 +30,7 @@ def test_an_amount_with_no_claim_is_refused():
 def test_a_date_may_be_blank_wherever_there_is_a_claim():
     X = PLACES.assign(lapsed=MONTHS.where(STEPS % 2 == 0))
     model = GaussianProcess(time=None).fit(X, Y * (STEPS % 2), exposure=np.ones(ROWS))
-    assert model.predict(X)[1::2].min() > model.predict(X)[::2].max()
+    assert model.predict(X, exposure=1)[1::2].min() > model.predict(X, exposure=1)[::2].max()
 
 
 def test_blank_dates_do_not_hide_a_panel():

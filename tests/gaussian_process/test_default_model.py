@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from measures import rmse
+from measures import rmse, weights_are_relative
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -40,7 +40,10 @@ def model(request):
     return GaussianProcess(solver=request.param).fit(X, Y)
 
 
-@parametrize_with_checks([GaussianProcess(), GaussianProcess(kernels.Matern(), n_starts=1)])
+@parametrize_with_checks(
+    [GaussianProcess(), GaussianProcess(kernels.Matern(), n_starts=1)],
+    expected_failed_checks=weights_are_relative,
+)
 def test_scikit_learns_contract(estimator, check):
     check(estimator)
 

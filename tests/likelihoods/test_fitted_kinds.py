@@ -97,7 +97,7 @@ def test_covariance_has_the_marginals_and_the_correlations_of_draws(fitted, incl
 @pytest.mark.parametrize("fitted", [name for name in CASES if "exposure" in name], indirect=True)
 def test_mean_is_proportional_to_exposure(fitted):
     case, gp, options = fitted
-    rate, mean = gp.predict(NEW), gp.predict(NEW, **options)
+    rate, mean = gp.predict(NEW, exposure=1), gp.predict(NEW, **options)
     if case.high == 1:  # it is the number of events, or the chance over a moment, that is
         rate = gp.predict(NEW, exposure=1e-6) * 1e6
         mean = gp.predict_distribution(NEW, **options).events

@@ -50,18 +50,22 @@ def calibrate(model: Model) -> Calibration:
     belief = Belief(*(each[:, 0] for each in model.stack.held_out(scheme, scheme.entries.rows)))
     errors, sides = likelihood.transform.forward(data.rate) - belief.mean, likelihood.sides(data)
     exact = is_usual & (sides == 0)
-    sizes = np.where(exact, abs(errors), abs(errors[exact]).mean() if exact.any() else 1.0)
+    belief = belief._replace(noise=belief.noise / data.exposure)
+    variances = belief.variance + belief.noise / data.weight + 1e-300
+    sizes = abs(errors) * np.sqrt((belief.variance + belief.noise + 1e-300) / variances)
+    sizes = np.where(exact, sizes, sizes[exact].mean() if exact.any() else 1.0)
     nearby = NearbyErrors(member.inputs, member.metric(FAR), data.matrix, sizes)
 
     rows = np.flatnonzero(is_usual)
     rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
-    belief = belief._replace(noise=belief.noise / data.exposure).take(rows)
+    belief = belief.take(rows)
     residuals = Residuals(
         errors[rows],
-        belief.variance + belief.noise + 1e-300,
+        variances[rows],
         unique.known[unique.of_row[rows]],
         sides[rows],
-        data.replicate_weights()[rows],
+        # A heavy row is still one error, and a light one fades out as its weight nears zero.
+        (data.replicate_weights() * np.minimum(data.weight, 1))[rows],
         float(unique.counts.mean()),
     )
     features = nearby.features(nearby.around_held_out(scheme, rows), belief)

@@ -78,7 +78,8 @@ def beats(challenger: Predictor, holder: Predictor) -> bool:
     data, rows = holder.data, np.arange(len(holder.data))
     ours, theirs = challenger.held_out(rows), holder.held_out(rows)
     gains = ours.log_censored(data.y, data.side) - theirs.log_censored(data.y, data.side)
-    squares = [(each.mean - data.y)[data.side == 0] ** 2 for each in (ours, theirs)]
+    gains *= data.weight
+    squares = [(data.weight * (each.mean - data.y) ** 2)[data.side == 0] for each in (ours, theirs)]
     is_less_accurate = _is_clear(squares[0] - _TOLERATED_ERROR**2 * squares[1], 2.0)
     return _is_clear(data.replicate_weights() * gains, 1.0, margin=1.0) and not is_less_accurate
 

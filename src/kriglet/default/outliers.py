@@ -101,7 +101,7 @@ def far_from_prediction(model: Model, data: Observations) -> Bools:
     """
     belief = model.stack.moments(data.matrix)[0]
     excess = model.likelihood.transform.forward(data.rate) - belief.mean[:, 0]
-    sds = np.sqrt(belief.variance + belief.noise / data.exposure[:, None])[:, 0]
+    sds = np.sqrt(belief.variance + belief.noise / data.precision[:, None])[:, 0]
     return (abs(excess) > _SUSPECT_SDS * sds) & (data.side == 0) & (data.known_sd == 0)
 
 
@@ -125,24 +125,27 @@ def outliers_of(model: Model, options: Options) -> Outliers:
     if options.outliers == "drop" or not len(rows):
         return Outliers(rows)
     excesses = data.y[rows] - replace(model, outliers=Outliers()).held_out(rows).mean
-    alike = np.array_split(np.sort(excesses), min(len(rows), _MOST_COMPONENTS))
-    centers, spreads, counts = np.transpose([(own.mean(), own.std(), len(own)) for own in alike])
-    (low, high), exposure = model.likelihood.bounds, data.exposure.sum()
+    weights = data.weight[rows]
+    alike = np.array_split(np.argsort(excesses), min(len(rows), _MOST_COMPONENTS))
+    counts = np.array([weights[own].sum() for own in alike])
+    centers = np.array([weights[own] @ excesses[own] for own in alike]) / counts
+    spreads = np.array([excesses[own].std() for own in alike])
+    (low, high), exposure = model.likelihood.bounds, data.precision.sum()
     outliers = Outliers(
         rows,
-        chance=float(len(rows) / exposure),
+        chance=float(weights.sum() / exposure),
         excesses=centers,
         widths=np.hypot(spreads, _RELATIVE_WIDTH * centers) + 1e-100,
-        weights=counts / len(rows),
-        lift_sd=float(np.linalg.norm(excesses) / exposure),
+        weights=counts / weights.sum(),
+        lift_sd=float(np.linalg.norm(weights * excesses) / exposure),
         bounds=(low, high) if low <= data.y.min() and data.y.max() <= high else UNBOUNDED,
     )
     if model.axes.series is None:
         return outliers
     series = model.axes.series_of(data.matrix)
     count = series.max() + 2  # the last stands for any unseen series
-    of_excess = sum_by(series[rows], abs(excesses), count) / abs(excesses).sum()
-    of_exposure = np.maximum(sum_by(series, data.exposure, count), 1e-100) / exposure
+    of_excess = sum_by(series[rows], weights * abs(excesses), count) / (weights @ abs(excesses))
+    of_exposure = np.maximum(sum_by(series, data.precision, count), 1e-100) / exposure
     # A series with none keeps a trace of the chance, so that its logarithm is finite.
     shares = np.maximum(of_excess / of_exposure, 1e-12)
     return replace(outliers, series=model.axes.series, shares=shares)
@@ -173,7 +176,8 @@ def _residuals(model: Model, rows: Ints) -> tuple[Floats, Floats]:
     """Held out, on the latent scale, with the stack's own sds."""
     belief = model.stack.held_out(model.regimes[0].scheme, rows)
     z = model.likelihood.transform.forward(model.data.rate[rows])
-    return z - belief.mean[:, 0], np.sqrt(belief.variance + belief.noise)[:, 0]
+    noise = belief.noise[:, 0] / model.data.weight[rows]
+    return z - belief.mean[:, 0], np.sqrt(belief.variance[:, 0] + noise)
 
 
 def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:

@@ -52,7 +52,8 @@ def first_likelihood(task: Task) -> Likelihood:
         return linked(kind, task)
     transform = Transform(0.0) if options.target_transform == "log" else Transform()
     if options.is_plain and options.mean == "constant":
-        transform = replace(transform, center=float(transform.forward(data.rate).mean()))
+        center = np.average(transform.forward(data.rate), weights=data.weight)
+        transform = replace(transform, center=float(center))
     bounds, is_whole = _bounds(task), _could_be_counts(task)
     return Measured(transform, bounds, is_whole, options.has_exposure, not options.is_plain)
 
@@ -60,7 +61,8 @@ def first_likelihood(task: Task) -> Likelihood:
 def linked(kind: str, task: Task) -> Linked:
     """The likelihood of a binary response, a count, or an amount that builds up with exposure."""
     data, is_centered = task.data, task.options.mean == "constant"
-    rate = (data.y.sum() + 0.5 * (kind != "amount")) / (data.exposure.sum() + (kind == "binary"))
+    total, exposure = data.weight @ data.y, data.precision.sum()
+    rate = (total + 0.5 * (kind != "amount")) / (exposure + (kind == "binary"))
     if kind == "binary" and not task.options.has_exposure:
         return Binary(Logit(0.0, 1.0, center=float(np.log(rate / (1 - rate))) * is_centered))
     if kind == "binary":

@@ -20,7 +20,7 @@ _HARMLESS = 0.1
 def with_smoothed_variance(model: Model) -> Model:
     """Free a large table's means of its variances, which are dear, if that hardly moves them."""
     likelihood, data = model.likelihood, model.data
-    is_simple = not (likelihood.is_whole or np.ptp(data.exposure))
+    is_simple = not (likelihood.is_whole or np.ptp(data.precision))
     needs_variance = likelihood.has_noise and not model.is_affine
     if not (needs_variance and is_simple and len(data) > MOST_EXACT_ROWS):
         return model
@@ -54,21 +54,23 @@ def retransformation_of(model: Model, rows: Ints) -> float:
     latent, given = model.held_out_latent(sample), data.take(sample).as_rows()
     # A sample's predictions stand for all rows' through the typical responses, known for all.
     means = model.stack.held_out(model.regimes[0].scheme, np.arange(len(data))).mean[:, 0]
-    typical = data.exposure * likelihood.typical(means) + 1e-300
+    typical, y = data.precision * likelihood.typical(means) + 1e-300, data.weight * data.y
     share = len(sample) / len(rows)
-    if abs(typical[rows].sum()) > 0.5 * abs(data.y[rows]).sum():
+    if abs(typical[rows].sum()) > 0.5 * abs(y[rows]).sum():
         share = typical[sample].sum() / typical[rows].sum()
     shift = 0.0
+    scales = np.sqrt(latent.total if latent.smoothed_variance is None else latent.smoothed_variance)
     for _ in range(3):
         mean, nudged = (
-            likelihood.observation(
-                latent._replace(means=latent.means + each * np.sqrt(latent.total)), given
+            data.weight[sample]
+            * likelihood.observation(
+                latent._replace(means=latent.means + each * scales), given
             ).mean
             for each in (shift, shift + 0.01)
         )
         slope = (nudged - mean).sum() / 0.01 / share
-        variance = np.mean((data.y[sample] - mean) ** 2) * len(rows) + 1e-300
-        gap = data.y[rows].sum() - mean.sum() / share
+        variance = np.mean((y[sample] - mean) ** 2) * len(rows) + 1e-300
+        gap = y[rows].sum() - mean.sum() / share
         precision = _PRIOR_SD**-2
         shift += (slope * gap / variance - precision * shift) / (slope**2 / variance + precision)
     return float(shift)

@@ -46,8 +46,14 @@ class HeldOutErrors:
         means, variances, noises = np.swapaxes([each.take(entries) for each in table.beliefs], 0, 1)
 
         sizes = np.maximum(np.bincount(series), 1)
-        by_series = [sum_by(series, each) / sizes for each in variances + noises if each.any()]
-        variance = np.min(by_series, axis=0)[series] if by_series else 1.0
+        # A row's own variance would excuse a member wherever it is unsure, so means are used.
+        by_member = [
+            (sum_by(series, variance) / sizes)[series]
+            + (sum_by(series, noise) / sizes)[series] / task.data.precision[rows]
+            for variance, noise in zip(variances, noises, strict=True)
+            if variance.any() or noise.any()
+        ]
+        variance = np.min(by_member, axis=0) if by_member else 1.0
         precisions = 1 / (variance + own.known[unique] + own.site_variances[unique] + 1e-100)
         clusters = np.unique(table.entries.clusters[entries], return_inverse=True)[1]
         return cls(entries, unique, own.targets[unique] - means, precisions, clusters)

@@ -37,9 +37,9 @@ class ErrorDistribution:
         dof = max(_TAILS, key=log_likelihood)
         return cls(rms / student.variance(dof) ** 0.5, min(dof, max(len(errors), _TAILS[-1])))
 
-    def around(self, mean: Floats, leverage: Floats) -> Predictive:
-        """Each row's distribution, with the variance grown by the factor `1 + leverage`."""
+    def around(self, mean: Floats, leverage: Floats, weight: Floats | float = 1.0) -> Predictive:
+        """Each row's distribution, with the variance times `1 / weight + leverage`."""
         # Even a perfect fit is only as sure as its rounding, and a zero scale has no density.
         rounding = np.finfo(float).eps * np.abs(mean) + np.sqrt(np.finfo(float).tiny)
-        scale = np.maximum(self.scale * np.sqrt(1 + leverage), rounding)
+        scale = np.maximum(self.scale * np.sqrt(1 / weight + leverage), rounding)
         return StudentMixture.single(mean, scale, self.dof)

@@ -20,6 +20,7 @@ from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 
 UNNAMED_INDEX = "unnamed index"
+_EXPOSURE = "the exposure, and not an input"
 
 
 @dataclass(frozen=True)
@@ -66,18 +67,24 @@ class TableEncoder:
         responses: Sequence[Floats] = (),
         as_given: bool = False,
         named: Sequence[str | int] = (),
+        exposure: str | None = None,
     ) -> "TableEncoder":
         """Work out a table's columns. The `responses` settle the ambiguous ones.
 
         The numbers of an array are all inputs. So are a frame's if it is taken `as_given`, short of
-        those named like an identifier. Columns that the user has `named` are kept.
+        those named like an identifier. Columns that the user has `named` are kept, and that
+        of the `exposure` is not.
         """
         frame, by_name = as_frame(table)
         names = tuple(frame.columns)
+        if exposure is not None:
+            frame = frame.drop(columns=exposure)
+            if frame.columns.empty:
+                raise ValueError(f"X has no input besides the exposure, {exposure!r}")
         marked = [categorical] if isinstance(categorical, str | int) else categorical
         marked = [] if marked is None else marked
         exact = {names[find_column(c, names, "categorical")] for c in marked}
-        exact |= {name for name in names if isinstance(frame[name].dtype, pd.CategoricalDtype)}
+        exact |= {name for name in frame if isinstance(frame[name].dtype, pd.CategoricalDtype)}
         settled = Settled.of(table)
         frame, columns = _read(frame, exact, settled.notations if settled else {})
 
@@ -87,12 +94,19 @@ class TableEncoder:
             index = {}
         frame = _with_columns(frame, index)
         columns += [Column.learn(frame[name], "date") for name in index]
-        quantities = {n for n in names if as_given or types.is_float_dtype(frame[n])}
+        quantities = {n for n in frame if as_given or types.is_float_dtype(frame[n])}
         kept = {name for name in names if settled or name in named}
         screening = Screening(frame, columns, responses, exact, kept, quantities, index)
         inputs, left_out = screening.inputs()
         names += tuple(name for name in index if not left_out.pop(name, None))
+        if exposure is not None:
+            left_out[exposure] = _EXPOSURE
         return cls(names, by_name, inputs, left_out)
+
+    @property
+    def exposure(self) -> str | None:
+        """The column that holds each row's exposure, if one does."""
+        return next((name for name, reason in self.left_out.items() if reason == _EXPOSURE), None)
 
     @property
     def is_category(self) -> Bools:
@@ -118,7 +132,8 @@ class TableEncoder:
     def warnings(self, matrix: Floats, responses: Sequence[Floats]) -> Iterator[str]:
         """What the user should hear of the training table, given it encoded."""
         for name, reason in self.left_out.items():
-            yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
+            if name != self.exposure:
+                yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
         numbers = [
             (f"Column {column.name!r}", values)
             for column, values in zip(self.columns, matrix.T, strict=True)

@@ -68,12 +68,13 @@ class GaussianProcessClassifier(ClassifierMixin, BaseEstimator):
         self.coordinates = coordinates
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Learn from a table and one label a row. The rest is as in `GaussianProcess.fit`."""
         classes, codes = _two_classes(y)
         labels = pd.Categorical.from_codes(codes, pd.Index(map(label_text, classes)), ordered=True)
         regressor = GaussianProcess(response="binary", **self.get_params(deep=False))
-        self.regressor_ = regressor.fit(X, pd.Series(labels, name=name_of(y)), groups=groups)
+        y = pd.Series(labels, name=name_of(y))
+        self.regressor_ = regressor.fit(X, y, groups=groups, sample_weight=sample_weight)
         self.classes_ = classes
         return self
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -19,10 +20,13 @@ from kriglet.encoding.grid import grid_of
 from kriglet.estimators import arguments, per_row
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
+from kriglet.estimators.exposure import exposure_to_learn
+from kriglet.estimators.kept_rows import KeptRows
 from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.per_row import PerRow
 from kriglet.estimators.training import fitted_outputs, updated_outputs
 from kriglet.estimators.validation import check_chance, check_count
+from kriglet.estimators.weights import among
 from kriglet.explain.concerns import ExtremeWarning, about_outliers
 from kriglet.explain.contributions import contribution_table
 from kriglet.explain.effects import effect_of
@@ -81,6 +85,9 @@ class GaussianProcess(TableRegressor):
         What the default model does with a lone extreme. `"auto"` counts it in the mean and the
         tails but not in the curve, `"keep"` gives it full weight there too, and `"drop"` discards
         it.
+    exposure : a column, optional
+        What the expected response is proportional to, such as years insured. It is not an input.
+        Being in `X`, it follows the rows through scikit-learn's tools.
     categorical : sequence of names or positions, optional
         Columns whose numbers are codes.
     time : a column, "auto" or None
@@ -112,9 +119,12 @@ class GaussianProcess(TableRegressor):
     exposure_ : float or None
         The training rows' mean exposure, if they had one. The summary and effects assume it.
     exposure_name_ : str or None
-        The name of the Series that held it, which is the column that `kriglet predict` looks for.
+        The name of its column or Series, which is the column that `kriglet predict` looks for.
+    weight_ : float or None
+        The training rows' mean weight, which a row to predict has by default. It is None without
+        weights, and for a count or a binary response, whose distribution no weight changes.
     response_name_ : str or None
-        Likewise for the response, whose name the plots show.
+        The name of the response's Series, which the plots show.
     labels_ : dict
         For each response that held two labels, by its name, those that stand for 0 and for 1.
     axes_ : Axes
@@ -149,6 +159,7 @@ class GaussianProcess(TableRegressor):
         censoring: Any = None,
         target_transform: str = "auto",
         outliers: str = "auto",
+        exposure: str | int | None = None,
         categorical: Any = None,
         time: Any = "auto",
         series: Any = "auto",
@@ -170,6 +181,7 @@ class GaussianProcess(TableRegressor):
         self.censoring = censoring
         self.target_transform = target_transform
         self.outliers = outliers
+        self.exposure = exposure
         self.categorical = categorical
         self.time = time
         self.series = series
@@ -186,6 +198,7 @@ class GaussianProcess(TableRegressor):
         noise_sd: Any = None,
         censoring: Any = None,
         exposure: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Learn from a table and its responses.
 
@@ -205,22 +218,35 @@ class GaussianProcess(TableRegressor):
         censoring : (low, high) or an array of two columns, optional
             Limits for these rows, in place of the estimator's.
         exposure : one positive number a row, optional
-            What the expected response is proportional to, such as years insured.
+            What the expected response is proportional to, if no column of `X` holds that.
+        sample_weight : one number a row, optional
+            A row of weight w is as precise as the mean of w rows. Only the ratios matter, and a
+            weight of zero drops the row.
         """
         settings = self.get_params(deep=False)
         arguments.check(settings)
         self._forget_fit()
         rows = len(as_frame(X)[0])
         responses = per_row.responses(self._learn_labels(y), rows)
-        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure)
+        exposure = exposure_to_learn(X, self.exposure, exposure)
+        self.exposure_name_ = per_row.name_of(exposure)
+        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure, sample_weight)
+        kept = KeptRows.of(X, responses, given)
+        X, responses, given = kept.X, kept.responses, kept.given
         categorical, named = arguments.named_inputs(settings)
         # A kernel of the user's is written for the columns that they gave.
         encoder, matrix = self._learn_columns(
-            X, list(responses.values()), categorical, as_given=self.kernel is not None, named=named
+            X,
+            list(responses.values()),
+            categorical,
+            as_given=self.kernel is not None,
+            named=named,
+            exposure=None if self.exposure is None else self.exposure_name_,
         )
         domain = Domain(encoder, arguments.axes(settings, encoder, matrix), matrix)
-        self.exposure_name_ = per_row.name_of(exposure)
-        self._adopt(fitted_outputs(settings, X, domain, responses, given))
+        with among(kept.rows):
+            outputs = fitted_outputs(settings, X, domain, responses, given)
+        self._adopt(replace(outputs, dropped=kept.dropped))
         return self
 
     @serial_blas()
@@ -232,18 +258,24 @@ class GaussianProcess(TableRegressor):
         noise_sd: Any = None,
         censoring: Any = None,
         exposure: Any = None,
+        sample_weight: Any = None,
     ) -> Self:
         """Learn from more rows, without tuning again. The arguments are those of `fit`.
 
         The choices, hyperparameters and calibration stay, so fit afresh once the table has grown by
         half. Boosted trees learn nothing new, and lose weight instead. Rows that the model cannot
         hold bring a whole new fit: the first negative response, or with `noise=0` a run that the
-        kernel cannot pass through. Without `noise_sd`, the rows get the root mean square so far.
+        kernel cannot pass through. Without `noise_sd`, the rows get the root mean square so far,
+        and without `sample_weight` the mean.
         """
         outputs, rows = self._outputs, len(as_frame(X)[0])
         responses = per_row.responses(self._as_numbers(y), rows, list(outputs.by_name))
-        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure)
-        self._adopt(updated_outputs(self.get_params(deep=False), outputs, X, responses, given))
+        exposure = exposure_to_learn(X, self.exposure, exposure)
+        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure, sample_weight)
+        kept, settings = KeptRows.of(X, responses, given), self.get_params(deep=False)
+        with among(kept.rows):
+            grown = updated_outputs(settings, outputs, kept.X, kept.responses, kept.given)
+        self._adopt(replace(grown, dropped=kept.dropped_after(outputs)))
         return self
 
     def predict(  # type: ignore[override]
@@ -254,11 +286,12 @@ class GaussianProcess(TableRegressor):
         include_noise: bool = True,
         noise_sd: Any = None,
         exposure: Any = None,
+        sample_weight: Any = None,
     ) -> Any:
         """The expected response of each row, with its sd or the rows' covariance on request.
 
         `predict_interval`, `predict_distribution`, `log_density` and `sample_y` take
-        `include_noise`, `noise_sd` and `exposure` too.
+        `include_noise`, `noise_sd`, `exposure` and `sample_weight` too.
 
         Parameters
         ----------
@@ -268,9 +301,18 @@ class GaussianProcess(TableRegressor):
             The new observations' known measurement error; by default the root mean square of
             those given to `fit`, on the scale on which the response is modelled.
         exposure : number or one a row, optional
-            For a model that was fitted with one. By default it is 1, which predicts the rate.
+            A model that was fitted with one needs it, unless its column is in `X`. With 1, it
+            predicts the rate.
+        sample_weight : number or one a row, optional
+            For a model that was fitted with them: the new observations' weights, by default the
+            training rows' mean. They change the noise, and not the expected response.
         """
-        options = {"include_noise": include_noise, "noise_sd": noise_sd, "exposure": exposure}
+        options = {
+            "include_noise": include_noise,
+            "noise_sd": noise_sd,
+            "exposure": exposure,
+            "sample_weight": sample_weight,
+        }
         if not return_cov:
             return super().predict(X, return_std, **options)
         if return_std:
@@ -294,13 +336,12 @@ class GaussianProcess(TableRegressor):
         include_noise: bool = True,
         noise_sd: Any = None,
         exposure: Any = None,
+        sample_weight: Any = None,
     ) -> Floats:
         """Joint draws of the response: a row for each row of `X`, a column for each draw."""
         check_count("n_samples", n_samples, 1)
-        given, rng = (
-            {"noise_sd": noise_sd, "exposure": exposure},
-            np.random.default_rng(random_state),
-        )
+        given = {"noise_sd": noise_sd, "exposure": exposure, "sample_weight": sample_weight}
+        rng = np.random.default_rng(random_state)
         return self._outputs.side_by_side(
             lambda output: output.copula(X, include_noise, **given).draws(n_samples, rng)
         )
@@ -314,6 +355,7 @@ class GaussianProcess(TableRegressor):
         exposure: Any = None,
         average: bool = False,
         quantiles: Any = (),
+        sample_weight: Any = None,
     ) -> pd.DataFrame:
         """The sum of the rows' responses: its `total`, `sd`, and interval from `lower` to `upper`.
 
@@ -326,7 +368,7 @@ class GaussianProcess(TableRegressor):
             Gives a row for each label, in order, and one for blank labels. By default there is one.
         level : float
             The chance that the interval holds the sum.
-        noise_sd, exposure : optional
+        noise_sd, exposure, sample_weight : optional
             As in `predict`.
         average : bool
             Describe the mean of the responses, in a column `average`, in place of their sum.
@@ -341,7 +383,7 @@ class GaussianProcess(TableRegressor):
         labels, index = per_row.labels(as_frame(X)[0], by)
 
         def total(output: Output) -> pd.DataFrame:
-            rows = output.rows(X, noise_sd=noise_sd, exposure=exposure, are_joint=True)
+            rows = output.rows(X, True, noise_sd, exposure, sample_weight, are_joint=True)
             return totals(output.model, rows, labels, level, chances, average).set_axis(index)
 
         return self._outputs.each(total)
@@ -383,7 +425,7 @@ class GaussianProcess(TableRegressor):
         interval; fill in those that you know.
         """
         check_count("periods", periods, 1)
-        return self._outputs.domain.future(periods)
+        return self._with_exposure(self._outputs.domain.future(periods))
 
     def grid(self, size: int) -> pd.DataFrame:
         """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
@@ -392,11 +434,14 @@ class GaussianProcess(TableRegressor):
         medians or commonest levels. Longitudes are written as the data writes them.
         """
         check_count("size", size, 2)
-        return grid_of(self._outputs.domain, size)
+        return self._with_exposure(grid_of(self._outputs.domain, size))
 
     def summary(self) -> Summary:
         """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
-        return self._outputs.each(lambda output: summarize(output.model, output.encoder))
+        outputs = self._outputs
+        return outputs.each(
+            lambda own: summarize(own.model, own.encoder).at(outputs.positions(own))
+        )
 
     def effect(
         self, column: str | int, level: float = 0.95, by: str | int | None = None
@@ -439,9 +484,10 @@ class GaussianProcess(TableRegressor):
         check_count("k", k, 1)
 
         def nearest(output: Output) -> Any:
-            model, matrix = output.model, output.rows(X).matrix
-            positions = similar_rows(model, output.encoder.is_category, matrix, k)
-            return (positions, model.data.y[positions]) if return_responses else positions
+            model, matrix = output.model, output.matrix(X)
+            rows = similar_rows(model, output.encoder.is_category, matrix, k)
+            positions = self._outputs.positions(output)[rows]
+            return (positions, model.data.y[rows]) if return_responses else positions
 
         return self._outputs.each(nearest)
 
@@ -505,6 +551,12 @@ class GaussianProcess(TableRegressor):
         return self._outputs.first.exposure
 
     @property
+    def weight_(self) -> float | None:
+        outputs = self._outputs
+        have_noise = all(output.has_noise for output in outputs.by_name.values())
+        return outputs.first.weight if have_noise else None
+
+    @property
     def response_name_(self) -> str | None:
         return None if self._outputs.are_several else next(iter(self._outputs.by_name))
 
@@ -545,11 +597,13 @@ class GaussianProcess(TableRegressor):
                 model.outliers.rows >= len(old.data if old else ())
             ):
                 for concern in about_outliers(model):
-                    warnings.warn(concern.worded(), ExtremeWarning, stacklevel=4)
+                    warnings.warn(
+                        concern.at(outputs.positions(output)).worded(), ExtremeWarning, stacklevel=4
+                    )
 
     def _of_one(self, name: str | None, output: Output) -> Self:
         one = copy(self)
-        one.outputs_ = Outputs({name: output}, self.outputs_.domain)
+        one.outputs_ = replace(self.outputs_, by_name={name: output})
         one.labels_ = {key: own for key, own in self.labels_.items() if key == name}
         return one
 
@@ -557,6 +611,12 @@ class GaussianProcess(TableRegressor):
         outputs = self._outputs.by_name
         responses = per_row.responses(self._as_numbers(y), len(as_frame(X)[0]), list(outputs))
         return {outputs[name]: values for name, values in responses.items()}
+
+    def _with_exposure(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Any column for the exposure gets the training rows' mean."""
+        if name := self.encoder_.exposure:
+            table[name] = self.exposure_
+        return table
 
     def _limits(self, censoring: Any) -> Any:
         return self.censoring if censoring is None else censoring

@@ -10,7 +10,6 @@ from kriglet.distributions.errors import ErrorDistribution
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import MOST_INDICATORS, Design
 from kriglet.estimators.linear import LinearRegressor
-from kriglet.estimators.validation import check_groups
 from kriglet.linear.polynomial import Polynomial
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
@@ -40,6 +39,8 @@ class LeastSquares(LinearRegressor):
     intercept_ : float
     errors_ : ErrorDistribution
         `.scale` is the residual sd, and `.dof` its degrees of freedom.
+    weight_ : float or None
+        The training rows' mean weight, which a row to predict has unless given a `sample_weight`.
     """
 
     __metadata_request__fit = {"groups": True}  # noqa: RUF012
@@ -52,28 +53,28 @@ class LeastSquares(LinearRegressor):
         self.degree = degree
         self.categorical = categorical
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Fit to the table `X` and the response `y`.
 
+        A row's `sample_weight` divides its error variance; a weight of zero drops it.
         `groups` is accepted as by every kriglet estimator, but changes nothing: no row is held out.
         """
         if not isinstance(self.degree, Integral) or self.degree < 1:
             raise ValueError(f"degree must be a whole number from 1 up; got {self.degree!r}")
-        matrix, y = self._learn_table(X, y)
-        check_groups(groups, len(y))
+        matrix, y, _, weights, _ = self._learn_table(X, y, groups, sample_weight)
         most = int(np.clip(_INDICATOR_CELLS // len(y), MOST_INDICATORS, _MOST_LEVELS))
         with serial_blas():
             self.design_ = Design.learn(self.encoder_, matrix, most)
             self.design_.warn_of_pooling(self.encoder_)
-            self.polynomial_ = Polynomial.fit(self.design_(matrix), y, int(self.degree))
+            self.polynomial_ = Polynomial.fit(self.design_(matrix), y, int(self.degree), weights)
             self._forget_rows()
         self.intercept_, by_power = self.polynomial_.coefficients()
         self.coef_ = by_power.ravel()
         self.errors_ = _residual_errors(self.polynomial_, y)
         return self
 
-    def _distribution(self, matrix: Floats) -> Predictive:
-        return self.errors_.around(*self.polynomial_.predict(self.design_(matrix)))
+    def _distribution(self, matrix: Floats, weight: Floats | float) -> Predictive:
+        return self.errors_.around(*self.polynomial_.predict(self.design_(matrix)), weight)
 
 
 def _residual_errors(fit: Polynomial, y: Floats) -> ErrorDistribution:

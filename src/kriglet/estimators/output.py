@@ -15,10 +15,12 @@ from kriglet.encoding.frames import with_numbers
 from kriglet.encoding.growth import with_new_levels
 from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators import per_row
+from kriglet.estimators.exposure import exposures_of_new_rows
+from kriglet.estimators.weights import weights_of_new_rows
 from kriglet.gp.likelihoods.observations import Rows, censor
 from kriglet.joint.copula import Copula
 from kriglet.model.predictor import Predictor
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.memory import check_memory
 
 Answer = TypeVar("Answer")
@@ -33,6 +35,7 @@ class Output:
     Attributes
     ----------
     exposure : the training rows' mean exposure, which is the model's unit.
+    weight : likewise their mean weight.
     auxiliary : other outputs, whose expected responses are inputs under these names.
     """
 
@@ -40,13 +43,25 @@ class Output:
     novelty: NoveltyDetector
     model: Predictor
     exposure: float | None
+    weight: float | None
     auxiliary: dict[str, "Output"] = field(default_factory=dict)
+
+    @property
+    def has_noise(self) -> bool:
+        return self.model.parts[-1].likelihood.has_noise
 
     def distribution(self, X: Any, include_noise: bool = True, **given: Any) -> Predictive:
         return self.model.distribution(self.rows(X, include_noise, **given), include_noise)
 
     def mean(self, X: Any, include_noise: bool = True, **given: Any) -> Floats:
         return self.model.mean(self.rows(X, include_noise, **given), include_noise)
+
+    def rate(self, X: Any) -> Predictive:
+        """The expected response for a unit of any exposure."""
+        return self.distribution(X, False, exposure=None if self.exposure is None else 1.0)
+
+    def matrix(self, X: Any) -> Floats:
+        return self.encoder.encode(self.with_auxiliary(X)[0], _OWNER)
 
     def log_density(self, X: Any, y: Floats, low: Floats, high: Floats, **options: Any) -> Floats:
         return self.distribution(X, **options).log_censored(*censor(y, low, high))
@@ -62,7 +77,7 @@ class Output:
 
     def reasons(self, X: Any) -> np.ndarray:
         """Why each row is unfamiliar. A departure that held-out rows had too does not count."""
-        matrix = self.rows(X).matrix
+        matrix = self.matrix(X)
         for regime in self.model.parts[0].regimes:
             matrix = regime.scheme.as_tested(matrix, regime.reach)
         return self.novelty.reasons(matrix, self.encoder.columns)
@@ -73,26 +88,22 @@ class Output:
         include_noise: bool = True,
         noise_sd: Any = None,
         exposure: Any = None,
+        sample_weight: Any = None,
         are_joint: bool = False,
     ) -> Rows:
-        if exposure is not None and self.exposure is None:
-            raise ValueError(
-                "this model was fitted without exposure, so it cannot predict with one"
-            )
-        if noise_sd is not None and not (
-            include_noise and self.model.parts[-1].likelihood.has_noise
-        ):
-            whose = (
-                f"a response of the kind {self.model.kind!r}" if include_noise else "the function"
-            )
-            raise ValueError(f"noise_sd describes a measurement, not {whose}")
+        for name, value in (("noise_sd", noise_sd), ("sample_weight", sample_weight)):
+            if value is not None and not (include_noise and self.has_noise):
+                kind = f"a response of the kind {self.model.kind!r}"
+                whose = kind if include_noise else "the function"
+                raise ValueError(f"{name} describes a measurement, not {whose}")
         table, input_sd = self.with_auxiliary(X)
         matrix = self.encoder.encode(table, _OWNER)
         count = len(matrix)
-        exposures = np.ones(count) if exposure is None else per_row.exposures(exposure, count)
+        exposures = exposures_of_new_rows(self.encoder, X, exposure, count, self.exposure)
+        weights = weights_of_new_rows(sample_weight, count, self.weight)
         known_sd = None if noise_sd is None else per_row.known_errors(noise_sd, count)
         apart = with_new_levels(self.encoder, table).encode(table) if are_joint else None
-        return Rows(matrix, exposures / (self.exposure or 1.0), known_sd, input_sd, apart)
+        return Rows(matrix, exposures, known_sd, input_sd, apart, weights)
 
     def with_auxiliary(self, X: Any) -> tuple[Any, Floats | None]:
         """The table with its auxiliary inputs, and the sd of each entry of its encoded matrix."""
@@ -107,7 +118,7 @@ class Output:
 
     def _as_input(self, X: Any) -> tuple[Floats, Floats]:
         """The rate, and its sd beyond that at held-out rows, which its user has allowed for."""
-        function = self.distribution(X, include_noise=False)
+        function = self.rate(X)
         model, *others = self.model.parts
         if others:
             return function.mean, function.sd
@@ -120,10 +131,16 @@ class Output:
 
 @dataclass(frozen=True)
 class Outputs:
-    """The output of each response, and the table that they all come from."""
+    """The output of each response, and the table that they all come from.
+
+    Attributes
+    ----------
+    dropped : for each response, the positions of the rows that had it, but a weight of zero.
+    """
 
     by_name: dict[Any, Output]
     domain: Domain
+    dropped: dict[Any, Ints] = field(default_factory=dict)
 
     @property
     def are_several(self) -> bool:
@@ -132,6 +149,12 @@ class Outputs:
     @property
     def first(self) -> Output:
         return next(iter(self.by_name.values()))
+
+    def positions(self, output: Output) -> Ints:
+        """Where each row that an output has learned stood among the rows that had its response."""
+        name = next(name for name, each in self.by_name.items() if each is output)
+        dropped = self.dropped.get(name, np.empty(0, np.intp))
+        return np.delete(np.arange(len(output.model.data) + len(dropped)), dropped)
 
     def each(self, ask: Callable[[Output], Answer]) -> Any:
         """The one answer, or a dictionary of several."""

@@ -1,4 +1,4 @@
-"""What is given for each row: responses, errors, limits, exposures and labels."""
+"""What is given for each row: responses, errors, limits, exposures, weights and labels."""
 
 from typing import Any, NamedTuple
 
@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.frames import as_frame, find_column
-from kriglet.estimators.validation import check_groups, check_numbers, check_response
+from kriglet.estimators.exposure import exposures
+from kriglet.estimators.validation import check_groups, check_numbers, check_response, refuse_rows
+from kriglet.estimators.weights import in_units, training_weights
 from kriglet.gp.likelihoods.observations import Observations, censor
-from kriglet.runtime.arrays import Bools, Floats, Ints
-from kriglet.runtime.errors import Argument, RowError
+from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.errors import Argument
 
 # Each response by its name, with NaN where it was not measured. A lone one may have no name.
 Responses = dict[Any, Floats]
@@ -22,27 +24,36 @@ class PerRow(NamedTuple):
     groups: Ints | None
     known_sd: Floats | None
     exposure: Floats | None
+    weight: Floats | None
 
     @classmethod
-    def of(cls, rows: int, groups: Any, noise_sd: Any, censoring: Any, exposure: Any) -> "PerRow":
+    def of(
+        cls, rows: int, groups: Any, noise_sd: Any, censoring: Any, exposure: Any, weight: Any
+    ) -> "PerRow":
         return cls(
             limits(censoring, rows),
             check_groups(groups, rows),
             None if noise_sd is None else known_errors(noise_sd, rows),
             None if exposure is None else exposures(exposure, rows),
+            None if weight is None else training_weights(weight, rows),
         )
 
     def take(self, rows: Ints | slice) -> "PerRow":
         return PerRow._make(None if each is None else each[rows] for each in self)
 
-    def observations(self, matrix: Floats, y: Floats, unit_exposure: float | None) -> Observations:
+    def observations(
+        self, matrix: Floats, y: Floats, unit_exposure: float | None, unit_weight: float | None
+    ) -> Observations:
         """No row is yet a replicate of another."""
         y, side = censor(y, *self.limits.T)
         known_sd = np.zeros(len(y)) if self.known_sd is None else self.known_sd
         exposure = (
             np.ones(len(y)) if self.exposure is None else self.exposure / (unit_exposure or 1.0)
         )
-        return Observations(matrix, y, side, known_sd, exposure, np.arange(len(y)))
+        weight = (
+            np.ones(len(y)) if self.weight is None else in_units(self.weight, unit_weight or 1.0)
+        )
+        return Observations(matrix, y, side, known_sd, exposure, np.arange(len(y)), weight)
 
 
 def responses(y: Any, rows: int, names: list[Any] | None = None) -> Responses:
@@ -93,12 +104,6 @@ def known_errors(noise_sd: Any, rows: int) -> Floats:
     return sds
 
 
-def exposures(exposure: Any, rows: int) -> Floats:
-    values = check_numbers("exposure", exposure, rows)
-    refuse_rows(values <= 0, values, Argument("exposure"), " must be positive")
-    return values
-
-
 def labels(frame: pd.DataFrame, by: Any) -> tuple[Ints, pd.Index]:
     """Each row's label under `by` as a number from 0, and what those numbers stand for."""
     if by is None:
@@ -118,11 +123,6 @@ def labels(frame: pd.DataFrame, by: Any) -> tuple[Ints, pd.Index]:
     groups = keys.reset_index(drop=True).groupby(list(keys), dropna=False, observed=True)
     index = groups.size().index
     return np.asarray(groups.ngroup(), np.intp), index.rename(None) if index.name == 0 else index
-
-
-def refuse_rows(faulty: Bools, values: Floats, *rule: str | Argument) -> None:
-    if faulty.any():
-        raise RowError(rule, np.flatnonzero(faulty), values[faulty][0])
 
 
 def _with_blanks(cells: pd.Series) -> Floats:

@@ -4,7 +4,8 @@ import numpy as np
 
 from kriglet.default.response import first_likelihood, kind_of
 from kriglet.default.task import Options, Task
-from kriglet.estimators.per_row import refuse_rows
+from kriglet.estimators.validation import refuse_rows
+from kriglet.estimators.weights import WEIGHT
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.runtime.errors import Argument, ArgumentError
 
@@ -31,6 +32,10 @@ def check_responses(data: Observations, options: Options) -> None:
     if options.target_transform == "log":
         refuse_rows(y <= 0, y, Argument("target_transform", "log"), " needs a positive response")
     if options.is_noise_free:
+        if data.is_weighted:
+            raise ArgumentError(
+                WEIGHT, " divides the noise, of which ", _NOISE_FREE, " leaves none"
+            )
         first = np.unique(data.replicates, return_index=True)[1][data.replicates]
         differs = (y != y[first]) & (data.known_sd == 0) & (data.side == 0)
         rule = ", rows with the same inputs must have the same response"

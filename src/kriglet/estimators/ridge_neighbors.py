@@ -13,11 +13,10 @@ from kriglet.distributions.errors import ErrorDistribution
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.design import Design
 from kriglet.estimators.linear import LinearRegressor
-from kriglet.estimators.validation import check_groups
 from kriglet.linear import checks
 from kriglet.linear.grid import RidgeNeighborGrid, best_pair, first_minimum
 from kriglet.linear.held_out import Fold, HeldOutErrors, random_folds
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.threads import serial_blas
 
 # With more columns a tree prunes little, and comparing all pairs is quick for few rows only.
@@ -36,10 +35,14 @@ class _RidgeNeighborsBase(LinearRegressor):
     def _grid(self) -> tuple[Floats, Floats]:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit to the table `X` and the response `y`; rows of one group are held out together."""
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Fit to the table `X` and the response `y`; rows of one group are held out together.
+
+        A row counts by its `sample_weight` in the ridge part, among neighbours and in the held-out
+        error. Only the ratios matter, and a weight of zero drops the row.
+        """
         ks, lams = self._grid()
-        matrix, y = self._learn_table(X, y)
+        matrix, y, groups, weights, is_kept = self._learn_table(X, y, groups, sample_weight)
         if len(y) < 2:
             raise ValueError("X has 1 sample, but error bars need a second row to hold out")
         with serial_blas():
@@ -48,12 +51,12 @@ class _RidgeNeighborsBase(LinearRegressor):
             x = self.design_(matrix)
             self.scale_ = self._scales(x)
             x /= self.scale_
-            folds = self._folds(x, y, check_groups(groups, len(y)))
+            folds = self._folds(x, y, groups, is_kept)
             fit = partial(RidgeNeighborGrid.fit, searched=self._searched_columns(len(y)))
-            held_out = HeldOutErrors.measure(partial(fit, ks=ks, lams=lams), x, y, folds)
+            held_out = HeldOutErrors.measure(partial(fit, ks=ks, lams=lams), x, y, folds, weights)
             self.cv_rmse_ = held_out.rmse
             self.k_, self.lam_ = best_pair(self.cv_rmse_, ks, lams)
-            self.grid_ = fit(x, y, *checks.single_pair(self.k_, self.lam_))
+            self.grid_ = fit(x, y, *checks.single_pair(self.k_, self.lam_), weights=weights)
             if not self.grid_.holds_rows:
                 self._forget_rows()
 
@@ -64,10 +67,10 @@ class _RidgeNeighborsBase(LinearRegressor):
         self.coef_, self.intercept_ = slopes / self.scale_, float(path.level - path.center @ slopes)
         return self
 
-    def _distribution(self, matrix: Floats) -> Predictive:
+    def _distribution(self, matrix: Floats, weight: Floats | float) -> Predictive:
         x = self.design_(matrix) / self.scale_
         leverage = self.grid_.path.leverage(x, self.grid_.lams)
-        return self.errors_.around(self.grid_.predict(x)[0, :, 0], leverage[:, 0])
+        return self.errors_.around(self.grid_.predict(x)[0, :, 0], leverage[:, 0], weight)
 
     def _scales(self, x: Floats) -> Floats:
         """What each column is divided by. Indicators stay 0 or 1, or rare ones would dominate."""
@@ -88,9 +91,15 @@ class _RidgeNeighborsBase(LinearRegressor):
                 searched = others
         return searched
 
-    def _folds(self, x: Floats, y: Floats, groups: Ints | None) -> list[Fold]:
+    def _folds(self, x: Floats, y: Floats, groups: Ints | None, is_kept: Bools) -> list[Fold]:
         if not isinstance(self.cv, Integral):
-            return list(check_cv(self.cv).split(x, y, groups))
+            # A splitter may number the rows as they were given, so dropped ones keep a place.
+            place = np.cumsum(is_kept) - 1
+            splits = check_cv(self.cv).split(
+                x[place], y[place], None if groups is None else groups[place]
+            )
+            folds = [tuple(place[rows][is_kept[rows]] for rows in split) for split in splits]
+            return [(kept, held) for kept, held in folds if len(kept) and len(held)]
         if int(self.cv) < 2:
             raise ValueError(f"cv must be 2 or more folds, to leave rows to fit on; got {self.cv}")
         return random_folds(x, y, groups, int(self.cv), check_random_state(self.random_state))
@@ -115,7 +124,7 @@ class RidgeNeighbors(_RidgeNeighborsBase):
 
     Attributes
     ----------
-    coef_, intercept_, cv_rmse_, errors_
+    coef_, intercept_, cv_rmse_, errors_, weight_
         As in `RidgeNeighborsCV`.
     """
 
@@ -170,6 +179,8 @@ class RidgeNeighborsCV(_RidgeNeighborsBase):
     intercept_ : float
     errors_ : ErrorDistribution
         The `.scale` and `.dof` of the Student-t fitted to the held-out residuals.
+    weight_ : float or None
+        The training rows' mean weight, which a row to predict has unless given a `sample_weight`.
     """
 
     def __init__(

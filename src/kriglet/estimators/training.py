@@ -71,6 +71,8 @@ def updated_outputs(
     """Auxiliary inputs come from the outputs as they were, which have not seen the new rows."""
     if (given.exposure is None) != (outputs.first.exposure is None):
         raise ValueError("update needs an exposure if, and only if, the fit had one")
+    if given.weight is not None and outputs.first.weight is None:
+        raise ValueError("update takes sample_weight only if the fit had it, which sets its scale")
     grown: dict[Output, Output] = {}
     for name, output in outputs.by_name.items():
         if len(rows := np.flatnonzero(~np.isnan(responses[name]))):
@@ -98,9 +100,10 @@ def _fitted(
     own, given = matrix if isinstance(rows, slice) else matrix[rows], given.take(rows)
     axes = varying(settings.axes(arguments, encoder, matrix), own)
     exposure = None if given.exposure is None else float(given.exposure.mean())
-    data = given.observations(own, y[rows], exposure)
+    weight = None if given.weight is None else float(given.weight.mean())
+    data = given.observations(own, y[rows], exposure, weight)
     model = _trained(arguments, encoder, axes, data, given.groups, exposure is not None)
-    return Output(encoder, NoveltyDetector.learn(encoder, own), model, exposure)
+    return Output(encoder, NoveltyDetector.learn(encoder, own), model, exposure, weight)
 
 
 def _updated(arguments: Arguments, output: Output, X: Any, y: Floats, given: PerRow) -> Output:
@@ -108,7 +111,8 @@ def _updated(arguments: Arguments, output: Output, X: Any, y: Floats, given: Per
     encoder = with_new_levels(output.encoder, table)
     if given.known_sd is None:  # as a prediction assumes
         given = given._replace(known_sd=np.full(len(y), np.sqrt(np.mean(old.data.known_sd**2))))
-    data = old.data.followed_by(given.observations(encoder.encode(table), y, output.exposure))
+    new = given.observations(encoder.encode(table), y, output.exposure, output.weight)
+    data = old.data.followed_by(new)
     groups = _groups_with(old, given.groups, len(y))
     options = settings.options(arguments, has_exposure)
     data, scheme = _checked(data, groups, options)
@@ -159,7 +163,7 @@ def _held_out_rates(output: Output, X: Any, y: Floats) -> Floats:
     exposures = model.data.exposure * (output.exposure or 1.0)
     rates[~np.isnan(y)] = model.held_out(np.arange(len(model.data))).mean / exposures
     if len(blank):
-        rates[blank] = output.mean(take_rows(X, blank), include_noise=False)
+        rates[blank] = output.rate(take_rows(X, blank)).mean
     return rates
 
 

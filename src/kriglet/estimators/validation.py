@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.utils import column_or_1d
 
 from kriglet.encoding.responses import yes_or_no
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.runtime.errors import Argument, RowError
 from kriglet.runtime.rows import group_codes
 
 
@@ -56,3 +57,8 @@ def check_groups(groups: Any, rows: int) -> Ints | None:
 def check_chance(name: str, value: Any) -> None:
     if not (isinstance(value, Real) and 0 < float(value) < 1):
         raise ValueError(f"{name} must lie strictly between 0 and 1, such as 0.95, not {value!r}")
+
+
+def refuse_rows(faulty: Bools, values: Floats, *rule: str | Argument) -> None:
+    if faulty.any():
+        raise RowError(rule, np.flatnonzero(faulty), values[faulty][0])

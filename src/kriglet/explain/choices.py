@@ -21,6 +21,8 @@ def choices(model: Predictor, encoder: TableEncoder) -> Iterator[str]:
         yield "Whether it is above zero and how large it then is are modelled separately."
     if np.ptp(data.exposure):
         yield "Its expected value grows with the exposure."
+    if data.is_weighted:
+        yield "Rows count by their weights. Intervals are for a row of the mean weight."
     yield from _members(last)
     yield from _inputs(last, names)
     for regime in last.regimes[1:]:

@@ -11,6 +11,7 @@ from scipy.stats import binom
 from kriglet.explain.numerals import shown
 from kriglet.explain.residuals import LEVEL
 from kriglet.model.predictor import Predictor
+from kriglet.runtime.arrays import Ints
 from kriglet.runtime.errors import Argument, Spelling
 
 _FEW_ROWS = 20
@@ -27,6 +28,10 @@ class Concern:
 
     text: str
     rows: tuple[int, ...] = ()
+
+    def at(self, positions: Ints) -> "Concern":
+        """With the training rows numbered by their `positions` in the user's table."""
+        return Concern(self.text, tuple(positions[list(self.rows)].tolist()))
 
     def worded(self, lines: Any = None, spell: Spelling = str) -> str:
         """The sentence, naming rows by position or, given each one's line in a file, by that."""

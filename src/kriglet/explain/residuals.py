@@ -39,7 +39,7 @@ def rmses_beyond(model: Predictor, between: float) -> list[float]:
     squared error there as it does between the data.
     """
     last, added = model.parts[-1], 0.0
-    share = len(last.data) / len(model.data)
+    share = last.data.weight.sum() / model.data.weight.sum()
     if len(model.parts) > 1 and last.regimes[1:]:
         added = between**2 - share * rmse_between(last, held_out_table(last)) ** 2
     return [max(share * each.rmse**2 + added, 0.0) ** 0.5 for each in last.regimes[1:]]
@@ -48,7 +48,8 @@ def rmses_beyond(model: Predictor, between: float) -> list[float]:
 def held_out_nll(model: Predictor, table: pd.DataFrame) -> float:
     last = model.parts[-1]
     widening = np.log(last.calibration.optimism) if last.likelihood.has_noise else 0.0
-    return float(widening - scored(model, table).log_density.mean())
+    rows = scored(model, table)
+    return float(widening - np.average(rows.log_density, weights=model.data.weight[rows.index]))
 
 
 def held_out_coverage(model: Predictor, table: pd.DataFrame) -> float:
@@ -60,7 +61,8 @@ def held_out_coverage(model: Predictor, table: pd.DataFrame) -> float:
     rows = scored(model, table)
     above = (rows.actual >= rows.lower) | (rows.censored > 0)
     below = (rows.actual <= rows.upper) | (rows.censored < 0)
-    return float(np.where(rows.censored, above & below, abs(2 * rows.pit - 1) <= LEVEL).mean())
+    is_covered = np.where(rows.censored, above & below, abs(2 * rows.pit - 1) <= LEVEL)
+    return float(np.average(is_covered, weights=model.data.weight[rows.index]))
 
 
 def families(data: Observations) -> tuple[int, Ints] | None:

@@ -1,7 +1,7 @@
 """One page on a fitted Gaussian process."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from kriglet.explain.residuals import (
     scored,
 )
 from kriglet.model.predictor import Predictor
-from kriglet.runtime.arrays import spread_sample
+from kriglet.runtime.arrays import Ints, spread_sample
 from kriglet.runtime.threads import serial_blas
 
 _SHOWN_INPUTS = 15
@@ -91,6 +91,15 @@ class Summary:
     @property
     def warnings(self) -> list[str]:
         return [concern.worded() for concern in self.concerns]
+
+    def at(self, positions: Ints) -> "Summary":
+        """With the training rows numbered by their `positions` in the user's table."""
+        return replace(
+            self,
+            residuals=self.residuals.set_axis(pd.Index(positions, name="row")),
+            wild_rows=positions[self.wild_rows].tolist(),
+            concerns=[each.at(positions) for each in self.concerns],
+        )
 
     def __repr__(self) -> str:
         between = " between the data" if self.beyond else ""

@@ -94,7 +94,7 @@ class Fit:
             spec = replace(spec, noise_sd=Param(0.0, fixed=True), noise=Noise())
         unique, first = targets.unique, targets.data.take(targets.unique.rows)
         X = spec.inputs(first.matrix)
-        basis = spec.noise.basis(first.matrix) / first.exposure[:, None]
+        basis = spec.noise.basis(first.matrix) / first.precision[:, None]
         spread = float(unique.targets.std() or abs(unique.targets[0]) or 1.0)
         spread = spread if targets.likelihood.has_noise else 1.0
         noises = [Slot("noise", spec.noise_sd, 0.3 * spread, True)] + [

@@ -31,18 +31,26 @@ class RidgeNeighborGrid(Cached):
     searched: Ints
     points: Floats  # the training rows, in the searched columns; none if no K needs them
     residuals: Floats  # training rows by penalties
+    weights: Floats | None  # of the training rows, in the ridge part and among neighbours
 
     @classmethod
     def fit(
-        cls, x: Floats, y: Floats, ks: Floats, lams: Floats, searched: Ints | None = None
+        cls,
+        x: Floats,
+        y: Floats,
+        ks: Floats,
+        lams: Floats,
+        searched: Ints | None = None,
+        weights: Floats | None = None,
     ) -> Self:
         """Fit on the rows `x` and responses `y`."""
         with serial_blas():  # as a decorator, it would keep this method from being pickled
-            path = RidgePath.fit(x, y)
+            path = RidgePath.fit(x, y, weights)
             residuals = y[:, None] - path.predict(x, lams)
         searched = np.arange(x.shape[1]) if searched is None else searched
         needed = np.arange(len(x) if ks.min() < len(x) else 0)
-        return cls(ks, lams, path, searched, x[np.ix_(needed, searched)], residuals[needed])
+        points, weights = x[np.ix_(needed, searched)], None if weights is None else weights[needed]
+        return cls(ks, lams, path, searched, points, residuals[needed], weights)
 
     @property
     def holds_rows(self) -> bool:
@@ -67,20 +75,27 @@ class RidgeNeighborGrid(Cached):
         return total / len(y)
 
     @cached_property
-    def _weights(self) -> Floats:
+    def _shares(self) -> Floats:
         """K by rank: 1/K for the K nearest; none if that is all rows, whose residuals cancel."""
         counts = np.where(self.ks < len(self.points), self.ks, 0)
         return (np.arange(counts.max()) < counts[:, None]) / self.ks[:, None]
 
     def _blocks(self, x: Floats) -> list[slice]:
-        return blocks(len(x), _BLOCK_CELLS // (max(self._weights.shape) * len(self.lams)))
+        return blocks(len(x), _BLOCK_CELLS // (max(self._shares.shape) * len(self.lams)))
 
     def _predict_block(self, x: Floats) -> Floats:
         trend = self.path.predict(x, self.lams)
-        if not self._weights.size:
+        if not self._shares.size:
             return np.tile(trend, (len(self.ks), 1, 1))
-        nearest = self._search.nearest(x.take(self.searched, axis=1), self._weights.shape[1])
-        return trend + np.tensordot(self._weights, self.residuals.take(nearest.T, axis=0), axes=1)
+        nearest = self._search.nearest(x.take(self.searched, axis=1), self._shares.shape[1])
+        residuals = self.residuals.take(nearest.T, axis=0)
+        if self.weights is None:
+            return trend + np.tensordot(self._shares, residuals, axes=1)
+        weights = self.weights[nearest.T, None]
+        sums, totals = (
+            np.tensordot(self._shares, each, axes=1) for each in (weights * residuals, weights)
+        )
+        return trend + sums / np.where(totals > 0, totals, 1)
 
 
 def first_minimum(table: Floats) -> tuple[int, int]:

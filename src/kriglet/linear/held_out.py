@@ -13,7 +13,7 @@ from kriglet.runtime.parallel import distribute
 from kriglet.runtime.rows import label_rows, shuffled_folds, splits
 
 Fold = tuple[Ints, Ints]  # the rows to fit on, and the rows held out
-Fitter = Callable[[Floats, Floats], RidgeNeighborGrid]
+Fitter = Callable[..., RidgeNeighborGrid]  # from inputs, responses and `weights=`
 
 # This many errors give an RMSE to about 1%, and the differences between cells far better.
 _SCORED_ROWS = 20_000
@@ -29,28 +29,34 @@ class HeldOutErrors:
     ----------
     errors : K by rows by λ.
     leverages : rows by λ; see `RidgePath.leverage`.
+    weights : those of the rows.
     """
 
     errors: Floats
     leverages: Floats
+    weights: Floats
 
     @classmethod
-    def measure(cls, fit: Fitter, x: Floats, y: Floats, folds: Sequence[Fold]) -> Self:
+    def measure(
+        cls, fit: Fitter, x: Floats, y: Floats, folds: Sequence[Fold], weights: Floats | None = None
+    ) -> Self:
         """Fit on each fold, and score its held-out rows, or a sample of them if they are many."""
         each = ceil(_SCORED_ROWS / len(folds))
         thinned = [(kept, held[spread_sample(len(held), each)]) for kept, held in folds]
-        scored = distribute(_score_fold, (fit, x, y), thinned, "Cross validating lm.nn")
+        scored = distribute(_score_fold, (fit, x, y, weights), thinned, "Cross validating lm.nn")
         errors, leverages = zip(*scored, strict=True)
-        return cls(np.concatenate(errors, axis=1), np.concatenate(leverages))
+        rows = np.concatenate([held for _, held in thinned])
+        weights = np.ones(len(rows)) if weights is None else weights[rows]
+        return cls(np.concatenate(errors, axis=1), np.concatenate(leverages), weights)
 
     @property
     def rmse(self) -> Floats:
         """K by λ, pooled over the rows."""
-        return np.sqrt(np.mean(self.errors**2, axis=1))
+        return np.sqrt(np.average(self.errors**2, axis=1, weights=self.weights))
 
     def standardized(self, row: int, column: int) -> Floats:
-        """One cell's errors, each as it would be at the centre of the data."""
-        return self.errors[row, :, column] / np.sqrt(1 + self.leverages[:, column])
+        """One cell's errors, each as it would be at the centre of the data, at the mean weight."""
+        return self.errors[row, :, column] / np.sqrt(1 / self.weights + self.leverages[:, column])
 
 
 def random_folds(
@@ -73,7 +79,9 @@ def _copies(x: Floats, y: Floats) -> Ints:
     return codes if codes.max() + 1 > max(1, _DISTINCT_SHARE * len(y)) else np.arange(len(y))
 
 
-def _score_fold(problem: tuple[Fitter, Floats, Floats], fold: Fold) -> tuple[Floats, Floats]:
-    (fit, x, y), (kept, held) = problem, fold
-    grid = fit(x[kept], y[kept])
+def _score_fold(
+    problem: tuple[Fitter, Floats, Floats, Floats | None], fold: Fold
+) -> tuple[Floats, Floats]:
+    (fit, x, y, weights), (kept, held) = problem, fold
+    grid = fit(x[kept], y[kept], weights=None if weights is None else weights[kept])
     return y[held, None] - grid.predict(x[held]), grid.path.leverage(x[held], grid.lams)

@@ -60,13 +60,13 @@ class Polynomial:
     squared_error: float
 
     @classmethod
-    def fit(cls, x: Floats, y: Floats, degree: int) -> Self:
-        """Fit `y` on the powers of `x` up to `degree`, with an intercept."""
+    def fit(cls, x: Floats, y: Floats, degree: int, weights: Floats | None = None) -> Self:
+        """Fit `y` on the powers of `x` up to `degree`, with an intercept. `weights` average 1."""
         basis = PowerBasis.fit(x, degree)
         terms = basis.expand(x)
-        path = RidgePath.fit(terms, y)
+        path = RidgePath.fit(terms, y, weights)
         residuals = y - path.predict(terms, _NO_PENALTY)[:, 0]
-        return cls(basis, path, len(y), float(residuals @ residuals))
+        return cls(basis, path, len(y), len(y) * float(np.average(residuals**2, weights=weights)))
 
     @property
     def degrees_of_freedom(self) -> int:

@@ -15,6 +15,7 @@ _BLOCK_ROWS = 4096
 class RidgePath:
     """The SVD `x − center = U·diag(singular)·directionsᵀ`, cut to its numerical rank.
 
+    With weights, which average 1, each row of `x − center` is first multiplied by its √weight.
     Centring takes the intercept out of the problem, which is why it carries no penalty.
     """
 
@@ -25,10 +26,11 @@ class RidgePath:
     projected: Floats  # Uᵀ(y − level)
 
     @classmethod
-    def fit(cls, x: Floats, y: Floats) -> Self:
+    def fit(cls, x: Floats, y: Floats, weights: Floats | None = None) -> Self:
         """Factorise the inputs `x`, and project the response `y` on them."""
-        center, level = _mean(x), float(_mean(y))
-        triangle = _triangle(x, y, center, level)
+        weights = np.ones(len(y)) if weights is None else weights
+        center, level = _mean(x, weights), float(_mean(y, weights))
+        triangle = _triangle(x, y, center, level, weights)
         inputs, response = triangle[:, :-1], triangle[:, -1]
 
         span = _numerical_span(inputs, center, len(x))
@@ -59,18 +61,19 @@ class RidgePath:
         return 1 / (singular + lams / singular)
 
 
-def _mean(values: Floats) -> Floats:
+def _mean(values: Floats, weights: Floats) -> Floats:
     """The mean of the rows, taken so that a constant column centres to exactly zero."""
-    sums = [(values[rows] - values[0]).sum(axis=0) for rows in blocks(len(values), _BLOCK_ROWS)]
-    return values[0] + np.sum(sums, axis=0) / len(values)
+    sums = [weights[rows] @ (values[rows] - values[0]) for rows in blocks(len(values), _BLOCK_ROWS)]
+    return values[0] + np.sum(sums, axis=0) / weights.sum()
 
 
-def _triangle(x: Floats, y: Floats, center: Floats, level: float) -> Floats:
+def _triangle(x: Floats, y: Floats, center: Floats, level: float, weights: Floats) -> Floats:
     """R of the QR factorisation of the centred `[x, y]`, taking in a block of rows at a time."""
     width = x.shape[1] + 1
     triangle = np.empty((0, width))
     for rows in blocks(len(x), max(_BLOCK_ROWS, 4 * width)):
         centered = np.column_stack([x[rows] - center, y[rows] - level])
+        centered *= np.sqrt(weights[rows, None])
         triangle = linalg.qr(np.vstack([triangle, centered]), mode="raw")[1]
     return triangle
 

@@ -23,6 +23,7 @@ class Uncalibrated(NamedTuple):
     input_variance : a further variance that comes of unknown inputs, and needs no calibrating.
     distances : how far the rows lie from the data.
     neighbors : finds the training rows near them.
+    row_weights : what divides each row's noise variance, without moving its expected response.
     """
 
     belief: Belief
@@ -30,6 +31,7 @@ class Uncalibrated(NamedTuple):
     input_variance: Floats
     distances: Floats
     neighbors: Callable[[NearbyErrors], Ints]
+    row_weights: Floats | None
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,9 @@ class Calibration:
             total if smoothed is None else smoothed
         )
         of_inputs = rows.input_variance[:, None] / student.variance(dof) + 1e-300
+        if rows.row_weights is not None:
+            smoothed = total + of_inputs if smoothed is None else smoothed
+            total = function + (total - function) / rows.row_weights[:, None]
         function, total = function + of_inputs, total + of_inputs
         return Latent(means, function, total, rows.weights, dof, self.known, smoothed)
 

@@ -114,4 +114,4 @@ class KernelMember(Member):
         raise NotImplementedError
 
     def _unique_noise(self) -> Floats:
-        return (self.noise_at(self.data.matrix) / self.data.exposure)[self.unique.rows]
+        return (self.noise_at(self.data.matrix) / self.data.precision)[self.unique.rows]

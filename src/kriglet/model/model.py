@@ -128,6 +128,7 @@ class Model:
             np.zeros(len(rows)),
             distances,
             lambda nearby: nearby.around_held_out(scheme, entries),
+            self.data.weight[rows] if self.data.is_weighted else None,
         )
         latent = replace(self.calibration, optimism=1.0, evidence=np.inf)(uncalibrated)
         return self._grown(latent, regime.log_growth(distances))
@@ -166,6 +167,7 @@ class Model:
             of_blanks + self._propagated_variance(rows),
             routing.distances.max(axis=0),
             lambda nearby: nearby.around(rows.matrix),
+            rows.weight,
         )
         latent = self.calibration(uncalibrated)
         return self._grown(latent, routing.log_growth), of_blanks / latent.function_variance

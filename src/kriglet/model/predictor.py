@@ -58,5 +58,6 @@ def held_out_rmse(model: Predictor, rows: Ints, predicted: Floats, optimism: flo
     """Over the rows that are neither censored nor dropped. All but outliers shaped the tuning."""
     data, is_outlier = model.data, np.isin(rows, model.outliers.rows)
     errors = np.where(is_outlier, 1.0, optimism) * (data.y[rows] - predicted)
-    counted = errors[(data.side[rows] == 0) & (~is_outlier | bool(model.outliers.chance))]
-    return float(np.sqrt(counted @ counted / max(len(counted), 1)))
+    is_counted = (data.side[rows] == 0) & (~is_outlier | bool(model.outliers.chance))
+    errors, weights = errors[is_counted], data.weight[rows][is_counted]
+    return float(np.sqrt(weights @ errors**2 / (weights.sum() or 1.0)))

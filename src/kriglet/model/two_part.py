@@ -46,7 +46,7 @@ class TwoPart:
     @property
     def outliers(self) -> Outliers:
         """Those of the sizes, as a share of all rows."""
-        own, share = self.size.outliers, self.size.data.exposure.sum() / self.data.exposure.sum()
+        own, share = self.size.outliers, self.size.data.precision.sum() / self.data.precision.sum()
         rows = self._positive[own.rows]
         return replace(own, rows=rows, chance=own.chance * share, lift_sd=own.lift_sd * share)
 

@@ -79,6 +79,15 @@ def _renamed(name: str, /, **new_names: str) -> Callable[..., Draft]:
     return lambda **old: Draft(name, **{new_names.get(key, key): old[key] for key in old})
 
 
+def _extended(name: str, /, **new_fields: Any) -> Callable[..., Draft]:
+    """A record that has gained fields, with the values that old files get."""
+    return lambda **old: Draft(name, **old, **new_fields)
+
+
+def _observations(*, sites: Any, y: Any, **kept: Any) -> Draft:
+    return Draft("Observations", **kept, y=y, replicates=sites, weight=np.ones(np.shape(y)))
+
+
 def _table_encoder(*, left_out: Any, **kept: Any) -> Draft:
     return Draft("TableEncoder", **kept, left_out=dict(left_out))
 
@@ -112,11 +121,13 @@ def _gaussian_process(
         _complete(model_, axes_, kernel_, noise_, tuning_, log_likelihood_)
         auxiliary = {name: _output_of(each) for name, each in dict(guides_).items()}
         own = {"encoder": encoder_, "novelty": novelty_, "model": model_, "exposure": exposure_}
-        by_name: dict[Any, Draft] = {response_name_: Draft("Output", **own, auxiliary=auxiliary)}
+        by_name: dict[Any, Draft] = {
+            response_name_: Draft("Output", **own, weight=None, auxiliary=auxiliary)
+        }
     else:
         by_name = {name: _output_of(each) for name, each in dict(responses_).items()}
-    outputs = Draft("Outputs", by_name=by_name, domain=_domain(list(by_name.values())))
-    return Draft("GaussianProcess", **kept, outputs_=outputs, labels_={})
+    outputs = Draft("Outputs", by_name=by_name, domain=_domain(list(by_name.values())), dropped={})
+    return Draft("GaussianProcess", **kept, exposure=None, outputs_=outputs, labels_={})
 
 
 def _linear(name: str) -> Callable[..., Draft]:
@@ -125,7 +136,9 @@ def _linear(name: str) -> Callable[..., Draft]:
     def convert(**kept: Any) -> Draft:
         rows = kept["polynomial_"]["n_rows"] if "polynomial_" in kept else None
         rows = rows or len(kept["grid_"]["points"]) or None
-        return Draft(name, **kept, labels_={}, response_name_=None, n_samples_fit_=rows)
+        return Draft(
+            name, **kept, labels_={}, response_name_=None, n_samples_fit_=rows, weight_=None
+        )
 
     return convert
 
@@ -207,6 +220,7 @@ def _measured(**kept: Any) -> Draft:
 _CONVERTERS: dict[str, Callable[..., Any]] = {
     "GaussianProcess": _gaussian_process,
     **{name: _linear(name) for name in ("LeastSquares", "RidgeNeighbors", "RidgeNeighborsCV")},
+    "RidgeNeighborGrid": _extended("RidgeNeighborGrid", weights=None),
     "TableEncoder": _table_encoder,
     "OwnKernel": _own_kernel,
     "Model": _model,
@@ -227,7 +241,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "ProcessMember": _renamed("ProcessMember", sites="unique"),
     "TreeMember": _renamed("TreeMember", sites="unique"),
     "PanelMember": _panel_member,
-    "Observations": _renamed("Observations", sites="replicates"),
+    "Observations": _observations,
     "Sites": _renamed("UniqueRows", slack="site_variances"),
     "NeighborSolver": _renamed("NeighborSolver", cell_rows="expert_rows"),
     "View": _renamed("WarpedInputs", ramps="warps", ground="frame"),

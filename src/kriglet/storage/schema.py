@@ -64,7 +64,7 @@ _PROCESS = dict(
 _LINEAR = dict(
     **_ESTIMATOR, encoder_=Ref("TableEncoder"), novelty_=Ref("detector"),
     design_=Ref("Design"), intercept_=NUMBER, errors_=Ref("ErrorDistribution"),
-    response_name_=optional(TEXT), n_samples_fit_=optional(INTEGER),
+    response_name_=optional(TEXT), n_samples_fit_=optional(INTEGER), weight_=optional(NUMBER),
 )  # fmt: skip
 _RIDGE = dict(
     **_LINEAR, standardize=FLAG, cv=FOLDS, random_state=SEED,
@@ -145,7 +145,7 @@ SCHEMA = Schema(
         Record("GaussianProcess", Estimator("estimators.gaussian_process.GaussianProcess"),
                **_ESTIMATOR, **_PROCESS, response=TEXT, bounds=NUMBERS, noise=SETTING,
                censoring=NUMBERS, target_transform=TEXT, outliers=TEXT,
-               exposure_name_=optional(TEXT), outputs_=Ref("Outputs")),
+               exposure=COLUMNS, exposure_name_=optional(TEXT), outputs_=Ref("Outputs")),
         Record("GaussianProcessClassifier",
                Estimator("estimators.classifier.GaussianProcessClassifier"), **_ANY_ESTIMATOR,
                **_PROCESS, classes_=Given(BOOLEAN, NUMBER, TEXT), regressor_=Ref("GaussianProcess"),
@@ -162,11 +162,11 @@ SCHEMA = Schema(
     ],
     output=[
         Record("Outputs", "estimators.output.Outputs", by_name=mapping(optional(TEXT), _OUTPUT),
-               domain=Ref("Domain", own=("rows",)),
+               domain=Ref("Domain", own=("rows",)), dropped=mapping(optional(TEXT), integers(None)),
                ).needing("a model", lambda outputs: bool(outputs.by_name)),
         Record("Output", "estimators.output.Output", encoder=Ref("TableEncoder"),
                novelty=Ref("NoveltyDetector"), model=Ref("predictor"), exposure=optional(NUMBER),
-               auxiliary=mapping(TEXT, _OUTPUT)),
+               weight=optional(NUMBER), auxiliary=mapping(TEXT, _OUTPUT)),
     ],
     table=[
         Record("Domain", "encoding.domain.Domain", encoder=Ref("TableEncoder"), axes=Ref("Axes"),
@@ -197,7 +197,8 @@ SCHEMA = Schema(
                projected=floats("rank")),
         Record("RidgeNeighborGrid", "linear.grid.RidgeNeighborGrid", ks=floats(1), lams=floats(1),
                path=Ref("RidgePath"), searched=integers("searched"),
-               points=floats("rows", "searched"), residuals=floats("rows", 1)),
+               points=floats("rows", "searched"), residuals=floats("rows", 1),
+               weights=optional(floats("rows"))),
         Record("PowerBasis", "linear.polynomial.PowerBasis", middle=floats("width"),
                radius=floats("width"), degree=INTEGER, columns=integers("terms"),
                powers=integers("terms")),
@@ -218,7 +219,8 @@ SCHEMA = Schema(
     stage=[
         Record("Observations", "gp.likelihoods.observations.Observations",
                matrix=floats("rows", "inputs"), y=floats("rows"), side=floats("rows"),
-               known_sd=floats("rows"), exposure=floats("rows"), replicates=integers("rows")),
+               known_sd=floats("rows"), exposure=floats("rows"), replicates=integers("rows"),
+               weight=floats("rows")),
         Record("Regime", "model.regime.Regime", scheme=Ref("scheme"), stack=Ref("Stack"),
                growth=optional(Ref("PiecewiseLinear")), reach=NUMBER, rmse=NUMBER,
                correlation=NUMBER),

@@ -116,7 +116,8 @@ class Linked:
         y, side, exposure = (
             np.repeat(each[kept], len(NODES)) for each in (data.y, data.side, data.exposure)
         )
-        summing = csr_array((np.ones(len(kept)), (of_row, np.arange(len(kept)))))
+        # In an exponential family, the mean of w rows has one row's likelihood to the power w.
+        summing = csr_array((data.weight[kept], (of_row, np.arange(len(kept)))))
 
         def log_likelihood(values: Floats) -> Floats:
             chances = self._given(values[of_row].ravel(), exposure).log_censored(y, side)
@@ -146,7 +147,7 @@ class Dispersed(Linked):
             candidate = replace(self, dispersion=np.exp(log)).distribution(
                 rate, rate_sd, data.exposure
             )
-            return -self._log_prior(log) - candidate.log_censored(data.y, data.side).sum()
+            return -self._log_prior(log) - data.weight @ candidate.log_censored(data.y, data.side)
 
         best = minimize_scalar(misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02})
         return replace(self, dispersion=float(np.exp(best.x)))

@@ -57,7 +57,7 @@ class Measured:
     def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
         sides = self.sides(data)
         alone = np.where((sides != 0) | (data.known_sd > 0), 1 + np.arange(len(data)), 0)
-        labels = label_rows(np.c_[data.replicates, alone, data.exposure])
+        labels = label_rows(np.c_[data.replicates, alone, data.precision])
         unique = UniqueRows.of(labels, self.transform.forward(data.rate), left_out, copies_count)
         first = data.take(unique.rows)
         site_variances = abs(sides[unique.rows]) * 0.1 * (unique.targets.var() or 1.0)

@@ -15,6 +15,7 @@ class Rows(NamedTuple):
     ----------
     input_sd : where some inputs are themselves predictions, an entry for each of the matrix's.
     apart : the matrix with a code of its own for each unseen level, where it has one for all.
+    weight : as in `Observations`; by default 1.
     """
 
     matrix: Floats
@@ -22,6 +23,7 @@ class Rows(NamedTuple):
     known_sd: Floats | None = None
     input_sd: Floats | None = None
     apart: Floats | None = None
+    weight: Floats | None = None
 
     @classmethod
     def typical(cls, matrix: Floats) -> "Rows":
@@ -46,6 +48,7 @@ class Observations:
     known_sd : the measurement error that the user gave; otherwise 0.
     exposure : what the expected response is proportional to, in units of a typical row's.
     replicates : a label shared by rows with the same inputs, in the same group.
+    weight : the number of typical rows whose mean is as precise as this one.
     """
 
     matrix: Floats
@@ -54,6 +57,7 @@ class Observations:
     known_sd: Floats
     exposure: Floats
     replicates: Ints
+    weight: Floats
 
     def __len__(self) -> int:
         return len(self.y)
@@ -63,6 +67,15 @@ class Observations:
         """The response for each unit of exposure."""
         return self.y / self.exposure
 
+    @property
+    def precision(self) -> Floats:
+        """What divides the noise variance: a rate over a longer exposure is a mean of more, too."""
+        return self.exposure * self.weight
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(np.any(self.weight != 1))
+
     def take(self, rows: Ints) -> Self:
         return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
@@ -71,7 +84,8 @@ class Observations:
         return type(self)(*(np.concatenate([getattr(self, n), getattr(more, n)]) for n in names))
 
     def as_rows(self) -> Rows:
-        return Rows(self.matrix, self.exposure, self.known_sd)
+        weight = self.weight if self.is_weighted else None
+        return Rows(self.matrix, self.exposure, self.known_sd, weight=weight)
 
     def replicate_weights(self) -> Floats:
         """A weight for each row, under which each set of replicates counts once."""
