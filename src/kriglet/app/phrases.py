@@ -1,7 +1,8 @@
-"""Figures, lists and options, as they stand in a sentence."""
+"""Figures, lists and options, as they stand in a sentence or in JSON."""
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from kriglet.runtime.errors import Argument
 
@@ -31,6 +32,15 @@ def percent(share: float) -> str:
 
 def joined(items: Sequence[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def finite(value: Any) -> Any:
+    """Plain data for JSON, with `None` for each figure that is not finite."""
+    if isinstance(value, dict):
+        return {key: finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def as_option(argument: Argument) -> str:

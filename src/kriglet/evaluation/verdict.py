@@ -21,6 +21,7 @@ FALSE_ALARMS = 0.01
 # What matters: a bias or an excess of this share of the stated CRPS, or coverage below this. The
 # `watching` benchmark set both.
 _TOLERANCE, _LEAST_COVERAGE = 0.1, 0.925
+_MANY_UNFAMILIAR = 0.1
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -43,6 +44,10 @@ def verdicts(rows: pd.DataFrame, means: Means, scores: pd.DataFrame) -> pd.DataF
         else "No sign that it is worse than it stated."
         for each in found
     ]
+    # Far from its data a model states wide errors, and may be right about them and of little use.
+    for at, share in enumerate(scores["unfamiliar"]):
+        if share > _MANY_UNFAMILIAR:
+            sentences[at] += f" Take care: {share:.0%} of the rows are unlike its training rows."
     return pd.DataFrame({"worse": list(map(bool, found)), "verdict": sentences})
 
 

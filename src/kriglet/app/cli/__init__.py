@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kriglet import __version__
-from kriglet.app.cli import compare, fit, predict, study, suggest
+from kriglet.app.cli import compare, evaluate, fit, predict, study, suggest
 from kriglet.app.cli.failures import PoliteGroup, unwinding_on_signals
 from kriglet.app.cli.streams import prepare_streams
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 app.command()(compare.compare)
 app.command()(fit.fit)
 app.command()(predict.predict)
+app.command()(evaluate.evaluate)
 app.command()(suggest.suggest)
 app.add_typer(study.app, name="study")
 

@@ -73,6 +73,7 @@ def compare(
     from kriglet.runtime.cluster import connected
 
     roles = replace(roles, may_drop_time=not (roles.series or settings.holidays))
+    roles = replace(roles, is_binary=settings.response == "binary")
     tables = [
         with_found_axes(each, settings, may_order=not (test or roles.group))
         for each in read_training(table, roles, reading)

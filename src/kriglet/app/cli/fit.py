@@ -1,5 +1,6 @@
 """`kriglet fit`."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -55,6 +56,7 @@ def fit(
     from kriglet.app.tables.training import read_training
     from kriglet.runtime.cluster import connected
 
+    roles = replace(roles, is_binary=settings.response == "binary")
     data, *others = tables = read_training(table, roles, reading)
     if others and model != "gp":
         raise typer.BadParameter("several responses need --model gp", param_hint="--target")

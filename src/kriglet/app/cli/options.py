@@ -42,6 +42,9 @@ Scheduler = Annotated[str | None, option("Run on the Dask cluster at this addres
 
 def column_options(
     target: Annotated[list[str], option("The columns to predict.", "COL,...", "--target", "-t")],
+    positive: Annotated[
+        str | None, option("Of a response's two labels, the one to predict.", "LABEL")
+    ] = None,
     use: Annotated[list[str] | None, option("Use only these as inputs.", "COL,...")] = None,
     drop: Annotated[list[str] | None, option("Do not use these as inputs.", "COL,...")] = None,
     categorical: Annotated[
@@ -89,6 +92,7 @@ def column_options(
         exposure=exposure,
         censor_low=censor_low,
         censor_high=censor_high,
+        positive=positive,
     )
 
 

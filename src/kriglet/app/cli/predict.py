@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -92,7 +93,9 @@ def predict(
     if plot:
         check_plot(plot, inputs, output)
 
-    from kriglet import GaussianProcess, load
+    from kriglet import GaussianProcess
+    from kriglet.app.models.saved import open_model
+    from kriglet.app.tables.labels import labels_note
     from kriglet.app.tables.new_rows import Rows, open_rows
     from kriglet.app.tables.predictions import write_predictions
     from kriglet.app.tables.results import Request
@@ -101,11 +104,11 @@ def predict(
     from kriglet.runtime.cluster import connected
 
     output_format(output, ahead if ahead and not total else 0)
-    fitted = load(model)
+    fitted = open_model(model)
     if not isinstance(fitted, GaussianProcess):
         given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
         _refuse(given | {"--ahead": ahead, "--grid": grid}, "it needs a Gaussian process")
-    exposure = _exposure_column(fitted, exposure, has_table=table is not None)
+    exposure = exposure_column(fitted, exposure, has_table=table is not None)
     request = Request(
         level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure, explain, average
     )
@@ -125,10 +128,10 @@ def predict(
             notes = write_predictions(fitted, request, rows, output)
     if plot:
         tell_all("note", [f"Wrote the plot to {plot}"])
-    tell_all("note", notes)
+    tell_all("note", [*starmap(labels_note, fitted.labels_.items()), *notes])
 
 
-def _exposure_column(model: Any, named: str | None, has_table: bool) -> str | None:
+def exposure_column(model: Any, named: str | None, has_table: bool) -> str | None:
     if getattr(model, "exposure_", None) is None:
         _refuse({"--exposure": named}, "the model was fitted without one")
         return None

@@ -1,12 +1,13 @@
 """A comparison as plain data, for JSON."""
 
-import math
 from dataclasses import asdict
 from typing import Any
 
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.compare.scores import Standing
 from kriglet.app.compare.wording import verdict
+from kriglet.app.phrases import finite
+from kriglet.explain.reliability import area_under_curve
 
 
 def as_record(comparison: Comparison) -> dict[str, Any]:
@@ -17,23 +18,24 @@ def as_record(comparison: Comparison) -> dict[str, Any]:
     record = {
         "target": reading.roles.target,
         "response": comparison.support.kind,
+        "labels": reading.roles.labels.get(reading.roles.target),
         "rows": len(validation.training),
         "scored_rows": len(validation.scored),
         "folds": len(validation.folds),
         "validation": validation.description,
         "best": comparison.scores[0].model,
         "verdict": verdict(comparison),
-        "models": [_model(score) for score in comparison.scores],
+        "models": [_model(score, comparison.support.is_binary) for score in comparison.scores],
         "importance": {row.input: row.importance for row in inputs},
         "inputs": {column.name: column.kind for column in reading.columns},
         "left_out": reading.left_out,
         "notes": validation.notes,
         "warnings": comparison.warnings,
     }
-    return _finite(record)
+    return finite(record)
 
 
-def _model(score: Standing) -> dict[str, Any]:
+def _model(score: Standing, is_binary: bool) -> dict[str, Any]:
     return {
         "model": score.model,
         "rmse": score.rmse,
@@ -41,13 +43,6 @@ def _model(score: Standing) -> dict[str, Any]:
         "nll": score.nll,
         "nll_gap": score.nll_gap and asdict(score.nll_gap),
         "coverage": score.coverage,
+        "auc": area_under_curve(score.rows) if is_binary else None,
         "seconds": round(score.seconds, 3),
     }
-
-
-def _finite(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_finite(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -8,7 +8,7 @@ from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import SAVABLE, TITLES, capitalized
 from kriglet.app.phrases import joined, number
 from kriglet.distributions.scores import LEVEL
-from kriglet.explain.reliability import by_band
+from kriglet.explain.reliability import area_under_curve, by_band
 
 _CHANCE_BINS = 5
 
@@ -85,9 +85,11 @@ def naive_baseline(comparison: Comparison) -> Standing | None:
 def _lead(comparison: Comparison) -> str:
     best, baseline = comparison.scores[0], comparison.score_of("mean")
     roles = comparison.validation.training.reading.roles
-    target = (
-        f"the chance of {roles.target!r}" if comparison.support.is_binary else repr(roles.target)
-    )
+    target = repr(roles.target)
+    if labels := roles.labels.get(roles.target):
+        target = f"the chance that {target} is {labels[1]!r}"
+    elif comparison.support.is_binary:
+        target = f"the chance of {target}"
     guess = "overall rate" if roles.exposure or comparison.support.is_binary else "mean"
     title = TITLES[best.model]
     error = f"a root mean squared error (RMSE) of {number(best.rmse)}"
@@ -127,8 +129,10 @@ def _trust_in_chances(score: Standing, is_best: bool) -> str:
     (low, after_low), (high, after_high) = bins[["predicted", "actual"]].to_numpy()[[0, -1]]
     return (
         f"{whose} {'are in line with' if is_chance else 'depart from'} what happened: "
-        f"the least likely rows were given {low:.1%} and {after_low:.1%} of them came out yes; "
-        f"the likeliest were given {high:.1%} and {after_high:.1%} did."
+        f"the least likely rows were given {low:.1%} and {after_low:.1%} of them came true; "
+        f"the likeliest were given {high:.1%} and {after_high:.1%} did. "
+        f"The area under the ROC curve (AUC) is {area_under_curve(score.rows):.3f}, "
+        "where guessing gives 0.5 and a perfect ranking 1."
     )
 
 

@@ -12,6 +12,7 @@ from kriglet import ArgumentError, ExtremeWarning, GaussianProcess, LeastSquares
 from kriglet.app.models.catalog import Settings
 from kriglet.app.phrases import as_option
 from kriglet.app.tables.labeled import LabeledTable, side_by_side
+from kriglet.app.tables.roles import Roles
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_axes import find_axes
 
@@ -27,15 +28,16 @@ def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
         "neighbors": RidgeNeighborsCV(lams=(np.inf,), categorical=codes),
         "lmnn": RidgeNeighborsCV(categorical=codes),
     }
-    return unfitted[name].fit(data.X, data.y, groups=data.groups)
+    return unfitted[name].fit(data.X, _response(data), groups=data.groups)
 
 
 def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> GaussianProcess:
     """One model for all of a file's responses."""
     data = tables[0]
-    y: Any = pd.Series(data.y, name=data.reading.roles.target)
+    y: Any = _response(data)
     if len(tables) > 1:
         data, y = side_by_side(tables)
+        y = y.apply(_with_labels, args=(data.reading.roles,))
     with _in_the_commands_terms(data):
         return _unfitted(data, settings).fit(data.X, y, **_per_row(data))
 
@@ -43,7 +45,7 @@ def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> 
 def update_gaussian_process(gp: GaussianProcess, data: LabeledTable) -> None:
     """Add rows, without tuning again."""
     with _in_the_commands_terms(data):
-        gp.update(data.X, data.y, **_per_row(data))
+        gp.update(data.X, _response(data), **_per_row(data))
 
 
 def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None, tuple[str, ...]]:
@@ -62,6 +64,19 @@ def coded_columns(data: LabeledTable) -> list[str] | None:
     return list(data.reading.roles.categorical) or None
 
 
+def _response(data: LabeledTable) -> pd.Series:
+    """With its name, and any labels, so that the model remembers them."""
+    roles = data.reading.roles
+    return _with_labels(pd.Series(data.y, name=roles.target), roles)
+
+
+def _with_labels(y: pd.Series, roles: Roles) -> pd.Series:
+    labels = roles.labels.get(str(y.name))
+    if not labels or not y.dropna().isin([0, 1]).all():  # a baseline may be fitted to rates
+        return y
+    return y.map(dict(enumerate(labels))).astype(pd.CategoricalDtype(list(labels), ordered=True))
+
+
 def _axes(data: LabeledTable, settings: Settings) -> dict[str, Any]:
     roles, unnamed = data.reading.roles, None if settings.is_noise_free else "auto"
     time = roles.time if roles.time in data.X else None
@@ -70,7 +85,9 @@ def _axes(data: LabeledTable, settings: Settings) -> dict[str, Any]:
 
 
 def _unfitted(data: LabeledTable, settings: Settings) -> GaussianProcess:
+    limits = data.reading.roles.censor_low, data.reading.roles.censor_high
     return GaussianProcess(
+        censoring=None if limits == (None, None) else limits,
         response=settings.response,
         bounds=settings.bounds,
         noise=0 if settings.is_noise_free else None,

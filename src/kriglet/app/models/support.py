@@ -34,7 +34,7 @@ def _rule(settings: Settings, support: Support, value: float) -> str:
     """The rule that the value breaks."""
     stated = f"--response {settings.response}"
     if settings.response == "binary":
-        return f"{stated} needs 0 and 1, or Yes and No"
+        return f"{stated} needs 0 and 1, or two labels"
     if support.low <= value <= support.high:
         return f"{stated} needs whole numbers"
     limit = f"below {support.low:.15g}" if value < support.low else f"above {support.high:.15g}"

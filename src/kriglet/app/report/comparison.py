@@ -1,6 +1,5 @@
 """The page that reports a comparison to someone who did not run it."""
 
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +8,20 @@ from matplotlib.figure import Figure
 
 from kriglet.app.compare import standings, wording
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Standing
 from kriglet.app.models.catalog import TITLES, heading
 from kriglet.app.phrases import number, percent
 from kriglet.app.report.columns import describe_columns
+from kriglet.app.report.errors import band_table, error_plots, surprises
 from kriglet.app.report.finding import finding
 from kriglet.app.report.forecast_or_map import forecast_or_map, mapped_inputs
 from kriglet.app.report.page import render
-from kriglet.distributions.support import Support
-from kriglet.explain.numerals import shown
-from kriglet.explain.plots import bands, chances, drawing, interaction
+from kriglet.encoding.two_labels import outcome_name
+from kriglet.explain.plots import chances, drawing, interaction
 
 _EFFECTS = 9
 _RANKED_INPUTS = 12
 # With a smaller share of the variance than this, an interaction is called slight.
 _SLIGHT_SHARE = 0.02
-_SURPRISES = 10
 _SURPRISE_INPUTS = 4
 _CALIBRATION_CURVES = 3
 
@@ -33,9 +30,12 @@ def comparison_page(comparison: Comparison) -> str:
     """One self-contained HTML page, with the finding first."""
     validation, best = comparison.validation, comparison.scores[0]
     reading = validation.training.reading
-    target = reading.roles.target
+    labels = reading.roles.labels.get(reading.roles.target)
+    target = outcome_name(reading.roles.target, labels)
     trusted = wording.with_intervals(comparison)
     summary, is_binary = comparison.summary, comparison.support.is_binary
+    kind = summary.response if summary else "binary" if is_binary else "real"
+    labels = (labels or ("no", "yes")) if is_binary else None
     extremes = comparison.extreme_lines if validation.testing is validation.training else []
     rows = best.rows.assign(wild=best.rows.index.isin(extremes))
     leading = list(summary.inputs["input"] if summary else reading.roles.use)
@@ -59,13 +59,10 @@ def comparison_page(comparison: Comparison) -> str:
         headings=standings.headings(comparison),
         table=standings.table(comparison),
         legend=standings.legend(comparison),
-        best=TITLES[best.model],
         is_binary=is_binary,
         exposure=comparison.gp and comparison.gp.exposure_,
-        predicted=(chances.separation if is_binary else drawing.predicted_vs_actual)(rows, target),
-        residuals=bands.residuals(rows, target, "binary")
-        if is_binary
-        else drawing.residuals(rows, target),
+        plots=error_plots(rows, target, kind, TITLES[best.model]),
+        band_table=band_table(rows, kind),
         calibration=_calibration(comparison),
         beyond=wording.beyond(comparison),
         forecast_or_map=forecast_or_map(comparison),
@@ -75,8 +72,7 @@ def comparison_page(comparison: Comparison) -> str:
         effects=_effects(curves, target, comparison.support.kind),
         interaction=curves and _interaction(comparison.gp, target, comparison.support.kind),
         trusted=trusted and TITLES[trusted.model],
-        surprise_inputs=leading[:_SURPRISE_INPUTS],
-        surprises=trusted and _surprises(trusted, inputs, comparison.support),
+        surprises=trusted and surprises(trusted.rows, inputs, reading.roles.target, labels),
         columns=describe_columns(validation.training),
     )
 
@@ -105,30 +101,3 @@ def _interaction(gp: Any, target: str, kind: str) -> dict[str, object] | None:
     figure = interaction.curves(gp.effect(first, by=second), first, second, target, kind)
     size = percent(share) if share >= _SLIGHT_SHARE else None
     return {"first": first, "second": second, "size": size, "figure": figure}
-
-
-def _surprises(score: Standing, inputs: pd.DataFrame, support: Support) -> list[list[str]]:
-    """The rows that lie furthest out in the tails of their own predictions."""
-    rows = score.rows.assign(closeness=-(score.rows["error"] / score.rows["sd"]).abs())
-    is_odd = (rows["error"] != 0) & (rows["tail"] < 0.5)
-    worst = rows[is_odd].sort_values(["tail", "closeness"]).head(_SURPRISES)
-
-    def outcome_and_forecast(row: dict[Hashable, float]) -> list[str]:
-        if support.is_binary:
-            return ["yes" if row["actual"] else "no", f"{row['predicted']:.1%}"]
-        like = max(score.rmse, 100 * support.is_whole)
-        interval = " to ".join(number(row[end], like) for end in ("lower", "upper"))
-        return [
-            shown(row["actual"], rows["actual"]),
-            number(row["predicted"], like=score.rmse),
-            interval,
-        ]
-
-    return [
-        [
-            str(line),
-            *outcome_and_forecast(row),
-            *(shown(cells[line], cells) for _, cells in inputs.items()),
-        ]
-        for line, row in zip(worst.index, worst.to_dict("records"), strict=True)
-    ]

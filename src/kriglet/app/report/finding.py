@@ -87,16 +87,17 @@ def _of_outcomes(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     rows = comparison.scores[0].rows
     low, high = by_band(rows, _FIFTHS)["actual"].iloc[[0, -1]]
     wrong, overall = ((rows["predicted"] > 0.5) != rows["actual"]).mean(), rows["actual"].mean()
+    no, yes = comparison.validation.training.reading.roles.labels.get(target, ("no", "yes"))
     headline = (
-        f"Of the rows that the model rated likeliest, {percent(high)} came out yes for {target}; "
+        f"Of the rows that the model rated likeliest, {percent(high)} came out {yes} for {target}; "
         f"of those that it rated least likely, {percent(low)}."
     )
     return headline, [
         f"On {len(rows):,} rows that the model had not seen, picking the likelier outcome was "
         f"wrong {percent(wrong)} of the time, against {percent(min(overall, 1 - overall))} for "
-        f"always saying {'yes' if overall > 0.5 else 'no'}.",
+        f"always saying {yes if overall > 0.5 else no}.",
         f"The likeliest and the least likely are a fifth of the rows each; of all rows, "
-        f"{percent(overall)} came out yes.",
+        f"{percent(overall)} came out {yes}.",
     ]
 
 

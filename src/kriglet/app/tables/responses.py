@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.tables.columns import ColumnReader
-from kriglet.app.tables.names import counted
+from kriglet.app.tables.names import counted, listing
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.responses import yes_or_no
 from kriglet.encoding.text.blanks import NO_NUMBER
@@ -27,8 +27,8 @@ def typed_responses(cells: pd.Series, reader: ColumnReader) -> pd.DataFrame:
         text = text.mask(answers == 1, "1").mask(answers == 0, "0")
     elif np.mean([looks_like_number(cell) for cell in probe]) < 0.5 and not _is_scale(probe):
         raise ValueError(
-            f"the response must be a number, or Yes and No, but {cells.name!r} holds text "
-            f"such as {text.iloc[0][:60]!r}"
+            f"the response must be a number, or one of two labels, but {cells.name!r} holds "
+            f"{listing(cell[:60] for cell in text.value_counts().index)}"
         )
     limits, below, above = split_bounds(text)
     undetected = is_undetected(text)

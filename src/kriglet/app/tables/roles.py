@@ -1,7 +1,7 @@
 """The part that each column plays in a regression."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from kriglet.app.tables.names import find_name, name_key
 
@@ -24,6 +24,9 @@ class Roles:
     noise : each response's known measurement sd.
     exposure : what each response is proportional to.
     censor_low, censor_high : a response at or beyond these is known only to lie beyond them.
+    positive : of a response's two labels, the one to predict.
+    is_binary : whether any two values are to count as labels, though they be numbers.
+    labels : for each response that has two, those that stand for 0 and for 1.
     """
 
     target: str
@@ -42,6 +45,9 @@ class Roles:
     exposure: str | None = None
     censor_low: float | None = None
     censor_high: float | None = None
+    positive: str | None = None
+    is_binary: bool = False
+    labels: Mapping[str, tuple[str, str]] = field(default_factory=dict)
 
     @property
     def targets(self) -> tuple[str, ...]:

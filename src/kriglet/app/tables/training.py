@@ -1,6 +1,6 @@
 """Read a table that has responses, as a labeled table for each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -11,6 +11,7 @@ from kriglet.app.tables.cells import Cells, display_name, open_cells
 from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise
 from kriglet.app.tables.inputs import screened
 from kriglet.app.tables.labeled import LabeledTable, Provenance
+from kriglet.app.tables.labels import with_found_labels, with_labels_as_numbers
 from kriglet.app.tables.names import counted, find_name
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.responses import limits_of, typed_responses
@@ -38,6 +39,8 @@ def read_training(
         reader = ColumnReader(cells, options)
         parts = (*roles.targets, roles.group, roles.time, roles.noise, roles.exposure)
         text = cells.whole([name for name in cells.names if name in (*roles.use, *parts)])
+        roles = with_found_labels(roles, text, reader)
+        text = with_labels_as_numbers(text, roles, reader)
         typed = {target: typed_responses(text[target], reader) for target in roles.targets}
         codes, answered = {*roles.categorical, *cells.source.categorical}, _lines(typed)
         stated: dict[str | None, Kind] = dict.fromkeys(roles.coordinates, "number")
@@ -58,18 +61,38 @@ def read_test(
     path: PathLike, training: LabeledTable, options: ReadOptions | None = None
 ) -> list[LabeledTable]:
     """Read a table to score on, whose columns hold what those of `training` do."""
-    options = options or ReadOptions()
     known = training.reading
     roles = replace(known.roles, group=None, time=None)
+    return read_as_known(path, roles, known.columns, known.measured, options or ReadOptions())
+
+
+def read_as_known(
+    path: PathLike,
+    roles: Roles,
+    columns: list[Column],
+    measured: Sequence[Column],
+    options: ReadOptions,
+    positions: Sequence[str] = (),
+) -> list[LabeledTable]:
+    """Read the responses and the `columns`, whose kinds are known.
+
+    A model that was fitted on an array has `positions`: its names for the file's other columns.
+    """
     wanted = [*roles.targets, *roles.use, *filter(None, [roles.noise, roles.exposure])]
-    with progress.task("Reading"), open_cells(path, options, wanted) as cells:
-        found = [find_name(name, cells.names, "the training table has it") for name in wanted]
-        reader = ColumnReader(cells, options, [*known.columns, *known.measured])
-        text = cells.whole(found).set_axis(wanted, axis=1)
-        kinds = {column.name: column.kind for column in known.columns}
+    expected = [name for name in wanted if name not in positions]
+    with progress.task("Reading"), open_cells(path, options, expected) as cells:
+        found = {name: find_name(name, cells.names, "the model needs it") for name in expected}
+        others = [name for name in cells.names if name not in found.values()]
+        if len(others) != len(positions):
+            others = [find_name(name, cells.names, "the model needs it") for name in positions]
+        found |= zip(positions, others, strict=True)
+        reader = ColumnReader(cells, options, [*columns, *measured])
+        text = cells.whole([found[name] for name in wanted]).set_axis(wanted, axis=1)
+        kinds = {column.name: column.kind for column in columns}
+        text = with_labels_as_numbers(text, roles, reader)
         typed = {target: typed_responses(text[target], reader) for target in roles.targets}
         tables = _convert(path, cells, reader, text, typed, kinds, roles)
-        return [replace(t, reading=replace(t.reading, columns=known.columns)) for t in tables]
+        return [replace(t, reading=replace(t.reading, columns=columns)) for t in tables]
 
 
 def _convert(

@@ -38,7 +38,7 @@ def calibration(models: Mapping[str, pd.DataFrame], ax: Any = None) -> Figure:
     top = min(max(axes.get_xlim()[1], axes.get_ylim()[1]), 1.02)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--", zorder=1)
     ends = -0.02 * top, top
-    axes.set(xlabel="predicted chance", ylabel="share that came out yes", xlim=ends, ylim=ends)
+    axes.set(xlabel="predicted chance", ylabel="share that came true", xlim=ends, ylim=ends)
     axes.legend(frameon=False, loc="best", fontsize="small")
     _in_percent(axes)
     return figure

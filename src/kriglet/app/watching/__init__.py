@@ -1,0 +1,1 @@
+"""`kriglet evaluate`: a saved model scored on a file of new rows."""
