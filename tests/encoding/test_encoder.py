@@ -57,7 +57,6 @@ def test_blanks_are_filled_from_the_other_columns():
     filler = BlankFiller.learn(matrix, np.zeros(2, dtype=bool))
     row = np.array([[1.0, np.nan]])
     assert filler.fill(row)[0, 1] == pytest.approx(11.6, abs=0.05)
-    assert filler.completions(row, 12)[:, 0, 1].std() == pytest.approx(1.2, abs=0.05)
 
 
 def test_booleans_are_ones_and_zeros():

@@ -96,7 +96,7 @@ def test_an_interval_is_sized_for_where_its_row_lies():
     assert 0.9 < np.mean(covered) < 0.99
 
 
-def test_a_grid_is_even_and_holds_the_other_inputs_still():
+def test_a_grid_is_even_and_leaves_the_other_inputs_blank():
     rng = RNG(0)
     X = pd.DataFrame({"x": rng.uniform(0, 8000, 40), "y": rng.uniform(0, 4000, 40)})
     X = X.assign(soil=["clay", "sand", "clay", "clay"] * 10, day=pd.date_range("2020", periods=40))
@@ -104,7 +104,7 @@ def test_a_grid_is_even_and_holds_the_other_inputs_still():
     grid = model.grid(20)
     assert grid.x.nunique() == 20
     assert np.diff(grid.y.unique()) == pytest.approx(grid.x[1] - grid.x[0], rel=0.06)
-    assert set(grid.soil) == {"clay"} and set(grid.day) == {X.day.max()}
+    assert grid.soil.isna().all() and set(grid.day) == {X.day.max()}
     assert len(model.summary().beyond) == 2 and np.isfinite(model.predict(grid)).all()
     with pytest.raises(ValueError, match="the limit is 25,000,000"):
         model.grid(10**6)

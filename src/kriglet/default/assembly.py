@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default import effort
+from kriglet.default.blanks import imputer_for
 from kriglet.default.calibration import calibrate, growth_of
 from kriglet.default.copies import shared_noise
 from kriglet.default.optimism import independent_errors, optimism_of, series_correlation
@@ -16,6 +17,7 @@ from kriglet.default.stacking import HeldOutErrors, stacking_weights
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.model.calibration import Calibration
+from kriglet.model.imputation.imputer import Imputer
 from kriglet.model.member import Member
 from kriglet.model.model import Hyperparameters, Model
 from kriglet.model.predictor import held_out_rmse
@@ -45,6 +47,7 @@ def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) 
         Calibration(known=float(targets.unique.known.mean())),
         targets.likelihood,
         Hyperparameters.of(heaviest.member, tuning),
+        Imputer.pooled(task.data.matrix, task.filler),
     )
     if task.options.is_plain:
         return model
@@ -70,7 +73,7 @@ def completed(task: Task, tuned: Sequence[Tuned], others: Sequence[Member]) -> M
     for scheme in further_schemes(task):
         stack = _stack(task, tuned, others, stacking_weights(task, scheme, tuned, others))
         regimes.append(_scored(task, tuned, model.under(Regime(scheme, stack))))
-    return replace(model, regimes=tuple(regimes))
+    return replace(model, regimes=tuple(regimes), imputer=imputer_for(task))
 
 
 def _stack(task: Task, tuned: Sequence[Tuned], others: Sequence[Member], shares: Floats) -> Stack:

@@ -99,7 +99,7 @@ def far_from_prediction(model: Model, data: Observations) -> Bools:
 
     Two that lie together predict one another, and would pass for usual if both were let in.
     """
-    belief = model.stack.moments(data.matrix)[0]
+    belief = model.stack.moments(data.matrix)
     excess = model.likelihood.transform.forward(data.rate) - belief.mean[:, 0]
     sds = np.sqrt(belief.variance + belief.noise / data.precision[:, None])[:, 0]
     return (abs(excess) > _SUSPECT_SDS * sds) & (data.side == 0) & (data.known_sd == 0)

@@ -114,6 +114,7 @@ class _Conditioned:
             axes=old.axes.with_rows(data.matrix),
             regimes=tuple(map(renewed, old.regimes)),
             calibration=self._calibration(),
+            imputer=old.imputer.given(data.matrix),
             hyperparameters=Hyperparameters.of(
                 given(old.hyperparameters.member), old.hyperparameters.tuning
             ),

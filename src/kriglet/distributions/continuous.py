@@ -1,6 +1,6 @@
 """The distribution of a measured response."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
@@ -91,10 +91,12 @@ class StudentMixture(Predictive):
         z = student.quantile(levels, self.dof)[:, :, None]
         ends = self.transform.inverse(self.locations[:, None] + self.scales[:, None] * z)
         ends = np.clip(ends, *self.bounds)
-        if len(self.weights) == 1:
-            return ends[:, :, 0]
-        # A mixture's quantile lies between its components' quantiles.
-        return self._bisected(levels, ends.min(axis=2), ends.max(axis=2))
+        # A mixture's quantile lies between its components' quantiles, which may all be the same.
+        lows, highs = ends.min(axis=2), ends.max(axis=2)
+        if len(mixed := np.flatnonzero((lows < highs).any(axis=1))):
+            levels = np.broadcast_to(levels, lows.shape)[mixed]
+            lows[mixed] = self.take(mixed)._bisected(levels, lows[mixed], highs[mixed])
+        return lows
 
     def draws(self, levels: Floats) -> Floats:
         least = max(self.tail_mass, LEAST_LEVEL)
@@ -157,6 +159,15 @@ class StudentMixture(Predictive):
         is_barred = np.where(is_below, value < low, value > high)
         cases = [side == 0, is_sure, is_barred]
         return np.select(cases, [density, 0.0, -np.inf], self._log_beyond(value, side))
+
+    def _like(self, blocks: Sequence["StudentMixture"]) -> "StudentMixture":
+        """Where a block has unknown inputs, each of its components is split into several."""
+        weights = max((block.weights for block in blocks), key=len)
+        locations, scales = (
+            np.repeat(each, len(weights) // len(self.weights), axis=1)
+            for each in (self.locations, self.scales)
+        )
+        return replace(self, locations=locations, scales=scales, weights=weights)
 
     def _cdf(self, value: ArrayLike) -> Floats:
         return student.cdf(self._standardized(value), self.dof) @ self.weights

@@ -110,12 +110,17 @@ class Predictive:
     @staticmethod
     def concatenate(blocks: Sequence["Predictive"]) -> "Predictive":
         """The rows of several predictions by one model."""
+        blocks = [block._like(blocks) for block in blocks]
         joined: dict[str, Any] = {}
         for name in blocks[0].per_row:
             parts = [getattr(block, name) for block in blocks]
             is_nested = isinstance(parts[0], Predictive)
             joined[name] = Predictive.concatenate(parts) if is_nested else np.concatenate(parts)
         return replace(blocks[0], **joined)
+
+    def _like(self, blocks: Sequence[Any]) -> "Predictive":
+        """The same distributions, in a form that all the blocks can share."""
+        return self
 
     def _bisected(self, levels: Floats, lows: Floats, highs: Floats) -> Floats:
         """Quantiles from the cdf, given a matrix of values on either side of them."""

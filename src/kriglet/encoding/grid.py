@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from kriglet.encoding.design import typical_row
 from kriglet.encoding.domain import Domain, check_size
 from kriglet.runtime.arrays import Floats
 
@@ -21,7 +20,8 @@ def grid_of(domain: Domain, size: int) -> pd.DataFrame:
     lines = [np.linspace(a, b, int(count)) for (a, b), count in zip(ends, counts, strict=True)]
     if axes.is_spherical:
         lines[0] -= 360 * (lines[0] > (360 if x.max() > 180 else 180))
-    typical = typical_row(matrix, domain.encoder.is_category)
+    # Any input that varies is left blank, to be interpolated from the samples.
+    typical = np.where(np.ptp(matrix, axis=0) == 0, matrix[0], np.nan)
     if axes.time is not None:
         typical[axes.time] = np.nanmax(matrix[:, axes.time])
     rows = np.tile(typical, (int(counts.prod()), 1))

@@ -8,7 +8,8 @@ import numpy as np
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import as_frame
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.encoding.text.labels import BLANK
+from kriglet.runtime.arrays import Bools, Floats, Ints
 
 
 def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
@@ -25,6 +26,18 @@ def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
             column = replace(column, levels=column.levels + unseen)
         columns.append(column)
     return replace(encoder, columns=tuple(columns))
+
+
+def unseen_blanks(encoder: TableEncoder, table: Any, matrix: Floats) -> Bools | None:
+    """The cells of a table, encoded as `matrix`, whose level is new because it is blank."""
+    if not np.any(matrix == [len(column.levels) or np.nan for column in encoder.columns]):
+        return None
+    grown = with_new_levels(encoder, table)
+    codes = [
+        new.levels.index(BLANK) if BLANK in new.levels[len(old.levels) :] else np.nan
+        for old, new in zip(encoder.columns, grown.columns, strict=True)
+    ]
+    return grown.encode(table) == codes
 
 
 def with_number_columns(encoder: TableEncoder, names: list[str]) -> TableEncoder:

@@ -430,8 +430,9 @@ class GaussianProcess(TableRegressor):
     def grid(self, size: int) -> pd.DataFrame:
         """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
 
-        The first coordinate changes fastest. Any time is the latest, and other inputs are at their
-        medians or commonest levels. Longitudes are written as the data writes them.
+        The first coordinate changes fastest. Any time is the latest. Other inputs are blank, and so
+        are interpolated from the samples; fill in those that you know. Longitudes are written as
+        the data writes them.
         """
         check_count("size", size, 2)
         return self._with_exposure(grid_of(self._outputs.domain, size))

@@ -12,7 +12,7 @@ from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import with_numbers
-from kriglet.encoding.growth import with_new_levels
+from kriglet.encoding.growth import unseen_blanks, with_new_levels
 from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators import per_row
 from kriglet.estimators.exposure import exposures_of_new_rows
@@ -61,7 +61,11 @@ class Output:
         return self.distribution(X, False, exposure=None if self.exposure is None else 1.0)
 
     def matrix(self, X: Any) -> Floats:
-        return self.encoder.encode(self.with_auxiliary(X)[0], _OWNER)
+        """Encoded, with unknown inputs at their medians."""
+        table = self.with_auxiliary(X)[0]
+        rows = Rows.typical(self.encoder.encode(table, _OWNER))
+        rows = rows._replace(blank_levels=unseen_blanks(self.encoder, table, rows.matrix))
+        return self.model.parts[0].imputer.typical(rows).matrix
 
     def log_density(self, X: Any, y: Floats, low: Floats, high: Floats, **options: Any) -> Floats:
         return self.distribution(X, **options).log_censored(*censor(y, low, high))
@@ -103,7 +107,8 @@ class Output:
         weights = weights_of_new_rows(sample_weight, count, self.weight)
         known_sd = None if noise_sd is None else per_row.known_errors(noise_sd, count)
         apart = with_new_levels(self.encoder, table).encode(table) if are_joint else None
-        return Rows(matrix, exposures, known_sd, input_sd, apart, weights)
+        blank_levels = unseen_blanks(self.encoder, table, matrix)
+        return Rows(matrix, exposures, known_sd, input_sd, apart, weights, blank_levels)
 
     def with_auxiliary(self, X: Any) -> tuple[Any, Floats | None]:
         """The table with its auxiliary inputs, and the sd of each entry of its encoded matrix."""

@@ -40,9 +40,10 @@ def contributions(model: Predictor, is_category: Bools, rows: Rows) -> tuple[Flo
     with progress.task("Explaining", len(parts)) as advance:
         for part in parts:
             own = rows.take(part)
+            matrix = model.parts[0].imputer.typical(own).matrix
             # A walk and its reverse share out any interaction of two inputs exactly.
             steps = np.hstack(
-                [_steps(model, own.matrix, starts, each) for each in (turns, width - 1 - turns)]
+                [_steps(model, matrix, starts, each) for each in (turns, width - 1 - turns)]
             )
             gaps = model.mean(own, True) - baselines[part]
             values[part] = _summing_to(gaps, slopes[part, None, None] * steps)

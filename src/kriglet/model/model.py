@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,11 +16,12 @@ from kriglet.gp.tuning.problem import Tuning
 from kriglet.model.calibration import Calibration, Uncalibrated
 from kriglet.model.copies import SharedNoise
 from kriglet.model.dependence import Dependence, function_correlation, with_common_factor
+from kriglet.model.imputation.imputer import Imputations, Imputer
 from kriglet.model.member import Belief, KernelMember
 from kriglet.model.outliers import Outliers
 from kriglet.model.regime import Regime, Routing
 from kriglet.model.schemes.groups import LeaveGroupOut
-from kriglet.model.stack import Stack
+from kriglet.model.stack import Imputed, Stack
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 from kriglet.runtime.threads import serial_blas
@@ -48,6 +49,23 @@ class Hyperparameters(Cached):
             return self.member.log_likelihood()
 
 
+class _RowBeliefs(NamedTuple):
+    """The calibrated belief about some rows, and what went into it.
+
+    Attributes
+    ----------
+    typical : the rows, with unknown inputs at their medians.
+    input_shares : the share of the function's variance that comes of those inputs.
+    """
+
+    latent: Latent
+    typical: Rows
+    routing: Routing
+    imputations: Imputations
+    imputed: Imputed
+    input_shares: Floats
+
+
 @dataclass(frozen=True)
 class Model:
     """One latent function, and all that lies between it and the response.
@@ -63,6 +81,7 @@ class Model:
     calibration: Calibration
     likelihood: Likelihood
     hyperparameters: Hyperparameters
+    imputer: Imputer
     outliers: Outliers = field(default_factory=Outliers)
     shared_noise: SharedNoise | None = None
 
@@ -95,7 +114,7 @@ class Model:
 
     @serial_blas()
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
-        latent = self._latent(rows)[0]
+        latent, rows = self._belief(rows)[:2]
         return (
             self._new_observation(latent, rows) if include_noise else self._function(latent, rows)
         )
@@ -106,7 +125,7 @@ class Model:
             rows.matrix,
             self.is_affine or self.calibration.smoothed_variance,
         )
-        if not needs_no_variance or self.stack.filler.is_unexpected(matrix).any():
+        if not needs_no_variance or self.imputer.is_unknown(rows).any():
             return self.distribution(rows, include_noise).mean
         latent = self.calibration.of_means(self.latent_mean(matrix)[:, None])
         if include_noise and self.shared_noise:
@@ -146,31 +165,58 @@ class Model:
 
     @serial_blas()
     def dependence(self, rows: Rows) -> Dependence:
-        latent, own_share = self._latent(rows)
+        belief = self._belief(rows)
+        latent, rows, routing = belief.latent, belief.typical, belief.routing
         function = self._function(latent, rows)
-        routing = Routing.of(self.regimes, rows.matrix)
         correlation = function_correlation(routing, self.axes, self.data.matrix, rows)
-        # Unknown inputs differ from row to row, and the rate of outliers is the same for all.
-        with_common_factor(correlation, own_share, 0.0)
+        if len(unknown := belief.imputations.rows):
+            of_inputs = np.zeros(correlation.shape)
+            of_inputs[np.ix_(unknown, unknown)] = self.imputer.correlation(
+                rows, belief.imputations, belief.imputed.means[:, unknown]
+            )
+            with_common_factor(correlation, belief.input_shares, of_inputs)
+        # The rate of outliers is the same for all rows.
         lift_sd = self.outliers.lift_sd * self.outliers.exposures(rows)
         with_common_factor(correlation, (lift_sd / np.maximum(function.sd, 1e-300)) ** 2, 1.0)
         observation, horizons = self._new_observation(latent, rows), routing.distances.max(axis=0)
         return Dependence(observation, function, correlation, horizons, routing.series_correlation)
 
-    def _latent(self, rows: Rows) -> tuple[Latent, Floats]:
-        """With the share of the function's variance that comes of each row's own blanks."""
-        routing = Routing.of(self.regimes, rows.matrix)
-        belief, of_blanks = routing.moments(rows.matrix)
-        uncalibrated = Uncalibrated(
-            _for_exposure(belief, rows.exposure),
-            self.stack.component_weights,
-            of_blanks + self._propagated_variance(rows),
-            routing.distances.max(axis=0),
-            lambda nearby: nearby.around(rows.matrix),
-            rows.weight,
-        )
-        latent = self.calibration(uncalibrated)
-        return self._grown(latent, routing.log_growth), of_blanks / latent.function_variance
+    def _belief(self, rows: Rows) -> _RowBeliefs:
+        routing, imputations = Routing.of(self.regimes, rows.matrix), self.imputer.imputations(rows)
+        imputed = self._imputed(routing, rows.matrix, imputations)
+        typical = self.imputer.typical(rows)
+        propagated = self._propagated_variance(typical)
+
+        def calibrated(belief: Floats, spread: Floats) -> Latent:
+            uncalibrated = Uncalibrated(
+                _for_exposure(Belief(*belief), rows.exposure),
+                self.stack.component_weights,
+                spread + propagated,
+                routing.distances.max(axis=0),
+                lambda nearby: nearby.around(typical.matrix),
+                rows.weight,
+            )
+            return self.calibration(uncalibrated)
+
+        latent = Latent.mixed(list(map(calibrated, imputed.beliefs, imputed.spreads)))
+        within = imputed.spreads.mean(axis=0)
+        between = np.var(imputed.beliefs[:, 0] @ self.stack.component_weights, axis=0)
+        shares = (within + between) / (latent.function_variance + between)
+        latent = self._grown(latent, routing.log_growth)
+        return _RowBeliefs(latent, typical, routing, imputations, imputed, shares)
+
+    def _imputed(self, routing: Routing, matrix: Floats, imputations: Imputations) -> Imputed:
+        """For all the rows. One that gives every input is the same in each group."""
+        unknown, count = imputations.rows, len(imputations.copies)
+        groups = self.imputer.groups if len(unknown) else 1
+        beliefs = np.empty((groups, 3, len(matrix), len(self.stack.component_weights)))
+        spreads, means = np.zeros((groups, len(matrix))), np.zeros((count, len(matrix)))
+        if len(given := np.delete(np.arange(len(matrix)), unknown)):
+            beliefs[:, :, given] = routing.take(given).moments(matrix[given])
+        if len(unknown):
+            own = routing.take(unknown).imputed(imputations.copies, groups)
+            beliefs[:, :, unknown], spreads[:, unknown], means[:, unknown] = own
+        return Imputed(beliefs, spreads, means)
 
     def _grown(self, latent: Latent, log_growth: Floats) -> Latent:
         """The growth is a safeguard, which should not lift the mean through a transform."""

@@ -8,7 +8,7 @@ import numpy as np
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.member import Belief
 from kriglet.model.schemes.interface import Scheme
-from kriglet.model.stack import Stack
+from kriglet.model.stack import Imputed, Stack
 from kriglet.runtime.arrays import Floats, Ints
 
 
@@ -67,15 +67,30 @@ class Routing:
             mean[rows] += share * stack.mean(matrix[rows])
         return mean
 
-    def moments(self, matrix: Floats) -> tuple[Belief, Floats]:
-        """As a stack gives them."""
-        components = len(self.regimes[0].stack.component_weights)
-        belief, input_variance = np.zeros((3, len(matrix), components)), np.zeros(len(matrix))
+    def take(self, rows: Ints) -> "Routing":
+        return Routing(self.regimes, self.shares[:, rows], self.distances[:, rows])
+
+    def moments(self, matrix: Floats) -> Belief:
+        belief = np.zeros((3, len(matrix), self._components))
         for stack, rows, share in self._each():
-            own, own_variance = stack.moments(matrix[rows])
-            belief[:, rows] += share[:, None] * own
-            input_variance[rows] += share * own_variance
-        return Belief(*belief), input_variance
+            belief[:, rows] += share[:, None] * stack.moments(matrix[rows])
+        return Belief(*belief)
+
+    def imputed(self, copies: Floats, groups: int) -> Imputed:
+        """As a stack gives them."""
+        count, size = copies.shape[:2]
+        beliefs = np.zeros((groups, 3, size, self._components))
+        spreads, means = np.zeros((groups, size)), np.zeros((count, size))
+        for stack, rows, share in self._each():
+            own = stack.imputed(copies[:, rows], groups)
+            beliefs[:, :, rows] += share[:, None] * own.beliefs
+            spreads[:, rows] += share * own.spreads
+            means[:, rows] += share * own.means
+        return Imputed(beliefs, spreads, means)
+
+    @property
+    def _components(self) -> int:
+        return len(self.regimes[0].stack.component_weights)
 
     @property
     def log_growth(self) -> Floats:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,24 @@ from kriglet.encoding.blanks import BlankFiller
 from kriglet.model.member import Belief, KernelMember, Member
 from kriglet.model.schemes.interface import Scheme
 from kriglet.runtime.arrays import Floats, Ints, blocks
+from kriglet.runtime.rows import label_rows
 
-_IMPUTATIONS = 12
 _ENTRIES_AT_ONCE = 2_000_000
+
+
+class Imputed(NamedTuple):
+    """What a stack believes of rows with unknown inputs, over groups of imputations.
+
+    Attributes
+    ----------
+    beliefs : by group, moment, row and component: the mean of the imputations' beliefs.
+    spreads : by group and row: the variance of their means.
+    means : by imputation and row.
+    """
+
+    beliefs: Floats
+    spreads: Floats
+    means: Floats
 
 
 @dataclass(frozen=True)
@@ -53,23 +68,24 @@ class Stack:
         """The blended function, with blanks simply filled in."""
         return self.weights @ [member.mean(matrix) for member in self._each()]
 
-    def moments(self, matrix: Floats) -> tuple[Belief, Floats]:
-        """The belief, and the variance between multiple imputations of any unexpected blanks."""
-        blank = np.flatnonzero(self.filler.is_unexpected(matrix))
-        input_variance = np.zeros(len(matrix))
-        if not len(blank):
-            return self._blended([each.moments(matrix) for each in self._each()]), input_variance
-        rows, beliefs = (
-            np.vstack([matrix, *self.filler.completions(matrix[blank], _IMPUTATIONS)]),
-            [],
-        )
-        for weight, member in zip(self.weights, self._each(), strict=True):
-            stated, imputed = np.hsplit(np.array(member.moments(rows)), [len(matrix)])
-            imputed = imputed.reshape(3, _IMPUTATIONS, len(blank))
-            stated[:, blank] = imputed.mean(axis=1)
-            input_variance[blank] += weight * imputed[0].var(axis=0)
-            beliefs.append(Belief(*stated))
-        return self._blended(beliefs), input_variance
+    def moments(self, matrix: Floats) -> Belief:
+        """With blanks simply filled in."""
+        return self._blended([each.moments(matrix) for each in self._each()])
+
+    def imputed(self, copies: Floats, groups: int) -> Imputed:
+        """Rubin's rules, within equal `groups` of each row's `copies`, ordered by their means."""
+        count, rows, width = copies.shape
+        flat = copies.reshape(-1, width)
+        _, first, labels = np.unique(label_rows(flat), return_index=True, return_inverse=True)
+        moments = np.array([member.moments(flat[first]) for member in self._each()])
+        moments = moments[..., labels.reshape(count, rows)]
+        means = np.tensordot(self.weights, moments[:, 0], 1)
+
+        ordered = np.take_along_axis(moments, means.argsort(axis=0)[None, None], axis=2)
+        grouped = np.split(ordered, groups, axis=2)
+        beliefs = [self._blended([Belief(*own) for own in each.mean(axis=2)]) for each in grouped]
+        spreads = [self.weights @ each[:, 0].var(axis=1) for each in grouped]
+        return Imputed(np.array(beliefs), np.array(spreads), means)
 
     def held_out(self, scheme: Scheme, entries: Ints) -> Belief:
         return self._blended([scheme.belief(member).take(entries) for member in self._each()])

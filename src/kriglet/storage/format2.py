@@ -183,7 +183,16 @@ def _complete(
 def _model(*, holdout: Draft, stack: Draft, beyond: Any, strays: Draft, **kept: Any) -> Draft:
     unscored = dict.fromkeys(("reach", "rmse", "correlation"), 0.0)
     first = Draft("Regime", scheme=holdout, stack=stack, growth=None, **unscored)
-    return Draft("Model", **kept, regimes=[first, *beyond], outliers=strays)
+    imputer = _pooled_imputer(kept["data"]["matrix"], stack["filler"])
+    return Draft("Model", **kept, regimes=[first, *beyond], outliers=strays, imputer=imputer)
+
+
+def _pooled_imputer(matrix: np.ndarray, filler: Draft) -> Draft:
+    """Blanks were imputed from the whole table, whatever its time or place."""
+    axes = Draft("Axes", time=None, series=None, coordinates=(), is_spherical=False)
+    blanks = {"learned": filler["flagged"], "blank_codes": np.full(matrix.shape[1:], np.nan)}
+    table = {"matrix": matrix, "filler": filler, "axes": axes, "is_dated": False}
+    return Draft("Imputer", **table, **blanks, count=12, groups=1)
 
 
 def _beyond(*, steps: Draft, extent: float, **kept: Any) -> Draft:

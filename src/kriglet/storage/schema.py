@@ -132,6 +132,10 @@ def _has_all_values(member: Any) -> bool:
     return (width, shared) == (member.values.shape[1], len(member.common.coefficients))
 
 
+def _has_equal_groups(imputer: Any) -> bool:
+    return 0 < imputer.groups <= imputer.count <= 1000 and not imputer.count % imputer.groups
+
+
 def _has_all_slopes(model: Any) -> bool:
     """A polynomial has as many again for each further power."""
     powers = model.polynomial_.basis.degree if _is(model, "LeastSquares") else 1
@@ -211,6 +215,7 @@ SCHEMA = Schema(
         Record("Model", "model.model.Model", data=Ref("Observations"), axes=Ref("Axes"),
                regimes=Many(Ref("Regime")), calibration=Ref("Calibration"),
                likelihood=Ref("likelihood"), hyperparameters=Ref("Hyperparameters"),
+               imputer=Ref("Imputer"),
                outliers=Ref("Outliers"), shared_noise=optional(Ref("SharedNoise")),
                ).needing("a regime for rows among the data", _holds_groups_out_first),
         Record("TwoPart", "model.two_part.TwoPart", data=Ref("Observations"), chance=Ref("Model"),
@@ -231,6 +236,10 @@ SCHEMA = Schema(
         Record("Stack", "model.stack.Stack", members=Many(Ref("member"), "members"),
                weights=floats("members"), filler=Ref("BlankFiller"), is_mixture=BOOLEAN,
                is_frugal=BOOLEAN),
+        Record("Imputer", "model.imputation.imputer.Imputer", matrix=floats("rows", "inputs"),
+               filler=Ref("BlankFiller"), axes=Ref("Axes"), is_dated=BOOLEAN,
+               learned=integers(None), blank_codes=floats("inputs"), count=INTEGER, groups=INTEGER,
+               ).needing("equal groups of a few imputations", _has_equal_groups),
         Record("Calibration", "model.calibration.Calibration", level=NUMBER, dof=NUMBER,
                heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=NUMBER,
                evidence=NUMBER, retransformation=NUMBER, known=NUMBER,

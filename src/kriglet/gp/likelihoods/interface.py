@@ -1,7 +1,7 @@
 """What every kind of response has in common."""
 
-from collections.abc import Callable, Iterator
-from typing import ClassVar, NamedTuple, Protocol, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -31,8 +31,21 @@ class Latent(NamedTuple):
     known: float = 0.0
     smoothed_variance: Floats | None = None
 
+    @classmethod
+    def mixed(cls, parts: Sequence["Latent"]) -> "Latent":
+        """An equal mixture of beliefs that differ only in their means and scales."""
+        names = "means", "function", "total", "smoothed_variance"
+        joined: dict[str, Any] = {
+            name: np.stack([getattr(part, name) for part in parts], axis=2).reshape(len(own), -1)
+            for name in names
+            if (own := getattr(parts[0], name)) is not None
+        }
+        weights = np.repeat(parts[0].weights, len(parts)) / len(parts)
+        return parts[0]._replace(**joined, weights=weights)
+
     @property
     def function_variance(self) -> Floats:
+        """Within the components, on average."""
         return self.function @ self.weights * student.variance(self.dof)
 
 

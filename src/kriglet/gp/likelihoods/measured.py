@@ -98,7 +98,10 @@ class Measured:
             self._mixture(latent._replace(means=latent.means + step), latent.total).mean
             for step in (-sd, sd)
         )
-        return self._for_exposure(Within(mean, (high - low) / 2, self.bounds), rows)
+        typical = self.typical(latent.means)
+        between = (typical - (typical @ latent.weights)[:, None]) ** 2 @ latent.weights
+        sd = np.sqrt(((high - low) / 2) ** 2 + between)
+        return self._for_exposure(Within(mean, sd, self.bounds), rows)
 
     def standardized(self, rates: Floats) -> Self:
         return replace(self, transform=self.transform.standardized(rates))

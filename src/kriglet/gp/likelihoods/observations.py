@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints
 
 
 class Rows(NamedTuple):
@@ -16,6 +16,7 @@ class Rows(NamedTuple):
     input_sd : where some inputs are themselves predictions, an entry for each of the matrix's.
     apart : the matrix with a code of its own for each unseen level, where it has one for all.
     weight : as in `Observations`; by default 1.
+    blank_levels : the cells of categories that are blank, where training had no such level.
     """
 
     matrix: Floats
@@ -24,6 +25,7 @@ class Rows(NamedTuple):
     input_sd: Floats | None = None
     apart: Floats | None = None
     weight: Floats | None = None
+    blank_levels: Bools | None = None
 
     @classmethod
     def typical(cls, matrix: Floats) -> "Rows":

@@ -1,0 +1,117 @@
+"""A number on a map, interpolated from the samples by a Gaussian process of its own."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.stats import skew
+
+from kriglet.distributions.transforms import Transform
+from kriglet.encoding.axes import Axes
+from kriglet.gp.fit import Fit, Spec, Targets
+from kriglet.gp.inputs.spatial import embedded
+from kriglet.gp.kernels import Constant, Matern
+from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.methods import TuningPlan, tune
+from kriglet.gp.solvers.exact import ExactSolver
+from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.model.process import ProcessMember
+from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.rows import label_rows
+
+_MOST_EXACT_ROWS = 500
+# A positive input that is more skewed than this is interpolated as its logarithm.
+_SKEWED = 1.0
+# A field may pass the samples' range by this share of it, as a slope does at a map's corners.
+_MARGIN = 0.2
+# One wild value among a row's given inputs should not carry the others with it.
+_WILDEST_SCORE = 4.0
+
+
+@dataclass(frozen=True)
+class _Points:
+    """Places about their `origin`, in units of the samples' spread."""
+
+    axes: Axes
+    origin: Floats
+    spread: float
+
+    @classmethod
+    def of(cls, axes: Axes, matrix: Floats) -> Self:
+        points = cls(axes, np.zeros(1), 1.0)(matrix)
+        return cls(axes, points.mean(axis=0), np.sqrt(points.var(axis=0).sum() / 2) or 1.0)
+
+    def __call__(self, matrix: Floats) -> Floats:
+        points = embedded(matrix[:, self.axes.coordinates], self.axes.is_spherical)
+        return (points - self.origin) / self.spread
+
+
+@dataclass(frozen=True)
+class Kriged:
+    """`transform(x)` is normal, with the kriging mean, and the kriging variance plus the nugget.
+
+    Attributes
+    ----------
+    rows : the training rows that give the input.
+    """
+
+    member: ProcessMember
+    transform: Transform
+    bounds: tuple[float, float]
+    rows: Ints
+
+    @classmethod
+    def fit(cls, axes: Axes, matrix: Floats, values: Floats) -> Self:
+        """A smooth field, a rough one and a nugget, tuned by marginal likelihood."""
+        rows = np.flatnonzero(~np.isnan(values))
+        matrix, values = matrix[rows], values[rows]
+        is_skewed = values.min() > 0 and skew(values) > _SKEWED
+        transform = Transform(power=0.0 if is_skewed else None).standardized(values)
+
+        points = _Points.of(axes, matrix)
+        none, places = np.zeros(len(rows)), label_rows(points(matrix))
+        data = Observations(matrix, values, none, none, none + 1, places, none + 1)
+        targets = Targets.of(data, Measured(transform), none > 0)
+        smooth = Matern(nu=2.5, amplitude=_around(1.0), length_scale=_around(1.0))
+        rough = Matern(nu=0.5, amplitude=_around(0.3, 2.0), length_scale=_around(1.0))
+        kernel = smooth + rough + Constant(Param(1.0, fixed=True))
+        solver = ExactSolver() if places.max() < _MOST_EXACT_ROWS else NeighborSolver()
+        spec = Spec("an input's map", points, kernel, _around(0.2, 2.0))
+        fit = tune(Fit.begin(spec, targets, solver), TuningPlan()).settled()
+
+        low, high = values.min(), values.max()
+        margin = _MARGIN * (high - low)
+        bounds = max(low - margin, 0.0 if low >= 0 else -np.inf), high + margin
+        return cls(ProcessMember.of(fit, fit.theta), transform, bounds, rows)
+
+    def values(self, matrix: Floats, scores: Floats) -> Floats:
+        mean, variance, nugget = self.member.moments(matrix)
+        latent = mean + np.sqrt(variance + nugget) * scores
+        return np.clip(self.transform.inverse(latent), *self.bounds)
+
+    def scores(self, matrix: Floats, values: Floats) -> Floats:
+        return self._scores(values, *self.member.moments(matrix))
+
+    def held_out_scores(self, rows: Ints) -> Floats:
+        data = self.member.data
+        scores = self._scores(data.y, *self.member.leave_out(data.replicates))
+        at = np.searchsorted(self.rows[:-1], rows)
+        return np.where(self.rows[at] == rows, scores[at], np.nan)
+
+    def correlation(self, matrix: Floats) -> Floats:
+        covariance = np.diag(self.member.noise_at(matrix))
+        self.member.add_covariance(matrix, 1.0, covariance)
+        sds = np.sqrt(np.maximum(covariance.diagonal(), 1e-300))
+        covariance /= sds
+        covariance /= sds[:, None]
+        return covariance
+
+    def _scores(self, values: Floats, mean: Floats, variance: Floats, nugget: Floats) -> Floats:
+        scores = (self.transform.forward(values) - mean) / np.sqrt(variance + nugget)
+        return np.clip(scores, -_WILDEST_SCORE, _WILDEST_SCORE)
+
+
+def _around(center: float, spread: float = 1.2) -> Param:
+    return Param(center, prior=LogNormal(np.log(center), spread))

@@ -1,0 +1,49 @@
+"""What one input may be at a row, before the row's other inputs are heard."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from kriglet.runtime.arrays import Floats, Ints
+
+
+class Marginal(Protocol):
+    """A distribution F for each row of a `matrix`, of which only the time and the place are read.
+
+    A value x and its normal score z correspond by `F(x) = Φ(z)`.
+    """
+
+    def values(self, matrix: Floats, scores: Floats) -> Floats:
+        """At `scores` that have a row for each imputation, and a column for each row."""
+
+    def scores(self, matrix: Floats, values: Floats) -> Floats: ...
+
+    def held_out_scores(self, rows: Ints) -> Floats:
+        """Those of some training rows, each without its own value. NaN where there is none."""
+
+    def correlation(self, matrix: Floats) -> Floats:
+        """That of the scores, between the rows."""
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """The same at every row: normal, and held within the range of the `training` values."""
+
+    training: Floats
+    center: float
+    scale: float
+    low: float
+    high: float
+
+    def values(self, matrix: Floats, scores: Floats) -> Floats:
+        return np.clip(self.center + self.scale * scores, self.low, self.high)
+
+    def scores(self, matrix: Floats, values: Floats) -> Floats:
+        return (values - self.center) / self.scale
+
+    def held_out_scores(self, rows: Ints) -> Floats:
+        return (self.training[rows] - self.center) / self.scale
+
+    def correlation(self, matrix: Floats) -> Floats:
+        return np.eye(len(matrix))
