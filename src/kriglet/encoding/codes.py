@@ -1,9 +1,13 @@
 """Values such as -9999, which may be a code for missing."""
 
 import re
+from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 
+from kriglet.encoding.days import NEVER
+from kriglet.encoding.text.numbers import code_values
 from kriglet.runtime.arrays import Floats
 
 # Nobody measures these, so even one is suspect.
@@ -11,16 +15,36 @@ _SURE = re.compile(r"-9{3,}(\.9+|\.25)?|-99\.9+|-3276[78]")
 _LIKELY = re.compile(r"-?(9{2,}(\.9+)?|9\.99+|7{4,}|8{4,})|-0\.99+|-(777|888|[1-9]00+)|32767|65535")
 
 
-def likely_code(values: Floats) -> float | None:
+def likely_code(values: Floats, real: Collection[float] | Floats = ()) -> float | None:
     """The lowest or highest value, if it looks like a code and lies far from all the others."""
     values = values[~np.isnan(values)]
     for end in (values.min(), values.max()) if len(values) else ():
         spelled = f"{end:.7g}"
         is_piled = _LIKELY.fullmatch(spelled) and np.sum(values == end) > 1
         is_suspect = is_piled or _SURE.fullmatch(spelled)
-        if is_suspect and _is_far(end, np.unique(values[values != end])):
+        if is_suspect and end not in real and _is_far(end, np.unique(values[values != end])):
             return float(end)
     return None
+
+
+def refuse_codes(
+    owner: str, values: Floats, not_missing: Any, is_date: bool = False, learned: Any = ()
+) -> None:
+    """Stop at a likely code, unless the user calls it `not_missing`, or it was `learned`."""
+    real = [str(each) for each in np.ravel(np.asarray(not_missing, dtype=object))]
+    if is_date:
+        days = np.floor(np.setdiff1d(values[values >= NEVER], learned))
+        spelled = days.astype("datetime64[D]").astype(str)
+        found = [repr(str(day)) for day in spelled if not any(str(day) in each for each in real)]
+    else:
+        code = likely_code(np.r_[learned, values], np.r_[learned, code_values(real)])
+        found = [] if code is None else [f"{code:.15g}"]
+    if found:
+        raise ValueError(
+            f"{owner} holds {found[0]}, which is far from its other values, and so perhaps a code "
+            "for missing. If so, make such inputs blank, and drop the rows with such a response; "
+            f"if it is a real value, give the estimator not_missing=[{found[0]}]"
+        )
 
 
 def _is_far(value: float, others: Floats) -> bool:

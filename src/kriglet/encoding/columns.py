@@ -11,11 +11,11 @@ from pandas.api import types
 from kriglet.encoding.days import SECONDS_A_DAY
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader, about_cell
-from kriglet.encoding.text.dates import in_utc
 from kriglet.encoding.text.durations import SECONDS
 from kriglet.encoding.text.kinds import Kind, are_long_codes
 from kriglet.encoding.text.labels import BLANK, match_labels
 from kriglet.encoding.text.numbers import code_values, typical_size
+from kriglet.encoding.zones import in_zone, split_offsets, zones_of
 from kriglet.runtime.arrays import Floats
 
 _UNKNOWN = Notation()
@@ -85,14 +85,18 @@ class Column:
     def _read(self, cells: pd.Series) -> pd.Series:
         is_text = types.infer_dtype(cells) == "string"
         given = Notation(dates=self.notation.dates)
-        reader = CellReader({self.name: self.notation}, given, "" if is_text else None)
+        reader = CellReader(
+            {self.name: self.notation}, given, "" if is_text else None, is_by_cell=True
+        )
         return reader.read(cells.to_frame(self.name), {self.name: self.kind})[self.name]
 
     def _days(self, cells: pd.Series) -> Floats:
         if isinstance(cells.dtype, pd.PeriodDtype):
             cells = cells.dt.to_timestamp()
-        if self.notation.zone and cells.dt.tz is None:
-            cells = in_utc(cells, self.notation.zone)
+        if self.notation.zone and (cells.dt.tz is None or self.notation.seasonal_zone):
+            cells = in_zone(*split_offsets(cells.reset_index(drop=True)), self.notation)
+        elif not self.notation.zone and cells.dt.tz and cells.notna().any():
+            raise CellReader.stray_zone(f"column {self.name!r} holds {cells.dropna().iloc[0]}")
         elapsed = pd.to_datetime(cells, utc=True) - _EPOCH
         return elapsed.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan) / SECONDS_A_DAY
 
@@ -133,5 +137,9 @@ def _notation_of(cells: pd.Series, kind: Kind) -> Notation:
         return Notation(typical=typical_size(cells.to_numpy(dtype=float, na_value=np.nan)))
     if (zone := getattr(cells.dt, "tz", None)) is None or cells.isna().all():
         return _UNKNOWN
-    offset = datetime.timezone(cells.dropna().iloc[-1].utcoffset())
-    return Notation(zone=getattr(zone, "key", None) or getattr(zone, "zone", None) or str(offset))
+    if zone is datetime.UTC:
+        return Notation(zone="UTC")
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
+        return Notation(zone=name)
+    found, seasonal_zone = zones_of(*split_offsets(cells.reset_index(drop=True)))
+    return Notation(zone=found, seasonal_zone=seasonal_zone)

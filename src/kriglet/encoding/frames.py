@@ -1,16 +1,20 @@
 """Any kind of table as a data frame, and its columns by name or position."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import is_list_like
+from scipy import sparse
 from sklearn.utils import check_array
 
 from kriglet.encoding.columns import LARGEST_EXACT
 from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.memory import check_memory
 
 
 def is_plain_array(table: Any) -> bool:
@@ -32,13 +36,28 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     elif isinstance(table, list | tuple) and table and all(isinstance(r, Mapping) for r in table):
         table = pd.DataFrame(list(map(dict, table)))
     by_name = isinstance(table, pd.DataFrame)
-    table = table if by_name else _frame_of_array(table)
+    table = _without_arrow_types(table) if by_name else _frame_of_array(as_dense(table))
     if 0 in table.shape:
         raise ValueError(f"X has no {'rows' if len(table) == 0 else 'columns'}")
     names = pd.Index([str(n) if by_name else f"x{i}" for i, n in enumerate(table.columns)])
     if names.has_duplicates:
         raise ValueError(f"X has more than one column named {names[names.duplicated()][0]!r}")
     return table.set_axis(names, axis=1), by_name
+
+
+def as_dense(values: Any) -> Any:
+    """A sparse matrix with its zeros, or a masked array with blanks. Anything else is unchanged."""
+    if sparse.issparse(values):
+        work = f"A sparse matrix of {values.shape[0]:,} by {values.shape[-1]:,}"
+        check_memory(8 * math.prod(values.shape), work, "pass categories as they are, not one-hot")
+        return values.toarray()
+    if not isinstance(values, np.ma.MaskedArray):
+        return values
+    if not np.ma.is_masked(values):
+        return values.data
+    if values.dtype.kind in "Mm":
+        return values.filled(values.dtype.type("NaT"))
+    return np.ma.filled(values.astype(float if values.dtype.kind in "iuf" else object), np.nan)
 
 
 def take_rows(table: Any, rows: Ints) -> Any:
@@ -74,6 +93,17 @@ def _frame_of_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
             f"and {long!r} has {lengths[long]:,}"
         )
     return pd.DataFrame(dict(columns), index=None if lengths else [0])
+
+
+def _without_arrow_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """Arrow's dates, times and categories as pandas' own, which the rest of the code knows."""
+    for position, dtype in enumerate(frame.dtypes):
+        kind = dtype.pyarrow_dtype if isinstance(dtype, pd.ArrowDtype) else pa.null()
+        if pa.types.is_temporal(kind) or pa.types.is_dictionary(kind):
+            cells = pa.array(frame.iloc[:, position]).to_pandas(date_as_object=False)
+            frame = frame.copy(deep=False)
+            frame.isetitem(position, cells.array)
+    return frame
 
 
 def _frame_of_array(table: Any) -> pd.DataFrame:

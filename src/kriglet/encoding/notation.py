@@ -14,6 +14,7 @@ class Notation:
     typical : the median size of the numbers, which tells fractions from percentages.
     dates : `"dmy"` or `"mdy"`, the order in dates such as 01/02/2024.
     zone : the time zone, as an offset such as `"+09:00"` or a name such as `"Asia/Tokyo"`.
+    seasonal_zone : where `zone` is an offset, a zone with daylight saving that had it at the time.
     first_year : the earliest year that two digits stand for.
     missing : the user's codes for a blank. One that is a number matches by value.
     """
@@ -25,3 +26,4 @@ class Notation:
     zone: str = ""
     first_year: int = 0
     missing: tuple[str, ...] = ()
+    seasonal_zone: str = ""

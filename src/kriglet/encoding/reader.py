@@ -8,10 +8,11 @@ import pandas as pd
 
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.text.blanks import NO_NUMBER, NO_VALUE, filled
-from kriglet.encoding.text.dates import Dates, first_year_for, from_year, in_utc
+from kriglet.encoding.text.dates import USUAL_FIRST_YEAR, Dates, first_year_for, from_year
 from kriglet.encoding.text.durations import SECONDS, durations, unit_of
 from kriglet.encoding.text.kinds import Kind, kind_of_text
 from kriglet.encoding.text.numbers import Numbers, code_values, holds_result, typical_size
+from kriglet.encoding.zones import in_zone, zones_of
 
 _USUAL_MARKS = {",": ".", ";": ",", None: "."}
 
@@ -26,11 +27,15 @@ class CellReader:
     given : the decimal mark, order of dates and codes for missing that the user named.
     delimiter : the file's; empty if there is no file, `None` if numbers were stored as numbers.
     notes : where to say what was assumed.
+    zones : the time zones that the file's format records, by column.
+    is_by_cell : whether no cell may settle another, since the rows come in any company.
     """
 
     ADVICE: ClassVar[dict[str, str]] = {
         "decimal": "convert the column to numbers first",
         "dates": "convert the column with pandas.to_datetime first",
+        "zone": "drop it: .dt.tz_localize(None) keeps the clock, .dt.tz_convert(None) gives UTC",
+        "limit": "give it in `censoring`",
         "result": "correct it",
         "word": "correct it, or make it blank",
         "codes": ", or mark the column as categorical",
@@ -40,6 +45,8 @@ class CellReader:
     given: Notation = field(default_factory=Notation)
     delimiter: str | None = ""
     notes: list[str] = field(default_factory=list)
+    zones: Mapping[str, str] = field(default_factory=dict)
+    is_by_cell: bool = False
     _found: dict[str, Notation] = field(default_factory=dict)
     _marks: dict[str, str] = field(default_factory=dict)
     _orders: dict[str, str] = field(default_factory=dict)
@@ -58,18 +65,22 @@ class CellReader:
         return kind_of_text(text)
 
     def read(self, cells: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, pd.Series]:
-        """The columns that `kinds` calls numbers or dates. Dates that have a zone are in UTC."""
+        """The columns that `kinds` calls numbers or dates."""
         self._rows, cells = cells.index, cells.reset_index(drop=True)
         numbers, dates = {}, {}
         # Every column's evidence comes first, since one column can settle another.
         for name, kind in kinds.items():
             if kind == "number":
                 numbers[name] = self._scan_numbers(name, self.filled(cells[name], NO_NUMBER))
-                if mark := numbers[name].evident_mark:
+                is_open = self.is_by_cell and len(numbers[name].ambiguous)
+                if not is_open and (mark := numbers[name].evident_mark):
                     self._marks.setdefault(name, mark)
             elif kind == "date":
-                dates[name] = Dates.scan(self.filled(cells[name], NO_NUMBER))
-                if order := self.given.dates or dates[name].evident_order:
+                own = dates[name] = Dates.scan(self.filled(cells[name], NO_NUMBER))
+                is_open = self.is_by_cell and len(own.ambiguous)
+                if order := self.given.dates or (
+                    own.spelled_order if is_open else own.evident_order
+                ):
                     self._orders.setdefault(name, order)
         values = {name: self._numbers(name, each) for name, each in numbers.items()}
         values |= {name: self._dates(name, each) for name, each in dates.items()}
@@ -199,19 +210,38 @@ class CellReader:
 
         first_year = notation.first_year
         if len(short := moments[~dates.text.str.contains("[0-9０-９]{4}")]):
-            first_year = first_year or first_year_for(short)
+            first_year = first_year or (
+                USUAL_FIRST_YEAR if self.is_by_cell else first_year_for(short)
+            )
             moments = from_year(short, first_year).combine_first(moments)
             self.note(f"Read two-digit years in {name!r} as {first_year} to {first_year + 99}.")
-        zone = notation.zone if name in self.known else dates.zone
-        self._learn(name, dates=order, zone=zone, first_year=first_year)
+        self._learn(name, dates=order, first_year=first_year)
+        return self._in_zone(name, moments, dates)
 
-        utc = moments - pd.to_timedelta(dates.offsets.fillna(0), unit="min").dt.as_unit("us")
-        if zone and dates.offsets.hasnans:
-            utc = utc.mask(dates.offsets.isna(), in_utc(moments, zone))
-            self.note(f"Took the times in {name!r} that name no zone to be in {zone}.")
-        elif not zone and dates.offsets.any():
-            self.note(f"Converted the times in {name!r} that name a zone to UTC.")
-        return utc.dt.tz_localize("UTC") if zone else utc
+    def _in_zone(self, name: str, clocks: pd.Series, dates: Dates) -> pd.Series:
+        """The times in the training table's zone, if that had any."""
+        if name not in self.known and name in self.zones:
+            self._learn(name, zone=self.zones[name])
+        elif name not in self.known:
+            zone, seasonal_zone = zones_of(clocks, dates.offsets)
+            self._learn(name, zone=zone, seasonal_zone=seasonal_zone)
+            if zone[:1].isalpha():
+                self.note(f"The offsets in {name!r} change as the clocks of {zone} do.")
+        notation = self.notation(name)
+        if not notation.zone:
+            if len(zoned := dates.text[dates.offsets.notna()]):
+                raise self.stray_zone(self._first(name, zoned))
+            return clocks
+        if dates.offsets.hasnans:
+            self.note(f"Took the times in {name!r} that name no zone to be in {notation.zone}.")
+        return in_zone(clocks, dates.offsets, notation)
+
+    @classmethod
+    def stray_zone(cls, cell: str) -> ValueError:
+        """Times with no zone may have been local or UTC, so a zoned one has no place among them."""
+        return ValueError(
+            f"{cell}, which has a time zone, but the training times had none; {cls.ADVICE['zone']}"
+        )
 
     def _learn(self, name: str, **found: Any) -> None:
         self._found[name] = replace(self.notation(name), **found)

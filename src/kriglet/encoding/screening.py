@@ -11,7 +11,7 @@ import pandas as pd
 
 from kriglet.encoding.columns import Column
 from kriglet.encoding.evidence import RidgeEvidence
-from kriglet.encoding.text.labels import BLANK, label_key
+from kriglet.encoding.text.labels import BLANK, NA, label_key
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
 
@@ -113,7 +113,7 @@ class Screening:
             return "blank in every row" if np.isnan(self._values[column.name]).all() else None
         if column.name in self.exact or column.name in self.kept:
             return None
-        is_filled = [level != BLANK for level in column.levels]
+        is_filled = [level not in (BLANK, NA) for level in column.levels]
         counts = np.bincount(column.encode(self.frame[column.name]).astype(int))[is_filled]
         if len(counts) <= 5 or np.sum(counts == 1) <= 0.5 * counts.sum():
             return None

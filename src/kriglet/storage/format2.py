@@ -231,6 +231,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     **{name: _linear(name) for name in ("LeastSquares", "RidgeNeighbors", "RidgeNeighborsCV")},
     "RidgeNeighborGrid": _extended("RidgeNeighborGrid", weights=None),
     "TableEncoder": _table_encoder,
+    "Notation": lambda **kept: Draft("Notation", **kept, seasonal_zone=""),
     "OwnKernel": _own_kernel,
     "Model": _model,
     "Holdout": _renamed("LeaveGroupOut"),

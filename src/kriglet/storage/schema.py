@@ -181,7 +181,7 @@ SCHEMA = Schema(
                kind=Choice("number", "category", "date"), levels=Many(TEXT),
                notation=Ref("Notation")),
         Record("Notation", "encoding.notation.Notation", decimal=TEXT, unit=TEXT, typical=NUMBER,
-               dates=TEXT, zone=TEXT, first_year=INTEGER, missing=Many(TEXT)),
+               dates=TEXT, zone=TEXT, seasonal_zone=TEXT, first_year=INTEGER, missing=Many(TEXT)),
         Record("BlankFiller", "encoding.blanks.BlankFiller", numeric=integers("numbers"),
                flagged=integers(None), center=floats("numbers"), scale=floats("numbers"),
                low=floats("numbers"), high=floats("numbers"),

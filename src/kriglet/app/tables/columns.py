@@ -17,12 +17,9 @@ from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader, about_cell
 from kriglet.encoding.text.blanks import NO_NUMBER, NO_VALUE
 from kriglet.encoding.text.kinds import Kind
-from kriglet.encoding.text.labels import BLANK, loose, match_labels, tidy
+from kriglet.encoding.text.labels import BLANK, NA, loose, match_labels, tidy
 from kriglet.encoding.text.numbers import Numbers, code_values
 from kriglet.runtime.arrays import Floats
-
-# Spelled just so, it is a label and no way to say "not available".
-_SODIUM = "Na"
 
 
 class ColumnReader(CellReader):
@@ -31,6 +28,8 @@ class ColumnReader(CellReader):
     ADVICE: ClassVar[dict[str, str]] = {
         "decimal": "say which with --decimal point or --decimal comma",
         "dates": "say which with --dates dmy or --dates mdy",
+        "zone": "write these times as the training table's were, with no zone",
+        "limit": "give it with --censor-low",
         "result": "correct it",
         "word": "correct it, or use --missing to read it as blank",
         "codes": ", or use --drop to leave the column out, or --categorical if it holds codes",
@@ -39,7 +38,7 @@ class ColumnReader(CellReader):
     def __init__(self, cells: Cells, options: ReadOptions, trained: Sequence[Column] = ()) -> None:
         given = Notation(options.decimal or "", dates=options.dates or "", missing=options.missing)
         known = {column.name: column.notation for column in trained}
-        super().__init__(known, given, cells.source.delimiter, cells.notes)
+        super().__init__(known, given, cells.source.delimiter, cells.notes, cells.source.zones)
         self._names, self._not_missing = set(map(name_key, cells.names)), options.not_missing
         self._levels = {column.name: column.levels for column in trained}
 
@@ -64,9 +63,8 @@ class ColumnReader(CellReader):
                 self._refuse_never(cells[name], values[name])
         for name in kinds.keys() - values.keys():
             levels = self._levels.get(name, ())
-            labels = set(map(loose, levels))
-            if cells[name].isin([_SODIUM]).any():
-                labels.add(loose(_SODIUM))
+            # Among labels, NA may be North America, Namibia or sodium.
+            labels = set(map(loose, [*levels, *([] if BLANK in levels else [NA])]))
             text = self.filled(cells[name], NO_VALUE - labels | {BLANK})
             values[name] = spelled_as(levels, text).reindex(cells.index)
         return pd.DataFrame({name: values[name] for name in kinds}, index=cells.index)
@@ -91,7 +89,7 @@ class ColumnReader(CellReader):
         real = code_values(self._not_missing)
         holders: dict[float, list[str]] = {}
         for name, values in numbers.items():
-            if (code := likely_code(values)) is not None and code not in real:
+            if (code := likely_code(values, real)) is not None:
                 holders.setdefault(code, []).append(name)
         found, blank = [], []
         for code, names in holders.items():

@@ -14,9 +14,9 @@ from kriglet.app.tables.labeled import LabeledTable, Provenance
 from kriglet.app.tables.labels import with_found_labels, with_labels_as_numbers
 from kriglet.app.tables.names import counted, find_name
 from kriglet.app.tables.options import ReadOptions
-from kriglet.app.tables.responses import limits_of, typed_responses
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.columns import Column
+from kriglet.encoding.responses import typed_responses, with_limits
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.labels import label_key
 from kriglet.runtime import progress
@@ -162,8 +162,11 @@ def _response(
             if roles.other_targets
             else f"Left out {rows} without a value for {values.name!r} {where}."
         )
-    y, low, high = limits_of(values[typed.index], typed, roles, reader)
-    return pd.DataFrame({"y": y, "low": low, "high": high}, typed.index)
+    low = -np.inf if roles.censor_low is None else roles.censor_low
+    high = np.inf if roles.censor_high is None else roles.censor_high
+    if not low < high:
+        raise ValueError("--censor-low must be below --censor-high")
+    return with_limits(values[typed.index], typed, low, high, reader)
 
 
 def _censoring_note(data: LabeledTable) -> str:

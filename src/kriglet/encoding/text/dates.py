@@ -35,7 +35,7 @@ _ZONES = {
 }
 _OFFSET = r"(?:UTC|GMT)?[-+](?:[01]?\d|2[0-3])(?::?[0-5]\d)?"
 _ZONED = rf"^(.*[:T][0-9.]+(?: ?[AaPp][Mm])?) ?({_OFFSET}|{'|'.join(_ZONES)})$"
-_USUAL_FIRST_YEAR = 1969
+USUAL_FIRST_YEAR = 1969
 
 # For one cell: whether it has the shape of a date or a time, be it a real one or not.
 DATE_LIKE = re.compile(
@@ -76,7 +76,11 @@ class Dates:
         day_first, month_first = (self.readings[order].count() for order in ORDERS)
         if day_first != month_first:
             return "dmy" if day_first > month_first else "mdy"
-        # Nobody writes the month first between points.
+        return self.spelled_order
+
+    @property
+    def spelled_order(self) -> str | None:
+        """The order that the ambiguous cells show alone: nobody puts a month first with points."""
         ambiguous = self.ambiguous
         return "dmy" if len(ambiguous) and ambiguous.str.match(r"\d+\.").all() else None
 
@@ -86,34 +90,19 @@ class Dates:
         day_first, month_first = self.readings.values()
         return self.text[(day_first - month_first).abs() > pd.Timedelta(0)]
 
-    @property
-    def zone(self) -> str:
-        """The commonest offset, such as +09:00, if most cells have one."""
-        if self.offsets.count() <= len(self.offsets) / 2:
-            return ""
-        minutes = int(self.offsets.mode().iloc[0])
-        return "{}{:02}:{:02}".format("-" if minutes < 0 else "+", *divmod(abs(minutes), 60))
-
 
 def first_year_for(moments: pd.Series) -> int:
     """Where the century of two-digit years starts: in 1969, unless that cuts a run of them."""
     years = np.unique(moments.dt.year)
     gaps, seam = np.diff(years), years[0] + 100 - years[-1]
     if not len(gaps) or gaps.max() <= 2 * seam:
-        return _USUAL_FIRST_YEAR
+        return USUAL_FIRST_YEAR
     return int(years[gaps.argmax() + 1] - gaps.max() // 2 - 100)
 
 
 def from_year(moments: pd.Series, first_year: int) -> pd.Series:
     """Dates whose years had two digits, in the hundred years from `first_year`."""
     return moments.mask(moments.dt.year >= first_year + 100, moments - pd.DateOffset(years=100))
-
-
-def in_utc(moments: pd.Series, zone: str) -> pd.Series:
-    """Clock times of a zone as those of UTC. An hour that comes twice is taken as the second."""
-    winter = np.zeros(len(moments), dtype=bool)
-    local = moments.dt.tz_localize(zone, ambiguous=winter, nonexistent="shift_forward")
-    return local.dt.tz_convert(None)
 
 
 def _split_zones(text: pd.Series) -> tuple[pd.Series, pd.Series]:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from kriglet.encoding.text.formulas import unguarded_text
 
-BLANK = ""
+BLANK, NA = "", "NA"
 
 _FULL_STOP = re.compile(r"(?<=\w)\.$")
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{0,2})?")
@@ -38,6 +38,10 @@ def match_labels(labels: Iterable[str], levels: Sequence[str]) -> list[str]:
     if exact.issuperset(labels):
         return labels
     alike = {label_key(level): level for level in levels}
+    # R writes a blank as NA, and pandas reads NA as a blank.
+    for one, other in (BLANK, NA), (NA, BLANK):
+        if other in exact:
+            alike.setdefault(label_key(one), other)
     return [label if label in exact else alike.get(label_key(label), label) for label in labels]
 
 

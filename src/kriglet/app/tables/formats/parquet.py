@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kriglet.app.tables.formats.source import Source
+from kriglet.app.tables.names import distinct_names
 from kriglet.encoding.encoder import UNNAMED_INDEX
 
 _INDEX = "__index_level_"
@@ -22,10 +23,13 @@ def open_parquet(content: bytes) -> Source:
         stored = file.schema_arrow
         fields = [f for f in stored if not f.name.startswith(_INDEX) or _is_dated(f.type)]
     names = [field.name for field in fields]
+    header = [UNNAMED_INDEX if name.startswith(_INDEX) else name for name in names]
+    zones = zip(distinct_names(header), (getattr(f.type, "tz", None) for f in fields), strict=True)
     return Source(
         enumerate(_rows(file, names), start=1),
         "Parquet",
-        header=[UNNAMED_INDEX if name.startswith(_INDEX) else name for name in names],
+        header=header,
+        zones={name: zone for name, zone in zones if zone and zone[0] not in "+-"},
         categorical=[field.name for field in fields if pa.types.is_dictionary(field.type)],
         row_count=file.metadata.num_rows,
     )

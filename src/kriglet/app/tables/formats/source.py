@@ -31,6 +31,7 @@ class Source:
     delimiter : `None` for a format that stores numbers as numbers.
     header : the column names, if the format keeps them apart from the rows.
     categorical : the columns that the format itself marks as categories.
+    zones : the time zone of each column for which the format records one.
     omits_blanks : whether a row may end early because its last cells are blank.
     row_count : how many rows there are at most, if that is known beforehand.
     unsaved : the row and column, from 1, of each formula that has no saved value.
@@ -41,6 +42,7 @@ class Source:
     delimiter: str | None = None
     header: list[str] | None = None
     categorical: list[str] = field(default_factory=list)
+    zones: dict[str, str] = field(default_factory=dict)
     omits_blanks: bool = False
     row_count: int = 0
     notes: list[str] = field(default_factory=list)
