@@ -7,11 +7,13 @@ from urllib.error import URLError
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from shared_data import DATA, REFERENCE, needs_shared
 from typer.testing import CliRunner
 
 from kriglet.app.cli import app
 from kriglet.app.studies.census import data, models, run, tables
+from kriglet.distributions.continuous import StudentMixture
 
 SETS = ["train1", "train2"]
 # By how a row's key starts or ends.
@@ -28,8 +30,29 @@ def study(*arguments):
 
 
 @pytest.fixture(scope="module")
-def original():
-    return json.loads(study("--data", DATA / "census", "--json").stdout)
+def original_run(tmp_path_factory):
+    page = tmp_path_factory.mktemp("original") / "page.html"
+    found = json.loads(study("--data", DATA / "census", "--json", "--report", page).stdout)
+    return found, " ".join(page.read_text().split())
+
+
+@pytest.fixture
+def original(original_run):
+    return original_run[0]
+
+
+@needs_shared
+def test_the_page_claims_no_more_than_the_run_shows(original_run):
+    found, page = original_run
+    winners = re.findall(r"<b>(\w+)</b> has the lowest", page)
+    assert len(winners) == 2
+    assert "It is no sure winner: its lead over squared_likelihood" in page
+    for name, winner in zip(SETS, winners, strict=True):
+        assert found[name][winner].get("ess", np.inf) > 100
+        assert 0.9 < found[name][winner]["test_coverage"] < 0.98
+        assert found[name]["linear_fixed"]["test_log_density"] < -np.log(2 * np.pi) / 2
+    for rival in ("absolute", "squared"):  # each within 0.3 of it in log evidence
+        assert f"training rows cannot choose between the {rival} and combined kernels" in page
 
 
 @needs_shared
@@ -106,7 +129,7 @@ def test_test_responses_are_read_after_the_last_prediction(folder, monkeypatch):
 
     def fit_and_predict(*_):
         events.append("predict")
-        return run.Row(None, np.zeros(30), 0.0)
+        return run.Row(None, np.zeros(30), StudentMixture.single(np.zeros(30), np.ones(30)), 0.0)
 
     def read_y_test():
         events.append("read")
@@ -115,7 +138,13 @@ def test_test_responses_are_read_after_the_last_prediction(folder, monkeypatch):
     monkeypatch.setattr(run, "_fit_and_predict", fit_and_predict)
     found = run.run_study(data.Regions(regions.training, regions.x_test, read_y_test), 5)
     assert events == ["predict"] * 36 + ["read"]
-    assert tables.scores(found, "train1").rows[0][1] == "4.0000"
+    log_density = f"{stats.norm.logpdf(2):.3f}"
+    assert tables.scores(found, "train1").rows[1][1:5] == [
+        "4.0000",
+        "≈ +0.0000",
+        log_density,
+        "0.0%",
+    ]
 
 
 def test_bad_files_are_named_before_any_fitting(folder):

@@ -9,14 +9,18 @@ from kriglet.runtime.arrays import Floats
 
 @dataclass(frozen=True)
 class Difference:
-    """One mean squared error minus another, with its standard error paired by row."""
+    """One model's mean score minus another's, with its standard error paired by row."""
 
     mean: float
     standard_error: float
 
     @classmethod
     def between(cls, errors: Floats, other_errors: Floats) -> "Difference":
-        gaps = errors**2 - other_errors**2
+        """In mean squared error."""
+        return cls.of(errors**2 - other_errors**2)
+
+    @classmethod
+    def of(cls, gaps: Floats) -> "Difference":
         return cls(float(gaps.mean()), float(gaps.std() / np.sqrt(max(len(gaps) - 1, 1))))
 
     @property

@@ -11,17 +11,26 @@ from sklearn.base import clone
 from kriglet import GaussianProcess
 from kriglet.app.studies.census.data import Regions, within_limits
 from kriglet.app.studies.census.models import Candidate, candidates, in_study_notation
+from kriglet.app.studies.differences import Difference
+from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.scores import LEVEL
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)
 class Row:
-    """One model fitted to one training set. `seconds` covers fitting and predicting."""
+    """One model fitted to one training set. `seconds` covers fitting and predicting the means."""
 
     model: Any
     predictions: Floats
+    distribution: Predictive
     seconds: float
+
+    @property
+    def is_reliable(self) -> bool:
+        """Whether its tuning raised no warning, as too few effective draws do."""
+        return not (self.is_tuned and self.model.tuning_.doubts)
 
     @property
     def is_tuned(self) -> bool:
@@ -65,9 +74,22 @@ class Study:
     def test_mse(self, name: str, key: str) -> float:
         return float(np.mean(self.errors(name, key) ** 2))
 
+    def log_densities(self, name: str, key: str) -> Floats:
+        return self.rows[name][key].distribution.log_density(self.y_test)
+
+    def coverage(self, name: str, key: str) -> float:
+        """The share of the test responses inside their central intervals."""
+        places = self.rows[name][key].distribution.cdf(self.y_test)
+        return float(np.mean(abs(2 * places - 1) <= LEVEL))
+
+    def difference(self, name: str, key: str, other: str, rows: Any = ...) -> Difference:
+        """In test MSE, over all test rows or some."""
+        return Difference.between(self.errors(name, key)[rows], self.errors(name, other)[rows])
+
     def best(self, name: str) -> str:
-        """The key of the lowest test error."""
-        return min(self.rows[name], key=lambda key: self.test_mse(name, key))
+        """The key of the lowest test error among the reliable models."""
+        reliable = [key for key, row in self.rows[name].items() if row.is_reliable]
+        return min(reliable, key=lambda key: self.test_mse(name, key))
 
 
 def run_study(regions: Regions, folds: int) -> Study:
@@ -94,7 +116,12 @@ def as_record(study: Study) -> dict[str, Any]:
     """The results for JSON. A diagnostic that could not be estimated is left out."""
 
     def of_row(name: str, key: str, row: Row) -> dict[str, Any]:
-        figures = {"test_mse": study.test_mse(name, key), "seconds": row.seconds} | row.diagnostics
+        figures = {
+            "test_mse": study.test_mse(name, key),
+            "test_log_density": float(study.log_densities(name, key).mean()),
+            "test_coverage": study.coverage(name, key),
+            "seconds": row.seconds,
+        } | row.diagnostics
         finite = {label: value for label, value in figures.items() if np.isfinite(value)}
         return finite | ({"hyperparameters": row.hyperparameters} if row.is_tuned else {})
 
@@ -112,4 +139,5 @@ def _fit_and_predict(candidate: Candidate, x: Floats, y: Floats, x_test: Floats)
     began = time.perf_counter()
     model = clone(candidate.estimator).fit(x / candidate.divisors, y)
     predictions = model.predict(x_test / candidate.divisors)
-    return Row(model, predictions, time.perf_counter() - began)
+    seconds = time.perf_counter() - began
+    return Row(model, predictions, model.predict_distribution(x_test / candidate.divisors), seconds)

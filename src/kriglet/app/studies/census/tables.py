@@ -3,6 +3,7 @@
 from kriglet.app.studies.census.models import SYMBOLS
 from kriglet.app.studies.census.run import Study
 from kriglet.app.studies.text import TextTable
+from kriglet.distributions.scores import LEVEL
 
 _DIAGNOSTICS = {
     "log_likelihood": ("Log lik.", ".2f"),
@@ -13,22 +14,44 @@ _DIAGNOSTICS = {
 
 
 def scores(study: Study, name: str) -> TextTable:
-    """Test error, time and diagnostics of every model on one training set."""
+    """Test scores and time of every model on one training set."""
+    best = study.best(name)
+
+    def behind_best(key: str) -> str:
+        gap = study.difference(name, key, best)
+        return "" if key == best else f"{'' if gap.is_clear else '≈ '}{gap.mean:+.4f}"
+
     rows = [
         [
             key,
             f"{study.test_mse(name, key):.4f}",
+            behind_best(key) if row.is_reliable else "unreliable",
+            f"{study.log_densities(name, key).mean():.3f}",
+            f"{study.coverage(name, key):.1%}",
             f"{row.seconds:.2f}",
+        ]
+        for key, row in study.rows[name].items()
+    ]
+    headings = ["Model", "Test MSE", "Gap", "Log density", f"{LEVEL:.0%} covers", "Seconds"]
+    lowest = frozenset({(list(study.rows[name]).index(best), 1)})
+    return TextTable(f"{name}: test scores, ranked among the reliable fits", headings, rows, lowest)
+
+
+def diagnostics(study: Study, name: str) -> TextTable:
+    """What each Gaussian process says of itself, from the training rows alone."""
+    rows = [
+        [
+            key,
             *(
                 format(row.diagnostics[label], style) if label in row.diagnostics else ""
                 for label, (_, style) in _DIAGNOSTICS.items()
             ),
         ]
         for key, row in study.rows[name].items()
+        if row.diagnostics
     ]
-    headings = ["Model", "Test MSE", "Seconds", *(title for title, _ in _DIAGNOSTICS.values())]
-    lowest = list(study.rows[name]).index(study.best(name))
-    return TextTable(f"{name}: test error and time", headings, rows, frozenset({(lowest, 1)}))
+    headings = ["Model", *(title for title, _ in _DIAGNOSTICS.values())]
+    return TextTable(f"{name}: diagnostics", headings, rows)
 
 
 def hyperparameters(study: Study, name: str) -> TextTable:
@@ -42,4 +65,5 @@ def hyperparameters(study: Study, name: str) -> TextTable:
 
 
 def all_tables(study: Study) -> list[TextTable]:
-    return [table(study, name) for name in study.rows for table in (scores, hyperparameters)]
+    kinds = scores, diagnostics, hyperparameters
+    return [table(study, name) for name in study.rows for table in kinds]

@@ -1,5 +1,6 @@
 """The census study's page. Every figure and comparison in it is worked out from the run."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ _OPTIMIZED_KEYS = [
 ]
 # In units of log likelihood: above where the optimiser stops, and below any gap that matters.
 _SAME_OPTIMUM = 0.02
+# A smaller gap in log evidence is odds of under 3 to 1, which favour neither kernel.
+_LEAST_LOG_BAYES_FACTOR = 1.0
 
 
 def page(study: Study, source: str) -> str:
@@ -49,34 +52,57 @@ def _findings(study: Study, name: str) -> dict[str, Any]:
     rows, (x, y) = study.rows[name], study.regions.training[name]
     mse = {key: study.test_mse(name, key) for key in rows}
 
-    def difference(key: str, other: str, chosen: Any = ...) -> Difference:
-        return Difference.between(
-            study.errors(name, key)[chosen], study.errors(name, other)[chosen]
-        )
+    difference, best = partial(study.difference, name), study.best(name)
+    reliable = [key for key, row in rows.items() if row.is_reliable]
+    densities = {key: study.log_densities(name, key) for key in reliable}
+    densest = max(densities, key=lambda key: densities[key].mean())
 
     def of_kernels(tuning: str, diagnostic: str) -> dict[str, float]:
         return {kernel: rows[f"{kernel}_{tuning}"].diagnostics[diagnostic] for kernel in KERNELS}
 
-    evidence = of_kernels("posterior", "log_evidence")
+    evidence, ess = of_kernels("posterior", "log_evidence"), of_kernels("posterior", "ess")
+    likeliest = max(evidence, key=evidence.__getitem__)
+    best_kernel = min(KERNELS, key=lambda kernel: mse[f"{kernel}_posterior"])
+
+    def is_as_likely(kernel: str) -> bool:
+        """An importance sampler's log evidence has a variance of at most about 1 / ESS."""
+        monte_carlo_error = np.sqrt(1 / ess[kernel] + 1 / ess[likeliest])
+        gap = evidence[likeliest] - evidence[kernel]
+        return bool(gap < _LEAST_LOG_BAYES_FACTOR + 2 * monte_carlo_error)
+
     cv_keys = [f"{kernel}_cv" for kernel in KERNELS]
     return {
         "rows": len(y),
         "mse": mse,
-        "best": study.best(name),
+        "best": best,
+        "as_good": [key for key in reliable if key != best and not difference(key, best).is_clear],
+        "lucky": {key: rows[key].diagnostics.get("ess") for key in rows if mse[key] < mse[best]},
+        "densest": densest,
+        "density": densities[densest].mean(),
+        "as_dense": [
+            key
+            for key in reliable
+            if key != densest and not Difference.of(densities[key] - densities[densest]).is_clear
+        ],
+        "coverage": {key: study.coverage(name, key) for key in rows},
         "best_least_squares": min(
             (key for key in mse if key.startswith("least")), key=mse.__getitem__
         ),
         "difference": difference,
         "scores": tables.scores(study, name),
+        "diagnostics": tables.diagnostics(study, name),
         "hyperparameters": tables.hyperparameters(study, name),
         "distance_share": x.var(axis=0)[[0, 6]].sum() / (x.var(axis=0).sum() or 1.0),
-        "likeliest": max(evidence, key=evidence.__getitem__),
-        "best_kernel": min(KERNELS, key=lambda kernel: mse[f"{kernel}_posterior"]),
-        "prior_ess": of_kernels("prior_sampling", "ess").values(),
-        "posterior_ess": of_kernels("posterior", "ess").values(),
-        "unreliable": [
-            kernel for kernel in KERNELS if rows[f"{kernel}_posterior"].model.tuning_.doubts
+        "evidence": evidence,
+        "likeliest": [kernel for kernel in KERNELS if is_as_likely(kernel)],
+        "best_kernels": [
+            kernel
+            for kernel in KERNELS
+            if not difference(f"{kernel}_posterior", f"{best_kernel}_posterior").is_clear
         ],
+        "prior_ess": of_kernels("prior_sampling", "ess").values(),
+        "posterior_ess": ess.values(),
+        "unreliable": [kernel for kernel in KERNELS if not rows[f"{kernel}_posterior"].is_reliable],
         "ran_off": [key for key in cv_keys if rows[key].hyperparameters["rho"] < 0.01],
         "noise": rows["combined_posterior"].hyperparameters["sigma"],
         "stranded": [key for key in _OPTIMIZED_KEYS if max(_shortfalls(rows[key])) > _SAME_OPTIMUM],
