@@ -25,14 +25,26 @@ class Harmonics(Trend):
         return {"amplitude": spread}
 
     def functions(self, X: Floats) -> Floats:
-        orders = np.arange(self.first, self.last + 1)
-        angles, sizes = 2 * np.pi * X[:, :1] * orders, 1 / orders / np.linalg.norm(1 / orders)
-        waves = np.hstack([sizes * np.cos(angles), sizes * np.sin(angles)])
+        steady = waves(X[:, 0], self.first, self.last)
         if not len(self.knots):
-            return waves
+            return steady
         steps = np.clip((X[:, 1:] - self.knots[:-1]) / np.diff(self.knots), 0, 1) - 0.5
-        products = waves[:, :, None] * steps[:, None] / np.sqrt(steps.shape[1])
-        return products.reshape(len(X), waves.shape[1] * steps.shape[1])
+        products = steady[:, :, None] * steps[:, None] / np.sqrt(steps.shape[1])
+        return products.reshape(len(X), steady.shape[1] * steps.shape[1])
+
+
+def wave_sizes(first: int, last: int) -> Floats:
+    """They fall as 1 / order, as the harmonics of a step do, and their squares sum to 1."""
+    sizes = 1 / np.arange(first, last + 1)
+    return sizes / np.linalg.norm(sizes)
+
+
+def waves(cycles: Floats, first: int, last: int) -> Floats:
+    """The cosines and then the sines of some orders, each at its size."""
+    distinct, places = np.unique(cycles, return_inverse=True)  # series share their times
+    angles = 2 * np.pi * distinct[:, None] * np.arange(first, last + 1)
+    sizes = wave_sizes(first, last)
+    return np.hstack([sizes * np.cos(angles), sizes * np.sin(angles)])[places]
 
 
 def cycle_amplitude(kernel: Kernel, column: int) -> float:
