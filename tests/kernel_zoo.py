@@ -4,7 +4,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kriglet import kernels
-from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons
+from kriglet.gp.kernels.markov import DampedTrend, DriftingHarmonics
+from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons, SmoothTrend
 
 SCALES = np.array([0.7, 1.3, 2.1])
 
@@ -34,6 +35,16 @@ def seasons(A, B):
     return np.sum(np.cos(2 * np.pi * (A - B.T)[:, :, None] * orders) / orders**3, axis=2)
 
 
+def damped_trend(A, B):
+    lags, slow, fast = abs(A[:, [0]] - B[:, 0]), 1 / 5, 1 / 5 + 1 / 0.8
+    return 0.25 * 0.8 * (np.exp(-slow * lags) / slow - np.exp(-fast * lags) / fast)
+
+
+def drifting_harmonics(A, B):
+    turns, lags = 2 * np.pi * (A[:, [1]] - B[:, 1]), abs(A[:, [0]] - B[:, 0])
+    return 4 * (0.8 * np.cos(turns) + 0.2 * np.cos(2 * turns)) * np.exp(-lags / 1.5)
+
+
 ZOO = {
     "constant": (kernels.Constant(1.5), lambda A, B: np.full((len(A), len(B)), 2.25)),
     "linear": (kernels.Linear(0.5), lambda A, B: 0.25 * A @ B.T),
@@ -60,6 +71,18 @@ ZOO = {
     ),
     "curves": (Curves(SCALES), cosine_series),
     "seasons": (Seasons(1.0, columns=[1]), lambda A, B: seasons(A[:, [1]], B[:, [1]])),
+    "damped trend": (
+        DampedTrend(amplitude=0.5, length_scale=0.8, reach=5.0, columns=[0]),
+        damped_trend,
+    ),
+    "drifting harmonics": (
+        DriftingHarmonics(amplitude=2.0, length_scale=1.5, last=2, columns=[1, 0]),
+        drifting_harmonics,
+    ),
+    "smooth trend": (
+        SmoothTrend(2.0, length=8.0, columns=[0]),
+        lambda A, B: 4 * np.exp(-0.5 * euclid(A[:, :1], B[:, :1], 8.0) ** 2),
+    ),
     "codes": (
         kernels.Exponential(amplitude=1.0, length_scale=2.0, columns=[2], codes=(2,))
         + LevelEffects(np.array([0.5]), columns=[2], levels=(np.array([0.0, 1.0, 2.0]),)),

@@ -107,6 +107,20 @@ def panel():
     return GaussianProcess().fit(table.drop(columns="price"), table.price)
 
 
+def monthly():
+    """A season that has time to drift, on a trend that curves."""
+    months, steps = pd.date_range("2020-01-01", periods=40, freq="MS"), np.arange(40)
+    y = steps**2 / 40 + 5 * np.sin(steps * np.pi / 6) + RNG(1).normal(0, 0.5, 40)
+    return GaussianProcess().fit(pd.DataFrame({"sold": months}), y)
+
+
+def towns_in_regions():
+    """Series that share a label, and so some of their effects."""
+    table = houses(60).assign(town=np.repeat(list("ABCDEF"), 10), rooms=np.repeat(["a", "b"], 30))
+    table["sold"] = np.tile(pd.date_range("2020-01-01", periods=10, freq="MS"), 6)
+    return GaussianProcess(series="town").fit(table.drop(columns="price"), table.price)
+
+
 def mapped():
     return _fitted(GaussianProcess(time=None, coordinates=("area", "rooms")))
 
@@ -176,7 +190,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 
 _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
-    *(fanning, panel, mapped, two_responses),
+    *(fanning, panel, monthly, towns_in_regions, mapped, two_responses),
     *(count, binary, classifier, bounded, amount_in_two_parts),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),

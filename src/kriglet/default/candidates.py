@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from kriglet.default import effort, places, series
+from kriglet.default.attributes import attributes_of
 from kriglet.default.inputs import input_transforms
 from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of
 from kriglet.default.panel import tune_panel
@@ -23,6 +24,8 @@ from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.gp.kernels.trends import Curves, Trend
 from kriglet.gp.noise import Noise
 from kriglet.gp.solvers.neighbors import NeighborSolver
+
+_MOST_POOLED_ROWS = 2000
 
 Form = tuple[InputTransform, Kernel]
 
@@ -57,10 +60,10 @@ class Context:
 
     @cached_property
     def has_inputs(self) -> bool:
-        """Whether there are any besides a time and a place."""
+        """Whether there are any besides a time, a place and the labels of a series."""
         axes = self.task.axes
         others = inputs_of(self.standard, self.task, axes.columns)
-        return bool(others) or not axes.columns or self.is_panel
+        return bool(others) or not axes.columns
 
 
 @dataclass(frozen=True)
@@ -145,24 +148,33 @@ def _smooth(context: Context) -> Form:
     return inputs, Sum((smooth, *trends))
 
 
-def _along_axes(
-    context: Context, scales: int = 2, slope: bool = True, curve: bool = False, pooled: bool = False
-) -> Form:
+def _along_axes(context: Context, scales: int = 2, slope: bool = True, curve: bool = False) -> Form:
     """The terms of any other inputs, of the calendar, of the time and of the place."""
     task, axes, inputs = context.task, context.task.axes, context.standard
-    own = [each for each in (axes.time, *(() if pooled else axes.labels)) if each is not None]
-    has_others = pooled or bool(inputs_of(inputs, task, axes.columns))
+    own = [] if axes.time is None else [axes.time]
+    has_others = context.is_panel or bool(inputs_of(inputs, task, axes.columns))
     terms = input_terms(inputs, task, own) if has_others else []
     terms += feature_terms(inputs, task, axes.time)
     if axes.time is not None:
-        terms += series.time_terms(inputs, task)
-    if axes.coordinates and (pooled or not context.is_panel):
+        terms += series.time_terms(inputs, task, as_states=not (has_others or axes.coordinates))
+    if axes.coordinates:
         terms += places.place_terms(inputs, task, scales)
     if axes.time is not None and slope:
         terms.append(series.slope_term(inputs, task))
     if curve:
         terms.append(series.curve_term(inputs, task))
     return inputs, Sum(tuple(terms))
+
+
+def _for_each_series(context: Context, slope: bool = True) -> Form:
+    """One series of a panel: its terms in time, and the main effects of inputs that vary in it."""
+    task, inputs = context.task, context.standard
+    fixed = [*task.axes.columns, *attributes_of(task)]
+    terms = input_terms(inputs, task, fixed) if inputs_of(inputs, task, fixed) else []
+    terms = [term for term in terms if isinstance(term, Trend)]
+    terms += feature_terms(inputs, task, task.axes.time)
+    terms += series.time_terms(inputs, task, as_states=True)
+    return inputs, Sum((*terms, series.slope_term(inputs, task)) if slope else tuple(terms))
 
 
 def _anisotropic(context: Context) -> Form:
@@ -177,6 +189,11 @@ def _is_small(context: Context) -> bool:
     """Whether the relevance of each input is uncertain enough to be worth averaging over."""
     rows, inputs = context.task.data.matrix.shape
     return context.has_inputs and inputs > 1 and rows <= min(200 * inputs, effort.MOST_EXACT_ROWS)
+
+
+def _may_be_pooled(context: Context) -> bool:
+    """One process over a large panel's labels and time is dear, and adds little to a forecast."""
+    return context.is_panel and (context.has_inputs or len(context.task.data) <= _MOST_POOLED_ROWS)
 
 
 def _may_be_additive(context: Context) -> bool:
@@ -194,7 +211,7 @@ STANDARD = Candidate(
 # A table's base is the first of these that applies. It makes the choices for all.
 BASES = (
     Candidate("your kernel", lambda context: context.task.options.is_plain, _own_kernel),
-    Candidate("a trend for each series", lambda c: c.is_panel, _along_axes, tune=tune_panel),
+    Candidate("a trend for each series", lambda c: c.is_panel, _for_each_series, tune=tune_panel),
     Candidate("a trend that carries on", lambda context: context.is_series, _along_axes),
     Candidate("a map at two scales", lambda context: context.is_map, _along_axes),
     STANDARD,
@@ -209,8 +226,9 @@ OTHERS = (
               partial(_along_axes, slope=False), prior_weight=1 / 3, is_nested=True),
     Candidate("a trend that curves on", lambda context: context.is_series,
               partial(_along_axes, curve=True), is_nested=True),
-    Candidate("a trend that all series share", lambda context: context.is_panel,
-              partial(_along_axes, pooled=True), is_screened=True),
+    Candidate("a trend for each series that levels off", lambda context: context.is_panel,
+              partial(_for_each_series, slope=False), tune=tune_panel),
+    Candidate("a trend that all series share", _may_be_pooled, _along_axes, is_screened=True),
     Candidate("a rough map", lambda context: context.is_map and _is_bare_map(context),
               partial(_along_axes, scales=1)),
     Candidate("a learned direction", _is_bare_map, _anisotropic),

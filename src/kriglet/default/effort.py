@@ -6,10 +6,13 @@ import numpy as np
 
 from kriglet.default.task import Options, Task
 from kriglet.gp.fit import Targets
+from kriglet.gp.kernels import Kernel
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.solvers.kalman import KalmanSolver
 from kriglet.gp.solvers.neighbors import NeighborSolver
-from kriglet.runtime.arrays import Ints, rows_by_label, spread_sample
+from kriglet.gp.solvers.state_space import has_state_space, width_of
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
 from kriglet.runtime.memory import check_memory
 
 MOST_EXACT_ROWS = 3000
@@ -22,6 +25,8 @@ _PILOT_ROWS, _PILOT_TOLERANCE, _PILOT_DRIFT = 400, 1.0, 0.03
 _SAMPLED_SERIES, _PILOT_SERIES_ROWS = 12, 60
 _FEW_NEGATIVES = 8
 _MATRICES_HELD = 5
+# Rows times states and functions. The solver holds about five such arrays.
+_MOST_KALMAN_ENTRIES = 50_000_000
 # So many members keep their factors between predictions; more, only if those are small together.
 _ALWAYS_KEPT_MEMBERS, _KEPT_MATRIX_ENTRIES = 8, 20_000_000
 
@@ -40,6 +45,16 @@ def solver_for(rows: int, options: Options, most_exact_rows: int = MOST_EXACT_RO
         check_memory(_MATRICES_HELD * 8 * rows**3, work, 'use solver="exact"')
         return NeighborSolver(neighbors, neighbors)
     return NeighborSolver(neighbors, min(neighbors, NeighborSolver.tuning_neighbors))
+
+
+def solver_of(
+    kernel: Kernel, X: Floats, rows: int, options: Options, most_exact_rows: int = MOST_EXACT_ROWS
+) -> Solver:
+    """The Kalman solver, if it suits a default kernel on the inputs `X`; or else `solver_for`."""
+    is_free = options.solver != "neighbors" and options.n_neighbors is None and not options.is_plain
+    if is_free and has_state_space(kernel) and rows * width_of(kernel, X) <= _MOST_KALMAN_ENTRIES:
+        return KalmanSolver()
+    return solver_for(rows, options, most_exact_rows)
 
 
 def pilot_rows(task: Task) -> Ints:
@@ -73,13 +88,11 @@ def pilot_of(task: Task, targets: Targets) -> tuple[Task, Targets]:
     return pilot_task(task, rows).with_plan(holds_ep_sites=True), targets.take(rows)
 
 
-def sample_of_series(series: Ints) -> list[int]:
+def sample_of_series(series: Ints, count: int = _SAMPLED_SERIES) -> list[int]:
     """The codes of some of the longer series."""
     by_length = sorted(rows_by_label(series), key=len, reverse=True)
-    longer = sorted(
-        int(series[rows[0]]) for rows in by_length[: max(len(by_length) // 2, _SAMPLED_SERIES)]
-    )
-    return [longer[at] for at in spread_sample(len(longer), _SAMPLED_SERIES)]
+    longer = sorted(int(series[rows[0]]) for rows in by_length[: max(len(by_length) // 2, count)])
+    return [longer[at] for at in spread_sample(len(longer), count)]
 
 
 def starts(rows: int, is_plain: bool) -> int:

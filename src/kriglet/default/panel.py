@@ -1,169 +1,241 @@
 """Empirical Bayes for many series: each is tuned by itself, under a prior that all of them set."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from kriglet.default import effort
+from kriglet.default.attributes import level_regression, shared_labels
 from kriglet.default.task import Task
-from kriglet.default.tuned import Tuned, propagated
+from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Fit, Spec, Targets
-from kriglet.gp.kernels import Constant, Sum
-from kriglet.gp.kernels.trends import Trend
+from kriglet.gp.kernels.space import ThetaSpace
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
-from kriglet.gp.solvers.coefficients import Coefficients, Evidence
-from kriglet.gp.solvers.dense import Factor, Layout
-from kriglet.gp.solvers.split import Split
-from kriglet.gp.tuning.optimize import maximize
+from kriglet.gp.solvers.batch import Batch
+from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.solvers.kalman import for_batches
+from kriglet.gp.solvers.state_space import width_of
 from kriglet.gp.tuning.problem import Tuning
-from kriglet.model.panel import Common, PanelMember
-from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample, sum_by
+from kriglet.gp.tuning.together import Modes, NormalPrior, ascend_each
+from kriglet.model.common import Common
+from kriglet.model.panel import PanelMember
+from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, rows_by_label, sum_by
+from kriglet.runtime.parallel import distribute
+from kriglet.runtime.threads import map_threads, serial_blas, thread_count
 
 # The prior keeps this share of its first width, since those estimates were drawn together by it.
 _KEPT_WIDTH = 0.35
+# It is set by a sample of series with about so many rows in all, in so many rounds.
+_SAMPLED_ROWS, _SAMPLED_SERIES, _ROUNDS = 6000, (12, 100), 1
 # A series' scale is drawn towards the typical one, as if by so many more rows.
 _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
 _TOLERANCE = 0.2
 _EP_ITERATIONS = 2
-
-
-@dataclass(frozen=True)
-class _Hyperprior:
-    """A normal prior on each series' θ, and the mean θ of series that have no common part."""
-
-    center: Floats
-    width: Floats
-    alone: Floats
+# Rows times states and functions, in a part of the panel that one thread tunes.
+_PART_ENTRIES = 500_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class _TunedPanel(Tuned):
-    hyperprior: _Hyperprior
-    thetas: Floats
+    """`alone` is the typical θ of series that have no common part, which is that part's prior."""
+
+    prior: NormalPrior
+    alone: Floats
+    modes: Modes
 
 
 def tune_panel(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
     """A sample of the series sets the prior, unless a `warm` fit to the same rows has done so."""
-    panel = _Panel(task, spec, targets)
-    space, sample = panel.typical.family.space, effort.sample_of_series(task.series)
-    sample = [code for code in sample if code in panel.rows] or list(panel.rows)
-    thetas = np.tile(space.start, (len(panel.levels), 1))
-    prior = _Hyperprior(space.start, space.prior_sd, space.start)
+    panel = _Panel.begin(task, spec, targets)
     is_warm = isinstance(warm, _TunedPanel) and warm.targets.data is targets.data
-    if isinstance(warm, _TunedPanel) and is_warm and warm.thetas.shape == thetas.shape:
-        prior, thetas = warm.hyperprior, warm.thetas.copy()
+    if (
+        isinstance(warm, _TunedPanel)
+        and is_warm
+        and warm.prior.mean.shape == panel.space.start.shape
+    ):
+        prior, alone, modes = warm.prior, warm.alone, warm.modes
+        panel = panel.at(modes.thetas).with_common(alone).propagated()
     else:
-        panel = panel.propagated(thetas, prior)
-        prior = replace(prior, alone=panel.tuned(sample, thetas, prior, None).mean(axis=0))
-        panel = panel.propagated(np.broadcast_to(prior.alone, thetas.shape), prior)
-        beside = panel.tuned(sample, thetas, prior, panel.common(prior))
-        width = np.hypot(beside.std(axis=0), _KEPT_WIDTH * prior.width)
-        prior = replace(prior, center=beside.mean(axis=0), width=width)
-        thetas[:] = prior.center
-    panel = panel.propagated(thetas, prior)
-    common = panel.common(prior)
-    thetas[list(panel.rows)] = panel.tuned(panel.rows, thetas, prior, common)
-    fit = replace(panel.typical, tuning=Tuning(np.exp(prior.center)[None]))
-    member = panel.member(thetas, common)
-    return _TunedPanel(panel.targets, member, fit, hyperprior=prior, thetas=thetas)
+        space, count = panel.space, len(panel.member.levels)
+        prior = first = NormalPrior(
+            space.start, np.diag(space.prior_sd**2), space.lower, space.upper
+        )
+        sample, panel = _sample(panel.member.codes), panel.propagated()
+        modes = panel.tuned(sample, Modes.at(space.start, count), prior)
+        alone = modes.thetas[sample].mean(axis=0)
+        panel = panel.at(Modes.at(alone, count).thetas).with_common(alone).propagated()
+        for _ in range(_ROUNDS):
+            modes = panel.tuned(sample, modes, prior)
+            prior = _learned(first, modes.thetas[sample])
+        is_rest = ~np.isin(np.arange(count), sample)
+        modes.thetas[is_rest] = prior.mean
+        modes.curvatures[is_rest] = modes.curvatures[sample].mean(axis=0)
+    modes = panel.tuned(np.unique(panel.member.codes), modes, prior)
+    panel = panel.at(modes.thetas).propagated()
+    member = panel.member.with_common_fitted()
+    if not task.is_pilot:
+        member = member.but(by_attributes=level_regression(task, member))
+    fit = replace(panel.typical, tuning=Tuning(np.exp(prior.mean)[None]))
+    return _TunedPanel(panel.targets, member, fit, prior=prior, alone=alone, modes=modes)
 
 
+def _sample(codes: Ints) -> Ints:
+    count = np.clip(_SAMPLED_ROWS * len(np.unique(codes)) // len(codes), *_SAMPLED_SERIES)
+    return np.array(effort.sample_of_series(codes, int(count)))
+
+
+def _learned(first: NormalPrior, thetas: Floats) -> NormalPrior:
+    """The mean and covariance of some series' modes. Few series say little of correlations."""
+    count, width = thetas.shape
+    offsets = thetas - thetas.mean(axis=0)
+    trust = count / (count + width)
+    covariance = offsets.T @ offsets / count * (trust + (1 - trust) * np.eye(width))
+    covariance += _KEPT_WIDTH**2 * first.covariance
+    return first._replace(mean=thetas.mean(axis=0), covariance=covariance)
+
+
+@dataclass(frozen=True)
 class _Panel:
-    """The targets of all series, and what is known of each before it is tuned.
+    """A member while it is being tuned. `typical` is the untuned fit to its longest series."""
+
+    task: Task
+    targets: Targets
+    typical: Fit
+    member: PanelMember
+
+    @classmethod
+    def begin(cls, task: Task, spec: Spec, targets: Targets) -> "_Panel":
+        assert task.axes.series is not None
+        unique, count = targets.unique, len(task.axes.series) + 1
+        codes = task.axes.series_of(targets.data.matrix[unique.rows])
+        sizes = np.bincount(codes, minlength=count)
+        longest = targets.take(unique.rows[codes == sizes.argmax()])
+        row = spec.inputs(longest.data.matrix[:1])
+        solver = effort.solver_of(spec.kernel, row, sizes.max(), task.options, _MOST_EXACT_ROWS)
+        typical = Fit.begin(spec, longest, solver)
+        # A count's EP sites vary with its noise, which says nothing of the rate beneath.
+        has_noise = targets.likelihood.has_noise
+        scales = _scales(unique.targets, codes, sizes) if has_noise else np.ones(count)
+        # On a log scale an effect is the same for a large series as for a small one.
+        is_log = getattr(targets.likelihood.transform, "power", 0.0) == 0
+        loadings = np.full(count, np.exp(np.log(scales).mean())) if is_log else scales
+        kernel, levels = (
+            typical.family.hyperparameters(typical.theta)[0],
+            _levels(unique, codes, scales),
+        )
+        member = PanelMember(
+            *(spec.name, targets.data, unique, spec.inputs, task.axes.series),
+            *(Common.of(kernel, row, []), levels, loadings, scales),
+            *(kernel, np.empty((count, 0)), typical.spec.noise, solver),
+        )
+        return cls(task, targets, typical, member).at(Modes.at(typical.theta, count).thetas)
+
+    @property
+    def space(self) -> ThetaSpace:
+        return self.typical.family.space
+
+    def at(self, thetas: Floats) -> "_Panel":
+        factors, matrix = self.space.as_matrix()
+        kernel = self.typical.family.hyperparameters(thetas[-1])[0]
+        member = self.member.but(kernel=kernel, values=factors * np.exp(thetas @ matrix))
+        return replace(self, member=member)
+
+    def with_common(self, theta: Floats) -> "_Panel":
+        """With the common part under the prior at θ, and the levels that it leaves."""
+        member, kernel = self.member, self.typical.family.hyperparameters(theta)[0]
+        common = Common.of(kernel, member.batch.X, shared_labels(self.task))
+        member = member.but(common=common).with_common_fitted()
+        left = member.unique.targets - member.shared + member.levels[member.codes]
+        levels = _levels(replace(member.unique, targets=left), member.codes, member.scales)
+        return replace(self, member=member.but(levels=levels))
+
+    def propagated(self) -> "_Panel":
+        """After some iterations of expectation propagation."""
+        member, data, likelihood = self.member, self.targets.data, self.targets.likelihood
+        if self.task.plan.holds_ep_sites or not len(member.unique.ep_sites):
+            return self
+        for _ in range(_EP_ITERATIONS):
+            likelihood, unique = likelihood.revised(data, member.unique, *member.cavities())
+            member = member.but(unique=unique)
+        return replace(self, targets=Targets(data, likelihood, member.unique), member=member)
+
+    def tuned(self, series: Ints, modes: Modes, prior: NormalPrior) -> Modes:
+        """With those of some series moved to their modes, on all cores or a cluster."""
+        member = self.member
+        rows = np.flatnonzero(np.isin(member.codes, series))
+        each = sorted((rows[own] for own in rows_by_label(member.codes[rows])), key=len)
+        entries = np.cumsum([len(own) for own in each]) * width_of(member.kernel, member.batch.X)
+        parts = [
+            _Part.of(member, self.space, np.concatenate([each[at] for at in own]), modes)
+            for own in rows_by_label(entries // _PART_ENTRIES)
+        ]
+        jobs = [parts[own] for own in blocks(len(parts), thread_count())]
+        done = [found for job in distribute(_tune, prior, jobs, "Tuning series") for found in job]
+        moved = Modes(modes.thetas.copy(), modes.curvatures.copy())
+        for part, found in zip(parts, done, strict=True):
+            moved.thetas[part.series], moved.curvatures[part.series] = found
+        return moved
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Some series, each on its own scale and less the common part, and where their θ start.
 
     Attributes
     ----------
-    rows : the unique rows of each series that has any, by its code.
-    levels, scales, loadings : as in `PanelMember`.
+    series : their codes in the panel. In the `batch` they count from 0.
     """
 
-    def __init__(self, task: Task, spec: Spec, targets: Targets) -> None:
-        assert task.axes.series is not None
-        self.task, self.spec, self.targets, self._series = task, spec, targets, task.axes.series
-        unique, count = targets.unique, len(self._series) + 1
-        codes = task.axes.series_of(targets.data.matrix[unique.rows])
-        self.rows: dict[int, Ints] = {int(codes[own[0]]): own for own in rows_by_label(codes)}
-        sizes = np.bincount(codes, minlength=count)
-        self._solver = effort.solver_for(int(sizes.max()), task.options, _MOST_EXACT_ROWS)
-        # A count's EP sites vary with its noise, which says nothing of the rate beneath.
-        has_noise = targets.likelihood.has_noise
-        self.scales = _scales(unique.targets, codes, sizes) if has_noise else np.ones(count)
-        self.levels = _levels(unique, codes, self.scales)
-        # On a log scale an effect is the same for a large series as for a small one.
-        is_log = getattr(targets.likelihood.transform, "power", 0.0) == 0
-        self.loadings = (
-            np.full(count, np.exp(np.log(self.scales).mean())) if is_log else self.scales
-        )
+    series: Ints
+    start: Modes
+    batch: Batch
+    unique: UniqueRows
+    noise_basis: Floats
+    space: ThetaSpace
+    solver: Solver
 
-    @cached_property
-    def typical(self) -> Fit:
-        return self._fit(max(self.rows, key=lambda code: len(self.rows[code])), None)
-
-    def propagated(self, thetas: Floats, prior: _Hyperprior) -> "_Panel":
-        if self.task.plan.holds_ep_sites or not len(self.targets.unique.ep_sites):
-            return self
-        member = self.member(thetas, self.common(prior))
-        return _Panel(self.task, self.spec, propagated(member, self.targets, _EP_ITERATIONS))
-
-    def common(self, prior: _Hyperprior) -> Common:
-        """The trends' common coefficients, by generalised least squares over all series."""
-        terms = Sum.parts(self.typical.family.hyperparameters(prior.alone)[0])
-        trends = Sum(
-            tuple(t for t in terms if isinstance(t, Trend) and not isinstance(t, Constant))
-        )
-        evidence = (self._whitened(code, prior.alone, trends) for code in self.rows)
-        return Common(trends, Coefficients(evidence).mean)
-
-    def tuned(
-        self, codes: Iterable[int], starts: Floats, prior: _Hyperprior, common: Common | None
-    ) -> Floats:
-        thetas, plan = [], self.task.plan
-        for code in codes:
-            fit = self._fit(code, common)
-            problem = fit.problem(fit.marginal_likelihood())
-            start = np.clip(starts[code], problem.lower, problem.upper)
-            problem = replace(problem, start=start, prior_mean=prior.center, prior_sd=prior.width)
-            rng = np.random.default_rng(plan.seed)
-            thetas.append(maximize(problem, plan.starts, _TOLERANCE, rng).center)
-        return np.array(thetas)
-
-    def member(self, thetas: Floats, common: Common) -> PanelMember:
-        family, spec = self.typical.family, self.typical.spec
-        kernel = family.hyperparameters(thetas[-1])[0]
-        values = np.array([np.hstack(family.space.values(theta)) for theta in thetas])
-        return PanelMember(
-            *(spec.name, self.targets.data, self.targets.unique, spec.inputs, self._series),
-            *(common, self.levels, self.loadings, self.scales),
-            *(kernel, values, spec.noise, self._solver),
-        )
-
-    def _fit(self, code: int, common: Common | None) -> Fit:
-        """A fit to what is one series' own, on its own scale."""
-        own, scale = self.targets.take(self.targets.unique.rows[self.rows[code]]), self.scales[code]
-        base = self.levels[code]
-        if common:
-            base = base + self.loadings[code] * common(self.spec.inputs(own.data.matrix))
+    @classmethod
+    def of(cls, member: PanelMember, space: ThetaSpace, rows: Ints, modes: Modes) -> "_Part":
+        series, codes = np.unique(member.codes[rows], return_inverse=True)
+        batch = replace(member.batch.take(rows), series=codes, values=member.batch.values[series])
+        unique, squares = member.unique.as_table(rows), member.scales[member.codes[rows]] ** 2
         unique = replace(
-            own.unique,
-            targets=(own.unique.targets - base) / scale,
-            scatter=own.unique.scatter / scale**2,
-            known=own.unique.known / scale**2,
-            site_variances=own.unique.site_variances / scale**2,
+            unique,
+            scatter=unique.scatter / squares,
+            known=unique.known / squares,
+            site_variances=unique.site_variances / squares,
         )
-        return Fit.begin(self.spec, replace(own, unique=unique), self._solver)
+        first = member.data.take(member.unique.rows[rows])
+        basis = member.noise.basis(first.matrix) / first.exposure[:, None]
+        start = Modes(modes.thetas[series], modes.curvatures[series])
+        return cls(series, start, batch, unique, basis, space, member.solver)
 
-    def _whitened(self, code: int, theta: Floats, trends: Sum) -> Evidence:
-        """What a series says of the common coefficients, once its own process is allowed for."""
-        process = self._fit(code, None).family.at(theta)[0]
-        process = process.take(spread_sample(len(process.X), _MOST_EXACT_ROWS))
-        features = Split(trends).features(process.X) * self.loadings[code] / self.scales[code]
-        upper = Factor(process, Layout(process)).upper
-        white = solve_triangular(upper, np.c_[features, process.targets], trans="T")
-        return white[:, :-1], white[:, -1], np.ones(len(white))
+    def tuned(self, prior: NormalPrior) -> Modes:
+        scorer, codes = for_batches(self.solver).batch_scorer(self.batch), self.batch.series
+        factors, matrix = self.space.as_matrix()
+
+        def log_likelihoods(thetas: Floats, chosen: Bools) -> tuple[Floats, Floats]:
+            values, sds = np.hsplit(factors * np.exp(thetas @ matrix), [-self.noise_basis.shape[1]])
+            parts = self.noise_basis * sds[codes] ** 2
+            noise = parts.sum(axis=1)
+            batch = replace(self.batch, values=values, variances=self.unique.variances(noise))
+            scores, (within, by_noise) = (
+                scorer.scores(batch, chosen),
+                self.unique.within_replicates(noise),
+            )
+            by_noise += scores.by_variance / self.unique.counts
+            by_sds = [sum_by(codes, 2 * by_noise * part) for part in parts.T]
+            gradients = np.column_stack([scores.by_kernel, *by_sds]) @ matrix.T
+            return scores.values + sum_by(codes, within), gradients
+
+        return ascend_each(log_likelihoods, self.start, prior, _TOLERANCE)
+
+
+@serial_blas()
+def _tune(prior: NormalPrior, parts: list[_Part]) -> list[Modes]:
+    return map_threads(partial(_Part.tuned, prior=prior), parts)
 
 
 def _scales(targets: Floats, codes: Ints, sizes: Ints) -> Floats:

@@ -35,6 +35,8 @@ def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
     task, targets, scheme = context.task, context.base.targets, context.task.scheme
     if task.options.is_plain or task.options.is_noise_free or scheme.groups < _FEWEST_GROUPS:
         return None
+    if context.is_panel and not context.has_inputs:  # a label and a date leave them nothing to find
+        return None
     members, unique = tuple(each.member for each in tuned), targets.unique
     stack = Stack(members, stacking_weights(task, scheme, tuned), task.filler)
     belief = stack.held_out(scheme, scheme.entries.rows)

@@ -50,7 +50,8 @@ Tuner = Callable[[Task, Spec, Targets, Tuned | None], Tuned]
 def tune_process(
     task: Task, spec: Spec, targets: Targets, warm: Tuned | None, solver: Solver | None = None
 ) -> Tuned:
-    solver = solver or effort.solver_for(len(targets.unique.rows), task.options)
+    row = spec.inputs(targets.data.matrix[:1])
+    solver = solver or effort.solver_of(spec.kernel, row, len(targets.unique.rows), task.options)
     fit = Fit.begin(spec, targets, solver, warm.fit if warm else None, task.plan.method == "fixed")
     with progress.task("Tuning"):
         fit = (tune_and_check if task.options.is_plain else tune)(fit, task.plan).settled()

@@ -1,9 +1,8 @@
 """The member that is a Gaussian process for each of many series, around what they share."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,24 +13,23 @@ from kriglet.gp.kernels.seasons import cycle_amplitude
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise
-from kriglet.gp.solvers.interface import Posterior, Process, Solver
+from kriglet.gp.solvers.batch import Batch
+from kriglet.gp.solvers.interface import Process, Solver
+from kriglet.gp.solvers.kalman import for_batches
 from kriglet.gp.solvers.metric import Metric, metric_of
-from kriglet.gp.solvers.split import Split
+from kriglet.model.common import Common
 from kriglet.model.member import Belief, KernelMember
-from kriglet.runtime.arrays import Floats, Ints, rows_by_label
+from kriglet.model.process import ProcessMember
+from kriglet.runtime.arrays import Floats, Ints, rows_by_label, sum_by
 
-_KEPT_ENTRIES = 20_000_000
 
+class _Frame(NamedTuple):
+    """Each row's level, loading and scale, and the variance of its level if its series is new."""
 
-@dataclass(frozen=True)
-class Common:
-    """What all series have in common: the basis functions of some `trends`, with coefficients."""
-
-    trends: Kernel
-    coefficients: Floats
-
-    def __call__(self, X: Floats) -> Floats:
-        return Split(self.trends).features(X) @ self.coefficients
+    levels: Floats
+    loadings: Floats
+    scales: Floats
+    variances: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +42,7 @@ class PanelMember(KernelMember):
     ----------
     kernel : that of a typical series.
     values : its hyperparameters in turn, then the sds of the noise.
+    by_attributes : a regression of the levels on the inputs that are fixed within a series.
     """
 
     name: str
@@ -59,65 +58,83 @@ class PanelMember(KernelMember):
     values: Floats
     noise: Noise
     solver: Solver
+    by_attributes: ProcessMember | None = None
 
     def mean(self, matrix: Floats) -> Floats:
-        mean, X = self._base(matrix), self.inputs(matrix)
-        for code, rows in self._by_series(matrix):
-            if posterior := self._posterior(code):
-                mean[rows] += self.scales[code] * posterior.mean(X[rows])
+        X, (codes, seen) = self.inputs(matrix), self._seen(matrix)
+        frame = self._frame(matrix, codes)
+        mean = frame.levels + frame.loadings * self.common(X)
+        if len(seen):
+            own = for_batches(self.solver).means(self.batch, X[seen], codes[seen])
+            mean[seen] += frame.scales[seen] * own
         return mean
 
     def moments(self, matrix: Floats) -> Belief:
-        mean, variance, X = self._base(matrix), np.empty(len(matrix)), self.inputs(matrix)
-        for code, rows in self._by_series(matrix):
-            if posterior := self._posterior(code):
-                own = posterior.predict(X[rows])
-                mean[rows] += self.scales[code] * own.mean
-                variance[rows] = self.scales[code] ** 2 * own.variance
-            else:
-                variance[rows] = self._unseen_series_variance
-        return Belief(mean, variance, self.noise_at(matrix))
+        X, (codes, seen) = self.inputs(matrix), self._seen(matrix)
+        frame = self._frame(matrix, codes)
+        mean, variance = frame.levels + frame.loadings * self.common(X), frame.variances
+        if len(seen):
+            own = for_batches(self.solver).predictions(self.batch, X[seen], codes[seen])
+            mean[seen] += frame.scales[seen] * own.mean
+            variance[seen] = frame.scales[seen] ** 2 * own.variance
+        return Belief(mean, variance, self._noise(matrix, codes, frame.scales))
 
     def given(self, data: Observations, unique: UniqueRows) -> Self:
         """A series that is new gets the typical kernel, and the scale of those near its level."""
         matrix, known = data.matrix[unique.rows], len(self.levels) - 1
         series = self.series.with_rows(matrix)
         codes = series.codes(matrix)
-        rows = np.minimum(np.arange(max(codes.max() + 1, known) + 1), known)
+        rows = np.minimum(np.arange(len(series) + 1), known)
         levels, loadings, scales = self.levels[rows], self.loadings[rows], self.scales[rows]
-        order = np.argsort(self.levels[:-1])
-        for code in np.unique(codes[codes >= known]):
-            targets, shared = (
-                unique.targets[codes == code],
-                self.common(self.inputs(matrix[codes == code])),
-            )
-            for each, old in ((loadings, self.loadings), (scales, self.scales)):
-                each[code] = np.interp(targets.mean(), self.levels[order], old[order])
-            levels[code] = np.mean(targets - loadings[code] * shared)
-        own = replace(
-            self, levels=levels, loadings=loadings, scales=scales, values=self.values[rows]
-        )
-        return replace(own, data=data, unique=unique, series=series)
+        new = np.flatnonzero(codes >= known)
+        for own in rows_by_label(codes[new]):
+            code, targets = codes[new[own[0]]], unique.targets[new[own]]
+            loadings[code], scales[code] = self._sizes_at(targets.mean())
+            left = targets - loadings[code] * self.common(self.inputs(matrix[new[own]]))
+            levels[code] = left.mean()
+            if not unique.site_variances[new[own]].all():
+                # Beyond the others' levels, only its own spread can say how large it is.
+                scales[code] = max(scales[code], targets.std())
+        own = replace(self, levels=levels, loadings=loadings, scales=scales, series=series)
+        own = replace(own, data=data, unique=unique, values=self.values[rows])
+        return own if len(unique.rows) == len(self.unique.rows) else own.with_common_fitted()
+
+    def with_common_fitted(self) -> Self:
+        """With the common coefficients that these rows and hyperparameters give."""
+        codes, batch = self.codes, self.batch
+        targets = (self.unique.targets - self.levels[codes]) / self.scales[codes]
+        solver, loadings = for_batches(self.solver), self.loadings / self.scales
+        common = self.common.fitted(solver, replace(batch, targets=targets), loadings)
+        return self.but(common=common)
+
+    def but(self, **changes: object) -> Self:
+        """With other numbers or targets for the same rows, whose inputs need no second look."""
+        member = replace(self, **changes)  # type: ignore[arg-type]
+        vars(member).update(_X=self._X, codes=self.codes)
+        return member
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
-        X = self.inputs(matrix)
-        for code, rows in self._by_series(matrix):
-            block = np.zeros((len(rows), len(rows)))
-            if posterior := self._posterior(code):
-                posterior.add_covariance(X[rows], weight * self.scales[code] ** 2, block)
+        X, codes = self.inputs(matrix), self._seen(matrix)[0]
+        frame = self._frame(matrix, codes)
+        for rows in rows_by_label(self.series.codes(matrix)):
+            block, scale = np.zeros((len(rows), len(rows))), frame.scales[rows[0]]
+            if (own := self._unique_of.get(codes[rows[0]])) is not None:
+                posterior = self.solver.condition(self.batch.process(own))
+                posterior.add_covariance(X[rows], weight * scale**2, block)
             else:
-                block += weight * self._unseen_series_variance
+                block += weight * np.sqrt(np.outer(frame.variances[rows], frame.variances[rows]))
             out[np.ix_(rows, rows)] += block
 
     def release(self) -> None:
-        self._posteriors.clear()
+        for name in ("batch", "_X"):
+            vars(self).pop(name, None)
 
     @property
     def noise_sds(self) -> Floats:  # type: ignore[override]
         return self.values[-1, self.kernel.gradient_length() :]
 
     def process(self) -> Process:
-        return self._process(max(self._unique_of, key=lambda code: len(self._unique_of[code])))
+        return self.batch.process(max(self._unique_of.values(), key=len))
 
     def metric(self, neighbors: int) -> Metric:
         """The longest series' own, with other series further off than any of its rows."""
@@ -129,71 +146,84 @@ class PanelMember(KernelMember):
 
     def log_likelihood(self) -> float:
         """Given the common part, the series are independent."""
-        total = self.unique.log_likelihood(self._unique_noise())[0]
-        for code, own in self._unique_of.items():
-            process = self._process(code)
-            total += self.solver.scorer(process).log_likelihood(process)
-            total -= len(own) * np.log(self.scales[code])
-        return total
+        of_replicates = self.unique.log_likelihood(self._unique_noise())[0]
+        of_series = for_batches(self.solver).log_likelihoods(self.batch).sum()
+        return float(of_replicates + of_series - np.log(self.scales[self.codes]).sum())
 
     def cycle_amplitude(self, column: int) -> float:
         return cycle_amplitude(self.kernel + self.common.trends, column) * float(self.scales.mean())
 
     def noise_at(self, matrix: Floats) -> Floats:
-        basis, codes = self.noise.basis(matrix), self._codes(matrix)
-        sds = self.values[codes, -basis.shape[1] :] * self.scales[codes, None]
-        return np.sum(basis * sds**2, axis=1)
-
-    def _leave_out_unique(self, labels: Ints) -> Floats:
-        moments = np.zeros((2, len(labels)))
-        moments[0] = self._base(self.data.matrix[self.unique.rows])
-        for code, own in self._unique_of.items():
-            groups = np.unique(labels[own], return_inverse=True)[1]
-            if groups.any() and (posterior := self._posterior(code)):
-                mean, variance = posterior.held_out(np.arange(len(own)), groups)
-                moments[:, own] += self.scales[code] * mean, self.scales[code] ** 2 * variance
-            else:  # the whole series is hidden, and its level with it
-                moments[0, own] += self.levels[-1] - self.levels[code]
-                moments[1, own] = self._unseen_series_variance
-        return moments
-
-    def _process(self, code: int) -> Process:
-        """What is a series' own, on its own scale."""
-        own, scale = self._unique_of[code], self.scales[code]
-        targets, variances, X = (each[own] for each in self._evidence)
-        return Process(self._kernel(code), X, targets / scale, variances / scale**2)
-
-    def _posterior(self, code: int) -> Posterior | None:
-        if code in self._posteriors or code not in self._unique_of:
-            return self._posteriors.get(code)
-        posterior = self.solver.condition(self._process(code))
-        if len(self.unique.rows) * len(self._unique_of[code]) <= _KEPT_ENTRIES:
-            self._posteriors[code] = posterior
-        return posterior
-
-    def _kernel(self, code: int) -> Kernel:
-        leaves, values = self.kernel.leaves(), iter(self.values[code])
-        settings = [getattr(leaf, name) for leaf in leaves for name in leaf.hyperparameters]
-        return self.kernel.with_values(
-            [np.fromiter(values, float, len(s)) if np.ndim(s) else next(values) for s in settings]
-        )
-
-    def _codes(self, matrix: Floats) -> Ints:
-        return np.minimum(self.series.codes(matrix), len(self.levels) - 1)
-
-    def _by_series(self, matrix: Floats) -> Iterator[tuple[int, Ints]]:
-        codes = self.series.codes(matrix)
-        return ((int(codes[rows[0]]), rows) for rows in rows_by_label(codes))
-
-    def _base(self, matrix: Floats) -> Floats:
-        codes = self._codes(matrix)
-        return self.levels[codes] + self.loadings[codes] * self.common(self.inputs(matrix))
+        codes = self._seen(matrix)[0]
+        return self._noise(matrix, codes, self._frame(matrix, codes).scales)
 
     @cached_property
-    def _evidence(self) -> tuple[Floats, Floats, Floats]:
-        first = self.data.take(self.unique.rows)
-        variances = self.unique.variances(self._unique_noise())
-        return self.unique.targets - self._base(first.matrix), variances, self.inputs(first.matrix)
+    def batch(self) -> Batch:
+        """What is each series' own, on its own scale."""
+        codes, kernel = self.codes, self.kernel
+        targets = (self.unique.targets - self.shared) / self.scales[codes]
+        variances = self.unique.variances(self._unique_noise()) / self.scales[codes] ** 2
+        values = self.values[:, : kernel.gradient_length()]
+        return Batch(kernel, values, self._X, targets, variances, codes)
+
+    @cached_property
+    def shared(self) -> Floats:
+        """At each unique row, its series' level and the common part."""
+        codes = self.codes
+        return self.levels[codes] + self.loadings[codes] * self.common(self._X)
+
+    def _leave_out_unique(self, labels: Ints) -> Floats:
+        codes, scales = self.codes, self.scales[self.codes]
+        first = np.zeros(len(self.levels), np.intp)
+        first[codes] = labels
+        is_hidden = sum_by(codes, labels != first[codes])[codes] == 0  # and its level with it
+        moments, rest = np.array([self.shared, 0 * scales]), np.flatnonzero(~is_hidden)
+        if len(rest):
+            mean, variance = for_batches(self.solver).held_out(self.batch.take(rest), labels[rest])
+            moments[:, rest] += scales[rest] * mean, scales[rest] ** 2 * variance
+        if is_hidden.any():
+            levels, variances = self._hidden_levels()[:, codes[is_hidden]]
+            moments[:, is_hidden] += levels - self.levels[codes[is_hidden]], variances
+        return moments
+
+    def _hidden_levels(self) -> Floats:
+        """Each series' level and its variance, as they would be predicted without it."""
+        moments = np.outer(
+            [self.levels[-1], self._unseen_series_variance], np.ones(len(self.levels))
+        )
+        if model := self.by_attributes:
+            mean, variance, noise = model.leave_out(np.arange(len(model.data)))
+            codes = self.series.codes(model.data.matrix)
+            moments[:, codes] = mean, variance + noise + self._sizes_at(mean)[1] ** 2
+        return moments
+
+    def _seen(self, matrix: Floats) -> tuple[Ints, Ints]:
+        """Each row's place in the arrays, and the rows whose series there is something of."""
+        codes = np.minimum(self.series.codes(matrix), len(self.levels) - 1)
+        return codes, np.flatnonzero(self._sizes[codes])
+
+    def _frame(self, matrix: Floats, codes: Ints) -> _Frame:
+        variances = np.full(len(codes), self._unseen_series_variance)
+        frame = _Frame(self.levels[codes], self.loadings[codes], self.scales[codes], variances)
+        new = np.flatnonzero(codes == len(self.levels) - 1)
+        if self.by_attributes and len(new):
+            frame.levels[new], variance, noise = self.by_attributes.moments(matrix[new])
+            frame.loadings[new], frame.scales[new] = self._sizes_at(frame.levels[new])
+            variances[new] = variance + noise + frame.scales[new] ** 2
+        return frame
+
+    def _sizes_at(self, levels: Floats) -> tuple[Floats, Floats]:
+        """The loading and the scale of series near some levels."""
+        order = np.argsort(self.levels[:-1])
+        loadings, scales = (
+            np.interp(levels, self.levels[order], each[order])
+            for each in (self.loadings, self.scales)
+        )
+        return loadings, scales
+
+    def _noise(self, matrix: Floats, codes: Ints, scales: Floats) -> Floats:
+        basis = self.noise.basis(matrix)
+        return np.sum(basis * self.values[codes, -basis.shape[1] :] ** 2, axis=1) * scales**2
 
     @cached_property
     def _unseen_series_variance(self) -> float:
@@ -202,9 +232,18 @@ class PanelMember(KernelMember):
         return float(others * self.levels[:-1].var() + np.mean(self.scales**2))
 
     @cached_property
-    def _unique_of(self) -> dict[int, Ints]:
-        return dict(self._by_series(self.data.matrix[self.unique.rows]))
+    def _X(self) -> Floats:
+        return self.inputs(self.data.matrix[self.unique.rows])
 
     @cached_property
-    def _posteriors(self) -> dict[int, Posterior]:
-        return {}
+    def codes(self) -> Ints:
+        """The series of each unique row."""
+        return self.series.codes(self.data.matrix[self.unique.rows])
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.levels))
+
+    @cached_property
+    def _unique_of(self) -> dict[int, Ints]:
+        return {int(self.codes[own[0]]): own for own in rows_by_label(self.codes)}

@@ -214,7 +214,7 @@ def _with_series(axes: Draft, count: int) -> Draft:
 
 def _panel_member(*, sites: Draft, series: int, **kept: Any) -> Draft:
     index = _series(series, len(kept["levels"]) - 1)
-    return Draft("PanelMember", **kept, unique=sites, series=index)
+    return Draft("PanelMember", **kept, unique=sites, series=index, by_attributes=None)
 
 
 def _outliers(*, doubt: float, series: int | None, **kept: Any) -> Draft:
@@ -251,6 +251,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "ProcessMember": _renamed("ProcessMember", sites="unique"),
     "TreeMember": _renamed("TreeMember", sites="unique"),
     "PanelMember": _panel_member,
+    "Common": lambda **kept: Draft("Common", **kept, effects=()),
     "Observations": _observations,
     "Sites": _renamed("UniqueRows", slack="site_variances"),
     "NeighborSolver": _renamed("NeighborSolver", cell_rows="expert_rows"),

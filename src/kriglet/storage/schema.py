@@ -79,6 +79,7 @@ _DETECTOR = dict(
 )
 _TREND = dict(columns=COLUMNS, amplitude=SETTING, ard=FLAG)
 _STATIONARY = dict(**_TREND, length_scale=SETTING, codes=Many(INTEGER))
+_MARKOV = dict(columns=COLUMNS, amplitude=SETTING, length_scale=SETTING)
 _COMBINATION = dict(columns=COLUMNS, terms=Many(Ref("kernel")))
 _CURVE = dict(center=NUMBER, scale=NUMBER)
 _FOLDS = dict(n_splits=INTEGER, shuffle=FLAG, random_state=SEED)
@@ -129,7 +130,11 @@ def _has_all_values(member: Any) -> bool:
     row = member.data.matrix[:1]
     width = member.kernel.gradient_length() + member.noise.basis(row).shape[1]
     shared = Split(member.common.trends).features(member.inputs(row)).shape[1]
-    return (width, shared) == (member.values.shape[1], len(member.common.coefficients))
+    widths = {each.coefficients.shape[1] for each in member.common.effects}
+    return width == member.values.shape[1] and {shared} == {
+        len(member.common.coefficients),
+        *widths,
+    }
 
 
 def _has_equal_groups(imputer: Any) -> bool:
@@ -276,7 +281,10 @@ SCHEMA = Schema(
         Record("SpatialFrame", "gp.inputs.spatial.SpatialFrame",
                columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN, origin=floats("space"),
                rotation=floats("space", "space"), axes=floats("space", None)),
-        Record("Common", "model.panel.Common", trends=Ref("kernel"), coefficients=floats(None)),
+        Record("Common", "model.common.Common", trends=Ref("kernel"), coefficients=floats(None),
+               effects=Many(Ref("LabelEffects"))),
+        Record("LabelEffects", "model.common.LabelEffects", column=INTEGER, labels=floats("labels"),
+               coefficients=floats("labels", None)),
     ],
     member=[
         Record("ProcessMember", "model.process.ProcessMember", name=TEXT, data=Ref("Observations"),
@@ -295,6 +303,7 @@ SCHEMA = Schema(
                levels=floats("series"), loadings=floats("series"), scales=floats("series"),
                kernel=Ref("kernel"), values=floats("series", None),
                noise=Ref("Noise"), solver=Ref("solver"),
+               by_attributes=optional(Ref("ProcessMember", own=("rows",))),
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs,
                ).needing("values that suit its kernels", _has_all_values),
     ],
@@ -323,6 +332,7 @@ SCHEMA = Schema(
     ],
     solver=[
         Record("ExactSolver", "gp.solvers.exact.ExactSolver"),
+        Record("KalmanSolver", "gp.solvers.kalman.KalmanSolver"),
         Record("NeighborSolver", "gp.solvers.neighbors.NeighborSolver", neighbors=optional(INTEGER),
                tuning_neighbors=INTEGER, tuning_rows=INTEGER, exact_rows=INTEGER,
                expert_rows=optional(INTEGER)),
@@ -381,6 +391,9 @@ SCHEMA = Schema(
         Record("Seasons", "gp.kernels.trends.Seasons", **_TREND, harmonics=INTEGER),
         Record("Harmonics", "gp.kernels.seasons.Harmonics", **_TREND, first=INTEGER, last=INTEGER,
                knots=floats(None)),
+        Record("DriftingHarmonics", "gp.kernels.markov.DriftingHarmonics", **_MARKOV, last=INTEGER),
+        Record("DampedTrend", "gp.kernels.markov.DampedTrend", **_MARKOV, reach=NUMBER),
+        Record("SmoothTrend", "gp.kernels.trends.SmoothTrend", **_TREND, length=NUMBER),
         Record("Curves", "gp.kernels.trends.Curves", **_TREND, harmonics=INTEGER),
         Record("Sum", "gp.kernels.base.Sum", **_COMBINATION),
         Record("Product", "gp.kernels.base.Product", **_COMBINATION),

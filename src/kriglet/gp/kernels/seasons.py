@@ -41,10 +41,9 @@ def wave_sizes(first: int, last: int) -> Floats:
 
 def waves(cycles: Floats, first: int, last: int) -> Floats:
     """The cosines and then the sines of some orders, each at its size."""
-    distinct, places = np.unique(cycles, return_inverse=True)  # series share their times
-    angles = 2 * np.pi * distinct[:, None] * np.arange(first, last + 1)
-    sizes = wave_sizes(first, last)
-    return np.hstack([sizes * np.cos(angles), sizes * np.sin(angles)])[places]
+    turns = np.exp(2j * np.pi * (cycles % 1))[:, None]
+    powers = np.cumprod(np.broadcast_to(turns, (len(cycles), last)), axis=1)[:, first - 1 :]
+    return np.hstack([powers.real, powers.imag]) * np.tile(wave_sizes(first, last), 2)
 
 
 def cycle_amplitude(kernel: Kernel, column: int) -> float:

@@ -86,6 +86,10 @@ class ThetaSpace:
             values.append(flat[begin:end] if shape else float(flat[begin]))
         return values
 
+    def as_matrix(self) -> tuple[Floats, Floats]:
+        """For many θ at once: all the slots' values in turn are `factors · exp(θ · matrix)`."""
+        return self._factors, np.equal.outer(np.arange(len(self.start)), self._positions) * 1.0
+
     def gather(self, gradient: Floats) -> Floats:
         """A gradient in the slots' logarithms, as a gradient in θ."""
         return sum_by(self._positions + 1, gradient, len(self.start) + 1)[1:]

@@ -14,6 +14,7 @@ from kriglet.runtime.arrays import Floats, Ints, sum_by
 from kriglet.runtime.buffers import scratch
 
 _MOST_NEW_LEVELS = 50
+_POWERS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,6 +148,20 @@ class Curves(Trend):
         waves, scales = scratch(X.size, self.harmonics), 1 / np.arange(1.0, self.harmonics + 1)
         compiled.cosine_series(np.ravel(X), scales, np.empty(X.size), waves)
         return waves.reshape(len(X), X.shape[1] * self.harmonics)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SmoothTrend(Trend):
+    """The squared exponential in one column, within about two `length`s of zero.
+
+    Its Taylor series gives the basis functions `exp(−u² / 2) uᵏ / √k!`, for u = x / length.
+    """
+
+    length: float
+
+    def functions(self, X: Floats) -> Floats:
+        u = X / self.length
+        return np.cumprod(np.c_[np.exp(-(u**2) / 2), u / np.sqrt(np.arange(1, _POWERS))], axis=1)
 
 
 def dense(matrix: Floats | csr_array) -> Floats:

@@ -76,16 +76,21 @@ class UniqueRows:
         return noise / self.counts + self.known + self.site_variances
 
     def log_likelihood(self, noise: Floats) -> tuple[float, Floats]:
-        """What the scatter of replicates adds to the log likelihood, and its gradient in σ².
+        """What EP sites and replicates add to the log likelihood, and its gradient in σ²."""
+        values, gradient = self.within_replicates(noise)
+        return self.offset + float(values.sum()), gradient
+
+    def within_replicates(self, noise: Floats) -> Floats:
+        """The log likelihood of each one's scatter, and its derivative in σ².
 
         For n replicates with the sum of squares S: `−½ ((n − 1) log 2πσ² + S / σ² + log n)`.
         """
-        repeated, gradient = np.flatnonzero(self.counts > 1), np.zeros(len(noise))
+        repeated, found = np.flatnonzero(self.counts > 1), np.zeros((2, len(noise)))
         counts, scatter = self.counts[repeated], self.scatter[repeated]
         noise = np.maximum(noise[repeated], 1e-100)
-        gradient[repeated] = 0.5 * (scatter / noise - (counts - 1)) / noise
         misfit = (counts - 1) * np.log(2 * np.pi * noise) + scatter / noise + np.log(counts)
-        return self.offset - 0.5 * float(misfit.sum()), gradient
+        found[:, repeated] = -0.5 * misfit, 0.5 * (scatter / noise - (counts - 1)) / noise
+        return found
 
     def matched(self, tilted: "TiltedMoments", damping: float) -> "UniqueRows":
         """EP's parallel update: each site becomes its tilted distribution over its cavity.

@@ -9,6 +9,7 @@ from scipy.linalg.lapack import dtrtri
 
 from kriglet.gp.kernels.base import Kernel, Sum
 from kriglet.gp.kernels.markov import Decays, Markov
+from kriglet.gp.kernels.stationary import Exponential
 from kriglet.gp.kernels.trends import Trend
 from kriglet.gp.solvers import sweeps
 from kriglet.gp.solvers.split import Basis, Split
@@ -17,10 +18,24 @@ from kriglet.runtime.arrays import Bools, Floats, Ints
 
 def has_state_space(kernel: Kernel) -> bool:
     """Whether it is a sum of trends, and of Markov terms in one time."""
-    local = Split(kernel).local.terms
+    local = [_as_markov(term) for term in Split(kernel).local.terms]
     if not all(isinstance(term, Markov) and term.columns for term in local):
         return False
     return len({term.columns[-1] for term in local}) == 1  # type: ignore[index]
+
+
+def width_of(kernel: Kernel, X: Floats) -> int:
+    """The number of its states and basis functions."""
+    split = Split(kernel)
+    states = (getattr(_as_markov(term), "states", 1) for term in split.local.terms)
+    return sum(Basis(split, X[:1]).widths) + sum(states)
+
+
+def _as_markov(term: Kernel) -> Kernel:
+    """The exponential kernel in one number is the plainest `Markov` one."""
+    if isinstance(term, Exponential) and len(term.columns or ()) == 1 and not term.codes:
+        return Markov(columns=term.columns)
+    return term
 
 
 class StateSpace:
@@ -32,7 +47,7 @@ class StateSpace:
     def __init__(self, kernel: Kernel, X: Floats) -> None:
         terms, self._split = Sum.parts(kernel), Split(kernel)
         firsts = accumulate((term.gradient_length() for term in terms), initial=0)
-        placed = list(zip(terms, firsts, strict=False))
+        placed = list(zip(map(_as_markov, terms), firsts, strict=False))
         self._markov = [(term, first) for term, first in placed if isinstance(term, Markov)]
         self.time = int(self._markov[0][0].active(X.shape[1])[-1])
 

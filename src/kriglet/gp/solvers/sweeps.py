@@ -136,7 +136,7 @@ def later_information(
 
 @_sweep
 def lagged_products(loadings: Floats, decays: Floats, gaps: Floats, columns: Floats) -> Floats:
-    """For each state, `Σ (b(t) · b(s)) h(t) h(s) exp(−r (s − t))` over t < s, for rows b of columns.
+    """For each state, `Σ (b(t) · b(s)) h(t) h(s) exp(−r (s − t))` over t < s, for rows b.
 
     A second array has the same sums with each term times its lag, s − t.
     """

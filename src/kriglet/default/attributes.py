@@ -1,0 +1,66 @@
+"""What a panel's series borrow through their attributes: the inputs that are fixed within each."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kriglet.default.inputs import WARPS
+from kriglet.default.kernels import around, input_terms, inputs_of
+from kriglet.default.task import Task
+from kriglet.default.tuned import tune_process
+from kriglet.gp.fit import Spec, Targets
+from kriglet.gp.inputs.warped import WarpedInputs
+from kriglet.gp.kernels import Constant, Sum
+from kriglet.gp.kernels.params import Param
+from kriglet.gp.likelihoods.measured import Measured
+from kriglet.model.panel import PanelMember
+from kriglet.model.process import ProcessMember
+from kriglet.runtime.arrays import spread_sample
+
+# With fewer series to a label, what they have in common is mostly each one's own.
+_SERIES_A_LABEL = 3
+_FEWEST_SERIES, _MOST_SERIES = 4, 800
+
+
+def attributes_of(task: Task) -> list[int]:
+    """The columns that have one value in each series. Those that name it are among them."""
+    matrix, (_, first, places) = task.data.matrix, np.unique(task.series, True, True)
+    usual = matrix[first[places]]
+    is_same = (matrix == usual) | (np.isnan(matrix) & np.isnan(usual))
+    return np.flatnonzero(is_same.all(axis=0)).tolist()
+
+
+def shared_labels(task: Task) -> list[int]:
+    """The attributes that are categories, each of whose labels several series have."""
+    categories = [each for each in attributes_of(task) if task.encoder.is_category[each]]
+    most = task.series_count / _SERIES_A_LABEL
+    return [each for each in categories if 1 < len(np.unique(task.data.matrix[:, each])) <= most]
+
+
+def level_regression(task: Task, panel: PanelMember) -> ProcessMember | None:
+    """A Gaussian process for the series' levels, with the default kernel on their attributes."""
+    codes, first = np.unique(panel.codes, return_index=True)
+    chosen = spread_sample(len(codes), _MOST_SERIES)
+    data, levels = panel.data.take(panel.unique.rows[first[chosen]]), panel.levels[codes[chosen]]
+    # A label that only one series has says nothing of another.
+    telling = [
+        each
+        for each in attributes_of(task)
+        if 1 < len(np.unique(data.matrix[:, each])) < len(data) + ~task.encoder.is_category[each]
+    ]
+    if not telling or len(data) < _FEWEST_SERIES:
+        return None
+    zeros, ones = np.zeros(len(data)), np.ones(len(data))
+    data = replace(data, y=levels, side=zeros, known_sd=zeros, exposure=ones)
+    data = replace(data, replicates=np.arange(len(data)))
+    filled = task.filler.fill(data.matrix)
+    inputs = WarpedInputs(
+        task.filler, tuple(WARPS["logs"](filled[:, e]) for e in task.filler.numeric)
+    )
+    own = replace(task, data=data, axes=replace(task.axes, coordinates=(), is_spherical=False))
+    others = np.setdiff1d(inputs_of(inputs, own), telling).tolist()
+    kernel = Sum((*input_terms(inputs, own, others), Constant(Param(1.0, fixed=True))))
+    targets = Targets.of(data, Measured(), np.zeros(len(data), dtype=bool))
+    member = tune_process(own, Spec(panel.name, inputs, kernel, around(0.3)), targets, None).member
+    assert isinstance(member, ProcessMember)
+    return member
