@@ -208,7 +208,7 @@ class _Part:
             site_variances=unique.site_variances / squares,
         )
         first = member.data.take(member.unique.rows[rows])
-        basis = member.noise.basis(first.matrix) / first.exposure[:, None]
+        basis = member.noise.basis(first.matrix) / first.precision[:, None]
         start = Modes(modes.thetas[series], modes.curvatures[series])
         return cls(series, start, batch, unique, basis, space, member.solver)
 

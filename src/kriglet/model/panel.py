@@ -95,9 +95,9 @@ class PanelMember(KernelMember):
             if not unique.site_variances[new[own]].all():
                 # Beyond the others' levels, only its own spread can say how large it is.
                 scales[code] = max(scales[code], targets.std())
-        own = replace(self, levels=levels, loadings=loadings, scales=scales, series=series)
-        own = replace(own, data=data, unique=unique, values=self.values[rows])
-        return own if len(unique.rows) == len(self.unique.rows) else own.with_common_fitted()
+        member = replace(self, levels=levels, loadings=loadings, scales=scales, series=series)
+        member = replace(member, data=data, unique=unique, values=self.values[rows])
+        return member if len(unique.rows) == len(self.unique.rows) else member.with_common_fitted()
 
     def with_common_fitted(self) -> Self:
         """With the common coefficients that these rows and hyperparameters give."""

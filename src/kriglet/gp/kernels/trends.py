@@ -161,7 +161,8 @@ class SmoothTrend(Trend):
 
     def functions(self, X: Floats) -> Floats:
         u = X / self.length
-        return np.cumprod(np.c_[np.exp(-(u**2) / 2), u / np.sqrt(np.arange(1, _POWERS))], axis=1)
+        factors: Floats = np.c_[np.exp(-(u**2) / 2), u / np.sqrt(np.arange(1, _POWERS))]
+        return factors.cumprod(axis=1)
 
 
 def dense(matrix: Floats | csr_array) -> Floats:

@@ -260,7 +260,7 @@ def _inverse_root(grams: Floats, scales: Floats) -> Floats:
     precisions = grams * scales[:, :, None] * scales[:, None]
     precisions += np.eye(scales.shape[1]) * (1 + 1e-13 * precisions)
     roots = np.linalg.cholesky(precisions)
-    return np.array([dtrtri(root.T)[0].T for root in roots]) if roots.size else roots
+    return np.array([dtrtri(root.T)[0].T for root in roots] if roots.size else roots, float)
 
 
 def _transposed(matrices: Floats) -> Floats:
