@@ -38,7 +38,7 @@ def test_the_verdict_comes_first_and_the_report_keeps_text_as_text(kriglet):
     new.assign(price=new.price + 300 * (new.agent == "<b>Ames")).to_csv("later.csv", index=False)
     said = kriglet("evaluate model later.csv --by agent --report page.html").out
     assert said.startswith("The model of price, on 90 rows. Worse than it stated: its predictions")
-    assert said.count("Where agent is") == said.count("Where agent is <b>Ames: worse") == 1
+    assert said.count("Where agent is") == said.count("Where agent is <b>Ames, it is worse") == 1
     assert said.index("\n9 ") < said.index("\n10 ")
     page = Path("page.html").read_text()
     assert "&lt;b&gt;Ames" in page

@@ -150,3 +150,13 @@ def test_what_cannot_be_scored_is_refused(model):
     dear = GaussianProcess().fit(OLD[INPUTS][:40], OLD.price[:40] > 1200)
     with pytest.raises(ValueError, match="predicts Yes or No"):
         evaluate(dear, NEW, NEW.price)
+
+
+def test_a_weighted_model_expects_less_noise_of_a_heavier_row():
+    rng = np.random.default_rng(0)
+    x, weights = rng.normal(size=(1200, 1)), rng.choice([1.0, 25.0], 1200)
+    y = x[:, 0] + rng.normal(size=1200) / np.sqrt(weights)
+    model = LeastSquares().fit(x[:600], y[:600], sample_weight=weights[:600])
+    scores = evaluate(model, x[600:], y[600:], by=weights[600:], sample_weight=weights[600:])
+    assert scores.stated_crps[1] / scores.stated_crps[25] == pytest.approx(5, rel=0.05)
+    assert not scores.worse.any()

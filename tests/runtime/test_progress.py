@@ -1,4 +1,6 @@
 import io
+import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -24,3 +26,17 @@ def test_only_slow_work_is_shown_and_only_on_a_terminal(
     with progress.task("Outer"), progress.task("Inner", 2) as advance:
         advance()
     assert ("Outer" in stderr.getvalue()) == ("Inner" in stderr.getvalue()) == is_shown
+
+
+def test_a_notebook_gets_one_line_that_is_wiped_at_the_end(monkeypatch):
+    texts = []
+    handle = SimpleNamespace(update=lambda bundle, raw: texts.append(bundle["text/plain"]))
+    ipython = SimpleNamespace(display=lambda *_, **__: handle)
+    monkeypatch.setitem(sys.modules, "IPython.display", ipython)
+    monkeypatch.setattr(progress, "Console", lambda stderr: SimpleNamespace(is_jupyter=True))
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_NOTEBOOK_SECONDS", 0)
+    with progress.task("Outer"), progress.task("Inner", 2) as advance:
+        advance()
+    assert any(text.startswith("Outer › Inner 1/2") for text in texts)
+    assert texts[-1] == ""

@@ -15,12 +15,13 @@ from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.estimators.blocks import in_blocks, table_blocks
+from kriglet.estimators.display import NotebookDisplay, model_card
 from kriglet.estimators.labels import as_numbers, labels_in
 from kriglet.runtime import cluster
 from kriglet.runtime.arrays import Floats
 
 
-class TableRegressor(RegressorMixin, BaseEstimator):
+class TableRegressor(NotebookDisplay, RegressorMixin, BaseEstimator):
     """A regressor that takes a table as it is, and predicts a distribution for each row.
 
     A subclass's `options`, such as `include_noise`, are accepted by every predicting method; arrays
@@ -81,6 +82,13 @@ class TableRegressor(RegressorMixin, BaseEstimator):
     def _several_names(self) -> list[str]:
         """Those of the responses, if there are several."""
         return []
+
+    def _choices(self) -> dict[str, list[str]]:
+        """Sentences on what the fit chose, under a title for each response."""
+        return {}
+
+    def _card(self) -> str:
+        return model_card(self, self._choices())
 
     def _answer(self, ask: Callable, X: Any, options: dict[str, Any], names: list[str]) -> Any:
         self._check_fitted()

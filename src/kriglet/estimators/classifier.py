@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from kriglet.encoding.two_labels import label_text
 from kriglet.estimators import arguments
+from kriglet.estimators.display import NotebookDisplay
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.per_row import name_of
 from kriglet.explain.summary import Summary
@@ -18,11 +19,12 @@ from kriglet.gp.kernels import Kernel
 from kriglet.runtime.arrays import Floats
 
 
-class GaussianProcessClassifier(ClassifierMixin, BaseEstimator):
+class GaussianProcessClassifier(NotebookDisplay, ClassifierMixin, BaseEstimator):
     """Gaussian process classification of any two labels, with nothing to tune.
 
     It is `GaussianProcess(response="binary")`, and its arguments are that one's. For more than two
-    labels, wrap it in scikit-learn's `OneVsRestClassifier`.
+    labels, wrap it in scikit-learn's `OneVsRestClassifier`. A longer `exposure` raises the chance
+    of `classes_[1]`, so with one, code the event as 1 or True.
 
     Attributes
     ----------
@@ -46,6 +48,7 @@ class GaussianProcessClassifier(ClassifierMixin, BaseEstimator):
         cv: Any = None,
         solver: str = "auto",
         n_neighbors: int | None = None,
+        exposure: str | int | None = None,
         categorical: Any = None,
         time: Any = "auto",
         series: Any = "auto",
@@ -61,6 +64,7 @@ class GaussianProcessClassifier(ClassifierMixin, BaseEstimator):
         self.cv = cv
         self.solver = solver
         self.n_neighbors = n_neighbors
+        self.exposure = exposure
         self.categorical = categorical
         self.time = time
         self.series = series
@@ -111,6 +115,12 @@ class GaussianProcessClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.allow_nan = True
         tags.classifier_tags.multi_class = False
         return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def _card(self) -> str:
+        return self.regressor_._card()
 
     def _check_fitted(self) -> None:
         check_is_fitted(self)

@@ -27,6 +27,7 @@ from kriglet.estimators.per_row import PerRow
 from kriglet.estimators.training import fitted_outputs, updated_outputs
 from kriglet.estimators.validation import check_chance, check_count
 from kriglet.estimators.weights import among
+from kriglet.explain.choices import choices
 from kriglet.explain.concerns import ExtremeWarning, about_outliers
 from kriglet.explain.contributions import contribution_table
 from kriglet.explain.effects import effect_of
@@ -440,9 +441,13 @@ class GaussianProcess(TableRegressor):
     def summary(self) -> Summary:
         """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
         outputs = self._outputs
-        return outputs.each(
-            lambda own: summarize(own.model, own.encoder).at(outputs.positions(own))
-        )
+        labels = {own: self.labels_.get(name) for name, own in outputs.by_name.items()}
+
+        def of_one(own: Output) -> Summary:
+            summary = summarize(own.model, own.encoder).at(outputs.positions(own))
+            return replace(summary, labels=labels[own])
+
+        return outputs.each(of_one)
 
     def effect(
         self, column: str | int, level: float = 0.95, by: str | int | None = None
@@ -630,6 +635,12 @@ class GaussianProcess(TableRegressor):
 
     def _reasons(self, X: Any) -> np.ndarray:
         return self.outputs_.reasons(X)
+
+    def _choices(self) -> dict[str, list[str]]:
+        return {
+            f"Chosen for {name or 'the response'}": list(choices(own.model, own.encoder))
+            for name, own in self.outputs_.by_name.items()
+        }
 
     def _several_names(self) -> list[str]:
         return list(self.outputs_.by_name) if self.outputs_.are_several else []

@@ -16,10 +16,12 @@ from kriglet.estimators import per_row
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.labels import as_numbers
 from kriglet.estimators.validation import check_groups, check_numbers
+from kriglet.estimators.weights import training_weights
 from kriglet.evaluation.means import Means
 from kriglet.evaluation.verdict import verdicts
 from kriglet.explain.reliability import area_under_curve
 from kriglet.runtime.arrays import Floats, Ints, rows_by_label, sum_by
+from kriglet.runtime.errors import Argument, ArgumentError
 
 # The correlation of errors is averaged over so many rows, and at least so many of each label.
 _CORRELATED_ROWS, _FEWEST_CORRELATED = 1000, 20
@@ -50,7 +52,8 @@ def evaluate(
     by : a column of `X`, a list of columns, or one label a row, optional
         Gives a row for each label, in order, and one for blank labels. By default there is one.
     sample_weight : one number a row, optional
-        Every mean is weighted by it. A row of weight 0 is left out.
+        Every mean is weighted by it, and a row of weight 0 is left out. A model that was fitted
+        with weights also expects less noise of a heavier row, as in `predict`.
     groups : one label a row, optional
         Rows whose errors go together, such as one customer's. They count as less evidence.
     exposure, noise_sd, censoring : optional
@@ -162,12 +165,16 @@ def evaluations(
         check_is_fitted(model)
         raise TypeError(f"evaluate takes a fitted kriglet model, not {type(model).__name__}")
     count = len(as_frame(X)[0])
+    for name, value in given.items():
+        if value is not None and not hasattr(model, "exposure_"):
+            raise ArgumentError(Argument(name), f" has no effect on {type(model).__name__}")
     models = getattr(model, "responses_", None) or {model.response_name_: model}
     responses = per_row.responses(as_numbers(y, model.labels_), count, list(models))
     censoring = getattr(model, "censoring", None) if censoring is None else censoring
     low, high = per_row.limits(censoring, count).T
-    options = {n: check_numbers(n, value, count) for n, value in given.items() if value is not None}
-    weights, codes = _weights(sample_weight, count), check_groups(groups, count)
+    given = {n: check_numbers(n, value, count) for n, value in given.items() if value is not None}
+    weights = training_weights(1 if sample_weight is None else sample_weight, count)
+    codes = check_groups(groups, count)
     known = pd.DataFrame({"weight": weights, "group": np.arange(count) if codes is None else codes})
 
     found = {}
@@ -176,6 +183,7 @@ def evaluations(
         if not is_scored.any():
             raise ValueError(f"no row has a value for {name!r}, so there is nothing to score")
         outcomes = {"y": np.nan_to_num(responses[name]), "low": low, "high": high}
+        options = given | _as_precisions(own, sample_weight, weights)
         rows = in_blocks(partial(_scored, own), X, options | outcomes).join(known)[is_scored]
         is_other = rows["is_binary"] & ~rows["actual"].isin([0, 1])
         if is_other.any() and rows["is_binary"].all():
@@ -201,12 +209,11 @@ def _is_binary(forecast: Predictive) -> Any:
     return (forecast.below(0) == 0) & has_none_between & (forecast.cdf(1) == 1)
 
 
-def _weights(sample_weight: Any, count: int) -> Floats:
-    weights = check_numbers("sample_weight", 1 if sample_weight is None else sample_weight, count)
-    per_row.refuse_rows(weights < 0, weights, "sample_weight must not be negative")
-    if not weights.any():
-        raise ValueError("sample_weight is zero in every row")
-    return weights
+def _as_precisions(model: Any, sample_weight: Any, weights: Floats) -> dict[str, Floats]:
+    """The weights as an argument of `predict`, if the model has a use for them there."""
+    if sample_weight is None or getattr(model, "weight_", None) is None:
+        return {}
+    return {"sample_weight": np.where(weights > 0, weights, model.weight_)}
 
 
 def _commonest(reasons: np.ndarray) -> str:

@@ -83,10 +83,10 @@ def _phrases(label: dict) -> Iterator[str]:
         size = abs(label["bias"])
         share = f" ({size / label['actual']:.0%} of the outcome)" if label["actual"] > 0 else ""
         way = "high" if label["bias"] > 0 else "low"
-        yield f"its predictions are too {way}, by {shown(size, digits=3)} on average{share}"
+        yield f"its predictions are too {way}, by {shown(float(f'{size:.3g}'))} on average{share}"
     if label["is_less_accurate"]:
         ratio = label["crps"] / label["stated_crps"]
-        size = f"{ratio - 1:.0%} larger than" if ratio < 2 else f"{ratio:.3g} times as large as"
+        size = f"{ratio - 1:.0%} larger than" if ratio < 2 else f"{ratio:,.1f} times as large as"
         yield f"its errors are {size} it expected"
     if label["is_too_sure"]:
         yield f"its {LEVEL:.0%} intervals held {label['coverage']:.0%} of the rows"

@@ -19,6 +19,8 @@ def held_out_table(model: Predictor) -> pd.DataFrame:
     """Every training row's held-out prediction, in the response's units."""
     rows = np.arange(len(model.data))
     table = pd.concat(_block(model, rows[part]) for part in blocks(len(rows), _BLOCK_ROWS))
+    if np.ptp(model.data.weight):
+        table["weight"] = model.data.weight
     return table.assign(wild=np.isin(rows, model.outliers.rows))
 
 

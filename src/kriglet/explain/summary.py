@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.explain import notebook
 from kriglet.explain.choices import choices
 from kriglet.explain.concerns import Concern, concerns
 from kriglet.explain.effects import importances
 from kriglet.explain.numerals import shown
+from kriglet.explain.reliability import area_under_curve, by_band
 from kriglet.explain.residuals import (
     LEVEL,
     families,
@@ -25,7 +27,7 @@ from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Ints, spread_sample
 from kriglet.runtime.threads import serial_blas
 
-_SHOWN_INPUTS = 15
+_SHOWN_INPUTS, _SHOWN_BANDS = 15, 5
 _NOISE_ROWS = 500
 
 
@@ -59,7 +61,15 @@ class Summary:
         new in the other columns.
     residuals : DataFrame
         By training row's position, held out: `actual`, `predicted`, `sd`, `lower`, `upper`, `pit`
-        (its place in its distribution, from 0 to 1), `log_density`, `censored` and `wild`.
+        (its place in its distribution, from 0 to 1), `log_density`, `censored` and `wild`; and
+        if the rows had unequal weights, `weight`.
+    reliability : DataFrame
+        Those rows in bands of prediction: each band's mean `predicted` and `actual`, the latter's
+        `se`, and its `rows`. For a binary response this is the reliability curve.
+    auc : float or None
+        For a binary response, the held-out area under the ROC curve.
+    labels : (str, str) or None
+        If the response held two labels, those. A prediction is the chance of the second.
     wild_rows : list of int
         Positions of the lone extremes, which may be slips.
     left_out : dict
@@ -87,6 +97,7 @@ class Summary:
     left_out: dict[str, str]
     choices: list[str]
     concerns: list[Concern]
+    labels: tuple[str, str] | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -101,30 +112,19 @@ class Summary:
             concerns=[each.at(positions) for each in self.concerns],
         )
 
+    @property
+    def auc(self) -> float | None:
+        return area_under_curve(self.residuals) if self.response == "binary" else None
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        return by_band(self.residuals)
+
     def __repr__(self) -> str:
-        between = " between the data" if self.beyond else ""
-        lines = [
-            f"Gaussian process on {self.rows:,} rows",
-            "",
-            f"Held-out RMSE    {_figure(self.rmse_between)}{between}",
-            *(f"                 {_figure(rmse)} {where}" for where, rmse in self.beyond),
-            f"Held-out NLL     {self.nll:.4g}",
-        ]
-        if self.response != "binary":
-            rows = self.residuals.query("censored == 0")
-            at_ends = ((rows.actual == rows.lower) | (rows.actual == rows.upper)).any()
-            in_part = ", counting those at an end in part" if at_ends else ""
-            lines += [
-                f"{LEVEL:.0%} intervals    hold {self.coverage:.1%} of held-out rows{in_part}",
-                f"Noise sd         {_figure(self.noise_sd)}",
-            ]
-        lines.append("")
-        top = self.inputs.head(_SHOWN_INPUTS)
-        top = top.assign(input=[name if name.isprintable() else repr(name) for name in top.input])
-        lines.append(top.to_string(index=False, na_rep="", float_format=_figure))
-        if len(self.inputs) > _SHOWN_INPUTS:
-            lines.append(f"… and {len(self.inputs) - _SHOWN_INPUTS} inputs that matter less")
-        for title, sentences in (("Chosen", self.choices), ("Take care", self.warnings)):
+        lines = [self._title, "", *(f"{name:17}{text}" for name, text in self._facts()), ""]
+        lines.append(self._top_inputs().to_string(index=False, na_rep="", float_format=_figure))
+        lines += self._other_inputs()
+        for title, sentences in self._sentences().items():
             if sentences:
                 lines += ["", title]
                 lines += [
@@ -132,6 +132,63 @@ class Summary:
                     for s in sentences
                 ]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        outcome = self.labels[1] if self.labels else "yes"
+        return notebook.card(
+            self._title,
+            notebook.facts(self._facts()),
+            notebook.reliability_curve(self.residuals, outcome)
+            if self.response == "binary"
+            else "",
+            self._top_inputs().to_html(index=False, na_rep="", float_format=_figure, border=0),
+            *(f"<p>{line}</p>" for line in self._other_inputs()),
+            notebook.lists(self._sentences()),
+        )
+
+    @property
+    def _title(self) -> str:
+        return f"Gaussian process on {self.rows:,} rows"
+
+    def _facts(self) -> list[tuple[str, str]]:
+        between = " between the data" if self.beyond else ""
+        facts = [
+            ("Held-out RMSE", f"{_figure(self.rmse_between)}{between}"),
+            *(("", f"{_figure(rmse)} {where}") for where, rmse in self.beyond),
+            ("Held-out NLL", f"{self.nll:.4g}"),
+        ]
+        if self.labels:
+            facts.insert(0, ("Predicts", "the chance of {1!r}, against {0!r}".format(*self.labels)))
+        if self.response == "binary":
+            bands = by_band(self.residuals, _SHOWN_BANDS)
+            given, seen = (
+                "".join(f"{each:7.1%}" for each in bands[name]) for name in ("predicted", "actual")
+            )
+            return [
+                *facts,
+                ("Held-out AUC", f"{self.auc:.3f}"),
+                ("Reliability", f"chance given{given}"),
+                ("", f"came true   {seen}"),
+            ]
+        rows = self.residuals.query("censored == 0")
+        at_ends = ((rows.actual == rows.lower) | (rows.actual == rows.upper)).any()
+        in_part = ", counting those at an end in part" if at_ends else ""
+        return [
+            *facts,
+            (f"{LEVEL:.0%} intervals", f"hold {self.coverage:.1%} of held-out rows{in_part}"),
+            ("Noise sd", _figure(self.noise_sd)),
+        ]
+
+    def _top_inputs(self) -> pd.DataFrame:
+        top = self.inputs.head(_SHOWN_INPUTS)
+        return top.assign(input=[name if name.isprintable() else repr(name) for name in top.input])
+
+    def _other_inputs(self) -> list[str]:
+        others = len(self.inputs) - _SHOWN_INPUTS
+        return [f"… and {others} inputs that matter less"] if others > 0 else []
+
+    def _sentences(self) -> dict[str, list[str]]:
+        return {"Chosen": self.choices, "Take care": self.warnings}
 
 
 @serial_blas()

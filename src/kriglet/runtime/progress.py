@@ -1,4 +1,4 @@
-"""Progress of long work, drawn on stderr when a person is watching."""
+"""Progress of long work, drawn in a notebook or on a terminal, and nowhere else."""
 
 import sys
 import threading
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
-_QUIET_SECONDS = 1.0
+_QUIET_SECONDS, _NOTEBOOK_SECONDS = 1.0, 0.5
 
 _current: ContextVar["_Display | None"] = ContextVar("display", default=None)
 
@@ -29,48 +29,98 @@ class _Line:
     total: int | None
     began: float
     done: int = 0
-    drawn: TaskID | None = None
+
+    def __str__(self) -> str:
+        has_steps = (self.total or 0) > 1
+        return f"{self.description} {self.done}/{self.total}" if has_steps else self.description
+
+
+class _Nowhere:
+    """Where progress goes when no one is watching."""
+
+    def draw(self, lines: list[_Line]) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class _Terminal(_Nowhere):
+    """A bar for each task, which leaves no trace."""
+
+    def __init__(self, console: Console) -> None:
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+        self._bars = Progress(
+            *columns,
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            get_time=time.monotonic,
+        )
+        self._drawn: dict[_Line, TaskID] = {}
+        self._bars.start()
+
+    def draw(self, lines: list[_Line]) -> None:
+        for line in self._drawn.keys() - set(lines):
+            self._bars.remove_task(self._drawn.pop(line))
+        for line in lines:
+            if line not in self._drawn:
+                self._drawn[line] = self._bars.add_task(line.description, total=line.total)
+                self._bars.tasks[-1].start_time = line.began
+            self._bars.update(self._drawn[line], completed=line.done)
+
+    def close(self) -> None:
+        self._bars.stop()
+
+
+class _Notebook(_Nowhere):
+    """One line of text that is rewritten in place. Rich's bars would need ipywidgets there."""
+
+    def __init__(self) -> None:
+        from IPython.display import display
+
+        self._handle = display({"text/plain": ""}, raw=True, display_id=True)
+        self._next = 0.0
+
+    def draw(self, lines: list[_Line]) -> None:
+        if lines and (now := time.monotonic()) >= self._next:
+            self._next = now + _NOTEBOOK_SECONDS
+            text = f"{' › '.join(map(str, lines))} ({now - lines[0].began:.0f} s)"
+            self._handle.update({"text/plain": text}, raw=True)
+
+    def close(self) -> None:
+        self._handle.update({"text/plain": ""}, raw=True)
 
 
 class _Display:
-    """One line for each task under way. Nothing is drawn, or built, for work that ends quickly."""
+    """The tasks under way. Nothing is drawn, or built, for work that ends quickly."""
 
     def __init__(self) -> None:
         self.began = time.monotonic()
         self.lines: list[_Line] = []
         self._is_main = threading.current_thread() is threading.main_thread()
-        self._bars: Progress | None = None
+        self._screen: _Nowhere | None = None
 
     def show_if_slow(self) -> None:
-        if not self._is_main or time.monotonic() - self.began < _QUIET_SECONDS:
-            return
-        self._bars = self._bars or _started_bars()
-        for line in self.lines:
-            if line.drawn is None:
-                line.drawn = self._bars.add_task(line.description, total=line.total)
-                self._bars.tasks[-1].start_time = line.began
-            self._bars.update(line.drawn, completed=line.done)
+        if self._is_main and time.monotonic() - self.began >= _QUIET_SECONDS:
+            self._screen = self._screen or _screen()
+            self._screen.draw(self.lines)
 
     def remove(self, line: _Line) -> None:
         self.lines.remove(line)
-        if self._bars and line.drawn is not None:
-            self._bars.remove_task(line.drawn)
+        if self._screen:
+            self._screen.draw(self.lines)
 
     def close(self) -> None:
-        if self._bars and self._bars.live.is_started:
-            self._bars.stop()
+        if self._screen:
+            self._screen.close()
 
 
-def _started_bars() -> Progress:
-    """Bars that are drawn if anyone is there to see them."""
+def _screen() -> _Nowhere:
     console = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    bars = Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, get_time=time.monotonic
-    )
-    if console.is_jupyter or _is_terminal():
-        bars.start()
-    return bars
+    if console.is_jupyter:
+        return _Notebook()
+    return _Terminal(console) if _is_terminal() else _Nowhere()
 
 
 @contextmanager
@@ -80,6 +130,7 @@ def task(description: str, total: int | None = None) -> Iterator[Callable[[], No
     display, line = outer or _Display(), _Line(description, total, time.monotonic())
     token = _current.set(display)
     display.lines.append(line)
+    display.show_if_slow()
 
     def advance() -> None:
         line.done += 1

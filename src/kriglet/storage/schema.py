@@ -59,7 +59,7 @@ _ESTIMATOR = dict(**_ANY_ESTIMATOR, n_features_in_=INTEGER, labels_=_LABELS)
 _PROCESS = dict(
     kernel=optional(Ref("kernel")), mean=TEXT, tuning=TEXT, n_starts=optional(INTEGER),
     n_draws=INTEGER, cv=FOLDS, solver=TEXT, n_neighbors=optional(INTEGER), random_state=SEED,
-    time=COLUMNS, series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS,
+    time=COLUMNS, series=COLUMNS, holidays=optional(TEXT), coordinates=COLUMNS, exposure=COLUMNS,
 )  # fmt: skip
 _LINEAR = dict(
     **_ESTIMATOR, encoder_=Ref("TableEncoder"), novelty_=Ref("detector"),
@@ -154,7 +154,7 @@ SCHEMA = Schema(
         Record("GaussianProcess", Estimator("estimators.gaussian_process.GaussianProcess"),
                **_ESTIMATOR, **_PROCESS, response=TEXT, bounds=NUMBERS, noise=SETTING,
                censoring=NUMBERS, target_transform=TEXT, outliers=TEXT,
-               exposure=COLUMNS, exposure_name_=optional(TEXT), outputs_=Ref("Outputs")),
+               exposure_name_=optional(TEXT), outputs_=Ref("Outputs")),
         Record("GaussianProcessClassifier",
                Estimator("estimators.classifier.GaussianProcessClassifier"), **_ANY_ESTIMATOR,
                **_PROCESS, classes_=Given(BOOLEAN, NUMBER, TEXT), regressor_=Ref("GaussianProcess"),

@@ -25,13 +25,13 @@ def verdict(check: Check) -> list[str]:
     if check.by_label is not None:
         worse = check.by_label[check.by_label["worse"]].sort_values("rows", ascending=False)
         sentences += [
-            f"Where {check.by} is {_label(label)}: {text[0].lower()}{text[1:]}"
+            f"Where {check.by} is {_label(label)}, it is {text[0].lower()}{text[1:]}"
             for label, text in worse["verdict"].head(_NAMED_LABELS).items()
         ]
         if len(worse) > _NAMED_LABELS:
             sentences.append(f"The table marks {len(worse) - _NAMED_LABELS:,} more like these.")
         elif worse.empty:
-            sentences.append(f"No single {check.by} is clearly worse than it stated.")
+            sentences.append(f"No one label of {check.by} is clearly at fault.")
     return sentences
 
 
@@ -46,13 +46,13 @@ def unfamiliar(check: Check) -> list[str]:
 
 def headings(check: Check) -> list[str]:
     own = "AUC" if check.evaluation.is_binary else "95% covers"
-    scores = "RMSE", "MAE", "Bias", "CRPS", "stated", own, "Unfamiliar"
+    scores = "RMSE", "MAE", "Bias", "CRPS", "Stated", own, "Unfamiliar"
     return [check.by or "", "Rows", *scores, "Worse"]
 
 
 def table(check: Check) -> list[list[str]]:
     """A row of text for all the rows, and one for each label, under the `headings`."""
-    scale = check.overall["rmse"].iloc[0]
+    scale = check.overall["mae"].iloc[0]
 
     def cells(name: str, scores: Any) -> list[str]:
         errors = scores.rmse, scores.mae, scores.bias, scores.crps, scores.stated_crps
@@ -62,7 +62,7 @@ def table(check: Check) -> list[list[str]]:
             own = f"{scores.coverage:.1%}"
         return [
             *(name, f"{scores.rows:,}", *(number(each, scale) for each in errors)),
-            *(own, f"{scores.unfamiliar:.1%}", "yes" if scores.worse else "no"),
+            *(own, f"{scores.unfamiliar:.1%}", "yes" if scores.worse else "no sign"),
         ]
 
     by_label = () if check.by_label is None else check.by_label.itertuples()

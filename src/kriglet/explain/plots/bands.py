@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from kriglet.explain.plots.canvas import BLUE, GREY, label, panels, round_ticks
+from kriglet.explain.plots.canvas import BLUE, GREY, as_percent, label, panels, round_ticks
 from kriglet.explain.reliability import by_band
 
 
@@ -27,9 +26,9 @@ def actual_vs_expected(rows: pd.DataFrame, response: str, kind: str, ax: Any = N
     else:
         axes.set(xlabel=label(f"expected {response}"), ylabel=label(f"mean actual {response}"))
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(round_ticks())
+        axis.set_major_locator(round_ticks(6))
         if kind == "binary":
-            axis.set_major_formatter(PercentFormatter(1))
+            axis.set_major_formatter(as_percent)
     return figure
 
 
@@ -46,5 +45,5 @@ def residuals(rows: pd.DataFrame, response: str, kind: str, ax: Any = None) -> F
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(round_ticks())
         if kind == "binary":
-            axis.set_major_formatter(PercentFormatter(1))
+            axis.set_major_formatter(as_percent)
     return figure

@@ -38,6 +38,11 @@ class Ticks(ScalarFormatter):
         return self.fix_minus(text)
 
 
+def as_percent(share: float, _: object = None) -> str:
+    """The text of a tick."""
+    return f"{100 * share:zg}%".replace("-", "−")
+
+
 def round_ticks(most: int = 5, are_whole: bool = False) -> MaxNLocator:
     """Few ticks, at multiples of 1, 2 or 5."""
     return MaxNLocator(most, steps=[1, 2, 5, 10], integer=are_whole)

@@ -8,9 +8,17 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, SERIES, label, panels, round_ticks
+from kriglet.explain.plots.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    SERIES,
+    as_percent,
+    label,
+    panels,
+    round_ticks,
+)
 from kriglet.explain.reliability import by_band
 
 
@@ -46,5 +54,5 @@ def calibration(models: Mapping[str, pd.DataFrame], ax: Any = None) -> Figure:
 
 def _in_percent(axes: Axes) -> None:
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(round_ticks())
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_locator(round_ticks(6))
+        axis.set_major_formatter(as_percent)

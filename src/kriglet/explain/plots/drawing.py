@@ -15,9 +15,19 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, RED, SERIES, label, panels, round_ticks
+from kriglet.explain.plots.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    SERIES,
+    as_percent,
+    label,
+    panels,
+    round_ticks,
+)
 from kriglet.runtime.arrays import Floats, spread_sample
 
 _MOST_POINTS = 4_000
@@ -105,7 +115,7 @@ def mark_response(axis: Axis, response: str, kind: str) -> None:
     """Label an axis of expected values, which for a binary response are chances."""
     axis.set_label_text(label(f"chance of {response}" if kind == "binary" else response))
     if kind == "binary":
-        axis.set_major_formatter(FuncFormatter(lambda chance, _: f"{100 * chance:zg}%"))
+        axis.set_major_formatter(as_percent)
 
 
 def common_scale(curves: Mapping[str, pd.DataFrame]) -> tuple[float, float]:
