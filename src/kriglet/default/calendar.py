@@ -8,9 +8,9 @@ from scipy.special import ndtri
 from scipy.stats import rankdata
 
 from kriglet.default.task import Task
-from kriglet.encoding.days import YEAR
+from kriglet.encoding.days import YEAR, on_the_clock
 from kriglet.encoding.holidays import holiday_names
-from kriglet.gp.inputs.features import Cycle, Feature, Occasions, on_the_clock
+from kriglet.gp.inputs.features import Cycle, Feature, Occasions
 from kriglet.runtime.arrays import Floats
 
 PERIODS = {YEAR: "yearly", 7.0: "weekly", 1.0: "daily"}

@@ -19,6 +19,8 @@ from kriglet.runtime.rows import label_rows
 _FEW_SETTINGS, _REPEATS = 20, 8
 # Forecasts are tried over at most a year or so many steps, whichever is longer.
 _YEAR, _STEPS = 366.0, 24
+# The places of fewer series than this make no map.
+_FEWEST_STATIONS = 12
 
 
 def replicates_and_scheme(matrix: Floats, groups: Ints | None) -> tuple[Ints, LeaveGroupOut]:
@@ -40,7 +42,7 @@ def further_schemes(task: Task) -> Iterator[Scheme]:
     """Those for rows beyond the data: in the gaps of a map, and in the future."""
     axes, matrix = task.axes, task.data.matrix
     found: list[SplitScheme] = []
-    if axes.coordinates and axes.series is None:
+    if axes.coordinates and (axes.series is None or task.series_count >= _FEWEST_STATIONS):
         found.append(SpatialBlocks.of(axes, matrix))
     if axes.time is not None:
         step, is_date = axes.step(matrix), task.encoder.columns[axes.time].kind == "date"

@@ -130,7 +130,9 @@ def _is_real(cells: pd.Series) -> bool:
 
 def _notation_of(cells: pd.Series, kind: Kind) -> Notation:
     if kind == "category":
-        return _UNKNOWN
+        labels = pd.Series(cells.dropna().unique().tolist())
+        are_codes = kind_by_type(labels) == "number" and _is_real(labels) and not any(labels % 1)
+        return _notation_of(labels, "number") if are_codes else _UNKNOWN
     if types.is_timedelta64_dtype(cells):
         return Notation(unit="s")
     if kind == "number":

@@ -1,4 +1,9 @@
-"""Dates are encoded as days since 1970. These are the other units, on average."""
+"""Dates are encoded as days since 1970. These are the other units, and the local clock."""
+
+import numpy as np
+import pandas as pd
+
+from kriglet.runtime.arrays import Floats
 
 YEAR = 365.2425
 MONTH = YEAR / 12
@@ -20,3 +25,12 @@ def in_words(days: float) -> str:
     units = ("years", YEAR), ("months", MONTH), ("days", 1.0), ("hours", 1 / 24)
     unit, size = next((each for each in units if days >= 2 * each[1]), ("minutes", 1 / 1440))
     return f"{days / size:.0f} {unit}"
+
+
+def on_the_clock(days: Floats, zone: str) -> Floats:
+    """Days since 1970 by UTC, as the clocks of a time zone show them."""
+    if not zone:
+        return days
+    moments = pd.DatetimeIndex(np.round(days * SECONDS_A_DAY).astype("datetime64[s]"), tz="UTC")
+    seconds = moments.tz_convert(zone).tz_localize(None).to_numpy().astype("datetime64[s]")
+    return seconds.astype(float) / SECONDS_A_DAY

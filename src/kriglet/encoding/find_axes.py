@@ -10,6 +10,8 @@ import pandas as pd
 
 from kriglet.encoding.axes import Axes, SeriesIndex
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.find_series import is_code, key_columns
+from kriglet.encoding.growth import as_categories
 from kriglet.encoding.holidays import holiday_names
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.errors import Argument, ArgumentError
@@ -17,8 +19,6 @@ from kriglet.runtime.rows import label_rows
 
 # With fewer moments or places than this, they are settings of an input like any other.
 _FEWEST = 12
-# In a panel nearly every row has a series and a time to itself.
-_DISTINCT_SHARE = 0.98
 
 _UNIT = r"([\W_]*(deg|degrees|dd|e|n|m|km)\W*)?"
 _LONGITUDE, _LATITUDE, _EAST, _NORTH, _X, _Y = (
@@ -65,11 +65,26 @@ def find_axes(
         )
     if is_asked:
         labels = _named_labels(encoder, series, axes)
-    elif is_auto(series) and axes.time is not None and not axes.coordinates:
+    elif is_auto(series) and axes.time is not None:
         labels = _plain_labels(encoder, matrix, axes.time)
     else:
         labels = ()
     return replace(axes, series=SeriesIndex.learn(labels, matrix)) if labels else axes
+
+
+def with_codes_as_labels(
+    encoder: TableEncoder, matrix: Floats, axes: Axes, y: Floats
+) -> tuple[TableEncoder, Floats]:
+    """Numbers that name the series, as those of stores do, become categories."""
+    if axes.time is None or axes.series is not None:
+        return encoder, matrix
+    key = key_columns(encoder.columns, matrix, axes.time)
+    codes = []
+    for at in set(key) - set(axes.coordinates):
+        rest = label_rows(matrix[:, [axes.time, *(each for each in key if each != at)]])
+        if is_code(encoder.columns[at], matrix[:, at], rest, y):
+            codes.append(at)
+    return as_categories(encoder, matrix, codes)
 
 
 def varying(axes: Axes, matrix: Floats) -> Axes:
@@ -91,18 +106,9 @@ def _named_labels(encoder: TableEncoder, wanted: Any, axes: Axes) -> tuple[int, 
 
 
 def _plain_labels(encoder: TableEncoder, matrix: Floats, time: int) -> tuple[int, ...]:
-    """The category with the fewest levels within which times do not repeat, if they do without."""
-    rows = np.sum(~np.isnan(matrix[:, time]))
-    if _distinct(matrix, [time]) > 0.75 * rows:
-        return ()
-    codes = sorted(
-        np.flatnonzero(encoder.is_category).tolist(), key=lambda at: len(encoder.columns[at].levels)
-    )
-    for code in codes:
-        is_long = rows >= _FEWEST * len(encoder.columns[code].levels)
-        if is_long and _distinct(matrix, [time, code]) >= _DISTINCT_SHARE * rows:
-            return (code,)
-    return ()
+    """A key that holds a quantity, such as a depth, leaves room between its values: no series."""
+    key = key_columns(encoder.columns, matrix, time)
+    return key if encoder.is_category[list(key)].all() else ()
 
 
 def _plain_coordinates(encoder: TableEncoder, matrix: Floats) -> Axes:

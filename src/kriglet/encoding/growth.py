@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
@@ -38,6 +39,18 @@ def unseen_blanks(encoder: TableEncoder, table: Any, matrix: Floats) -> Bools | 
         for old, new in zip(encoder.columns, grown.columns, strict=True)
     ]
     return grown.encode(table) == codes
+
+
+def as_categories(
+    encoder: TableEncoder, matrix: Floats, positions: list[int]
+) -> tuple[TableEncoder, Floats]:
+    """The encoder and its matrix, with some columns of whole numbers taken as labels."""
+    columns, matrix = list(encoder.columns), matrix.copy() if positions else matrix
+    for at in positions:
+        cells = pd.Series(matrix[:, at], name=columns[at].name)
+        columns[at] = Column.learn(cells, "category", columns[at].notation)
+        matrix[:, at] = columns[at].encode(cells)
+    return replace(encoder, columns=tuple(columns)), matrix
 
 
 def with_number_columns(encoder: TableEncoder, names: list[str]) -> TableEncoder:

@@ -11,8 +11,9 @@ from kriglet.default.task import Options
 from kriglet.distributions.predictive import Bounds
 from kriglet.distributions.support import KINDS
 from kriglet.encoding.axes import Axes
+from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.encoding.find_axes import find_axes, is_auto
+from kriglet.encoding.find_axes import find_axes, is_auto, with_codes_as_labels
 from kriglet.estimators.validation import check_count
 from kriglet.gp.kernels import Kernel, Matern
 from kriglet.gp.likelihoods.observations import Observations
@@ -105,6 +106,16 @@ def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:
         given = [None if is_auto(each) else each for each in given]
     time, series, coordinates = given
     return find_axes(encoder, matrix, time, series, coordinates, arguments["holidays"])
+
+
+def domain(arguments: Arguments, encoder: TableEncoder, matrix: Floats, y: Floats) -> Domain:
+    """The table with its axes. The response `y` tells the numbers that name series from others."""
+    found = axes(arguments, encoder, matrix)
+    if is_auto(arguments["series"]) and not (_is_plain(arguments) or _is_noise_free(arguments)):
+        labeled, matrix = with_codes_as_labels(encoder, matrix, found, y)
+        if labeled != encoder:
+            return Domain(labeled, axes(arguments, labeled, matrix), matrix)
+    return Domain(encoder, found, matrix)
 
 
 def plan(arguments: Arguments, data: Observations, labels: Ints, groups: Ints | None) -> TuningPlan:

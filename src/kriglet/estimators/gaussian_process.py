@@ -13,9 +13,9 @@ from sklearn.utils import Tags
 
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.axes import Axes
-from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import as_frame
+from kriglet.encoding.future import future_of
 from kriglet.encoding.grid import grid_of
 from kriglet.estimators import arguments, per_row
 from kriglet.estimators.base import TableRegressor
@@ -244,7 +244,7 @@ class GaussianProcess(TableRegressor):
             named=named,
             exposure=None if self.exposure is None else self.exposure_name_,
         )
-        domain = Domain(encoder, arguments.axes(settings, encoder, matrix), matrix)
+        domain = arguments.domain(settings, encoder, matrix, next(iter(responses.values())))
         with among(kept.rows):
             outputs = fitted_outputs(settings, X, domain, responses, given)
         self._adopt(replace(outputs, dropped=kept.dropped))
@@ -421,12 +421,16 @@ class GaussianProcess(TableRegressor):
     def future(self, periods: int) -> pd.DataFrame:
         """The next `periods` times of each series, as a table that is ready for `predict`.
 
-        Times go on by their usual step: months stay months, and weekdays weekdays. An input that
-        never changes within a series keeps its value. Any other is blank, which widens the
-        interval; fill in those that you know.
+        Times follow the table's own calendar, such as every fourth week, the 30th, or opening
+        hours. A series keeps its labels and any input that is fixed within it, and an input that
+        only restates the time, such as the weekday, follows it. Any other is blank, which widens
+        the interval; fill in those that you know.
+
+        Where most series run to the table's end, all go on from there. One that stopped earlier is
+        left out, and a warning names it. Otherwise each goes on from its own end.
         """
         check_count("periods", periods, 1)
-        return self._with_exposure(self._outputs.domain.future(periods))
+        return self._with_exposure(future_of(self._outputs.domain, periods))
 
     def grid(self, size: int) -> pd.DataFrame:
         """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
 from kriglet.distributions.predictive import Predictive
+from kriglet.encoding.calendar import Calendar
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import with_numbers
@@ -21,6 +23,7 @@ from kriglet.gp.likelihoods.observations import Rows, censor
 from kriglet.joint.copula import Copula
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.runtime.caching import Cached
 from kriglet.runtime.memory import check_memory
 
 Answer = TypeVar("Answer")
@@ -30,13 +33,14 @@ _SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Output:
+class Output(Cached):
     """
     Attributes
     ----------
     exposure : the training rows' mean exposure, which is the model's unit.
     weight : likewise their mean weight.
     auxiliary : other outputs, whose expected responses are inputs under these names.
+    has_calendar : whether a time off the table's calendar is unfamiliar, as in old files it is not.
     """
 
     encoder: TableEncoder
@@ -45,6 +49,7 @@ class Output:
     exposure: float | None
     weight: float | None
     auxiliary: dict[str, "Output"] = field(default_factory=dict)
+    has_calendar: bool = True
 
     @property
     def has_noise(self) -> bool:
@@ -81,10 +86,19 @@ class Output:
 
     def reasons(self, X: Any) -> np.ndarray:
         """Why each row is unfamiliar. A departure that held-out rows had too does not count."""
-        matrix = self.matrix(X)
+        matrix = asked = self.matrix(X)
         for regime in self.model.parts[0].regimes:
             matrix = regime.scheme.as_tested(matrix, regime.reach)
-        return self.novelty.reasons(matrix, self.encoder.columns)
+        reasons, axes = self.novelty.reasons(matrix, self.encoder.columns), self.model.axes
+        if axes.time is not None and self.has_calendar:
+            is_off = self._calendar.lacks(asked[:, axes.time], axes.series_of(asked))
+            name = self.encoder.in_use[axes.time]
+            reasons[is_off] = f"{name!r} is a time that the table's calendar never had"
+        return reasons
+
+    @cached_property
+    def _calendar(self) -> Calendar:
+        return Calendar.learn(self.encoder.columns, self.model.axes, self.model.data.matrix)
 
     def rows(
         self,

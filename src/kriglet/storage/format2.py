@@ -122,7 +122,9 @@ def _gaussian_process(
         auxiliary = {name: _output_of(each) for name, each in dict(guides_).items()}
         own = {"encoder": encoder_, "novelty": novelty_, "model": model_, "exposure": exposure_}
         by_name: dict[Any, Draft] = {
-            response_name_: Draft("Output", **own, weight=None, auxiliary=auxiliary)
+            response_name_: Draft(
+                "Output", **own, weight=None, auxiliary=auxiliary, has_calendar=False
+            )
         }
     else:
         by_name = {name: _output_of(each) for name, each in dict(responses_).items()}

@@ -3,19 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from kriglet.encoding.days import SECONDS_A_DAY
+from kriglet.encoding.days import on_the_clock
 from kriglet.runtime.arrays import Floats
-
-
-def on_the_clock(days: Floats, zone: str) -> Floats:
-    """Days since 1970 by UTC, as the clocks of a time zone show them."""
-    if not zone:
-        return days
-    moments = pd.DatetimeIndex(np.round(days * SECONDS_A_DAY).astype("datetime64[s]"), tz="UTC")
-    seconds = moments.tz_convert(zone).tz_localize(None).to_numpy().astype("datetime64[s]")
-    return seconds.astype(float) / SECONDS_A_DAY
 
 
 @dataclass(frozen=True)
