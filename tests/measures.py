@@ -9,4 +9,5 @@ def rmse(predicted, actual):
 
 def weights_are_relative(estimator):
     """The check that cannot hold where scaling all the weights changes nothing."""
-    return {"check_sample_weight_equivalence_on_dense_data": "a weight is not a number of copies"}
+    checks = (f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse"))
+    return dict.fromkeys(checks, "a weight is not a number of copies")

@@ -12,8 +12,10 @@ from kriglet import GaussianProcess, RidgeNeighborsCV
 def test_a_date_that_stands_for_none_is_named_and_has_no_future():
     days = pd.date_range("2024-01-01", periods=15).strftime("%Y-%m-%d")
     X = pd.DataFrame({"day": [*days, "9999-12-31"]})
-    with pytest.warns(UserWarning, match="'day' holds a date past the year 9000 in 1 of"):
-        model = GaussianProcess(tuning="fixed", time="day").fit(X, np.arange(16.0))
+    with pytest.raises(ValueError, match=r"'day' holds '9999-12-31', .*not_missing=\['9999-12-31'"):
+        GaussianProcess(tuning="fixed").fit(X, np.arange(16.0))
+    model = GaussianProcess(tuning="fixed", time="day", not_missing=["9999-12-31"])
+    model.fit(X, np.arange(16.0))
     with pytest.raises(ValueError, match=r"the future of 'day' would pass .* make it blank"):
         model.future(3)
     model.fit(X.replace("9999-12-31", ""), np.arange(16.0))

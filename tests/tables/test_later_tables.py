@@ -166,3 +166,11 @@ def test_an_endless_line_is_refused(read, predict, length):
     for attempt in (read, lambda later: predict(PERCENTS, later)):
         with pytest.raises(ValueError, match="more than 2,000,000 characters"):
             attempt(content)
+
+
+def test_na_among_labels_is_a_label_and_meets_the_blank_that_pandas_makes_of_it(read):
+    data = read("region,y\n" + "NA,9\nEU,5\n" * 3)
+    assert data.reading.columns[0].levels == ("EU", "NA")
+    model = LeastSquares().fit(data.X, data.y)
+    assert model.predict(pd.DataFrame({"region": ["NA", None, "EU"]})) == pytest.approx([9, 9, 5])
+    assert read("region,y\n" + "NA,9\n,7\nEU,5\n" * 3).reading.columns[0].levels == ("", "EU", "NA")

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from kriglet.encoding.codes import likely_code
+from kriglet.encoding.codes import refuse_codes
 from kriglet.encoding.columns import Column, kind_by_type
-from kriglet.encoding.days import NEVER, NEVER_YEAR
 from kriglet.encoding.frames import as_frame, find_column, is_plain_array
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
@@ -129,29 +128,18 @@ class TableEncoder:
         table = pd.DataFrame(values, columns=self.in_use)
         return table.reindex(columns=list(self.names), fill_value=0.0)
 
-    def warnings(self, matrix: Floats, responses: Sequence[Floats]) -> Iterator[str]:
-        """What the user should hear of the training table, given it encoded."""
+    def warnings(self) -> Iterator[str]:
+        """What the user should hear of the training table."""
         for name, reason in self.left_out.items():
-            if name != self.exposure:
-                yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
-        numbers = [
-            (f"Column {column.name!r}", values)
-            for column, values in zip(self.columns, matrix.T, strict=True)
-            if column.kind == "number"
-        ]
-        for owner, values in [*numbers, *(("The response", y) for y in responses)]:
-            if (code := likely_code(values)) is not None:
-                yield (
-                    f"{owner} holds {code:.15g} in {np.sum(values == code):,} of its rows, far "
-                    "from the other values, and is learned so. If that is a code for missing, "
-                    "make such inputs NaN, and drop rows with such a response."
-                )
-        for column, values in zip(self.columns, matrix.T, strict=True):
-            if column.kind == "date" and (count := np.sum(values >= NEVER)):
-                yield (
-                    f"Column {column.name!r} holds a date past the year {NEVER_YEAR} in {count:,} "
-                    "of its rows, and is learned so. If that stands for none, make it blank."
-                )
+            yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
+
+    def refuse_codes(self, matrix: Floats, not_missing: Any, learned: Floats | None = None) -> None:
+        """Stop at a likely code for missing among encoded rows, which follow those `learned`."""
+        for position, column in enumerate(self.columns):
+            if column.kind != "category":
+                owner, is_date = f"column {column.name!r}", column.kind == "date"
+                earlier = () if learned is None else learned[:, position]
+                refuse_codes(owner, matrix[:, position], not_missing, is_date, earlier)
 
     def encode(self, table: Any, owner: str = "the model") -> Floats:
         if is_plain_array(table) and table.shape[1] == len(self.names) and self._takes_numbers:

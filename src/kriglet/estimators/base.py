@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.distributions.predictive import Predictive
+from kriglet.encoding.codes import refuse_codes
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.estimators.blocks import in_blocks, table_blocks
@@ -29,6 +30,8 @@ class TableRegressor(NotebookDisplay, RegressorMixin, BaseEstimator):
     """
 
     __metadata_request__predict = {"return_std": True}  # noqa: RUF012
+
+    not_missing: Any
 
     def predict(self, X: Any, return_std: bool = False, **options: Any) -> Any:
         """The mean of each row's predictive distribution, and its sd if `return_std`.
@@ -63,7 +66,7 @@ class TableRegressor(NotebookDisplay, RegressorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -116,6 +119,15 @@ class TableRegressor(NotebookDisplay, RegressorMixin, BaseEstimator):
     def _as_numbers(self, y: Any) -> Any:
         return as_numbers(y, self.labels_)
 
+    def _refuse_codes(
+        self, X: Any, name: Any, y: Floats, limits: Floats, learned: Any = ()
+    ) -> None:
+        """Stop at a likely code for missing in a response. A value at a limit is none."""
+        if not Settled.of(X):
+            measured = y[(limits[:, 0] < y) & (y < limits[:, 1])]
+            owner = "y" if name is None else f"the response {name!r}"
+            refuse_codes(owner, measured, self.not_missing, learned=learned)
+
     def _learn_columns(
         self, X: Any, responses: Sequence[Floats], categorical: Any, **options: Any
     ) -> tuple[TableEncoder, Floats]:
@@ -127,6 +139,7 @@ class TableRegressor(NotebookDisplay, RegressorMixin, BaseEstimator):
             self.feature_names_in_ = np.array(frame.columns, dtype=object)
         matrix = encoder.encode(X)
         if not Settled.of(X):  # a command has said all this, in its own terms
-            for message in encoder.warnings(matrix, responses):
+            encoder.refuse_codes(matrix, self.not_missing)
+            for message in encoder.warnings():
                 warnings.warn(message, stacklevel=4)
         return encoder, matrix

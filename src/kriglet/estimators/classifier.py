@@ -9,6 +9,7 @@ from sklearn.utils import Tags, assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from kriglet.encoding.frames import as_dense
 from kriglet.encoding.two_labels import label_text
 from kriglet.estimators import arguments
 from kriglet.estimators.display import NotebookDisplay
@@ -50,6 +51,7 @@ class GaussianProcessClassifier(NotebookDisplay, ClassifierMixin, BaseEstimator)
         n_neighbors: int | None = None,
         exposure: str | int | None = None,
         categorical: Any = None,
+        not_missing: Any = None,
         time: Any = "auto",
         series: Any = "auto",
         holidays: str | None = None,
@@ -66,6 +68,7 @@ class GaussianProcessClassifier(NotebookDisplay, ClassifierMixin, BaseEstimator)
         self.n_neighbors = n_neighbors
         self.exposure = exposure
         self.categorical = categorical
+        self.not_missing = not_missing
         self.time = time
         self.series = series
         self.holidays = holidays
@@ -112,7 +115,7 @@ class GaussianProcessClassifier(NotebookDisplay, ClassifierMixin, BaseEstimator)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         tags.classifier_tags.multi_class = False
         return tags
 
@@ -130,7 +133,7 @@ def _two_classes(y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The labels in sorted order, and each row's as 0 or 1."""
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
-    y = column_or_1d(y, warn=True)
+    y = column_or_1d(as_dense(y), warn=True)
     if len(blank := np.flatnonzero(pd.isna(y))):
         raise ValueError(f"y contains NaN or a blank: the first is at position {blank[0]}")
     assert_all_finite(y, input_name="y")

@@ -13,7 +13,7 @@ from sklearn.utils import Tags
 
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.axes import Axes
-from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.encoding.future import future_of
 from kriglet.encoding.grid import grid_of
@@ -91,6 +91,8 @@ class GaussianProcess(TableRegressor):
         Being in `X`, it follows the rows through scikit-learn's tools.
     categorical : sequence of names or positions, optional
         Columns whose numbers are codes.
+    not_missing : list, optional
+        Values that look like a code for missing, such as -9999 or `"9999-12-31"`, but are real.
     time : a column, "auto" or None
         What forecasts run along: dates or numbers. `"auto"` takes a table's only column of dates.
     series : a column or a list of them, "auto" or None
@@ -162,6 +164,7 @@ class GaussianProcess(TableRegressor):
         outliers: str = "auto",
         exposure: str | int | None = None,
         categorical: Any = None,
+        not_missing: Any = None,
         time: Any = "auto",
         series: Any = "auto",
         holidays: str | None = None,
@@ -184,6 +187,7 @@ class GaussianProcess(TableRegressor):
         self.outliers = outliers
         self.exposure = exposure
         self.categorical = categorical
+        self.not_missing = not_missing
         self.time = time
         self.series = series
         self.holidays = holidays
@@ -212,6 +216,7 @@ class GaussianProcess(TableRegressor):
             that was measured more often becomes an input to the others, if held-out rows gain by
             it. Arrays that `predict` and its kin return then have a column for each response, and
             other answers come in a dictionary by name.
+            Text such as `<0.5` or `>100` is censored at that value.
         groups : one label a row, optional
             Rows that belong together, which are held out together when error bars are set.
         noise_sd : number or one a row, optional
@@ -228,12 +233,15 @@ class GaussianProcess(TableRegressor):
         arguments.check(settings)
         self._forget_fit()
         rows = len(as_frame(X)[0])
-        responses = per_row.responses(self._learn_labels(y), rows)
+        y, censoring = self._learn_labels(y), self._limits(censoring)
+        responses, limits = per_row.responses(y, rows, censoring=censoring)
         exposure = exposure_to_learn(X, self.exposure, exposure)
         self.exposure_name_ = per_row.name_of(exposure)
-        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure, sample_weight)
+        given = PerRow.of(rows, groups, noise_sd, limits, exposure, sample_weight)
         kept = KeptRows.of(X, responses, given)
         X, responses, given = kept.X, kept.responses, kept.given
+        for at, (name, values) in enumerate(responses.items()):
+            self._refuse_codes(X, name, values, given.limits[:, at])
         categorical, named = arguments.named_inputs(settings)
         # A kernel of the user's is written for the columns that they gave.
         encoder, matrix = self._learn_columns(
@@ -270,10 +278,11 @@ class GaussianProcess(TableRegressor):
         and without `sample_weight` the mean.
         """
         outputs, rows = self._outputs, len(as_frame(X)[0])
-        responses = per_row.responses(self._as_numbers(y), rows, list(outputs.by_name))
+        responses, limits = self._responses(X, y, self._limits(censoring))
         exposure = exposure_to_learn(X, self.exposure, exposure)
-        given = PerRow.of(rows, groups, noise_sd, self._limits(censoring), exposure, sample_weight)
+        given = PerRow.of(rows, groups, noise_sd, limits, exposure, sample_weight)
         kept, settings = KeptRows.of(X, responses, given), self.get_params(deep=False)
+        self._refuse_new_codes(kept)
         with among(kept.rows):
             grown = updated_outputs(settings, outputs, kept.X, kept.responses, kept.given)
         self._adopt(replace(grown, dropped=kept.dropped_after(outputs)))
@@ -395,12 +404,14 @@ class GaussianProcess(TableRegressor):
         For a count, a binary response, an exact zero of an amount or a bound, it is a probability.
         `censoring` gives limits for these rows, in place of the estimator's.
         """
-        responses = self._responses(X, y)
-        low, high = per_row.limits(self._limits(censoring), len(as_frame(X)[0])).T
+        responses, limits = self._responses(X, y, self._limits(censoring))
+        outputs = list(self._outputs.by_name.values())
 
         def densities(output: Output) -> Floats:
-            is_blank = np.isnan(responses[output])
-            given = {"y": np.nan_to_num(responses[output]), "low": low, "high": high}
+            at = outputs.index(output)
+            actual, (low, high) = list(responses.values())[at], limits[:, at].T
+            is_blank = np.isnan(actual)
+            given = {"y": np.nan_to_num(actual), "low": low, "high": high}
             return np.where(is_blank, np.nan, in_blocks(output.log_density, X, options | given))
 
         return self._outputs.side_by_side(densities)
@@ -411,7 +422,8 @@ class GaussianProcess(TableRegressor):
         Of several responses it is the mean, each over the rows that have it.
         """
         scores = []
-        for output, actual in self._responses(X, y).items():
+        for name, actual in self._responses(X, y)[0].items():
+            output = self._outputs.by_name[name]
             if (rows := ~np.isnan(actual)).any():
                 predicted = in_blocks(output.mean, X, {"exposure": exposure})
                 weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
@@ -617,10 +629,19 @@ class GaussianProcess(TableRegressor):
         one.labels_ = {key: own for key, own in self.labels_.items() if key == name}
         return one
 
-    def _responses(self, X: Any, y: Any) -> dict[Output, Floats]:
-        outputs = self._outputs.by_name
-        responses = per_row.responses(self._as_numbers(y), len(as_frame(X)[0]), list(outputs))
-        return {outputs[name]: values for name, values in responses.items()}
+    def _responses(self, X: Any, y: Any, censoring: Any = None) -> tuple[per_row.Responses, Floats]:
+        names, rows = list(self._outputs.by_name), len(as_frame(X)[0])
+        return per_row.responses(self._as_numbers(y), rows, names, censoring)
+
+    def _refuse_new_codes(self, new: KeptRows) -> None:
+        domain = self._outputs.domain
+        if not Settled.of(new.X):
+            domain.encoder.refuse_codes(
+                domain.encoder.encode(new.X), self.not_missing, domain.matrix
+            )
+        for at, (name, output) in enumerate(self._outputs.by_name.items()):
+            limits, learned = new.given.limits[:, at], output.model.data.y
+            self._refuse_codes(new.X, name, new.responses[name], limits, learned)
 
     def _with_exposure(self, table: pd.DataFrame) -> pd.DataFrame:
         """Any column for the exposure gets the training rows' mean."""

@@ -30,6 +30,8 @@ class LeastSquares(LinearRegressor):
         2 adds each input's square, 3 its cube too. There are no products of different inputs.
     categorical : list of str or int, optional
         Columns of numbers that are codes for categories.
+    not_missing : list, optional
+        Values that look like a code for missing, such as -9999 or `"9999-12-31"`, but are real.
 
     Attributes
     ----------
@@ -49,9 +51,16 @@ class LeastSquares(LinearRegressor):
     polynomial_: Polynomial
     errors_: ErrorDistribution
 
-    def __init__(self, degree: int = 1, *, categorical: Sequence[str | int] | None = None) -> None:
+    def __init__(
+        self,
+        degree: int = 1,
+        *,
+        categorical: Sequence[str | int] | None = None,
+        not_missing: Any = None,
+    ) -> None:
         self.degree = degree
         self.categorical = categorical
+        self.not_missing = not_missing
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Fit to the table `X` and the response `y`.

@@ -1,5 +1,6 @@
 """What least squares and lm.nn share: one response, and a distribution for encoded rows."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -10,11 +11,13 @@ from kriglet.encoding.frames import as_frame, take_rows
 from kriglet.encoding.novelty import NoveltyDetector, OutlineDetector
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
-from kriglet.estimators.per_row import name_of
-from kriglet.estimators.validation import check_groups, check_response
+from kriglet.estimators.per_row import name_of, one_response
+from kriglet.estimators.validation import check_groups
 from kriglet.estimators.weights import in_units, training_weights, weights_of_new_rows
 from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.rows import group_codes
+
+_AS_LIMITS = "Responses such as <0.5 count as their limits. GaussianProcess takes them as censored."
 
 
 class Training(NamedTuple):
@@ -62,7 +65,9 @@ class LinearRegressor(TableRegressor):
         self._forget_fit()
         self.response_name_ = name_of(y)
         rows = len(as_frame(X)[0])
-        y = check_response(self._learn_labels(y), rows)
+        y, limits = one_response(self._learn_labels(y), rows)
+        if np.isfinite(limits).any():
+            warnings.warn(_AS_LIMITS, stacklevel=3)
         groups, weights = check_groups(groups, rows), None
         self.weight_, is_kept = None, np.ones(rows, dtype=bool)
         if sample_weight is not None:
@@ -72,13 +77,14 @@ class LinearRegressor(TableRegressor):
             groups = None if groups is None else group_codes(groups[kept])
             self.weight_ = float(weights.mean())
             weights = in_units(weights, self.weight_)
+        self._refuse_codes(X, self.response_name_, y, limits[is_kept])
         self.n_samples_fit_ = len(y)
         self.encoder_, matrix = self._learn_columns(X, [y], self.categorical)
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
         return Training(matrix, y, groups, weights, is_kept)
 
     def _response(self, X: Any, y: Any) -> Floats:
-        return check_response(self._as_numbers(y), len(as_frame(X)[0]))
+        return one_response(self._as_numbers(y), len(as_frame(X)[0]))[0]
 
     def _forget_rows(self) -> None:
         """Drop the sample kept for `unfamiliar`, in a model that predicts without its rows."""

@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.utils import column_or_1d
 
-from kriglet.encoding.frames import as_frame, find_column
+from kriglet.encoding.frames import as_dense, as_frame, find_column
+from kriglet.encoding.responses import read_response
 from kriglet.estimators.exposure import exposures
-from kriglet.estimators.validation import check_groups, check_numbers, check_response, refuse_rows
+from kriglet.estimators.validation import as_floats, check_groups, check_numbers, refuse_rows
 from kriglet.estimators.weights import in_units, training_weights
 from kriglet.gp.likelihoods.observations import Observations, censor
 from kriglet.runtime.arrays import Floats, Ints
@@ -18,7 +20,10 @@ Responses = dict[Any, Floats]
 
 
 class PerRow(NamedTuple):
-    """The further arguments of `fit`, checked, with an entry for each row. `limits` has two."""
+    """The further arguments of `fit`, checked, with an entry for each row.
+
+    `limits` has a lower and an upper one for each response, as `responses` gives them.
+    """
 
     limits: Floats
     groups: Ints | None
@@ -28,10 +33,10 @@ class PerRow(NamedTuple):
 
     @classmethod
     def of(
-        cls, rows: int, groups: Any, noise_sd: Any, censoring: Any, exposure: Any, weight: Any
+        cls, rows: int, groups: Any, noise_sd: Any, limits: Floats, exposure: Any, weight: Any
     ) -> "PerRow":
         return cls(
-            limits(censoring, rows),
+            limits,
             check_groups(groups, rows),
             None if noise_sd is None else known_errors(noise_sd, rows),
             None if exposure is None else exposures(exposure, rows),
@@ -41,11 +46,14 @@ class PerRow(NamedTuple):
     def take(self, rows: Ints | slice) -> "PerRow":
         return PerRow._make(None if each is None else each[rows] for each in self)
 
+    def of_response(self, position: int) -> "PerRow":
+        return self._replace(limits=self.limits[:, [position]])
+
     def observations(
         self, matrix: Floats, y: Floats, unit_exposure: float | None, unit_weight: float | None
     ) -> Observations:
         """No row is yet a replicate of another."""
-        y, side = censor(y, *self.limits.T)
+        y, side = censor(y, *self.limits.reshape(len(y), 2).T)
         known_sd = np.zeros(len(y)) if self.known_sd is None else self.known_sd
         exposure = (
             np.ones(len(y)) if self.exposure is None else self.exposure / (unit_exposure or 1.0)
@@ -56,11 +64,18 @@ class PerRow(NamedTuple):
         return Observations(matrix, y, side, known_sd, exposure, np.arange(len(y)), weight)
 
 
-def responses(y: Any, rows: int, names: list[Any] | None = None) -> Responses:
-    """One, or a column for each of several. A fitted model knows their `names`."""
+def responses(
+    y: Any, rows: int, names: list[Any] | None = None, censoring: Any = None
+) -> tuple[Responses, Floats]:
+    """One, or a column for each of several, and their limits: rows × responses × (low, high).
+
+    A cell such as `<0.5` overrules the `censoring` of its row. A fitted model knows the `names`.
+    """
+    y = as_dense(y)
     shape = np.shape(y) if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
     if len(names) == 1 if names else len(shape) != 2 or shape[1] == 1:
-        return {names[0] if names else name_of(y): check_response(y, rows)}
+        values, own = one_response(y, rows, censoring)
+        return {names[0] if names else name_of(y): values}, own[:, None]
     is_named = isinstance(y, pd.DataFrame) or hasattr(y, "to_pandas")
     table = as_frame(y)[0] if is_named else pd.DataFrame(np.asarray(y)).add_prefix("y")
     if len(table) != rows:
@@ -69,7 +84,22 @@ def responses(y: Any, rows: int, names: list[Any] | None = None) -> Responses:
         if is_named or len(names) != table.shape[1]:
             raise ValueError(f"y must have a column for each response: {', '.join(names)}")
         table = table.set_axis(names, axis=1)
-    return {name: _with_blanks(table[name]) for name in names or table}
+    given, names = limits(censoring, rows), names or list(table)
+    columns, bounds = zip(*(_as_response(table[name], given) for name in names), strict=True)
+    for values in columns:
+        check_numbers("y", np.where(np.isnan(values), 0, values), rows)
+    return dict(zip(names, columns, strict=True)), np.stack(bounds, axis=1)
+
+
+def one_response(y: Any, rows: int, censoring: Any = None) -> tuple[Floats, Floats]:
+    """A response with no blanks, and its two columns of limits."""
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    cells = pd.Series(column_or_1d(as_dense(y), warn=True), name=name_of(y) or "y")
+    if len(cells) != rows:
+        raise ValueError(f"y has {len(cells)} values, but X has {rows} rows")
+    values, own = _as_response(cells, limits(censoring, rows))
+    return check_numbers("y", values, rows), own
 
 
 def name_of(values: Any) -> str | None:
@@ -80,7 +110,7 @@ def name_of(values: Any) -> str | None:
 def limits(censoring: Any, rows: int) -> Floats:
     """A column of lower limits and one of upper limits."""
     if isinstance(censoring, np.ndarray | pd.DataFrame) and np.shape(censoring)[1:] == (2,):
-        table = np.asarray(censoring, dtype=float)
+        table = as_floats("censoring", censoring)
         censoring = tuple(np.where(np.isnan(table), [-np.inf, np.inf], table).T)
     censoring = (None, None) if censoring is None else censoring
     if not isinstance(censoring, tuple | list) or len(censoring) != 2:
@@ -125,8 +155,11 @@ def labels(frame: pd.DataFrame, by: Any) -> tuple[Ints, pd.Index]:
     return np.asarray(groups.ngroup(), np.intp), index.rename(None) if index.name == 0 else index
 
 
-def _with_blanks(cells: pd.Series) -> Floats:
-    values, is_measured = np.full(len(cells), np.nan), cells.notna().to_numpy()
-    if is_measured.any():
-        values[is_measured] = check_response(cells[is_measured].infer_objects(), is_measured.sum())
-    return values
+def _as_response(cells: pd.Series, limits: Floats) -> tuple[Floats, Floats]:
+    """Its values, NaN where blank, and the limits with any that its text states."""
+    is_filled, values = cells.notna().to_numpy(), np.full(len(cells), np.nan)
+    filled = cells[is_filled].infer_objects()
+    if filled.dtype.kind == "O" and any(isinstance(cell, str) for cell in filled):
+        return read_response(cells.reset_index(drop=True), limits)
+    values[is_filled] = as_floats("y", filled)
+    return values, limits

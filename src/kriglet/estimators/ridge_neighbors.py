@@ -119,7 +119,7 @@ class RidgeNeighbors(_RidgeNeighborsBase):
         The penalty on the squared slopes. Infinity leaves nearest neighbours.
     standardize : bool, default False
         Whether to divide each numeric input by its sd first.
-    cv, categorical, random_state
+    cv, categorical, not_missing, random_state
         As in `RidgeNeighborsCV`. Here the folds only size the error bars.
 
     Attributes
@@ -136,6 +136,7 @@ class RidgeNeighbors(_RidgeNeighborsBase):
         standardize: bool = False,
         cv: Any = 5,
         categorical: Sequence[str | int] | None = None,
+        not_missing: Any = None,
         random_state: Any = 0,
     ) -> None:
         self.k = k
@@ -143,6 +144,7 @@ class RidgeNeighbors(_RidgeNeighborsBase):
         self.standardize = standardize
         self.cv = cv
         self.categorical = categorical
+        self.not_missing = not_missing
         self.random_state = random_state
 
     def _grid(self) -> tuple[Floats, Floats]:
@@ -166,6 +168,8 @@ class RidgeNeighborsCV(_RidgeNeighborsBase):
         scikit-learn splitter. `KFold(s)` gives the folds of `kriglet.lmnn.lm_nn_cross_val`.
     categorical : list of str or int, optional
         Columns of numbers that are codes for categories.
+    not_missing : list, optional
+        Values that look like a code for missing, such as -9999 or `"9999-12-31"`, but are real.
     random_state : int, default 0
         Seeds the shuffle.
 
@@ -191,6 +195,7 @@ class RidgeNeighborsCV(_RidgeNeighborsBase):
         standardize: bool = True,
         cv: Any = 5,
         categorical: Sequence[str | int] | None = None,
+        not_missing: Any = None,
         random_state: Any = 0,
     ) -> None:
         self.ks = ks
@@ -198,6 +203,7 @@ class RidgeNeighborsCV(_RidgeNeighborsBase):
         self.standardize = standardize
         self.cv = cv
         self.categorical = categorical
+        self.not_missing = not_missing
         self.random_state = random_state
 
     def _grid(self) -> tuple[Floats, Floats]:

@@ -50,8 +50,9 @@ def fitted_outputs(
                 else "X has 1 sample"
             )
             raise ValueError(f"{what}, and a fit needs at least two rows")
+        own = given.of_response(list(responses).index(name))
         with _naming(name, responses):
-            best = _fitted(arguments, domain.encoder, domain.matrix, responses[name], given)
+            best = _fitted(arguments, domain.encoder, domain.matrix, responses[name], own)
         others = [each for each in outputs if counts[each] >= _MORE_OFTEN * counts[name]]
         others = others[:_MOST_AUXILIARY]
         if others and arguments["kernel"] is None:
@@ -59,7 +60,7 @@ def fitted_outputs(
             rates = [_held_out_rates(outputs[each], X, responses[each]) for each in others]
             encoder = with_number_columns(domain.encoder, list(auxiliary))
             matrix = np.column_stack([domain.matrix, *rates])
-            helped = _fitted(arguments, encoder, matrix, responses[name], given)
+            helped = _fitted(arguments, encoder, matrix, responses[name], own)
             best = replace(helped, auxiliary=auxiliary) if beats(helped.model, best.model) else best
         outputs[name] = best
     return Outputs({name: outputs[name] for name in responses}, domain)
@@ -74,10 +75,14 @@ def updated_outputs(
     if given.weight is not None and outputs.first.weight is None:
         raise ValueError("update takes sample_weight only if the fit had it, which sets its scale")
     grown: dict[Output, Output] = {}
-    for name, output in outputs.by_name.items():
+    for position, (name, output) in enumerate(outputs.by_name.items()):
         if len(rows := np.flatnonzero(~np.isnan(responses[name]))):
             with _naming(name, responses, earlier_rows=len(output.model.data)):
-                own = take_rows(X, rows), responses[name][rows], given.take(rows)
+                own = (
+                    take_rows(X, rows),
+                    responses[name][rows],
+                    given.of_response(position).take(rows),
+                )
                 grown[output] = _updated(arguments, output, *own)
 
     @cache

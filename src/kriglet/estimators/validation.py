@@ -4,9 +4,8 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils import column_or_1d
 
-from kriglet.encoding.responses import yes_or_no
+from kriglet.encoding.frames import as_dense
 from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.errors import Argument, RowError
 from kriglet.runtime.rows import group_codes
@@ -17,23 +16,9 @@ def check_count(name: str, value: Any, least: int) -> None:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
-def check_response(y: Any, rows: int) -> Floats:
-    if y is None:
-        raise ValueError("this estimator requires y to be passed, but the target y is None")
-    y = column_or_1d(y, warn=True)
-    if y.dtype.kind in "OU" and (answers := yes_or_no(y)) is not None:
-        if len(others := np.flatnonzero(np.isnan(answers))):
-            raise ValueError(f"y holds '{y[others[0]]}' at position {others[0]}, among Yes and No")
-        y = answers
-    return check_numbers("y", y, rows)
-
-
 def check_numbers(name: str, values: Any, rows: int, allow_infinite: bool = False) -> Floats:
     """One number a row; a single number stands for every row."""
-    try:
-        numbers = np.array(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers: {error}") from None
+    numbers = as_floats(name, values)
     if numbers.ndim and numbers.shape != (rows,):
         raise ValueError(f"{name} has {numbers.size} values, but X has {rows} rows")
     numbers = np.broadcast_to(numbers, rows).copy()
@@ -44,6 +29,23 @@ def check_numbers(name: str, values: Any, rows: int, allow_infinite: bool = Fals
             f"the first at position {bad[0]}"
         )
     return numbers
+
+
+def as_floats(name: str, values: Any) -> Floats:
+    """A masked value is NaN. A duration is refused, since its unit would be that of its storage."""
+    try:
+        cells = np.asarray(as_dense(values))
+        if cells.dtype.kind not in "mM":
+            return np.array(as_dense(values), dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from None
+    what, first = (
+        ("durations", "") if cells.dtype.kind == "m" else ("dates", "subtract a start, and ")
+    )
+    raise ValueError(
+        f"{name} must hold numbers, not {what}; {first}divide by the unit that you want, "
+        "such as pandas.Timedelta(days=1)"
+    )
 
 
 def check_groups(groups: Any, rows: int) -> Ints | None:

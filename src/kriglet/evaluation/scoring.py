@@ -169,16 +169,17 @@ def evaluations(
         if value is not None and not hasattr(model, "exposure_"):
             raise ArgumentError(Argument(name), f" has no effect on {type(model).__name__}")
     models = getattr(model, "responses_", None) or {model.response_name_: model}
-    responses = per_row.responses(as_numbers(y, model.labels_), count, list(models))
     censoring = getattr(model, "censoring", None) if censoring is None else censoring
-    low, high = per_row.limits(censoring, count).T
+    y = as_numbers(y, model.labels_)
+    responses, limits = per_row.responses(y, count, list(models), censoring)
     given = {n: check_numbers(n, value, count) for n, value in given.items() if value is not None}
     weights = training_weights(1 if sample_weight is None else sample_weight, count)
     codes = check_groups(groups, count)
     known = pd.DataFrame({"weight": weights, "group": np.arange(count) if codes is None else codes})
 
     found = {}
-    for name, own in models.items():
+    for position, (name, own) in enumerate(models.items()):
+        low, high = limits[:, position].T
         is_scored = ~np.isnan(responses[name]) & (weights > 0)
         if not is_scored.any():
             raise ValueError(f"no row has a value for {name!r}, so there is nothing to score")

@@ -129,7 +129,9 @@ def _gaussian_process(
     else:
         by_name = {name: _output_of(each) for name, each in dict(responses_).items()}
     outputs = Draft("Outputs", by_name=by_name, domain=_domain(list(by_name.values())), dropped={})
-    return Draft("GaussianProcess", **kept, exposure=None, outputs_=outputs, labels_={})
+    return Draft(
+        "GaussianProcess", **kept, exposure=None, outputs_=outputs, labels_={}, not_missing=None
+    )
 
 
 def _linear(name: str) -> Callable[..., Draft]:
@@ -139,7 +141,13 @@ def _linear(name: str) -> Callable[..., Draft]:
         rows = kept["polynomial_"]["n_rows"] if "polynomial_" in kept else None
         rows = rows or len(kept["grid_"]["points"]) or None
         return Draft(
-            name, **kept, labels_={}, response_name_=None, n_samples_fit_=rows, weight_=None
+            name,
+            **kept,
+            labels_={},
+            not_missing=None,
+            response_name_=None,
+            n_samples_fit_=rows,
+            weight_=None,
         )
 
     return convert

@@ -53,7 +53,9 @@ _OUTPUT = Ref("Output", own=_SHARED)
 # Fields that several records have in common.
 _LABELS = mapping(optional(TEXT), FixedTuple(TEXT, TEXT))
 _ANY_ESTIMATOR = dict(
-    categorical=COLUMNS, requests=Many(FixedTuple(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT)))
+    categorical=COLUMNS,
+    not_missing=COLUMNS,
+    requests=Many(FixedTuple(TEXT, TEXT, Either(NONE, BOOLEAN, TEXT))),
 )
 _ESTIMATOR = dict(**_ANY_ESTIMATOR, n_features_in_=INTEGER, labels_=_LABELS)
 _PROCESS = dict(
