@@ -42,7 +42,7 @@ def test_a_model_and_its_summary_show_as_html(model):
         assert ODD not in page
         assert f"<li>{summary.choices[0]}</li>" in page
     assert f"{summary.coverage:.1%}" in summary._repr_html_()
-    assert "Fitted</strong>" not in GaussianProcess()._repr_html_()
+    assert "GaussianProcess" in GaussianProcess()._repr_html_()
     with config_context(display="text"):
         assert list(model._repr_mimebundle_()) == ["text/plain"]
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sklearn import get_config
 from sklearn.utils import estimator_html_repr
 
 from kriglet.explain import notebook
@@ -10,14 +11,19 @@ _NAMED_INPUTS = 20
 
 
 class NotebookDisplay:
-    """Mixed in before `BaseEstimator`, this adds what was learned to scikit-learn's diagram."""
+    """Mixed in before `BaseEstimator`, this shows a fitted model as a card.
+
+    scikit-learn's diagram would read every attribute, and some take long to compute.
+    """
 
     def _repr_html_(self) -> str:
-        return estimator_html_repr(self) + (self._card() if self.__sklearn_is_fitted__() else "")
+        if not self.__sklearn_is_fitted__():
+            return estimator_html_repr(self)
+        return notebook.card(repr(self), self._card())
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        bundle = super()._repr_mimebundle_(**options)  # type: ignore[misc]
-        return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
+        shown = {"text/html": self._repr_html_()} if get_config()["display"] == "diagram" else {}
+        return {"text/plain": repr(self)} | shown
 
     def __sklearn_is_fitted__(self) -> bool:
         raise NotImplementedError
@@ -37,4 +43,4 @@ def model_card(model: Any, choices: dict[str, list[str]]) -> str:
         ("Predicts", f"the chance that {name or 'the response'} is {yes!r}, and not {no!r}")
         for name, (no, yes) in model.labels_.items()
     ]
-    return notebook.card("Fitted", notebook.facts(pairs), notebook.lists(choices))
+    return notebook.facts(pairs) + notebook.lists(choices)
