@@ -37,6 +37,7 @@ nav:
   - Reference:
       - The library: guide.md
       - The command line: command-line.md
+      - Watching a model: watching.md
       - Files: files.md
       - Model files: model-files.md
       - Clusters: cluster.md

@@ -3,6 +3,7 @@
 import tracemalloc
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ WITH_EXPOSURE = "count", "two-part"
 
 
 def run() -> list[Result]:
-    return [*explaining(), *ishigami(), *coverages(), *many_rows()]
+    return [*explaining(), widening(), *ishigami(), *coverages(), *many_rows()]
 
 
 def explaining() -> list[Result]:
@@ -44,6 +45,18 @@ def explaining() -> list[Result]:
         Result("explain 100 rows of 20 inputs, seconds", seconds, at_most(10), at_most(10)),
         Result("explain, largest gap to the prediction", gap, at_most(1e-9), at_most(1e-9)),
     ]
+
+
+def widening() -> Result:
+    seconds = []
+    for width in (20, 200):
+        rng = np.random.default_rng(0)
+        X = rng.random((340, width))
+        y = 10 * np.sin(np.pi * X[:, 0] * X[:, 1]) + X[:, 2:5] @ [20, 10, 5]
+        model = GaussianProcess().fit(X[:300], y[:300] + rng.normal(size=300))
+        seconds.append(timed(partial(model.explain, X[300:]), repeats=2)[0])
+    name, note = "explain, time for 200 inputs over that for 20", f"{seconds[1]:.1f} s for 40 rows"
+    return Result(name, seconds[1] / seconds[0], at_most(12), at_most(14), note)
 
 
 def ishigami() -> list[Result]:

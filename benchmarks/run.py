@@ -9,7 +9,7 @@ from harness import DATA, Limits, Result
 SUITES = (
     *("accuracy", "arena", "responses", "hard_data", "campaigns", "forecasts_and_maps"),
     *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
-    "commands",
+    *("commands", "watching"),
 )
 _HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 

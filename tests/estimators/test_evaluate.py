@@ -114,6 +114,12 @@ def test_a_censored_response_is_judged_as_it_was_recorded():
     assert evaluate(model, NEW, capped, censoring=(None, None)).bias[0] > 50
 
 
+def test_a_limit_that_is_typed_in_cells_holds_for_the_other_rows(model):
+    typed = NEW.price.astype(str).mask(NEW.price < 900, "<900")
+    given = evaluate(model, NEW, NEW.price, censoring=(900, None))
+    pd.testing.assert_frame_equal(evaluate(model, NEW, typed), given)
+
+
 def test_counts_are_judged_at_their_exposure():
     old, new = policies(200), policies(600, seed=1)
     model = GaussianProcess().fit(old[["age"]], old.claims, exposure=old.years)

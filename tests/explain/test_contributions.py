@@ -53,6 +53,18 @@ def test_linear_model_of_many_inputs_gives_each_its_slope_times_its_distance_fro
     np.testing.assert_allclose(parts[:, 0], np.mean(X @ slopes), atol=0.15)
 
 
+def test_a_wide_table_is_explained_as_well_from_a_sample_of_the_steps():
+    rng = np.random.default_rng(0)
+    X, slopes = rng.normal(size=(400, 120)), np.r_[np.full(116, 0.3), 3, -2, 1, 4]
+    X[:, -1] = rng.random(400) < 0.2
+    model = GaussianProcess(kernels.Linear(), noise=0.01, tuning="fixed").fit(X, X @ slopes)
+    parts = model.explain(X[:6])
+    np.testing.assert_allclose(parts.sum(axis=1), model.predict(X[:6]))
+    errors = parts.to_numpy()[:, 1:] - (X[:6] - X.mean(axis=0)) * slopes
+    assert np.sqrt(np.mean(errors**2)) < 0.03 * np.std(X @ slopes)
+    pd.testing.assert_series_equal(model.explain(X[2:3]).iloc[0], parts.iloc[2], check_names=False)
+
+
 def test_row_is_explained_alike_in_any_company_and_keeps_its_index(case_of):
     model, X, _ = case_of("skewed")
     new = X.iloc[[5, 10, 2]].assign(town=["x", "unseen", None], size=[1, 2, np.nan])

@@ -19,6 +19,20 @@ def weights(model):
     }
 
 
+def test_scikit_learn_keeps_its_trees_where_a_forest_reads_them():
+    X = RNG(0).normal(size=(50, 2))
+    booster = HistGradientBoostingRegressor(max_iter=1).fit(X, X[:, 0])
+    advice = "This scikit-learn has changed its private trees. Adapt Forest.of, their only reader."
+    try:
+        fields, level = booster._predictors[0][0].nodes.dtype.names, booster._baseline_prediction
+    except (AttributeError, TypeError, IndexError):
+        pytest.fail(advice)
+    assert {"left", "right", "is_leaf", "feature_idx", "num_threshold", "value"} <= {*fields}, (
+        advice
+    )
+    assert level.item() == pytest.approx(X[:, 0].mean()), advice
+
+
 def test_a_forest_predicts_as_the_booster_that_grew_it():
     X = RNG(0).normal(size=(900, 4))
     y = np.sign(X[:, 0]) * X[:, 1] + RNG(1).normal(0, 0.3, 900)

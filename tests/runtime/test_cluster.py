@@ -107,6 +107,14 @@ def test_a_dask_frame_is_predicted_lazily_and_keeps_its_partitions(local, model,
     np.testing.assert_allclose(lower, model.predict_interval(table, level=0.5)[0])
 
 
+def test_several_responses_stay_lazy():
+    table = pd.DataFrame({"x": np.linspace(0, 1, 20)}).eval("a = x ** 2\nb = sin(5 * x)")
+    model = GaussianProcess().fit(table[["x"]], table[["a", "b"]])
+    lower, _ = model.predict_interval(dd.from_pandas(table, npartitions=2))
+    assert (list(lower.columns), lower.npartitions) == (["a", "b"], 2)
+    np.testing.assert_allclose(lower.compute(scheduler="sync"), model.predict_interval(table)[0])
+
+
 def test_nothing_is_read_before_compute_and_a_partition_may_be_empty(model, table, tmp_path):
     read = tmp_path / "read"
 

@@ -37,6 +37,17 @@ class Outcomes(NamedTuple):
         """−1 for a response censored from below, +1 from above, 0 for one that was measured."""
         return (self.y >= self.high).astype(float) - (self.y <= self.low)
 
+    def with_shared_limits(self) -> "Outcomes":
+        """A number among cells such as `<0.5` is taken to have had the nearest such limit too."""
+
+        def nearest_below(values: Floats, limits: Floats) -> Floats:
+            typed = np.unique(np.r_[-np.inf, limits])
+            return np.maximum(limits, typed[np.searchsorted(typed, values) - 1])
+
+        return Outcomes(
+            self.y, nearest_below(self.y, self.low), -nearest_below(-self.y, -self.high)
+        )
+
 
 def score_rows(
     forecast: Forecast, outcomes: Outcomes, support: Support = _ANY_NUMBER, seed: int = 0

@@ -15,7 +15,7 @@ from kriglet.encoding.frames import as_frame, take_rows
 from kriglet.estimators import per_row
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.labels import as_numbers
-from kriglet.estimators.validation import check_groups, check_numbers
+from kriglet.estimators.validation import check_groups, check_numbers, refuse_rows
 from kriglet.estimators.weights import training_weights
 from kriglet.evaluation.means import Means
 from kriglet.evaluation.verdict import verdicts
@@ -62,18 +62,10 @@ def evaluate(
     Returns
     -------
     DataFrame, or for several responses a dictionary of them by name
-        | Column | Meaning |
-        | --- | --- |
-        | `rows` | How many were scored |
-        | `rmse`, `mae` | The root mean squared error, and the mean absolute error |
-        | `bias` | The mean of prediction minus response |
-        | `crps` | The continuous ranked probability score; for Yes and No, Brier's score |
-        | `coverage` | The share of responses inside their 95% intervals; NaN for Yes and No |
-        | `unfamiliar` | The share of rows that are unlike the training rows |
-        | `stated_crps` | The CRPS that the model expected on these rows |
-        | `auc` | For Yes and No only, the area under the ROC curve |
-        | `reasons` | The commonest reasons for being unfamiliar, which name the inputs |
-        | `worse`, `verdict` | Whether it is worse than it stated, and a sentence that says how |
+        The number of `rows`; `rmse`, `mae` and `bias`, which is prediction minus response; `crps`
+        and the `stated_crps` that the model expected; the `coverage` of 95% intervals, or for two
+        labels the `auc`; the share that are `unfamiliar`, and the `reasons`; whether it is `worse`
+        than it stated, and the `verdict` in words.
     """
     given = {"exposure": exposure, "noise_sd": noise_sd}
     found = evaluations(model, X, y, sample_weight, groups, censoring, **given)
@@ -179,19 +171,17 @@ def evaluations(
 
     found = {}
     for position, (name, own) in enumerate(models.items()):
-        low, high = limits[:, position].T
+        outcomes = Outcomes(np.nan_to_num(responses[name]), *limits[:, position].T)
+        outcomes = outcomes.with_shared_limits() if censoring is None else outcomes
         is_scored = ~np.isnan(responses[name]) & (weights > 0)
         if not is_scored.any():
             raise ValueError(f"no row has a value for {name!r}, so there is nothing to score")
-        outcomes = {"y": np.nan_to_num(responses[name]), "low": low, "high": high}
         options = given | _as_precisions(own, sample_weight, weights)
-        rows = in_blocks(partial(_scored, own), X, options | outcomes).join(known)[is_scored]
-        is_other = rows["is_binary"] & ~rows["actual"].isin([0, 1])
-        if is_other.any() and rows["is_binary"].all():
+        rows = in_blocks(partial(_scored, own), X, options | outcomes._asdict())
+        found[name] = Evaluation(own, X, options, rows.join(known)[is_scored])
+        if found[name].is_binary:
             rule = "the model predicts Yes or No, so a response must be one of those, or 1 or 0"
-            faulty = is_other.reindex(range(count), fill_value=False).to_numpy()
-            per_row.refuse_rows(faulty, responses[name], rule)
-        found[name] = Evaluation(own, X, options, rows)
+            refuse_rows(is_scored & ~np.isin(outcomes.y, [0, 1]), outcomes.y, rule)
     return found
 
 

@@ -36,15 +36,12 @@ def contributions(model: Predictor, is_category: Bools, rows: Rows) -> tuple[Flo
     turns = np.random.default_rng(0).permuted(np.tile(np.arange(width), (len(starts), 1)), axis=1)
     baselines, slopes = _baselines(model, starts, rows.exposure)
     values = np.empty(rows.matrix.shape)
-    parts = blocks(len(values), _CELLS_AT_ONCE // (starts.size * width))
+    parts = blocks(len(values), _CELLS_AT_ONCE // (_STEPS * width))
     with progress.task("Explaining", len(parts)) as advance:
         for part in parts:
             own = rows.take(part)
             matrix = model.parts[0].imputer.typical(own).matrix
-            # A walk and its reverse share out any interaction of two inputs exactly.
-            steps = np.hstack(
-                [_steps(model, matrix, starts, each) for each in (turns, width - 1 - turns)]
-            )
+            steps = _sampled_steps(model, matrix, starts, turns)
             gaps = model.mean(own, True) - baselines[part]
             values[part] = _summing_to(gaps, slopes[part, None, None] * steps)
             advance()
@@ -64,20 +61,61 @@ def _baselines(model: Predictor, starts: Floats, exposure: Floats) -> tuple[Floa
     return expected.mean(axis=1)[of_row], slopes[of_row]
 
 
-def _steps(model: Predictor, matrix: Floats, starts: Floats, turns: Ints) -> Floats:
+def _sampled_steps(model: Predictor, matrix: Floats, starts: Floats, turns: Ints) -> Floats:
+    """By row, walk and input, steps whose mean over the walks estimates the Shapley value.
+
+    A wide table cannot afford every input's step from every start, so this is two-phase sampling.
+    Each input first steps from two starts, at the quartiles of its values. Only the inputs with
+    the largest steps then go on to the other starts. Each step is weighted by the inverse of the
+    share that was taken.
+    """
+    differs = ~_is_same(matrix[:, None], starts)
+    affordable = _STEPS // (2 * len(starts))
+    if matrix.shape[1] <= affordable:
+        return _both_ways(model, matrix, starts, turns, differs)
+
+    counts, by_value = differs.sum(axis=1, keepdims=True), starts.argsort(axis=0)[None]
+    ranks = np.take_along_axis(differs, by_value, axis=1).cumsum(axis=1) - 1
+    ranks = np.take_along_axis(ranks, by_value.argsort(axis=1), axis=1)
+    first = differs & ((ranks == counts // 4) | (ranks == 3 * counts // 4))
+    steps = _both_ways(model, matrix, starts, turns, first)
+
+    sizes = abs(steps).sum(axis=1, keepdims=True) * counts
+    is_large = (-sizes).argsort(axis=2).argsort(axis=2) < affordable
+    second = differs & ~first & is_large
+    steps += _both_ways(model, matrix, starts, turns, second)
+    return steps * counts / np.maximum((first | second).sum(axis=1, keepdims=True), 1)
+
+
+def _both_ways(
+    model: Predictor, matrix: Floats, starts: Floats, turns: Ints, is_taken: Bools
+) -> Floats:
+    """A walk from each start and its reverse, which share out an interaction of two inputs exactly.
+
+    The inputs whose steps are not taken all change before the one, and after the other.
+    """
+    ends, starts = np.broadcast_arrays(matrix[:, None], starts)
+    forward = _steps(model, np.where(is_taken, starts, ends), ends, turns)
+    reverse = _steps(model, starts, np.where(is_taken, ends, starts), turns.shape[1] - 1 - turns)
+    return np.hstack([forward, reverse])
+
+
+def _steps(model: Predictor, starts: Floats, ends: Floats, turns: Ints) -> Floats:
     """By row, start and input, the step in the typical response when that input has its turn."""
-    width = matrix.shape[1]
-    is_same = (matrix[:, None] == starts) | (np.isnan(matrix)[:, None] & np.isnan(starts))
-    in_turn = np.take_along_axis(~is_same, turns.argsort(axis=1)[None], axis=2)
+    in_turn = np.take_along_axis(~_is_same(starts, ends), turns.argsort(axis=1)[None], axis=2)
     is_new = np.pad(in_turn, ((0, 0), (0, 0), (1, 0)), constant_values=True)
     row, start, taken = np.nonzero(is_new)
     heights = np.empty(len(row))
-    for part in blocks(len(row), _CELLS_AT_ONCE // width):
-        is_changed = turns[start[part]] < taken[part, None]
-        heights[part] = model.typical(np.where(is_changed, matrix[row[part]], starts[start[part]]))
+    for part in blocks(len(row), _CELLS_AT_ONCE // turns.shape[1]):
+        walks, is_changed = (row[part], start[part]), turns[start[part]] < taken[part, None]
+        heights[part] = model.typical(np.where(is_changed, ends[walks], starts[walks]))
     steps = np.zeros(is_new.shape)
     steps[is_new] = np.diff(heights, prepend=0)
     return np.take_along_axis(steps, turns[None] + 1, axis=2)
+
+
+def _is_same(first: Floats, second: Floats) -> Bools:
+    return (first == second) | (np.isnan(first) & np.isnan(second))
 
 
 def _summing_to(gaps: Floats, steps: Floats) -> Floats:

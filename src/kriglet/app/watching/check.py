@@ -13,10 +13,10 @@ from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 from kriglet.app.tables.training import read_as_known
+from kriglet.distributions.scores import Outcomes
 from kriglet.encoding.columns import Column
 from kriglet.encoding.text.kinds import Kind
 from kriglet.evaluation import Evaluation, evaluations
-from kriglet.runtime.arrays import Floats
 from kriglet.runtime.files import PathLike
 
 
@@ -83,9 +83,10 @@ def checks(model: Any, path: PathLike, request: Request, options: ReadOptions) -
         given = {"exposure": data.exposure, "noise_sd": data.noise_sd}
         weights, groups = (None if name is None else data.X[name] for name in (weight, group))
         own = models[data.reading.roles.target]
+        limits = Outcomes(data.y, data.low, data.high).with_shared_limits()[1:]
         try:
             (scored,) = evaluations(
-                own, X, _as_typed(data), weights, groups, _limits(data), **given
+                own, X, _as_typed(data), weights, groups, limits, **given
             ).values()
         except ArgumentError as error:
             raise ValueError(error.worded(data.X.index, as_option)) from None
@@ -125,16 +126,6 @@ def _as_typed(data: LabeledTable) -> Any:
     roles = data.reading.roles
     labels = roles.labels.get(roles.target)
     return np.array(labels)[data.y.astype(int)] if labels else data.y
-
-
-def _limits(data: LabeledTable) -> tuple[Floats, Floats]:
-    """Each row's limits. A number among cells such as `<0.5` had the nearest such limit too."""
-
-    def nearest_below(values: Floats, limits: Floats) -> Floats:
-        typed = np.unique(np.r_[-np.inf, limits])
-        return np.maximum(limits, typed[np.searchsorted(typed, values) - 1])
-
-    return nearest_below(data.y, data.low), -nearest_below(-data.y, -data.high)
 
 
 def _in_order(labels: pd.Series) -> pd.Series:
