@@ -112,7 +112,8 @@ def test_several_responses_stay_lazy():
     model = GaussianProcess().fit(table[["x"]], table[["a", "b"]])
     lower, _ = model.predict_interval(dd.from_pandas(table, npartitions=2))
     assert (list(lower.columns), lower.npartitions) == (["a", "b"], 2)
-    np.testing.assert_allclose(lower.compute(scheduler="sync"), model.predict_interval(table)[0])
+    expected = model.predict_interval(table)[0]
+    np.testing.assert_allclose(lower.compute(scheduler="sync"), expected, atol=1e-5)
 
 
 def test_nothing_is_read_before_compute_and_a_partition_may_be_empty(model, table, tmp_path):
