@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from kriglet.default import effort, places, series
+from kriglet.default import autoregressive, effort, places, series
 from kriglet.default.attributes import attributes_of
 from kriglet.default.inputs import input_transforms
 from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of
@@ -28,6 +28,8 @@ from kriglet.gp.solvers.neighbors import NeighborSolver
 _MOST_POOLED_ROWS = 2000
 
 Form = tuple[InputTransform, Kernel]
+
+_NOISE_SD = around(0.3)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Candidate:
     is_screened : whether it must first earn a weight on the pilot, if the table is not small.
     is_nested : whether it is the base with terms added or dropped. Its prior weight is then
         multiplied by its Bayes factor, since held-out rows say too little of such a difference.
+    noise_sd : the prior on the noise, if it is the base.
+    tests_rivals : whether, as the base, it has every other candidate weighed by its Bayes factor.
     """
 
     name: str
@@ -84,6 +88,8 @@ class Candidate:
     is_screened: bool = False
     is_nested: bool = False
     tune: Tuner = tune_process
+    noise_sd: Param = _NOISE_SD
+    tests_rivals: bool = False
 
     def spec(self, context: Context) -> Spec | None:
         if not (form := self.build(context)):
@@ -96,7 +102,9 @@ class Candidate:
         if options.is_noise_free:
             return Spec(self.name, *form, Param(0.0, fixed=True))
         noise = Noise(blanks=tuple(context.task.filler.flagged.tolist()))
-        return Spec(self.name, *form, around(0.3), noise, Param(prior=LogNormal(np.log(0.1), 2.0)))
+        return Spec(
+            self.name, *form, self.noise_sd, noise, Param(prior=LogNormal(np.log(0.1), 2.0))
+        )
 
 
 def _own_kernel(context: Context) -> Form:
@@ -214,6 +222,13 @@ BASES = (
     Candidate("a trend for each series", lambda c: c.is_panel, _for_each_series, tune=tune_panel),
     Candidate("a trend that carries on", lambda context: context.is_series, _along_axes),
     Candidate("a map at two scales", lambda context: context.is_map, _along_axes),
+    Candidate(
+        "a multiple of the other responses, plus a discrepancy",
+        lambda context: bool(context.task.auxiliary),
+        lambda c: (c.standard, autoregressive.kernel(c.standard, c.task)),
+        noise_sd=autoregressive.NOISE_SD,
+        tests_rivals=True,
+    ),
     STANDARD,
 )
 # For simulators. It becomes the base if held-out rows favour it, with room for no noise at all.

@@ -34,9 +34,8 @@ def other_candidates(context: Context, base: Candidate) -> list[Tuned]:
     # Each has a share of the weight, and its errors are averaged with the others'.
     task = task.with_plan(tolerance=2 * task.plan.tolerance, holds_ep_sites=True)
     tuned = map_threads(partial(_tuned, task, context.base.targets), jobs)
-    return [
-        _with_prior_weight(job[0], fit, context.base) for job, fit in zip(jobs, tuned, strict=True)
-    ]
+    rivals = (replace(job[0], is_nested=True) if base.tests_rivals else job[0] for job in jobs)
+    return [_with_prior_weight(*pair, context.base) for pair in zip(rivals, tuned, strict=True)]
 
 
 def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:

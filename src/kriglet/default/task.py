@@ -52,6 +52,14 @@ class Options:
 
 
 @dataclass(frozen=True)
+class AuxiliaryInputs:
+    """The `columns` that hold other responses, and those responses' length scales by column."""
+
+    columns: tuple[int, ...]
+    length_scales: dict[int, float]
+
+
+@dataclass(frozen=True)
 class Task:
     """`scheme` holds out the rows by which choices are made, and error bars set."""
 
@@ -63,6 +71,7 @@ class Task:
     plan: TuningPlan
     axes: Axes
     is_pilot: bool = False
+    auxiliary: AuxiliaryInputs | None = None
 
     @cached_property
     def support(self) -> Support:

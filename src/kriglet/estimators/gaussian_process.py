@@ -18,8 +18,10 @@ from kriglet.encoding.frames import as_frame
 from kriglet.encoding.future import future_of
 from kriglet.encoding.grid import grid_of
 from kriglet.estimators import arguments, per_row
+from kriglet.estimators.auxiliary import with_auxiliaries
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
+from kriglet.estimators.draws import joint_draws
 from kriglet.estimators.exposure import exposure_to_learn
 from kriglet.estimators.kept_rows import KeptRows
 from kriglet.estimators.output import Output, Outputs
@@ -136,7 +138,7 @@ class GaussianProcess(TableRegressor):
         After a fit to several responses, each one's own `GaussianProcess`, by name. Only those
         have the first five attributes. Otherwise it is empty.
     guides_ : dict
-        In such a model, those of the other responses whose predictions are inputs to it.
+        In such a model, those of the other responses that are inputs to it.
     """
 
     __metadata_request__fit = dict.fromkeys(("groups", "noise_sd", "censoring", "exposure"), True)
@@ -348,13 +350,14 @@ class GaussianProcess(TableRegressor):
         exposure: Any = None,
         sample_weight: Any = None,
     ) -> Floats:
-        """Joint draws of the response: a row for each row of `X`, a column for each draw."""
+        """Joint draws of the response: a row for each row of `X`, a column for each draw.
+
+        Several responses lie along a middle axis, and are correlated as their errors are.
+        """
         check_count("n_samples", n_samples, 1)
         given = {"noise_sd": noise_sd, "exposure": exposure, "sample_weight": sample_weight}
         rng = np.random.default_rng(random_state)
-        return self._outputs.side_by_side(
-            lambda output: output.copula(X, include_noise, **given).draws(n_samples, rng)
-        )
+        return joint_draws(self._outputs, X, n_samples, rng, include_noise=include_noise, **given)
 
     def predict_total(
         self,
@@ -461,7 +464,7 @@ class GaussianProcess(TableRegressor):
 
         def of_one(own: Output) -> Summary:
             summary = summarize(own.model, own.encoder).at(outputs.positions(own))
-            return replace(summary, labels=labels[own])
+            return replace(with_auxiliaries(summary, own), labels=labels[own])
 
         return outputs.each(of_one)
 
@@ -590,7 +593,7 @@ class GaussianProcess(TableRegressor):
     @property
     def guides_(self) -> dict[str, Self]:
         auxiliary = {} if self._outputs.are_several else self._outputs.first.auxiliary
-        return {name: self._of_one(None, output) for name, output in auxiliary.items()}
+        return {name: self._of_one(None, each.output) for name, each in auxiliary.items()}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
 from kriglet.distributions.predictive import Predictive
@@ -17,19 +16,19 @@ from kriglet.encoding.frames import with_numbers
 from kriglet.encoding.growth import unseen_blanks, with_new_levels
 from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators import per_row
+from kriglet.estimators.auxiliary import Auxiliary, Values, with_input_errors
 from kriglet.estimators.exposure import exposures_of_new_rows
 from kriglet.estimators.weights import weights_of_new_rows
 from kriglet.gp.likelihoods.observations import Rows, censor
 from kriglet.joint.copula import Copula
 from kriglet.model.predictor import Predictor
-from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 from kriglet.runtime.memory import check_memory
 
 Answer = TypeVar("Answer")
 
 _OWNER = "GaussianProcess"
-_SAMPLE_ROWS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +38,8 @@ class Output(Cached):
     ----------
     exposure : the training rows' mean exposure, which is the model's unit.
     weight : likewise their mean weight.
-    auxiliary : other outputs, whose expected responses are inputs under these names.
+    auxiliary : other outputs, which are inputs under these names.
+    auxiliary_correlation : that between their errors.
     has_calendar : whether a time off the table's calendar is unfamiliar, as in old files it is not.
     """
 
@@ -48,7 +48,14 @@ class Output(Cached):
     model: Predictor
     exposure: float | None
     weight: float | None
-    auxiliary: dict[str, "Output"] = field(default_factory=dict)
+    auxiliary: dict[str, Auxiliary] = field(default_factory=dict)
+    auxiliary_correlation: Floats = field(default_factory=lambda: np.eye(0))
+
+    @property
+    def depth(self) -> int:
+        """The length of its longest chain of auxiliary outputs."""
+        return max((1 + each.output.depth for each in self.auxiliary.values()), default=0)
+
     has_calendar: bool = True
 
     @property
@@ -60,10 +67,6 @@ class Output(Cached):
 
     def mean(self, X: Any, include_noise: bool = True, **given: Any) -> Floats:
         return self.model.mean(self.rows(X, include_noise, **given), include_noise)
-
-    def rate(self, X: Any) -> Predictive:
-        """The expected response for a unit of any exposure."""
-        return self.distribution(X, False, exposure=None if self.exposure is None else 1.0)
 
     def matrix(self, X: Any) -> Floats:
         """Encoded, with unknown inputs at their medians."""
@@ -114,7 +117,7 @@ class Output(Cached):
                 kind = f"a response of the kind {self.model.kind!r}"
                 whose = kind if include_noise else "the function"
                 raise ValueError(f"{name} describes a measurement, not {whose}")
-        table, input_sd = self.with_auxiliary(X)
+        table, values = self.with_auxiliary(X, are_joint)
         matrix = self.encoder.encode(table, _OWNER)
         count = len(matrix)
         exposures = exposures_of_new_rows(self.encoder, X, exposure, count, self.exposure)
@@ -122,30 +125,14 @@ class Output(Cached):
         known_sd = None if noise_sd is None else per_row.known_errors(noise_sd, count)
         apart = with_new_levels(self.encoder, table).encode(table) if are_joint else None
         blank_levels = unseen_blanks(self.encoder, table, matrix)
-        return Rows(matrix, exposures, known_sd, input_sd, apart, weights, blank_levels)
+        rows = Rows(matrix, exposures, known_sd, None, apart, weights, blank_levels)
+        return with_input_errors(self, rows, values)
 
-    def with_auxiliary(self, X: Any) -> tuple[Any, Floats | None]:
-        """The table with its auxiliary inputs, and the sd of each entry of its encoded matrix."""
-        if not self.auxiliary:
-            return X, None
-        means, sds = zip(*(each._as_input(X) for each in self.auxiliary.values()), strict=True)
-        encoder = self.encoder
-        names = self.auxiliary if encoder.by_name else encoder.names[-len(self.auxiliary) :]
-        by_input = pd.DataFrame(dict(zip(names, sds, strict=True)))
-        by_input = by_input.reindex(columns=encoder.in_use, fill_value=0.0)
-        return with_numbers(X, dict(zip(self.auxiliary, means, strict=True))), by_input.to_numpy()
-
-    def _as_input(self, X: Any) -> tuple[Floats, Floats]:
-        """The rate, and its sd beyond that at held-out rows, which its user has allowed for."""
-        function = self.rate(X)
-        model, *others = self.model.parts
-        if others:
-            return function.mean, function.sd
-        rows = spread_sample(len(model.data), _SAMPLE_ROWS)
-        typical = Rows.typical(model.data.matrix[rows])
-        usual = model.likelihood.function(model.held_out_latent(rows), typical).sd
-        usual_variance = np.mean(usual**2) / (self.exposure or 1.0) ** 2
-        return function.mean, np.sqrt(np.maximum(function.sd**2 - usual_variance, 0))
+    def with_auxiliary(self, X: Any, are_joint: bool = False) -> tuple[Any, list[Values]]:
+        """The table with its auxiliary inputs, and what is known of each."""
+        values = {name: each.at(X, are_joint) for name, each in self.auxiliary.items()}
+        means = {name: each.mean for name, each in values.items()}
+        return with_numbers(X, means) if means else X, list(values.values())
 
 
 @dataclass(frozen=True)
@@ -155,11 +142,13 @@ class Outputs:
     Attributes
     ----------
     dropped : for each response, the positions of the rows that had it, but a weight of zero.
+    correlation : that between the responses' errors at one row, given any auxiliary inputs.
     """
 
     by_name: dict[Any, Output]
     domain: Domain
     dropped: dict[Any, Ints] = field(default_factory=dict)
+    correlation: Floats = field(default_factory=lambda: np.eye(1))
 
     @property
     def are_several(self) -> bool:

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from kriglet.default.comparison import beats
 from kriglet.default.schemes import replicates_and_scheme
 from kriglet.default.task import Options, Task
 from kriglet.default.train import train
@@ -19,21 +18,25 @@ from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_axes import varying
 from kriglet.encoding.frames import take_rows
-from kriglet.encoding.growth import with_new_levels, with_number_columns, without_blank_columns
+from kriglet.encoding.growth import with_new_levels, without_blank_columns
 from kriglet.encoding.novelty import NoveltyDetector
 from kriglet.estimators import arguments as settings
 from kriglet.estimators.arguments import Arguments
+from kriglet.estimators.auxiliary import Auxiliary
 from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.per_row import PerRow, Responses
 from kriglet.estimators.refusals import check_options, check_responses
+from kriglet.estimators.related import (
+    auxiliary_inputs,
+    own_correlation,
+    relinked,
+    with_best_auxiliaries,
+)
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.model.predictor import Predictor
 from kriglet.model.schemes.groups import LeaveGroupOut
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.errors import RowError
-
-# A response is auxiliary to another if it was measured so many times as often.
-_MORE_OFTEN, _MOST_AUXILIARY = 1.2, 3
 
 
 def fitted_outputs(
@@ -42,6 +45,7 @@ def fitted_outputs(
     """The most measured response comes first, since it may be auxiliary to the others."""
     counts = {name: int(np.sum(~np.isnan(y))) for name, y in responses.items()}
     outputs: dict[Any, Output] = {}
+    alone: dict[Any, Output] = {}
     for name in sorted(responses, key=lambda name: -counts[name]):
         if counts[name] < 2:
             what = (
@@ -51,54 +55,47 @@ def fitted_outputs(
             )
             raise ValueError(f"{what}, and a fit needs at least two rows")
         own = given.of_response(list(responses).index(name))
+        fit = partial(_fitted, arguments, y=responses[name], given=own)
         with _naming(name, responses):
-            best = _fitted(arguments, domain.encoder, domain.matrix, responses[name], own)
-        others = [each for each in outputs if counts[each] >= _MORE_OFTEN * counts[name]]
-        others = others[:_MOST_AUXILIARY]
-        if others and arguments["kernel"] is None:
-            auxiliary = {f"{each} (predicted)": outputs[each] for each in others}
-            rates = [_held_out_rates(outputs[each], X, responses[each]) for each in others]
-            encoder = with_number_columns(domain.encoder, list(auxiliary))
-            matrix = np.column_stack([domain.matrix, *rates])
-            helped = _fitted(arguments, encoder, matrix, responses[name], own)
-            best = replace(helped, auxiliary=auxiliary) if beats(helped.model, best.model) else best
-        outputs[name] = best
-    return Outputs({name: outputs[name] for name in responses}, domain)
+            alone[name] = outputs[name] = fit(domain.encoder, domain.matrix)
+        if arguments["kernel"] is None:
+            outputs[name] = with_best_auxiliaries(name, outputs, alone, X, domain, responses, fit)
+    outputs = {name: outputs[name] for name in responses}
+    return Outputs(outputs, domain, correlation=own_correlation(outputs, responses))
 
 
 def updated_outputs(
     arguments: Arguments, outputs: Outputs, X: Any, responses: Responses, given: PerRow
 ) -> Outputs:
-    """Auxiliary inputs come from the outputs as they were, which have not seen the new rows."""
+    """A predicted input comes from its output as it was, which has not seen the new rows."""
     if (given.exposure is None) != (outputs.first.exposure is None):
         raise ValueError("update needs an exposure if, and only if, the fit had one")
     if given.weight is not None and outputs.first.weight is None:
         raise ValueError("update takes sample_weight only if the fit had it, which sets its scale")
     grown: dict[Output, Output] = {}
-    for position, (name, output) in enumerate(outputs.by_name.items()):
+    for name, old in sorted(outputs.by_name.items(), key=lambda pair: pair[1].depth):
+        output = relinked(old, grown, only_measured=True)
         if len(rows := np.flatnonzero(~np.isnan(responses[name]))):
             with _naming(name, responses, earlier_rows=len(output.model.data)):
-                own = (
-                    take_rows(X, rows),
-                    responses[name][rows],
-                    given.of_response(position).take(rows),
-                )
-                grown[output] = _updated(arguments, output, *own)
-
-    @cache
-    def linked(old: Output) -> Output:
-        auxiliary = {name: linked(each) for name, each in old.auxiliary.items()}
-        return replace(grown.get(old, old), auxiliary=auxiliary)
+                own = given.of_response(list(outputs.by_name).index(name)).take(rows)
+                output = _updated(arguments, output, take_rows(X, rows), responses[name][rows], own)
+        grown[old] = relinked(output, grown)
 
     domain = outputs.domain.with_rows(X)
     for output in grown.values():  # so that a large table is held once
         if np.array_equal(matrix := output.model.data.matrix, domain.matrix, equal_nan=True):
             domain = replace(domain, matrix=matrix)
-    return Outputs({name: linked(each) for name, each in outputs.by_name.items()}, domain)
+    by_name = {name: grown[each] for name, each in outputs.by_name.items()}
+    return Outputs(by_name, domain, correlation=outputs.correlation)
 
 
 def _fitted(
-    arguments: Arguments, encoder: TableEncoder, matrix: Floats, y: Floats, given: PerRow
+    arguments: Arguments,
+    encoder: TableEncoder,
+    matrix: Floats,
+    y: Floats,
+    given: PerRow,
+    auxiliary: dict[str, Auxiliary] | None = None,
 ) -> Output:
     rows = np.flatnonzero(~np.isnan(y)) if np.isnan(y).any() else slice(None)
     encoder, matrix = without_blank_columns(encoder, matrix, rows)
@@ -107,7 +104,7 @@ def _fitted(
     exposure = None if given.exposure is None else float(given.exposure.mean())
     weight = None if given.weight is None else float(given.weight.mean())
     data = given.observations(own, y[rows], exposure, weight)
-    model = _trained(arguments, encoder, axes, data, given.groups, exposure is not None)
+    model = _trained(arguments, encoder, axes, data, given.groups, exposure is not None, auxiliary)
     return Output(encoder, NoveltyDetector.learn(encoder, own), model, exposure, weight)
 
 
@@ -123,7 +120,9 @@ def _updated(arguments: Arguments, output: Output, X: Any, y: Floats, given: Per
     data, scheme = _checked(data, groups, options)
     model = updated(old, data, scheme.labels, options)
     axes = old.axes.with_rows(data.matrix)
-    model = model or _trained(arguments, encoder, axes, data, groups, has_exposure)
+    model = model or _trained(
+        arguments, encoder, axes, data, groups, has_exposure, output.auxiliary
+    )
     novelty = NoveltyDetector.learn(encoder, data.matrix)
     return replace(output, encoder=encoder, novelty=novelty, model=model)
 
@@ -135,12 +134,14 @@ def _trained(
     data: Observations,
     groups: Ints | None,
     has_exposure: bool,
+    auxiliary: dict[str, Auxiliary] | None,
 ) -> Predictor:
     options = settings.options(arguments, has_exposure)
     data, scheme = _checked(data, groups, options)
     filler = BlankFiller.learn(data.matrix, encoder.is_category)
     plan = settings.plan(arguments, data, scheme.labels, groups)
     task = Task(data, scheme, encoder, filler, options, plan, axes)
+    task = replace(task, auxiliary=auxiliary_inputs(encoder, auxiliary)) if auxiliary else task
     check_options(task)
     return train(task)
 
@@ -160,16 +161,6 @@ def _groups_with(model: Predictor, new: Ints | None, count: int) -> Ints | None:
     if new is None and np.array_equal(model.groups, model.data.replicates):
         return None
     return np.r_[model.groups, model.groups.max() + 1 + (np.arange(count) if new is None else new)]
-
-
-def _held_out_rates(output: Output, X: Any, y: Floats) -> Floats:
-    """Its rate at every row, each without its own measurement `y`, as a new row will be."""
-    model, rates, blank = output.model, np.empty(len(y)), np.flatnonzero(np.isnan(y))
-    exposures = model.data.exposure * (output.exposure or 1.0)
-    rates[~np.isnan(y)] = model.held_out(np.arange(len(model.data))).mean / exposures
-    if len(blank):
-        rates[blank] = output.rate(take_rows(X, blank)).mean
-    return rates
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def importances(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
             "input": encoder.in_use,
             "kind": [column.kind for column in encoder.columns],
             "importance": moves,
-            "length_scale": _length_scales(model.parts[-1], width),
+            "length_scale": length_scales(model.parts[-1], width),
         }
     )
     return table.sort_values("importance", ascending=False, kind="stable", ignore_index=True)
@@ -91,7 +91,7 @@ def _grid(values: Floats, kind: str) -> Floats:
     return np.unique(grid.round()) if np.all(distinct % 1 == 0) else grid
 
 
-def _length_scales(model: Model, inputs: int) -> Floats:
+def length_scales(model: Model, inputs: int) -> Floats:
     """Each number's length scale, in its own units or days, in the heaviest stationary term."""
     scales, numeric = np.full(inputs, np.nan), model.stack.filler.numeric
     terms = (

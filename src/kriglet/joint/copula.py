@@ -7,9 +7,11 @@ the correlation R. Write y as a Hermite series, `Σ aₖ hₖ(z)`. Then by Mehle
 
 A score is `z = λ f + √(1 − λ²) e`, where f is the function's score and e the noise's. The loading λ
 is set so that `Var(E[y | f]) = Σ aₖ² λ²ᵏ` is the function's variance.
+
+Where an input was predicted by another response's model, a share of z is that model's own score.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -20,6 +22,7 @@ from scipy.special import eval_hermitenorm, factorial, ndtr, ndtri
 from kriglet.distributions import student
 from kriglet.distributions.predictive import Predictive
 from kriglet.gp.likelihoods.observations import Rows
+from kriglet.joint.related import InputErrors
 from kriglet.model.dependence import with_common_factor
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, blocks
@@ -34,24 +37,37 @@ _ENTRIES_AT_ONCE = 100_000
 
 @dataclass(frozen=True)
 class Copula:
-    """`covariance` and `draws` each overwrite the `correlation`, which may be very large."""
+    """`covariance` and `draws` each overwrite the `correlation`, which may be very large.
+
+    Attributes
+    ----------
+    loadings : for each response that is an input, the scores' loadings on that response's own.
+    """
 
     marginals: Predictive
     correlation: Floats
+    loadings: tuple[Floats, ...] = ()
 
     @classmethod
     @serial_blas()
     def of(cls, model: Predictor, rows: Rows, include_noise: bool) -> Self:
         parts = model.dependence(rows)
-        if not include_noise:
-            return cls(parts.function, parts.correlation)
-        copula = cls(parts.observation, parts.correlation)
-        noise_shares = 1 - _squared_loadings(copula._hermite, parts.function.sd)
-        of_noise: Floats | float = 0.0
-        if parts.common_noise.any():
-            steps, loadings = np.round(parts.horizons), np.sqrt(parts.common_noise)
-            of_noise = (steps[:, None] == steps) * np.outer(loadings, loadings)
-        with_common_factor(copula.correlation, noise_shares, of_noise)
+        copula = cls(parts.observation if include_noise else parts.function, parts.correlation)
+        inputs, input_shares = rows.input_errors, np.zeros(len(rows.matrix))
+        if inputs:
+            loadings, input_shares = inputs.loadings(model, rows, copula.marginals.sd)
+            overlaps = (source.overlap(include_noise) for source in inputs.sources)
+            copula = replace(copula, loadings=tuple(map(np.multiply, loadings.T, overlaps)))
+        if include_noise:
+            noise_shares = 1 - _squared_loadings(copula._hermite, parts.function.sd)
+            noise_shares /= np.maximum(1 - input_shares, 1e-12)
+            of_noise: Floats | float = 0.0
+            if parts.common_noise.any():
+                steps, common = np.round(parts.horizons), np.sqrt(parts.common_noise)
+                of_noise = (steps[:, None] == steps) * np.outer(common, common)
+            with_common_factor(copula.correlation, noise_shares, of_noise)
+        if inputs and input_shares.any():
+            with_common_factor(copula.correlation, input_shares, _of_inputs(inputs, loadings))
         return copula
 
     def covariance(self) -> Floats:
@@ -66,9 +82,9 @@ class Copula:
         np.fill_diagonal(covariance, self.marginals.sd**2)
         return covariance
 
-    def draws(self, count: int, rng: np.random.Generator) -> Floats:
-        """A row for each row, and a column for each draw."""
-        return self.marginals.draws(ndtr(_correlated_normals(self.correlation, count, rng)))
+    def draws(self, white_noise: Floats) -> Floats:
+        """From standard normals, with a row for each row and a column for each draw."""
+        return self.marginals.draws(ndtr(_correlated(self.correlation, white_noise)))
 
     @cached_property
     def _hermite(self) -> Floats:
@@ -104,16 +120,28 @@ def _squared_loadings(hermite: Floats, function_sd: Floats) -> Floats:
     return high
 
 
-def _correlated_normals(correlation: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """By Cholesky's factorisation with pivots, which stops at the rank of a singular matrix."""
+def _of_inputs(inputs: InputErrors, loadings: Floats) -> Floats:
+    """The correlation between rows of the errors that predicted inputs cause."""
+    shares = loadings / (np.linalg.norm(loadings, axis=1)[:, None] + 1e-300)
+    total = np.zeros((len(shares), len(shares)))
+    for share, source in zip(shares.T, inputs.sources, strict=True):
+        own = Copula.of(source.model, source.rows, source.include_noise).correlation
+        own *= share
+        own *= share[:, None]
+        total += own
+    return total
+
+
+def _correlated(correlation: Floats, white_noise: Floats) -> Floats:
+    """`L ε`, by Cholesky's factorisation with pivots, which stops at a singular matrix's rank."""
     with threaded_blas(len(correlation)):
         factor, order, rank, _ = lapack.dpstrf(
             correlation.T, _NEGLIGIBLE_VARIANCE, lower=True, overwrite_a=True
         )
     for column in range(1, rank):
         factor[:column, column] = 0
-    root = factor[:, :rank]
+    root, order = factor[:, :rank], order - 1
     sds = np.sqrt(np.einsum("ij,ij->i", root, root))
-    draws = np.empty((len(correlation), count))
-    draws[order - 1] = root @ rng.standard_normal((rank, count)) / sds[:, None]
+    draws = np.empty(white_noise.shape)
+    draws[order] = root @ white_noise[order[:rank]] / sds[:, None]
     return draws

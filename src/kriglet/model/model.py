@@ -232,9 +232,8 @@ class Model:
     def _propagated_variance(self, rows: Rows) -> Floats:
         """The delta method for inputs that are themselves predictions, by central differences."""
         variance = np.zeros(len(rows.matrix))
-        if rows.input_sd is not None:
-            for column in np.flatnonzero(rows.input_sd.any(axis=0)):
-                step = rows.input_sd * (np.arange(rows.matrix.shape[1]) == column)
+        if rows.input_steps is not None and rows.input_steps.any():
+            for step in rows.input_steps.swapaxes(0, 1):
                 low, high = (self.latent_mean(rows.matrix + sign * step) for sign in (-1, 1))
                 variance += ((high - low) / 2) ** 2
         return variance

@@ -119,8 +119,14 @@ def _gaussian_process(
         if (at := axes_["series"]) is not None:
             axes_ = _with_series(axes_, len(encoder_["columns"][at]["levels"]))
         _complete(model_, axes_, kernel_, noise_, tuning_, log_likelihood_)
-        auxiliary = {name: _output_of(each) for name, each in dict(guides_).items()}
-        own = {"encoder": encoder_, "novelty": novelty_, "model": model_, "exposure": exposure_}
+        auxiliary = {name: _auxiliary(name, each) for name, each in dict(guides_).items()}
+        own: dict[str, Any] = {
+            "encoder": encoder_,
+            "novelty": novelty_,
+            "model": model_,
+            "exposure": exposure_,
+        }
+        own["auxiliary_correlation"] = np.eye(len(auxiliary))
         by_name: dict[Any, Draft] = {
             response_name_: Draft(
                 "Output", **own, weight=None, auxiliary=auxiliary, has_calendar=False
@@ -128,7 +134,13 @@ def _gaussian_process(
         }
     else:
         by_name = {name: _output_of(each) for name, each in dict(responses_).items()}
-    outputs = Draft("Outputs", by_name=by_name, domain=_domain(list(by_name.values())), dropped={})
+    outputs = Draft(
+        "Outputs",
+        by_name=by_name,
+        domain=_domain(list(by_name.values())),
+        dropped={},
+        correlation=np.eye(len(by_name)),
+    )
     return Draft(
         "GaussianProcess", **kept, exposure=None, outputs_=outputs, labels_={}, not_missing=None
     )
@@ -151,6 +163,12 @@ def _linear(name: str) -> Callable[..., Draft]:
         )
 
     return convert
+
+
+def _auxiliary(column: str, estimator: Draft) -> Draft:
+    """Its input was always a prediction."""
+    name, output = column.removesuffix(" (predicted)"), _output_of(estimator)
+    return Draft("Auxiliary", name=name, output=output, uses_measured=False, predicted_share=1.0)
 
 
 def _output_of(estimator: Draft) -> Draft:

@@ -174,11 +174,18 @@ SCHEMA = Schema(
     output=[
         Record("Outputs", "estimators.output.Outputs", by_name=mapping(optional(TEXT), _OUTPUT),
                domain=Ref("Domain", own=("rows",)), dropped=mapping(optional(TEXT), integers(None)),
-               ).needing("a model", lambda outputs: bool(outputs.by_name)),
+               correlation=floats(None, None),
+               ).needing("a model, and a correlation for each pair", lambda own: own.by_name
+                         and own.correlation.shape == (len(own.by_name),) * 2),
         Record("Output", "estimators.output.Output", has_calendar=BOOLEAN,
                encoder=Ref("TableEncoder"),
                novelty=Ref("NoveltyDetector"), model=Ref("predictor"), exposure=optional(NUMBER),
-               weight=optional(NUMBER), auxiliary=mapping(TEXT, _OUTPUT)),
+               weight=optional(NUMBER), auxiliary=mapping(TEXT, Ref("Auxiliary")),
+               auxiliary_correlation=floats(None, None),
+               ).needing("a correlation for each pair of auxiliary outputs",
+                         lambda own: own.auxiliary_correlation.shape == (len(own.auxiliary),) * 2),
+        Record("Auxiliary", "estimators.auxiliary.Auxiliary", name=TEXT, output=_OUTPUT,
+               uses_measured=BOOLEAN, predicted_share=NUMBER),
     ],
     table=[
         Record("Domain", "encoding.domain.Domain", encoder=Ref("TableEncoder"), axes=Ref("Axes"),

@@ -1,7 +1,7 @@
 """Rows to learn from, and rows to predict."""
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,9 @@ class Rows(NamedTuple):
 
     Attributes
     ----------
-    input_sd : where some inputs are themselves predictions, an entry for each of the matrix's.
+    input_steps : where some inputs are themselves predictions, their errors as independent moves of
+        one sd each: by row, move and column of the matrix.
+    input_errors : for a joint distribution, the `InputErrors` that say whose errors those are.
     apart : the matrix with a code of its own for each unseen level, where it has one for all.
     weight : as in `Observations`; by default 1.
     blank_levels : the cells of categories that are blank, where training had no such level.
@@ -22,10 +24,11 @@ class Rows(NamedTuple):
     matrix: Floats
     exposure: Floats
     known_sd: Floats | None = None
-    input_sd: Floats | None = None
+    input_steps: Floats | None = None
     apart: Floats | None = None
     weight: Floats | None = None
     blank_levels: Bools | None = None
+    input_errors: Any = None
 
     @classmethod
     def typical(cls, matrix: Floats) -> "Rows":

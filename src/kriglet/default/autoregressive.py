@@ -1,0 +1,48 @@
+"""Kennedy and O'Hagan's autoregressive model, for a response that other responses inform.
+
+    y(x) = Σ ρₐ · auxiliaryₐ(x) + δ(x)
+
+The discrepancy δ may be of any size, down to nothing. It also sees the auxiliary inputs, so that ρ
+can vary. Priors are for a latent scale of sd 1, and were set on the `related` benchmark.
+"""
+
+import numpy as np
+
+from kriglet.default.kernels import around, feature_terms, inputs_of
+from kriglet.default.task import Task
+from kriglet.gp.inputs.warped import WarpedInputs
+from kriglet.gp.kernels import Kernel, Linear, Matern, Sum
+from kriglet.gp.kernels.params import Param
+
+NOISE_SD = around(0.01, 3.0)
+
+
+def kernel(warped: WarpedInputs, task: Task) -> Kernel:
+    """δ has a part with the auxiliary response's length scales, a broad part, and a plane."""
+    assert task.auxiliary
+    inputs, auxiliary = inputs_of(warped, task) or [0], task.auxiliary.columns
+    codes = [each for each in np.flatnonzero(task.encoder.is_category).tolist() if each in inputs]
+    root, known = np.sqrt(len(inputs)), task.auxiliary.length_scales
+
+    def length_scale(column: int) -> Param:
+        if column in known and column in warped.varying:
+            return around(known[column] * warped.slope(column), 0.5)
+        return around(2 * root, 1.0)
+
+    def discrepancy(size: float, length_scale: object) -> Kernel:
+        return Matern(
+            amplitude=around(size, 2.0),
+            length_scale=length_scale,
+            columns=tuple(inputs),
+            codes=tuple(codes),
+            ard=True,
+        )
+
+    terms = [
+        discrepancy(0.1, [length_scale(column) for column in inputs]),
+        discrepancy(0.05, around(2 * root, 1.0)),
+        Linear(Param(1.0, fixed=True), columns=auxiliary),
+    ]
+    if numbers := [each for each in inputs if each not in (*codes, *auxiliary)]:
+        terms.append(Linear(around(0.05 / root, 2.0), columns=tuple(numbers)))
+    return Sum((*terms, *feature_terms(warped, task)))
