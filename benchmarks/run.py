@@ -8,6 +8,7 @@ from harness import DATA, Limits, Result
 
 SUITES = (
     *("accuracy", "arena", "responses", "hard_data", "campaigns", "forecasts_and_maps"),
+    "holiday_quarter",
     *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
     *("commands", "watching"),
 )

@@ -96,3 +96,26 @@ def test_series_that_mostly_end_apart_each_go_on_from_their_own_end():
     X = panel(48, item=list("abc"))
     X = X[X.date < X.item.map({"a": "2024", "b": "2025", "c": "2026"})]
     assert list(future_of(domain_of(X), 1).date.dt.year) == [2024, 2025, 2026]
+
+
+@pytest.mark.parametrize("written", [int, str])
+def test_a_month_may_be_written_as_one_number(written):
+    X = panel(item=["a", "b"])
+    X["date"] = X.date.dt.strftime("%Y%m").map(written)
+    domain = domain_of(X.rename(columns={"date": "t"}))
+    assert set(future_of(domain, 1).t) == {pd.Timestamp("2024-01-01")}
+    later = domain.encoder.encode(pd.DataFrame({"item": ["a"], "t": [202401]}))
+    assert later[0, 1] == (pd.Timestamp("2024-01-01") - pd.Timestamp("1970-01-01")).days
+    assert labels_of(panel(sku=range(200101, 200109))) == ["sku"]
+
+
+def test_the_time_is_found_beside_its_month_and_a_launch_date():
+    X = pd.concat(
+        pd.DataFrame({"launch": pd.Timestamp(2015, 1, 1 + n), "item": f"i{n}", "day": days})
+        for n, days in enumerate([pd.date_range("2024-01-01", "2024-12-31", freq="W")] * 3)
+    )
+    X["period"] = X.day.dt.strftime("%Y%m").astype(int)
+    future = future_of(domain_of(X), 1)
+    assert set(future.day) == {pd.Timestamp("2025-01-05")} and future.notna().all(axis=None)
+    delivered = X.day + pd.to_timedelta(RNG(0).integers(1, 30, len(X)), "D")
+    assert domain_of(X.assign(delivered=delivered)).axes.time is None

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.offsets import BMonthBegin, BMonthEnd
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
+from kriglet.default.holidays import holiday_layers
 from kriglet.default.task import Task
-from kriglet.encoding.days import YEAR, on_the_clock
-from kriglet.encoding.holidays import holiday_names
+from kriglet.encoding.days import MONTH, YEAR, on_the_clock
 from kriglet.gp.inputs.features import Cycle, Feature, Occasions
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, Ints
 
 PERIODS = {YEAR: "yearly", 7.0: "weekly", 1.0: "daily"}
 
@@ -21,7 +22,9 @@ _STEPS_A_CYCLE = (7, 12, 24)
 _YEARS_AROUND = 30
 # Standard errors by which a day must stand out, year after year: rare by chance among a thousand.
 _EVIDENCE = 4.0
-_MOST_RECURRING = 60
+_MOST_RECURRING, _RULES_A_KIND = 60, 2000
+# In fewer months no day can gather that much evidence.
+_FEWEST_MONTHS = 4
 _ORDINALS = "first", "second", "third", "fourth", "fifth"
 
 
@@ -34,22 +37,23 @@ def calendar(task: Task, position: int) -> Iterator[Feature]:
     for period in periods:
         if len(moments) > 3 and span > 1.5 * period and step < 0.6 * period:
             yield Cycle(position, float(period), zone)
-    if column.kind != "date" or step > 1.5:
+    if column.kind != "date":
         return
     margin = round(_YEARS_AROUND * YEAR)
     days = np.arange(np.floor(moments[0]) - margin, moments[-1] + margin)
-    dates = pd.DatetimeIndex(days.astype("datetime64[D]"))
-    names = np.full(len(days), "", dtype=object)
+    layers = []
     if task.options.holidays and position == task.axes.time:
-        names = holiday_names(task.options.holidays, dates)
-        yield _occasions(position, zone, days, names)
-    if span > YEAR:
-        is_dated = ~np.isnan(values)
+        local, usual_step = on_the_clock(moments, zone), task.axes.step(task.data.matrix)
+        layers = holiday_layers(task.options.holidays, days, local, usual_step)
+    if step <= 1.5 and span > _FEWEST_MONTHS * MONTH:
+        is_dated, is_free = ~np.isnan(values), np.ones(len(days), dtype=bool)
+        for names in layers:
+            is_free &= names == ""
         local = np.floor(on_the_clock(values[is_dated], zone))
         daily = pd.Series(task.data.rate[is_dated]).groupby(local).mean().reindex(days)
-        recurring = _recurring(daily.where(names == ""), dates)
-        if any(recurring):
-            yield _occasions(position, zone, days, np.where(names == "", recurring, ""))
+        recurring = _recurring(daily.where(is_free), pd.DatetimeIndex(days.astype("datetime64[D]")))
+        layers.append(np.where(is_free, recurring, ""))
+    yield from (_occasions(position, zone, days, names) for names in layers if names.any())
 
 
 def _recurring(daily: pd.Series, dates: pd.DatetimeIndex) -> np.ndarray:
@@ -60,29 +64,42 @@ def _recurring(daily: pd.Series, dates: pd.DatetimeIndex) -> np.ndarray:
     # By rank, so that one wild day cannot make its date recur.
     scores = np.zeros(len(dates))
     scores[is_known] = ndtri(rankdata(excess[is_known]) / (is_known.sum() + 1))
-    week, weekday = (dates.day - 1) // 7, 100 * dates.month + 10 * dates.day_of_week
-    is_last = dates.day + 7 > dates.days_in_month
-    rules = np.array(
-        [100 * dates.month + dates.day, weekday + week, np.where(is_last, weekday, 0), dates.day]
-    )
-    rules += 2000 * np.arange(len(rules))[:, None]
+    rules, wordings = _rules(dates)
+    rules = np.where(rules > 0, rules + _RULES_A_KIND * np.arange(len(rules))[:, None], 0)
     names = np.full(len(dates), "", dtype=object)
     for _ in range(_MOST_RECURRING):
         sums, counts = (
             np.bincount(rules.ravel(), np.tile(e, len(rules))) for e in (scores, is_known)
         )
         evidence = abs(sums) / np.sqrt(np.maximum(counts, 1)) * (counts > 1)
-        evidence[4000] = 0  # the weekdays that are not a month's last
+        evidence[0] = 0
         if evidence.max() < _EVIDENCE:
             break
-        rule, days = np.nonzero(rules == evidence.argmax())
+        kind, days = np.nonzero(rules == evidence.argmax())
         date, days = dates[days[0]], days[names[days] == ""]
-        place = _ORDINALS[(date.day - 1) // 7] if rule[0] == 1 else "last"
-        by_weekday = f"the {place} {date.day_name()} of {date.month_name()}"
-        by_date = f"{date.day} {date.month_name()}"
-        names[days] = (by_date, by_weekday, by_weekday, f"day {date.day} of a month")[rule[0]]
+        names[days] = wordings[kind[0]].format(
+            day=date.day,
+            month=date.month_name(),
+            weekday=date.day_name(),
+            ordinal=_ORDINALS[(date.day - 1) // 7],
+        )
         scores[days], is_known[days] = 0, False
     return names
+
+
+def _rules(dates: pd.DatetimeIndex) -> tuple[Ints, list[str]]:
+    """For each kind of rule, the number of the one that each date meets, or 0; and its wording."""
+    week, weekday = (dates.day - 1) // 7, 100 * dates.month + 10 * dates.day_of_week
+    rules = {
+        "{day} {month}": 100 * dates.month + dates.day,
+        "the {ordinal} {weekday} of {month}": weekday + week,
+        "the last {weekday} of {month}": weekday * (dates.day + 7 > dates.days_in_month),
+        "day {day} of a month": dates.day,
+        "the last day of a month": dates.is_month_end,
+        "the last working day of a month": dates == dates - pd.Timedelta(days=1) + BMonthEnd(),
+        "the first working day of a month": dates == dates - pd.Timedelta(days=1) + BMonthBegin(),
+    }
+    return np.array(list(rules.values()), dtype=np.intp), list(rules)
 
 
 def _occasions(position: int, zone: str, days: Floats, names: np.ndarray) -> Occasions:

@@ -14,11 +14,12 @@ from kriglet.encoding.frames import as_frame, find_column, is_plain_array
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
 from kriglet.encoding.screening import IDLE, Screening
-from kriglet.encoding.text.kinds import Kind
+from kriglet.encoding.text.kinds import Kind, are_dates_in_digits
 from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 
 UNNAMED_INDEX = "unnamed index"
+_FIRST_MONTH = 190001
 _EXPOSURE = "the exposure, and not an input"
 
 
@@ -84,10 +85,8 @@ class TableEncoder:
         marked = [] if marked is None else marked
         exact = {names[find_column(c, names, "categorical")] for c in marked}
         exact |= {name for name in frame if isinstance(frame[name].dtype, pd.CategoricalDtype)}
-        settled = Settled.of(table)
-        frame, columns = _read(frame, exact, settled.notations if settled else {})
-
-        as_given = as_given or not by_name
+        settled, as_given = Settled.of(table), as_given or not by_name
+        frame, columns = _read(frame, exact, settled.notations if settled else {}, as_given)
         index = {} if as_given else _date_index(frame)
         if any(column.kind == "date" for column in columns) or set(index) & set(names):
             index = {}
@@ -180,7 +179,7 @@ class TableEncoder:
 
 
 def _read(
-    frame: pd.DataFrame, categories: set[str], notations: dict[str, Notation]
+    frame: pd.DataFrame, categories: set[str], notations: dict[str, Notation], as_given: bool
 ) -> tuple[pd.DataFrame, list[Column]]:
     """The frame with its text read as numbers and dates where it is those, and its columns."""
     reader = CellReader()
@@ -188,6 +187,13 @@ def _read(
     texts: dict[str, Kind] = {}
     for name in frame.columns:
         kind = "category" if name in categories else kind_by_type(frame[name])
+        is_whole = kind == "number" and not as_given and types.is_integer_dtype(frame[name])
+        if (
+            is_whole
+            and (frame[name] >= _FIRST_MONTH).any()
+            and are_dates_in_digits(frame[name].dropna())
+        ):
+            kind = None
         kinds[name] = kind or texts.setdefault(name, reader.kind_of(frame[name]))
     values = reader.read(frame[list(texts)], texts)
     frame = _with_columns(frame, values)

@@ -6,13 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from kriglet.encoding.axes import Axes, SeriesIndex
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_series import is_code, key_columns
 from kriglet.encoding.growth import as_categories
-from kriglet.encoding.holidays import holiday_names
+from kriglet.encoding.holidays import missing_years
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.errors import Argument, ArgumentError
 from kriglet.runtime.rows import label_rows
@@ -48,17 +47,14 @@ def find_axes(
         axes = _named_coordinates(encoder, matrix, coordinates)
     dates = [at for at, column in enumerate(encoder.columns) if column.kind == "date"]
     is_asked = series is not None and not is_auto(series)
-    if is_auto(time) and len(dates) == 1:
-        is_long = _distinct(matrix, dates) >= (2 if is_asked else _FEWEST)
-        axes = replace(axes, time=dates[0] if is_long else None)
+    if is_auto(time) and dates:
+        axes = replace(axes, time=_plain_time(encoder, matrix, dates, 2 if is_asked else _FEWEST))
     elif time is not None and not is_auto(time):
         axes = replace(axes, time=_named(encoder, matrix, time, "time"))
-    if holidays is not None:
-        if axes.time not in dates:
-            raise ArgumentError(
-                Argument("holidays"), " needs a ", Argument("time"), " that holds dates"
-            )
-        holiday_names(holidays, pd.DatetimeIndex(["2020-01-01"]))
+    if holidays is not None and axes.time not in dates:
+        raise ArgumentError(
+            Argument("holidays"), " needs a ", Argument("time"), " that holds dates"
+        )
     if is_asked and axes.time is None:
         raise ArgumentError(
             Argument("series"), " needs a time: name its column with ", Argument("time")
@@ -69,7 +65,10 @@ def find_axes(
         labels = _plain_labels(encoder, matrix, axes.time)
     else:
         labels = ()
-    return replace(axes, series=SeriesIndex.learn(labels, matrix)) if labels else axes
+    axes = replace(axes, series=SeriesIndex.learn(labels, matrix)) if labels else axes
+    if holidays is not None:
+        missing_years(holidays, matrix[:, axes.time], axes.step(matrix))
+    return axes
 
 
 def with_codes_as_labels(
@@ -103,6 +102,25 @@ def _named_labels(encoder: TableEncoder, wanted: Any, axes: Axes) -> tuple[int, 
             Argument("series"), " needs one column or more, each once, that play no other part"
         )
     return labels
+
+
+def _plain_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest: int) -> int | None:
+    """The date for which any other is its month or the like, or is fixed by series, as a launch."""
+
+    def is_time(time: int) -> bool:
+        order = np.argsort(matrix[:, time])
+        steps = {at: np.diff(matrix[order, at]) for at in dates}
+        others = [
+            at for at in dates if np.any(steps[at] < 0) or np.any(steps[at][steps[time] == 0] > 0)
+        ]
+        key = list(key_columns(encoder.columns, matrix, time)) if others else []
+        if not key:
+            return not others
+        return label_rows(matrix[:, key + others]).max() == label_rows(matrix[:, key]).max()
+
+    finest_first = sorted(dates, key=lambda at: -_distinct(matrix, [at]))
+    long = [at for at in finest_first if _distinct(matrix, [at]) >= fewest]
+    return next(filter(is_time, long), None)
 
 
 def _plain_labels(encoder: TableEncoder, matrix: Floats, time: int) -> tuple[int, ...]:

@@ -117,9 +117,9 @@ def _fill_calendar_fields(column: Column, time: int, matrix: Floats, rows: Float
 
 def _fields(moments: pd.DatetimeIndex) -> pd.DataFrame:
     weeks = moments.isocalendar().week.to_numpy(dtype=int)
-    return pd.DataFrame(
-        {name: weeks if name == "week" else getattr(moments, name) for name in ("year", *_FIELDS)}
-    )
+    fields = {n: weeks if n == "week" else getattr(moments, n) for n in ("year", *_FIELDS)}
+    month_starts = moments.to_numpy().astype("datetime64[M]").astype("datetime64[D]").astype(float)
+    return pd.DataFrame(fields | {"month's start": month_starts})
 
 
 def _moments(column: Column, days: Floats, step: float) -> Any:

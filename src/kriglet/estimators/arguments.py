@@ -1,5 +1,6 @@
 """A Gaussian process's arguments, checked and put in the trainer's terms."""
 
+import warnings
 from numbers import Real
 from typing import Any
 
@@ -14,6 +15,7 @@ from kriglet.encoding.axes import Axes
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_axes import find_axes, is_auto, with_codes_as_labels
+from kriglet.encoding.holidays import missing_years
 from kriglet.estimators.validation import check_count
 from kriglet.gp.kernels import Kernel, Matern
 from kriglet.gp.likelihoods.observations import Observations
@@ -111,6 +113,10 @@ def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:
 def domain(arguments: Arguments, encoder: TableEncoder, matrix: Floats, y: Floats) -> Domain:
     """The table with its axes. The response `y` tells the numbers that name series from others."""
     found = axes(arguments, encoder, matrix)
+    if (place := arguments["holidays"]) is not None and (
+        warning := missing_years(place, matrix[:, found.time], found.step(matrix))
+    ):
+        warnings.warn(warning, stacklevel=4)
     if is_auto(arguments["series"]) and not (_is_plain(arguments) or _is_noise_free(arguments)):
         labeled, matrix = with_codes_as_labels(encoder, matrix, found, y)
         if labeled != encoder:

@@ -96,12 +96,14 @@ class GaussianProcess(TableRegressor):
     not_missing : list, optional
         Values that look like a code for missing, such as -9999 or `"9999-12-31"`, but are real.
     time : a column, "auto" or None
-        What forecasts run along: dates or numbers. `"auto"` takes a table's only column of dates.
+        What forecasts run along: dates or numbers. `"auto"` takes a table's column of dates,
+        if any others follow from it or are fixed within each series.
     series : a column or a list of them, "auto" or None
         The labels that name each row's series, in a table of many. `"auto"` takes the fewest
         columns, of text or whole numbers, within which the times do not repeat.
     holidays : str, optional
         A country or a region whose holidays get effects of their own, such as `"US"` or `"DE-BY"`.
+        A weekly or monthly row gets those of the period that it stands for.
     coordinates : two columns, "auto" or None
         Where each row lies. Columns named as a longitude and a latitude are on the sphere, and any
         others on a plane. `"auto"` takes those, an easting and a northing, or x and y in metres.

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kriglet.default.calendar import PERIODS
-from kriglet.gp.inputs.features import Cycle, Occasions
+from kriglet.gp.inputs.features import AFTER, BEFORE, Cycle, Occasions
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.model.member import KernelMember
 from kriglet.runtime.arrays import spread_sample
@@ -26,7 +26,14 @@ def calendar_in_words(
         if member.cycle_amplitude(position) > least:
             name = f"{PERIODS[cycle.period]} cycle" if cycle.period in PERIODS else "cycle"
             yield f"{names[cycle.column]!r} shows a {name}."
-    for each in inputs.placed(Occasions, len(names)).values():
-        named = [name for name in each.names if not name.startswith("the day ")]
+    # The days that were found come last, and are more of a surprise than the holidays.
+    had = {
+        each.names[int(code)]: None
+        for each in reversed(inputs.placed(Occasions, len(names)).values())
+        for code in np.unique(each(np.unique(member.data.matrix[:, each.column])))
+        if code >= 0
+    }
+    # Older model files speak of the day before and after.
+    if named := [name for name in had if not name.startswith((BEFORE, AFTER, "the day "))]:
         more = f", and {len(named) - _NAMED_DAYS} more" if len(named) > _NAMED_DAYS else ""
         yield f"These days have effects of their own: {', '.join(named[:_NAMED_DAYS])}{more}."

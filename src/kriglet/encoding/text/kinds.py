@@ -1,11 +1,12 @@
 """Whether a column of text holds numbers, dates or labels."""
 
+import re
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from kriglet.encoding.text.dates import COMPACT, Dates
+from kriglet.encoding.text.dates import COMPACT, YEAR_MONTH, Dates
 from kriglet.encoding.text.durations import TIME_OF_DAY, durations
 from kriglet.encoding.text.numbers import Numbers, looks_like_number
 
@@ -14,6 +15,7 @@ Kind = Literal["number", "category", "date"]
 _PROBED_CELLS = 2_000
 # With this many different values a column is a scale, and no list of labels.
 _MANY_VALUES = 10
+_MONTH_NAME = re.compile(r"month|period|date|time|yyyymm|^ym$", re.IGNORECASE)
 
 
 def kind_of_text(text: pd.Series) -> Kind:
@@ -21,7 +23,7 @@ def kind_of_text(text: pd.Series) -> Kind:
     probe = text.iloc[:: len(text) // _PROBED_CELLS + 1]
     if not probe.str.contains("[0-9０-９]").any():
         return "category"
-    if probe.str.fullmatch(COMPACT).all() and Dates.scan(probe).is_date.all():
+    if are_dates_in_digits(text):
         return "date"
     numbers = Numbers.scan(probe)
     if _is_nearly_all(probe, numbers.is_number):
@@ -34,6 +36,20 @@ def kind_of_text(text: pd.Series) -> Kind:
     is_plain = probe.str.fullmatch(f"(?:{TIME_OF_DAY}|[^:]*)").all()
     is_clear = is_plain or probe.str.contains(":.*:").any() or probe.nunique() >= _MANY_VALUES
     return "number" if is_clear and _is_nearly_all(probe, is_time) else "category"
+
+
+def are_dates_in_digits(cells: pd.Series) -> bool:
+    """Whether filled cells are all like 20240131, or all like 202401.
+
+    Product codes may look like the latter, so those must be named as times, or pass a year's end.
+    """
+    probe = cells.iloc[:: len(cells) // _PROBED_CELLS + 1].astype("string[pyarrow]")
+    if probe.str.fullmatch(COMPACT).all():
+        return bool(Dates.scan(probe).is_date.all())
+    if not probe.str.fullmatch(YEAR_MONTH).all():
+        return False
+    months = np.unique(pd.to_numeric(cells.drop_duplicates(), errors="coerce").dropna())
+    return bool(_MONTH_NAME.search(str(cells.name)) or 89 in np.diff(months))
 
 
 def are_long_codes(whole_numbers: pd.Series) -> bool:

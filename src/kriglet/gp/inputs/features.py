@@ -7,6 +7,9 @@ import numpy as np
 from kriglet.encoding.days import on_the_clock
 from kriglet.runtime.arrays import Floats
 
+# How the names start of the occasions on either side of a holiday.
+BEFORE, AFTER = "the time before ", "the time after "
+
 
 @dataclass(frozen=True)
 class Cycle:
