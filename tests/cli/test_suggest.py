@@ -70,6 +70,31 @@ def test_an_output_serves_as_the_next_sheet(kriglet):
     assert "Did not use" not in outcome.err
 
 
+def test_failed_runs_are_counted_and_each_suggestion_has_its_risk(kriglet):
+    Path("runs.csv").write_text(SHEET + "8;75;B;FAILED;\n9;80;B;failed: boiled over;\n")
+    outcome = kriglet(f"suggest runs.csv --maximize yield {RANGES} -o next.csv --report r.html")
+    assert "8 runs finished, of which 2 failed, and 1 under way" in outcome.out
+    assert "Risk" in outcome.out
+    assert pd.read_csv("next.csv").p_fail.between(0.01, 0.5).all()
+    assert "Chance of failure" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_exploring_says_how_far_the_error_should_fall(kriglet):
+    Path("runs.csv").write_text(SHEET)
+    outcome = kriglet(f"suggest runs.csv --explore yield {RANGES} --report r.html")
+    assert list(read(outcome.out))[-3:] == ["prediction", "lower", "upper"]
+    before, after = re.search(r"Yield from about (\S+) to (\S+)\.", outcome.err).groups()
+    assert float(after) < float(before)
+    assert "Margin of error in Yield" in Path("r.html").read_text(encoding="utf-8")
+
+
+def test_a_batch_lines_up_under_a_sheet_that_holds_earlier_predictions(kriglet):
+    header = "temperature,ligand,yield,prediction,lower,upper,p_better,notes"
+    Path("runs.csv").write_text(f"{header}\n20,A,failed,,,,,tar\n")
+    batch = kriglet(f"suggest runs.csv --maximize yield {RANGES}").out
+    assert batch.startswith(f"{header},p_fail\n")
+
+
 def test_sodium_is_no_blank(kriglet):
     Path("runs.csv").write_text("metal,yield\nNa,\nK,5\n")
     outcome = kriglet("suggest runs.csv --maximize yield --range metal=Li,Na,K -n 2")
@@ -101,6 +126,8 @@ def test_candidates_come_back_as_typed(kriglet):
         (f"--maximize yield {RANGES} --bounds yield=100", 2, "LOW..HIGH"),
         (f"--maximize yeild {RANGES}", 1, "did you mean 'Yield'"),
         (f"--maximize notes {RANGES}", 1, "line 3, column 'Notes'"),
+        (f"--maximize notes {RANGES}", 1, "or write failed"),
+        (f"--maximize yield --explore yield {RANGES}", 2, "either explores or"),
         (f"--maximize yield {RANGES} --same run", 1, "no factor 'run'"),
         (f"--maximize yield {RANGES} --constraint temperature>90", 1, "impossible"),
         (f"--maximize yield {RANGES} -o runs.csv", 1, "will not write over"),

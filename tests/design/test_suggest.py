@@ -155,7 +155,17 @@ def test_two_objectives_spread_along_the_front():
     assert set(campaign.best.index) == set(runs.index[np.logical_not(beaten)])
 
 
-def test_a_lone_hit_is_followed_up_but_does_not_take_the_whole_batch():
+@pytest.mark.parametrize("limit", ["y >= 80", "cost <= 0.3"])
+def test_a_limit_on_an_objective_cuts_the_front(limit):
+    runs = sheet(noise=0).assign(cost=lambda each: each.a)
+    campaign = Campaign(runs, maximize="y", minimize="cost", ranges=SQUARE, constraints=limit)
+    batch = campaign.suggest(5).assign(y=hill, cost=lambda each: each.a)
+    assert batch.eval(limit).all()
+    assert campaign.best.eval(limit).all()
+    assert np.ptp(batch.a) > 0.15
+
+
+def test_a_good_outlier_is_followed_up_but_does_not_take_the_whole_batch():
     runs = sheet()
     far = distance(runs, PEAK).idxmax()
     runs.loc[far, "y"] = 900
@@ -167,7 +177,7 @@ def test_a_lone_hit_is_followed_up_but_does_not_take_the_whole_batch():
 
 
 @pytest.mark.parametrize("slip", [-9000, 0])
-def test_a_failed_run_at_the_optimum_does_not_drive_the_search_away(slip):
+def test_a_bad_outlier_at_the_optimum_does_not_drive_the_search_away(slip):
     runs = sheet()
     runs.loc[distance(runs, PEAK).idxmin(), "y"] = slip
     assert distance(suggest(runs, maximize="y", ranges=SQUARE), PEAK).median() < 0.1
@@ -200,7 +210,7 @@ def test_a_run_with_a_blank_factor_is_left_out_with_a_warning():
     runs = sheet()
     runs.loc[3, "b"] = np.nan
     with pytest.warns(UserWarning, match="index 3, which has no 'b'"):
-        assert len(Campaign(runs, maximize="y", ranges=SQUARE).brief.runs) == 24
+        assert len(Campaign(runs, maximize="y", ranges=SQUARE).problem.runs) == 24
 
 
 @pytest.mark.parametrize(
@@ -221,7 +231,8 @@ def test_a_run_with_a_blank_factor_is_left_out_with_a_warning():
         ({"same": "y"}, "no factor"),
         ({"bounds": {"a": (0, 1)}}, "no goal"),
         ({"n": 0}, "whole number"),
-        ({"runs": sheet(5).assign(y=[1, 2, "failed", 4, 5])}, "'failed' in the row with index 2"),
+        ({"runs": sheet(5).assign(y=[1, 2, "tar", 4, 5])}, "'tar' in the row .* write 'failed'"),
+        ({"explore": "y"}, "either explores or"),
         ({"runs": sheet(3001)}, "more than 3,000 runs"),
     ],
 )

@@ -1,13 +1,13 @@
 """What to try next.
 
-arguments (`brief`) → a posterior for each response (`warp`, `curve`, `posterior`, `evidence`) → the
-worth of a setting (`acquisition`, or `filling` until there is a model) → the best one in a `space`
-→ a `batch` of them
+arguments (`problem`) → a `surrogate` for each response, and the probability of `success`
+(`analysis`) → an `acquisition` function → its maximum over a `space` → a `batch` of those
 """
 
 from kriglet.design.campaign import Campaign, suggest
 from kriglet.design.goals import Objective
-from kriglet.design.section import Section
+from kriglet.design.results import is_failure
+from kriglet.design.slices import Quantity, Slice
 from kriglet.design.space.constraints import names_in
 from kriglet.design.space.factors import Category, Factor, encoded
 
@@ -16,8 +16,10 @@ __all__ = [
     "Category",
     "Factor",
     "Objective",
-    "Section",
+    "Quantity",
+    "Slice",
     "encoded",
+    "is_failure",
     "names_in",
     "suggest",
 ]

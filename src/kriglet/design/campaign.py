@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -10,14 +10,18 @@ import numpy as np
 import pandas as pd
 
 from kriglet.design import policy
-from kriglet.design.acquisition import Improvement
+from kriglet.design.acquisition.improvement import ExpectedImprovement
+from kriglet.design.acquisition.interface import Acquisition
+from kriglet.design.acquisition.maxpro import MaxPro
+from kriglet.design.acquisition.variance import VarianceReduction
+from kriglet.design.analysis import Analysis, Prospects
 from kriglet.design.batch import Batch
-from kriglet.design.brief import Brief
-from kriglet.design.evidence import Prospects, RunEvidence
-from kriglet.design.filling import Filling
-from kriglet.design.goals import listed, objectives_of
-from kriglet.design.space.factors import decoded, encoded, scaled
+from kriglet.design.exploration import Exploration
+from kriglet.design.goals import goals_of, listed
+from kriglet.design.problem import DesignProblem
+from kriglet.design.space.factors import decoded, encoded
 from kriglet.design.space.table import Table
+from kriglet.design.surrogate import Surrogate
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
@@ -32,6 +36,7 @@ def suggest(
     maximize: Names = None,
     minimize: Names = None,
     aim: Mapping[str, float] | None = None,
+    explore: Names = None,
     candidates: pd.DataFrame | None = None,
     ranges: Mapping[str, Any] | None = None,
     constraints: Names = None,
@@ -49,11 +54,15 @@ def suggest(
     ----------
     runs : data frame, optional
         The lab's sheet, with a column for each factor and response. Other columns are ignored.
-        A row with a blank response is under way.
+        A row with a blank response is under way. A response may read `"failed"`, and
+        suggestions then keep away from settings that are likely to fail.
     maximize, minimize : name or list of names, optional
     aim : dict, optional
         A value to come close to, for each response that it names. With several objectives in all,
         the suggestions extend the trade-off front.
+    explore : name or list of names, optional
+        In place of objectives: choose the runs, or the places to sample, that most reduce the
+        error of predicting these responses over the ranges or the candidates.
     candidates : data frame, optional
         The settings to choose from. The factors are the columns that it shares with `runs`.
     ranges : dict, optional
@@ -61,7 +70,7 @@ def suggest(
         `(low, high, "log")`, or a list or `range` of its values.
     constraints : text or list of texts, optional
         Each is linear in the factors, as `"a + b == 1"` is, or a limit on one response, as
-        `"impurity <= 2"` is.
+        `"impurity <= 2"` is. A limit on an objective cuts the front there.
     bounds : dict, optional
         `(low, high)` that a response cannot pass, at which its predictions stop; None leaves a side
         open. By default, one that was never negative stops at zero.
@@ -77,12 +86,15 @@ def suggest(
         of the result, `lower` and `upper` hold it with a chance of 95%, and `p_better` is the
         chance that it beats the best result so far, within any limits. With several responses the
         first three are named as `yield_prediction` is. All are blank while there is no model.
+        With `explore` there is no `p_better`. Once a run has failed, `p_fail` is the chance that
+        this one will.
     """
     campaign = Campaign(
         runs,
         maximize=maximize,
         minimize=minimize,
         aim=aim,
+        explore=explore,
         candidates=candidates,
         ranges=ranges,
         constraints=constraints,
@@ -104,19 +116,20 @@ class Campaign:
         maximize: Names = None,
         minimize: Names = None,
         aim: Mapping[str, float] | None = None,
+        explore: Names = None,
         candidates: pd.DataFrame | None = None,
         ranges: Mapping[str, Any] | None = None,
         constraints: Names = None,
         bounds: Bounds = None,
     ) -> None:
-        objectives = objectives_of(maximize, minimize, aim)
-        self.brief = Brief.of(runs, objectives, candidates, ranges, constraints, bounds)
-        self.evidence = RunEvidence(self.brief)
+        goals = goals_of(maximize, minimize, aim, explore)
+        self.problem = DesignProblem.of(runs, *goals, candidates, ranges, constraints, bounds)
+        self.analysis = Analysis(self.problem)
 
     @property
     def factors(self) -> list[str]:
         """The factors' names."""
-        return [factor.name for factor in self.brief.space.factors]
+        return [factor.name for factor in self.problem.space.factors]
 
     @serial_blas()
     def suggest(self, n: int = 5, same: Names = None, random_state: Any = 0) -> pd.DataFrame:
@@ -128,10 +141,11 @@ class Campaign:
         places = [self.factors.index(name) for name in listed(same)]
         # A stream for each round, so that one seed does not offer the same trials every time.
         seed = np.random.default_rng(random_state).integers(2**63)
-        rng = np.random.default_rng([seed, len(self.brief.runs)])
+        rng = np.random.default_rng([seed, len(self.problem.runs)])
         with progress.task("Choosing"):
-            batch, leads = self._batch(int(n))
-            settings = batch.choose(places, leads, rng)
+            acquisition, starts = self._acquisition(int(n))
+            batch = Batch(self.problem.space, self.analysis, acquisition, starts, int(n))
+            settings = batch.choose(places, rng)
         if not len(settings):
             raise ValueError("every setting has been run or is under way; there is none to suggest")
         if len(settings) < n:
@@ -142,11 +156,7 @@ class Campaign:
     @serial_blas()
     def predict(self, settings: pd.DataFrame) -> pd.DataFrame:
         """The rows of a table of settings, with the columns that a suggestion has."""
-        values = encoded(self.evidence.factors, settings)
-        if np.isnan(values).any():
-            name = self.factors[np.isnan(values).any(axis=0).argmax()]
-            raise ValueError(f"column {name!r} has a blank, or a level that is not in the campaign")
-        return self._with_predictions(settings, values)
+        return self._with_predictions(settings, self._encoded(settings))
 
     @cached_property
     def best(self) -> pd.DataFrame:
@@ -155,50 +165,93 @@ class Campaign:
         Each response has the mean of its results there, and then an estimate of its true value.
         There is no row if no run keeps to the limits.
         """
-        rows, results = self.evidence.best()
-        settings = self.evidence.settings[rows]
-        columns = decoded(self.evidence.factors, settings) | results
-        table = pd.DataFrame(columns, index=self.brief.runs.index[rows])
-        return _beside(table, self.evidence.estimates(settings, with_noise=False))
+        self._require_objectives("best")
+        rows, results = self.analysis.best()
+        settings = self.analysis.settings[rows]
+        columns = decoded(self.analysis.factors, settings) | results
+        table = pd.DataFrame(columns, index=self.problem.runs.index[rows])
+        return _beside(table, self.analysis.estimates(settings, with_noise=False))
 
     @serial_blas()
     def outlook(self, batch: pd.DataFrame) -> Prospects:
         """Whether a batch of suggestions looks worth running."""
-        return self.evidence.prospects(encoded(self.evidence.factors, batch))
+        self._require_objectives("outlook")
+        return self.analysis.prospects(self._encoded(batch))
 
-    def _batch(self, size: int) -> tuple[Batch, Floats]:
-        """The batch to choose, and the settings near which to look."""
-        space, evidence = self.brief.space, self.evidence
-        settings, is_waiting = evidence.settings, evidence.is_waiting
-        finished, waiting = settings[~is_waiting], settings[is_waiting]
-        if not evidence.objectives:
-            view = partial(scaled, space.factors)
-            filling = Filling(space.factors, view(settings), len(settings) + size)
-            return Batch(space, filling, view, finished, waiting, size), settings[:0]
-        for name in self.brief.responses:
-            if name not in evidence.posteriors:
+    @serial_blas()
+    def error(self, batch: pd.DataFrame | None = None) -> pd.Series:
+        """Each explored response's root mean squared error over the space, as the model expects it.
+
+        It is that of the finished runs. Given a batch, it is what will be left once that and the
+        runs under way are finished too. It is NaN while there is no model.
+        """
+        if not self.problem.explored:
+            raise ValueError("error is for a campaign that explores; this one has best and outlook")
+        surrogates = self.analysis.surrogates
+        if batch is not None:
+            X = self.analysis.scaled(self._encoded(batch))
+            surrogates = {name: each.with_pending(X) for name, each in self._believers().items()}
+        squares = pd.Series(self._exploration.mean_squared_errors(surrogates), dtype=float)
+        return squares.reindex(self.problem.explored).pow(0.5).rename("error")
+
+    def _acquisition(self, size: int) -> tuple[Acquisition, Floats]:
+        """The acquisition function for a batch, and the settings near which to search."""
+        analysis, settings = self.analysis, self.analysis.settings
+        if not analysis.has_model:
+            design = analysis.scaled(settings)
+            return MaxPro(self.problem.space.factors, design, len(design) + size), settings[:0]
+        for name in self.problem.responses:
+            if name not in analysis.surrogates:
                 message = f"{name!r} has too few different results to guide this batch."
                 warnings.warn(message, stacklevel=4)
-        posteriors = {
-            name: each.believing(evidence.view(settings[np.isnan(evidence.results[name])]))
-            for name, each in evidence.posteriors.items()
-        }
-        incumbents = settings[evidence.is_allowed]
-        gain = Improvement(
-            posteriors, evidence.objectives, evidence.limits, evidence.view(incumbents)
+        if analysis.explored:
+            points, weights = self._exploration.points, self._exploration.relative_weights()
+            reduction = VarianceReduction(self._believers(), analysis.limits, points, weights)
+            return reduction, settings[:0]
+        incumbents = settings[analysis.is_allowed & ~analysis.is_failed]
+        improvement = ExpectedImprovement(
+            self._believers(), analysis.objectives, analysis.limits, analysis.scaled(incumbents)
         )
-        return Batch(space, gain, evidence.view, finished, waiting, size), incumbents[gain.leads]
+        return improvement, incumbents[improvement.starts]
+
+    def _believers(self) -> dict[str, Surrogate]:
+        """The surrogates, with each result that is still to come believed at its prediction."""
+        analysis, believers = self.analysis, {}
+        for name, surrogate in analysis.surrogates.items():
+            is_awaited = np.isnan(analysis.results[name]) & ~analysis.is_failed
+            believers[name] = surrogate.with_pending(analysis.scaled(analysis.settings[is_awaited]))
+        return believers
+
+    @cached_property
+    def _exploration(self) -> Exploration:
+        return Exploration(self.problem.space, self.analysis)
+
+    def _require_objectives(self, wanted: str) -> None:
+        if not self.problem.objectives:
+            raise ValueError(f"{wanted} needs an objective; a campaign that explores has error")
+
+    def _encoded(self, settings: pd.DataFrame) -> Floats:
+        values = encoded(self.analysis.factors, settings)
+        if np.isnan(values).any():
+            name = self.factors[np.isnan(values).any(axis=0).argmax()]
+            raise ValueError(f"column {name!r} has a blank, or a level that is not in the campaign")
+        return values
 
     def _rows(self, settings: Floats) -> pd.DataFrame:
-        space, candidates = self.brief.space, self.brief.candidates
+        space, candidates = self.problem.space, self.problem.candidates
         if candidates is None:
             return pd.DataFrame(decoded(space.factors, settings))
         assert isinstance(space, Table)
         return candidates.iloc[[(space.settings == each).all(axis=1).argmax() for each in settings]]
 
     def _with_predictions(self, rows: pd.DataFrame, settings: Floats) -> pd.DataFrame:
-        chances = {"p_better": self.evidence.chances_of_beating(settings)}
-        return _beside(rows, self.evidence.estimates(settings, with_noise=True) | chances)
+        analysis = self.analysis
+        added = analysis.estimates(settings, with_noise=True)
+        if self.problem.objectives:
+            added["p_better"] = analysis.probability_of_improvement(settings)
+        if analysis.is_failed.any():
+            added["p_fail"] = 1 - analysis.probability_of_success(settings)
+        return _beside(rows, added)
 
 
 def _beside(rows: pd.DataFrame, added: dict[str, Floats]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -21,14 +21,14 @@ class Objective:
     sign: int
     aim: float = 0.0
 
-    def worth(self, values: Floats) -> Floats:
+    def utility(self, values: Floats) -> Floats:
         """The values, turned so that more is better."""
         return self.sign * values if self.sign else -abs(values - self.aim)
 
 
 @dataclass(frozen=True)
 class Limit:
-    """A response that must lie from `low` to `high`."""
+    """An outcome constraint: a response that must lie from `low` to `high`."""
 
     name: str
     low: float = -math.inf
@@ -38,7 +38,25 @@ class Limit:
         return (self.low <= values) & (values <= self.high)
 
 
-def objectives_of(maximize: Any, minimize: Any, aim: Mapping[str, float] | None) -> list[Objective]:
+def goals_of(
+    maximize: Any, minimize: Any, aim: Mapping[str, float] | None, explore: Any
+) -> tuple[list[Objective], list[str]]:
+    """The objectives, and the responses to explore. A campaign has one kind or the other."""
+    objectives, explored = (
+        _objectives(maximize, minimize, aim),
+        list(dict.fromkeys(listed(explore))),
+    )
+    if not objectives and not explored:
+        raise ValueError("name a response to maximize, to minimize, to aim at or to explore")
+    if objectives and explored:
+        raise ValueError(
+            "a batch either explores or seeks the best setting; explore first, and then "
+            "maximize, minimize or aim with the same sheet"
+        )
+    return objectives, explored
+
+
+def _objectives(maximize: Any, minimize: Any, aim: Mapping[str, float] | None) -> list[Objective]:
     aim = {} if aim is None else aim
     if not isinstance(aim, Mapping) or not all(
         isinstance(value, Real) and math.isfinite(value) for value in aim.values()
@@ -50,8 +68,6 @@ def objectives_of(maximize: Any, minimize: Any, aim: Mapping[str, float] | None)
         *(Objective(name, 0, float(value)) for name, value in aim.items()),
     ]
     names = [each.name for each in found]
-    if not found:
-        raise ValueError("name a response to maximize, to minimize or to aim at")
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"{twice[0]!r} has two goals; maximize it, minimize it or aim at a value")
     if len(found) > MOST_OBJECTIVES:
@@ -77,12 +93,17 @@ def limits_of(constraints: Iterable[Constraint]) -> list[Limit]:
                 f"cannot use the constraint {each.text!r}: a response is never exactly equal "
                 "to a value; aim at the value, or give a limit on each side"
             )
-        old, end = found.get(name, Limit(name)), each.bound / weight + 0.0
-        end = float(np.nextafter(end, -weight * np.inf)) if each.is_strict else end
-        low, high = (old.low, min(old.high, end)) if weight > 0 else (max(old.low, end), old.high)
-        if low >= high:
+        end = each.bound / weight + 0.0
+        if each.is_strict:
+            end = float(np.nextafter(end, -weight * np.inf))
+        limit = found.get(name, Limit(name))
+        if weight > 0:
+            limit = replace(limit, high=min(limit.high, end))
+        else:
+            limit = replace(limit, low=max(limit.low, end))
+        if limit.low >= limit.high:
             raise ValueError(f"the constraints are impossible: they leave {name!r} no room")
-        found[name] = Limit(name, low, high)
+        found[name] = limit
     return list(found.values())
 
 

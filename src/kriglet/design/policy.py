@@ -24,33 +24,40 @@ TUNING_TOLERANCE = 0.02
 TOLERANCE_OF_RUNS = 0.01
 
 # Among fewer results, or past a smaller gap, an extreme may be a skewed response's tail.
-FEWEST_TO_JUDGE, LONE_GAP = 8, 2.0
-# This many sds beyond the results, the scale of scores turns from linear to logarithmic.
+FEWEST_FOR_OUTLIERS, OUTLYING_GAP = 8, 2.0
+# The Box–Cox powers for an explored response, if its results span this ratio.
+POWERS, LEAST_RATIO_FOR_A_POWER = (1.0, 0.5, 0.0), 1.2
+# This many sds beyond the results, the warp turns from linear to logarithmic.
 LINEAR_REACH = 2.0
-# A variance that leaves a suspect result next to no say in the curve.
-SUSPECT_VARIANCE = 4.0
-# A bad result this many sds from what the others predict may be a failed run. It is suspect if
-# that gains more log likelihood than the odds against any one run's failing.
-SURPRISE, LOG_ODDS_AGAINST_FAILURE = 2.5, 3.5
-# A lone good result's excess is worn down by ordinary results beside it, as if this were noise.
-NOISE_OF_A_HIT = 0.1
-# It may yet be a slip, so it keeps only this share of its pull for each run that is under way.
-PULL_OF_A_HIT = 0.5
+# A variance that leaves an outlier next to no say in the regression.
+OUTLIER_VARIANCE = 4.0
+# A bad result with this leave-one-out residual may be an outlier. It is one if the log Bayes factor
+# passes the prior log odds against that.
+OUTLYING_RESIDUAL, LOG_ODDS_AGAINST_AN_OUTLIER = 2.5, 3.5
+# The noise variance of the residual process, by which ordinary results wear a good outlier down.
+RESIDUAL_NOISE = 0.1
+# That outlier may be a mistake, so each pending run leaves it only this share of its weight.
+RESIDUAL_DECAY = 0.5
 
-# Volume is counted from this many sds below the worst run, so that the front's ends are sought too.
-MARGIN_OF_THE_FRONT = 1.0
-# Two runs of a batch that are closer than this, in shares of the ranges, teach the same thing.
-APART = 0.05
+# The reference point lies this many sds below the worst run. At 1, the front's ends drew runs from
+# its middle in `campaign_fronts`.
+REFERENCE_MARGIN = 0.1
+# A setting is avoided if its probability of success is under this share of the safest run's. In
+# `campaign_failures`, 0.6 let over 40% of the runs fail, and at 0.8 mishaps hid the optimum.
+LEAST_RELATIVE_SUCCESS = 0.75
+INTEGRATION_POINTS = 1024
+# Two pending runs that are closer than this, in shares of the ranges, teach the same thing.
+SEPARATION = 0.05
 # By the time a campaign has this many runs for each of a factor's levels, it has tried them all.
 RUNS_PER_LEVEL = 2
 # Hyperparameters from few rows are uncertain, so errors are Student's t. A setting is chosen where
-# the model is most hopeful, so they are wider still on the side of disappointment.
-ERROR_FREEDOM, ERROR_WIDTH, WIDTH_OF_DISAPPOINTMENT = 4, 1.15, 1.5
-# A gain under this share of the results' spread is not worth a run, nor is a smaller chance of one.
+# the model is most hopeful (the optimiser's curse), so its scale is larger on the bad side.
+ERROR_DOF, GOOD_SIDE_SCALE, BAD_SIDE_SCALE = 4, 1.15, 1.5
+# A gain under this share of the results' range is not worth a run, nor is a smaller chance of one.
 SMALLEST_GAIN, SMALLEST_CHANCE = 0.02, 0.1
 
-# The sd of the prior on the logarithm of each length scale.
-LENGTH_SCALE_SPREAD = 1.0
+# Of the logarithm of each length scale.
+LENGTH_SCALE_PRIOR_SD = 1.0
 # The lower bound keeps a simulator's covariance matrix well conditioned.
 NOISE_SD = Param(0.15, bounds=(1e-3, 3.0), prior=LogNormal(np.log(0.15), 1.0))
 
@@ -65,27 +72,27 @@ def enough_runs(factors: int) -> int:
     return 5 * factors
 
 
-def natural_bounds(y: Floats, marks: list[float]) -> tuple[float, float]:
-    """Those of the results' support, unless one of the `marks` that the user named lies beyond."""
+def natural_bounds(y: Floats, thresholds: list[float]) -> tuple[float, float]:
+    """Those of the results' support, unless one of the user's aims or limits lies beyond."""
     support = Support.of(y, is_measured=True)
-    if min(marks, default=0) < support.low:
+    if min(thresholds, default=0) < support.low:
         return UNBOUNDED
-    return support.low, support.high if max(marks, default=0) <= support.high else np.inf
+    return support.low, support.high if max(thresholds, default=0) <= support.high else np.inf
 
 
 def kernel(is_category: Bools) -> Kernel:
     """A smooth function of all factors, plus an effect of each level that holds everywhere.
 
     The constant is free enough that good runs, which crowd together, do not raise it. The levels'
-    effects have a firm prior: a few alike levels are no evidence that the untried are alike too.
+    effects have a firm prior: a few alike levels are no analysis that the untried are alike too.
     """
     codes, scales = _codes(is_category), _length_scales(is_category)
     total = Constant(Param(2.0, fixed=True)) + Matern(
-        amplitude=_around(0.9, 0.5), length_scale=Param(scales), codes=codes, ard=True
+        amplitude=_log_normal(0.9, 0.5), length_scale=Param(scales), codes=codes, ard=True
     )
     for code in codes:
         total += Exponential(
-            amplitude=_around(1.7 / np.sqrt(len(scales)), 0.35),
+            amplitude=_log_normal(1.7 / np.sqrt(len(scales)), 0.35),
             length_scale=Param(0.01, fixed=True),  # so short that levels share nothing
             columns=(code,),
             codes=(code,),
@@ -93,8 +100,19 @@ def kernel(is_category: Bools) -> Kernel:
     return total
 
 
-def kernel_of_a_hit(is_category: Bools) -> Kernel:
-    """What no other run predicted is narrower than what the others describe."""
+def success_kernel(is_category: Bools) -> Kernel:
+    """Of the log odds of success. A large amplitude makes a sharp edge, and a small one chance."""
+    scale = float(0.6 * np.sqrt(len(is_category)))
+    return Constant(Param(2.0, fixed=True)) + Matern(
+        amplitude=_log_normal(6.0, 1.2),
+        length_scale=_log_normal(scale, 0.7),
+        codes=_codes(is_category),
+        ard=True,
+    )
+
+
+def residual_kernel(is_category: Bools) -> Kernel:
+    """What no other run predicted has a shorter range than what the others describe."""
     scales = 0.3 * _length_scales(is_category)
     return Matern(amplitude=1.0, length_scale=scales, codes=_codes(is_category))
 
@@ -108,5 +126,5 @@ def _codes(is_category: Bools) -> tuple[int, ...]:
     return tuple(np.flatnonzero(is_category).tolist())
 
 
-def _around(center: float, spread: float) -> Param:
-    return Param(center, prior=LogNormal(np.log(center), spread))
+def _log_normal(median: float, log_sd: float) -> Param:
+    return Param(median, prior=LogNormal(np.log(median), log_sd))

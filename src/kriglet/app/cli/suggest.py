@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 Several = list[str] | None
 
-_RUNS = "The sheet of runs so far, if there is one. A row with a blank response is under way."
+_RUNS = "The sheet of runs so far, if any. A response may be blank while under way, or read failed."
+_EXPLORE = "A response to predict well everywhere, in place of seeking the best setting."
 _RANGE = "A factor's settings: LOW..HIGH, LOW..HIGH:STEP, LOW..HIGH:log or A,B,C; one for each."
 _CONSTRAINT = "Such as 'a + b == 1' on factors, or 'impurity <= 2' on a response; may be repeated."
 
@@ -28,6 +29,7 @@ def _request(
     maximize: Annotated[Several, option("A response to make high.", "COL")] = None,
     minimize: Annotated[Several, option("A response to make low.", "COL")] = None,
     aim: Annotated[Several, option("A response to bring to a value.", "COL=VALUE")] = None,
+    explore: Annotated[Several, option(_EXPLORE, "COL")] = None,
     ranges: Annotated[Several, option(_RANGE, "NAME=SETTINGS", "--range")] = None,
     constraint: Annotated[Several, option(_CONSTRAINT, "TEXT")] = None,
     bounds: Annotated[
@@ -42,14 +44,19 @@ def _request(
         int, typer.Option(min=0, metavar="N", help="Another gives another design.")
     ] = 0,
 ) -> TypedRequest:
-    if not (maximize or minimize or aim):
-        raise typer.BadParameter("name a response with --maximize, --minimize or --aim")
+    has_objective = bool(maximize or minimize or aim)
+    if not has_objective and not explore:
+        raise typer.BadParameter("name a response with --maximize, --minimize, --aim or --explore")
+    if has_objective and explore:
+        reason = "a batch either explores or seeks the best setting; run one after the other"
+        raise typer.BadParameter(reason, param_hint="--explore")
     codes = [name.strip() for each in categorical or () for name in each.split(",")]
     folded = [name.casefold() for name in codes]
     return TypedRequest(
         maximize or [],
         minimize or [],
         _by_name(aim, "--aim", lambda _, text: parse_number(text)),
+        explore or [],
         _by_name(ranges, "--range", lambda n, text: parse_range(text, n.casefold() in folded)),
         constraint or [],
         _by_name(bounds, "--bounds", lambda _, text: parse_bounds(text)),
@@ -124,9 +131,9 @@ def _show(plan: "Plan") -> None:
     from kriglet.app.planning import wording
 
     say(" ".join(wording.verdict(plan)))
-    if len(plan.campaign.brief.objectives) > 1 and len(plan.campaign.best):
+    if len(plan.campaign.problem.objectives) > 1 and len(plan.campaign.best):
         show_table(*wording.best_table(plan.campaign))
         say("Try next:")
     show_table(*wording.batch_table(plan))
-    if plan.campaign.evidence.objectives:
-        say(wording.LEGEND)
+    if legend := wording.legend(plan):
+        say(legend)

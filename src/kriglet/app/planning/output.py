@@ -12,17 +12,16 @@ from kriglet.runtime.files import PathLike
 
 def write_batch(plan: Plan, path: PathLike | None, inputs: Iterable[PathLike]) -> None:
     """Responses are blank, which marks the rows as under way."""
-    table = pd.DataFrame(
-        {name: pd.array(typed_cells(plan, name), dtype="string[pyarrow]") for name in plan.columns}
-        | {name: pd.array(each, dtype="string[pyarrow]") for name, each in _figures(plan).items()}
-    )
+    figures = _estimates(plan) | _chances(plan)
+    cells = {name: figures.get(name) or typed_cells(plan, name) for name in plan.columns}
+    table = pd.DataFrame(cells, dtype="string[pyarrow]")
     with open_writer(path, list(table.columns), inputs) as write:
         write(table)
 
 
 def typed_cells(plan: Plan, name: str) -> list[str]:
     """A column of the batch, as the user would type it."""
-    if name in plan.listed.names and name not in plan.campaign.brief.responses:
+    if name in plan.listed.names and name not in plan.campaign.problem.responses:
         return plan.listed.typed(name, plan.batch.index)
     if name not in plan.campaign.factors:
         return [""] * len(plan.batch)
@@ -39,18 +38,22 @@ def setting(value: object) -> str:
     )
 
 
-def _figures(plan: Plan) -> dict[str, list[str]]:
-    """Each prediction to three digits of its interval's width, and each chance to three places."""
-    *amounts, chance = plan.added
-    values = plan.batch[amounts].to_numpy().reshape(len(plan.batch), -1, 3)
-    sizes = np.fmax(values[..., 2] - values[..., 1], 1e-9 * abs(values[..., 0]))
-    places = 2 - np.floor(np.log10(np.where(sizes > 0, sizes, 1))).astype(int)
-    digits = dict(zip(amounts, np.repeat(places, 3, axis=1).T.tolist(), strict=True))
-    digits[chance] = [3] * len(plan.batch)
-    return {
-        name: [
-            "" if np.isnan(value) else setting(round(value, place) + 0.0)
-            for value, place in zip(plan.batch[name], each, strict=True)
-        ]
-        for name, each in digits.items()
-    }
+def _estimates(plan: Plan) -> dict[str, list[str]]:
+    """Each to three digits of its interval's width."""
+    cells: dict[str, list[str]] = {}
+    for names in np.reshape(plan.estimates, (-1, 3)).tolist():
+        middle, lower, upper = plan.batch[names].to_numpy().T
+        sizes = np.fmax(upper - lower, 1e-9 * abs(middle))
+        magnitudes = np.floor(np.log10(np.where(sizes > 0, sizes, 1)))
+        places = (2 - magnitudes).astype(int).tolist()
+        cells |= {name: list(map(_rounded, plan.batch[name], places)) for name in names}
+    return cells
+
+
+def _chances(plan: Plan) -> dict[str, list[str]]:
+    names = plan.chances.values()
+    return {name: [_rounded(chance, 3) for chance in plan.batch[name]] for name in names}
+
+
+def _rounded(value: float, places: int) -> str:
+    return "" if np.isnan(value) else setting(round(value, places) + 0.0)

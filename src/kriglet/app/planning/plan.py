@@ -16,7 +16,7 @@ from kriglet.design import Campaign, names_in
 from kriglet.encoding.text.kinds import Kind
 
 # What an earlier batch brought along, if it was pasted into the sheet whole.
-_OWN_COLUMN = re.compile(r"(.*_)?(prediction|lower|upper|p_better)")
+_OWN_COLUMN = re.compile(r"(.*_)?(prediction|lower|upper|p_better|p_fail)")
 
 
 @dataclass(frozen=True)
@@ -30,29 +30,43 @@ class Plan:
     notes: list[str]
 
     @property
-    def added(self) -> list[str]:
-        """The batch's columns of predictions."""
-        return list(self.batch.columns[-3 * len(self.campaign.brief.responses) - 1 :])
+    def chances(self) -> dict[str, str]:
+        """The batch's last columns, which hold probabilities, by what they are of."""
+        is_there = {
+            "better": bool(self.campaign.problem.objectives),
+            "fail": self.campaign.analysis.is_failed.any(),
+        }
+        events = [event for event in is_there if is_there[event]]
+        last = self.batch.columns[self.batch.shape[1] - len(events) :]
+        return dict(zip(events, last, strict=True))
+
+    @property
+    def estimates(self) -> list[str]:
+        """The columns before those: each response's prediction, and its interval's two ends."""
+        end = self.batch.shape[1] - len(self.chances)
+        return list(self.batch.columns[end - 3 * len(self.campaign.problem.responses) : end])
 
     @property
     def columns(self) -> list[str]:
-        """The sheet's own, so that the batch can be pasted under it, and any that it lacks."""
-        theirs = [*self.listed.names, *self.campaign.factors, *self.campaign.brief.responses]
-        return [n for n in dict.fromkeys([*self.sheet.names, *theirs]) if n not in self.added]
+        """The sheet's own in their order, so that the batch can be pasted under it, then others."""
+        needed = [*self.campaign.factors, *self.campaign.problem.responses]
+        added = [*self.estimates, *self.chances.values()]
+        return list(dict.fromkeys([*self.sheet.names, *self.listed.names, *needed, *added]))
 
 
 def make_plan(
     runs: str | None, candidates: str | None, request: TypedRequest, options: ReadOptions
 ) -> Plan:
-    goals = [*request.maximize, *request.minimize, *request.aim]
+    goals = [*request.maximize, *request.minimize, *request.aim, *request.explore]
     sheet = Sheet.read(runs, options, [*goals, *request.ranges]) if runs else Sheet()
     with _blaming(runs):
         maximize = [sheet.name_for(name, "--maximize") for name in request.maximize]
         minimize = [sheet.name_for(name, "--minimize") for name in request.minimize]
         aim = {sheet.name_for(name, "--aim"): value for name, value in request.aim.items()}
+        explore = [sheet.name_for(name, "--explore") for name in request.explore]
         ranges = {sheet.name_for(name, "--range"): each for name, each in request.ranges.items()}
         bounds = {sheet.name_for(name, "--bounds"): each for name, each in request.bounds.items()}
-    goals = [*maximize, *minimize, *aim]
+    goals = [*maximize, *minimize, *aim, *explore]
     listed = _candidates(candidates, sheet, options) if candidates else Sheet()
     known = list(dict.fromkeys([*sheet.names, *listed.names, *ranges, *goals]))
     named = names_in(request.constraints, known) if sheet.names else []
@@ -81,6 +95,7 @@ def make_plan(
         maximize=maximize,
         minimize=minimize,
         aim=aim,
+        explore=explore,
         candidates=table,
         ranges=ranges or None,
         constraints=request.constraints,
@@ -105,16 +120,18 @@ def _candidates(path: str, sheet: Sheet, options: ReadOptions) -> Sheet:
 
 
 def _is_ours(name: str, sheet: Sheet) -> bool:
-    return bool(_OWN_COLUMN.fullmatch(name)) and any(n.endswith("p_better") for n in sheet.names)
+    found = {match[2] for each in sheet.names if (match := _OWN_COLUMN.fullmatch(each))}
+    was_pasted = "p_better" in found or found >= {"prediction", "lower", "upper"}
+    return was_pasted and bool(_OWN_COLUMN.fullmatch(name))
 
 
 def _unused(campaign: Campaign, sheet: Sheet, listed: Sheet, named: list[str]) -> Iterator[str]:
-    used = {*campaign.factors, *campaign.brief.responses, *named}
+    used = {*campaign.factors, *campaign.problem.responses, *named}
     remedy = "a column in both tables" if listed.names else "a --range, which may be a single value"
     names = dict.fromkeys([*sheet.names, *listed.names])
     if idle := [name for name in names if name not in used and not _is_ours(name, sheet)]:
         yield f"Did not use {listing(idle)}. A factor needs {remedy}."
-    if lines := campaign.brief.runs.index[~campaign.evidence.is_allowed].tolist():
+    if lines := campaign.problem.runs.index[~campaign.analysis.is_allowed].tolist():
         yield (
             f"Runs outside the ranges or constraints inform the model, but cannot be the best: "
             f"line {listing(lines)}."

@@ -15,6 +15,7 @@ class TypedRequest:
     maximize: list[str]
     minimize: list[str]
     aim: dict[str, float]
+    explore: list[str]
     ranges: dict[str, Range]
     constraints: list[str]
     bounds: dict[str, tuple[float | None, float | None]]

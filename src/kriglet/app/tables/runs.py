@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 import pandas as pd
 
@@ -9,10 +10,17 @@ from kriglet.app.tables.cells import Cells, NoRowsError, open_cells
 from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.names import counted, find_name, name_key
 from kriglet.app.tables.options import ReadOptions
+from kriglet.design import is_failure
 from kriglet.encoding.text.blanks import NO_NUMBER
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.numbers import split_bounds
 from kriglet.runtime.files import PathLike
+
+
+class _RunReader(ColumnReader):
+    ADVICE: ClassVar[dict[str, str]] = ColumnReader.ADVICE | {
+        "word": "correct it, or write failed as the result of a run that failed"
+    }
 
 
 @dataclass
@@ -27,7 +35,7 @@ class Sheet:
     def read(cls, path: PathLike, options: ReadOptions, expected: Collection[str]) -> "Sheet":
         try:
             with open_cells(path, options, expected) as cells:
-                return cls(_rows_if_any(cells), ColumnReader(cells, options), cells.notes)
+                return cls(_rows_if_any(cells), _RunReader(cells, options), cells.notes)
         except NoRowsError:
             return cls()
 
@@ -55,12 +63,15 @@ class Sheet:
         return self.reader.notation(name).unit if self.reader else ""
 
     def values(self, kinds: Mapping[str, Kind], responses: Sequence[str] = ()) -> pd.DataFrame:
-        """The named columns as numbers or labels. A response such as `<0.5` counts as its limit."""
+        """The named columns as numbers or labels. A response may also be "failed"."""
         if self.reader is None or self.text.empty:
             return self.text
         text = self.text.copy()
+        failures = {}
         for name in responses:
-            limits, below, above = split_bounds(self.reader.filled(text[name], NO_NUMBER))
+            filled = self.reader.filled(text[name], NO_NUMBER)
+            failures[name] = filled.index[is_failure(filled)]
+            limits, below, above = split_bounds(filled.mask(is_failure(filled), ""))
             text.loc[limits.index, name] = limits
             if bounded := int((below | above).sum()):
                 self.reader.note(
@@ -69,6 +80,8 @@ class Sheet:
         numbers = [name for name, kind in kinds.items() if kind == "number"]
         values = self.reader.convert(text, dict.fromkeys([*numbers, *responses], "number"))
         self.reader.refuse_likely_codes(values)
+        for name, lines in failures.items():
+            values[name] = values[name].astype(object).mask(values.index.isin(lines), "failed")
         # Only an empty label is blank: in a lab, Na is sodium.
         for name in kinds.keys() - values.keys():
             values[name] = self.reader.filled(text[name], frozenset({""}))

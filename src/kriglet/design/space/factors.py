@@ -93,7 +93,7 @@ class Number:
         return (self.low <= values) & (values <= self.high)
 
     def spanning(self, cells: pd.Series) -> "Number":
-        """A real range that takes in some runs too, short of a stray one that is far outside."""
+        """A real range that takes in some runs too, short of an outlier that is far outside."""
         values = self.encode(cells)
         values = values[values > (0 if self.is_log else -np.inf)]
         bulk = np.quantile(values, [0.05, 0.95]) if len(values) else values
@@ -172,14 +172,14 @@ def are_categories(factors: Sequence[Factor]) -> Bools:
     return np.array([isinstance(factor, Category) for factor in factors])
 
 
-def numbers_in(cells: pd.Series) -> Floats:
+def numbers_in(cells: pd.Series, advice: str = "correct it, or make it blank") -> Floats:
     """A column's numbers, with NaN for a blank. Anything else is an error."""
     values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     for row, cell in cells[~np.isfinite(values)].items():
         if _label(cell):
             raise ValueError(
                 f"column {cells.name!r} holds {cell!r} in the row with index {row}, "
-                "which is not a finite number; correct it, or make it blank"
+                f"which is not a finite number; {advice}"
             )
     return values
 

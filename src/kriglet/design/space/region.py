@@ -1,4 +1,4 @@
-"""The settings that meet some linear constraints, and the way to them from those that do not."""
+"""The feasible region of some linear constraints, and the repair of settings outside it."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,8 +11,8 @@ from kriglet.design.space.constraints import Constraint
 from kriglet.design.space.factors import Factor, Number
 from kriglet.runtime.arrays import Bools, Floats
 
-_SWEEPS = 30
-_CORNERS = 24
+_PROJECTIONS = 30
+_VERTICES = 24
 _SOLVER_SECONDS = 2.0
 
 
@@ -31,14 +31,15 @@ class Region:
         self._bounds = np.array([each.bound for each in constraints])
         self._is_equality = np.array([each.is_equality for each in constraints])
 
-    def entered(self, settings: Floats) -> tuple[Floats, Bools]:
+    def repaired(self, settings: Floats) -> tuple[Floats, Bools]:
         """Each setting moved to a nearby one that can be set, and whether that one is inside."""
         moved = settings.copy()
-        moved[:, self.places] = values = self._rounded(self._projected(settings[:, self.places]))
+        values = self._rounded(self._projected(settings[:, self.places]))
+        moved[:, self.places] = values
         return moved, self._holds(values)
 
-    def corners(self, rng: np.random.Generator) -> Floats:
-        """Values of the constrained factors at some of the region's corners; none if it is empty.
+    def vertices(self, rng: np.random.Generator) -> Floats:
+        """Values of the constrained factors at some of the region's vertices; none if it is empty.
 
         An integer program finds them however small the region is, and whatever the steps.
         """
@@ -57,7 +58,7 @@ class Region:
             LinearConstraint(block_diag(*map(np.ones_like, tops)), ub=[top[0] for top in tops]),
         ]
         found = []
-        for _ in range(_CORNERS):
+        for _ in range(_VERTICES):
             result = milp(
                 rng.standard_normal(len(basis)) / self._widths @ basis,
                 integrality=np.concatenate(wholes),
@@ -96,8 +97,8 @@ class Region:
         return qr(weights / sizes * preference * fineness, pivoting=True)[2][:rank].tolist()
 
     def _projected(self, values: Floats) -> Floats:
-        """Alternate between the box and each constraint, with distances in shares of the ranges."""
-        for _ in range(_SWEEPS):
+        """Alternating projections onto the box and each constraint, in shares of the ranges."""
+        for _ in range(_PROJECTIONS):
             before = values
             for weights, bound, is_equality in zip(
                 self._weights, self._bounds, self._is_equality, strict=True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kriglet.design.space.factors import Factor
-from kriglet.design.space.interface import Merit
+from kriglet.design.space.interface import Criterion
 from kriglet.runtime.arrays import Floats, blocks
 from kriglet.runtime.rows import label_rows
 
@@ -18,7 +18,10 @@ class Table:
     factors: Sequence[Factor]
     settings: Floats
 
-    def search(self, rng: np.random.Generator, leads: Floats) -> "_LazySearch":
+    def sample(self, count: int, rng: np.random.Generator) -> Floats:
+        return rng.permutation(self.settings)[:count]
+
+    def search(self, rng: np.random.Generator, starts: Floats) -> "_LazySearch":
         # Shuffled, so that ties do not go to the top of the table.
         return _LazySearch(rng.permutation(self.settings))
 
@@ -26,29 +29,30 @@ class Table:
         is_alike = np.all(self.settings[:, places] == setting[places], axis=1)
         return replace(self, settings=self.settings[is_alike])
 
-    def roomy(self, places: Sequence[int], count: int) -> "Table":
+    def with_room_for(self, places: Sequence[int], count: int) -> "Table":
         groups = label_rows(self.settings[:, places])
         sizes = np.bincount(groups)[groups]
         return replace(self, settings=self.settings[sizes >= min(count, sizes.max(initial=0))])
 
 
 class _LazySearch:
-    """Scores every setting once. After that, only those that were best need scoring again."""
+    """Lazy greedy search: an old score bounds the new one, so only the best need scoring again."""
 
     def __init__(self, settings: Floats) -> None:
         self._settings = settings
-        self._merits = np.full(len(settings), np.inf)
+        self._bounds = np.full(len(settings), np.inf)
 
-    def best(self, merit: Merit) -> Floats | None:
-        order = np.argsort(-self._merits, kind="stable")
+    def best(self, criterion: Criterion) -> Floats | None:
+        order = np.argsort(-self._bounds, kind="stable")
         best, highest = None, -np.inf
         for done, block in enumerate(blocks(len(order), _BLOCK_ROWS)):
             rows = order[block]
-            promise = self._merits[rows[0]]
-            is_enough = done >= _BLOCKS_RESCORED and best is not None and promise < np.inf
-            if is_enough or promise <= highest:
+            bound = self._bounds[rows[0]]
+            is_enough = done >= _BLOCKS_RESCORED and best is not None and bound < np.inf
+            if is_enough or bound <= highest:
                 break
-            self._merits[rows] = merits = merit(self._settings[rows])
-            if merits.max() > highest:
-                best, highest = self._settings[rows[merits.argmax()]], merits.max()
+            scores = criterion(self._settings[rows])
+            self._bounds[rows] = scores
+            if scores.max() > highest:
+                best, highest = self._settings[rows[scores.argmax()]], scores.max()
         return best

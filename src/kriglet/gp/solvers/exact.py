@@ -1,6 +1,6 @@
 """The exact Gaussian process, for up to a few thousand rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -132,6 +132,18 @@ class ExactPosterior:
             return values
 
         add_tiles(tile, out)
+
+    def covariance_with(self, points: Floats) -> Callable[[Floats], Floats]:
+        """A function from rows to their covariances with the points, which are solved for once."""
+        local, of_points = self._against_training(points)
+        whitened, columns = self._whiten(local, of_points), by_column(points)
+
+        def covariance(X: Floats) -> Floats:
+            local, features = self._against_training(X)
+            prior = cross_covariance(self._split.local, X, columns) + features @ of_points.T
+            return prior - self._whiten(local, features) @ whitened.T
+
+        return covariance
 
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
         root, residual = self._factor.root(), self._factor.alpha.copy()

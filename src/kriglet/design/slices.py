@@ -1,26 +1,29 @@
-"""A cut through a predicted response: one or two factors vary, and the rest stay at a centre."""
+"""A slice through a prediction: one or two factors vary, and the rest stay at a centre."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from kriglet.design.brief import Brief
-from kriglet.design.evidence import RunEvidence
+from kriglet.design.problem import DesignProblem
 from kriglet.design.space.factors import Category, Factor, every_value
 from kriglet.runtime.arrays import Floats
 
 _POINTS, _MOST_LEVELS = 60, 24
 
+# Something that is predicted at each of a matrix of settings.
+Quantity = Callable[[Floats], Floats]
+
 
 @dataclass(frozen=True)
-class Section:
-    """Predictions on a line or a grid.
+class Slice:
+    """A quantity on a line or a grid.
 
     Attributes
     ----------
     grids : the values of each factor that varies, by its place.
-    values : the predictions, with the first factor along the rows; NaN where nothing is allowed.
+    values : with the first factor along the rows; NaN where no setting is allowed.
     balancing : the places of factors that move to keep an equality, as in a mixture.
     """
 
@@ -29,49 +32,45 @@ class Section:
     balancing: list[int]
 
     @classmethod
-    def steepest(cls, brief: Brief, evidence: RunEvidence, name: str, center: Floats) -> Self:
-        """Along the two factors that move the response most. A category comes second."""
-        factors = brief.space.factors
+    def steepest(cls, problem: DesignProblem, quantity: Quantity, center: Floats) -> Self:
+        """Along the two factors that move the quantity most. A category comes second."""
+        factors = problem.space.factors
         grids = list(map(_grid, factors, center))
 
-        def swing(place: int) -> float:
-            values = cls.along({place: grids[place]}, brief, evidence, name, center).values
+        def effect(place: int) -> float:
+            """The quantity's range along one factor; −1 if that cannot move."""
+            values = cls.along({place: grids[place]}, problem, quantity, center).values
             known = values[~np.isnan(values)]
             return float(np.ptp(known)) if len(known) > 1 else -1.0
 
-        swings = list(map(swing, range(len(factors))))
-        first, *others = np.argsort(np.negative(swings), kind="stable").tolist()
-        tied = [set(each.weights) for each in brief.constraints if each.is_equality]
+        effects = np.array(list(map(effect, range(len(factors)))))
+        first, *others = np.argsort(-effects, kind="stable").tolist()
+        tied = [set(each.weights) for each in problem.constraints if each.is_equality]
         free = [
             place
             for place in others
-            if swings[place] >= 0 and {factors[first].name, factors[place].name} not in tied
+            if effects[place] >= 0 and {factors[first].name, factors[place].name} not in tied
         ]
         shown = sorted([first, *free[:1]], key=lambda j: (isinstance(factors[j], Category), j))
-        return cls.along({place: grids[place] for place in shown}, brief, evidence, name, center)
+        return cls.along({place: grids[place] for place in shown}, problem, quantity, center)
 
     @classmethod
     def along(
-        cls,
-        grids: dict[int, Floats],
-        brief: Brief,
-        evidence: RunEvidence,
-        name: str,
-        center: Floats,
+        cls, grids: dict[int, Floats], problem: DesignProblem, quantity: Quantity, center: Floats
     ) -> Self:
-        factors, mesh = brief.space.factors, np.meshgrid(*grids.values())
+        factors, mesh = problem.space.factors, np.meshgrid(*grids.values())
         settings = np.tile(center, (mesh[0].size, 1))
         settings[:, list(grids)] = np.column_stack([each.ravel() for each in mesh])
         balancing: list[int] = []
-        for equality in (each for each in brief.constraints if each.is_equality):
+        for equality in (each for each in problem.constraints if each.is_equality):
             weights = np.array([equality.weights.get(factor.name, 0.0) for factor in factors])
             others = [j for j in np.flatnonzero(weights).tolist() if j not in (*grids, *balancing)]
             if others and weights[list(grids)].any():
                 largest = max(others, key=lambda j: abs(weights[j] * center[j]))
-                settings[:, largest] += (equality.bound - settings @ weights) / weights[largest]
+                shortfall = equality.bound - settings @ weights
+                settings[:, largest] += shortfall / weights[largest]
                 balancing.append(largest)
-        values = evidence.posteriors[name].median(evidence.view(settings))
-        values[~brief.allows(settings)] = np.nan
+        values = np.where(problem.allows(settings), quantity(settings), np.nan)
         return cls(grids, values.reshape(mesh[0].shape), balancing)
 
 

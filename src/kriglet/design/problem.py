@@ -10,6 +10,7 @@ import pandas as pd
 
 from kriglet.design.goals import Limit, Objective, bounds_of, limits_of, listed
 from kriglet.design.policy import MOST_RUNS, TOLERANCE_OF_RUNS
+from kriglet.design.results import is_failure, results_in
 from kriglet.design.space.constraints import Constraint, lone_name, parse
 from kriglet.design.space.factors import Category, Factor, encoded, numbers_in
 from kriglet.design.space.interface import Space
@@ -21,13 +22,14 @@ from kriglet.runtime.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
-class Brief:
+class DesignProblem:
     """What `suggest` was asked.
 
     Attributes
     ----------
     runs : the rows of the sheet that give every factor.
     candidates : those that meet the constraints, in the order of the space's settings.
+    explored : the responses to model accurately, if there are no objectives.
     constraints : those that are on the factors alone.
     """
 
@@ -35,6 +37,7 @@ class Brief:
     candidates: pd.DataFrame | None
     space: Space
     objectives: list[Objective]
+    explored: list[str]
     limits: list[Limit]
     constraints: list[Constraint]
     bounds: dict[str, tuple[float, float]]
@@ -44,6 +47,7 @@ class Brief:
         cls,
         runs: Any,
         objectives: list[Objective],
+        explored: list[str],
         candidates: Any,
         ranges: Any,
         texts: Any,
@@ -54,19 +58,19 @@ class Brief:
             raise ValueError(f"there are more than {MOST_RUNS:,} runs, the limit; use the best")
         if (candidates is None) == (ranges is None):
             raise ValueError("say what may be tried, by either candidates or ranges")
-        wanted = [each.name for each in objectives]
+        goals = [*(each.name for each in objectives), *explored]
         if candidates is None:
-            factors = _stated_factors(ranges, wanted)
+            factors = _stated_factors(ranges, goals)
             given = [factor.name for factor in factors]
         else:
             candidates = _frame(candidates, "candidates")
-            given = [n for n in candidates if n not in wanted and candidates[n].notna().any()]
+            given = [n for n in candidates if n not in goals and candidates[n].notna().any()]
             factors = _listed_factors(candidates, given, runs)
         names = [factor.name for factor in factors]
-        for name in (*wanted, *names) if len(runs) else ():
+        for name in (*goals, *names) if len(runs) else ():
             _check_column(name, runs)
 
-        known = list(dict.fromkeys([*given, *wanted, *runs.columns]))
+        known = list(dict.fromkeys([*given, *goals, *runs.columns]))
         if runs.columns.empty:
             known += _unseen_responses(listed(texts), known)
         constraints = [each for text in listed(texts) for each in parse(text, known)]
@@ -80,17 +84,18 @@ class Brief:
             space = Table(factors, encoded(factors, candidates))
 
         on_factors = [each for each in on_inputs if set(each.weights) <= set(names)]
-        responses = [*wanted, *(limit.name for limit in limits)]
+        responses = [*goals, *(limit.name for limit in limits)]
         runs = runs.reindex(columns=list(dict.fromkeys([*names, *responses])))
-        runs, bounds = _complete(runs, factors), bounds_of(bounds, responses)
-        return cls(runs, candidates, space, objectives, limits, on_factors, bounds)
+        runs = _complete(runs, factors)
+        bounds = bounds_of(bounds, responses)
+        return cls(runs, candidates, space, objectives, explored, limits, on_factors, bounds)
 
     @property
     def responses(self) -> list[str]:
-        names = [each.name for each in self.objectives] + [each.name for each in self.limits]
-        return list(dict.fromkeys(names))
+        goals = [*(each.name for each in self.objectives), *self.explored]
+        return list(dict.fromkeys([*goals, *(each.name for each in self.limits)]))
 
-    def marks(self, name: str) -> list[float]:
+    def thresholds(self, name: str) -> list[float]:
         """The aim and the limits that were given for a response."""
         aims = [each.aim for each in self.objectives if each.name == name and not each.sign]
         ends = [end for each in self.limits if each.name == name for end in (each.low, each.high)]
@@ -178,7 +183,8 @@ def _complete(runs: pd.DataFrame, factors: list[Factor]) -> pd.DataFrame:
     wide = [factor.spanning(runs[factor.name]) for factor in factors]
     is_blank = np.isnan(encoded(wide, runs))
     results = runs.drop(columns=[factor.name for factor in factors])
-    has_result = np.any([~np.isnan(numbers_in(cells)) for _, cells in results.items()], axis=0)
+    are_filled = [~np.isnan(results_in(cells)) | is_failure(cells) for _, cells in results.items()]
+    has_result = np.any(are_filled, axis=0)
     if len(lost := np.flatnonzero(is_blank.any(axis=1) & has_result)):
         place = "on line" if runs.index.name == "line" else "with index"
         others = f", and {len(lost) - 1:,} more with a blank factor" if len(lost) > 1 else ""

@@ -1,0 +1,1 @@
+"""Acquisition functions: what a run at a setting is worth, on a logarithmic scale."""

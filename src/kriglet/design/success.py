@@ -1,0 +1,43 @@
+"""The probability that a run gives a result, from Gaussian process classification of the runs.
+
+A setting's log odds of success are a Gaussian process. Expectation propagation gives their
+posterior, and the probability is their logistic function averaged over it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kriglet.design import policy
+from kriglet.distributions.transforms import Logit
+from kriglet.gp.fit import Fit, Spec, Targets
+from kriglet.gp.likelihoods.binary import Binary
+from kriglet.gp.likelihoods.interface import Latent
+from kriglet.gp.likelihoods.observations import Observations, Rows
+from kriglet.gp.methods import TuningPlan, optimize
+from kriglet.gp.solvers.exact import ExactPosterior, ExactSolver
+from kriglet.runtime.arrays import Bools, Floats
+from kriglet.runtime.rows import label_rows
+
+_LIKELIHOOD = Binary(Logit(0.0, 1.0))
+
+
+@dataclass(frozen=True)
+class SuccessClassifier:
+    log_odds: ExactPosterior
+
+    @classmethod
+    def fit(cls, X: Floats, is_success: Bools, is_category: Bools) -> Self:
+        """Hyperparameters are the most probable under EP's marginal likelihood."""
+        zeros, ones = np.zeros(len(X)), np.ones(len(X))
+        data = Observations(X, is_success.astype(float), zeros, zeros, ones, label_rows(X), ones)
+        targets = Targets.of(data, _LIKELIHOOD, left_out=np.zeros(len(X), dtype=bool))
+        spec = Spec("success", np.asarray, policy.success_kernel(is_category), noise_sd=0.0)
+        plan = TuningPlan(drift=policy.TUNING_TOLERANCE)
+        fit = optimize(Fit.begin(spec, targets, ExactSolver()), plan)
+        return cls(ExactPosterior(fit.family.at(fit.theta)[0]))
+
+    def probability(self, X: Floats) -> Floats:
+        mean, variance = (each[:, None] for each in self.log_odds.predict(X))
+        return _LIKELIHOOD.function(Latent(mean, variance, variance), Rows.typical(X)).mean
