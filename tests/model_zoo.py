@@ -1,6 +1,7 @@
 """Small fitted models that between them hold every record of a model file."""
 
 from functools import cache, partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -164,6 +165,11 @@ def amount_in_two_parts():
     return _fitted(model, lambda price: price * RNG(0).poisson(YEARS), exposure=YEARS)
 
 
+def compact():
+    with patch("kriglet.compact.distillation.ROUNDS", [(1000, 50)]):
+        return ZOO["amount_in_two_parts"]().compact(increasing="area")
+
+
 def lmnn():
     seed = np.random.RandomState(0)
     folds = splitters.RepeatedKFold(n_splits=3, n_repeats=2, random_state=seed)
@@ -191,7 +197,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
     *(fanning, panel, monthly, towns_in_regions, mapped, two_responses),
-    *(count, binary, classifier, bounded, amount_in_two_parts),
+    *(count, binary, classifier, bounded, amount_in_two_parts, compact),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),
 )

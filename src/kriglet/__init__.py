@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from kriglet import kernels, lmnn, plots
+    from kriglet.compact.summary import CompactSummary
     from kriglet.design import suggest
     from kriglet.estimators.classifier import GaussianProcessClassifier
+    from kriglet.estimators.compact import CompactModel
     from kriglet.estimators.gaussian_process import GaussianProcess
     from kriglet.estimators.least_squares import LeastSquares
     from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
@@ -21,6 +23,8 @@ __version__ = "0.2.0"
 
 __all__ = [
     "ArgumentError",
+    "CompactModel",
+    "CompactSummary",
     "Concern",
     "ExtremeWarning",
     "GaussianProcess",
@@ -43,6 +47,8 @@ __all__ = [
 # Names load on first use, so that `kriglet --help` does not wait for the numerical stack.
 _HOMES = {
     "ArgumentError": "runtime.errors",
+    "CompactModel": "estimators.compact",
+    "CompactSummary": "compact.summary",
     "Concern": "explain.concerns",
     "ExtremeWarning": "explain.concerns",
     "GaussianProcess": "estimators.gaussian_process",

@@ -32,7 +32,9 @@ def test_every_kind_of_model_survives(path, name):
     loaded = load(path, kernels=[Cauchy])
     np.testing.assert_allclose(answers(loaded, NEW), before, rtol=1e-9)
     assert loaded.feature_names_in_.tolist() == list(NEW)
-    assert repr(clone(loaded)).startswith(type(model).__name__)
+    assert repr(clone(loaded) if hasattr(loaded, "fit") else loaded).startswith(
+        type(model).__name__
+    )
     if isinstance(model, GaussianProcess):
         assert str(loaded.summary()) == str(model.summary())
     first = path.read_bytes()

@@ -17,10 +17,11 @@ from kriglet.default.trees import trees_for
 from kriglet.default.tuned import Tuned, retuned
 from kriglet.encoding.find_axes import varying
 from kriglet.gp.fit import Spec
+from kriglet.model.hurdle import events
 from kriglet.model.member import Member
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
-from kriglet.model.two_part import TwoPart, events, occurrences
+from kriglet.model.two_part import TwoPart, occurrences
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Ints
 

@@ -14,10 +14,11 @@ from kriglet.gp.fit import Targets
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.calibration import Calibration
+from kriglet.model.hurdle import events
 from kriglet.model.model import Hyperparameters, Model
 from kriglet.model.predictor import Predictor
 from kriglet.model.regime import Regime
-from kriglet.model.two_part import TwoPart, events, occurrences
+from kriglet.model.two_part import TwoPart, occurrences
 from kriglet.runtime.arrays import Bools, Ints
 
 _EP_ITERATIONS = 2

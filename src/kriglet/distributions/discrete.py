@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.predictive import Predictive
@@ -37,7 +38,7 @@ class Bernoulli(_Whole):
         return np.sqrt(self.chance * (1 - self.chance))
 
     def cdf(self, value: ArrayLike) -> Floats:
-        return stats.bernoulli.cdf(value, self.chance)
+        return scipy.stats.bernoulli.cdf(value, self.chance)
 
     def log_density(self, value: ArrayLike) -> Floats:
         yes, no = np.log(self.chance), np.log1p(-self.chance)
@@ -77,7 +78,7 @@ class NegativeBinomial(_Whole):
         return np.sqrt(self.rate * (1 + self.dispersion * self.rate))
 
     def cdf(self, value: ArrayLike) -> Floats:
-        return stats.nbinom.cdf(value, *self._shape)
+        return scipy.stats.nbinom.cdf(value, *self._shape)
 
     def log_density(self, value: ArrayLike) -> Floats:
         y, size, odds = np.abs(value), 1 / self.dispersion, self.dispersion * self.rate
@@ -86,7 +87,7 @@ class NegativeBinomial(_Whole):
         return np.where(np.less(value, 0), -np.inf, chance)
 
     def quantiles(self, levels: Floats) -> Floats:
-        return np.maximum(stats.nbinom.ppf(levels, *self._shape[:, :, None]), 0)
+        return np.maximum(scipy.stats.nbinom.ppf(levels, *self._shape[:, :, None]), 0)
 
     @property
     def _shape(self) -> Floats:

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from kriglet.distributions.predictive import Bounds, Predictive
 from kriglet.runtime.arrays import Floats
@@ -54,11 +54,11 @@ class Within(Predictive):
         low = -np.inf if np.all(mean - _FAR * sd > low) else low
         high = np.inf if np.all(mean + _FAR * sd < high) else high
         if np.isinf(low) and np.isinf(high):
-            return stats.norm(mean, sd), 1
+            return scipy.stats.norm(mean, sd), 1
         if np.isinf(low) or np.isinf(high):
             sign, bound = (1, low) if np.isinf(high) else (-1, high)
             gap = np.maximum(sign * (mean - bound), _TINY * sd)
-            return stats.gamma((gap / sd) ** 2, sign * bound, sd**2 / gap), sign
+            return scipy.stats.gamma((gap / sd) ** 2, sign * bound, sd**2 / gap), sign
         share = np.clip((mean - low) / (high - low), _TINY, 1 - _TINY)
         size = np.clip(share * (1 - share) * ((high - low) / sd) ** 2 - 1, 1e-2, 1e10)
-        return stats.beta(share * size, (1 - share) * size, low, high - low), 1
+        return scipy.stats.beta(share * size, (1 - share) * size, low, high - low), 1

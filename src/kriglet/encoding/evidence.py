@@ -4,8 +4,7 @@ from math import comb
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
-from sklearn.preprocessing import PolynomialFeatures
+import scipy
 
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 
@@ -32,7 +31,7 @@ class RidgeEvidence:
         rows = (runs[:, None] * _RUN_ROWS + np.arange(_RUN_ROWS)).ravel()
         self.rows: Ints = measured[rows[rows < len(measured)]]
         y = y[self.rows]
-        targets = _standardized(np.column_stack([y, rankdata(y)]))
+        targets = _standardized(np.column_stack([y, scipy.stats.rankdata(y)]))
         terms = _terms([x[self.rows] for x in numbers], [x[self.rows] for x in codes], targets)
         axes, sizes, _ = np.linalg.svd(terms, full_matrices=False)
         axes = np.column_stack([np.full(len(y), len(y) ** -0.5), axes])
@@ -82,6 +81,8 @@ def _terms(numbers: list[Floats], codes: list[Floats], targets: Floats) -> Float
     if numbers:
         room = min(rows / 3, _MOST_TERMS / 2)
         degree = max(d for d in range(1, 6) if d == 1 or comb(len(numbers) + d, d) <= room)
+        from sklearn.preprocessing import PolynomialFeatures  # predicting does without it
+
         terms.append(PolynomialFeatures(degree).fit_transform(_standardized(np.array(numbers).T)))
     for column in codes:
         common = pd.Series(column).value_counts().index[: max(3 * _MOST_TERMS // len(codes), 10)]

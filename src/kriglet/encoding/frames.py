@@ -9,7 +9,6 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_list_like
 from scipy import sparse
-from sklearn.utils import check_array
 
 from kriglet.encoding.columns import LARGEST_EXACT
 from kriglet.encoding.text.labels import did_you_mean
@@ -116,6 +115,8 @@ def _frame_of_array(table: Any) -> pd.DataFrame:
             is_mixed = cells.dtype.kind in "UMm"
         if is_mixed:
             return pd.DataFrame(table).infer_objects()
+    from sklearn.utils import check_array  # slow to import, and a data frame does without it
+
     numbers = check_array(
         table, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=0, input_name="X"
     )

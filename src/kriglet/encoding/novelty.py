@@ -7,12 +7,11 @@ from typing import Self
 
 import numpy as np
 from scipy import linalg
-from sklearn.metrics import pairwise_distances_argmin_min
 
 from kriglet.encoding.columns import Column
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.runtime.arrays import Bools, Floats, spread_sample
+from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
 from kriglet.runtime.caching import Cached
 from kriglet.runtime.rows import shuffled_folds, splits
 
@@ -172,14 +171,19 @@ class _Cloud:
 
     def distance(self, rows: Floats) -> Floats:
         """From each of `rows` to the nearest row of the cloud."""
-        return pairwise_distances_argmin_min(self._whiten(rows), self._points)[1]
+        return self._nearest(self._whiten(rows))[1]
 
     def blame(self, rows: Floats) -> Floats:
         """By how much each column keeps each of `rows` from the nearest row of the cloud."""
         points = self._whiten(rows)
-        steps = points - self._points[pairwise_distances_argmin_min(points, self._points)[0]]
+        steps = points - self._points[self._nearest(points)[0]]
         numbers, indicators = np.hsplit(steps, [self.n_numbers])
         return np.hstack([_blame(numbers, self._whitener), indicators**2])
+
+    def _nearest(self, points: Floats) -> tuple[Ints, Floats]:
+        from sklearn.metrics import pairwise_distances_argmin_min  # an outline does without it
+
+        return pairwise_distances_argmin_min(points, self._points)
 
     def _whiten(self, rows: Floats) -> Floats:
         numbers, indicators = np.hsplit(rows, [self.n_numbers])

@@ -21,6 +21,7 @@ from kriglet.estimators import arguments, per_row
 from kriglet.estimators.auxiliary import with_auxiliaries
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
+from kriglet.estimators.compact import CompactModel
 from kriglet.estimators.draws import joint_draws
 from kriglet.estimators.exposure import exposure_to_learn
 from kriglet.estimators.kept_rows import KeptRows
@@ -469,6 +470,22 @@ class GaussianProcess(TableRegressor):
             return replace(with_auxiliaries(summary, own), labels=labels[own])
 
         return outputs.each(of_one)
+
+    def compact(self, increasing: Any = None, decreasing: Any = None) -> CompactModel:
+        """A small model that predicts nearly as this one does, and holds no training row.
+
+        Its `summary()` says what it lost. A model of many series, or of a time alone, has none.
+
+        Parameters
+        ----------
+        increasing, decreasing : names or positions of columns, optional
+            Inputs with which the predicted mean may never fall, and never rise. That holds exactly,
+            for every row and every response. They are numbers, dates, or Yes and No.
+        """
+        from kriglet.estimators.compacting import compacted  # predicting does without it
+
+        self._check_fitted()
+        return compacted(self, increasing, decreasing)
 
     def effect(
         self, column: str | int, level: float = 0.95, by: str | int | None = None

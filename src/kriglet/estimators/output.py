@@ -1,9 +1,8 @@
 """A response's fitted model, with the way from a user's table to its rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,18 +14,15 @@ from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import with_numbers
 from kriglet.encoding.growth import unseen_blanks, with_new_levels
 from kriglet.encoding.novelty import NoveltyDetector
-from kriglet.estimators import per_row
 from kriglet.estimators.auxiliary import Auxiliary, Values, with_input_errors
-from kriglet.estimators.exposure import exposures_of_new_rows
-from kriglet.estimators.weights import weights_of_new_rows
+from kriglet.estimators.by_response import ByResponse
+from kriglet.estimators.new_rows import new_rows
 from kriglet.gp.likelihoods.observations import Rows, censor
 from kriglet.joint.copula import Copula
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 from kriglet.runtime.memory import check_memory
-
-Answer = TypeVar("Answer")
 
 _OWNER = "GaussianProcess"
 
@@ -112,20 +108,12 @@ class Output(Cached):
         sample_weight: Any = None,
         are_joint: bool = False,
     ) -> Rows:
-        for name, value in (("noise_sd", noise_sd), ("sample_weight", sample_weight)):
-            if value is not None and not (include_noise and self.has_noise):
-                kind = f"a response of the kind {self.model.kind!r}"
-                whose = kind if include_noise else "the function"
-                raise ValueError(f"{name} describes a measurement, not {whose}")
         table, values = self.with_auxiliary(X, are_joint)
         matrix = self.encoder.encode(table, _OWNER)
-        count = len(matrix)
-        exposures = exposures_of_new_rows(self.encoder, X, exposure, count, self.exposure)
-        weights = weights_of_new_rows(sample_weight, count, self.weight)
-        known_sd = None if noise_sd is None else per_row.known_errors(noise_sd, count)
+        rows = new_rows(self, X, matrix, include_noise, noise_sd, exposure, sample_weight)
         apart = with_new_levels(self.encoder, table).encode(table) if are_joint else None
         blank_levels = unseen_blanks(self.encoder, table, matrix)
-        rows = Rows(matrix, exposures, known_sd, None, apart, weights, blank_levels)
+        rows = rows._replace(apart=apart, blank_levels=blank_levels)
         return with_input_errors(self, rows, values)
 
     def with_auxiliary(self, X: Any, are_joint: bool = False) -> tuple[Any, list[Values]]:
@@ -136,7 +124,7 @@ class Output(Cached):
 
 
 @dataclass(frozen=True)
-class Outputs:
+class Outputs(ByResponse[Output]):
     """The output of each response, and the table that they all come from.
 
     Attributes
@@ -145,38 +133,15 @@ class Outputs:
     correlation : that between the responses' errors at one row, given any auxiliary inputs.
     """
 
-    by_name: dict[Any, Output]
     domain: Domain
     dropped: dict[Any, Ints] = field(default_factory=dict)
     correlation: Floats = field(default_factory=lambda: np.eye(1))
-
-    @property
-    def are_several(self) -> bool:
-        return len(self.by_name) > 1
-
-    @property
-    def first(self) -> Output:
-        return next(iter(self.by_name.values()))
 
     def positions(self, output: Output) -> Ints:
         """Where each row that an output has learned stood among the rows that had its response."""
         name = next(name for name, each in self.by_name.items() if each is output)
         dropped = self.dropped.get(name, np.empty(0, np.intp))
         return np.delete(np.arange(len(output.model.data) + len(dropped)), dropped)
-
-    def each(self, ask: Callable[[Output], Answer]) -> Any:
-        """The one answer, or a dictionary of several."""
-        answers = {name: ask(output) for name, output in self.by_name.items()}
-        return answers if self.are_several else answers.popitem()[1]
-
-    def side_by_side(self, ask: Callable[[Output], Any]) -> Any:
-        """Responses come after the rows, and after both axes of a covariance, as usual."""
-        first, *others = answers = [ask(output) for output in self.by_name.values()]
-        if not others:
-            return first
-        if isinstance(first, tuple):
-            return tuple(np.stack(parts, axis=-1) for parts in zip(*answers, strict=True))
-        return np.stack(answers, axis=1)
 
     def reasons(self, X: Any) -> np.ndarray:
         """Why each row is unfamiliar to the most measured response, if it is so to all of them."""

@@ -9,11 +9,11 @@ from sklearn.utils import column_or_1d
 from kriglet.encoding.frames import as_dense, as_frame, find_column
 from kriglet.encoding.responses import read_response
 from kriglet.estimators.exposure import exposures
-from kriglet.estimators.validation import as_floats, check_groups, check_numbers, refuse_rows
+from kriglet.estimators.new_rows import known_errors
+from kriglet.estimators.validation import as_floats, check_groups, check_numbers
 from kriglet.estimators.weights import in_units, training_weights
 from kriglet.gp.likelihoods.observations import Observations, censor
 from kriglet.runtime.arrays import Floats, Ints
-from kriglet.runtime.errors import Argument
 
 # Each response by its name, with NaN where it was not measured. A lone one may have no name.
 Responses = dict[Any, Floats]
@@ -126,12 +126,6 @@ def limits(censoring: Any, rows: int) -> Floats:
         for limit, end in zip(censoring, (-np.inf, np.inf), strict=True)
     )
     return np.column_stack([low, high])
-
-
-def known_errors(noise_sd: Any, rows: int) -> Floats:
-    sds = check_numbers("noise_sd", noise_sd, rows)
-    refuse_rows(sds < 0, sds, Argument("noise_sd"), " must not be negative")
-    return sds
 
 
 def labels(frame: pd.DataFrame, by: Any) -> tuple[Ints, pd.Index]:

@@ -73,11 +73,9 @@ class Calibration:
             total if smoothed is None else smoothed
         )
         of_inputs = rows.input_variance[:, None] / student.variance(dof) + 1e-300
-        if rows.row_weights is not None:
-            smoothed = total + of_inputs if smoothed is None else smoothed
-            total = function + (total - function) / rows.row_weights[:, None]
         function, total = function + of_inputs, total + of_inputs
-        return Latent(means, function, total, rows.weights, dof, self.known, smoothed)
+        latent = Latent(means, function, total, rows.weights, dof, self.known, smoothed)
+        return latent.weighted(rows.row_weights)
 
     def of_means(self, means: Floats) -> Latent:
         """A belief that is right in its expected response only, where that needs no variance."""

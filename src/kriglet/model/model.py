@@ -114,7 +114,7 @@ class Model:
 
     @serial_blas()
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
-        latent, rows = self._belief(rows)[:2]
+        latent, rows = self.latent(rows)
         return (
             self._new_observation(latent, rows) if include_noise else self._function(latent, rows)
         )
@@ -151,6 +151,10 @@ class Model:
         )
         latent = replace(self.calibration, optimism=1.0, evidence=np.inf)(uncalibrated)
         return self._grown(latent, regime.log_growth(distances))
+
+    def latent(self, rows: Rows) -> tuple[Latent, Rows]:
+        """The calibrated belief about new rows, and those with typical values for unknown ones."""
+        return self._belief(rows)[:2]
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:
         usual = self.likelihood.observation(latent, rows)

@@ -27,7 +27,7 @@ class Occurrence(Binary):
     """Whether there was any event during the exposure. The link is that of the events' rate."""
 
     def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
-        return Bernoulli(_chance_of_any(rate * exposure))
+        return AnyEvent(_chance_of_any(rate * exposure), rate * exposure)
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:
         return AnyEvent(self.function(latent, rows).mean, self._rate(latent)[0] * rows.exposure)

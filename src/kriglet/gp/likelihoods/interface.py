@@ -43,6 +43,14 @@ class Latent(NamedTuple):
         weights = np.repeat(parts[0].weights, len(parts)) / len(parts)
         return parts[0]._replace(**joined, weights=weights)
 
+    def weighted(self, row_weights: Floats | None) -> "Latent":
+        """With each row's noise variance divided by its weight, and its expected response kept."""
+        if row_weights is None:
+            return self
+        smoothed = self.total if self.smoothed_variance is None else self.smoothed_variance
+        total = self.function + (self.total - self.function) / row_weights[:, None]
+        return self._replace(total=total, smoothed_variance=smoothed)
+
     @property
     def function_variance(self) -> Floats:
         """Within the components, on average."""

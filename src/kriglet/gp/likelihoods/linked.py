@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.sparse import csr_array
+import scipy
 
 from kriglet.distributions.predictive import Bounds, Predictive
 from kriglet.distributions.support import KINDS
@@ -90,9 +89,9 @@ class Linked:
         return Within(rate * rows.exposure, rate_sd * rows.exposure, self.bounds)
 
     def _given(self, values: Floats, exposure: Floats) -> Predictive:
-        return self.distribution(self._expected(values), np.zeros(len(values)), exposure)
+        return self.distribution(self.expected(values), np.zeros(len(values)), exposure)
 
-    def _expected(self, values: Floats) -> Floats:
+    def expected(self, values: Floats) -> Floats:
         return np.maximum(self.link.inverse(values), 1e-100)
 
     def _rate(self, latent: Latent) -> tuple[Floats, Floats]:
@@ -101,7 +100,7 @@ class Linked:
     def _rates(self, latent: Latent) -> Floats:
         """By row, component and node of the quadrature."""
         values = latent.means[:, :, None] + np.sqrt(latent.function)[:, :, None] * NODES
-        return self._expected(values)
+        return self.expected(values)
 
     @staticmethod
     def _moments(values: Floats, latent: Latent) -> tuple[Floats, Floats]:
@@ -117,7 +116,7 @@ class Linked:
             np.repeat(each[kept], len(NODES)) for each in (data.y, data.side, data.exposure)
         )
         # In an exponential family, the mean of w rows has one row's likelihood to the power w.
-        summing = csr_array((data.weight[kept], (of_row, np.arange(len(kept)))))
+        summing = scipy.sparse.csr_array((data.weight[kept], (of_row, np.arange(len(kept)))))
 
         def log_likelihood(values: Floats) -> Floats:
             chances = self._given(values[of_row].ravel(), exposure).log_censored(y, side)
@@ -149,7 +148,9 @@ class Dispersed(Linked):
             )
             return -self._log_prior(log) - data.weight @ candidate.log_censored(data.y, data.side)
 
-        best = minimize_scalar(misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02})
+        best = scipy.optimize.minimize_scalar(
+            misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02}
+        )
         return replace(self, dispersion=float(np.exp(best.x)))
 
     def _log_prior(self, log_dispersion: float) -> float:
