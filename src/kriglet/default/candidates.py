@@ -205,7 +205,7 @@ def _may_be_pooled(context: Context) -> bool:
 
 
 def _may_be_additive(context: Context) -> bool:
-    is_noisy = context.base.spec.noise_sd is not SMOOTH_NOISE_SD
+    is_noisy = context.base.spec.noise_sd not in (SMOOTH_NOISE_SD, autoregressive.NOISE_SD)
     is_noisy &= not context.task.options.is_noise_free
     return is_noisy and context.has_inputs and not context.is_panel
 
@@ -232,7 +232,9 @@ BASES = (
     STANDARD,
 )
 # For simulators. It becomes the base if held-out rows favour it, with room for no noise at all.
-SMOOTH = Candidate("a perfectly smooth function", lambda c: not c.task.axes.columns, _smooth)
+SMOOTH = Candidate(
+    "a perfectly smooth function", lambda c: not (c.task.axes.columns or c.task.auxiliary), _smooth
+)
 SMOOTH_NOISE_SD = around(0.01, 3.0)
 
 # fmt: off

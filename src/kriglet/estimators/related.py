@@ -32,7 +32,7 @@ def with_best_auxiliaries(
     responses: Responses,
     fit: Callable[..., Output],
 ) -> Output:
-    """The best of a response's model alone, with others as predicted, and with them as measured.
+    """The best of a response's model alone, with others as measured, and with them as predicted.
 
     `outputs` holds those fitted so far, and `alone` their models without auxiliary inputs.
     """
@@ -43,16 +43,19 @@ def with_best_auxiliaries(
         return best
     correlation = _correlation(others, alone, responses)
     encoder = with_number_columns(domain.encoder, [_column(each) for each in others])
-    # A model without noise must pass through its runs, so it needs the same inputs at them later.
-    for uses_measured in (False, True) if _has_noise(best) else (True,):
+    for uses_measured in (True, False):
         auxiliary, columns = {}, np.full((len(domain.matrix), len(others)), np.nan)
         for at, each in enumerate(others):
             own = Auxiliary(str(each), outputs[each], uses_measured)
             columns[rows, at], is_predicted = own.for_training(take_rows(X, rows))
             auxiliary[_column(each)] = replace(own, predicted_share=float(is_predicted.mean()))
-        is_repeat = all(each.predicted_share == 1 for each in auxiliary.values())
-        if uses_measured and is_repeat and _has_noise(best):
+        # Only measured rows can teach what a measurement means. A model without noise must pass
+        # through its runs, so at them it cannot use predictions, which were held out.
+        has_measured = any(each.predicted_share < 1 for each in auxiliary.values())
+        if _has_noise(best) and uses_measured and not has_measured:
             continue
+        if not (_has_noise(best) or uses_measured):
+            break
         helped = fit(encoder, np.hstack([domain.matrix, columns]), auxiliary=auxiliary)
         if beats(helped.model, best.model):
             best = replace(helped, auxiliary=auxiliary, auxiliary_correlation=correlation)
