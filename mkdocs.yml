@@ -39,6 +39,7 @@ nav:
       - The command line: command-line.md
       - Watching a model: watching.md
       - Files: files.md
+      - Maps and GIS files: maps.md
       - Model files: model-files.md
       - Clusters: cluster.md
       - Limits and troubleshooting: troubleshooting.md

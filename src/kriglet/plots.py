@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from sklearn.utils.validation import check_is_fitted
 
 from kriglet.encoding.frames import as_frame
+from kriglet.encoding.grid import Region
 from kriglet.encoding.two_labels import outcome_name
 from kriglet.explain.plots import bands, chances, drawing, fan, maps
 from kriglet.explain.plots.interaction import curves, strongest
@@ -205,21 +206,40 @@ def forecast(
     return fan.fan_chart(_each(model, response), periods, series, ax)
 
 
-def map(model: Any, size: int = 100, response: str | None = None, *, ax: Any = None) -> Figure:
+def map(
+    model: Any,
+    size: Any = 100,
+    response: str | None = None,
+    *,
+    within: Any = None,
+    above: float | None = None,
+    crs: Any = None,
+    depth: float | None = None,
+    ax: Any = None,
+) -> Figure:
     """Maps of the prediction and of its sd over `model.grid(size)`, with the data's places marked.
 
-    With an exposure, both are for the mean one. For a binary response the sd is of its chance.
+    Ground that lies far from every sample is grey. With an exposure, the maps are for the mean one.
+    For a binary response the sd is of its chance.
 
     Parameters
     ----------
     model : GaussianProcess
         A fitted model that has coordinates.
-    size : int
-        The number of places along the longer side.
+    size : int or data frame
+        The number of places along the longer side, or a grid of your own with its covariates.
     response : str, optional
         What to call the response on the axes. Unless it names one of several, all are drawn.
+    within, crs, depth : optional
+        As in `GaussianProcess.grid`. The polygons are outlined and named.
+    above : float, optional
+        Adds a map of the chance that a sample would be over this limit.
     """
-    return maps.maps(_each(model, response), size, ax)
+    models = _each(model, response)
+    if above is not None and not np.isfinite(above):
+        raise ValueError(f"above must be a finite number, not {above!r}")
+    grid = Region(model.outputs_.domain).grid(size, within, crs, depth)
+    return maps.maps(models, grid, above, ax)
 
 
 def variogram(model: Any, response: str | None = None, *, ax: Any = None) -> Figure:

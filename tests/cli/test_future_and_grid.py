@@ -85,7 +85,6 @@ def test_grid_across_the_date_line_keeps_the_datas_longitudes(kriglet):
     [
         ("predict model", 2, "one of TABLE, --ahead and --grid"),
         ("predict model new.csv --ahead 3", 2, "one of TABLE, --ahead and --grid"),
-        ("predict model new.csv --plot a.png", 2, "needs --ahead or --grid"),
         ("predict model --grid 9 --plot a.csv", 2, "the formats are"),
         ("predict model --grid 9 --plot a.png -o ./a.png", 2, "another file"),
         ("predict model --ahead 9 --sheet one", 2, "needs TABLE"),

@@ -144,3 +144,16 @@ def test_a_map_too_large_for_local_experts_looks_further_across_a_gap(monkeypatc
     assert np.std(model.predict(X[gap]) - y[gap]) < 0.1
     save(model, tmp_path / "map.kriglet")
     np.testing.assert_allclose(load(tmp_path / "map.kriglet").predict(X), model.predict(X))
+
+
+def test_depth_has_a_scale_of_its_own(tmp_path):
+    """Cores are a kilometre apart and two metres deep, and the field changes as much either way."""
+    points = np.c_[np.repeat(RNG(0).random((60, 2)), 5, axis=0), np.tile(np.linspace(0, 1, 5), 60)]
+    y = field(points, scales=(0.5, 0.5, 0.5))
+    X = pd.DataFrame(points * (5000, 5000, 2), columns=["e", "n", "z"])
+    model = GaussianProcess(coordinates=("e", "n", "z")).fit(X[:200], y[:200])
+    flat = GaussianProcess(coordinates=("e", "n")).fit(X[:200].drop(columns="z"), y[:200])
+    assert rmse(model.predict(X[200:]), y[200:]) < 0.7 * rmse(flat.predict(X[200:]), y[200:])
+    assert set(model.grid(4).z) == {0} and set(model.grid(4, depth=1.5).z) == {1.5}
+    save(model, tmp_path / "cores.kriglet")
+    np.testing.assert_allclose(load(tmp_path / "cores.kriglet").predict(X), model.predict(X))

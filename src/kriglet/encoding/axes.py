@@ -58,12 +58,16 @@ class SeriesIndex(Cached):
 
 @dataclass(frozen=True)
 class Axes:
-    """Positions among the encoded inputs. If `is_spherical`, longitude comes before latitude."""
+    """Positions among the encoded inputs. If `is_spherical`, longitude comes before latitude.
+
+    The `coordinates` are the two along the surface, and a third is the `depth`.
+    """
 
     time: int | None = None
     series: SeriesIndex | None = None
     coordinates: tuple[int, ...] = ()
     is_spherical: bool = False
+    depth: int | None = None
 
     @property
     def labels(self) -> tuple[int, ...]:
@@ -72,7 +76,8 @@ class Axes:
 
     @property
     def columns(self) -> list[int]:
-        return [each for each in (self.time, *self.labels, *self.coordinates) if each is not None]
+        axes = self.time, *self.labels, *self.coordinates, self.depth
+        return [each for each in axes if each is not None]
 
     def with_rows(self, matrix: Floats) -> "Axes":
         return self if self.series is None else replace(self, series=self.series.with_rows(matrix))

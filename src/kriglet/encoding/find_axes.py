@@ -27,6 +27,7 @@ _LONGITUDE, _LATITUDE, _EAST, _NORTH, _X, _Y = (
         *("x|x_?coord", "y|y_?coord"),
     )
 )
+_DEPTH = re.compile(r"depth([\W_]*(m|cm|ft)\W*)?", re.IGNORECASE)
 # An x and a y are on a map if they span over a kilometre, in metres, and are not far apart in that.
 _MAP_SPAN, _MAP_SHAPE = 1000.0, 20.0
 
@@ -39,7 +40,7 @@ def find_axes(
     coordinates: Any,
     holidays: str | None,
 ) -> Axes:
-    """Each axis is a column, or for coordinates two, or "auto", or None. Holidays need dates."""
+    """Each axis is a column, or for coordinates 2 or 3, or "auto", or None. Holidays need dates."""
     axes = Axes()
     if is_auto(coordinates):
         axes = _plain_coordinates(encoder, matrix)
@@ -91,7 +92,9 @@ def varying(axes: Axes, matrix: Floats) -> Axes:
     if axes.time is not None and _distinct(matrix, [axes.time]) < 2:
         axes = replace(axes, time=None, series=None)
     if axes.coordinates and _distinct(matrix, list(axes.coordinates)) < 2:
-        axes = replace(axes, coordinates=(), is_spherical=False)
+        axes = replace(axes, coordinates=(), is_spherical=False, depth=None)
+    if axes.depth is not None and _distinct(matrix, [axes.depth]) < 2:
+        axes = replace(axes, depth=None)
     return axes
 
 
@@ -138,16 +141,29 @@ def _plain_coordinates(encoder: TableEncoder, matrix: Floats) -> Axes:
         is_wide = spans.min() > max(_MAP_SPAN, spans.max() / _MAP_SHAPE)
         is_degrees = first is _LONGITUDE and _are_degrees(matrix[:, pair])
         if spans.all() and (is_degrees or first is _EAST or (first is _X and is_wide)):
-            return Axes(coordinates=tuple(pair), is_spherical=is_degrees)
+            depth = _plain_depth(encoder, matrix, pair)
+            return Axes(coordinates=tuple(pair), is_spherical=is_degrees, depth=depth)
     return Axes()
 
 
+def _plain_depth(encoder: TableEncoder, matrix: Floats, pair: list[int]) -> int | None:
+    """A depth that each place has only one of, such as the sea's, is an input like any other."""
+    depths = _matching(encoder, _DEPTH)
+    if len(depths) == 1 and _distinct(matrix, pair + depths) >= 2 * _distinct(matrix, pair):
+        return depths[0]
+    return None
+
+
 def _named_coordinates(encoder: TableEncoder, matrix: Floats, wanted: Any) -> Axes:
-    if isinstance(wanted, str) or not isinstance(wanted, Sequence) or len(wanted) != 2:
-        raise ValueError(f'coordinates must be two columns, such as ("lon", "lat"), not {wanted!r}')
-    pair = [_named(encoder, matrix, each, "coordinates") for each in wanted]
-    if pair[0] == pair[1]:
-        raise ValueError("coordinates must be two different columns")
+    if isinstance(wanted, str) or not isinstance(wanted, Sequence) or len(wanted) not in (2, 3):
+        raise ValueError(
+            f'coordinates must be two columns, such as ("lon", "lat"), or those and a depth, '
+            f"not {wanted!r}"
+        )
+    named = [_named(encoder, matrix, each, "coordinates") for each in wanted]
+    if len(set(named)) < len(named):
+        raise ValueError("coordinates must be different columns")
+    pair, depth = named[:2], named[2] if len(named) > 2 else None
     for east, north in (pair, pair[::-1]):
         if east in _matching(encoder, _LONGITUDE) and north in _matching(encoder, _LATITUDE):
             if not _are_degrees(matrix[:, [east, north]]):
@@ -155,8 +171,8 @@ def _named_coordinates(encoder: TableEncoder, matrix: Floats, wanted: Any) -> Ax
                     "a longitude must lie between −180 and 360, and a latitude between −90 and 90; "
                     "are the two swapped?"
                 )
-            return Axes(coordinates=(east, north), is_spherical=True)
-    return Axes(coordinates=tuple(pair))
+            return Axes(coordinates=(east, north), is_spherical=True, depth=depth)
+    return Axes(coordinates=tuple(pair), depth=depth)
 
 
 def _named(encoder: TableEncoder, matrix: Floats, wanted: Any, role: str) -> int:

@@ -16,7 +16,7 @@ from kriglet.encoding.axes import Axes
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.encoding.future import future_of
-from kriglet.encoding.grid import grid_of
+from kriglet.encoding.grid import Region
 from kriglet.estimators import arguments, per_row
 from kriglet.estimators.auxiliary import with_auxiliaries
 from kriglet.estimators.base import TableRegressor
@@ -105,9 +105,10 @@ class GaussianProcess(TableRegressor):
     holidays : str, optional
         A country or a region whose holidays get effects of their own, such as `"US"` or `"DE-BY"`.
         A weekly or monthly row gets those of the period that it stands for.
-    coordinates : two columns, "auto" or None
+    coordinates : two or three columns, "auto" or None
         Where each row lies. Columns named as a longitude and a latitude are on the sphere, and any
         others on a plane. `"auto"` takes those, an easting and a northing, or x and y in metres.
+        A third is depth, which gets a length scale of its own.
     random_state : int
         Seeds the starts, the default folds and the samplers.
 
@@ -450,15 +451,36 @@ class GaussianProcess(TableRegressor):
         check_count("periods", periods, 1)
         return self._with_exposure(future_of(self._outputs.domain, periods))
 
-    def grid(self, size: int) -> pd.DataFrame:
+    def grid(
+        self, size: Any, within: Any = None, crs: Any = None, depth: float | None = None
+    ) -> pd.DataFrame:
         """Evenly spaced places over the data, `size` along its longer side, ready for `predict`.
 
         The first coordinate changes fastest. Any time is the latest. Other inputs are blank, and so
         are interpolated from the samples; fill in those that you know. Longitudes are written as
         the data writes them.
+
+        Parameters
+        ----------
+        size : int or data frame
+            A data frame gives places of your own. It gets a blank column for any input it lacks.
+        within : GeoJSON or its path, a shapely geometry, a list or dictionary of those, optional
+            Polygons for the grid to cover instead. The column `area` names each place's, and a
+            place in two has a row for each. It needs the `gis` extra.
+        crs : str, optional
+            The samples' coordinate system, such as `"EPSG:25832"`, to bring `within` into. Samples
+            in longitude and latitude need none.
+        depth : float, optional
+            For a model with a third coordinate; by default the sampled value nearest to 0.
         """
-        check_count("size", size, 2)
-        return self._with_exposure(grid_of(self._outputs.domain, size))
+        grid = Region(self._outputs.domain).grid(size, within, crs, depth)
+        if grid.areas and grid.areas.overlap:
+            warnings.warn(
+                f"The polygons overlap, so take totals by={grid.area_column!r}: a total of all "
+                "the rows would count some places twice.",
+                stacklevel=2,
+            )
+        return self._with_exposure(grid.table)
 
     def summary(self) -> Summary:
         """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
@@ -667,8 +689,8 @@ class GaussianProcess(TableRegressor):
 
     def _with_exposure(self, table: pd.DataFrame) -> pd.DataFrame:
         """Any column for the exposure gets the training rows' mean."""
-        if name := self.encoder_.exposure:
-            table[name] = self.exposure_
+        if (name := self.encoder_.exposure) and (name not in table or table[name].isna().all()):
+            return table.assign(**{name: self.exposure_})
         return table
 
     def _limits(self, censoring: Any) -> Any:

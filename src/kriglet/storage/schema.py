@@ -311,6 +311,7 @@ SCHEMA = Schema(
     axes=[
         Record("Axes", "encoding.axes.Axes", time=optional(INTEGER),
                series=optional(Ref("SeriesIndex")), coordinates=Many(INTEGER),
+               depth=optional(INTEGER),
                is_spherical=BOOLEAN),
         Record("SeriesIndex", "encoding.axes.SeriesIndex", columns=Many(INTEGER),
                keys=floats(None, None),

@@ -1,4 +1,4 @@
-"""What `kriglet predict` does without a table: `--ahead`, `--grid`, and their `--plot`."""
+"""What `kriglet predict` does for `--ahead`, and for `--plot`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +10,11 @@ from kriglet.app.cli.streams import check_files
 from kriglet.runtime.files import PathLike, atomic_write, is_same_file
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from kriglet.app.tables.made_rows import MadeRows
 
 _FORMATS = ".png", ".svg", ".pdf"
-# A picture gains little from more places across than this.
-_FINEST_MAP = 200
 
 
 def check_plot(plot: Path, inputs: Sequence[PathLike], output: Path | None) -> None:
@@ -25,29 +25,26 @@ def check_plot(plot: Path, inputs: Sequence[PathLike], output: Path | None) -> N
     check_files(inputs, plot)
 
 
-def made_rows(model: Any, ahead: int | None, grid: int | None, exposure: str | None) -> "MadeRows":
-    """The model's future or its grid, with any `exposure` at the training rows' mean."""
+def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
+    """The model's future, with any `exposure` at the training rows' mean."""
     from kriglet.app.tables.made_rows import MadeRows
 
-    axes = model.axes_
-    if ahead and axes.time is None:
+    if model.axes_.time is None:
         raise ValueError("the model has no time to go on from; fit it with --time COL")
-    if grid and not axes.coordinates:
-        raise ValueError("the model has no map; fit it with --coordinates COL,COL")
-    table = model.future(ahead) if ahead else model.grid(grid)
+    table = model.future(ahead)
     if exposure:
         table[exposure] = model.exposure_
-    return MadeRows(table, is_future=bool(ahead))
+    return MadeRows(table, is_future=True)
 
 
-def write_plot(model: Any, ahead: int | None, grid: int | None, path: Path) -> None:
+def forecast_figure(model: Any, ahead: int) -> "Figure":
     from kriglet import plots
+
+    return plots.forecast(model, ahead)
+
+
+def write_plot(figure: "Figure", path: Path) -> None:
     from kriglet.explain.plots.canvas import save_figure
 
-    figure = (
-        plots.forecast(model, ahead)
-        if ahead
-        else plots.map(model, min(grid or _FINEST_MAP, _FINEST_MAP))
-    )
     with atomic_write(path) as stream:
         save_figure(figure, stream, path.suffix[1:].lower())

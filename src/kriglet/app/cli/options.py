@@ -60,7 +60,8 @@ def column_options(
         list[str] | None, option("What names each row's series, among many; or none.", "COL,...")
     ] = None,
     coordinates: Annotated[
-        list[str] | None, option("Where each row lies, such as lon,lat; or none.", "COL,COL")
+        list[str] | None,
+        option("Where each row lies, such as lon,lat or x,y,depth; or none.", "COL,COL"),
     ] = None,
     exposure: Annotated[
         str | None, option("What the response is proportional to, such as years insured.", "COL")

@@ -3,21 +3,23 @@
 import math
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import starmap
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kriglet.app.cli.future_and_grid import check_plot, made_rows, write_plot
+from kriglet.app.cli.future_and_grid import check_plot, forecast_figure, future_rows, write_plot
 from kriglet.app.cli.groups import with_options
+from kriglet.app.cli.maps import MapOptions, check_map, map_figure, map_options, open_map
 from kriglet.app.cli.options import Output, Scheduler, file_options, option
 from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import tell_all
 from kriglet.app.tables.options import ReadOptions
 
 
-@with_options(reading=file_options)
+@with_options(mapping=map_options, reading=file_options)
 def predict(
     *,
     model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `kriglet fit`.")],
@@ -29,10 +31,7 @@ def predict(
         int | None,
         typer.Option(min=1, metavar="N", help="With no table, forecast each series N periods."),
     ] = None,
-    grid: Annotated[
-        int | None,
-        typer.Option(min=2, metavar="N", help="With no table, predict a map N places across."),
-    ] = None,
+    mapping: MapOptions,
     plot: Annotated[
         Path | None, option("Draw that forecast or map too, as .png, .svg or .pdf.", "FILE")
     ] = None,
@@ -42,6 +41,9 @@ def predict(
     ] = 0.95,
     quantile: Annotated[
         list[str] | None, option("Add the value not exceeded with this chance.", "P,...")
+    ] = None,
+    above: Annotated[
+        float | None, option("Add chance_above, and with --plot its map.", "VALUE")
     ] = None,
     exceed: Annotated[
         list[float] | None, option("Add the chance of exceeding this; may be repeated.", "VALUE")
@@ -69,26 +71,29 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Write a table's rows as typed, each with its prediction, sd, lower and upper."""
+    grid = mapping.grid
     if sum(each is not None for each in (table, ahead, grid)) != 1:
         raise typer.BadParameter("give one of TABLE, --ahead and --grid", param_hint="TABLE")
     if table is None:
         of_a_table = {"--exposure": exposure, "--noise-column": noise_column}
         _refuse(of_a_table | {"an option for reading": reading != ReadOptions()}, "it needs TABLE")
-    else:
-        _refuse({"--plot": plot}, "it needs --ahead or --grid")
+    if ahead:
+        _refuse({"--within": mapping.within, "--crs": mapping.crs}, "it needs --grid or TABLE")
     levels = [_chance(text, "--quantile") for each in quantile or () for text in each.split(",")]
     level = _chance(level, "--level")
-    if not all(map(math.isfinite, exceed or ())):
-        raise typer.BadParameter("give a finite number", param_hint="--exceed")
+    for flag, limits in {"--exceed": exceed or (), "--above": [above or 0]}.items():
+        if not all(map(math.isfinite, limits)):
+            raise typer.BadParameter("give a finite number", param_hint=flag)
     if not total:
         _refuse({"--by": by is not None, "--average": average}, "it needs --total")
     by_row = {"--explain": explain, "--exceed": exceed, "--reasons": reasons}
+    by_row["--above"] = above is not None and not (plot and not ahead)
     if total:
         _refuse(by_row, "it cannot be combined with --total, which writes no rows")
     # A grid's thousands of rows would bury the terminal of one who asked only for its picture.
     is_only_drawn = grid and plot and not (output or total or levels or any(by_row.values()))
     output = file_or_stdout(output)
-    inputs: list[Path | str] = [model, *filter(None, [table])]
+    inputs: list[Path | str] = [model, *filter(None, [table, mapping.within])]
     check_files(inputs, output)
     if plot:
         check_plot(plot, inputs, output)
@@ -96,36 +101,56 @@ def predict(
     from kriglet import GaussianProcess
     from kriglet.app.models.saved import open_model
     from kriglet.app.tables.labels import labels_note
-    from kriglet.app.tables.new_rows import Rows, open_rows
+    from kriglet.app.tables.new_rows import open_rows
     from kriglet.app.tables.predictions import write_predictions
     from kriglet.app.tables.results import Request
     from kriglet.app.tables.totals import write_totals
     from kriglet.app.tables.writers import output_format
     from kriglet.runtime.cluster import connected
 
-    output_format(output, ahead if ahead and not total else 0)
+    form = output_format(output, ahead if ahead and not total else 0)
+    summed_by = (by or "") if total else None
+    is_map = not ahead and bool(grid or plot or mapping.within or form.is_gis)
+    check_map(mapping, form, summed_by)
     fitted = open_model(model)
     if not isinstance(fitted, GaussianProcess):
         given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
-        _refuse(given | {"--ahead": ahead, "--grid": grid}, "it needs a Gaussian process")
+        _refuse(
+            given | {"--ahead": ahead, "--grid": grid, "a map": is_map},
+            "it needs a Gaussian process",
+        )
     exposure = exposure_column(fitted, exposure, has_table=table is not None)
     request = Request(
-        level, tuple(levels), tuple(exceed or ()), noise_column, reasons, exposure, explain, average
+        level,
+        tuple(levels),
+        tuple(exceed or ()),
+        noise_column,
+        reasons,
+        exposure,
+        explain,
+        average,
+        above,
     )
-    opened: AbstractContextManager[Rows] = (
-        nullcontext(made_rows(fitted, ahead, grid, exposure))
-        if table is None
-        else open_rows(table, reading, fitted, request)
-    )
+    open_table = partial(open_rows, table or "", reading, fitted, request)
+    opened: AbstractContextManager[Any]
+    if is_map:
+        opened = open_map(fitted, mapping, form, summed_by, exposure, open_table)
+    else:
+        opened = nullcontext(future_rows(fitted, ahead, exposure)) if ahead else open_table()
     with connected(scheduler), opened as rows:
-        if plot:
-            write_plot(fitted, ahead, grid, plot)
         if is_only_drawn:
             notes = ["For the grid's rows too, add -o FILE, or -o - to print them."]
         elif total:
             notes = write_totals(fitted, request, by, rows, output)
         else:
             notes = write_predictions(fitted, request, rows, output)
+        if plot:
+            figure = (
+                forecast_figure(fitted, ahead)
+                if ahead
+                else map_figure(fitted, mapping, rows, above)
+            )
+            write_plot(figure, plot)
     if plot:
         tell_all("note", [f"Wrote the plot to {plot}"])
     tell_all("note", [*starmap(labels_note, fitted.labels_.items()), *notes])

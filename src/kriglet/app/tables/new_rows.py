@@ -10,7 +10,8 @@ import pandas as pd
 from kriglet.app.tables.cells import Cells, open_cells
 from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.made_rows import MadeRows
-from kriglet.app.tables.names import counted, find_name
+from kriglet.app.tables.map_rows import MapRows
+from kriglet.app.tables.names import counted, find_name, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.results import Request
 from kriglet.encoding.columns import Column
@@ -25,11 +26,19 @@ class NewRows:
     least_count = 0  # a streamed table's length is known only at its end
 
     def __init__(
-        self, path: PathLike, cells: Cells, options: ReadOptions, model: Any, request: Request
+        self,
+        path: PathLike,
+        cells: Cells,
+        options: ReadOptions,
+        model: Any,
+        request: Request,
+        optional: Sequence[str] = (),
     ) -> None:
         if request.exposure:
             find_name(request.exposure, cells.names, "the exposure; --exposure names another")
-        columns = _columns(model, request)
+        lacking = set(optional) if model.encoder_.by_name else set()
+        lacking -= {name for name in lacking if name_key(name) in map(name_key, cells.names)}
+        columns = [each for each in _columns(model, request) if each.name not in lacking]
         self.files = [path]
         self.names, self.header, self.notes = cells.names, cells.header, cells.notes
         self._cells, self._kinds = cells, {column.name: column.kind for column in columns}
@@ -55,17 +64,21 @@ class NewRows:
             yield chunk, values
 
 
-Rows = NewRows | MadeRows
+Rows = NewRows | MadeRows | MapRows
 
 
 @contextmanager
 def open_rows(
-    table: PathLike, options: ReadOptions, model: Any, request: Request
+    table: PathLike,
+    options: ReadOptions,
+    model: Any,
+    request: Request,
+    optional: Sequence[str] = (),
 ) -> Iterator[NewRows]:
-    """Open a table of any length, to predict it."""
+    """Open a table of any length, to predict it. It may lack the `optional` inputs."""
     expected = [each.name for each in _columns(model, request)] if model.encoder_.by_name else []
     with open_cells(table, options, expected, streamed=True) as cells:
-        yield NewRows(table, cells, options, model, request)
+        yield NewRows(table, cells, options, model, request, optional)
 
 
 def unfamiliar_notes(rows: Rows, reasons: Counter[str], count: int, verb: str) -> list[str]:

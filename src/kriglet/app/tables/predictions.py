@@ -24,7 +24,10 @@ def write_predictions(
     """Write every row with its results, and return notes on what was read."""
     output_format(output, rows.least_count)
     count, reasons, added = 0, Counter[str](), _added_names(rows, model, request)
-    with open_writer(output, rows.header + added, rows.files) as write, progress.task("Predicting"):
+    with (
+        open_writer(output, rows.header + added, rows.files, rows) as write,
+        progress.task("Predicting"),
+    ):
         for chunk, values in rows.chunks():
             parts = [(values.iloc[part], request) for part in blocks(len(values), _BLOCK_ROWS)]
             found = pd.concat(distribute(results, model, parts, "These rows"))

@@ -28,6 +28,7 @@ class Request:
     exposure : the column that holds each row's exposure.
     explain : whether to add each input's contribution, and the training rows most like it.
     average : whether a total is to be divided by its rows.
+    above : a limit, whose chance of being exceeded is `chance_above`.
     """
 
     level: float = 0.95
@@ -38,6 +39,7 @@ class Request:
     exposure: str | None = None
     explain: bool = False
     average: bool = False
+    above: float | None = None
 
     def names(self, model: Any) -> list[str]:
         return [start + name for start, own in by_prefix(model).items() for name in self._of(own)]
@@ -47,6 +49,7 @@ class Request:
             *("prediction", "sd", "lower", "upper"),
             *(f"q{level:.15g}" for level in self.quantiles),
             *(f"p_above_{value:.15g}" for value in self.thresholds),
+            *([] if self.above is None else ["chance_above"]),
             *(_explanation_names(model) if self.explain else ()),
             "unfamiliar",
             *(["unfamiliar_reason"] if self.reasons else []),
@@ -100,7 +103,8 @@ def _of_response(
     # Heavy tails may have no finite sd, and a rare event's interval no width.
     width = amounts[3] - amounts[2]
     spread = np.fmin(amounts[1], np.where(width > 0, width, np.nan))
-    chances = [np.clip(1 - predictive.cdf(value), 0, 1) for value in request.thresholds]
+    limits = [*request.thresholds, *([] if request.above is None else [request.above])]
+    chances = [np.clip(1 - predictive.cdf(value), 0, 1) for value in limits]
     marks, reasons = model.unfamiliar(inputs, return_reason=True)
     columns = [
         *(rounded(amount, spread) for amount in amounts),

@@ -95,8 +95,10 @@ class Roles:
             raise ValueError(f"{self.exposure!r} is the exposure, and cannot play another part too")
         if self.noise and self.other_targets:
             raise ValueError("--noise-column holds the sd of one response; give one --target")
-        if len(self.coordinates) not in (0, 2):
-            raise ValueError("--coordinates needs two columns, as in --coordinates lon,lat")
+        if len(self.coordinates) not in (0, 2, 3):
+            raise ValueError(
+                "--coordinates needs two columns, as in --coordinates lon,lat, and may add a depth"
+            )
         if len(set(self.axes)) < len(self.axes):
             raise ValueError("--time, --series and --coordinates need a different column each")
 

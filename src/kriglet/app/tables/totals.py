@@ -39,7 +39,7 @@ def write_totals(
         figures |= {start + n: rounded(sums[n].to_numpy(), sums["sd"].to_numpy()) for n in sums}
     heading = [f"{by} (label)" if by in figures else by] if by else []
     results = [*([pd.array(names, dtype="string[pyarrow]")] if by else []), *figures.values()]
-    with open_writer(output, [*heading, *figures], rows.files) as write:
+    with open_writer(output, [*heading, *figures], rows.files, rows) as write:
         write(pd.DataFrame(dict(enumerate(results))))
     found = [own.unfamiliar(inputs, return_reason=True)[1] for own in models.values()]
     reasons = Counter(filter(None, first_reasons(found)))

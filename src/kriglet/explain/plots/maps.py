@@ -1,48 +1,88 @@
-"""Maps of a prediction and of its sd, and the variogram."""
+"""Maps of a prediction, of its sd and of the chance of passing a limit; and the variogram."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
+from scipy.spatial import KDTree
 
+from kriglet.encoding.crs import east_of, unwrapped
+from kriglet.encoding.grid import Grid
 from kriglet.explain.numerals import shown
 from kriglet.explain.plots.canvas import BLUE, GREY, INK, Ticks, label, panels, round_ticks
 from kriglet.explain.variogram import Variogram
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.gp.inputs.spatial import embedded, spacing_of
+from kriglet.runtime.arrays import Bools, Floats, spread_sample
 
-_MOST_DOTS = 3_000
+_MOST_DOTS, _MOST_NAMES = 3_000, 20
 # A map that is this many times as wide as it is high goes above its sd, not beside it.
 _WIDE = 1.9
 # Colours span all but this share of the places at either end, so that one peak cannot take them.
 _CLIPPED = 0.002
+# Ground is far beyond twice the distance within which 95% of samples have a neighbour, and beyond
+# this share of their sd along an axis, which on a square is a tenth of its side.
+_FAR_SHARE = 0.35
+_FAR_COLOR = "#c9ced6"
 
 
-def maps(models: Mapping[str, Any], size: int, ax: Any = None) -> Figure:
-    """A pair for each of the fitted models, which are named by response. One `ax` gets no sd."""
-    grids = [model.grid(size) for model in models.values()]
-    first = next(iter(models.values()))
-    x, y = _lines(first, grids[0])
-    shape = float(np.clip(np.ptp(x) / (np.ptp(y) * _stretch(first, y) or np.ptp(x)), 0.4, 4))
-    across = 1 if shape > _WIDE else 2
-    each = 1 if isinstance(ax, Axes) else 2
+class _Layer(NamedTuple):
+    values: Floats
+    title: str
+    colors: str
+    is_chance: bool = False
+    limits: tuple[float, float] | None = None
+
+
+def maps(models: Mapping[str, Any], grid: Grid, above: float | None, ax: Any) -> Figure:
+    """Two or three panels for each of the fitted models, which are named by response.
+
+    A single `ax` gets the chance of lying `above`, if that is given, and otherwise the prediction.
+    """
+    grid, first = grid.once(), next(iter(models.values()))
+    places, is_spherical = _drawn_places(grid, first), first.axes_.is_spherical
+    stretch = 1 / max(np.cos(np.radians(places[:, 1].mean())), 0.1) if is_spherical else 1.0
+    east, north = np.ptp(places, axis=0)
+    shape = float(np.clip(east / (north * stretch) if north else np.inf, 0.4, 4))
+    shown_layers = [0, 1] if above is None else [0, 1, 2]
+    if isinstance(ax, Axes):
+        shown_layers = [0 if above is None else 2]
+    each = len(shown_layers)
+    across = 1 if shape > _WIDE else each
     width = 7.0 if across == 1 else min(3.7, 4.5 * shape)
-    inches = across * (width + 1.7), 2 * len(models) / across * (width / shape + 0.9)
+    inches = across * (width + 1.7), each * len(models) / across * (width / shape + 0.9)
     figure, all_axes = panels(each * len(models), across, ax, inches)
     if ax is None:
         figure.set_layout_engine("compressed")
-    for at, ((response, model), grid) in enumerate(zip(models.items(), grids, strict=True)):
-        is_binary = model.model_.kind == "binary"
-        mean, sd = model.predict(grid, True, include_noise=not is_binary, exposure=model.exposure_)
-        name = label(f"chance of {response}" if is_binary else f"predicted {response}")
-        _map(all_axes[2 * at], model, grid, mean, name + _when(model, grid), "viridis")
-        if each == 2:
-            _map(all_axes[2 * at + 1], model, grid, sd, "its sd", "Oranges")
-            _dots(all_axes[2 * at + 1], model)
+
+    for at, (response, model) in enumerate(models.items()):
+        own = all_axes[each * at : each * (at + 1)]
+        is_far, reach = far_ground(_samples(model), places, is_spherical)
+        layers = _layers(model, response, grid, above)
+        for axes, number in zip(own, shown_layers, strict=True):
+            _paint(axes, grid, places, layers[number], is_far)
+            _outline(axes, grid, is_named=axes is own[0])
+            _frame(axes, model, stretch)
+        if each > 1:
+            _dots(own[1], model)
+        if each > 1 and is_far.any():
+            distance = f"{shown(float(f'{reach:.2g}'))}{' km' * is_spherical}"
+            caption = f"grey: over {distance} from a sample"
+            own[1].set_title(caption, fontsize="small", color=GREY, loc="right")
     return figure
+
+
+def far_ground(samples: Floats, places: Floats, is_spherical: bool) -> tuple[Bools, float]:
+    """Which places lie far from every sample, and the distance beyond which they do."""
+    tree = KDTree(embedded(samples, is_spherical), balanced_tree=False)
+    sd = np.sqrt(tree.data.var(axis=0).sum() / 2)
+    reach = max(2 * spacing_of(tree.data, 0.95), _FAR_SHARE * sd)
+    return tree.query(embedded(places, is_spherical))[0] > reach, float(reach)
 
 
 def variogram(found: Variogram, response: str, ax: Any = None) -> Figure:
@@ -59,22 +99,74 @@ def variogram(found: Variogram, response: str, ax: Any = None) -> Figure:
     return figure
 
 
-def _map(
-    axes: Axes, model: Any, grid: pd.DataFrame, values: Floats, title: str, colors: str
-) -> None:
-    x, y = _lines(model, grid)
-    finite = values[np.isfinite(values)]
-    low, high = np.quantile(finite, [_CLIPPED, 1 - _CLIPPED]) if len(finite) else (0, 1)
-    cells = values.reshape(len(y), len(x))
-    mesh = axes.pcolormesh(x, y, cells, cmap=colors, vmin=low, vmax=high, rasterized=True)
-    marks = PercentFormatter(1) if model.model_.kind == "binary" else Ticks()
-    axes.figure.colorbar(mesh, ax=axes, format=marks).outline.set_visible(False)
-    axes.set_title(title, fontsize="medium", loc="left")
-    axes.set_aspect(_stretch(model, y))
+def _layers(model: Any, response: str, grid: Grid, above: float | None) -> list[_Layer]:
+    is_binary = model.model_.kind == "binary"
+    table = grid.table.drop(columns=grid.area_column or [])
+    belief = model.predict_distribution(
+        table, include_noise=not is_binary, exposure=model.exposure_
+    )
+    name = label(f"chance of {response}" if is_binary else f"predicted {response}")
+    layers = [
+        _Layer(belief.mean, name + _slice(model, table), "viridis", is_binary),
+        _Layer(belief.sd, "its sd", "Oranges", is_binary),
+    ]
+    if above is not None:
+        title = f"chance of {'a chance ' * is_binary}over {above:,.10g}"
+        layers.append(_Layer(1 - belief.cdf(above), title, "RdPu", True, (0, 1)))
+    return layers
+
+
+def _paint(axes: Axes, grid: Grid, places: Floats, layer: _Layer, is_far: Bools) -> None:
+    """As cells, or as dots if the places are scattered. Far ground has no say in the colours."""
+    values = np.where(is_far, np.nan, layer.values)
+    near = values[np.isfinite(values)]
+    low, high = layer.limits or (
+        np.quantile(near, [_CLIPPED, 1 - _CLIPPED]) if len(near) else (0, 1)
+    )
+
+    def painted(cells: Floats, **style: Any) -> Any:
+        if not (lattice := grid.lattice):
+            (x, y), size = places.T, float(np.clip(8000 / len(places), 1, 40))
+            return axes.scatter(x, y, s=size, c=cells, linewidths=0, rasterized=True, **style)
+        edges = (
+            first + step * (np.arange(count + 1) - 0.5)
+            for first, step, count in zip(lattice.first, lattice.steps, lattice.counts, strict=True)
+        )
+        return axes.pcolormesh(*edges, lattice.raster(places, cells), rasterized=True, **style)
+
+    colored = painted(values, cmap=layer.colors, vmin=low, vmax=high)
+    if is_far.any():
+        painted(np.where(is_far, 1.0, np.nan), cmap=ListedColormap([_FAR_COLOR]))
+    marks = PercentFormatter(1) if layer.is_chance else Ticks()
+    axes.figure.colorbar(colored, ax=axes, format=marks).outline.set_visible(False)
+    axes.set_title(layer.title, fontsize="medium", loc="left")
+
+
+def _outline(axes: Axes, grid: Grid, is_named: bool) -> None:
+    if not grid.areas:
+        return
+    rings = LineCollection(grid.areas.outlines(), colors=INK, linewidths=0.7)
+    axes.add_collection(rings)
+    axes.use_sticky_edges = False
+    axes.margins(0.02)
+    if is_named and 1 < len(grid.areas.shapes) <= _MOST_NAMES:
+        style: dict[str, Any] = {
+            "fontsize": "x-small",
+            "color": INK,
+            "ha": "center",
+            "va": "center",
+        }
+        style["path_effects"] = [withStroke(linewidth=2, foreground="white")]
+        for name, (x, y) in zip(grid.areas.shapes, grid.areas.inner_points(), strict=True):
+            axes.text(x, y, label(name, 20), **style)
+
+
+def _frame(axes: Axes, model: Any, stretch: float) -> None:
+    """`stretch` is how much longer a unit up the map is than one across its middle."""
+    axes.set_aspect(stretch)
     axes.grid(False)
-    for axis, name, sides in zip(
-        (axes.xaxis, axes.yaxis), _names(model), ("WE", "SN"), strict=True
-    ):
+    names = [model.encoder_.in_use[at] for at in model.axes_.coordinates]
+    for axis, name, sides in zip((axes.xaxis, axes.yaxis), names, ("WE", "SN"), strict=True):
         axis.set_tick_params(labelsize="small")
         if model.axes_.is_spherical:
             steps = [1, 3, 6, 9, 10] if np.ptp(axis.get_view_interval()) > 100 else [1, 2, 5, 10]
@@ -86,33 +178,35 @@ def _map(
 
 
 def _dots(axes: Axes, model: Any) -> None:
-    matrix = model.model_.data.matrix
-    x, y = matrix[spread_sample(len(matrix), _MOST_DOTS)][:, model.axes_.coordinates].T
+    """The samples, as far as they lie on the map."""
+    samples = _samples(model)
+    x, y = samples[spread_sample(len(samples), _MOST_DOTS)].T
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim())
     if model.axes_.is_spherical:  # the grid may run on past the date line
-        x = np.where(x < axes.get_xlim()[0], x + 360, x)
+        x = east_of(axes.get_xlim()[0], x)
     size = float(np.clip(1000 / len(x), 0.6, 8))
     axes.scatter(x, y, size, INK, linewidths=0, rasterized=True)
 
 
-def _names(model: Any) -> list[str]:
-    return [model.encoder_.in_use[at] for at in model.axes_.coordinates]
+def _samples(model: Any) -> Floats:
+    places = model.model_.data.matrix[:, model.axes_.coordinates]
+    return places[~np.isnan(places).any(axis=1)]
 
 
-def _lines(model: Any, grid: pd.DataFrame) -> list[Floats]:
-    x, y = (grid[name].unique() for name in _names(model))
-    return [np.unwrap(x, period=360) if model.axes_.is_spherical and x[-1] < x[0] else x, y]
+def _drawn_places(grid: Grid, model: Any) -> Floats:
+    if np.isnan(grid.places).any():
+        raise ValueError("a map needs both coordinates in every row")
+    return unwrapped(grid.places, model.axes_.is_spherical)
 
 
-def _stretch(model: Any, latitudes: Floats) -> float:
-    """How much longer a unit up the map is than one across its middle."""
-    return 1 / max(np.cos(np.radians(latitudes.mean())), 0.1) if model.axes_.is_spherical else 1.0
-
-
-def _when(model: Any, grid: pd.DataFrame) -> str:
-    if model.axes_.time is None:
-        return ""
-    name = model.encoder_.columns[model.axes_.time].name
-    return label(f", at {name} {shown(grid[name].iloc[0])}", 50)
+def _slice(model: Any, table: Any) -> str:
+    """The depth and the time, where the whole map has one."""
+    columns = [
+        model.encoder_.columns[at] for at in (model.axes_.depth, model.axes_.time) if at is not None
+    ]
+    cells = {c.name: table[c.name] for c in columns if c.name in table}
+    fixed = [f"{name} {shown(own.iloc[0])}" for name, own in cells.items() if own.nunique() == 1]
+    return label(f", at {' and '.join(fixed)}", 50) if fixed else ""
 
 
 def _degrees(angle: float, sides: str) -> str:

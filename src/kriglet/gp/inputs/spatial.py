@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from kriglet.runtime.arrays import Floats
+from kriglet.encoding.axes import Axes
+from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.runtime.rows import label_rows
 
 EARTH_RADIUS_KM = 6371.0
 
@@ -19,6 +22,20 @@ def embedded(coordinates: Floats, is_spherical: bool) -> Floats:
     longitude, latitude = np.radians(coordinates.T)
     around = np.cos(latitude) * np.array([np.cos(longitude), np.sin(longitude)])
     return EARTH_RADIUS_KM * np.column_stack([*around, np.sin(latitude)])
+
+
+def points_of(axes: Axes, matrix: Floats) -> Floats:
+    """Each row's place, embedded, and then its depth if it has one."""
+    places = embedded(matrix[:, axes.coordinates], axes.is_spherical)
+    return places if axes.depth is None else np.column_stack([places, matrix[:, axes.depth]])
+
+
+def spacing_of(points: Floats, share: float = 0.5) -> float:
+    """The distance within which some share of the distinct points have a neighbour."""
+    distinct = points[np.unique(label_rows(points), return_index=True)[1]]
+    probes = distinct[spread_sample(len(distinct), 500)]
+    gaps = KDTree(distinct, balanced_tree=False).query(probes, 2)[0][:, 1]
+    return float(np.quantile(gaps, share)) if len(distinct) > 1 else 1.0
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from scipy.special import ndtr, ndtri, softmax
 
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.days import YEAR
-from kriglet.gp.inputs.spatial import embedded
+from kriglet.gp.inputs.spatial import points_of, spacing_of
 from kriglet.runtime.arrays import Floats, Ints, blocks, spread_sample
 from kriglet.runtime.rows import label_rows
 
@@ -266,14 +266,21 @@ class NearPlaces(HotDeck):
 
     def correlation(self, matrix: Floats) -> Floats:
         """`exp(−d / h)`, where h is the samples' spacing: what they miss is about that wide."""
-        places = self._tree.data[np.unique(label_rows(self._tree.data), return_index=True)[1]]
-        probes = places[spread_sample(len(places), _PROBES)]
-        spacing = np.median(KDTree(places).query(probes, 2)[0][:, 1])
-        points = self._points(matrix) / spacing
+        points = self._points(matrix)
         return np.exp(-cdist(points, points))
 
     def _points(self, matrix: Floats) -> Floats:
-        return embedded(matrix[:, self.axes.coordinates], self.axes.is_spherical)
+        return points_of(self.axes, matrix) / self._spacings
+
+    @cached_property
+    def _spacings(self) -> Floats:
+        """The unit along each axis: the samples' spacing on the surface, and then in depth."""
+        points, along = points_of(self.axes, self.matrix[self._given]), 2 + self.axes.is_spherical
+        spacings = np.full(points.shape[1], spacing_of(points[:, :along]))
+        if self.axes.depth is not None:
+            in_a_core = len(points) / (label_rows(points[:, :along]).max() + 1)
+            spacings[along] = (np.ptp(points[:, along]) or 1.0) / in_a_core
+        return spacings
 
     @cached_property
     def _tree(self) -> KDTree:

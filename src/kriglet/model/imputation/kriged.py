@@ -9,8 +9,9 @@ from scipy.stats import skew
 from kriglet.distributions.transforms import Transform
 from kriglet.encoding.axes import Axes
 from kriglet.gp.fit import Fit, Spec, Targets
-from kriglet.gp.inputs.spatial import embedded
-from kriglet.gp.kernels import Constant, Matern
+from kriglet.gp.inputs.spatial import points_of
+from kriglet.gp.kernels import Constant
+from kriglet.gp.kernels.fields import field
 from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.likelihoods.observations import Observations
@@ -32,20 +33,21 @@ _WILDEST_SCORE = 4.0
 
 @dataclass(frozen=True)
 class _Points:
-    """Places about their `origin`, in units of the samples' spread."""
+    """Places, then any depth, each about its `origin` and in units of the samples' `spread`."""
 
     axes: Axes
     origin: Floats
-    spread: float
+    spread: Floats
 
     @classmethod
     def of(cls, axes: Axes, matrix: Floats) -> Self:
-        points = cls(axes, np.zeros(1), 1.0)(matrix)
-        return cls(axes, points.mean(axis=0), np.sqrt(points.var(axis=0).sum() / 2) or 1.0)
+        points = cls(axes, np.zeros(1), np.ones(1))(matrix)
+        variances, along = points.var(axis=0), 2 + axes.is_spherical
+        variances[:along] = variances[:along].sum() / 2
+        return cls(axes, points.mean(axis=0), np.where(variances > 0, np.sqrt(variances), 1.0))
 
     def __call__(self, matrix: Floats) -> Floats:
-        points = embedded(matrix[:, self.axes.coordinates], self.axes.is_spherical)
-        return (points - self.origin) / self.spread
+        return (points_of(self.axes, matrix) - self.origin) / self.spread
 
 
 @dataclass(frozen=True)
@@ -74,8 +76,10 @@ class Kriged:
         none, places = np.zeros(len(rows)), label_rows(points(matrix))
         data = Observations(matrix, values, none, none, none + 1, places, none + 1)
         targets = Targets.of(data, Measured(transform), none > 0)
-        smooth = Matern(nu=2.5, amplitude=_around(1.0), length_scale=_around(1.0))
-        rough = Matern(nu=0.5, amplitude=_around(0.3, 2.0), length_scale=_around(1.0))
+        place = tuple(range(2 + axes.is_spherical))
+        depth = None if axes.depth is None else len(place)
+        smooth = field(2.5, _around(1.0), _around(1.0), place, depth)
+        rough = field(0.5, _around(0.3, 2.0), _around(1.0), place, depth)
         kernel = smooth + rough + Constant(Param(1.0, fixed=True))
         solver = ExactSolver() if places.max() < _MOST_EXACT_ROWS else NeighborSolver()
         spec = Spec("an input's map", points, kernel, _around(0.2, 2.0))

@@ -9,7 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from kriglet.app.tables.writers.delimited import open_gzipped, open_text
-from kriglet.app.tables.writers.interface import Format, OutputError, Write
+from kriglet.app.tables.writers.gis import open_geojson, open_geotiff
+from kriglet.app.tables.writers.interface import Format, Georeference, OutputError, Write
 from kriglet.app.tables.writers.parquet import open_parquet
 from kriglet.app.tables.writers.workbook import SHEET_ROWS, open_workbook
 from kriglet.runtime.files import PathLike, atomic_write
@@ -21,13 +22,16 @@ FORMATS = {
     ".tsv.gz": Format(partial(open_gzipped, delimiter="\t")),
     ".xlsx": Format(open_workbook, most_rows=SHEET_ROWS - 1),
     ".parquet": Format(open_parquet),
+    ".tif": Format(open_geotiff, is_gis=True),
+    ".tiff": Format(open_geotiff, is_gis=True),
+    ".geojson": Format(open_geojson, is_gis=True, holds_polygons=True),
 }
 # CSV under one of these names would be a file that its program cannot open.
 _OTHER_FORMATS = (
     ".xls .xlsm .xlsb .ods .numbers .json .jsonl .ndjson .xml .yaml .yml .html .htm .md .tex "
     ".pq .feather .arrow .orc .avro .h5 .hdf5 .nc .npy .npz .pkl .pickle .mat .rds .rdata "
     ".dta .sav .sas7bdat .arff .las .db .sqlite .duckdb .dbf .kriglet "
-    ".tif .tiff .geojson .shp .gpkg .kml .kmz .gml .asc .grd .vtk .dxf "
+    ".shp .gpkg .kml .kmz .gml .asc .grd .vtk .dxf "
     ".png .jpg .jpeg .gif .svg .pdf .doc .docx .pptx .zip .bz2 .xz .zst .7z .tar .tgz"
 )
 
@@ -49,12 +53,18 @@ def output_format(path: PathLike | None, rows: int = 0) -> Format:
 
 @contextmanager
 def open_writer(
-    path: PathLike | None, header: list[str], inputs: Iterable[PathLike] = ()
+    path: PathLike | None, header: list[str], inputs: Iterable[PathLike] = (), source: object = None
 ) -> Iterator[Write]:
-    """Write a table in the format that `path` names, or as CSV to standard output."""
+    """Write a table in the format that `path` names, or as CSV to standard output.
+
+    A GIS format asks the `source` of the rows where they lie.
+    """
     chosen, rows = output_format(path), 0
+    if chosen.is_gis and not isinstance(source, Georeference):
+        raise OutputError(path, "that format is for the predictions of a map")
+    arguments = (header, source) if chosen.is_gis else (header,)
     opened = nullcontext(sys.stdout.buffer) if path is None else atomic_write(path, inputs=inputs)
-    with opened as stream, chosen.open(stream, header) as write:
+    with opened as stream, chosen.open(stream, *arguments) as write:
 
         def counted(chunk: pd.DataFrame, originals: Sequence[Sequence[str]] = ()) -> None:
             nonlocal rows
