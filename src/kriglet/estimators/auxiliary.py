@@ -68,16 +68,28 @@ class Auxiliary(Cached):
         values.mean[place >= 0] = model.held_out(rows).mean / exposures
         return values.mean, np.ones(len(place), dtype=bool)
 
-    @cached_property
+    @property
+    def is_noisy(self) -> bool:
+        """Whether a held-out prediction comes nearer the function than a measurement does."""
+        function, response = self._held_out_variances
+        return response > 2 * function
+
+    @property
     def usual_variance(self) -> float:
         """That of the input's errors at its user's training rows, whose residuals include them."""
-        model, *others = self.output.model.parts
-        if others or not self.predicted_share:
-            return 0.0
+        return self.predicted_share * self._held_out_variances[self.uses_measured]
+
+    @cached_property
+    def _held_out_variances(self) -> list[float]:
+        """Typically, of the function and of a response. An amount with zeros is all noise."""
+        model, unit = self.output.model, self.output.exposure or 1.0
         rows = spread_sample(len(model.data), _SAMPLE_ROWS)
-        of = model.observation if self.uses_measured else model.likelihood.function
-        sd = of(model.held_out_latent(rows), Rows.typical(model.data.matrix[rows])).sd
-        return self.predicted_share * float(np.mean(sd**2)) / (self.output.exposure or 1.0) ** 2
+        whole, *others = model.parts
+        if others:
+            return [0.0, float(np.mean(model.held_out(rows).sd ** 2)) / unit**2]
+        latent, typical = whole.held_out_latent(rows), Rows.typical(model.data.matrix[rows])
+        both = whole.likelihood.function(latent, typical), whole.observation(latent, typical)
+        return [float(np.mean(each.sd**2)) / unit**2 for each in both]
 
     @property
     def unmeasured_rmse(self) -> float:

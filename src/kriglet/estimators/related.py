@@ -43,19 +43,16 @@ def with_best_auxiliaries(
         return best
     correlation = _correlation(others, alone, responses)
     encoder = with_number_columns(domain.encoder, [_column(each) for each in others])
-    for uses_measured in (True, False):
+    is_noisy = any(Auxiliary(str(each), outputs[each], False).is_noisy for each in others)
+    for uses_measured in (True, False) if is_noisy else (True,):
         auxiliary, columns = {}, np.full((len(domain.matrix), len(others)), np.nan)
         for at, each in enumerate(others):
             own = Auxiliary(str(each), outputs[each], uses_measured)
             columns[rows, at], is_predicted = own.for_training(take_rows(X, rows))
             auxiliary[_column(each)] = replace(own, predicted_share=float(is_predicted.mean()))
-        # Only measured rows can teach what a measurement means. A model without noise must pass
-        # through its runs, so at them it cannot use predictions, which were held out.
         has_measured = any(each.predicted_share < 1 for each in auxiliary.values())
-        if _has_noise(best) and uses_measured and not has_measured:
-            continue
-        if not (_has_noise(best) or uses_measured):
-            break
+        if uses_measured and is_noisy and not has_measured:
+            continue  # no row could teach what a measurement's noise means
         helped = fit(encoder, np.hstack([domain.matrix, columns]), auxiliary=auxiliary)
         if beats(helped.model, best.model):
             best = replace(helped, auxiliary=auxiliary, auxiliary_correlation=correlation)
@@ -102,11 +99,6 @@ def _most_related(
 def _correlation(names: Iterable[Any], outputs: dict[Any, Output], responses: Responses) -> Floats:
     models = [outputs[name].model for name in names]
     return error_correlation(models, [~np.isnan(responses[name]) for name in names])
-
-
-def _has_noise(output: Output) -> bool:
-    last = output.model.parts[-1]
-    return bool(last.hyperparameters.noise_sd) or not last.likelihood.has_noise
 
 
 def _column(name: Any) -> str:
