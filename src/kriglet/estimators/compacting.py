@@ -61,10 +61,10 @@ def compacted(gp: Any, increasing: Any, decreasing: Any) -> CompactModel:
 def check_no_forecast(encoder: TableEncoder, axes: Axes) -> None:
     refusal = "a compact model cannot forecast, since that takes the latest rows"
     if axes.series is not None:
-        remedy = ". If the rows are not series, turn off "
-        raise ArgumentError(refusal, remedy, Argument("series"), " by setting it to None")
+        remedy = "If the rows are not series, fit them with series=None, or --series none"
+        raise ValueError(f"{refusal}. {remedy}")
     if axes.time is not None and len(encoder.columns) == 1:
-        raise ArgumentError(refusal, f", and {encoder.in_use[0]!r} is this model's only input")
+        raise ValueError(f"{refusal}, and {encoder.in_use[0]!r} is this model's only input")
 
 
 def constraints(

@@ -49,14 +49,13 @@ def evaluate(
     inputs: list[Path | str] = [model, table]
     check_files(inputs, report)
 
-    from kriglet import GaussianProcess
-    from kriglet.app.models.saved import open_model
+    from kriglet.app.models.saved import lack_of, open_model
     from kriglet.app.watching import wording
     from kriglet.app.watching.check import Request, checks
 
     fitted = open_model(model)
-    if noise_column and not isinstance(fitted, GaussianProcess):
-        raise typer.BadParameter("it needs a Gaussian process", param_hint="--noise-column")
+    if noise_column and (reason := lack_of(fitted, "--noise-column")):
+        raise typer.BadParameter(reason, param_hint="--noise-column")
     exposure = exposure_column(fitted, exposure, has_table=True)
     request = Request(target, by, group, weight, exposure, noise_column, censor_low, censor_high)
     found = checks(fitted, table, request, reading)

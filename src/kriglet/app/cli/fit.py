@@ -37,6 +37,15 @@ def fit(
     table: Table,
     output: Annotated[Path, option("The model file to write.", "MODEL", "--output", "-o")],
     model: Annotated[Model, typer.Option(help="What to fit.")] = Model["gp"],
+    compact: Annotated[
+        bool, option("Save a small model that holds no training row.", None, "--compact")
+    ] = False,
+    increasing: Annotated[
+        list[str] | None, option("With --compact, predictions never fall as this rises.", "COL")
+    ] = None,
+    decreasing: Annotated[
+        list[str] | None, option("With --compact, predictions never rise as this does.", "COL")
+    ] = None,
     roles: Roles,
     settings: Settings,
     reading: ReadOptions,
@@ -47,10 +56,19 @@ def fit(
         if model != owner:
             refuse_idle(flags, f"--model {owner}", roles, settings)
     refuse_conflicts(roles, settings)
+    for flag, is_idle, reason in (
+        ("--increasing", increasing and not compact, "it needs --compact"),
+        ("--decreasing", decreasing and not compact, "it needs --compact"),
+        ("--compact", compact and model != "gp", "it needs --model gp"),
+        ("--compact", compact and roles.series, "a compact model cannot forecast --series"),
+    ):
+        if is_idle:
+            raise typer.BadParameter(reason, param_hint=flag)
     check_files([table], output)
 
     from kriglet import save
     from kriglet.app.models.account import fit_account
+    from kriglet.app.models.compact import about_rows, compact_account, compacted, constrained
     from kriglet.app.models.fitting import fit_gaussian_process, fit_model
     from kriglet.app.models.support import checked_support
     from kriglet.app.tables.training import read_training
@@ -66,12 +84,16 @@ def fit(
         checked_support(settings, each)
     if data.is_censored and model != "gp":
         tell_all("warning", [f"Censored responses count as their limits in {TITLES[model]}."])
+    ways = constrained(data, increasing=increasing, decreasing=decreasing)
     with connected(scheduler):
         if others:
             fitted = fit_gaussian_process(tables, settings)
         else:
             fitted = fit_model(model.value, data, settings)
-    save(fitted, output)
+    saved = compacted(fitted, data, ways) if compact else fitted
+    save(saved, output)
 
     print(printable(fit_account(model.value, fitted, tables)))
-    tell_all("note", [f"Wrote the model to {output}"])
+    if compact:
+        print(f"\n{printable(compact_account(saved))}")
+    tell_all("note", [f"Wrote the model to {output}", *about_rows(saved)])

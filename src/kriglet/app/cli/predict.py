@@ -98,8 +98,7 @@ def predict(
     if plot:
         check_plot(plot, inputs, output)
 
-    from kriglet import GaussianProcess
-    from kriglet.app.models.saved import open_model
+    from kriglet.app.models.saved import lack_of, open_model
     from kriglet.app.tables.labels import labels_note
     from kriglet.app.tables.new_rows import open_rows
     from kriglet.app.tables.predictions import write_predictions
@@ -113,12 +112,10 @@ def predict(
     is_map = not ahead and bool(grid or plot or mapping.within or form.is_gis)
     check_map(mapping, form, summed_by)
     fitted = open_model(model)
-    if not isinstance(fitted, GaussianProcess):
-        given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
-        _refuse(
-            given | {"--ahead": ahead, "--grid": grid, "a map": is_map},
-            "it needs a Gaussian process",
-        )
+    given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
+    for flag, value in (given | {"--ahead": ahead, "--grid": grid, "a map": is_map}).items():
+        if reason := lack_of(fitted, flag):
+            _refuse({flag: value}, reason)
     exposure = exposure_column(fitted, exposure, has_table=table is not None)
     request = Request(
         level,

@@ -38,19 +38,19 @@ def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> 
     if len(tables) > 1:
         data, y = side_by_side(tables)
         y = y.apply(_with_labels, args=(data.reading.roles,))
-    with _in_the_commands_terms(data):
+    with in_the_commands_terms(data):
         return _unfitted(data, settings).fit(data.X, y, **_per_row(data))
 
 
 def update_gaussian_process(gp: GaussianProcess, data: LabeledTable) -> None:
     """Add rows, without tuning again."""
-    with _in_the_commands_terms(data):
+    with in_the_commands_terms(data):
         gp.update(data.X, _response(data), **_per_row(data))
 
 
 def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None, tuple[str, ...]]:
     """The inputs that a fit would take for those. Axes that it would refuse are refused now."""
-    with _in_the_commands_terms(data):
+    with in_the_commands_terms(data):
         encoder = TableEncoder.learn(data.X, coded_columns(data))
         axes = find_axes(
             encoder, encoder.encode(data.X), **_axes(data, settings), holidays=settings.holidays
@@ -111,7 +111,7 @@ def _per_row(data: LabeledTable) -> dict[str, Any]:
 
 
 @contextmanager
-def _in_the_commands_terms(data: LabeledTable) -> Iterator[None]:
+def in_the_commands_terms(data: LabeledTable) -> Iterator[None]:
     """An error names options and lines, not arguments and positions."""
     try:
         # The summary names extremes again, by their lines.
