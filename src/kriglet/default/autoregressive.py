@@ -6,10 +6,15 @@ The discrepancy δ may be of any size, down to nothing. It also sees the auxilia
 can vary. Priors are for a latent scale of sd 1, and were set on the `related` benchmark.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
+from kriglet.default.inputs import WARPS
 from kriglet.default.kernels import around, feature_terms, inputs_of
 from kriglet.default.task import Task
+from kriglet.default.tuned import Tuned, tune_process
+from kriglet.gp.fit import Spec, Targets
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Kernel, Linear, Matern, Sum
 from kriglet.gp.kernels.params import Param
@@ -46,3 +51,17 @@ def kernel(warped: WarpedInputs, task: Task) -> Kernel:
     if numbers := [each for each in inputs if each not in (*codes, *auxiliary)]:
         terms.append(Linear(around(0.05 / root, 2.0), columns=tuple(numbers)))
     return Sum((*terms, *feature_terms(warped, task)))
+
+
+def tune(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
+    """On a log scale the auxiliary inputs are logged too, so that the model is a power law."""
+    assert task.auxiliary and isinstance(spec.inputs, WarpedInputs)
+    is_logged = getattr(targets.likelihood.transform, "power", None) == 0
+    warp, matrix = WARPS["logs" if is_logged else "standard"], task.data.matrix
+    warps = tuple(
+        warp(matrix[:, column]) if column in task.auxiliary.columns else own
+        for column, own in zip(spec.inputs.filler.numeric, spec.inputs.warps, strict=True)
+    )
+    return tune_process(
+        task, replace(spec, inputs=replace(spec.inputs, warps=warps)), targets, warm
+    )

@@ -226,6 +226,7 @@ BASES = (
         "a multiple of the other responses, plus a discrepancy",
         lambda context: bool(context.task.auxiliary),
         lambda c: (c.standard, autoregressive.kernel(c.standard, c.task)),
+        tune=autoregressive.tune,
         noise_sd=autoregressive.NOISE_SD,
         tests_rivals=True,
     ),

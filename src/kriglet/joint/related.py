@@ -57,6 +57,11 @@ class InputErrors:
     correlation: Floats
     sources: tuple[Source, ...]
 
+    @property
+    def have_noise(self) -> bool:
+        """Whether the inputs stand for measurements, and not for their expected values."""
+        return any(each.include_noise for each in self.sources)
+
     def __getitem__(self, which: Ints | slice) -> "InputErrors":
         sources = (each._replace(rows=each.rows.take(which)) for each in self.sources)
         return replace(self, sds=self.sds[which], sources=tuple(sources))

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from kriglet.distributions import student
 from kriglet.distributions.predictive import UNBOUNDED, Predictive
 from kriglet.distributions.within import Within
 from kriglet.encoding.axes import Axes
@@ -206,6 +207,10 @@ class Model:
         within = imputed.spreads.mean(axis=0)
         between = np.var(imputed.beliefs[:, 0] @ self.stack.component_weights, axis=0)
         shares = (within + between) / (latent.function_variance + between)
+        if rows.input_errors and rows.input_errors.have_noise:
+            # The inputs are means already, so their spread must not lift the mean again.
+            added = propagated[:, None] / student.variance(latent.dof)
+            latent = self._with_mean_of(np.maximum(latent.total - added, 1e-300), latent)
         latent = self._grown(latent, routing.log_growth)
         return _RowBeliefs(latent, typical, routing, imputations, imputed, shares)
 
@@ -226,12 +231,15 @@ class Model:
         """The growth is a safeguard, which should not lift the mean through a transform."""
         if not any(regime.growth for regime in self.regimes):
             return latent
+        latent, factor = self._with_mean_of(latent.total, latent), np.exp(2 * log_growth)[:, None]
+        return latent._replace(function=factor * latent.function, total=factor * latent.total)
+
+    def _with_mean_of(self, total: Floats, latent: Latent) -> Latent:
+        """The belief, with the expected response that it would have under that squared scale."""
         curve, bounds = self.likelihood.transform, self.likelihood.bounds
         is_curved = self.likelihood.has_noise and not (curve.is_linear or curve.reaches(bounds))
-        if is_curved and latent.smoothed_variance is None:
-            latent = latent._replace(smoothed_variance=latent.total)
-        factor = np.exp(2 * log_growth)[:, None]
-        return latent._replace(function=factor * latent.function, total=factor * latent.total)
+        is_open = is_curved and latent.smoothed_variance is None
+        return latent._replace(smoothed_variance=total) if is_open else latent
 
     def _propagated_variance(self, rows: Rows) -> Floats:
         """The delta method for inputs that are themselves predictions, by central differences."""
