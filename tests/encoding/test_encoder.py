@@ -69,3 +69,29 @@ def test_numbers_as_names_are_matched_too():
     encoder = TableEncoder.learn(frame, categorical=[5])
     for table in (frame[[0, 5]], frame.to_numpy()):
         assert encoder.encode(table).tolist() == [[0, 3], [1, 4]]
+
+
+@pytest.mark.parametrize("dtypes", [lambda table: table, pd.DataFrame.convert_dtypes])
+def test_a_few_rows_are_encoded_as_they_are_among_many(dtypes):
+    rng, rows = np.random.default_rng(0), 120
+    seconds = pd.to_datetime(rng.integers(-(10**9), 2 * 10**9, rows), unit="s")
+    table = pd.DataFrame(
+        {
+            "double": rng.normal(size=rows),
+            "single": rng.normal(size=rows).astype(np.float32),
+            "whole": rng.integers(-5, 5, rows),
+            "huge": rng.choice([1.0, 1e20], rows),
+            "label": rng.choice(["a", "b ", "C"], rows),
+            "code": pd.Categorical(rng.choice([1, 20], rows)),
+            "flag": rng.random(rows) < 0.5,
+            "moment": seconds,
+            "fine": seconds + pd.to_timedelta(rng.integers(2, size=rows), "ms"),
+            "zoned": seconds.tz_localize("UTC").tz_convert("Asia/Tokyo"),
+            "wait": pd.to_timedelta(rng.integers(100, size=rows), "min"),
+        }
+    )
+    encoder = TableEncoder.learn(table)
+    new = dtypes(table.mask(rng.random(table.shape) < 0.1).replace({"label": {"C": "c", "a": "z"}}))
+    one_by_one = np.vstack([encoder.encode(new.iloc[[row], ::-1]) for row in range(30)])
+    assert len(encoder.columns) == table.shape[1]
+    np.testing.assert_array_equal(one_by_one, encoder.encode(new)[:30])

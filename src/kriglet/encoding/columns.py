@@ -2,6 +2,7 @@
 
 import datetime
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from kriglet.encoding.text.labels import BLANK, match_labels
 from kriglet.encoding.text.numbers import code_values, typical_size
 from kriglet.encoding.zones import in_zone, split_offsets, zones_of
 from kriglet.runtime.arrays import Floats
+from kriglet.runtime.caching import Cached
 
 _UNKNOWN = Notation()
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
@@ -26,7 +28,7 @@ LARGEST_EXACT = 2**53
 
 
 @dataclass(frozen=True)
-class Column:
+class Column(Cached):
     """One input. Numbers stay numbers, dates become days since 1970, categories become codes.
 
     A blank number or date is NaN. A blank category is the level `""`, and a level not seen in
@@ -65,6 +67,23 @@ class Column:
             )
         return values
 
+    def plain_value(self, cell: Any, dtype: Any) -> float | None:
+        """What `encode` gives for a cell that needs no reading, at a hundredth of the cost.
+
+        Such are an ordinary number, a level as it was written, and a whole second with no zone.
+        """
+        if self.notation.missing:
+            return None
+        if self.kind == "category":
+            return self._code_of.get(as_label(cell))
+        if self.kind == "number":
+            is_plain = dtype.kind in "fiu" and type(cell) in (float, int)
+            return cell if is_plain and not abs(cell) > LARGEST_EXACT else None
+        is_plain = dtype.kind == "M" and type(cell) is pd.Timestamp
+        if not is_plain or self.notation.zone or cell.tz or cell.microsecond or cell.nanosecond:
+            return None
+        return cell.timestamp() / SECONDS_A_DAY
+
     def decode(self, values: Floats) -> Any:
         """Encoded values as the user would write them."""
         if self.kind == "category":
@@ -78,9 +97,13 @@ class Column:
     def _codes(self, cells: pd.Series) -> Floats:
         positions, distinct = pd.factorize(cells, use_na_sentinel=False)
         labels = [BLANK if x in self.notation.missing else x for x in map(as_label, distinct)]
-        codes = {level: code for code, level in enumerate(self.levels)}
+        codes = self._code_of
         found = [codes.get(label, len(codes)) for label in match_labels(labels, self.levels)]
         return np.array(found, dtype=float)[positions]
+
+    @cached_property
+    def _code_of(self) -> dict[str, int]:
+        return {level: code for code, level in enumerate(self.levels)}
 
     def _read(self, cells: pd.Series) -> pd.Series:
         is_text = types.infer_dtype(cells) == "string"

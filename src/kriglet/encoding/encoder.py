@@ -19,6 +19,8 @@ from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 
 UNNAMED_INDEX = "unnamed index"
+# A table with no more than so many cells for each input is encoded cell by cell.
+_FEW_CELLS = 32
 _FIRST_MONTH = 190001
 _EXPOSURE = "the exposure, and not an input"
 
@@ -84,7 +86,7 @@ class TableEncoder:
         marked = [categorical] if isinstance(categorical, str | int) else categorical
         marked = [] if marked is None else marked
         exact = {names[find_column(c, names, "categorical")] for c in marked}
-        exact |= {name for name in frame if isinstance(frame[name].dtype, pd.CategoricalDtype)}
+        exact |= {str(name) for name in frame if isinstance(frame[name].dtype, pd.CategoricalDtype)}
         settled, as_given = Settled.of(table), as_given or not by_name
         frame, columns = _read(frame, exact, settled.notations if settled else {}, as_given)
         index = {} if as_given else _date_index(frame)
@@ -92,7 +94,7 @@ class TableEncoder:
             index = {}
         frame = _with_columns(frame, index)
         columns += [Column.learn(frame[name], "date") for name in index]
-        quantities = {n for n in frame if as_given or types.is_float_dtype(frame[n])}
+        quantities = {str(n) for n in frame if as_given or types.is_float_dtype(frame[n])}
         kept = {name for name in names if settled or name in named}
         screening = Screening(frame, columns, responses, exact, kept, quantities, index)
         inputs, left_out = screening.inputs()
@@ -146,7 +148,8 @@ class TableEncoder:
         frame, by_name = as_frame(table)
         if by_name and self.by_name:
             frame = self._with_dated_index(frame)
-            if lacking := [name for name in self.in_use if name not in frame]:
+            present = set(frame.columns.tolist())
+            if lacking := [name for name in self.in_use if name not in present]:
                 hint = did_you_mean(lacking[0], frame.columns)
                 raise ValueError(
                     f"{owner} needs an input that X lacks: there is no column {lacking[0]!r}{hint}"
@@ -158,7 +161,19 @@ class TableEncoder:
                 f"X has {frame.shape[1]} features, but {owner} is expecting "
                 f"{len(self.names)} features as input"
             )
+        if frame.size <= _FEW_CELLS * len(self.columns):
+            return self._by_cell(frame)
         return np.column_stack([column.encode(frame[column.name]) for column in self.columns])
+
+    def _by_cell(self, frame: pd.DataFrame) -> Floats:
+        """Taking a column from a frame costs as much as encoding some dozens of plain cells."""
+        typed = zip(frame.dtypes.tolist(), frame.to_numpy(object).T.tolist(), strict=True)
+        by_name, encoded = dict(zip(frame.columns.tolist(), typed, strict=True)), []
+        for column in self.columns:
+            dtype, cells = by_name[column.name]
+            values = [column.plain_value(cell, dtype) for cell in cells]
+            encoded.append(column.encode(frame[column.name]) if None in values else values)
+        return np.array(encoded, dtype=float).T.copy()
 
     def _with_dated_index(self, frame: pd.DataFrame) -> pd.DataFrame:
         """An index of dates stands in for the last date, unless the two have different names."""

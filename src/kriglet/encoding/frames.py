@@ -25,10 +25,13 @@ def is_plain_array(table: Any) -> bool:
 
 
 def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
-    """The table as a data frame with text for names, and whether those names are its own."""
+    """The table as a data frame with text for names, and whether those names are its own.
+
+    It may be the user's own frame, so do not change it.
+    """
     if isinstance(table, pd.Series) and table.name is not None:
         table = table.to_frame()
-    elif hasattr(table, "to_pandas"):
+    elif hasattr(type(table), "to_pandas"):
         table = table.to_pandas()
     elif isinstance(table, Mapping) and not hasattr(table, "shape"):  # a sparse matrix may be one
         table = _frame_of_columns(table)
@@ -38,10 +41,12 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     table = _without_arrow_types(table) if by_name else _frame_of_array(as_dense(table))
     if 0 in table.shape:
         raise ValueError(f"X has no {'rows' if len(table) == 0 else 'columns'}")
-    names = pd.Index([str(n) if by_name else f"x{i}" for i, n in enumerate(table.columns)])
-    if names.has_duplicates:
-        raise ValueError(f"X has more than one column named {names[names.duplicated()][0]!r}")
-    return table.set_axis(names, axis=1), by_name
+    given = table.columns.tolist()
+    names = list(map(str, given)) if by_name else [f"x{i}" for i in range(len(given))]
+    if len(set(names)) < len(names):
+        repeated = next(name for at, name in enumerate(names) if name in names[:at])
+        raise ValueError(f"X has more than one column named {repeated!r}")
+    return table if names == given else table.set_axis(names, axis=1), by_name
 
 
 def as_dense(values: Any) -> Any:
@@ -96,9 +101,9 @@ def _frame_of_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
 
 def _without_arrow_types(frame: pd.DataFrame) -> pd.DataFrame:
     """Arrow's dates, times and categories as pandas' own, which the rest of the code knows."""
-    for position, dtype in enumerate(frame.dtypes):
-        kind = dtype.pyarrow_dtype if isinstance(dtype, pd.ArrowDtype) else pa.null()
-        if pa.types.is_temporal(kind) or pa.types.is_dictionary(kind):
+    for position, dtype in enumerate(frame.dtypes.tolist()):
+        kind = dtype.pyarrow_dtype if isinstance(dtype, pd.ArrowDtype) else None
+        if kind is not None and (pa.types.is_temporal(kind) or pa.types.is_dictionary(kind)):
             cells = pa.array(frame.iloc[:, position]).to_pandas(date_as_object=False)
             frame = frame.copy(deep=False)
             frame.isetitem(position, cells.array)

@@ -29,6 +29,8 @@ def in_blocks(ask: Callable[..., Any], X: Any, options: dict[str, Any]) -> Any:
         (block, options | {name: value[rows] for name, value in per_row.items()})
         for rows, block in table_blocks(X)
     ]
+    if len(jobs) == 1:
+        return _asked(ask, jobs[0])
     return _joined(distribute(_asked, ask, jobs, "Predicting"))
 
 
@@ -36,6 +38,8 @@ def table_blocks(X: Any) -> list[tuple[slice, Any]]:
     if is_plain_array(X):
         return [(rows, X[rows]) for rows in blocks(len(X), _BLOCK_ROWS)]
     frame, by_name = as_frame(X)
+    if by_name and len(frame) <= _BLOCK_ROWS:
+        return [(slice(0, len(frame)), frame)]
     # One array of floats would round long codes.
     table = (
         frame.iloc if by_name else frame.to_numpy(object if frame.dtypes.nunique() > 1 else None)
