@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from kriglet.estimators.least_squares import LeastSquares
     from kriglet.estimators.ridge_neighbors import RidgeNeighbors, RidgeNeighborsCV
     from kriglet.evaluation import evaluate
+    from kriglet.evaluation.backtesting import backtest
     from kriglet.explain.concerns import Concern, ExtremeWarning
     from kriglet.explain.summary import Summary
     from kriglet.gp.kernels.params import LogNormal, Param
@@ -35,6 +36,7 @@ __all__ = [
     "RidgeNeighbors",
     "RidgeNeighborsCV",
     "Summary",
+    "backtest",
     "evaluate",
     "kernels",
     "lmnn",
@@ -59,6 +61,7 @@ _HOMES = {
     "RidgeNeighbors": "estimators.ridge_neighbors",
     "RidgeNeighborsCV": "estimators.ridge_neighbors",
     "Summary": "explain.summary",
+    "backtest": "evaluation.backtesting",
     "evaluate": "evaluation",
     "load": "storage",
     "save": "storage",

@@ -19,12 +19,14 @@ from kriglet.encoding.frames import as_frame
 from kriglet.encoding.grid import Region
 from kriglet.encoding.two_labels import outcome_name
 from kriglet.explain.plots import bands, chances, drawing, fan, maps
+from kriglet.explain.plots.backtests import backtest_chart
 from kriglet.explain.plots.interaction import curves, strongest
 from kriglet.explain.plots.waterfall import waterfall
 from kriglet.explain.reliability import suits_bands
 from kriglet.explain.variogram import variogram_of
 
 __all__ = [
+    "backtest",
     "calibration",
     "effects",
     "explanation",
@@ -204,6 +206,17 @@ def forecast(
         What to call the response on the axes. Unless it names one of several, all are drawn.
     """
     return fan.fan_chart(_each(model, response), periods, series, ax)
+
+
+def backtest(forecasts: pd.DataFrame, response: str = "response", *, ax: Any = None) -> Figure:
+    """A backtest's forecasts against what happened, summed over series; and its errors by step.
+
+    `forecasts` is the table from `kriglet.backtest`, or some of its rows, such as one series'.
+    """
+    names = list(getattr(forecasts, "columns", ()))
+    if "origin" not in names[1:] or not len(forecasts):
+        raise ValueError("forecasts must be rows of the table that kriglet.backtest returns")
+    return backtest_chart(forecasts, names[names.index("origin") - 1], response, ax)
 
 
 def map(

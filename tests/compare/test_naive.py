@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from samples import as_dataset
 
-from kriglet.app.compare.naive import seasonal_naive
+from kriglet.app.compare.contenders import naive_forecast
 
 MONTHS = pd.date_range("2019-01-01", periods=60, freq="MS")
 
 
 def forecast(table, is_past, **roles):
     data = as_dataset(table, "y", time="t", **roles)
-    return seasonal_naive(*(data.take(np.flatnonzero(rows)) for rows in (is_past, ~is_past)))
+    return naive_forecast(*(data.take(np.flatnonzero(rows)) for rows in (is_past, ~is_past)))
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label
 _MILLISECONDS_A_DAY = 1000 * SECONDS_A_DAY
 # A calendar may change, so only a series' latest years or steps count, whichever is longer.
 _RECENT_DAYS, _RECENT_STEPS, _MOST_TICKS = 3.1 * YEAR, 60, 100_000
-_JUDGED_SERIES = 8
+_JUDGED_SERIES, _COUNTED_TICKS = 8, 2_000_000
 # A gap that is rarer than this is taken for a slip, and does not set the tick.
 _COMMON_GAP = 0.05
 # The chance of a row in a closed slot, over that in an open one.
@@ -134,20 +134,25 @@ class Calendar:
         """The next times of a series."""
         is_open, found = self._open(series), np.empty(0, dtype=np.intp)
         start = self.ticks.nearest(np.array([time]))[0] + 1
-        length = int(min((periods / is_open.sum() + 1) * self.cycle.ticks, 10 * _MOST_TICKS))
+        length = int(min((periods / is_open.sum() + 1) * self.cycle.ticks, _COUNTED_TICKS))
         while len(found) < periods:
             ticks = np.arange(start, start := start + length)
             found = np.r_[found, ticks[is_open[self.cycle.slot_of(ticks)]]]
         return self.ticks.times(found[:periods])
 
-    def missed(self, times: Floats, series: int) -> Ints:
-        """How many of a series' times lie between each two of some ascending ones."""
+    def count(self, times: Floats, series: int) -> Ints:
+        """How many of a series' periods have come by each time, since an arbitrary start."""
         ticks = self.ticks.nearest(times)
-        stride = max(int(np.ptp(ticks)) // (10 * _MOST_TICKS), 1)  # a very long stretch is sampled
-        between = np.arange(ticks[0], ticks[-1] + 1, stride)
-        between = between[self._open(series)[self.cycle.slot_of(between)]]
-        counts = between.searchsorted(ticks[1:]) - between.searchsorted(ticks[:-1], "right")
-        return stride * np.maximum(counts, 0)
+        start = max(ticks.min(), ticks.max() - _COUNTED_TICKS)
+        counts = np.cumsum(
+            self._open(series)[self.cycle.slot_of(np.arange(start, ticks.max() + 1))]
+        )
+        return counts[np.maximum(ticks - start, 0)]
+
+    def missed(self, times: Floats, series: int) -> Ints:
+        """How many of a series' periods lie between each two of some ascending times."""
+        is_open = self._open(series)[self.cycle.slot_of(self.ticks.nearest(times))]
+        return np.maximum(np.diff(self.count(times, series)) - is_open[1:], 0)
 
     def _open(self, series: int) -> Bools:
         return self.is_open[min(series, len(self.is_open) - 1)]

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from kriglet.encoding.axes import Axes, SeriesIndex
+from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.encoding.find_series import is_code, key_columns
+from kriglet.encoding.find_series import is_code, is_named_as_code, key_columns
 from kriglet.encoding.growth import as_categories
 from kriglet.encoding.holidays import missing_years
 from kriglet.runtime.arrays import Floats
@@ -72,19 +73,26 @@ def find_axes(
     return axes
 
 
-def with_codes_as_labels(
-    encoder: TableEncoder, matrix: Floats, axes: Axes, y: Floats
-) -> tuple[TableEncoder, Floats]:
-    """Numbers that name the series, as those of stores do, become categories."""
-    if axes.time is None or axes.series is not None:
-        return encoder, matrix
-    key = key_columns(encoder.columns, matrix, axes.time)
+def labeled_domain(encoder: TableEncoder, matrix: Floats, y: Floats, **wanted: Any) -> Domain:
+    """The table with the axes that `find_axes` gives, once numbers that name series are labels.
+
+    Those are the codes in its key, and any beside it, as an item's number beside its name.
+    """
+    axes = find_axes(encoder, matrix, **wanted)
+    if axes.time is None or not is_auto(wanted["series"]):
+        return Domain(encoder, axes, matrix)
+    key = list(axes.labels or key_columns(encoder.columns, matrix, axes.time))
     codes = []
-    for at in set(key) - set(axes.coordinates):
-        rest = label_rows(matrix[:, [axes.time, *(each for each in key if each != at)]])
-        if is_code(encoder.columns[at], matrix[:, at], rest, y):
-            codes.append(at)
-    return as_categories(encoder, matrix, codes)
+    for at, column in enumerate(encoder.columns):
+        if at in key and at not in axes.coordinates:
+            rest = label_rows(matrix[:, [axes.time, *(each for each in key if each != at)]])
+            codes += [at] * is_code(column, matrix[:, at], rest, y)
+        elif key and is_named_as_code(column, matrix[:, at]):
+            codes += [at] * _decides(matrix, key, [at])
+    if not codes:
+        return Domain(encoder, axes, matrix)
+    encoder, matrix = as_categories(encoder, matrix, codes)
+    return Domain(encoder, find_axes(encoder, matrix, **wanted), matrix)
 
 
 def varying(axes: Axes, matrix: Floats) -> Axes:
@@ -117,9 +125,7 @@ def _plain_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest:
             at for at in dates if np.any(steps[at] < 0) or np.any(steps[at][steps[time] == 0] > 0)
         ]
         key = list(key_columns(encoder.columns, matrix, time)) if others else []
-        if not key:
-            return not others
-        return label_rows(matrix[:, key + others]).max() == label_rows(matrix[:, key]).max()
+        return _decides(matrix, key, others) if key else not others
 
     finest_first = sorted(dates, key=lambda at: -_distinct(matrix, [at]))
     long = [at for at in finest_first if _distinct(matrix, [at]) >= fewest]
@@ -192,6 +198,13 @@ def _matching(encoder: TableEncoder, pattern: re.Pattern[str]) -> list[int]:
 
 def _are_degrees(coordinates: Floats) -> bool:
     return not np.any((coordinates < (-180, -90)) | (coordinates > (360, 90)))
+
+
+def _decides(matrix: Floats, columns: list[int], others: list[int]) -> bool:
+    """Whether rows that agree in some columns agree in the others too."""
+    return bool(
+        label_rows(matrix[:, columns + others]).max() == label_rows(matrix[:, columns]).max()
+    )
 
 
 def _distinct(matrix: Floats, columns: list[int]) -> int:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from kriglet.encoding.axes import Axes, SeriesIndex
 from kriglet.encoding.columns import Column
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.rows import label_rows
@@ -60,6 +62,13 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
     return tuple(kept) if kept and _is_key(label_rows(matrix[:, kept]), moments) else ()
 
 
+def with_units(columns: Sequence[Column], axes: Axes, matrix: Floats) -> Axes:
+    """Places or depths that are measured again and again are each forecast, as if series."""
+    assert axes.time is not None
+    key = () if axes.labels else key_columns(columns, matrix, axes.time)
+    return replace(axes, series=SeriesIndex.learn(key, matrix)) if key else axes
+
+
 def is_code(column: Column, values: Floats, rest: Ints, y: Floats) -> bool:
     """Whether a number in the key names things, as a store's does, and is no quantity, as a depth.
 
@@ -67,13 +76,20 @@ def is_code(column: Column, values: Floats, rest: Ints, y: Floats) -> bool:
     Σ (mᵢ₊₁ − mᵢ)² / Σ (mᵢ − m̄)², is far below the 2 of an arbitrary order. Responses are
     ranked among the rows that share the `rest` of the key, and the time.
     """
-    if column.kind != "number" or column.notation.unit or np.any(np.nan_to_num(values) % 1):
-        return False
-    if _LABEL_NAME.search(column.name):
-        return True
+    if not _is_whole(column, values) or _LABEL_NAME.search(column.name):
+        return is_named_as_code(column, values)
     levels = pd.Series(y).groupby(rest).rank(pct=True).groupby(values).mean().dropna()
     ratio = np.sum(np.diff(levels) ** 2) / max(np.sum((levels - levels.mean()) ** 2), 1e-300)
-    return len(levels) >= _FEWEST_ORDERED and ratio > 1
+    return len(levels) >= _FEWEST_ORDERED and bool(ratio > 1)
+
+
+def is_named_as_code(column: Column, values: Floats) -> bool:
+    return bool(_LABEL_NAME.search(column.name)) and _is_whole(column, values)
+
+
+def _is_whole(column: Column, values: Floats) -> bool:
+    is_bare = column.kind == "number" and not column.notation.unit
+    return is_bare and not np.any(np.nan_to_num(values) % 1)
 
 
 def _is_key(series: Ints, times: Ints) -> bool:

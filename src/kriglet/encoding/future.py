@@ -1,18 +1,17 @@
 """The rows that follow a table: its series' next times, with all that is known of them."""
 
 import warnings
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kriglet.encoding.axes import Axes, SeriesIndex
+from kriglet.encoding.axes import Axes
 from kriglet.encoding.calendar import Calendar
 from kriglet.encoding.columns import Column
 from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY
 from kriglet.encoding.domain import Domain, check_size
-from kriglet.encoding.find_series import key_columns
+from kriglet.encoding.find_series import with_units
 from kriglet.encoding.text.labels import BLANK
 from kriglet.runtime.arrays import Floats, Ints, rows_by_label
 
@@ -32,16 +31,15 @@ def future_of(domain: Domain, periods: int) -> pd.DataFrame:
         raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
     columns, matrix = domain.encoder.columns, domain.matrix[~np.isnan(domain.matrix[:, time])]
     matrix = matrix[np.argsort(matrix[:, time], kind="stable")]
-    axes = _with_units(domain, matrix)
+    axes = with_units(columns, domain.axes, matrix)
     series, step = axes.series_of(matrix), axes.step(matrix)
     _check_reach(columns[time], matrix[-1, time] + periods * step)
     calendar = Calendar.learn(columns, axes, matrix)
-    own = {int(series[rows[0]]): matrix[rows, time] for rows in rows_by_label(series)}
-    starts = _starts(calendar, own)
+    starts = forecast_starts(calendar, matrix[:, time], series)
     check_size(periods * len(starts))
 
     fixed = _fixed_inputs(columns, matrix, series)
-    if stopped := [code for code in own if code not in starts]:
+    if stopped := [code for code in fixed.index if code not in starts]:
         _warn_of(domain, axes, fixed.loc[stopped].to_numpy())
     rows = fixed.loc[list(starts)].to_numpy().repeat(periods, axis=0)
     rows[:, time] = np.concatenate([calendar.after(t, code, periods) for code, t in starts.items()])
@@ -53,17 +51,10 @@ def future_of(domain: Domain, periods: int) -> pd.DataFrame:
     return table
 
 
-def _with_units(domain: Domain, matrix: Floats) -> Axes:
-    """Places or depths that are measured again and again each go on, though they are no series."""
-    axes = domain.axes
-    assert axes.time is not None
-    key = () if axes.labels else key_columns(domain.encoder.columns, matrix, axes.time)
-    return replace(axes, series=SeriesIndex.learn(key, matrix)) if key else axes
-
-
-def _starts(calendar: Calendar, series: dict[int, Floats]) -> dict[int, float]:
-    """The time after which each series goes on, if it does, given its ascending times."""
-    end = max(times[-1] for times in series.values())
+def forecast_starts(calendar: Calendar, times: Floats, codes: Ints) -> dict[int, float]:
+    """The time after which each series goes on, if it does, given each row's time and series."""
+    series = {int(codes[rows[0]]): np.unique(times[rows]) for rows in rows_by_label(codes)}
+    end = float(times.max())
 
     def is_running(code: int) -> bool:
         if series[code][-1] == end:
@@ -73,7 +64,7 @@ def _starts(calendar: Calendar, series: dict[int, Floats]) -> dict[int, float]:
 
     if 2 * len(running := list(filter(is_running, series))) > len(series):
         return dict.fromkeys(running, end)
-    return {code: times[-1] for code, times in series.items()}
+    return {code: own[-1] for code, own in series.items()}
 
 
 def _fixed_inputs(columns: tuple[Column, ...], matrix: Floats, series: Ints) -> pd.DataFrame:
@@ -137,7 +128,7 @@ def _warn_of(domain: Domain, axes: Axes, stopped: Floats) -> None:
     labels = domain.decoded(stopped[:_MOST_NAMED])[names].astype(str).agg(" / ".join, axis=1)
     more = f", and {len(stopped) - _MOST_NAMED:,} more" if len(stopped) > _MOST_NAMED else ""
     message = (
-        f"Left out of the future {len(stopped):,} series that stopped before the table's end: "
+        f"The future leaves out {len(stopped):,} series that stopped before the table's end: "
         f"{' / '.join(names)} {', '.join(map(repr, labels))}{more}."
     )
     warnings.warn(message, StoppedSeriesWarning, stacklevel=4)

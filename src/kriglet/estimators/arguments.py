@@ -14,7 +14,7 @@ from kriglet.distributions.support import KINDS
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.encoding.find_axes import find_axes, is_auto, with_codes_as_labels
+from kriglet.encoding.find_axes import find_axes, is_auto, labeled_domain
 from kriglet.encoding.holidays import missing_years
 from kriglet.estimators.validation import check_count
 from kriglet.gp.kernels import Kernel, Matern
@@ -102,26 +102,25 @@ def named_inputs(arguments: Arguments) -> tuple[list[Any], list[Any]]:
 
 
 def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:
-    """A plain model or a simulator has only those that the user names."""
-    given = [arguments[name] for name in ("time", "series", "coordinates")]
-    if _is_plain(arguments) or _is_noise_free(arguments):
-        given = [None if is_auto(each) else each for each in given]
-    time, series, coordinates = given
-    return find_axes(encoder, matrix, time, series, coordinates, arguments["holidays"])
+    return find_axes(encoder, matrix, **_wanted_axes(arguments))
 
 
 def domain(arguments: Arguments, encoder: TableEncoder, matrix: Floats, y: Floats) -> Domain:
     """The table with its axes. The response `y` tells the numbers that name series from others."""
-    found = axes(arguments, encoder, matrix)
-    if (place := arguments["holidays"]) is not None and (
-        warning := missing_years(place, matrix[:, found.time], found.step(matrix))
-    ):
-        warnings.warn(warning, stacklevel=4)
-    if is_auto(arguments["series"]) and not (_is_plain(arguments) or _is_noise_free(arguments)):
-        labeled, matrix = with_codes_as_labels(encoder, matrix, found, y)
-        if labeled != encoder:
-            return Domain(labeled, axes(arguments, labeled, matrix), matrix)
-    return Domain(encoder, found, matrix)
+    found = labeled_domain(encoder, matrix, y, **_wanted_axes(arguments))
+    if (place := arguments["holidays"]) is not None:
+        times, step = matrix[:, found.axes.time], found.axes.step(found.matrix)
+        if warning := missing_years(place, times, step):
+            warnings.warn(warning, stacklevel=4)
+    return found
+
+
+def _wanted_axes(arguments: Arguments) -> Arguments:
+    """A plain model or a simulator has only those that the user names."""
+    wanted = {name: arguments[name] for name in ("time", "series", "coordinates", "holidays")}
+    if _is_plain(arguments) or _is_noise_free(arguments):
+        return {name: None if is_auto(each) else each for name, each in wanted.items()}
+    return wanted
 
 
 def plan(arguments: Arguments, data: Observations, labels: Ints, groups: Ints | None) -> TuningPlan:

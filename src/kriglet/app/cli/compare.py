@@ -38,7 +38,14 @@ def compare(
     roles: Roles,
     test: Annotated[str | None, option("Score on this table, not on folds.", "TABLE")] = None,
     folds: Annotated[
-        int | None, typer.Option(min=2, metavar="N", help="The number of folds; five if not given.")
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="The number of folds: five, or with --horizon three."
+        ),
+    ] = None,
+    horizon: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Backtest forecasts of so many periods."),
     ] = None,
     models: Annotated[
         str | None, option(f"Compare only these of {', '.join(TITLES)}.", "NAME,...")
@@ -61,13 +68,23 @@ def compare(
         raise typer.BadParameter(
             "it cannot be combined with --group or --test", param_hint="--time"
         )
+    if horizon and (roles.group or test or "time" in roles.unsought):
+        message = "it cannot be combined with --group, --test or --time none"
+        raise typer.BadParameter(message, param_hint="--horizon")
+    if folds == 1 and not horizon:
+        raise typer.BadParameter("give 2 or more, unless with --horizon", param_hint="--folds")
     if folds and test:
         raise typer.BadParameter("there are no folds with --test", param_hint="--folds")
     inputs = [table, *filter(None, [test])]
     check_files(inputs, report)
 
     from kriglet.app.compare import contest
-    from kriglet.app.compare.folds import cross_validation, on_test_table, with_found_axes
+    from kriglet.app.compare.folds import (
+        cross_validation,
+        on_test_table,
+        rolling_origin,
+        with_found_axes,
+    )
     from kriglet.app.compare.record import as_record
     from kriglet.app.tables.training import read_test, read_training
     from kriglet.runtime.cluster import connected
@@ -84,6 +101,8 @@ def compare(
         raise typer.BadParameter(message, param_hint="--report")
     if test:
         validations = list(map(on_test_table, tables, read_test(test, tables[0], reading)))
+    elif horizon:
+        validations = [rolling_origin(each, horizon, folds) for each in tables]
     else:
         validations = [cross_validation(each, folds) for each in tables]
     tell_all("note", validations[0].notes)
@@ -131,7 +150,15 @@ def _warnings(comparisons: list["Comparison"]) -> list[str]:
 
 def _show(comparison: "Comparison") -> None:
     from kriglet.app.compare import standings, wording
+    from kriglet.app.compare.backtest import Backtest
 
     say(" ".join(wording.verdict(comparison)))
     show_table(standings.headings(comparison), standings.table(comparison))
     say(f"{comparison.validation.description} {standings.legend(comparison)}")
+    if backtest := Backtest.of(comparison):
+        print()
+        say(backtest.verdict())
+        print()
+        for title, (headings, *rows) in backtest.tables().items():
+            say(f"{title}:")
+            show_table(headings, rows)

@@ -9,7 +9,6 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from kriglet.app.compare.baseline_errors import with_best_likelihood
-from kriglet.app.compare.naive import seasonal_naive
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import coded_columns, fit_model
 from kriglet.app.models.support import support_of
@@ -21,7 +20,9 @@ from kriglet.distributions.scores import Forecast
 from kriglet.distributions.support import Support
 from kriglet.encoding.design import common_levels
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.evaluation.naive import seasonal_naive
 from kriglet.runtime.arrays import Floats
+from kriglet.runtime.rows import label_rows
 
 _BOOSTING_LEVELS = 250
 
@@ -71,10 +72,20 @@ def _plain_forecast(
     if name == "mean":
         return _mean_forecast(train.y, len(test))
     if name == "seasonal-naive":
-        return seasonal_naive(train, test)
+        return naive_forecast(train, test)
     if name == "boosting":
         return _Boosting(coded_columns(train)).fit(train.X, train.y).predict(test.X)
     return fit_model(name, train, settings).predict_distribution(test.X)
+
+
+def naive_forecast(train: LabeledTable, test: LabeledTable) -> StudentMixture:
+    assert train.times is not None and test.times is not None
+    times, names = np.concatenate([train.times, test.times]), list(train.reading.roles.series)
+    is_date = times.dtype.kind == "M"
+    elapsed = (times - times.min()) / (np.timedelta64(1, "D") if is_date else 1)
+    labels = pd.concat([train.X[names], test.X[names]])
+    series = label_rows(np.c_[0 * elapsed, *(pd.factorize(labels[name])[0] for name in names)])
+    return seasonal_naive(elapsed, series, train.y, is_date)
 
 
 def _rates(y: Floats, exposure: Floats, is_pooled: bool) -> tuple[Floats, float]:

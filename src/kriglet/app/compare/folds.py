@@ -9,9 +9,14 @@ import pandas as pd
 
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import time_and_series
+from kriglet.app.phrases import as_option
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
+from kriglet.encoding.encoder import Settled, TableEncoder
+from kriglet.encoding.find_axes import find_axes
+from kriglet.evaluation.origins import ORIGINS, Origins
 from kriglet.runtime.arrays import Ints, spread_sample
+from kriglet.runtime.errors import ArgumentError
 from kriglet.runtime.rows import label_rows, shuffled_folds, splits
 
 FOLDS = 5
@@ -32,6 +37,7 @@ class Validation:
     ----------
     clusters : for each row of `testing`, a code shared by rows whose errors are not independent.
     description : all this in words.
+    forecasts : in a backtest, each row's `time`, `origin` and `step`, by its line.
     """
 
     training: LabeledTable
@@ -40,6 +46,7 @@ class Validation:
     clusters: Ints
     description: str
     warnings: list[str] = field(default_factory=list)
+    forecasts: pd.DataFrame | None = None
 
     @property
     def scored(self) -> Ints:
@@ -94,7 +101,7 @@ def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation
     if data.times is not None:
         moments = np.unique(data.times, return_inverse=True)[1]
         pairs = _forward_splits(moments, count)
-        clusters = moments * _STRETCHES // (moments.max() + 1)
+        clusters = _stretches(data.times)
         manner = f"each predicted from the rows with an earlier {roles.time!r}"
         if roles.is_time_assumed:
             manner += ", since a dated table is usually asked about its future"
@@ -115,6 +122,38 @@ def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation
         extent = f"{len(chosen)} of {extent} (enough for a table this large; --folds runs all)"
     description = f"Scored on {counted(rows, 'held-out row')} in {extent}, {manner}."
     return Validation(data, data, chosen, clusters, description, warnings)
+
+
+def rolling_origin(data: LabeledTable, horizon: int, count: int | None = None) -> Validation:
+    """Forecast each of the table's last horizons from the rows before it."""
+    _check_rows(data)
+    roles = data.reading.roles
+    if data.times is None or roles.time is None:
+        raise ValueError("--horizon needs a time in every row; name its column with --time")
+    keys = data.X[list(roles.series)].copy()
+    keys[roles.time] = data.X.get(roles.time, data.times)
+    encoder = TableEncoder.learn(Settled({}).mark(keys), list(roles.series))
+    matrix, time = encoder.encode(keys), encoder.columns[-1]
+    axes = find_axes(encoder, matrix, roles.time, roles.series or None, None, None)
+    try:
+        cuts = Origins.of(encoder.columns, axes, matrix, horizon, count or ORIGINS)
+    except ArgumentError as error:
+        raise ValueError(f"{error.worded(data.X.index, as_option)} with --folds") from None
+    moments = {"time": time.decode(matrix[:, -1]), "origin": time.decode(cuts.times)}
+    forecasts = pd.DataFrame(moments | {"step": cuts.steps}).set_axis(data.X.index)
+    rows = sum(len(test) for _, test in cuts.folds)
+    description = (
+        f"Scored on {counted(rows, 'held-out row')}, in forecasts {counted(horizon, 'period')} "
+        f"ahead from {counted(len(cuts.folds), 'origin')} in {roles.time!r}."
+    )
+    if set(data.X) - set(roles.axes):
+        description += " The other inputs count as known in advance."
+    return Validation(data, data, cuts.folds, _stretches(data.times), description, [], forecasts)
+
+
+def _stretches(times: np.ndarray) -> Ints:
+    moments = np.unique(times, return_inverse=True)[1]
+    return moments * _STRETCHES // (moments.max() + 1)
 
 
 def _check_rows(data: LabeledTable) -> None:

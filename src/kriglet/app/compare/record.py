@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from kriglet.app.compare.backtest import Backtest
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.compare.scores import Standing
 from kriglet.app.compare.wording import verdict
@@ -12,7 +13,7 @@ from kriglet.explain.reliability import area_under_curve
 
 def as_record(comparison: Comparison) -> dict[str, Any]:
     """Everything that the terminal shows. A figure that is absent or not finite is `None`."""
-    validation = comparison.validation
+    validation, backtest = comparison.validation, Backtest.of(comparison)
     reading = validation.training.reading
     inputs = comparison.summary.inputs.itertuples() if comparison.summary else []
     record = {
@@ -26,6 +27,7 @@ def as_record(comparison: Comparison) -> dict[str, Any]:
         "best": comparison.scores[0].model,
         "verdict": verdict(comparison),
         "models": [_model(score, comparison.support.is_binary) for score in comparison.scores],
+        "backtest": backtest and backtest.record(),
         "importance": {row.input: row.importance for row in inputs},
         "inputs": {column.name: column.kind for column in reading.columns},
         "left_out": reading.left_out,

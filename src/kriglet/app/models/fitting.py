@@ -14,7 +14,7 @@ from kriglet.app.phrases import as_option
 from kriglet.app.tables.labeled import LabeledTable, side_by_side
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.encoding.find_axes import find_axes
+from kriglet.encoding.find_axes import labeled_domain
 
 
 def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
@@ -52,16 +52,16 @@ def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None,
     """The inputs that a fit would take for those. Axes that it would refuse are refused now."""
     with in_the_commands_terms(data):
         encoder = TableEncoder.learn(data.X, coded_columns(data))
-        axes = find_axes(
-            encoder, encoder.encode(data.X), **_axes(data, settings), holidays=settings.holidays
-        )
+        wanted = _axes(data, settings) | {"holidays": settings.holidays}
+        axes = labeled_domain(encoder, encoder.encode(data.X), data.y, **wanted).axes
     time = None if axes.time is None else encoder.in_use[axes.time]
     return time, tuple(encoder.in_use[at] for at in axes.labels)
 
 
 def coded_columns(data: LabeledTable) -> list[str] | None:
-    """The columns that the user named as categories."""
-    return list(data.reading.roles.categorical) or None
+    """The columns that the user named as categories, and those that name a series."""
+    roles = data.reading.roles
+    return list(dict.fromkeys(roles.categorical + roles.series)) or None
 
 
 def _response(data: LabeledTable) -> pd.Series:

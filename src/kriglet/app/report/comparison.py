@@ -7,16 +7,18 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kriglet.app.compare import standings, wording
+from kriglet.app.compare.backtest import Backtest
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.models.catalog import TITLES, heading
 from kriglet.app.phrases import number, percent
 from kriglet.app.report.columns import describe_columns
-from kriglet.app.report.errors import band_table, error_plots, surprises
+from kriglet.app.report.errors import Table, band_table, error_plots, surprises
 from kriglet.app.report.finding import finding
 from kriglet.app.report.forecast_or_map import forecast_or_map, mapped_inputs
 from kriglet.app.report.page import render
 from kriglet.encoding.two_labels import outcome_name
 from kriglet.explain.plots import chances, drawing, interaction
+from kriglet.explain.plots.backtests import backtest_chart
 
 _EFFECTS = 9
 _RANKED_INPUTS = 12
@@ -66,6 +68,7 @@ def comparison_page(comparison: Comparison) -> str:
         calibration=_calibration(comparison),
         beyond=wording.beyond(comparison),
         forecast_or_map=forecast_or_map(comparison),
+        backtest=_backtest(comparison, target),
         summary=summary,
         number=number,
         ranked_inputs=_RANKED_INPUTS,
@@ -75,6 +78,16 @@ def comparison_page(comparison: Comparison) -> str:
         surprises=trusted and surprises(trusted.rows, inputs, reading.roles.target, labels),
         columns=describe_columns(validation.training),
     )
+
+
+def _backtest(comparison: Comparison, target: str) -> dict[str, Any] | None:
+    if not (backtest := Backtest.of(comparison)):
+        return None
+    tables = {
+        title: Table(headings, rows) for title, (headings, *rows) in backtest.tables().items()
+    }
+    figure = backtest_chart(backtest.rows, "time", target)
+    return {"verdict": backtest.verdict(), "figure": figure, "tables": tables}
 
 
 def _calibration(comparison: Comparison) -> Figure | None:

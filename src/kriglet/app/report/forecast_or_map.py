@@ -30,7 +30,7 @@ def mapped_inputs(gp: Any) -> list[str]:
 
 
 def forecast_or_map(comparison: Comparison) -> ForecastOrMap:
-    """Dates alone make no series: the user names the time, or nothing else changes with it."""
+    """Dates alone make no series, if other inputs change with them and the user names no time."""
     gp, data = comparison.gp, comparison.validation.training
     if gp is None:
         return ForecastOrMap()
@@ -43,9 +43,12 @@ def forecast_or_map(comparison: Comparison) -> ForecastOrMap:
     series = axes.series_of(gp.encoder_.encode(data.X))
     length = moments.groupby(series, observed=True).nunique().median()
     periods = min(max(round(_AHEAD_SHARE * length), 1), _MOST_PERIODS)
+    if (forecasts := comparison.validation.forecasts) is not None:
+        periods = int(forecasts["step"].max())
     future = gp.future(periods)
     unknown = [name for name in future if future[name].isna().all()]
-    if unknown and (roles.time is None or roles.is_time_assumed):
+    is_plain = axes.series is not None or forecasts is not None
+    if unknown and not is_plain and (roles.time is None or roles.is_time_assumed):
         return ForecastOrMap()
     if len(unknown) > _MOST_NAMED:
         unknown[_MOST_NAMED - 1 :] = [f"{len(unknown) - _MOST_NAMED + 1} other inputs"]

@@ -3,23 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.encoding.days import MONTH, whole_months
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, Ints
 
 # A day, a week and a year of whole weeks, in days; and the usual seasons of a time that is a count.
 _CALENDAR, _COUNTED = (1, 7, 364), (1, 4, 7, 12, 24, 52)
 _TRIAL_SHARE = 0.2
 
 
-def seasonal_naive(train: LabeledTable, test: LabeledTable) -> StudentMixture:
-    """The season is the one that forecasts the last of the training rows best.
+def seasonal_naive(times: Floats, series: Ints, y: Floats, is_date: bool) -> StudentMixture:
+    """The first rows have the responses `y`, and the rest are forecast. Dates count in days.
 
-    Errors are taken to add up from one season to the next, as in a random walk, at the rate that
-    each series has shown.
+    The season is the one that forecasts the last of the training rows best. Errors are taken to add
+    up from one season to the next, as in a random walk, at the rate that each series has shown.
     """
-    past, future, periods = _in_steps(train, test)
+    past, future, periods = _in_steps(times - times.min(), series, y, is_date)
     is_late = past["step"] > past["step"].quantile(1 - _TRIAL_SHARE, interpolation="lower")
     if is_late.any():
         early, late = past[~is_late], past[is_late]
@@ -38,16 +37,10 @@ def seasonal_naive(train: LabeledTable, test: LabeledTable) -> StudentMixture:
 
 
 def _in_steps(
-    train: LabeledTable, test: LabeledTable
+    elapsed: Floats, series: Ints, y: Floats, is_date: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[int]]:
     """Each table's `series`, `step` and `y`, and the numbers of steps that may make a season."""
-    assert train.times is not None and test.times is not None
-    times, names = np.concatenate([train.times, test.times]), list(train.reading.roles.series)
-    is_date = times.dtype.kind == "M"
-    elapsed = (times - times.min()) / (np.timedelta64(1, "D") if is_date else 1)
-    labels = pd.concat([train.X[names], test.X[names]], ignore_index=True)
-    series = labels.groupby(names, observed=True, dropna=False).ngroup() if names else 0
-    rows = pd.DataFrame({"series": series, "time": elapsed, "y": np.r_[train.y, test.y]})
+    rows = pd.DataFrame({"series": series, "time": elapsed}).assign(y=pd.Series(y))
     gaps = rows.sort_values("time").groupby("series")["time"].diff()
     step = gaps[gaps > 0].median() if (gaps > 0).any() else 1.0
     if is_date and (months := whole_months(step)):
@@ -56,9 +49,9 @@ def _in_steps(
     seasons = [days / step for days in _CALENDAR] if is_date else [*_COUNTED, 1 / step]
     periods = sorted({round(each) for each in seasons if each > 1.5 or not is_date} - {0})
     # The shortest need only have been seen once; another must show twice that it is better.
-    span = rows["step"][: len(train)].max() + 1
+    span = rows["step"][: len(y)].max() + 1
     seen = [each for at, each in enumerate(periods) if each * (2 if at else 1) <= span]
-    return rows[: len(train)], rows[len(train) :], seen or [1]
+    return rows[: len(y)], rows[len(y) :], seen or [1]
 
 
 def _repeated(past: pd.DataFrame, rows: pd.DataFrame, period: int) -> tuple[Floats, pd.Series]:

@@ -1,0 +1,167 @@
+"""Forecasts from earlier origins, each by a model that has seen nothing after it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from kriglet.encoding.domain import Domain
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.find_series import with_units
+from kriglet.encoding.frames import as_frame, take_rows
+from kriglet.estimators import arguments, per_row
+from kriglet.estimators.exposure import exposure_to_learn, exposures
+from kriglet.estimators.gaussian_process import GaussianProcess
+from kriglet.estimators.labels import as_numbers, labels_in
+from kriglet.estimators.validation import check_count
+from kriglet.evaluation.naive import seasonal_naive
+from kriglet.evaluation.origins import ORIGINS, Origins
+from kriglet.evaluation.scoring import evaluations
+from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.parallel import distribute
+
+
+def backtest(
+    model: GaussianProcess, X: Any, y: Any, horizon: int, origins: int = ORIGINS, **given: Any
+) -> Any:
+    """Forecast a table's last periods as the model would have, beside the seasonal naive.
+
+    The last `origins` × `horizon` periods are cut into stretches. Each is forecast by a copy of the
+    model, fitted afresh to the rows before it. Other inputs count as known in advance, as a planned
+    price is. So leave out any that would not have been, such as the day's weather.
+
+    Parameters
+    ----------
+    model : GaussianProcess
+        Only its arguments are read, and it need not be fitted.
+    X, y : a table with a time, and its responses, as for `fit`
+    horizon : int
+        How many periods of the table's calendar each forecast covers.
+    origins : int
+        How many forecasts to make.
+    **given
+        The further arguments of `fit`, such as `exposure`, for all the rows.
+
+    Returns
+    -------
+    DataFrame, or for several responses a dictionary of them by name
+        A row for each forecast, under its index in `X`. It starts with any labels of the series,
+        the time, the `origin`, which is the last time that the model saw, and the `step` from 1.
+        Then come the `actual` response, the `prediction`, its 95% interval from `lower` to `upper`,
+        and the `naive` forecast. The last four columns are scores, to be averaged by step, origin
+        or series: `abs_error`, `naive_abs_error`, `crps`, and whether the response was `covered`.
+    """
+    if not isinstance(model, GaussianProcess):
+        raise TypeError(f"backtest takes a GaussianProcess, not {type(model).__name__}")
+    check_count("horizon", horizon, 1)
+    check_count("origins", origins, 1)
+    table = _Table.of(model, X, y, given)
+    domain = table.domain
+    cuts = Origins.of(domain.encoder.columns, domain.axes, domain.matrix, horizon, origins)
+    folds = distribute(_forecast, table, cuts.folds[::-1], "Backtesting")
+    found = {}
+    for name in table.responses:
+        if not (scored := [fold[name] for fold in folds if name in fold]):
+            raise ValueError(f"{name!r} has no value in the periods that were to be forecast")
+        found[name] = _labeled(pd.concat(scored), table, cuts)
+    return found if len(found) > 1 else found.popitem()[1]
+
+
+@dataclass(frozen=True)
+class _Table:
+    """All the rows, and an unfitted `model` that names the time and series which they show."""
+
+    model: GaussianProcess
+    X: Any
+    responses: per_row.Responses
+    given: dict[str, Any]
+    exposure: Floats
+    domain: Domain
+
+    @classmethod
+    def of(cls, model: GaussianProcess, X: Any, y: Any, given: dict[str, Any]) -> "_Table":
+        settings, frame = model.get_params(deep=False), as_frame(X)[0]
+        arguments.check(settings)
+        given = {name: value for name, value in given.items() if value is not None}
+        censoring = given.get("censoring", model.censoring)
+        responses, limits = per_row.responses(
+            as_numbers(y, labels_in(y)), len(frame), None, censoring
+        )
+        if np.isfinite(limits).any():
+            given["censoring"] = limits[:, 0]
+        exposure = exposure_to_learn(X, model.exposure, given.get("exposure"))
+        column = None if model.exposure is None else per_row.name_of(exposure)
+        categorical, named = arguments.named_inputs(settings)
+        values = list(responses.values())
+        encoder = TableEncoder.learn(
+            X, categorical, values, model.kernel is not None, named, column
+        )
+        domain = arguments.domain(settings, encoder, encoder.encode(X), values[0])
+        if domain.axes.time is None:
+            raise ValueError("a backtest needs a time; give the model time=COLUMN")
+
+        time, *labels = (encoder.in_use[at] for at in (domain.axes.time, *domain.axes.labels))
+        axes = {"time": time if time in frame else "auto", "series": labels or None}
+        model = clone(model).set_params(**axes, censoring=None)
+        exposure = exposures(1 if exposure is None else exposure, len(frame))
+        domain = replace(
+            domain, axes=with_units(domain.encoder.columns, domain.axes, domain.matrix)
+        )
+        return cls(model, X, responses, given, exposure, domain)
+
+    def take(self, rows: Ints, names: list[Any]) -> tuple[Any, Any, dict[str, Any]]:
+        """The inputs, the named responses and the further arguments of some rows."""
+        y = pd.DataFrame({name: self.responses[name][rows] for name in names})
+        given = {n: np.asarray(v)[rows] if np.ndim(v) else v for n, v in self.given.items()}
+        return take_rows(self.X, rows), y if len(names) > 1 else y.iloc[:, 0], given
+
+    def naive(self, name: Any, train: Ints, test: Ints) -> Floats:
+        """The latest season's rate, at each row's own exposure."""
+        axes, matrix, y = self.domain.axes, self.domain.matrix, self.responses[name]
+        assert axes.time is not None
+        train = train[~np.isnan(y[train])]
+        rows, is_date = np.r_[train, test], self.domain.encoder.columns[axes.time].kind == "date"
+        times, series = matrix[rows, axes.time], axes.series_of(matrix)[rows]
+        rates = seasonal_naive(times, series, y[train] / self.exposure[train], is_date)
+        return rates.mean * self.exposure[test]
+
+
+def _forecast(table: _Table, fold: tuple[Ints, Ints]) -> dict[Any, pd.DataFrame]:
+    """Each response's scored rows, by their positions in the table."""
+    (train, test), found = fold, {}
+    X, y, given = table.take(train, list(table.responses))
+    model = clone(table.model).fit(X, y, **given)
+    for name, values in table.responses.items():
+        if len(rows := test[~np.isnan(values[test])]):
+            X, y, given = table.take(rows, [name])
+            (scores,) = evaluations(model.responses_.get(name, model), X, y, **given).values()
+            rows = rows[scores.rows.index]
+            found[name] = scores.rows.set_axis(rows).assign(naive=table.naive(name, train, rows))
+    return found
+
+
+def _labeled(scored: pd.DataFrame, table: _Table, cuts: Origins) -> pd.DataFrame:
+    domain, rows, frame = table.domain, scored.index.to_numpy(), as_frame(table.X)[0]
+    assert domain.axes.time is not None
+    time = domain.encoder.columns[domain.axes.time]
+    actual = scored["actual"]
+    columns = {
+        "origin": time.decode(cuts.times[rows]),
+        "step": cuts.steps[rows],
+        "actual": actual,
+        "prediction": scored["predicted"],
+        "lower": scored["lower"],
+        "upper": scored["upper"],
+        "naive": scored["naive"],
+        "abs_error": scored["error"].abs(),
+        "naive_abs_error": (scored["naive"] - actual).abs(),
+        "crps": scored["crps"],
+        "covered": actual.between(scored["lower"], scored["upper"]),
+    }
+    labels = [domain.encoder.in_use[at] for at in domain.axes.labels]
+    keys = frame[labels].iloc[rows].set_axis(rows)
+    keys[time.name] = time.decode(domain.matrix[rows, domain.axes.time])
+    keys = keys.rename(columns={name: f"{name} (input)" for name in columns})
+    return keys.assign(**columns).set_axis(frame.index[rows])
