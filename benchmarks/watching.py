@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -32,11 +33,9 @@ _LEARNED, _BATCHES, _DRIFTED = (60, 400), (10, 10, 100, 100, 3000), 300
 _SERIES = 20
 
 
-def run(seeds: range = range(2)) -> list[Result]:
+def run(seeds: range = range(2, 4)) -> list[Result]:
     alarms = defaultdict(list)
-    for name, is_worse in _on_tables(seeds):
-        alarms[name].append(is_worse)
-    for name, is_worse in _on_series():
+    for name, is_worse in chain(_on_tables(seeds), _on_whole_numbers(), _on_series()):
         alarms[name].append(is_worse)
 
     def result(name: str, target, floor) -> Result:
@@ -46,10 +45,13 @@ def run(seeds: range = range(2)) -> list[Result]:
     return [
         result("False alarms, Gaussian process", at_most(2), at_most(4)),
         result("False alarms, lm.nn", at_most(2), at_most(5)),
+        result("False alarms, any of five labels", at_most(2), at_most(8)),
         result("Alarms on the real future of a monthly series", at_most(10), at_most(20)),
         result("Caught: a shift of half the RMSE", at_least(90), at_least(85)),
         result("Caught: errors 1.5 times as large", at_least(90), at_least(60)),
         result("Caught: the main input shuffled", at_least(90), at_least(70)),
+        result("Caught: counts down by 40%", at_least(90), at_least(70)),
+        result("Caught: the odds of Yes doubled", at_least(90), at_least(70)),
         result("Caught: a series that jumps by four sds", at_least(90), at_least(60)),
     ]
 
@@ -68,6 +70,8 @@ def _on_tables(seeds: range) -> Iterator[tuple[str, bool]]:
                 rows = rng.permutation(len(y))[:size]
                 for name, model in (("Gaussian process", gp), ("lm.nn", lmnn)):
                     yield f"False alarms, {name}", _is_worse(model, X.iloc[rows], y.iloc[rows])
+            fifths = pd.qcut(gp.predict(X[:1000]), 5, duplicates="drop")
+            yield "False alarms, any of five labels", _is_worse(gp, X[:1000], y[:1000], fifths)
             if file in MEASURED and learned == _LEARNED[-1]:
                 yield from _drifted(gp, X[:_DRIFTED], y[:_DRIFTED], rng)
 
@@ -81,6 +85,20 @@ def _drifted(gp, X: pd.DataFrame, y: pd.Series, rng) -> Iterator[tuple[str, bool
     yield "Caught: the main input shuffled", _is_worse(gp, shuffled, y)
 
 
+def _on_whole_numbers() -> Iterator[tuple[str, bool]]:
+    """Each event is kept by chance, and so is each row that came out No."""
+    visits = read_file(DATA / "responses" / "visits.csv.gz")
+    for seed in range(5):
+        X, rng = visits.sample(2000, random_state=seed), np.random.default_rng(seed)
+        counts = X.pop("visits")
+        gp, new = GaussianProcess().fit(X[:1000], counts[:1000]), slice(1000, 1000 + _DRIFTED)
+        yield "Caught: counts down by 40%", _is_worse(gp, X[new], rng.binomial(counts[new], 0.6))
+        often = counts > counts.median()
+        gp = GaussianProcess().fit(X[:1000], often[:1000])
+        kept = 1000 + np.flatnonzero(often[1000:] | (rng.random(1000) < 0.5))[:_DRIFTED]
+        yield "Caught: the odds of Yes doubled", _is_worse(gp, X.iloc[kept], often.iloc[kept])
+
+
 def _on_series() -> Iterator[tuple[str, bool]]:
     table = read_file(DATA / "series" / "m3_a.csv.gz")
     for _, own in list(table.groupby("series"))[:_SERIES]:
@@ -91,5 +109,5 @@ def _on_series() -> Iterator[tuple[str, bool]]:
         yield "Caught: a series that jumps by four sds", _is_worse(gp, future, future["y"] + jump)
 
 
-def _is_worse(model, X: pd.DataFrame, y: pd.Series) -> bool:
-    return bool(evaluate(model, X, y)["worse"][0])
+def _is_worse(model, X: pd.DataFrame, y: pd.Series, by=None) -> bool:
+    return bool(evaluate(model, X, y, by)["worse"].any())

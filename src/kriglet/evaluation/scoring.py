@@ -162,7 +162,7 @@ def evaluations(
             raise ArgumentError(Argument(name), f" has no effect on {type(model).__name__}")
     models = getattr(model, "responses_", None) or {model.response_name_: model}
     censoring = getattr(model, "censoring", None) if censoring is None else censoring
-    y = as_numbers(y, model.labels_)
+    y = as_numbers(y, {name: model.labels_[name] for name in models if name in model.labels_})
     responses, limits = per_row.responses(y, count, list(models), censoring)
     given = {n: check_numbers(n, value, count) for n, value in given.items() if value is not None}
     weights = training_weights(1 if sample_weight is None else sample_weight, count)

@@ -19,7 +19,7 @@ from kriglet.runtime.arrays import Floats
 # The chance of any false alarm, which Bonferroni's rule shares among the tests and the labels.
 FALSE_ALARMS = 0.01
 # What matters: a bias or an excess of this share of the stated CRPS, or coverage below this. The
-# `watching` benchmark set both.
+# `watching` benchmark counts the alarms that they give.
 _TOLERANCE, _LEAST_COVERAGE = 0.1, 0.925
 _MANY_UNFAMILIAR = 0.1
 

@@ -107,6 +107,7 @@ def _by_target(model: Any, typed: str | None) -> dict[str, Any]:
 
 def _roles(models: dict[str, Any], request: Request) -> Roles:
     (target, model), *others = models.items()
+    labels = {name: each.labels_.get(each.response_name_) for name, each in models.items()}
     own = getattr(model, "censoring", None)
     low, high = (
         own if isinstance(own, tuple | list) and not any(map(np.ndim, own)) else (None, None)
@@ -118,7 +119,7 @@ def _roles(models: dict[str, Any], request: Request) -> Roles:
         exposure=request.exposure,
         censor_low=low if request.censor_low is None else request.censor_low,
         censor_high=high if request.censor_high is None else request.censor_high,
-        labels={name: labels for name, each in models.items() for labels in each.labels_.values()},
+        labels={name: pair for name, pair in labels.items() if pair},
     )
 
 
