@@ -10,16 +10,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default.inputs import WARPS
 from kriglet.default.kernels import around, feature_terms, inputs_of
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned, tune_process
+from kriglet.distributions.transforms import Transform
 from kriglet.gp.fit import Spec, Targets
 from kriglet.gp.inputs.warped import WarpedInputs
+from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.gp.kernels import Kernel, Linear, Matern, Sum
 from kriglet.gp.kernels.params import Param
+from kriglet.gp.likelihoods.measured import Measured
 
 NOISE_SD = around(0.01, 3.0)
+# New rows may pass the range of an auxiliary response by this factor.
+_MARGIN = 1.5
 
 
 def kernel(warped: WarpedInputs, task: Task) -> Kernel:
@@ -54,14 +58,25 @@ def kernel(warped: WarpedInputs, task: Task) -> Kernel:
 
 
 def tune(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
-    """On a log scale the auxiliary inputs are logged too, so that the model is a power law."""
+    """On a log scale the auxiliary inputs are logged too, so that the model is a power law.
+
+    Logarithms turn straight beyond the data. Here that is the auxiliary responses' data, since a
+    few rows of this one may span much less.
+    """
     assert task.auxiliary and isinstance(spec.inputs, WarpedInputs)
-    is_logged = getattr(targets.likelihood.transform, "power", None) == 0
-    warp, matrix = WARPS["logs" if is_logged else "standard"], task.data.matrix
-    warps = tuple(
-        warp(matrix[:, column]) if column in task.auxiliary.columns else own
-        for column, own in zip(spec.inputs.filler.numeric, spec.inputs.warps, strict=True)
-    )
-    return tune_process(
-        task, replace(spec, inputs=replace(spec.inputs, warps=warps)), targets, warm
-    )
+    likelihood, matrix, ranges = targets.likelihood, task.data.matrix, task.auxiliary.ranges
+    curve = likelihood.transform
+    is_logged = isinstance(curve, Transform) and curve.power == 0
+    warps = dict(zip(spec.inputs.filler.numeric.tolist(), spec.inputs.warps, strict=True))
+    reach = 1.0
+    for column, (low, high) in ranges.items():
+        values = matrix[:, column]
+        warps[column] = PiecewiseLinear.standardizing(values)
+        if is_logged and (low := min(low, values.min())) > 0 and np.ptp(values):
+            warps[column] = replace(Logarithm.over(values, 0.0), low=float(low) / _MARGIN)
+            reach = max(reach, _MARGIN * high / values.max())
+    if isinstance(likelihood, Measured) and isinstance(curve, Transform) and reach > 1:
+        curve = replace(curve, ceiling=max(curve.ceiling, reach * float(task.data.y.max())))
+        targets = replace(targets, likelihood=replace(likelihood, transform=curve))
+    inputs = replace(spec.inputs, warps=tuple(warps.values()))
+    return tune_process(task, replace(spec, inputs=inputs), targets, warm)

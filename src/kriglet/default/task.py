@@ -53,10 +53,20 @@ class Options:
 
 @dataclass(frozen=True)
 class AuxiliaryInputs:
-    """The `columns` that hold other responses, and those responses' length scales by column."""
+    """What is known of the inputs that are other responses, from all their own rows.
 
-    columns: tuple[int, ...]
+    Attributes
+    ----------
+    ranges : the least and the greatest value of each, by its column.
+    length_scales : those of the first one's model, by column.
+    """
+
+    ranges: dict[int, tuple[float, float]]
     length_scales: dict[int, float]
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return tuple(self.ranges)
 
 
 @dataclass(frozen=True)

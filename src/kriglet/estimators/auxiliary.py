@@ -69,6 +69,10 @@ class Auxiliary(Cached):
         return values.mean, np.ones(len(place), dtype=bool)
 
     @property
+    def range(self) -> tuple[float, float]:
+        return float(self._measured.min()), float(self._measured.max())
+
+    @property
     def is_noisy(self) -> bool:
         """Whether a held-out prediction comes nearer the function than a measurement does."""
         function, response = self._held_out_variances
@@ -150,7 +154,8 @@ def with_input_errors(output: "Output", rows: Rows, values: list[Values]) -> Row
     unusual_sds = np.sqrt(np.maximum(sds**2 - usual, 0))
     steps = unusual_sds[:, None, :] * matrix_root(output.auxiliary_correlation) @ columns
     sources = tuple(each.source for each in values)
-    errors = InputErrors(sds, columns, output.auxiliary_correlation, sources)
+    counted_sds = np.sqrt(unusual_sds**2 + usual) * (sds > 0)
+    errors = InputErrors(counted_sds, columns, output.auxiliary_correlation, sources)
     return rows._replace(input_steps=steps, input_errors=errors)
 
 

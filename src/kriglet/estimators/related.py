@@ -64,7 +64,8 @@ def auxiliary_inputs(encoder: TableEncoder, auxiliary: dict[str, Auxiliary]) -> 
     names, first = encoder.in_use, next(iter(auxiliary.values()))
     scales = length_scales_of(first.output)
     own = {at: scales[name] for at, name in enumerate(names) if name in scales}
-    return AuxiliaryInputs(tuple(range(len(names) - len(auxiliary), len(names))), own)
+    placed = enumerate(auxiliary.values(), start=len(names) - len(auxiliary))
+    return AuxiliaryInputs({at: each.range for at, each in placed}, own)
 
 
 def own_correlation(outputs: dict[Any, Output], responses: Responses) -> Floats:
