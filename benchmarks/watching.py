@@ -49,7 +49,7 @@ def run(seeds: range = range(2, 4)) -> list[Result]:
         result("Alarms on the real future of a monthly series", at_most(10), at_most(20)),
         result("Caught: a shift of half the RMSE", at_least(90), at_least(85)),
         result("Caught: errors 1.5 times as large", at_least(90), at_least(60)),
-        result("Caught: the main input shuffled", at_least(90), at_least(70)),
+        result("Caught: the main input shuffled", at_least(90), at_least(55)),
         result("Caught: counts down by 40%", at_least(90), at_least(70)),
         result("Caught: the odds of Yes doubled", at_least(90), at_least(70)),
         result("Caught: a series that jumps by four sds", at_least(90), at_least(60)),

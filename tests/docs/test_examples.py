@@ -31,6 +31,11 @@ def test_prices(run_page):
     assert {*names["model"].interactions().iloc[0, :2]} == {"garden", "district"}
     assert whole.lower < names["prices"][400:].sum() < whole.upper
     assert whole.sd > 1.2 * names["as_if_independent"]
+    check = names["check"]
+    assert check.worse.to_dict() == {"Centre": False, "Harbour": True, "Hillside": False}
+    assert "too low" in check.verdict["Harbour"]
+    assert check.coverage["Harbour"] < 0.8
+    assert check.unfamiliar["Harbour"] < 0.1
 
 
 def test_simulator(run_page):
