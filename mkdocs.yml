@@ -52,6 +52,7 @@ nav:
       - The default model: methods/default-model.md
       - Time and place: methods/time-and-place.md
       - Suggesting experiments: methods/suggesting.md
+      - Sobol indices: methods/sensitivity.md
       - Gaussian processes: methods/gaussian-process.md
       - Ridge plus neighbours: methods/ridge-neighbors.md
       - The two studies: studies.md

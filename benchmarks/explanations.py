@@ -64,7 +64,8 @@ def ishigami() -> list[Result]:
     for seed in range(DESIGNS):
         X = np.random.default_rng(seed).uniform(-np.pi, np.pi, (400, 3))
         y = np.sin(X[:, 0]) * (1 + 0.1 * X[:, 2] ** 4) + 7 * np.sin(X[:, 1]) ** 2
-        errors.append(abs(GaussianProcess().fit(X, y).sensitivity().to_numpy() - ISHIGAMI).max())
+        shares = GaussianProcess().fit(X, y).sensitivity()[["first_order", "total"]]
+        errors.append(abs(shares.to_numpy() - ISHIGAMI).max())
     name = f"Ishigami from 400 random runs, worst index of {DESIGNS} designs"
     return [Result(name, max(errors), at_most(0.05), at_most(0.05))]
 

@@ -19,6 +19,32 @@ def test_ishigami_has_its_known_indices(ishigami):
     np.testing.assert_allclose(shares.total[[*"abc"]], [0.5576, 0.4424, 0.2437], atol=0.05)
 
 
+def test_many_runs_give_narrow_intervals_and_few_leave_an_index_of_zero_open(ishigami):
+    shares = ishigami.sensitivity()
+    assert (shares.total_upper - shares.total_lower).between(0.001, 0.15).all()
+    lowest = []
+    for seed in range(3):
+        X = np.random.default_rng(seed).uniform(-np.pi, np.pi, (30, 3))
+        y = np.sin(X[:, 0]) * (1 + 0.1 * X[:, 2] ** 4) + 7 * np.sin(X[:, 1]) ** 2
+        few = GaussianProcess().fit(X, y).sensitivity()
+        assert (few.first_order_upper - few.first_order_lower).min() > 0.1
+        lowest.append(few.first_order_lower.iloc[2])
+    assert np.median(lowest) < 0.04
+
+
+def test_intervals_of_a_linear_model_are_those_of_its_coefficients():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.uniform(-1, 1, (60, 2)), columns=["a", "b"])
+    y = X.a + 0.7 * X.b + rng.normal(0, 0.5, 60)
+    shares = GaussianProcess(kernels.Linear(), noise=0.5, tuning="fixed").fit(X, y).sensitivity()
+    centered = (X - X.mean()).to_numpy()
+    covariance = 0.25 * np.linalg.inv(centered.T @ centered)
+    slopes = rng.multivariate_normal(covariance @ centered.T @ y / 0.25, covariance, 20_000)
+    variances = (slopes * np.ptp(X.to_numpy(), axis=0)) ** 2
+    expected = np.quantile(variances[:, 0] / variances.sum(axis=1), [0.025, 0.975])
+    np.testing.assert_allclose(shares.loc["a", ["total_lower", "total_upper"]], expected, atol=0.06)
+
+
 def test_ishigami_has_one_interaction_and_the_plot_shows_it(ishigami):
     pairs = ishigami.interactions()
     assert (pairs["first"][0], pairs.second[0]) == ("a", "c")
@@ -36,13 +62,13 @@ def test_inputs_that_move_together_vary_apart_each_with_its_own_spread():
     X["companion"] = X.cause + rng.normal(0, 0.3, 300)
     parts = pd.DataFrame({"cause": X.cause, "kind": 2.0 * (X.kind == "p"), "companion": 0})
     model = GaussianProcess(kernels.Linear(), noise=0.01, tuning="fixed").fit(X, parts.sum(axis=1))
-    for _, shares in model.sensitivity().items():
+    for _, shares in model.sensitivity()[["first_order", "total"]].items():
         np.testing.assert_allclose(shares, parts.var() / parts.var().sum(), atol=0.01)
 
 
 def test_constant_response_owes_nothing_to_its_one_input():
     model = GaussianProcess().fit(np.arange(10.0)[:, None], np.full(10, 2.5))
-    assert model.sensitivity().to_numpy().tolist() == [[0, 0]]
+    assert model.sensitivity()[["first_order", "total"]].to_numpy().tolist() == [[0, 0]]
     with pytest.raises(ValueError, match="needs two inputs"):
         plots.interaction(model)
     with pytest.raises(ValueError, match="another input"):

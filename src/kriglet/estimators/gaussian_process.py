@@ -565,6 +565,9 @@ class GaussianProcess(TableRegressor):
         that move together, each is credited only with what the model does when it alone changes,
         and combinations that the table lacks count too. Distinct values that are spread evenly, as
         a simulator's runs are, stand for their whole range.
+
+        `first_order_lower`, `first_order_upper`, `total_lower` and `total_upper` are 95% intervals
+        for the true function's shares, from draws of the posterior.
         """
         return self._outputs.each(lambda output: sensitivity_table(output.model, output.encoder))
 

@@ -1,4 +1,4 @@
-"""Sobol's shares of the variance of predictions, when the inputs vary independently."""
+"""Sobol indices: shares of the variance of predictions, when the inputs vary independently."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -8,14 +8,19 @@ import pandas as pd
 from scipy import stats
 
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.gp.likelihoods.observations import Rows
+from kriglet.joint.copula import Copula
 from kriglet.model.predictor import Predictor
 from kriglet.runtime import progress
-from kriglet.runtime.arrays import Bools, Floats, spread_sample
+from kriglet.runtime.arrays import Bools, Floats, blocks, spread_sample
 from kriglet.runtime.threads import serial_blas
 
 # As many points as keep all the inputs within so many predictions, as a power of two.
 _PREDICTIONS = 60_000
 _LOG_POINTS = 8, 13
+# Draws are joint over all their points, so those are few, and serve a few inputs at a time.
+_DRAWN_POINTS, _INPUTS_AT_ONCE = 64, 10
+_DRAWS, _MEMBERS_DRAWN = 400, 20
 _PAIR_POINTS = 256
 _PAIRED_INPUTS = 6
 _SORTED_ROWS = 20_000
@@ -23,8 +28,22 @@ _LEAST_P_OF_EVEN = 0.001
 
 
 def sensitivity_table(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
-    shares = encoder.by_column(np.array(sobol_indices(model, encoder.is_category)))
-    return shares.set_axis(["first_order", "total"]).T.rename_axis("input")
+    indices = sobol_indices(model, encoder.is_category)
+    draws = indices[:, :, None] + posterior_deviations(model, encoder.is_category)
+    draws[0] = np.minimum(draws[0], draws[1])
+    lower, upper = np.quantile(draws, [0.025, 0.975], axis=2)
+    # Draws are rougher than their mean, whose index may therefore lie beyond nearly all of theirs.
+    lower, upper = np.clip(lower, 0, indices), np.clip(upper, indices, 1)
+    columns = {
+        "first_order": indices[0],
+        "total": indices[1],
+        "first_order_lower": lower[0],
+        "first_order_upper": upper[0],
+        "total_lower": lower[1],
+        "total_upper": upper[1],
+    }
+    table = encoder.by_column(np.array(list(columns.values())))
+    return table.set_axis(list(columns)).T.rename_axis("input")
 
 
 def interaction_table(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
@@ -35,22 +54,42 @@ def interaction_table(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
 
 
 @serial_blas()
-def sobol_indices(model: Predictor, is_category: Bools) -> tuple[Floats, Floats]:
-    """Each input's first-order and total share."""
+def sobol_indices(model: Predictor, is_category: Bools) -> Floats:
+    """A row of first-order indices, and a row of total ones, of the model's typical response."""
     width = len(is_category)
     count = 2 ** int(np.clip(np.log2(_PREDICTIONS / (width + 2)), *_LOG_POINTS))
     first, second = _two_samples(model, is_category, count)
-    at_first, at_second = model.typical(first), model.typical(second)
-    moves = np.empty((width, count))
+    values = [model.typical(first), model.typical(second)]
     with progress.task("Varying each input", width) as advance:
         for position in range(width):
-            moves[position] = _swapped(model, first, second, [position]) - at_first
+            values.append(_swapped(model, first, second, [position]))
             advance()
-    both = np.r_[at_first, at_second]
-    # Saltelli et al. (2010), table 2: (b) and (f).
-    alone = np.mean((at_second - both.mean()) * moves, axis=1) / _variance(both)
-    total = np.minimum(np.mean(moves**2, axis=1) / 2 / _variance(both), 1)
-    return np.clip(alone, 0, total), total
+    first_order, total = _pick_freeze(np.array(values)[:, :, None])[:, :, 0]
+    total = np.minimum(total, 1)
+    return np.array([np.clip(first_order, 0, total), total])
+
+
+@serial_blas()
+def posterior_deviations(model: Predictor, is_category: Bools) -> Floats:
+    """How far the indices of posterior draws lie from the model's own: by kind, input and draw.
+
+    Both are estimated on the same few points, so most of the error of sampling those cancels.
+    """
+    first, second = _two_samples(model, is_category, _DRAWN_POINTS)
+    groups, deviations = blocks(len(is_category), _INPUTS_AT_ONCE), []
+    members, rng = _members_to_draw(model), np.random.default_rng(0)
+    with progress.task("Drawing functions", len(groups)) as advance:
+        for group in groups:
+            swaps = np.eye(len(is_category), dtype=bool)[group]
+            points = np.vstack([first, second, *(np.where(each, second, first) for each in swaps)])
+            values = [model.typical(points)[:, None]]
+            for count, member in members:
+                copula = Copula.of(member, Rows.typical(points), include_noise=False)
+                values.append(copula.draws(rng.standard_normal((len(points), count))))
+            indices = _pick_freeze(np.hstack(values).reshape(len(swaps) + 2, _DRAWN_POINTS, -1))
+            deviations.append(indices[:, :, 1:] - indices[:, :, :1])
+            advance()
+    return np.concatenate(deviations, axis=1)
 
 
 @serial_blas()
@@ -69,8 +108,35 @@ def pair_shares(model: Predictor, is_category: Bools) -> dict[tuple[int, int], f
         contrast = (
             _swapped(model, first, second, [one, other]) - singly[one] - singly[other] + usual
         )
-        shares[one, other] = min(float(np.mean(contrast**2)) / 4 / _variance(usual), 1.0)
+        shares[one, other] = min(float(np.mean(contrast**2) / 4 / _variance(usual)), 1.0)
     return shares
+
+
+def _members_to_draw(model: Predictor) -> list[tuple[int, Predictor]]:
+    """The stack's members, each after its number of draws, by systematic resampling.
+
+    They disagree on which inputs interact. A draw about their blend would take that as settled.
+    """
+    weights, members = zip(*model.by_member(), strict=True)
+    marks = (np.arange(_MEMBERS_DRAWN) + 0.5) / _MEMBERS_DRAWN
+    chosen = np.searchsorted(np.cumsum(weights) / sum(weights), marks)
+    counts = np.bincount(chosen) * (_DRAWS // _MEMBERS_DRAWN)
+    return [(counts[each], members[each]) for each in np.flatnonzero(counts)]
+
+
+def _pick_freeze(values: Floats) -> Floats:
+    """First-order and total indices by input and function (Saltelli et al. 2010, table 2).
+
+    The `values` are by sample, point and function. The samples are A, B, and for each input Aᵢ,
+    which is A with that input from B. With V the variance,
+
+        first-order = mean(f(B) (f(Aᵢ) − f(A))) / V,    total = mean((f(Aᵢ) − f(A))²) / 2V.
+    """
+    both = np.concatenate(values[:2])
+    at_second, changes = values[1] - both.mean(axis=0), values[2:] - values[0]
+    first_order = np.mean(at_second * changes, axis=1)
+    total = np.mean(changes**2, axis=1) / 2
+    return np.array([first_order, total]) / _variance(both)
 
 
 def _swapped(model: Predictor, first: Floats, second: Floats, positions: Sequence[int]) -> Floats:
@@ -79,9 +145,10 @@ def _swapped(model: Predictor, first: Floats, second: Floats, positions: Sequenc
     return model.typical(mixed)
 
 
-def _variance(predicted: Floats) -> float:
-    """Infinite for predictions that differ only by rounding, so that no input has a share."""
-    return float(predicted.var()) if predicted.std() > 1e-12 * abs(predicted).max() else np.inf
+def _variance(values: Floats) -> Floats:
+    """Of each column. Where values differ only by rounding it is infinite, to leave no shares."""
+    varies = values.std(axis=0) > 1e-12 * abs(values).max(axis=0)
+    return np.where(varies, values.var(axis=0), np.inf)
 
 
 def _two_samples(model: Predictor, is_category: Bools, count: int) -> list[Floats]:
@@ -95,7 +162,7 @@ def _two_samples(model: Predictor, is_category: Bools, count: int) -> list[Float
 def _quantiles(values: Floats, is_category: bool, levels: Floats) -> Floats:
     """Of an input's training values, blanks included, or of their range if they fill it evenly.
 
-    A design of random runs is meant to be even, and its chance clumps would sway the shares.
+    A design of random runs is meant to be even, and its chance clumps would bias the shares.
     """
     ordered = np.sort(values)
     if not is_category and np.all(np.diff(ordered) > 0):

@@ -110,6 +110,15 @@ class Model:
         """The model whose held-out rows are those of another regime."""
         return replace(self, regimes=(regime,))
 
+    def by_member(self) -> list[tuple[float, Self]]:
+        models = []
+        for weight, member in self.stack.kernel_members:
+            alone = replace(self.stack, members=(member,), weights=np.ones(1))
+            # A blend's weights say what predicts well, and not which member is the truth.
+            plausibility = weight if self.stack.is_mixture else 1.0
+            models.append((plausibility, self.under(replace(self.regimes[0], stack=alone))))
+        return models
+
     def regrouped(self, groups: Ints) -> Self:
         return self.under(replace(self.regimes[0], scheme=LeaveGroupOut(groups)))
 

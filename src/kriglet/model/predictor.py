@@ -47,6 +47,9 @@ class Predictor(Protocol):
     def held_out(self, entries: Ints) -> Predictive:
         """Some entries of its first regime's scheme."""
 
+    def by_member(self) -> list[tuple[float, Self]]:
+        """Each Gaussian process of its stack as a model by itself, after its plausibility."""
+
     def regrouped(self, groups: Ints) -> Self:
         """The model that holds rows out by these labels."""
 

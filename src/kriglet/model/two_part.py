@@ -72,6 +72,9 @@ class TwoPart(HurdleModel):
         order = np.argsort(np.argsort(~is_positive, kind="stable"))
         return Hurdle(chance.mean, Predictive.concatenate(sizes).take(order))
 
+    def by_member(self) -> list[tuple[float, Self]]:
+        return [(weight, replace(self, size=size)) for weight, size in self.size.by_member()]
+
     def regrouped(self, groups: Ints) -> Self:
         size = self.size.regrouped(groups[self._positive])
         return replace(self, chance=self.chance.regrouped(groups), size=size)
