@@ -22,9 +22,9 @@ from kriglet.runtime.arrays import Floats, blocks
 from kriglet.runtime.rows import hash_rows
 
 # Each round's further rows for the transfer set, and its steps. Most tables need the first two.
-ROUNDS = (8000, 500), (32_000, 2000), (80_000, 8000)
+ROUNDS = (6000, 500), (18_000, 1500), (56_000, 6000)
 # A student has learned enough when it adds this share to the teacher's squared error.
-_ENOUGH = 0.02
+_ENOUGH = 0.03
 _HELD_BACK_SHARE, _MOST_HELD_BACK = 0.1, 2000
 _BLOCK_ROWS = 8000
 # Rows ahead of the data mostly lie within this share of the time so far.

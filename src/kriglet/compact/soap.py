@@ -36,4 +36,6 @@ class Soap:
         self._momentum += (1 - _MOMENTUM) * (gradient - self._momentum)
         self._squares += (1 - _SQUARES_KEPT) * ((left.T @ gradient @ right) ** 2 - self._squares)
         size = np.sqrt(self._squares / (1 - _SQUARES_KEPT**self._steps) + _FLOOR**2) + 1e-7
-        return left @ (left.T @ self._momentum @ right / size) @ right.T
+        # Just after the basis turns, a size may be far too small for its new direction.
+        steps = np.clip(left.T @ self._momentum @ right / size, -1, 1)
+        return left @ steps @ right.T

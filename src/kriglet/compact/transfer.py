@@ -15,7 +15,7 @@ _FEW_VALUES = 40
 # few values blended.
 _FAR_PARTNER, _SWAPPED, _BETWEEN_VALUES = 0.15, 0.3, 0.1
 # And with one cell changed: to another row's; to anywhere that is familiar; to blank or unseen.
-_REDRAWN, _ANYWHERE, _UNKNOWN = 0.15, 0.06, 0.03
+_REDRAWN, _ANYWHERE, _UNKNOWN = 0.15, 0.06, 0.02
 # And with a time after the last.
 _AHEAD = 0.15
 

@@ -132,7 +132,8 @@ class TableEncoder:
     def warnings(self) -> Iterator[str]:
         """What the user should hear of the training table."""
         for name, reason in self.left_out.items():
-            yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
+            if name != self.exposure:
+                yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
 
     def refuse_codes(self, matrix: Floats, not_missing: Any, learned: Floats | None = None) -> None:
         """Stop at a likely code for missing among encoded rows, which follow those `learned`."""
