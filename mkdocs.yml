@@ -37,6 +37,7 @@ nav:
   - Reference:
       - The library: guide.md
       - The command line: command-line.md
+      - A compact model: compact.md
       - Watching a model: watching.md
       - Files: files.md
       - Maps and GIS files: maps.md

@@ -21,13 +21,23 @@ def fit_sklearn(X, y):
         ).fit(X, y)
 
 
-def predict_catboost(split: Split) -> np.ndarray:
+def fit_catboost(split: Split):
     from catboost import CatBoostRegressor
 
-    text = [name for name in split.X if not pd.api.types.is_numeric_dtype(split.X[name])]
-    blanks = dict.fromkeys(text, "")
-    model = CatBoostRegressor(verbose=0, allow_writing_files=False, cat_features=text)
-    return model.fit(split.X.fillna(blanks), split.y).predict(split.X_test.fillna(blanks))
+    model = CatBoostRegressor(verbose=0, allow_writing_files=False, cat_features=_text(split.X))
+    return model.fit(for_catboost(split.X), split.y)
+
+
+def predict_catboost(split: Split) -> np.ndarray:
+    return fit_catboost(split).predict(for_catboost(split.X_test))
+
+
+def for_catboost(X: pd.DataFrame) -> pd.DataFrame:
+    return X.fillna(dict.fromkeys(_text(X), ""))
+
+
+def _text(X: pd.DataFrame) -> list[str]:
+    return [name for name in X if not pd.api.types.is_numeric_dtype(X[name])]
 
 
 def predict_gpboost(X, y, X_test) -> np.ndarray:

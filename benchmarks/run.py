@@ -11,7 +11,7 @@ SUITES = (
     "holiday_quarter",
     *("campaign_failures", "campaign_exploration", "campaign_fronts", "campaign_sobol"),
     *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
-    *("commands", "watching"),
+    *("commands", "watching", "compact"),
 )
 _HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kriglet import GaussianProcess, evaluate, load, save
+from kriglet import GaussianProcess, evaluate, save
 from kriglet.kernels import Matern
 
 ROWS = 100

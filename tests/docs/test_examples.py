@@ -11,6 +11,13 @@ def test_guide(run_page):
     assert names["summary"].inputs["input"].tolist() == ["depth", "soil", "sampled"]
 
 
+def test_compact(run_page):
+    names = run_page("compact.md")
+    assert names["lower"] < 3000 * 120 * np.exp(-30 / 200) < names["upper"]
+    assert names["value"] == pytest.approx(names["model"].predict(names["home"]), rel=0.02)
+    assert names["small"].summary().loss < 0.04
+
+
 def test_kernels(run_page):
     names = run_page("kernels.md")
     truth = np.sin(names["X"][:, 0]) + 0.3 * names["X"][:, 1]

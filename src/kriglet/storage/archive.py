@@ -26,12 +26,12 @@ def save(model: Any, path: PathLike) -> None:
 
     The file of a Gaussian process, or of lm.nn that uses neighbours, contains every training row.
     That of least squares, or of ridge regression (K = ∞), contains none: only coefficients, and
-    the inputs' means, ranges and covariances. Every file holds the column names and the category
-    labels.
+    the inputs' means, ranges and covariances. Nor does that of a compact model. Every file holds
+    the column names and the category labels.
 
     Parameters
     ----------
-    model : GaussianProcess, RidgeNeighbors, RidgeNeighborsCV or LeastSquares
+    model : GaussianProcess, CompactModel, RidgeNeighbors, RidgeNeighborsCV or LeastSquares
         The fitted model.
     path : str or path
         Where to write it.
