@@ -16,11 +16,15 @@ from kriglet.estimators.auxiliary import Auxiliary, length_scales_of
 from kriglet.estimators.output import Output
 from kriglet.estimators.per_row import Responses
 from kriglet.joint.related import error_correlation
+from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats
 
 # Another response may inform this one if it has this share more rows, or rows elsewhere.
 _FURTHER_ROWS = 0.1
 _MOST_AUXILIARY = 3
+# Up to so many rows, held-out errors can favour an unrelated response by luck. So the marginal
+# likelihood must rise by this much too (`related`).
+_FEW_ROWS, _LEAST_LOG_BAYES_FACTOR = 50, 2.0
 
 
 def with_best_auxiliaries(
@@ -54,7 +58,7 @@ def with_best_auxiliaries(
         if uses_measured and is_noisy and not has_measured:
             continue  # no row could teach what a measurement's noise means
         helped = fit(encoder, np.hstack([domain.matrix, columns]), auxiliary=auxiliary)
-        if beats(helped.model, best.model):
+        if beats(helped.model, best.model) and _is_likelier(helped.model, alone[name].model):
             best = replace(helped, auxiliary=auxiliary, auxiliary_correlation=correlation)
     return best
 
@@ -85,6 +89,20 @@ def relinked(output: Output, grown: dict[Output, Output], only_measured: bool = 
         if each.uses_measured or not only_measured
     }
     return replace(output, auxiliary=output.auxiliary | auxiliary)
+
+
+def _is_likelier(helped: Predictor, alone: Predictor) -> bool:
+    """Unless the two likelihoods are not of the same values, as with EP sites or outliers."""
+    if len(alone.data) > _FEW_ROWS:
+        return True
+    logs = []
+    for model in (helped.parts[-1], alone.parts[-1]):
+        unique = model.hyperparameters.member.unique
+        if len(unique.ep_sites) or len(model.outliers.rows) or len(model.data) < len(alone.data):
+            return True
+        jacobian = model.likelihood.transform.log_slope(model.data.rate).sum()
+        logs.append(model.hyperparameters.log_likelihood + jacobian)
+    return bool(logs[0] - logs[1] > _LEAST_LOG_BAYES_FACTOR)
 
 
 def _most_related(
