@@ -1,5 +1,6 @@
 """The calendar that a table keeps, continued; pandas' own offsets are the reference."""
 
+import holidays
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,10 +41,10 @@ CALENDARS = {
 }
 
 
-def domain_of(table):
+def domain_of(table, place=None):
     encoder = TableEncoder.learn(table, named=["t"])
     matrix = encoder.encode(table)
-    return Domain(encoder, find_axes(encoder, matrix, "t", "auto", "auto", None), matrix)
+    return Domain(encoder, find_axes(encoder, matrix, "t", "auto", "auto", place), matrix)
 
 
 def lacks(domain, table):
@@ -92,3 +93,16 @@ def test_days_with_a_sale_are_still_days():
     days = DAYS[:300][np.random.default_rng(0).random(300) < 0.6]
     future = future_of(domain_of(pd.DataFrame({"t": days})), 20)
     assert list(future.t) == list(pd.date_range(days[-1], periods=21)[1:])
+
+
+@pytest.mark.parametrize(("place", "years"), [("DE", 1), (None, 4)])
+def test_a_shop_stays_closed_on_the_holidays_that_it_never_opened(place, years):
+    closed = pd.to_datetime(list(holidays.country_holidays("DE", years=range(2020, 2026))))
+    closed = closed[closed.strftime("%m-%d") != "10-03"]
+    if place is None:  # only those with a date of their own can be learned
+        closed = closed[closed.strftime("%m-%d").isin(["01-01", "05-01", "12-25", "12-26"])]
+    days = DAYS[(DAYS.day_of_week < 6) & ~DAYS.isin(closed)]
+    past, later = days[(days.year < 2024) & (days.year >= 2024 - years)], days[days.year == 2024]
+    domain = domain_of(pd.DataFrame({"t": past}), place)
+    assert list(future_of(domain, len(later)).t) == list(later)
+    assert lacks(domain, pd.DataFrame({"t": pd.to_datetime(["2024-12-25"])})).all()

@@ -42,9 +42,9 @@ def calendar(task: Task, position: int) -> Iterator[Feature]:
     margin = round(_YEARS_AROUND * YEAR)
     days = np.arange(np.floor(moments[0]) - margin, moments[-1] + margin)
     layers = []
-    if task.options.holidays and position == task.axes.time:
+    if task.axes.holidays and position == task.axes.time:
         local, usual_step = on_the_clock(moments, zone), task.axes.step(task.data.matrix)
-        layers = holiday_layers(task.options.holidays, days, local, usual_step)
+        layers = holiday_layers(task.axes.holidays, days, local, usual_step)
     if step <= 1.5 and span > _FEWEST_MONTHS * MONTH:
         is_dated, is_free = ~np.isnan(values), np.ones(len(days), dtype=bool)
         for names in layers:

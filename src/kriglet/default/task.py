@@ -37,7 +37,6 @@ class Options:
     outliers: str = "auto"
     solver: str = "auto"
     n_neighbors: int | None = None
-    holidays: str | None = None
     is_noise_free: bool = False
     has_exposure: bool = False
     copies_count: bool = False

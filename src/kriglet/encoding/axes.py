@@ -60,7 +60,8 @@ class SeriesIndex(Cached):
 class Axes:
     """Positions among the encoded inputs. If `is_spherical`, longitude comes before latitude.
 
-    The `coordinates` are the two along the surface, and a third is the `depth`.
+    The `coordinates` are the two along the surface, and a third is the `depth`. `holidays` is the
+    place whose holidays the time keeps.
     """
 
     time: int | None = None
@@ -68,6 +69,7 @@ class Axes:
     coordinates: tuple[int, ...] = ()
     is_spherical: bool = False
     depth: int | None = None
+    holidays: str | None = None
 
     @property
     def labels(self) -> tuple[int, ...]:

@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import betaln, gammaln, logit
 
 from kriglet.encoding.axes import Axes
+from kriglet.encoding.closures import Closures
 from kriglet.encoding.columns import Column
 from kriglet.encoding.days import MONTH, SECONDS_A_DAY, YEAR, on_the_clock, whole_months
 from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label
@@ -29,6 +30,7 @@ _COMMON_GAP = 0.05
 _EXCEPTIONS = 0.1
 # Times keep to a calendar if this share of them follow one another on it, and this share are on it.
 _LEAST_UNBROKEN, _LEAST_KEPT = 1 / 3, 0.8
+_NO_CLOSURES = Closures()
 
 
 # A way to name a day of a month by a number below 35, given it and the month's first and last.
@@ -64,6 +66,12 @@ class _Ticks:
             return times + guess - on_the_clock(guess, self.zone)
         return times
 
+    def days(self, ticks: Ints) -> Ints:
+        """The date of each, on the local clock."""
+        if self.is_day:
+            return ticks
+        return np.floor(on_the_clock(self.times(ticks), self.zone) + 1e-9).astype(np.intp)
+
 
 @dataclass(frozen=True)
 class Calendar:
@@ -78,6 +86,7 @@ class Calendar:
     cycle: _Cycle
     is_open: Bools
     was_seen: Bools
+    closures: Closures = _NO_CLOSURES
 
     @classmethod
     def learn(cls, columns: Sequence[Column], axes: Axes, matrix: Floats) -> "Calendar":
@@ -106,8 +115,15 @@ class Calendar:
         missed = np.concatenate([calendar.missed(ticks.times(latest[c]), c) for c in longest])
         is_regular = np.sum(missed == 0) >= _LEAST_UNBROKEN * len(missed)
         if is_regular and rows[calendar.is_open].sum() >= _LEAST_KEPT * rows.sum():
-            return calendar
+            is_daily = column.kind == "date" and step < 1.5
+            return calendar._with_closures(times, axes.holidays) if is_daily else calendar
         return cls._by_step(ticks, step, times.max(keepdims=True))
+
+    def _with_closures(self, times: Floats, place: str | None) -> "Calendar":
+        ticks = np.unique(self.ticks.nearest(times))
+        span = np.arange(max(ticks[0], ticks[-1] - _MOST_TICKS), ticks[-1] + 1)
+        open_days = np.unique(self.ticks.days(span[self._are_open(span, len(self.is_open))]))
+        return replace(self, closures=Closures.learn(open_days, self.ticks.days(ticks), place))
 
     @classmethod
     def _by_step(cls, ticks: _Ticks, step: float, last: Floats) -> "Calendar":
@@ -124,38 +140,44 @@ class Calendar:
         return cls(ticks, cycle, is_open, np.ones_like(is_open))
 
     def lacks(self, times: Floats, series: Ints) -> Bools:
-        """Which times lie in a closed slot, in which their series never had a row."""
+        """Which times lie on a closed day, or in a closed slot that their series never used."""
         is_dated = ~np.isnan(times)
-        slots = self.cycle.slot_of(self.ticks.nearest(np.where(is_dated, times, self.ticks.origin)))
-        at = np.minimum(series, len(self.is_open) - 1), slots
-        return is_dated & ~self.is_open[at] & ~self.was_seen[at]
+        ticks = self.ticks.nearest(np.where(is_dated, times, self.ticks.origin))
+        at = np.minimum(series, len(self.is_open) - 1), self.cycle.slot_of(ticks)
+        return is_dated & (~(self.is_open[at] | self.was_seen[at]) | self._are_closed(ticks))
 
     def after(self, time: float, series: int, periods: int) -> Floats:
         """The next times of a series."""
-        is_open, found = self._open(series), np.empty(0, dtype=np.intp)
-        start = self.ticks.nearest(np.array([time]))[0] + 1
-        length = int(min((periods / is_open.sum() + 1) * self.cycle.ticks, _COUNTED_TICKS))
+        found, start = np.empty(0, dtype=np.intp), self.ticks.nearest(np.array([time]))[0] + 1
+        turns = periods / self._open(series).sum() + 1
+        length = int(min(turns * self.cycle.ticks, _COUNTED_TICKS))
         while len(found) < periods:
             ticks = np.arange(start, start := start + length)
-            found = np.r_[found, ticks[is_open[self.cycle.slot_of(ticks)]]]
+            found = np.r_[found, ticks[self._are_open(ticks, series)]]
         return self.ticks.times(found[:periods])
 
     def count(self, times: Floats, series: int) -> Ints:
         """How many of a series' periods have come by each time, since an arbitrary start."""
         ticks = self.ticks.nearest(times)
         start = max(ticks.min(), ticks.max() - _COUNTED_TICKS)
-        counts = np.cumsum(
-            self._open(series)[self.cycle.slot_of(np.arange(start, ticks.max() + 1))]
-        )
+        counts = np.cumsum(self._are_open(np.arange(start, ticks.max() + 1), series))
         return counts[np.maximum(ticks - start, 0)]
 
     def missed(self, times: Floats, series: int) -> Ints:
         """How many of a series' periods lie between each two of some ascending times."""
-        is_open = self._open(series)[self.cycle.slot_of(self.ticks.nearest(times))]
+        is_open = self._are_open(self.ticks.nearest(times), series)
         return np.maximum(np.diff(self.count(times, series)) - is_open[1:], 0)
 
     def _open(self, series: int) -> Bools:
         return self.is_open[min(series, len(self.is_open) - 1)]
+
+    def _are_open(self, ticks: Ints, series: int) -> Bools:
+        return self._open(series)[self.cycle.slot_of(ticks)] & ~self._are_closed(ticks)
+
+    def _are_closed(self, ticks: Ints) -> Bools:
+        return (
+            self.closures(self.ticks.days(ticks)) if self.closures else np.zeros(len(ticks), bool)
+        )
 
 
 def _ticks(column: Column, times: Floats, gaps: Floats, step: float) -> _Ticks:

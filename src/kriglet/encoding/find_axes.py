@@ -67,10 +67,10 @@ def find_axes(
         labels = _plain_labels(encoder, matrix, axes.time)
     else:
         labels = ()
-    axes = replace(axes, series=SeriesIndex.learn(labels, matrix)) if labels else axes
+    axes = replace(axes, series=SeriesIndex.learn(labels, matrix) if labels else None)
     if holidays is not None:
         missing_years(holidays, matrix[:, axes.time], axes.step(matrix))
-    return axes
+    return replace(axes, holidays=holidays)
 
 
 def labeled_domain(encoder: TableEncoder, matrix: Floats, y: Floats, **wanted: Any) -> Domain:
@@ -121,8 +121,13 @@ def _plain_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest:
     def is_time(time: int) -> bool:
         order = np.argsort(matrix[:, time])
         steps = {at: np.diff(matrix[order, at]) for at in dates}
+        # Its month never falls, and rises only with it, and far less often.
         others = [
-            at for at in dates if np.any(steps[at] < 0) or np.any(steps[at][steps[time] == 0] > 0)
+            at
+            for at in set(dates) - {time}
+            if np.any(steps[at] < 0)
+            or np.any(steps[at][steps[time] == 0] > 0)
+            or 2 * np.sum(steps[at] > 0) > np.sum(steps[time] > 0)
         ]
         key = list(key_columns(encoder.columns, matrix, time)) if others else []
         return _decides(matrix, key, others) if key else not others

@@ -3,6 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,13 @@ def holiday_days(place: str, first: float, last: float, observed: bool) -> dict[
 
     With `observed`, a day off in place of one that falls on a weekend is a holiday of its own.
     """
+    return _days_in(place, _years(first, last), observed)
+
+
+@lru_cache(maxsize=16)
+def _days_in(place: str, years: range, observed: bool) -> dict[str, Ints]:
     with warnings.catch_warnings(action="ignore"):  # `missing_years` speaks for those that matter
-        named = _calendar(place, _years(first, last), observed)
+        named = _calendar(place, years, observed)
     dates = defaultdict(list)
     for date in sorted(named):
         for name in named.get_list(date):

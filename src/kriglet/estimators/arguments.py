@@ -81,7 +81,6 @@ def options(arguments: Arguments, has_exposure: bool) -> Options:
         outliers=arguments["outliers"],
         solver=arguments["solver"],
         n_neighbors=arguments["n_neighbors"],
-        holidays=arguments["holidays"],
         is_noise_free=_is_noise_free(arguments) and not is_plain,
         has_exposure=has_exposure,
         copies_count=arguments["tuning"] == "fixed" or getattr(arguments["noise"], "fixed", False),

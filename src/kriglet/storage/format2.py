@@ -217,7 +217,7 @@ def _model(*, holdout: Draft, stack: Draft, beyond: Any, strays: Draft, **kept: 
 
 def _pooled_imputer(matrix: np.ndarray, filler: Draft) -> Draft:
     """Blanks were imputed from the whole table, whatever its time or place."""
-    axes = Draft("Axes", time=None, series=None, coordinates=(), is_spherical=False, depth=None)
+    axes = _axes(time=None, series=None, coordinates=(), is_spherical=False)
     blanks = {"learned": filler["flagged"], "blank_codes": np.full(matrix.shape[1:], np.nan)}
     table = {"matrix": matrix, "filler": filler, "axes": axes, "is_dated": False}
     return Draft("Imputer", **table, **blanks, count=12, groups=1)
@@ -229,6 +229,10 @@ def _beyond(*, steps: Draft, extent: float, **kept: Any) -> Draft:
             axes = _with_series(axes, int(steps["matrix"][:, at].max()) + 1)
         steps = Draft(steps.name, **steps.fields | {"axes": axes}, longest=extent * steps["step"])
     return Draft("Regime", **kept, scheme=steps, reach=extent)
+
+
+def _axes(**kept: Any) -> Draft:
+    return Draft("Axes", **kept, depth=None, holidays=None)
 
 
 def _series(column: int, count: int) -> Draft:
@@ -262,7 +266,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "Notation": lambda **kept: Draft("Notation", **kept, seasonal_zone=""),
     "OwnKernel": _own_kernel,
     "Model": _model,
-    "Axes": lambda **kept: Draft("Axes", **kept, depth=None),
+    "Axes": _axes,
     "Holdout": _renamed("LeaveGroupOut"),
     "Beyond": _beyond,
     "Ahead": _renamed("RollingOrigin"),

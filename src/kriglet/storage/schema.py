@@ -311,8 +311,7 @@ SCHEMA = Schema(
     axes=[
         Record("Axes", "encoding.axes.Axes", time=optional(INTEGER),
                series=optional(Ref("SeriesIndex")), coordinates=Many(INTEGER),
-               depth=optional(INTEGER),
-               is_spherical=BOOLEAN),
+               depth=optional(INTEGER), holidays=optional(TEXT), is_spherical=BOOLEAN),
         Record("SeriesIndex", "encoding.axes.SeriesIndex", columns=Many(INTEGER),
                keys=floats(None, None),
                ).needing("a key of its own for each series", lambda own: own.has_distinct_keys),
