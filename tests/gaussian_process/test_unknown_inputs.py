@@ -125,3 +125,13 @@ def test_a_category_comes_from_the_samples_nearby():
     mean, sd = model.predict(line, return_std=True)
     np.testing.assert_allclose(mean[[0, -1]], [30, 10], atol=2)
     assert sd[12:25].max() > 3 * sd[[0, -1]].max()
+
+
+def test_between_stations_the_weather_is_that_of_the_same_day():
+    rng = RNG(0)
+    X = places(15, 0).assign(station=list("abcdefghijklmno")).merge(days(14), how="cross")
+    of_the_day = rng.normal(0, 5, 14)
+    X["warmth"] = np.tile(of_the_day, 15) + X.easting / 100 + rng.normal(0, 0.2, len(X))
+    model = GaussianProcess(series="station").fit(X, 3 * X.warmth + rng.normal(0, 0.3, len(X)))
+    grid = model.grid(4)
+    assert rmse(model.predict(grid), 3 * (of_the_day[-1] + grid.easting / 100)) < 3

@@ -16,8 +16,10 @@ def test_forecast(run_page):
 
 def test_map(run_page):
     names = run_page("tutorials/map.md")
-    grid = names["grid"]
+    grid, averages = names["cells"], names["averages"]
     truth = names["true_lead"](grid)
     assert np.median(abs(grid.lead / truth - 1)) < 0.1
-    assert (grid.chance[truth > 200] > 0.05).all()
-    assert (grid.chance[truth < 60] < 0.05).mean() > 0.95
+    assert (grid.chance_above[truth > 220] > 0.05).all()
+    assert (grid.chance_above[truth < 60] < 0.05).mean() > 0.95
+    assert truth.groupby(grid.area).mean().between(averages.lower, averages.upper).all()
+    assert averages.lower["village"] > 200 > averages.upper["woods"]

@@ -130,12 +130,15 @@ def _features(within: Any) -> tuple[list[Mapping[str, Any]], Any]:
 
 def _read(path: Path) -> Any:
     content = path.read_bytes()
-    for text in (content, content.decode("cp1252", "replace")):
+    try:
         try:
-            return json.loads(text)
-        except (ValueError, RecursionError):
-            continue
-    raise ValueError("it is not GeoJSON. Export it as that from your GIS, or convert it by ogr2ogr")
+            return json.loads(content)
+        except UnicodeDecodeError:  # names from an older shapefile
+            return json.loads(content.decode("cp1252", "replace"))
+    except (ValueError, RecursionError) as error:
+        advice = "export it as that from your GIS, or convert it by ogr2ogr"
+        why = error if content.lstrip().startswith(b"{") else advice
+        raise ValueError(f"it is not GeoJSON: {why}") from None
 
 
 def _by_name(features: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -85,7 +85,9 @@ class Region:
         return Areas.of(within, self.crs(crs), self.samples, self.is_spherical)
 
     def grid(self, size: Any, within: Any = None, crs: Any = None, depth: Any = None) -> Grid:
-        """`size` is a number of places, or a table of them."""
+        """`size` is a number of places, a table of them, or a grid that is ready."""
+        if isinstance(size, Grid):
+            return size
         if within is None and crs is not None:
             raise ArgumentError(Argument("crs"), " needs ", Argument("within"))
         is_own = np.ndim(size) == 2

@@ -17,7 +17,7 @@ def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
     """Each level that is new gets a code of its own, after the old ones."""
     matrix = encoder.encode(table)
     frame, by_name = as_frame(table)
-    if not (by_name and encoder.by_name):
+    if not (by_name and encoder.by_name) and frame.shape[1] == len(encoder.names):
         frame = frame.set_axis(list(encoder.names), axis=1)
     columns = []
     for column, codes in zip(encoder.columns, matrix.T, strict=True):

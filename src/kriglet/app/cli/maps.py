@@ -104,5 +104,5 @@ def _output_crs(region: Any, given: str | None, form: Any) -> Any:
 def map_figure(model: Any, options: MapOptions, rows: Any, above: float | None) -> "Figure":
     from kriglet import plots
 
-    size: Any = min(options.grid, _FINEST_MAP) if options.grid else rows.values
+    size: Any = _FINEST_MAP if (options.grid or 0) > _FINEST_MAP else rows.made or rows.values
     return plots.map(model, size, within=rows.areas, above=above, depth=options.depth)

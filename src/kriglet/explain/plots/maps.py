@@ -95,7 +95,7 @@ def variogram(found: Variogram, response: str, ax: Any = None) -> Figure:
     axes.set(xlabel="distance (km)" if found.is_spherical else "distance", ylabel="semivariance")
     axes.set(xlim=(0, None), ylim=(0, None))
     axes.xaxis.set_major_locator(round_ticks())
-    axes.legend(frameon=False, loc="best")
+    axes.legend(frameon=False, loc="lower right")
     return figure
 
 

@@ -7,11 +7,11 @@ from kriglet.gp.kernels.stationary import Matern
 
 
 def field(
-    nu: float, amplitude: Param, scale: Param, place: tuple[int, ...], depth: int | None
+    nu: float, amplitude: Param, scale: Param, place: tuple[int, ...], further: int | None
 ) -> Matern:
-    """One `scale` serves every column of the `place`. A standardised `depth` has its own."""
-    if depth is None:
+    """One `scale` serves the whole `place`. A `further` column, standardised, has its own."""
+    if further is None:
         return Matern(nu=nu, amplitude=amplitude, length_scale=scale, columns=place)
     scales = [scale] * len(place) + [Param(2.0, prior=LogNormal(np.log(2.0), 1.5))]
-    columns = (*place, depth)
+    columns = (*place, further)
     return Matern(nu=nu, amplitude=amplitude, length_scale=scales, columns=columns, ard=True)

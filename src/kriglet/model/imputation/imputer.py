@@ -1,8 +1,8 @@
 """Plausible values for the inputs that rows do not give: marginals, joined by a Gaussian copula."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from kriglet.encoding.blanks import BlankFiller, conditional_means, patterns, pr
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.model.imputation.donors import NearPlaces, OwnPast
 from kriglet.model.imputation.kriged import Kriged
-from kriglet.model.imputation.marginals import Marginal, Pooled
+from kriglet.model.imputation.marginals import AtStations, Marginal, Pooled
 from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
 from kriglet.runtime.caching import Cached
 
@@ -186,14 +186,16 @@ class Imputer(Cached):
         moments = dict(zip(filler.numeric, pooled, strict=True))
         for column in self._columns:
             values = np.where(is_blank[:, column], np.nan, self.matrix[:, column])
+            is_number = self._is_local and column in moments and pd.Series(values).nunique() > 2
+            fit: Callable[..., Marginal] = Kriged.fit if is_number else NearPlaces.fit
+            on_the_map = partial(fit, axes, places, values)
             if not self._is_local or column in axes.columns or is_blank[:, column].all():
                 yield Pooled(values, *moments[column])
-            elif not axes.coordinates or self._varies_within_series(values):
-                yield OwnPast.fit(axes, places, values, self.is_dated)
-            elif column in moments and pd.Series(values).nunique() > 2:
-                yield Kriged.fit(axes, places, values)
+            elif axes.coordinates and not self._varies_within_series(values):
+                yield on_the_map()
             else:
-                yield NearPlaces.fit(axes, places, values)
+                past = OwnPast.fit(axes, places, values, self.is_dated)
+                yield AtStations(axes, past, cache(on_the_map)) if axes.coordinates else past
 
     def _varies_within_series(self, values: Floats) -> bool:
         by_series = pd.Series(values).groupby(self.axes.series_of(self.matrix))

@@ -10,7 +10,7 @@ from kriglet.distributions.transforms import Transform
 from kriglet.encoding.axes import Axes
 from kriglet.gp.fit import Fit, Spec, Targets
 from kriglet.gp.inputs.spatial import points_of
-from kriglet.gp.kernels import Constant
+from kriglet.gp.kernels import Constant, Kernel, Matern
 from kriglet.gp.kernels.fields import field
 from kriglet.gp.kernels.params import LogNormal, Param
 from kriglet.gp.likelihoods.measured import Measured
@@ -33,7 +33,7 @@ _WILDEST_SCORE = 4.0
 
 @dataclass(frozen=True)
 class _Points:
-    """Places, then any depth, each about its `origin` and in units of the samples' `spread`."""
+    """Places, then any depth and time, about their `origin` and in units of their `spread`."""
 
     axes: Axes
     origin: Floats
@@ -47,7 +47,10 @@ class _Points:
         return cls(axes, points.mean(axis=0), np.where(variances > 0, np.sqrt(variances), 1.0))
 
     def __call__(self, matrix: Floats) -> Floats:
-        return (points_of(self.axes, matrix) - self.origin) / self.spread
+        points = points_of(self.axes, matrix)
+        if self.axes.time is not None:
+            points = np.column_stack([points, matrix[:, self.axes.time]])
+        return (points - self.origin) / self.spread
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ class Kriged:
 
     @classmethod
     def fit(cls, axes: Axes, matrix: Floats, values: Floats) -> Self:
-        """A smooth field, a rough one and a nugget, tuned by marginal likelihood."""
+        """Tuned by marginal likelihood."""
         rows = np.flatnonzero(~np.isnan(values))
         matrix, values = matrix[rows], values[rows]
         is_skewed = values.min() > 0 and skew(values) > _SKEWED
@@ -76,13 +79,8 @@ class Kriged:
         none, places = np.zeros(len(rows)), label_rows(points(matrix))
         data = Observations(matrix, values, none, none, none + 1, places, none + 1)
         targets = Targets.of(data, Measured(transform), none > 0)
-        place = tuple(range(2 + axes.is_spherical))
-        depth = None if axes.depth is None else len(place)
-        smooth = field(2.5, _around(1.0), _around(1.0), place, depth)
-        rough = field(0.5, _around(0.3, 2.0), _around(1.0), place, depth)
-        kernel = smooth + rough + Constant(Param(1.0, fixed=True))
         solver = ExactSolver() if places.max() < _MOST_EXACT_ROWS else NeighborSolver()
-        spec = Spec("an input's map", points, kernel, _around(0.2, 2.0))
+        spec = Spec("an input's map", points, _kernel(axes), _around(0.2, 2.0))
         fit = tune(Fit.begin(spec, targets, solver), TuningPlan()).settled()
 
         low, high = values.min(), values.max()
@@ -115,6 +113,22 @@ class Kriged:
     def _scores(self, values: Floats, mean: Floats, variance: Floats, nugget: Floats) -> Floats:
         scores = (self.transform.forward(values) - mean) / np.sqrt(variance + nugget)
         return np.clip(scores, -_WILDEST_SCORE, _WILDEST_SCORE)
+
+
+def _kernel(axes: Axes) -> Kernel:
+    """A smooth field and a rough one. A time adds a shared course, and a field that moves."""
+    place = tuple(range(2 + axes.is_spherical))
+    depth = None if axes.depth is None else len(place)
+    smooth = field(2.5, _around(1.0), _around(1.0), place, depth)
+    rough = field(0.5, _around(0.3, 2.0), _around(1.0), place, depth)
+    kernel = smooth + rough + Constant(Param(1.0, fixed=True))
+    if axes.time is None:
+        return kernel
+    time = len(place) + (depth is not None)
+    course = Matern(
+        nu=0.5, amplitude=_around(0.5, 2.0), length_scale=_around(0.3, 2.0), columns=(time,)
+    )
+    return kernel + course + field(1.5, _around(0.3, 2.0), _around(1.0), place, time)
 
 
 def _around(center: float, spread: float = 1.2) -> Param:

@@ -1,10 +1,12 @@
 """What one input may be at a row, before the row's other inputs are heard."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from kriglet.encoding.axes import Axes
 from kriglet.runtime.arrays import Floats, Ints
 
 
@@ -47,3 +49,40 @@ class Pooled:
 
     def correlation(self, matrix: Floats) -> Floats:
         return np.eye(len(matrix))
+
+
+@dataclass(frozen=True)
+class AtStations:
+    """Series that have places. A known one follows its `past`, and any other the map `between`."""
+
+    axes: Axes
+    past: Marginal
+    between: Callable[[], Marginal]
+
+    def values(self, matrix: Floats, scores: Floats) -> Floats:
+        values = np.empty(scores.shape)
+        for marginal, rows in self._each(matrix):
+            values[:, rows] = marginal.values(matrix[rows], scores[:, rows])
+        return values
+
+    def scores(self, matrix: Floats, values: Floats) -> Floats:
+        scores = np.empty(len(values))
+        for marginal, rows in self._each(matrix):
+            scores[rows] = marginal.scores(matrix[rows], values[rows])
+        return scores
+
+    def held_out_scores(self, rows: Ints) -> Floats:
+        return self.past.held_out_scores(rows)
+
+    def correlation(self, matrix: Floats) -> Floats:
+        correlation = np.zeros((len(matrix), len(matrix)))
+        for marginal, rows in self._each(matrix):
+            correlation[np.ix_(rows, rows)] = marginal.correlation(matrix[rows])
+        return correlation
+
+    def _each(self, matrix: Floats) -> Iterator[tuple[Marginal, Ints]]:
+        is_known = self.axes.series_of(matrix) < len(self.axes.series or ())
+        if is_known.any():
+            yield self.past, np.flatnonzero(is_known)
+        if not is_known.all():
+            yield self.between(), np.flatnonzero(~is_known)
