@@ -18,6 +18,8 @@ from kriglet.runtime.threads import serial_blas
 # A row gets about this many steps, on two walks from each of so many training rows.
 _STEPS = 1000
 _STARTS = 12, 64
+# However wide the table, so many of its inputs step from every start.
+_FEWEST_LARGE = 12
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -70,8 +72,7 @@ def _sampled_steps(model: Predictor, matrix: Floats, starts: Floats, turns: Ints
     share that was taken.
     """
     differs = ~_is_same(matrix[:, None], starts)
-    affordable = _STEPS // (2 * len(starts))
-    if matrix.shape[1] <= affordable:
+    if 2 * starts.size <= _STEPS:
         return _both_ways(model, matrix, starts, turns, differs)
 
     counts, by_value = differs.sum(axis=1, keepdims=True), starts.argsort(axis=0)[None]
@@ -80,6 +81,8 @@ def _sampled_steps(model: Predictor, matrix: Floats, starts: Floats, turns: Ints
     first = differs & ((ranks == counts // 4) | (ranks == 3 * counts // 4))
     steps = _both_ways(model, matrix, starts, turns, first)
 
+    spare = _STEPS - 4 * matrix.shape[1]
+    affordable = max(spare // (2 * len(starts)), _FEWEST_LARGE)
     sizes = abs(steps).sum(axis=1, keepdims=True) * counts
     is_large = (-sizes).argsort(axis=2).argsort(axis=2) < affordable
     second = differs & ~first & is_large
