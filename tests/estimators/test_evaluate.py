@@ -14,6 +14,7 @@ from kriglet import (
     RidgeNeighborsCV,
     evaluate,
 )
+from kriglet.evaluation.means import Means
 
 INPUTS = ["town", "area"]
 OLD, NEW = houses(150), houses(400, seed=1)
@@ -102,6 +103,13 @@ def test_the_steps_of_a_forecast_count_as_few():
     mean, sd = model.predict(table[100:], return_std=True)
     assert not evaluate(model, table[100:], mean + 1.2 * sd).worse[0]
     assert evaluate(model, table[100:], mean + 5 * sd).worse[0]
+
+
+def test_a_large_shift_does_not_hide_in_its_own_scatter():
+    """As with series of many sizes, which share a tenth of their error, and all double."""
+    sds = np.geomspace(1, 100, 300)
+    means = Means(np.zeros(300, int), np.ones(300), np.arange(300), np.array([0.1]), np.zeros(1))
+    assert means.of(10 * sds) / np.sqrt(means.variance(10 * sds, sds)) > 10
 
 
 def test_a_censored_response_is_judged_as_it_was_recorded():

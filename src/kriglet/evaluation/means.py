@@ -18,12 +18,14 @@ class Means:
     ----------
     labels, weights, groups : one a row. Rows of one group need not be independent.
     correlation : for each label, that between the errors of two of its rows.
+    of_learning : the part of that which comes of having learned from a finite sample.
     """
 
     labels: Ints
     weights: Floats
     groups: Ints
     correlation: Floats
+    of_learning: Floats
 
     @cached_property
     def counts(self) -> Ints:
@@ -34,9 +36,8 @@ class Means:
 
     def stated_variance(self, sds: ArrayLike) -> Floats:
         """That of the mean of scores with these sds: Σ aᵢ² + ρ Σ_{i≠j} aᵢ aⱼ, aᵢ = shareᵢ sdᵢ."""
-        terms = self._shares * np.asarray(sds)
-        squares = self._sum(terms**2)
-        return squares + self.correlation * np.maximum(self._sum(terms) ** 2 - squares, 0)
+        squares, products = self._squares_and_products(sds)
+        return squares + self.correlation * products
 
     def variance(self, departures: ArrayLike, sds: ArrayLike) -> Floats:
         """The stated variance, enlarged if the scores' departures scatter more than their sds say.
@@ -47,8 +48,15 @@ class Means:
         by_group = pd.Series(self._shares * centered).groupby([self.labels, self.groups]).sum()
         label_of_group = by_group.index.get_level_values(0).to_numpy(np.intp)
         seen = sum_by(label_of_group, by_group.to_numpy() ** 2)
-        if_independent = self._sum((self._shares * np.asarray(sds)) ** 2)
-        return self.stated_variance(sds) * np.fmax(seen / if_independent, 1)
+        squares, products = self._squares_and_products(sds)
+        # The training rows scattered as these do, so what was learned from them is less sure too.
+        excess = np.fmax(seen / squares - 1, 0) * (squares + self.of_learning * products)
+        return self.stated_variance(sds) + excess
+
+    def _squares_and_products(self, sds: ArrayLike) -> tuple[Floats, Floats]:
+        terms = self._shares * np.asarray(sds)
+        squares = self._sum(terms**2)
+        return squares, np.maximum(self._sum(terms) ** 2 - squares, 0)
 
     @cached_property
     def _shares(self) -> Floats:

@@ -98,7 +98,8 @@ class Evaluation:
         rows, (labels, index) = self.rows, per_row.labels(as_frame(self.X)[0], by)
         present, labels = np.unique(labels[rows.index], return_inverse=True)
         weights, groups = rows["weight"].to_numpy(), rows["group"].to_numpy()
-        means = Means(labels, weights, groups, self._correlation(labels))
+        least = self._correlation_of_learning(labels)
+        means = Means(labels, weights, groups, self._correlation(labels, least), least)
         scores = pd.DataFrame(
             {
                 "rows": means.counts,
@@ -117,19 +118,19 @@ class Evaluation:
         scores["reasons"] = [_commonest(reasons[own]) for own in members]
         return scores.join(verdicts(rows, means, scores)).set_axis(index[present])
 
-    def _correlation(self, labels: Ints) -> Floats:
-        """That between the errors of two rows of each label.
+    def _correlation_of_learning(self, labels: Ints) -> Floats:
+        """A mean or a scale that was learned from n rows correlates all new errors, by 1/(n + 1).
 
-        A mean or a scale that was learned from n rows gives all new rows a correlation of 1/n, and
-        a label is taken to have had the share of those n that it has now. A model that predicts
-        totals knows of more, as between the steps of a forecast.
+        A label is taken to have had the same share of the training rows as it has of these.
         """
         shares = np.bincount(labels) / len(labels)
-        learned_from = shares * (getattr(self.model, "n_samples_fit_", None) or np.inf)
-        least = 1 / (1 + learned_from)
+        return 1 / (1 + shares * (self.model.n_samples_fit_ or np.inf))
+
+    def _correlation(self, labels: Ints, least: Floats) -> Floats:
+        """A model that predicts totals knows of more, as between the steps of a forecast."""
         if not hasattr(self.model, "predict_total"):
             return least
-        each = max(_CORRELATED_ROWS // len(shares), _FEWEST_CORRELATED)
+        each = max(_CORRELATED_ROWS // len(least), _FEWEST_CORRELATED)
         sample = pd.Series(labels).sample(frac=1, random_state=0).groupby(labels).head(each).index
         labels, rows = labels[sample], self.rows.iloc[sample]
         positions, sds = rows.index.to_numpy(), rows["sd"].to_numpy()
