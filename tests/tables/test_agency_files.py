@@ -93,7 +93,7 @@ GAS = lines(
 def test_comments_that_do_not_name_each_column_are_no_header(read, header):
     data = read(GAS, "column4", ReadOptions(header=header))
     assert data.y.tolist() == [350.25 + i % 4 for i in range(1, 13)]
-    with pytest.raises(ValueError, match="no column 'average'"):
+    with pytest.raises(ValueError, match="date average mean', but it has 3 names for 4 columns"):
         read(GAS, "average")
 
 

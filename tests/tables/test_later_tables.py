@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import zipfile
 
 import numpy as np
 import openpyxl
@@ -125,26 +124,6 @@ def test_merged_cells_are_filled_down(read):
     rows = [["plot", "y"], ["a", 1], [None, 2], ["b", 3], [None, 4], [None, 5]]
     plots = read(workbook(rows, merged=["A2:A3", "A4:A5"])).X["plot"]
     assert plots.tolist() == ["a", "a", "b", "b", np.nan]
-
-
-@pytest.mark.parametrize("spanned", [1, 2])
-def test_merged_cells_of_an_open_document_are_pointed_out(read, spanned):
-    def cell(text, rows=1):
-        attributes = f'office:value-type="string" table:number-rows-spanned="{rows}"'
-        return f"<table:table-cell {attributes}><text:p>{text}</text:p></table:table-cell>"
-
-    rows = [cell("plot"), cell("a", spanned), "<table:covered-table-cell/>", cell("b")]
-    body = "".join(
-        f"<table:table-row>{row}{cell(y)}</table:table-row>"
-        for row, y in zip(rows, "y123", strict=True)
-    )
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as book:
-        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        book.writestr("META-INF/manifest.xml", "<manifest/>")
-        book.writestr("content.xml", f'<table:table table:name="Plots">{body}</table:table>')
-    data = read(buffer.getvalue())
-    assert data.X["plot"].tolist() == ["a", np.nan, "b"]
-    assert any("merged over several rows" in note for note in data.reading.notes) == (spanned > 1)
 
 
 def test_formula_without_a_value_is_named_where_it_is_needed(read):

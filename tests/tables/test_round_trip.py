@@ -61,7 +61,9 @@ def test_a_guard_is_no_part_of_a_name_or_a_label(tmp_path, suffix):
 def test_numbers_and_dates_survive(tmp_path_factory, suffix, rows):
     numbers, days = map(list, zip(*rows, strict=True))
     path = tmp_path_factory.mktemp("trip") / f"table{suffix}"
-    (data,) = read_training(write(path, {"day": text(*map(str, days)), "y": numbers}), Roles("y"))
+    write(path, {"day": text(*map(str, days)), "y": numbers})
+    real = ReadOptions(not_missing=tuple(f"{number:.15g}" for number in numbers))
+    (data,) = read_training(path, Roles("y"), real)
     assert data.y.tolist() == pytest.approx(numbers, rel=1e-15, abs=0)
     assert data.X["day"].dt.date.tolist() == days
 

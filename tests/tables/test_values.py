@@ -130,3 +130,25 @@ def test_a_date_that_stands_for_none_needs_the_users_word(read):
     )
     assert blank.isna().tolist() == [False, False, True, False]
     assert real.max().year == 9999
+
+
+def test_a_colon_is_a_blank_and_an_agencys_flags_are_dropped(read):
+    values = read(table("1.5 b", ": ", "2.5 bp", ": c", "3.5 d", "4.5 ", "5.5 u", "6.5")).X["x"]
+    assert values.fillna(0).tolist() == [1.5, 0, 2.5, 0, 3.5, 4.5, 5.5, 6.5]
+    assert not read("x,y\n1,2 u\n2,3\n3,5\n").is_censored
+    with pytest.raises(ValueError, match="'9 s', which is not a number"):
+        read(table(*(f"{n} d" for n in range(12)), "9 s"))
+
+
+def test_thousands_millions_and_billions_may_be_letters(read):
+    assert read(table("168.31K", "1.2M", "950", "2B")).X["x"].tolist() == [168310, 1.2e6, 950, 2e9]
+    assert read("x,y\n1,$50k\n2,$1.5M\n3,($20k)\n").y.tolist() == [5e4, 1.5e6, -2e4]
+    assert read(table("290 K", "300 K", "310 K")).X["x"].tolist() == [290, 300, 310]
+    with pytest.raises(ValueError, match="'12B', which is not a number"):
+        read(table(*map(str, range(20)), "12B"))
+
+
+def test_an_enormous_number_among_ordinary_ones_may_be_a_code(read):
+    with pytest.raises(ValueError, match=r"--missing 1e\+31"):
+        read(table("1", "2", "5", "1E31", "7"))
+    assert len(read(table("1e15", "1e17", "1e19", "1e21"))) == 4

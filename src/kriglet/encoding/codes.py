@@ -1,28 +1,34 @@
 """Values such as -9999, which may be a code for missing."""
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kriglet.encoding.days import NEVER
 from kriglet.encoding.text.numbers import code_values
 from kriglet.runtime.arrays import Floats
 
 # Nobody measures these, so even one is suspect.
-_SURE = re.compile(r"-9{3,}(\.9+|\.25)?|-99\.9+|-3276[78]")
+_SURE = re.compile(r"-9{3,}(\.9+|\.25)?|-9966699|-99\.9+|-3276[78]")
 _LIKELY = re.compile(r"-?(9{2,}(\.9+)?|9\.99+|7{4,}|8{4,})|-0\.99+|-(777|888|[1-9]00+)|32767|65535")
 
 
-def likely_code(values: Floats, real: Collection[float] | Floats = ()) -> float | None:
+def likely_code(values: Floats, real: ArrayLike = ()) -> float | None:
     """The lowest or highest value, if it looks like a code and lies far from all the others."""
     values = values[~np.isnan(values)]
     for end in (values.min(), values.max()) if len(values) else ():
         spelled = f"{end:.7g}"
         is_piled = _LIKELY.fullmatch(spelled) and np.sum(values == end) > 1
-        is_suspect = is_piled or _SURE.fullmatch(spelled)
-        if is_suspect and end not in real and _is_far(end, np.unique(values[values != end])):
+        # GSLIB, Surfer and NetCDF each have their own enormous number.
+        is_vast = abs(end) >= 1e20 and np.all(np.abs(values[values != end]) < 1e-9 * abs(end))
+        is_suspect = is_piled or is_vast or _SURE.fullmatch(spelled)
+        if (
+            is_suspect
+            and not np.isclose(real, end, rtol=1e-14, atol=0).any()
+            and _is_far(end, np.unique(values[values != end]))
+        ):
             return float(end)
     return None
 

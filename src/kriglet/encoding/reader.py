@@ -8,7 +8,7 @@ import pandas as pd
 
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.text.blanks import NO_NUMBER, NO_VALUE, filled
-from kriglet.encoding.text.dates import USUAL_FIRST_YEAR, Dates, first_year_for, from_year
+from kriglet.encoding.text.dates import PERIODS, USUAL_FIRST_YEAR, Dates, first_year_for, from_year
 from kriglet.encoding.text.durations import SECONDS, durations, unit_of
 from kriglet.encoding.text.kinds import Kind, kind_of_text
 from kriglet.encoding.text.numbers import Numbers, code_values, holds_result, typical_size
@@ -62,6 +62,7 @@ class CellReader:
             # One sign throughout is a blank; * beside ** or beside empty cells is a label.
             signs = self.filled(cells, NO_VALUE)
             return "category" if len(signs) and cells.nunique(dropna=False) > 1 else "number"
+        self._refuse_mixed_periods(str(cells.name), text)
         return kind_of_text(text)
 
     def read(self, cells: pd.DataFrame, kinds: Mapping[str, Kind]) -> dict[str, pd.Series]:
@@ -104,6 +105,22 @@ class CellReader:
         if sentence not in self.notes:
             self.notes.append(sentence)
 
+    def _refuse_mixed_periods(self, name: str, text: pd.Series) -> None:
+        """Agencies list a series by year, then again by quarter and by month."""
+        if (
+            not text.iloc[:: len(text) // 100 + 1]
+            .str.fullmatch(f"(?:{'|'.join(PERIODS.values())})")
+            .all()
+        ):
+            return
+        found = {kind: text[text.str.fullmatch(f"(?:{form})")] for kind, form in PERIODS.items()}
+        kinds = [f"{kind} ({cells.iloc[0]!r})" for kind, cells in found.items() if len(cells)]
+        if len(kinds) > 1:
+            raise ValueError(
+                f"column {name!r} mixes {', '.join(kinds[:-1])} and {kinds[-1]}; "
+                "keep only the rows of one of those"
+            )
+
     def _scan_numbers(self, name: str, text: pd.Series) -> Numbers:
         if self.delimiter is None and text.str.endswith("%").any():
             # A sheet's 0.3 is its 30%, whether or not that cell was given the format.
@@ -120,6 +137,8 @@ class CellReader:
             self.note("Read numbers with a decimal comma.")
         if numbers.has_flags:
             self.note(f"Read the numbers in {name!r} without the flags that follow some.")
+        if numbers.has_multiples:
+            self.note(f"In {name!r}, read K, M and B as thousands, millions and billions.")
         values, unit = numbers.values(mark), numbers.unit
         if values.count() < len(values) / 2:
             values, unit = self._durations(name, numbers.typed, values, unit)

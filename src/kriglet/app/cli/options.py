@@ -163,6 +163,9 @@ def file_options(
     header: Annotated[
         bool | None, option("Whether a row names the columns.", None, "--header/--no-header")
     ] = None,
+    wide: Annotated[
+        bool, option("Each period has a column, whose cells are the target.", None, "--wide")
+    ] = False,
     delimiter: Annotated[str | None, option("A character, or tab or space.", "CHAR")] = None,
     decimal: Annotated[Decimal | None, option("The decimal mark, where 1,234 is unclear.")] = None,
     dates: Annotated[DateOrder | None, option("Whether day or month comes first.")] = None,
@@ -174,6 +177,8 @@ def file_options(
     ] = None,
     encoding: Annotated[str | None, option("The text's encoding, such as cp1251.", "NAME")] = None,
 ) -> ReadOptions:
+    if wide and header is False:
+        raise typer.BadParameter("it finds the periods in the header", param_hint="--wide")
     if delimiter is not None:
         delimiter = _NAMED_DELIMITERS.get(delimiter, delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -189,6 +194,7 @@ def file_options(
         encoding=encoding,
         sheet=sheet,
         header=header,
+        wide=wide,
         missing=tuple(missing or ()),
         not_missing=tuple(not_missing or ()),
     )

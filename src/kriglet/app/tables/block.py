@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_high
 
 from kriglet.encoding.text.blanks import NO_NUMBER
 from kriglet.encoding.text.dates import DATE_LIKE
@@ -17,9 +18,19 @@ _COUNTED_CELLS, _STUDIED_ROWS = 50, 30
 
 @dataclass(frozen=True)
 class Block:
-    """The usual row: its width, and the units seen in each column of numbers or dates."""
+    """The usual row.
 
+    Attributes
+    ----------
+    cells : how many cells it has.
+    width : that, less any at the right that are blank throughout.
+    filled : how many of them hold something.
+    units : those seen in each column of numbers or dates.
+    """
+
+    cells: int
     width: int
+    filled: int
     units: dict[int, set[str]]
 
     @classmethod
@@ -31,8 +42,8 @@ class Block:
             weights[len(row)] += 1 + 10 * len(values_in(row[:_COUNTED_CELLS]))
         width = max(weights, key=lambda each: (weights[each], each))
         usual = [row for row in rows if len(row) == width]
-        seen = defaultdict(list)
-        for row in usual[len(usual) // 2 :][-_STUDIED_ROWS:]:
+        studied, seen = usual[len(usual) // 2 :][-_STUDIED_ROWS:], defaultdict(list)
+        for row in studied:
             for position, cell in enumerate(row):
                 if loose(cell) not in NO_NUMBER:
                     seen[position].append(_unit(cell))
@@ -42,7 +53,7 @@ class Block:
             if found.count(None) < len(found) / 2
         }
         used = max(i + 1 for row in rows for i, cell in enumerate(row) if cell.strip())
-        return cls(min(width, used), units)
+        return cls(width, min(width, used), median_high(map(filled_in, studied)), units)
 
     def compare(self, row: Sequence[str]) -> tuple[list[str], list[str]]:
         """The row's filled cells in the columns of values: those like the rest, and the others."""
@@ -55,13 +66,14 @@ class Block:
 
     def is_data(self, row: Sequence[str]) -> bool:
         """Whether a row is certainly one of the table's."""
-        return bool(self.units) and filled_in(row) > self.width / 2 and not self.compare(row)[1]
+        return bool(self.units) and filled_in(row) > self.filled / 2 and not self.compare(row)[1]
 
     def is_comment(self, row: Sequence[str]) -> bool:
         """Whether a row starts with a `#` that is not part of a cell such as `#12` or `#N/A`."""
         if not row[0].startswith("#") or loose(row[0]) in NO_NUMBER:
             return False
-        if _REMARK.match(row[0]) or len(row) < self.width or filled_in(row[self.width :]):
+        is_short = len(row) < self.width and len(values_in(row[1:])) < 2
+        if _REMARK.match(row[0]) or is_short or filled_in(row[self.width :]):
             return True
         return bool(self.units) and not values_in([row[0][1:], *row[1:]])
 

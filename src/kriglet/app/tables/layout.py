@@ -4,63 +4,122 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
+from statistics import median_high
 
 from kriglet.app.tables.block import Block, filled_in, values_in, words_in
 from kriglet.app.tables.formats.source import Row
+from kriglet.app.tables.header import Candidate, HeaderSearch
 from kriglet.app.tables.limits import check_limit
-from kriglet.app.tables.names import counted, name_key
+from kriglet.app.tables.names import counted, listing, name_key
+from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.wide import find_periods, no_periods
 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*", re.IGNORECASE)
 # Units, types, a rule: the most rows that lie between a header and its data.
 _DESCRIBING_ROWS = 3
+# So many short rows are the file's habit, and fewer are slips.
+_HABITUAL_ROWS = 3
 
 
 @dataclass
 class Heading:
-    """The header's cells, how many rows of the sample come before the data, and what it is like."""
+    """How a table starts.
+
+    Attributes
+    ----------
+    header : the names as they were typed.
+    start : how many rows of the sample come before the data.
+    block : what the data's rows are like.
+    shortest : the fewest cells that a row may have, if the blank ones at its right are unwritten.
+    """
 
     header: list[str]
     start: int = 0
     block: Block | None = None
+    shortest: int | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def find_heading(
-    sample: list[Row], expected: Collection[str], has_header: bool | None, is_spaced: bool
+    sample: list[Row], expected: Collection[str], options: ReadOptions, delimiter: str | None
 ) -> Heading:
     """Lay out a table from its first rows, none of them blank, and names that it should have."""
     rows = [cells for _, cells in sample]
     check_limit("columns", max(len(row) - row.count("") for row in rows))
     block = Block.of(rows)
-    names = [_uncommented(row, block, expected, is_spaced) for row in rows]
-    position = None if has_header is False else _header_position(rows, names, block, expected)
-    if position is None and has_header:
-        position = next((i for i, row in enumerate(rows) if not block.is_comment(row)), 0)
-
-    if position is None:
-        above = len(list(takewhile(lambda row: _is_prose(row, block), rows)))
+    header = _header(HeaderSearch(sample, block, expected, delimiter), options)
+    if header is None:
+        prose = len(list(takewhile(lambda row: _is_prose(row, block), rows)))
+        above = max(prose, _keys_and_values(rows, block))
         heading = Heading([""] * block.width, above, block)
         heading.notes.append("Found no header, so the columns are called column1, column2, …")
     else:
-        above = position
-        heading = Heading(_aligned(names[position], rows[position + 1 :]), position + 1, block)
-        if len(heading.header) > len(names[position]):
+        above, below = header.position, rows[header.position + 1 : -1]
+        units = len(list(takewhile(block.is_units, below[:_DESCRIBING_ROWS])))
+        describing = units + _keys_and_values(below[units:], block)
+        heading = Heading(header.names, above + 1 + describing, block)
+        if len(header.names) > len(rows[above]):
             heading.notes.append("The header is one name short: took the first column as unnamed.")
-        for line, row in sample[position + 1 : -1][:_DESCRIBING_ROWS]:
-            if not block.is_units(row):
-                break
-            heading.notes.append(f"Skipped line {line}, taken for a row of units or types.")
-            heading.start += 1
+        if lines := listing(line for line, _ in sample[above + 1 : heading.start]):
+            heading.notes.append(f"Skipped line {lines}, taken for units, types or descriptions.")
     if above:
         first = " ".join(rows[0]).strip()[:60]
         heading.notes.append(f"Skipped {counted(above, 'line')} above the table, from {first!r}.")
 
     # Spreadsheets export the empty columns to the right of a table too.
-    while position is not None and not heading.header[-1].strip():
-        if any(filled_in(row[len(heading.header) - 1 :]) for row in rows[heading.start :]):
-            break
-        heading.header.pop()
+    body = rows[heading.start :]
+    used = max((i + 1 for row in [heading.header, *body] for i in _filled_places(row)), default=1)
+    heading.header = heading.header[:used] if header else heading.header
+    if header and not header.fault and delimiter != " ":  # spaces cannot show which cell is blank
+        heading.shortest = _shortest(body, block, len(heading.header))
     return heading
+
+
+def _header(search: HeaderSearch, options: ReadOptions) -> Candidate | None:
+    sample = search.sample
+    if options.wide:
+        if (position := find_periods(sample)) is None:
+            raise no_periods()
+        return search.at(position)
+    if options.header is False:
+        return None
+    typed = {name_key(cell) for _, row in sample for cell in row}
+    is_absent = not any(name_key(n) in typed or n.startswith("column") for n in search.expected)
+    if search.expected and is_absent and (position := find_periods(search.top)) is not None:
+        raise ValueError(
+            f"there is no column {next(iter(search.expected))!r}, and line {sample[position][0]} "
+            "has a column for each period; --wide reads such a table as a panel, with a row for "
+            "each cell"
+        )
+    header = search.best()
+    if header is None and options.header:
+        plain = (i for i, (_, row) in enumerate(sample) if not search.block.is_comment(row))
+        return search.at(next(plain, 0))
+    return header
+
+
+def _keys_and_values(rows: list[Sequence[str]], block: Block) -> int:
+    """How many rows have a word, such as `Unit`, where the table has a date or a number.
+
+    The last of them must have no values like the table's, or it may be a row with a slip in it.
+    """
+    keyed = takewhile(lambda row: 0 in block.units and block.compare(row[:1])[1], rows)
+    compared = (block.compare(["", *row[1:]]) for row in keyed)
+    return max((i for i, (like, _) in enumerate(compared, start=1) if not like), default=0)
+
+
+def _shortest(body: list[Sequence[str]], block: Block, width: int) -> int:
+    """Rows may lack the cells that the usual row leaves blank, or that several rows lack."""
+    data = [row for row in body if not _is_prose(row, block)] or [[""] * block.cells]
+    usual = median_high(max(_filled_places(row), default=0) + 1 for row in data)
+    short = sorted(len(row) for row in data if len(row) < width)[_HABITUAL_ROWS - 1 :]
+    # Where that is the habit, a row may end at its last value.
+    habitual = [short[0], max(block.units, default=0) + 1] if short else []
+    return min(block.cells, usual, *habitual)
+
+
+def _filled_places(row: Sequence[str]) -> list[int]:
+    return [position for position, cell in enumerate(row) if cell.strip()]
 
 
 def find_footer(rows: list[Row], block: Block) -> int:
@@ -107,62 +166,3 @@ def _ends_with_total(rows: list[Sequence[str]]) -> bool:
     if not above or not _TOTAL.fullmatch(last[first]):
         return False
     return not any(row[first : first + 1] == last[first : first + 1] for row in above)
-
-
-def _uncommented(
-    row: Sequence[str], block: Block, expected: Collection[str], is_spaced: bool
-) -> list[str]:
-    """The names that a row would give as a header, less any `#` that only marks a comment."""
-    first, *rest = row
-    if not first.startswith("#") or first in expected or first.startswith("# of "):
-        return list(row)
-    if name := first.lstrip("# "):
-        return [name, *rest]
-    return rest if is_spaced or len(row) == block.width + 1 else list(row)
-
-
-def _aligned(header: list[str], body: list[Sequence[str]]) -> list[str]:
-    """The header over its columns: R leaves row numbers unnamed."""
-    return ["", *header] if _lacks_row_numbers(header, body) else header
-
-
-def _lacks_row_numbers(header: list[str], body: list[Sequence[str]]) -> bool:
-    return bool(body) and all(
-        row[0] == str(number) and len(row) == len(header) + 1 and row[-1].strip()
-        for number, row in enumerate(body, start=1)
-    )
-
-
-def _header_position(
-    rows: list[Sequence[str]], names: list[list[str]], block: Block, expected: Collection[str]
-) -> int | None:
-    wanted = set(map(name_key, expected))
-    half = block.width / 2
-    is_comment = [block.is_comment(row) for row in rows]
-    top = next((i for i, row in enumerate(rows) if not is_comment[i] and block.is_data(row)), None)
-
-    def hits(position: int) -> int:
-        return len(wanted & set(map(name_key, names[position])))
-
-    def fits(position: int) -> bool:
-        row = names[position]
-        is_whole = len(row) >= block.width and not filled_in(row[block.width :])
-        return is_whole or _lacks_row_numbers(row, rows[position + 1 :])
-
-    def merit(position: int) -> tuple[int, ...]:
-        is_likely = not block.is_data(rows[position])
-        plain = not is_comment[position]
-        return hits(position), is_likely, fits(position), plain, words_in(names[position])
-
-    # A comment names the columns only if it has a name for each.
-    possible = [i for i in range(len(rows)) if not is_comment[i] or fits(i)]
-    # A header may hold numbers (years, wavelengths), but then a wanted name gives it away.
-    candidates = [i for i in possible if hits(i)]
-    if not any(filled_in(names[i]) > half for i in candidates):
-        candidates = [i for i in possible if top is None or i < top]
-        candidates = [i for i in candidates if filled_in(names[i]) >= half]
-        if all(re.fullmatch(r"column\d+", name) for name in wanted):
-            candidates = [i for i in candidates if not is_comment[i] and (fits(i) or not wanted)]
-    best = max(candidates, key=merit, default=None)
-    is_lone_title = best is not None and half >= 1 and _is_title(rows[best]) and not hits(best)
-    return None if is_lone_title else best

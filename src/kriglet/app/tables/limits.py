@@ -10,11 +10,15 @@ LIMITS = {
 }
 
 
+class LimitError(ValueError):
+    """A sound file that is too large."""
+
+
 def check_limit(what: str, count: int, owner: str = "the table", advice: str = "") -> None:
     """Refuse a `count` beyond the limit on `what`."""
     if count > LIMITS[what]:
         advice = advice or "use a part of it"
-        raise ValueError(f"{owner} has more than {LIMITS[what]:,} {what}, the limit; {advice}")
+        raise LimitError(f"{owner} has more than {LIMITS[what]:,} {what}, the limit; {advice}")
 
 
 def check_shape(rows: int, columns: int) -> None:

@@ -15,6 +15,7 @@ class ReadOptions:
     encoding : the name of a Python codec.
     sheet : the name of a workbook's sheet.
     header : whether a row names the columns.
+    wide : whether each period has a column, whose cells are the responses.
     missing : further spellings of a blank cell, each for every column or as `COLUMN=CODE`.
     not_missing : values that look like a code for missing, but are real.
     """
@@ -27,3 +28,4 @@ class ReadOptions:
     header: bool | None = None
     missing: tuple[str, ...] = ()
     not_missing: tuple[str, ...] = ()
+    wide: bool = False

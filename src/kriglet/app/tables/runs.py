@@ -30,12 +30,15 @@ class Sheet:
     text: pd.DataFrame = field(default_factory=pd.DataFrame)
     reader: ColumnReader | None = None
     notes: list[str] = field(default_factory=list)
+    cells: Cells | None = None
 
     @classmethod
     def read(cls, path: PathLike, options: ReadOptions, expected: Collection[str]) -> "Sheet":
+        if options.wide:
+            raise ValueError("--wide is for a table of series, and a sheet of runs has a row each")
         try:
             with open_cells(path, options, expected) as cells:
-                return cls(_rows_if_any(cells), _RunReader(cells, options), cells.notes)
+                return cls(_rows_if_any(cells), _RunReader(cells, options), cells.notes, cells)
         except NoRowsError:
             return cls()
 
@@ -66,6 +69,8 @@ class Sheet:
         """The named columns as numbers or labels. A response may also be "failed"."""
         if self.reader is None or self.text.empty:
             return self.text
+        assert self.cells
+        self.cells.check_saved(self.text.index, [*kinds, *responses])
         text = self.text.copy()
         failures = {}
         for name in responses:

@@ -34,7 +34,9 @@ def read_training(
     """Read a table to learn from, working out what each column holds."""
     options = options or ReadOptions()
     expected = [name for each in roles.targets for name in (each, *each.split(","))]
-    with progress.task("Reading"), open_cells(path, options, expected) as cells:
+    with progress.task("Reading"), open_cells(path, options, expected, roles.target) as cells:
+        if cells.wide and "time" not in roles.unsought:
+            roles = replace(roles, time=roles.time or cells.wide.time)
         is_named, roles = bool(roles.use), roles.resolved(cells.names)
         reader = ColumnReader(cells, options)
         parts = (*roles.targets, roles.group, roles.time, roles.noise, roles.exposure)
@@ -80,7 +82,7 @@ def read_as_known(
     """
     wanted = [*roles.targets, *roles.use, *filter(None, [roles.noise, roles.exposure])]
     expected = [name for name in wanted if name not in positions]
-    with progress.task("Reading"), open_cells(path, options, expected) as cells:
+    with progress.task("Reading"), open_cells(path, options, expected, roles.target) as cells:
         found = {name: find_name(name, cells.names, "the model needs it") for name in expected}
         others = [name for name in cells.names if name not in found.values()]
         if len(others) != len(positions):

@@ -12,7 +12,8 @@ from kriglet.encoding.text.durations import durations
 from kriglet.encoding.text.numbers import narrow
 
 ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"]}
-COMPACT = "(?:1[89]|20)[0-9]{2}[01][0-9][0-3][0-9](?:[:T _]?(?:[0-9]{2}){1,3})?"
+YEAR = "(?:1[89]|20)[0-9]{2}"
+COMPACT = YEAR + "[01][0-9][0-3][0-9](?:[:T _]?(?:[0-9]{2}){1,3})?"
 YEAR_MONTH = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])"
 
 _ISO = "[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:[T ][0-9:.]+)?)?"
@@ -28,6 +29,7 @@ _DAY_FORMATS = [
 ]
 _MONTH = r"[A-Za-z]{3,9}[-/]\d\d"
 _QUARTER = r"\d{4}[- /]?[Qq][1-4]|[Qq][1-4][- /]?\d{4}"
+_MONTH_NAME = "(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*)"
 _TIME = r"(?:,? +|T)(\d\d?:\d\d.*|\d\d\.\d\d\.\d\d)"
 _ZONES = {
     **{"Z": 0, "UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9},
@@ -38,6 +40,11 @@ _OFFSET = r"(?:UTC|GMT)?[-+](?:[01]?\d|2[0-3])(?::?[0-5]\d)?"
 _ZONED = rf"^(.*[:T][0-9.]+(?: ?[AaPp][Mm])?) ?({_OFFSET}|{'|'.join(_ZONES)})$"
 USUAL_FIRST_YEAR = 1969
 
+PERIODS = {
+    "years": YEAR,
+    "quarters": _QUARTER,
+    "months": rf"{YEAR}(?:(?:[-/]|-?M)[01]\d|[- ]{_MONTH_NAME})|{_MONTH_NAME}[- ]{YEAR}",
+}
 # For one cell: whether it has the shape of a date or a time, be it a real one or not.
 DATE_LIKE = re.compile(
     rf"(?:{_ISO}|{_NUMERIC}|{_UNMISTAKABLE}|{_QUARTER}|{COMPACT})(?:{_TIME})?|\d+:\d\d[0-9:. APM]*"

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kriglet.encoding.text.blanks import FLAGS
+
 _SPACES = " \u00a0\u202f\u2009"
-_GAP = f"[{_SPACES}]*"
+_GAP = f"[\t{_SPACES}]*"
 _CURRENCY = (
     r"(?:[A-Z]{0,3}[$€£¥₹₩₽₺₪₱฿]|Rs\.?|kr\.?|zł|USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD"
     "|INR|KRW|SEK|NOK|DKK|PLN|CZK|HUF|RUB|TRY|BRL|MXN|ZAR|AED|SAR|ILS|THB|IDR|MYR|PHP|NGN|KES)"
@@ -21,8 +23,11 @@ _UNIT = (
     f"[{_SPACES}][A-Za-zµμΩ°][A-Za-zµμΩ/²³]{{0,7}}|[{_SPACES}][A-Za-zµμ/]{{0,7}}(?:m|ft|in|s)[23]"
     f"|[{_SPACES}]?(?:[%‰]|{_CURRENCY})|°[CF]?|[kcmµμ]?(?:[gmlLsVW]|Hz|Pa)[²³]?|h|min|lbs?|ft"
 )
-# Estimated, provisional, revised. Other letters may be a unit or a factor, as in 5 K.
-_FLAG = r"(?: ?[*#†‡]+| [EePpRrJ]| ?\([A-Za-z]\)| ?\[[A-Za-z]\])"
+# Estimated, provisional, revised, a break in the series. Other letters may be a unit, as in 5 K.
+_FLAG = r"(?: ?[*#†‡]+| (?:[EPRJbepru]|b[epu]|[be]?(?:ep|pu)|eu)| ?\([A-Za-z]\)| ?\[[A-Za-z]\])"
+# Among bare numbers, so are the letters that could also be days or seconds.
+_LIKELY_FLAG = " " + "".join(f"{letter}?" for letter in FLAGS)
+_POWERS = {"k": "e3", "K": "e3", "M": "e6", "B": "e9"}
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 32, 0xFFE5: 0xA5}
 
 
@@ -37,12 +42,13 @@ def _pattern(mark: str) -> str:
 _WITH_MARK = {mark: _pattern(mark) for mark in ".,"}
 _EITHER = f"(?:{_WITH_MARK['.']}|{_WITH_MARK[',']})"
 _WITH_UNIT = re.compile(
-    rf"[-+−(]?{_GAP}({_CURRENCY}){_GAP}(?:\(?{_EITHER}\)?|[-–])"
-    rf"|\(?{_EITHER}\)?({_UNIT})?\)?|[-–]{_GAP}({_CURRENCY})"
+    rf"[-+−(]?{_GAP}({_CURRENCY}){_GAP}(?:\(?{_EITHER}[kKMB]?\)?|[-–])"
+    rf"|\(?{_EITHER}[kKMB]??\)?({_UNIT})?\)?|[-–]{_GAP}({_CURRENCY})"
 )
 _UNDETECTED = r"(?:n\.?d\.?|n/d|bdl|bql|blq|no[nt][- ]?detect(?:ed)?|< ?(?:lo[dqr]|m?[dr]l|pql))"
 _BELOW = (
-    rf"(?i)^(?:{_UNDETECTED} ?\(?<? ?|[<≤]=? *)([-+]?[0-9.,][^)]*?)\)?(?: ?U)?$|^(.*[0-9]) UJ?$"
+    rf"(?i)^(?:{_UNDETECTED} ?\(?<? ?|[<≤]=? *)([-+]?[0-9.,][^)]*?)\)?(?: ?U)?$"
+    "|^(.*[0-9]) (?-i:UJ?)$"
 )
 _ABOVE = "^[>≥]=? *"
 
@@ -61,6 +67,7 @@ class Numbers:
     unit: str
     fits: dict[str, pd.Series]
     has_flags: bool = False
+    has_multiples: bool = False
 
     @classmethod
     def scan(cls, typed: pd.Series, usual_unit: str = "") -> "Numbers":
@@ -70,8 +77,11 @@ class Numbers:
             return cls(typed, typed, "", fits)
         flagged = narrow(typed)
         text = flagged.str.replace(f"([0-9%)]){_FLAG}$", r"\1", regex=True)
+        unit = _common_unit(text[~is_bare], len(text), usual_unit)
+        if not unit and is_bare.any():
+            text = text.str.replace(f"([0-9]){_LIKELY_FLAG}$", r"\1", regex=True)
         has_flags = bool((text != flagged).any())
-        if unit := _common_unit(text[~is_bare], len(text), usual_unit):
+        if unit:
             sign = re.escape(unit)
             if re.fullmatch(_CURRENCY, unit):  # an accountant's zero
                 text = text.str.replace(f"^(?:{sign}{_GAP}[-–]|[-–]{_GAP}{sign})$", "0", regex=True)
@@ -79,7 +89,8 @@ class Numbers:
             text = text.str.replace(f"^([-+−(]?){_GAP}{sign}{_GAP}", r"\1", regex=True)
         text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
         text = text.str.replace("^(.*[.,][0-9]{2})-$", r"-\1", regex=True)
-        return cls(typed, text, unit, _fits(text), has_flags)
+        multiplied = _with_exponents(text)
+        return cls(typed, multiplied, unit, _fits(multiplied), has_flags, multiplied is not text)
 
     @property
     def is_number(self) -> pd.Series:
@@ -161,6 +172,17 @@ def split_bounds(text: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
     text = narrow(text)
     limits = text.str.replace(_BELOW, r"\1\2", regex=True)
     return limits.str.replace(_ABOVE, "", regex=True), limits != text, text.str.match("[>≥]")
+
+
+def _with_exponents(text: pd.Series) -> pd.Series:
+    """1.5M as 1.5e6. A rare 12B among whole numbers is left to be a label or a slip."""
+    marked = text[text.str.fullmatch(f"{_EITHER}[kKMB]")]
+    is_measured = marked.str.contains("[.,]").any() or marked.str[-1].nunique() > 1
+    if not (is_measured or len(marked) > len(text) / 2):
+        return text
+    for letter, power in _POWERS.items():
+        text = text.str.replace(f"([0-9]){letter}$", rf"\1{power}", regex=True)
+    return text
 
 
 def _fits(text: pd.Series) -> dict[str, pd.Series]:

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from charset_normalizer import from_bytes
 
+from kriglet.app.tables.formats.declared import gslib_names
 from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source, is_blank
 from kriglet.app.tables.limits import LIMITS, check_line
 from kriglet.app.tables.names import name_key
@@ -55,11 +56,15 @@ def open_delimited(
         sample[0] = sample[0].removeprefix("\ufeff")
     if sum(line.count("\0") for line in sample) > 0.3 * sum(map(len, sample)):
         raise _not_text_in(encoding)
+    if names := gslib_names(sample):
+        sample[: len(names) + 2] = ["\n"] * (len(names) + 2)  # so that the lines keep their numbers
     delimiter = options.delimiter or _choose_delimiter(sample, expected)
+    separated = f"text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}"
     return Source(
         _rows(chain(sample, lines), delimiter, sample),
-        f"{encoding} text separated by {_DELIMITERS.get(delimiter, repr(delimiter))}",
+        "a GSLIB or GeoEAS file" if names else f"{encoding} {separated}",
         delimiter,
+        header=names,
         row_count=max(head.count(b"\n"), head.count(b"\r")),
         notes=[_GUESSED] if match.encoding == "cp1252" and not options.encoding else [],
     )
@@ -145,22 +150,29 @@ def _choose_delimiter(sample: list[str], expected: Collection[str]) -> str:
     if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
         return hint[1]
     wanted = set(map(name_key, expected))
+    # A lone name heads a table of one column, unless it is the title above a header.
+    is_named_once = sum(not wanted.isdisjoint(line.casefold().split()) for line in sample) <= 1
 
-    def merit(delimiter: str) -> tuple[bool, bool, int]:
+    def merit(delimiter: str) -> tuple[int, bool, int]:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows += (row for row in _reader(sample, delimiter, sample) if not is_blank(row))
-        widths = Counter(len(row) for row in rows if not row[0].startswith("# "))
-        merits = [(False, False, max((n for width, n in widths.items() if width > 1), default=0))]
+        widths = Counter(len(row) for row in rows if row[0].split(" ")[0] != "#")
+        merits = [(0, False, max((n for width, n in widths.items() if width > 1), default=0))]
         for row in rows:
-            if wanted and wanted <= set(map(name_key, row)):
-                matching = max(widths[len(row)], widths[len(row) - (row[0] == "#")])
-                # Any comment may hold a name, but one that is the header has a name a column.
-                if not row[0].startswith("#") or (len(row) > 1 and matching > len(rows) / 4):
-                    merits.append((True, len(row) > 1, matching))
+            if hits := len(wanted & set(map(name_key, row))):
+                # Any line may hold a name, but the header has one for each column. Rows may be
+                # shorter, except where spaces cannot show which cell is blank.
+                fewest = max(2, len(row) - (row[0] == "#") if delimiter == " " else 2)
+                matching = sum(widths[width] for width in range(fewest, len(row) + 1))
+                if matching > max(widths.total() / 4, len(rows) > 1):
+                    merits.append((hits, True, matching))
+                elif widths[1] == len(rows) and is_named_once:
+                    merits.append((hits, False, len(rows)))
         return max(merits)
 
     # Columns lined up with spaces often have a tab among them too.
-    aligned = sum("  " in line.strip() for line in sample) > len(sample) / 2
+    lines = list(filter(None, map(str.strip, sample)))
+    aligned = sum("  " in line for line in lines) > len(lines) / 2
     others = any(mark in line for line in sample for mark in ",;|")
     return max([" ", *_DELIMITERS] if aligned and not others else _DELIMITERS, key=merit)

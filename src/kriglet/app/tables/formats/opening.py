@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from kriglet.app.tables.formats.declared import ARFF, LAS, las_refusal, open_arff
 from kriglet.app.tables.formats.delimited import open_delimited
 from kriglet.app.tables.formats.parquet import open_parquet
 from kriglet.app.tables.formats.source import Source
@@ -51,6 +52,10 @@ def _open_format(
         return open_workbook(io.BytesIO(_whole(head, stream)), options.sheet, expected)
     if head.startswith(_PARQUET):
         return open_parquet(_whole(head, stream))
+    if ARFF.match(head):
+        return open_arff(_whole(head, stream))
+    if LAS.match(head):
+        raise las_refusal()
     head = head if streamed else _whole(head, stream, is_text=True)
     return open_delimited(head, stream, options, expected)
 

@@ -22,17 +22,34 @@ def open_parquet(content: bytes) -> Source:
         # pandas stores an unnamed index as a column, which says something if it holds dates.
         stored = file.schema_arrow
         fields = [f for f in stored if not f.name.startswith(_INDEX) or _is_dated(f.type)]
+        ranges = _named_ranges(stored, file.metadata.num_rows)
     names = [field.name for field in fields]
     header = [UNNAMED_INDEX if name.startswith(_INDEX) else name for name in names]
     zones = zip(distinct_names(header), (getattr(f.type, "tz", None) for f in fields), strict=True)
+    rows = _rows(file, names)
+    for numbers in ranges.values():
+        rows = ((*row, str(number)) for row, number in zip(rows, numbers, strict=True))
     return Source(
-        enumerate(_rows(file, names), start=1),
+        enumerate(rows, start=1),
         "Parquet",
-        header=header,
+        header=[*header, *ranges],
         zones={name: zone for name, zone in zones if zone and zone[0] not in "+-"},
         categorical=[field.name for field in fields if pa.types.is_dictionary(field.type)],
         row_count=file.metadata.num_rows,
     )
+
+
+def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
+    """pandas stores a `RangeIndex` as its ends alone. They go stale if another tool drops rows."""
+    indexes = (schema.pandas_metadata or {}).get("index_columns", ())
+    ranges = {
+        str(each["name"]): range(each["start"], each["stop"], each["step"])
+        for each in indexes
+        if isinstance(each, dict) and each["name"] is not None
+    }
+    return {
+        name: own for name, own in ranges.items() if len(own) == rows and name not in schema.names
+    }
 
 
 @contextmanager

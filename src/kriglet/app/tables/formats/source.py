@@ -49,5 +49,11 @@ class Source:
     unsaved: list[tuple[int, int]] = field(default_factory=list)
 
 
+def as_typed(cells: Sequence[str], delimiter: str | None) -> str:
+    """A row's start, quoted for a message."""
+    text = (delimiter or " | ").join(cells)
+    return repr(text if len(text) <= 100 else f"{text[:100]}…")
+
+
 def is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip()

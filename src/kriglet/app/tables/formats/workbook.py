@@ -1,65 +1,28 @@
-"""Workbooks. Those in xlsx are read with their number formats, which only openpyxl gives."""
+"""A workbook's sheet as rows of text, whichever format holds it."""
 
-import datetime
-import re
 import warnings
 import zipfile
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
 from itertools import islice
-from typing import IO, Any
+from typing import IO
 
-import openpyxl
-from openpyxl.utils import coordinate_to_tuple, range_boundaries
-from openpyxl.utils.escape import unescape
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from openpyxl.utils import get_column_letter
 
-from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, SheetCell, Source
-from kriglet.app.tables.limits import check_limit
+from kriglet.app.tables.formats.ods import ods_sheets
+from kriglet.app.tables.formats.sheets import Marks, Sheet, SparseRow
+from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source
+from kriglet.app.tables.formats.xls import xls_sheets
+from kriglet.app.tables.formats.xlsx import xlsx_sheets
+from kriglet.app.tables.limits import LimitError, check_limit
 from kriglet.app.tables.names import find_name, listing, name_key
-
-# openpyxl tells of neither while it streams a sheet's values.
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_UNSAVED = re.compile(
-    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
-)
-# calamine does not say which cells of an OpenDocument workbook are merged.
-_SPANS_ROWS = re.compile(rb'number-rows-spanned="(?!1")')
-_NOT_FILLED = (
-    "The workbook has cells merged over several rows. In ods only the first of those rows gets the "
-    "value, and the rest are blank; if that matters, save the workbook as xlsx."
-)
-_LITERAL = re.compile(r'"[^"]*"|[\\_*].')
-
-# A merged range's column, and its first and last row, all counted from 1.
-Merge = tuple[int, int, int]
-
-
-@dataclass(frozen=True)
-class _Sheet:
-    """`marks` gives the merged ranges, and the row and column of each formula with no value."""
-
-    is_visible: bool
-    rows: Callable[[], Iterable[list[str]]]
-    marks: Callable[[], tuple[list[Merge], list[tuple[int, int]]]]
 
 
 def open_workbook(content: IO[bytes], sheet: str | None, expected: Collection[str]) -> Source:
     """The rows of the named sheet, or else of the one whose header has the `expected` names."""
-    entries = []
-    if zipfile.is_zipfile(content):
-        with _damage_explained():
-            entries = zipfile.ZipFile(content).infolist()
-    check_limit("bytes", sum(entry.file_size for entry in entries), "the unpacked workbook")
-    is_xlsx = any(entry.filename == "xl/workbook.xml" for entry in entries)
-    is_open = any(entry.filename == "content.xml" for entry in entries)
-    content.seek(0)
     with _damage_explained(), warnings.catch_warnings(action="ignore"):
-        sheets = _xlsx_sheets(content) if is_xlsx else _other_sheets(content, not is_open)
-
+        maker, sheets = _sheets(content)
     notes = []
     if sheet is None:
         merits = {name: _merit(each, expected) for name, each in sheets.items() if each.is_visible}
@@ -71,59 +34,32 @@ def open_workbook(content: IO[bytes], sheet: str | None, expected: Collection[st
             notes.append(f"Read the sheet {sheet!r}; --sheet chooses another: {listing(others)}.")
     sheet = find_name(sheet, list(sheets), "--sheet", "sheet")
     with _damage_explained():
-        merges, unsaved = sheets[sheet].marks()
-        if is_open and _SPANS_ROWS.search(zipfile.ZipFile(content).read("content.xml")):
-            notes.append(_NOT_FILLED)
-    description = f"the sheet {sheet!r} of {'an OpenDocument' if is_open else 'an Excel'} workbook"
-    rows = _rows(sheets[sheet], merges)
-    return Source(rows, description, omits_blanks=True, notes=notes, unsaved=unsaved)
+        marks = sheets[sheet].marks()
+    rows, description = (
+        _rows(sheets[sheet], marks, notes),
+        f"the sheet {sheet!r} of {maker} workbook",
+    )
+    return Source(rows, description, omits_blanks=True, notes=notes, unsaved=marks.unsaved)
 
 
-def _xlsx_sheets(content: IO[bytes]) -> dict[str, _Sheet]:
-    def rows(sheet: Any) -> Iterator[list[str]]:
-        sheet.reset_dimensions()  # some programs record a size that would cut the table short
-        for row in sheet.iter_rows():
-            yield [_cell(cell.value, cell.number_format, cell.data_type) for cell in row]
-
-    def marks(sheet: Any) -> tuple[list[Merge], list[tuple[int, int]]]:
-        xml = zipfile.ZipFile(content).read(sheet._worksheet_path)
-        ranges: list[Any] = [range_boundaries(each.decode()) for each in _MERGED.findall(xml)]
-        unsaved = [coordinate_to_tuple(each.decode()) for each in _UNSAVED.findall(xml)]
-        return [(left, top, bottom) for left, top, _, bottom in ranges], unsaved
-
-    return {
-        each.title: _Sheet(each.sheet_state == "visible", partial(rows, each), partial(marks, each))
-        for each in openpyxl.load_workbook(content, read_only=True, data_only=True).worksheets
-    }
+def _sheets(content: IO[bytes]) -> tuple[str, dict[str, Sheet]]:
+    is_zipped = content.read(2) == b"PK"
+    content.seek(0)
+    if not is_zipped:
+        return "an Excel", xls_sheets(content)
+    archive = zipfile.ZipFile(content)
+    check_limit(
+        "bytes", sum(each.file_size for each in archive.infolist()), "the unpacked workbook"
+    )
+    if "content.xml" in archive.namelist():
+        return "an OpenDocument", ods_sheets(content)
+    return "an Excel", xlsx_sheets(content)
 
 
-def _other_sheets(content: IO[bytes], tells_merges: bool) -> dict[str, _Sheet]:
-    book = CalamineWorkbook.from_filelike(content)
-
-    def rows(name: str) -> Iterator[list[str]]:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-        return ([_cell(value) for value in row] for row in sheet.to_python(skip_empty_area=False))
-
-    def marks(name: str) -> tuple[list[Merge], list[tuple[int, int]]]:
-        ranges = []
-        if tells_merges:
-            ranges = book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges
-        return [(left + 1, top + 1, bottom + 1) for (top, left), (bottom, _) in ranges], []
-
-    return {
-        each.name: _Sheet(
-            each.visible == SheetVisibleEnum.Visible,
-            partial(rows, each.name),
-            partial(marks, each.name),
-        )
-        for each in book.sheets_metadata
-    }
-
-
-def _merit(sheet: _Sheet, expected: Collection[str]) -> tuple[int, int]:
+def _merit(sheet: Sheet, expected: Collection[str]) -> tuple[int, int]:
     """How many expected names the sheet's likeliest header has, and how many names in all."""
-    wanted = set(map(name_key, expected))
-    rows = (set(map(name_key, cells)) - {""} for _, cells in islice(_rows(sheet), SAMPLE_ROWS))
+    wanted, first = set(map(name_key, expected)), islice(_filled(sheet), SAMPLE_ROWS)
+    rows = (set(map(name_key, cells.values())) - {""} for _, cells in first)
     return max(((len(row & wanted), len(row)) for row in rows), default=(0, 0))
 
 
@@ -131,50 +67,41 @@ def _merit(sheet: _Sheet, expected: Collection[str]) -> tuple[int, int]:
 def _damage_explained() -> Iterator[None]:
     try:
         yield
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+    except LimitError:
+        raise
+    except Exception as error:  # the libraries pass on whatever their zip and XML readers raise
         raise ValueError(
-            f"the file is not a workbook, or is damaged or protected by a password ({error})"
+            "the file is not an xlsx, xls or ods workbook, or is damaged or protected by a "
+            f"password ({error})"
         ) from error
 
 
-def _rows(sheet: _Sheet, merges: Iterable[Merge] = ()) -> Iterator[Row]:
-    """The sheet's rows, with a merged cell's value in each row that it spans."""
-    starting = defaultdict(list)
-    for column, top, bottom in merges:
-        starting[top].append((column - 1, bottom))
-    held: dict[int, tuple[str, int]] = {}
+def _filled(sheet: Sheet) -> Iterator[SparseRow]:
     with _damage_explained():
-        for number, cells in enumerate(sheet.rows(), start=1):
-            held = {column: each for column, each in held.items() if number <= each[1]}
-            for column, (cell, _) in held.items() if any(cells) else ():
-                cells += [""] * (column + 1 - len(cells))
-                cells[column] = cell
-            held |= {c: (cells[c], end) for c, end in starting.get(number, ()) if c < len(cells)}
-            yield number, cells
+        yield from (row for row in sheet.rows() if row[1])
 
 
-def _cell(value: Any, number_format: str | None = None, data_type: str = "") -> str:
-    if value is None or value == "":
-        return ""
-    cell = SheetCell(_text(value, number_format or "General"))
-    cell.value, cell.number_format, cell.data_type = value, number_format, data_type
-    return cell
-
-
-def _text(value: Any, number_format: str) -> str:
-    match value:
-        case str():
-            return unescape(value)
-        case bool():
-            return "TRUE" if value else "FALSE"
-        case int() | float() if "%" in number_format and "%" in _LITERAL.sub("", number_format):
-            return f"{100 * value:.15g}%"
-        case int() if set(number_format) == {"0"}:
-            return str(value).zfill(len(number_format))  # a code shown as 007
-        case datetime.datetime() if value.time() == datetime.time():
-            return value.date().isoformat()
-        case datetime.timedelta() if value.days >= 0:
-            minutes, seconds = divmod(value.total_seconds(), 60)
-            clock = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
-            return clock.removesuffix(".000")
-    return str(value)
+def _rows(sheet: Sheet, marks: Marks, notes: list[str]) -> Iterator[Row]:
+    """The rows, with a merged cell's value in each that it spans, and no formula's placeholder."""
+    unsaved = defaultdict(set)
+    for row, column in marks.unsaved:
+        unsaved[row].add(column)
+    held: dict[int, tuple[str, int]] = {}
+    lines, columns = [], set()
+    for number, own in _filled(sheet):
+        held = {column: each for column, each in held.items() if number <= each[1]}
+        held |= {c: (own[c], marks.merges[number, c]) for c in own if (number, c) in marks.merges}
+        cells = own | {column: cell for column, (cell, _) in held.items()}
+        cells |= dict.fromkeys(unsaved.get(number, ()), "")
+        check_limit("columns", last := max(cells), f"line {number}", "clear its farthest cells")
+        dense = [""] * last
+        for column, cell in cells.items():
+            dense[column - 1] = cell
+        yield number, dense
+        lines += [number] * (number in marks.hidden_rows)
+        columns |= marks.hidden_columns.intersection(own)
+    if lines:
+        notes.append(f"Read the sheet's hidden rows too, at line {listing(lines)}.")
+    if columns:
+        letters = listing(map(get_column_letter, sorted(columns)))
+        notes.append(f"Read the sheet's hidden columns too: {letters}.")
