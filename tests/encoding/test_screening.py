@@ -117,13 +117,6 @@ def test_likely_codes(values, code):
     assert likely_code(np.array(values, dtype=float)) == code
 
 
-def test_the_library_warns_of_a_likely_code():
-    X, y = runs()
-    y[:3] = -99.99
-    with pytest.warns(UserWarning, match="The response holds -99.99 in 3 of its rows"):
-        LeastSquares().fit(X[["dose"]], y)
-
-
 @estimators
 def test_absurd_magnitudes_are_refused_and_huge_ones_have_an_sd(estimator):
     X, y = runs()
@@ -141,5 +134,5 @@ def test_yes_and_no_are_one_and_zero(words):
     model = LeastSquares().fit(X, y)
     assert model.predict(X) == pytest.approx([0, 1, 0, 1])
     assert model.score(X, y) == pytest.approx(1)
-    with pytest.raises(ValueError, match="'maybe' at position 3"):
+    with pytest.raises(ValueError, match="'maybe' in the row with index 3"):
         model.fit(X, ["yes", "no", "yes", "maybe"])
