@@ -119,3 +119,14 @@ def test_the_time_is_found_beside_its_month_and_a_launch_date():
     assert set(future.day) == {pd.Timestamp("2025-01-05")} and future.notna().all(axis=None)
     delivered = X.day + pd.to_timedelta(RNG(0).integers(1, 30, len(X)), "D")
     assert domain_of(X.assign(delivered=delivered)).axes.time is None
+
+
+@pytest.mark.parametrize("spelling", ["%G%V", "%G-W%V"])
+def test_a_week_may_be_written_by_its_number(spelling):
+    mondays = pd.date_range("2020-06-01", "2021-03-01", freq="W-MON")  # 2020 has a week 53
+    written = mondays.strftime(spelling)
+    written = written if "W" in spelling else written.astype(int)
+    domain = domain_of(pd.DataFrame({"t": written[:-1]}))
+    assert list(domain.decoded(domain.matrix).t) == list(mondays[:-1])
+    later, future = pd.DataFrame({"t": written[-1:]}), future_of(domain, 1)
+    assert domain.encoder.encode(later) == domain.encoder.encode(future)

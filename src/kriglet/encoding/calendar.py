@@ -29,7 +29,11 @@ _COMMON_GAP = 0.05
 # The chance of a row in a closed slot, over that in an open one.
 _EXCEPTIONS = 0.1
 # Times keep to a calendar if this share of them follow one another on it, and this share are on it.
-_LEAST_UNBROKEN, _LEAST_KEPT = 1 / 3, 0.8
+_LEAST_UNBROKEN, _LEAST_KEPT = 1 / 3, 0.6
+# Of four, four and five weeks.
+_RETAIL_QUARTER = 91
+# The cost in nats of saying that a series' calendar changed, and the rows that must show it.
+_CHANGE, _FEWEST_SINCE_CHANGE = 10.0, 8
 _NO_CLOSURES = Closures()
 
 
@@ -100,9 +104,9 @@ class Calendar:
         recent = max(_RECENT_DAYS * (1 if column.kind == "date" else step), _RECENT_STEPS * step)
         window = int(min(recent / ticks.size, _MOST_TICKS))
         seen = {code: np.unique(ticks.nearest(each)) for code, each in own.items()}
+        longest = sorted(seen, key=lambda code: len(seen[code]))[-_JUDGED_SERIES:]
+        cycle, window = _latest_rule(column, ticks, step, [seen[code] for code in longest], window)
         latest = {code: each[each >= each[-1] - window] for code, each in seen.items()}
-        longest = sorted(latest, key=lambda code: len(latest[code]))[-_JUDGED_SERIES:]
-        cycle = _shortest(column, ticks, step, [latest[code] for code in longest])
 
         rows, chances = np.zeros((2, series.max() + 2, cycle.slots), dtype=np.float32)
         was_seen = np.zeros(rows.shape, dtype=bool)
@@ -196,13 +200,37 @@ def _ticks(column: Column, times: Floats, gaps: Floats, step: float) -> _Ticks:
     return _Ticks(last, max(int(size), 1) / scale, zone)
 
 
-def _shortest(column: Column, ticks: _Ticks, step: float, series: list[Ints]) -> _Cycle:
-    """The cycle that describes some series' ticks most briefly. Naming the kth costs log k."""
+def _latest_rule(
+    column: Column, ticks: _Ticks, step: float, series: list[Ints], window: int
+) -> tuple[_Cycle, int]:
+    """The cycle of some series, and over how many of the latest `window` ticks it has held.
+
+    The calendar may have changed, as from months to weeks, if two cycles describe it more briefly.
+    """
+    series = [each[each >= each[-1] - window] for each in series]
+    length, cycle = _shortest(column, ticks, step, series)
+    fullest = max(series, key=len)
+    count = len(fullest)
+    while (count := count // 2) >= _FEWEST_SINCE_CHANGE:
+        since = int(fullest[-1] - fullest[-count])
+        early = [each[each <= each[-1] - since] for each in series if np.ptp(each) >= since]
+        late = [each[each >= each[-1] - since] for each in series]
+        both = sum(_shortest(column, ticks, step, part)[0] for part in (early, late))
+        if both + _CHANGE * len(series) < length:
+            return _latest_rule(column, ticks, step, late, since)
+    return cycle, window
+
+
+def _shortest(
+    column: Column, ticks: _Ticks, step: float, series: list[Ints]
+) -> tuple[float, _Cycle]:
+    """The shortest description of some series' ticks, and its cycle. Naming the kth costs log k."""
     # One turn cannot tell a closed slot from a gap, unless a turn is a single step.
-    most = max(1.2 * step / ticks.size, (max(map(np.ptp, series)) + 1) / 2)
+    most = max(1.2 * step / ticks.size, (max(map(np.ptp, series)) + 1) / 2, 1)
     cycles = [each for each in _cycles(column, ticks, step) if each.ticks <= min(most, _MOST_TICKS)]
-    lengths = [sum(_code_length(*_tally(cycle, each)) for each in series) for cycle in cycles]
-    return cycles[np.argmin(lengths + np.log1p(np.arange(len(cycles))))]
+    lengths = np.log1p(np.arange(len(cycles)))
+    lengths += [sum(_code_length(*_tally(cycle, each)) for each in series) for cycle in cycles]
+    return lengths.min(), cycles[lengths.argmin()]
 
 
 def _cycles(column: Column, ticks: _Ticks, step: float) -> Iterator[_Cycle]:
@@ -211,7 +239,7 @@ def _cycles(column: Column, ticks: _Ticks, step: float) -> Iterator[_Cycle]:
     if ticks.is_day:
         for months in dict.fromkeys([whole_months(step) or 1, 1, 12]):
             yield from (_monthly(months, day_of) for day_of in _DAYS_OF_A_MONTH)
-        yield from map(_every, (7, 14, round(step)))
+        yield from map(_every, (7, 14, round(step), _RETAIL_QUARTER))
         yield _Cycle(lambda days: _months(days) % 12 * 7 + days % 7, 12 * 7, YEAR)
         return
     yield _every(max(round(step / ticks.size), 1))

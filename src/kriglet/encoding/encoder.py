@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api import types
 
 from kriglet.encoding.codes import refuse_codes
-from kriglet.encoding.columns import Column, kind_by_type
+from kriglet.encoding.columns import LARGEST_EXACT, Column, kind_by_type
 from kriglet.encoding.frames import as_frame, find_column, is_plain_array
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
@@ -88,7 +88,7 @@ class TableEncoder:
         exact = {names[find_column(c, names, "categorical")] for c in marked}
         exact |= {str(name) for name in frame if isinstance(frame[name].dtype, pd.CategoricalDtype)}
         settled, as_given = Settled.of(table), as_given or not by_name
-        frame, columns = _read(frame, exact, settled.notations if settled else {}, as_given)
+        frame, columns = _read(frame, exact, settled.notations if settled else {}, as_given, named)
         index = {} if as_given else _date_index(frame)
         if any(column.kind == "date" for column in columns) or set(index) & set(names):
             index = {}
@@ -195,7 +195,11 @@ class TableEncoder:
 
 
 def _read(
-    frame: pd.DataFrame, categories: set[str], notations: dict[str, Notation], as_given: bool
+    frame: pd.DataFrame,
+    categories: set[str],
+    notations: dict[str, Notation],
+    as_given: bool,
+    named: Sequence[str | int],
 ) -> tuple[pd.DataFrame, list[Column]]:
     """The frame with its text read as numbers and dates where it is those, and its columns."""
     reader = CellReader()
@@ -203,18 +207,24 @@ def _read(
     texts: dict[str, Kind] = {}
     for name in frame.columns:
         kind = "category" if name in categories else kind_by_type(frame[name])
-        is_whole = kind == "number" and not as_given and types.is_integer_dtype(frame[name])
-        if (
-            is_whole
-            and (frame[name] >= _FIRST_MONTH).any()
-            and are_dates_in_digits(frame[name].dropna())
-        ):
-            kind = None
+        if kind == "number" and not as_given and _holds_dates(frame[name], name in named):
+            kind = texts[name] = "date"
         kinds[name] = kind or texts.setdefault(name, reader.kind_of(frame[name]))
     values = reader.read(frame[list(texts)], texts)
     frame = _with_columns(frame, values)
     notations = {name: reader.notation(name) for name in values} | notations
     return frame, [Column.learn(frame[n], kind, notations.get(n)) for n, kind in kinds.items()]
+
+
+def _holds_dates(numbers: pd.Series, is_named: bool) -> bool:
+    """Floats are quantities, unless the user has named them as an axis."""
+    if not (types.is_integer_dtype(numbers) or (is_named and types.is_float_dtype(numbers))):
+        return False
+    numbers = numbers.dropna()
+    are_codes = len(numbers) and numbers.between(_FIRST_MONTH, LARGEST_EXACT).all()
+    return bool(are_codes and not (numbers % 1).any()) and are_dates_in_digits(
+        numbers.astype(np.int64), is_named
+    )
 
 
 def _with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:

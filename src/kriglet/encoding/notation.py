@@ -11,6 +11,7 @@ class Notation:
     ----------
     decimal : the decimal mark, `"."` or `","`.
     unit : the unit, currency or `"%"` beside the numbers; for durations `"h"`, `"min"` or `"s"`.
+        For dates that are numbered weeks, `"weeks"`.
     typical : the median size of the numbers, which tells fractions from percentages.
     dates : `"dmy"` or `"mdy"`, the order in dates such as 01/02/2024.
     zone : the time zone, as an offset such as `"+09:00"` or a name such as `"Asia/Tokyo"`.

@@ -12,6 +12,7 @@ from kriglet.encoding.text.dates import PERIODS, USUAL_FIRST_YEAR, Dates, first_
 from kriglet.encoding.text.durations import SECONDS, durations, unit_of
 from kriglet.encoding.text.kinds import Kind, kind_of_text
 from kriglet.encoding.text.numbers import Numbers, code_values, holds_result, typical_size
+from kriglet.encoding.text.weeks import WEEKS, are_weeks, as_mondays
 from kriglet.encoding.zones import in_zone, zones_of
 
 _USUAL_MARKS = {",": ".", ";": ",", None: "."}
@@ -77,7 +78,7 @@ class CellReader:
                 if not is_open and (mark := numbers[name].evident_mark):
                     self._marks.setdefault(name, mark)
             elif kind == "date":
-                own = dates[name] = Dates.scan(self.filled(cells[name], NO_NUMBER))
+                own = dates[name] = self._scan_dates(name, self.filled(cells[name], NO_NUMBER))
                 is_open = self.is_by_cell and len(own.ambiguous)
                 if order := self.given.dates or (
                     own.spelled_order if is_open else own.evident_order
@@ -128,6 +129,13 @@ class CellReader:
             text = text.copy()
             text[bare.index] = [f"{100 * float(cell):.15g}%" for cell in bare]
         return Numbers.scan(text, self.notation(name).unit)
+
+    def _scan_dates(self, name: str, text: pd.Series) -> Dates:
+        text = text.str.replace(r"^([0-9]{6,8})\.0$", r"\1", regex=True)  # as a float is written
+        if name not in self.known and are_weeks(text):
+            self._learn(name, unit=WEEKS)
+            self.note(f"Read the weeks in {name!r} as their Mondays, by ISO 8601.")
+        return Dates.scan(as_mondays(text) if self.notation(name).unit == WEEKS else text)
 
     def _numbers(self, name: str, numbers: Numbers) -> pd.Series:
         if name not in self._marks and len(numbers.ambiguous):

@@ -6,16 +6,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from kriglet.encoding.text.dates import COMPACT, YEAR_MONTH, Dates
+from kriglet.encoding.text.dates import COMPACT, Dates
 from kriglet.encoding.text.durations import TIME_OF_DAY, durations
 from kriglet.encoding.text.numbers import Numbers, looks_like_number
+from kriglet.encoding.text.weeks import YEAR_WEEK
 
 Kind = Literal["number", "category", "date"]
 
 _PROBED_CELLS = 2_000
 # With this many different values a column is a scale, and no list of labels.
 _MANY_VALUES = 10
-_MONTH_NAME = re.compile(r"month|period|date|time|yyyymm|^ym$", re.IGNORECASE)
+_TIME_NAME = re.compile(r"month|week|period|date|time|yyyy|^ym$", re.IGNORECASE)
 
 
 def kind_of_text(text: pd.Series) -> Kind:
@@ -38,18 +39,22 @@ def kind_of_text(text: pd.Series) -> Kind:
     return "number" if is_clear and _is_nearly_all(probe, is_time) else "category"
 
 
-def are_dates_in_digits(cells: pd.Series) -> bool:
-    """Whether filled cells are all like 20240131, or all like 202401.
+def are_dates_in_digits(cells: pd.Series, is_time: bool = False) -> bool:
+    """Whether filled cells are all days like 20240131, months like 202401, or weeks like 202452.
 
-    Product codes may look like the latter, so those must be named as times, or pass a year's end.
+    Product codes may look like the last two. So those must be the time, or be named like one, or
+    pass from the end of a year into the next.
     """
     probe = cells.iloc[:: len(cells) // _PROBED_CELLS + 1].astype("string[pyarrow]")
     if probe.str.fullmatch(COMPACT).all():
         return bool(Dates.scan(probe).is_date.all())
-    if not probe.str.fullmatch(YEAR_MONTH).all():
+    if not probe.str.fullmatch(YEAR_WEEK).all():
         return False
-    months = np.unique(pd.to_numeric(cells.drop_duplicates(), errors="coerce").dropna())
-    return bool(_MONTH_NAME.search(str(cells.name)) or 89 in np.diff(months))
+    if is_time or _TIME_NAME.search(str(cells.name)) or probe.str.contains("W").all():
+        return True
+    codes = np.unique(pd.to_numeric(cells.drop_duplicates(), errors="coerce").dropna())
+    year_ends = codes[:-1][(codes[1:] % 100 == 1) & (np.diff(codes // 100) == 1)] % 100
+    return bool(np.isin(year_ends, [52, 53] if np.any(codes % 100 > 12) else 12).any())
 
 
 def are_long_codes(whole_numbers: pd.Series) -> bool:
