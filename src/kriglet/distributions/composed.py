@@ -86,9 +86,7 @@ class Mixed(Predictive):
         return np.log(mass, out=density, where=mass > _LEAST_MASS)
 
     def quantiles(self, levels: Floats) -> Floats:
-        ends = np.array([self.usual.quantiles(levels), self.rare.quantiles(levels)])
-        values = self._bisected(levels, ends.min(axis=0), ends.max(axis=0))
-        return np.floor(values) if self.is_whole else values
+        return self._inverted(levels, self.is_whole)
 
     def draws(self, levels: Floats) -> Floats:
         """The lowest and highest levels go to the rare part, which spares solving the mixture."""
@@ -101,6 +99,10 @@ class Mixed(Predictive):
             within = np.where(is_high, 1 - (1 - levels) / chance, levels / chance)[rows, columns]
             draws[rows, columns] = self.rare.take(rows).draws(within[:, None])[:, 0]
         return draws
+
+    def _bracket(self, levels: Floats) -> tuple[Floats, Floats]:
+        usual, rare = self.usual._bracket(levels), self.rare._bracket(levels)
+        return np.minimum(usual[0], rare[0]), np.maximum(usual[1], rare[1])
 
     def _either(self, usual: Floats, rare: Floats) -> Floats:
         return usual + self.chance * (rare - usual)
@@ -136,9 +138,8 @@ class Hurdle(Predictive):
     def quantiles(self, levels: Floats) -> Floats:
         within = self._within_size(levels)
         sizes = np.zeros(within.shape)
-        for column, level in enumerate(within.T):
-            rows = np.flatnonzero(level)
-            sizes[rows, column] = self.size.take(rows).quantiles(level[rows, None])[:, 0]
+        at = np.nonzero(within)
+        sizes[at] = self.size.take(at[0]).quantiles(within[at][:, None])[:, 0]
         return sizes
 
     def draws(self, levels: Floats) -> Floats:

@@ -53,9 +53,11 @@ class StudentMixture(Predictive):
 
     def with_mean(self, mean: Floats) -> "StudentMixture":
         """Moved along the latent scale, to undo what a curve or a bound does to the mean."""
-        moved, (low, high) = self, self.bounds
+        moved, (low, high), wanted = self, self.bounds, self.transform.forward(mean)
         for _ in range(4):
-            lift = self.transform.forward(mean) - self.transform.forward(moved.mean)
+            if (abs(moved.mean - mean) <= 1e-12 * abs(mean)).all():
+                break
+            lift = wanted - self.transform.forward(moved.mean)
             if self.transform.is_linear:  # Newton's step: only what lies inside the bounds moves
                 lift /= np.maximum(moved.below(high) - moved.cdf(low), 0.01)
             moved = replace(moved, locations=moved.locations + np.nan_to_num(lift)[:, None])
@@ -88,15 +90,9 @@ class StudentMixture(Predictive):
         return np.where(np.greater(value, self.bounds[0]), inside, 0)
 
     def quantiles(self, levels: Floats) -> Floats:
-        z = student.quantile(levels, self.dof)[:, :, None]
-        ends = self.transform.inverse(self.locations[:, None] + self.scales[:, None] * z)
-        ends = np.clip(ends, *self.bounds)
-        # A mixture's quantile lies between its components' quantiles, which may all be the same.
-        lows, highs = ends.min(axis=2), ends.max(axis=2)
-        if len(mixed := np.flatnonzero((lows < highs).any(axis=1))):
-            levels = np.broadcast_to(levels, lows.shape)[mixed]
-            lows[mixed] = self.take(mixed)._bisected(levels, lows[mixed], highs[mixed])
-        return lows
+        if len(self.weights) == 1:
+            return self._of_components(levels)[:, :, 0]
+        return self._inverted(levels)
 
     def draws(self, levels: Floats) -> Floats:
         least = max(self.tail_mass, LEAST_LEVEL)
@@ -168,6 +164,17 @@ class StudentMixture(Predictive):
             for each in (self.locations, self.scales)
         )
         return replace(self, locations=locations, scales=scales, weights=weights)
+
+    def _bracket(self, levels: Floats) -> tuple[Floats, Floats]:
+        """A mixture's quantile lies between its components' quantiles."""
+        ends = self._of_components(levels)
+        return ends.min(axis=2), ends.max(axis=2)
+
+    def _of_components(self, levels: Floats) -> Floats:
+        """Quantiles by row, level and component."""
+        z = student.quantile(levels, self.dof)[:, :, None]
+        ends = self.transform.inverse(self.locations[:, None] + self.scales[:, None] * z)
+        return _within(ends, self.bounds)
 
     def _cdf(self, value: ArrayLike) -> Floats:
         return student.cdf(self._standardized(value), self.dof) @ self.weights

@@ -8,13 +8,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.distributions.roots import first_reached
+from kriglet.runtime.arrays import Floats, Ints, blocks
 
 Bounds = tuple[float, float]
 UNBOUNDED: Bounds = -np.inf, np.inf
 
 LEAST_LEVEL = 1e-15
-_BISECTIONS = 52
+_ROOTS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ class Predictive:
         """The central interval that holds the response with at least the chance `level`."""
         if not 0 < level < 1:
             raise ValueError(f"level must lie strictly between 0 and 1, such as 0.95, not {level}")
-        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+        lower, upper = self.quantiles(np.array([[(1 - level) / 2, (1 + level) / 2]])).T.copy()
+        return lower, upper
 
     def pit(self, value: ArrayLike, side: ArrayLike = 0) -> Floats:
         """Each value's place in its distribution, which is uniform if the model is right.
@@ -122,16 +124,19 @@ class Predictive:
         """The same distributions, in a form that all the blocks can share."""
         return self
 
-    def _bisected(self, levels: Floats, lows: Floats, highs: Floats) -> Floats:
-        """Quantiles from the cdf, given a matrix of values on either side of them."""
-        result = np.empty(lows.shape)
-        for column, (level, low, high) in enumerate(zip(levels.T, lows.T, highs.T, strict=True)):
-            high = np.where((self.cdf(low) >= level) & (level < 1), low, high)
-            is_finite = np.isfinite(low) & np.isfinite(high)
-            end, (low, high) = high, np.where(is_finite, [low, high], 0)
-            for _ in range(_BISECTIONS):
-                middle = (low + high) / 2
-                is_short = self.cdf(middle) < level
-                low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
-            result[:, column] = np.where(is_finite & (level < 1), high, end)
-        return result
+    def _bracket(self, levels: Floats) -> tuple[Floats, Floats]:
+        """Matrices of values on either side of the quantiles, which may be quicker to find."""
+        quantiles = self.quantiles(levels)
+        return quantiles, quantiles
+
+    def _inverted(self, levels: Floats, is_whole: bool = False) -> Floats:
+        """Quantiles from the cdf, wherever the bracket does not settle them."""
+        lows, highs = self._bracket(levels)
+        is_open = (lows < highs) & np.isfinite(lows) & np.isfinite(highs) & (levels < 1)
+        rows, columns = np.nonzero(is_open)
+        values = np.where(levels > 0, highs, lows)
+        for block in blocks(len(rows), _ROOTS_AT_ONCE):
+            at = rows[block], columns[block]
+            own, level = self.take(at[0]), np.broadcast_to(levels, lows.shape)[at]
+            values[at] = first_reached(own.cdf, level, lows[at], highs[at], 0.5 * is_whole)
+        return np.floor(values) if is_whole else values

@@ -27,7 +27,7 @@ def log_cdf(z: Floats, dof: float) -> Floats:
 def quantile(q: Floats, dof: float) -> Floats:
     if np.isinf(dof):
         return special.ndtri(q)
-    return np.select([q == 0, q == 1], [-np.inf, np.inf], special.stdtrit(dof, q))
+    return np.where(q == 0, -np.inf, np.where(q == 1, np.inf, special.stdtrit(dof, q)))
 
 
 def variance(dof: float) -> float:
