@@ -23,8 +23,9 @@ from kriglet.runtime.rows import hash_rows
 
 # Each round's further rows for the transfer set, and its steps. Most tables need the first two.
 ROUNDS = (6000, 500), (18_000, 1500), (56_000, 6000)
-# A student has learned enough when it adds this share to the teacher's squared error.
-_ENOUGH = 0.03
+# A student has learned enough when it adds this share to the teacher's squared error, and this
+# much to its log loss.
+_ENOUGH, _NEAR_ENOUGH = 0.03, 0.03
 _HELD_BACK_SHARE, _MOST_HELD_BACK = 0.1, 2000
 _BLOCK_ROWS = 8000
 # Rows ahead of the data mostly lie within this share of the time so far.
@@ -96,10 +97,13 @@ def distil(
             on_new, on_seeds = (probe.added_error(_joined(parts)) for probe in probes)
             advance()
             # A few rows held back may all happen to be easy ones.
-            if (added := max(on_new, on_seeds)) <= _ENOUGH * mse:
+            added = max(on_new, on_seeds)
+            if added <= _ENOUGH * mse and all(t.divergence <= _NEAR_ENOUGH for t in trainers):
                 break
-    # The variance has learned the error near the seeds, and must grow to that on new rows.
-    widening = (added - on_seeds) / (mse + on_seeds or 1.0)
+    # Near the seeds, where it learned, both its own error and the teacher's variance run small.
+    of_error = (mse + added) / (mse + on_seeds) if mse + on_seeds else 1.0
+    of_variance = max(probes[0].variance_ratio(_joined(parts)), 1.0)
+    widening = of_error * of_variance - 1
     student = _joined([*parts[:-1], replace(parts[-1], widening=widening)])
     return Distilled(student, float(np.sqrt(max(rmses) ** 2 + added)), max(rmses), count)
 

@@ -22,6 +22,7 @@ class Probe:
     weights: Floats
     fitted: Floats
     held_out: Floats
+    held_out_sd: Floats
 
     @classmethod
     def of(cls, teacher: Predictor, matrix: Floats, positions: Ints) -> Self:
@@ -29,8 +30,19 @@ class Probe:
         positions = positions[spread_sample(len(positions), _MOST_ROWS)]
         data = teacher.data.take(positions)
         fitted = teacher.mean(Rows(data.matrix, data.exposure), True)
-        rows = Rows(matrix[positions], data.exposure)
-        return cls(rows, data.weight, fitted, teacher.held_out(positions).mean)
+        rows, held_out = (
+            data.as_rows()._replace(matrix=matrix[positions]),
+            teacher.held_out(positions),
+        )
+        last = teacher.parts[-1]
+        optimism = last.calibration.optimism if last.likelihood.has_noise else 1.0
+        return cls(rows, data.weight, fitted, held_out.mean, optimism * held_out.sd)
+
+    def variance_ratio(self, student: Student | TwoPartStudent) -> float:
+        """The teacher's held-out variance over the student's, as a geometric mean."""
+        with np.errstate(all="ignore"):
+            logs = np.log(self.held_out_sd / student.distribution(self.rows, True).sd)
+        return float(np.exp(2 * np.nan_to_num(logs, posinf=0, neginf=0).mean()))
 
     def added_error(self, student: Student | TwoPartStudent) -> float:
         """The mean square of `student − held out − α (fitted − held out)`, at its best α in [0, 1].

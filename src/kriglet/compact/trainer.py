@@ -30,6 +30,7 @@ _VARIANCES = [Heads._fields.index(name) for name in ("log_total", "log_function"
 _SURE = 4.0
 # On a standardised latent scale, this stands for a mean at the very end of its range.
 _FARTHEST = 50.0
+_SAMPLE_ROWS = 2000
 
 
 class Trainer:
@@ -38,6 +39,10 @@ class Trainer:
     The mean and the offset have a squared loss. Each variance `v` has the Gaussian cross-entropy,
     `log v + (teacher's variance + student's squared error) / v`, so it learns the student's own
     error too, and grows where a constraint holds the mean away from the teacher's.
+
+    Attributes
+    ----------
+    divergence : the Kullback–Leibler divergence that the error in the mean then leaves, by row.
     """
 
     def __init__(self, teacher: Model, columns: Columns, bins: Bins) -> None:
@@ -46,6 +51,7 @@ class Trainer:
         self._rng = np.random.default_rng(0)
         directions = np.pad(columns.directions, (0, columns.width - len(columns.directions)))
         self._perceptron = Perceptron(directions[bins.sources], len(Heads._fields), self._rng)
+        self.divergence = np.inf
         self._inputs: list[Floats] = []
         self._targets: list[Floats] = []
         self._scaling: tuple[Floats, Floats, Floats] | None = None
@@ -74,6 +80,10 @@ class Trainer:
         first, *others = self._perceptron.layers
         uncentered = np.vstack([first[:-1], first[-1] - feature_center @ first[:-1]])
         network = Network.of([uncentered.astype(np.float32), *others], center, scale)
+        sample = spread_sample(len(inputs), _SAMPLE_ROWS)
+        errors = network(self._bins(inputs[sample]))[:, 0] - targets[sample, 0]
+        variances = np.exp(Heads(*targets[sample].T).log_total) * student_t.variance(self._dof)
+        self.divergence = float(np.mean(np.log(variances + errors**2) - np.log(variances)) / 2)
         outliers = rounded_outliers(self._teacher.outliers)
         shape = self._likelihood, outliers, self._dof, self._known
         return Student(self._columns, self._bins, network, *shape)
@@ -111,7 +121,11 @@ class Trainer:
         # The student's error is added to a variance, which may be far smaller.
         center[_VARIANCES] = np.log(np.exp(center[_VARIANCES]) + 1e-4 * scale[0] ** 2)
         scale[_VARIANCES] = 1.0
-        return self._bins(inputs[spread_sample(len(inputs), 2000)]).mean(axis=0), center, scale
+        return (
+            self._bins(inputs[spread_sample(len(inputs), _SAMPLE_ROWS)]).mean(axis=0),
+            center,
+            scale,
+        )
 
     def _weights(self, targets: Heads, scale: Floats) -> Floats:
         """For each row and output, in units of the mean's."""
