@@ -14,7 +14,7 @@ from kriglet.encoding.text.numbers import narrow
 ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"]}
 YEAR = "(?:1[89]|20)[0-9]{2}"
 COMPACT = YEAR + "[01][0-9][0-3][0-9](?:[:T _]?(?:[0-9]{2}){1,3})?"
-_YEAR_MONTH = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])"
+YEAR_MONTH = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])"
 
 _ISO = "[0-9]{4}-[0-9]{2}(?:-[0-9]{2}(?:[T ][0-9:.]+)?)?"
 _NUMERIC = r"\d\d?[-/]\d\d?[-/](?:\d\d|\d{4})|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d"
@@ -153,7 +153,7 @@ def _readings(text: pd.Series) -> dict[str, pd.Series]:
         spelled(_UNMISTAKABLE, _DAY_FORMATS),
         spelled(_MONTH, ["%b %y", "%B %y"]),
         _parse(stamps, ["%Y%m%d%H%M%S"]) + clock,
-        _parse(matching(_YEAR_MONTH), ["%Y%m"]),
+        _parse(matching(YEAR_MONTH), ["%Y%m"]),
         _parse(quarters, ["%Y %m"]),
     ):
         sure = sure.fillna(more)
