@@ -1,4 +1,7 @@
-"""Maps as they are handed over: with covariates that a grid lacks, by area, and in depth."""
+"""Maps as they are handed over: with covariates that a grid lacks, by area, and in depth.
+
+The same imputation serves a forecast whose inputs are unknown, which is measured here too.
+"""
 
 import numpy as np
 import pandas as pd
@@ -16,7 +19,7 @@ FAIR = between(88, 99)
 
 
 def run() -> list[Result]:
-    return [*simulated_surveys(), *jura(), *walker_lake(), *argo_in_depth()]
+    return [*simulated_surveys(), *jura(), *walker_lake(), *argo_in_depth(), *unknown_prices()]
 
 
 def read(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -114,4 +117,19 @@ def argo_in_depth() -> list[Result]:
             "Argo: RMSE with depth as a coordinate, over as an input", ratio, ANY, at_most(1.03)
         ),
         Result("Argo in depth: coverage, %", coverage(as_axis, test.value), FAIR, FAIR, note),
+    ]
+
+
+def unknown_prices() -> list[Result]:
+    """Three stores' orange juice, with the test weeks' prices and promotions blank."""
+    table = pd.read_csv(DATA / "panels" / "juice.csv.gz", parse_dates=["date"])
+    table, series = table[table.store.isin(table.store.unique()[:3])], ["store", "brand"]
+    train, test = table[table.part == "train"], table[table.part == "test"]
+    model = GaussianProcess(series=series).fit(train.drop(columns=["value", "part"]), train.value)
+    blank = test.assign(price=np.nan, deal=np.nan, feat=np.nan)
+    ratio, near = model.predict(blank).sum() / test.value.sum(), between(0.85, 1.15)
+    covered = averages_covered(model, blank, test.groupby(series).ngroup(), test.value)
+    return [
+        Result("Juice, prices unknown: forecast over sales", ratio, near, near),
+        Result("Juice, prices unknown: totals covered, %", covered, FAIR, at_least(85)),
     ]

@@ -17,6 +17,7 @@ from shapely.errors import ShapelyError
 from shapely.geometry import mapping, shape
 
 from kriglet.encoding.crs import WGS84, are_degrees, east_of, parse_crs, transformed, unwrapped
+from kriglet.encoding.text.labels import tidy
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.errors import Argument, ArgumentError
 
@@ -188,7 +189,7 @@ def _names(properties: list[Mapping[str, Any]]) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    return "" if value is None or isinstance(value, dict | list) else " ".join(str(value).split())
+    return "" if value is None or isinstance(value, dict | list) else tidy(str(value))
 
 
 def _in_system(shapes: dict[str, Any], own_crs: Any, crs: Any) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from kriglet.app.cli.future_and_grid import check_plot, forecast_figure, future_rows, write_plot
+from kriglet.app.cli.future_and_plot import check_plot, forecast_figure, future_rows, write_plot
 from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.maps import MapOptions, check_map, map_figure, map_options, open_map
 from kriglet.app.cli.options import Output, Scheduler, file_options, option
