@@ -25,7 +25,7 @@ from kriglet.runtime.parallel import distribute
 from kriglet.runtime.threads import map_threads, serial_blas, thread_count
 
 # The prior keeps this share of its first width, since those estimates were drawn together by it.
-_KEPT_WIDTH = 0.35
+_KEPT_WIDTH = 0.25
 # It is set by a sample of series with about so many rows in all, in so many rounds.
 _SAMPLED_ROWS, _SAMPLED_SERIES, _ROUNDS = 6000, (12, 100), 1
 # A series' scale is drawn towards the typical one, as if by so many more rows.

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kriglet.default import effort
 from kriglet.default.kernels import around
 from kriglet.default.task import Task
+from kriglet.encoding.days import YEAR
 from kriglet.gp.inputs.features import Cycle
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Exponential, Kernel, Linear, Matern
@@ -17,8 +19,13 @@ from kriglet.gp.kernels.trends import SmoothTrend
 # A length scale of so many spans makes a random walk of an exponential kernel.
 _ENDLESS = 10.0
 # A cycle's broad shape and its detail each have a size, since either may come without the other.
-_BROAD_ORDERS, _MOST_ORDERS = 2, 24
-_DRIFTING_ORDERS, _MOST_STRETCHES = 6, 8
+_BROAD_ORDERS, _USUAL_ORDERS = 2, 26
+# Higher orders, up to so many, need so many times the power that lies between them.
+_MOST_ORDERS, _SHARPNESS = 168, 2.0
+# So many orders of the shortest cycle may drift, and so many of a longer, yearly one (`forecasts`).
+_DRIFTING_ORDERS, _DRIFTING_YEARLY_ORDERS = 12, 6
+_MOST_STRETCHES = 8
+_PERIODOGRAM_ROWS = 4000
 
 
 def time_terms(warped: WarpedInputs, task: Task, as_states: bool) -> list[Kernel]:
@@ -62,28 +69,59 @@ def curve_term(warped: WarpedInputs, task: Task) -> Kernel:
 def _seasons(
     warped: WarpedInputs, task: Task, step: float, span: float, as_states: bool
 ) -> Iterator[Kernel]:
-    for position, cycle in warped.placed(Cycle, task.data.matrix.shape[1]).items():
-        if cycle.column != task.axes.time:
-            continue
-        columns = position, cycle.column
-        most = int(np.clip(round(cycle.period / step) // 2, 1, _MOST_ORDERS))
-        broad = most if most <= _BROAD_ORDERS + 1 else _BROAD_ORDERS
+    placed = warped.placed(Cycle, task.data.matrix.shape[1])
+    cycles = {at: cycle for at, cycle in placed.items() if cycle.column == task.axes.time}
+    for position, cycle in cycles.items():
+        columns, possible = (position, cycle.column), max(round(cycle.period / step) // 2, 1)
+        usual = min(possible, _USUAL_ORDERS)
+        broad = usual if usual <= _BROAD_ORDERS + 1 else _BROAD_ORDERS
         yield Harmonics(around(0.15, 1.5), columns=columns, first=1, last=broad)
-        if most > broad:
-            yield Harmonics(around(0.1, 1.5), columns=columns, first=broad + 1, last=most)
-        stretches, last = (
-            int(min(span / cycle.period / 2, _MOST_STRETCHES)),
-            min(most, _DRIFTING_ORDERS),
-        )
-        if stretches and as_states:
-            lasting = around(span * warped.slope(cycle.column), 1.0)
-            yield DriftingHarmonics(
-                amplitude=around(0.08, 1.2), length_scale=lasting, columns=columns, last=last
-            )
-        elif stretches:
-            times = warped(task.data.matrix)[:, task.axes.time]
+        if usual > broad:
+            yield Harmonics(around(0.1, 1.5), columns=columns, first=broad + 1, last=usual)
+        # The sharp days of a year are occasions.
+        if cycle.period != YEAR and (last := _sharpest(task, cycle, possible)) > usual:
+            yield Harmonics(around(0.1, 1.5), columns=columns, first=usual + 1, last=last)
+
+        is_shortest = cycle.period == min(each.period for each in cycles.values())
+        stretches = int(min(span / cycle.period / 2, _MOST_STRETCHES))
+        if stretches and not as_states:
+            times, last = warped(task.data.matrix)[:, cycle.column], _DRIFTING_YEARLY_ORDERS
             knots = np.linspace(times.min(), times.max(), stretches + 1)
-            yield Harmonics(around(0.08, 1.2), columns=columns, first=1, last=last, knots=knots)
+            yield Harmonics(
+                around(0.08, 1.2), columns=columns, first=1, last=min(usual, last), knots=knots
+            )
+        elif stretches and (is_shortest or cycle.period == YEAR):
+            yield DriftingHarmonics(
+                amplitude=around(0.08, 1.2),
+                length_scale=around(span * warped.slope(cycle.column), 1.0),
+                columns=columns,
+                last=min(usual, _DRIFTING_ORDERS if is_shortest else _DRIFTING_YEARLY_ORDERS),
+            )
+
+
+def _sharpest(task: Task, cycle: Cycle, possible: int) -> int:
+    """The highest order that a typical series shows, in bands that double from the usual ones.
+
+    The periodogram of its changes must be higher at the orders than half-way between them.
+    """
+    last, orders = _USUAL_ORDERS, np.arange(_USUAL_ORDERS + 1, min(possible, _MOST_ORDERS) + 1)
+    if not len(orders):
+        return last
+    powers, times = [], task.data.matrix[:, cycle.column]
+    for code in effort.sample_of_series(task.series):
+        rows = np.flatnonzero((task.series == code) & ~np.isnan(times))
+        rows = rows[np.argsort(times[rows])][-_PERIODOGRAM_ROWS:]
+        turns, changes = 2j * np.pi * cycle(times[rows[1:]]), np.diff(task.data.rate[rows])
+        powers.append([abs(np.exp(np.outer(orders + h, turns)) @ changes) ** 2 for h in (0, 0.5)])
+    # Every seventh order of a week is one of a day, which has terms of its own.
+    at, between = np.swapaxes(powers, 0, 1) * (orders % 7 > 0)
+    while last < orders[-1]:
+        band = (orders > last) & (orders <= 2 * last)
+        ratios = at[:, band].sum(axis=1) / (between[:, band].sum(axis=1) + 1e-300)
+        if np.median(ratios) < _SHARPNESS:
+            break
+        last = int(orders[band][-1])
+    return last
 
 
 def _step_and_span(task: Task) -> tuple[float, float]:
