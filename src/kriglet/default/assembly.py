@@ -27,6 +27,8 @@ from kriglet.runtime.arrays import Floats
 
 # About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
 _LONG_RANGE_HYPERPARAMETERS = 8
+# Under a prior that all set, each further series is worth only so many more (`forecasts`).
+_OF_EACH_SERIES = 1.0
 # Near rows screen off further ones, but not across a gap (`forecasts_and_maps`).
 _NEIGHBORS_BEYOND = 127
 
@@ -104,7 +106,8 @@ def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:
     if not task.options.is_plain:
         held_out = _errors(task, tuned, model)
         errors = held_out.effective_sample_sizes()[1]
-        optimism = optimism_of(_LONG_RANGE_HYPERPARAMETERS * task.series_count, errors)
+        hyperparameters = _LONG_RANGE_HYPERPARAMETERS + _OF_EACH_SERIES * (task.series_count - 1)
+        optimism = optimism_of(hyperparameters, errors)
         correlation = series_correlation(held_out, scheme) if task.series_count > 1 else 0.0
         growth = growth_of(model, held_out, errors, optimism)
         regime = replace(regime, growth=growth, correlation=correlation)

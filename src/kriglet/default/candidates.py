@@ -174,15 +174,17 @@ def _along_axes(context: Context, scales: int = 2, slope: bool = True, curve: bo
     return inputs, Sum(tuple(terms))
 
 
-def _for_each_series(context: Context, slope: bool = True) -> Form:
+def _for_each_series(context: Context, slope: bool = True, swings: bool = True) -> Form:
     """One series of a panel: its terms in time, and the main effects of inputs that vary in it."""
     task, inputs = context.task, context.standard
     fixed = [*task.axes.columns, *attributes_of(task)]
     terms = input_terms(inputs, task, fixed) if inputs_of(inputs, task, fixed) else []
     terms = [term for term in terms if isinstance(term, Trend)]
     terms += feature_terms(inputs, task, task.axes.time)
-    terms += series.time_terms(inputs, task, as_states=True)
-    return inputs, Sum((*terms, series.slope_term(inputs, task)) if slope else tuple(terms))
+    terms += series.time_terms(inputs, task, as_states=True, swings=swings)
+    if slope:
+        terms.append(series.slope_term(inputs, task, is_tuned=swings))
+    return inputs, Sum(tuple(terms))
 
 
 def _anisotropic(context: Context) -> Form:
@@ -246,6 +248,8 @@ OTHERS = (
               partial(_along_axes, curve=True), is_nested=True),
     Candidate("a trend for each series that levels off", lambda context: context.is_panel,
               partial(_for_each_series, slope=False), tune=tune_panel),
+    Candidate("a steady trend for each series", lambda context: context.is_panel,
+              partial(_for_each_series, swings=False), tune=tune_panel),
     Candidate("a trend that all series share", _may_be_pooled, _along_axes, is_screened=True),
     Candidate("a rough map", lambda context: context.is_map and _is_bare_map(context),
               partial(_along_axes, scales=1)),

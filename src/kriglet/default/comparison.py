@@ -4,20 +4,24 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from kriglet.default.assembly import assemble
 from kriglet.default.candidates import Candidate
 from kriglet.default.outliers import screened
+from kriglet.default.schemes import rolling_origin
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Spec, Targets
 from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
-from kriglet.runtime.arrays import Bools, Floats
+from kriglet.model.regime import Regime
+from kriglet.runtime.arrays import Bools, Floats, sum_by
 
 # A change must not clearly raise the RMSE by this factor (`rules`: small).
 _TOLERATED_ERROR = 1.005
+_FEWEST_BACKTESTS = 10
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,16 @@ class CandidateFit:
     def model(self) -> Model:
         return assemble(self.task, [self.tuned])
 
+    @cached_property
+    def backtest_errors(self) -> Floats:
+        """Each series' summed absolute error in forecasts from rolling origins, of its mean."""
+        scheme, data = rolling_origin(self.task), self.task.data
+        if not scheme.splits:
+            return np.empty(0)
+        rows, model = scheme.entries.rows, self.model
+        forecasts = model.under(Regime(scheme, model.stack)).held_out(np.arange(len(rows))).mean
+        return sum_by(self.task.series[rows], abs(data.y[rows] - forecasts))
+
     def but(self, spec: Spec | None = None, likelihood: Likelihood | None = None) -> "CandidateFit":
         """The same candidate with one thing changed."""
         spec, likelihood = spec or self.tuned.spec, likelihood or self.likelihood
@@ -79,13 +93,28 @@ def beats(challenger: Predictor, holder: Predictor) -> bool:
     ours, theirs = challenger.held_out(rows), holder.held_out(rows)
     gains = ours.log_censored(data.y, data.side) - theirs.log_censored(data.y, data.side)
     gains *= data.weight
-    squares = [(data.weight * (each.mean - data.y) ** 2)[data.side == 0] for each in (ours, theirs)]
+    weights = data.weight / _spreads(holder) ** 2
+    squares = [(weights * (each.mean - data.y) ** 2)[data.side == 0] for each in (ours, theirs)]
     is_less_accurate = _is_clear(squares[0] - _TOLERATED_ERROR**2 * squares[1], 2.0)
     return _is_clear(data.replicate_weights() * gains, 1.0, margin=1.0) and not is_less_accurate
 
 
 def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
+    """Many series make many forecasts, and a clear difference in those comes first."""
+    if holder.task.series_count >= _FEWEST_BACKTESTS:
+        theirs, ours = holder.backtest_errors, challenger.backtest_errors
+        gains = ((theirs - ours) / (theirs + ours + 1e-300))[theirs + ours > 0]
+        if len(gains) and _is_clear(gains * np.sign(gains.sum()), 2.0):
+            return challenger if gains.sum() > 0 else holder
     return challenger if beats(challenger.model, holder.model) else holder
+
+
+def _spreads(predictor: Predictor) -> Floats:
+    """The sd of each row's series, so that a large one has no more say than a small one."""
+    data = predictor.data
+    series = predictor.parts[0].axes.series_of(data.matrix)
+    sds = pd.Series(data.y).groupby(series).transform("std").to_numpy()
+    return np.where(sds > 0, sds, data.y.std() or 1.0)
 
 
 def _is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:

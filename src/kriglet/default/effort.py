@@ -23,6 +23,8 @@ FOLDS = 10
 _PILOT_ROWS, _PILOT_TOLERANCE, _PILOT_DRIFT = 400, 1.0, 0.03
 # So many series stand for a panel. Its pilot has the latest rows of each.
 _SAMPLED_SERIES, _PILOT_SERIES_ROWS = 12, 60
+# Series that are solved one by one cost little, so their choices are made on more rows and series.
+_PANEL_PILOT_ROWS, _SAMPLED_SERIES_ROWS = 3000, 100
 _FEW_NEGATIVES = 8
 _MATRICES_HELD = 5
 # Rows times states and functions. The solver holds about five such arrays.
@@ -57,15 +59,21 @@ def solver_of(
     return solver_for(rows, options, most_exact_rows)
 
 
-def pilot_rows(task: Task) -> Ints:
+def pilot_rows(task: Task, panel_rows: int = _PANEL_PILOT_ROWS) -> Ints:
     """A sample, with any few negative responses, which unless outliers rule out every transform."""
     sample = spread_sample(len(task.data), _PILOT_ROWS)
     if task.is_pilot:
         return np.arange(len(task.data))
     if task.axes.series is not None and len(task.data) > _PILOT_ROWS:
         order = np.argsort(task.data.matrix[:, task.axes.time], kind="stable")
-        chosen = [order[task.series[order] == code] for code in sample_of_series(task.series)]
-        most = max(_PILOT_SERIES_ROWS, _PILOT_ROWS // len(chosen))
+        count = max(
+            panel_rows // min(len(order) // task.series_count, _SAMPLED_SERIES_ROWS),
+            _SAMPLED_SERIES,
+        )
+        chosen = [
+            order[task.series[order] == code] for code in sample_of_series(task.series, count)
+        ]
+        most = max(_PILOT_SERIES_ROWS, panel_rows // len(chosen))
         sample = np.sort(np.concatenate([rows[-most:] for rows in chosen]))
     negative = np.flatnonzero(task.data.y < 0)
     return np.union1d(sample, negative) if len(negative) <= _FEW_NEGATIVES else sample
@@ -83,7 +91,7 @@ def pilot_task(task: Task, rows: Ints | None = None) -> Task:
 
 def pilot_of(task: Task, targets: Targets) -> tuple[Task, Targets]:
     """The pilot with a row for each of its unique rows, and with the whole table's EP sites."""
-    chosen = np.unique(targets.unique.of_row[pilot_rows(task)])
+    chosen = np.unique(targets.unique.of_row[pilot_rows(task, _PILOT_ROWS)])
     rows = targets.unique.rows[chosen[chosen >= 0]]
     return pilot_task(task, rows).with_plan(holds_ep_sites=True), targets.take(rows)
 

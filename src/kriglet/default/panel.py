@@ -49,12 +49,7 @@ class _TunedPanel(Tuned):
 def tune_panel(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
     """A sample of the series sets the prior, unless a `warm` fit to the same rows has done so."""
     panel = _Panel.begin(task, spec, targets)
-    is_warm = isinstance(warm, _TunedPanel) and warm.targets.data is targets.data
-    if (
-        isinstance(warm, _TunedPanel)
-        and is_warm
-        and warm.prior.mean.shape == panel.space.start.shape
-    ):
+    if isinstance(warm, _TunedPanel) and _is_alike(warm, panel):
         prior, alone, modes = warm.prior, warm.alone, warm.modes
         panel = panel.at(modes.thetas).with_common(alone).propagated()
     else:
@@ -79,6 +74,12 @@ def tune_panel(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> 
         member = member.but(by_attributes=level_regression(task, member))
     fit = replace(panel.typical, tuning=Tuning(np.exp(prior.mean)[None]))
     return _TunedPanel(panel.targets, member, fit, prior=prior, alone=alone, modes=modes)
+
+
+def _is_alike(warm: Tuned, panel: "_Panel") -> bool:
+    return (
+        warm.targets.data is panel.targets.data and warm.fit.family.space.names == panel.space.names
+    )
 
 
 def _sample(codes: Ints) -> Ints:
@@ -206,6 +207,7 @@ class _Part:
             scatter=unique.scatter / squares,
             known=unique.known / squares,
             site_variances=unique.site_variances / squares,
+            shocks=unique.shocks / squares,
         )
         first = member.data.take(member.unique.rows[rows])
         basis = member.noise.basis(first.matrix) / first.precision[:, None]

@@ -51,9 +51,15 @@ def further_schemes(task: Task) -> Iterator[Scheme]:
     if axes.coordinates and (axes.series is None or task.series_count >= _FEWEST_STATIONS):
         found.append(SpatialBlocks.of(axes, matrix))
     if axes.time is not None:
-        step, is_date = axes.step(matrix), task.encoder.columns[axes.time].kind == "date"
-        found.append(RollingOrigin(axes, matrix, step, max(_YEAR * is_date, _STEPS * step)))
+        found.append(rolling_origin(task))
     return (scheme for scheme in found if scheme.splits)
+
+
+def rolling_origin(task: Task) -> RollingOrigin:
+    axes, matrix = task.axes, task.data.matrix
+    assert axes.time is not None
+    step, is_date = axes.step(matrix), task.encoder.columns[axes.time].kind == "date"
+    return RollingOrigin(axes, matrix, step, max(_YEAR * is_date, _STEPS * step))
 
 
 def _join(first: Ints, second: Ints) -> Ints:

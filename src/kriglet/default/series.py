@@ -28,7 +28,9 @@ _MOST_STRETCHES = 8
 _PERIODOGRAM_ROWS = 4000
 
 
-def time_terms(warped: WarpedInputs, task: Task, as_states: bool) -> list[Kernel]:
+def time_terms(
+    warped: WarpedInputs, task: Task, as_states: bool, swings: bool = True
+) -> list[Kernel]:
     """The bend and the seasons' drift come `as_states` for the Kalman solver.
 
     Beside terms that it cannot take, they come in the forms that are cheap for the other solvers.
@@ -49,15 +51,16 @@ def time_terms(warped: WarpedInputs, task: Task, as_states: bool) -> list[Kernel
     return [
         bend,
         Exponential(amplitude=around(1.0, 1.0), length_scale=Param(endless, True), columns=time),
-        Exponential(amplitude=around(0.25, 1.0), length_scale=swing, columns=time),
+        *[Exponential(amplitude=around(0.25, 1.0), length_scale=swing, columns=time)] * swings,
         *_seasons(warped, task, step, span, as_states),
     ]
 
 
-def slope_term(warped: WarpedInputs, task: Task) -> Kernel:
-    """A trend that carries on. Its size is not tuned, so a fit without it has the same θ."""
+def slope_term(warped: WarpedInputs, task: Task, is_tuned: bool = False) -> Kernel:
+    """A trend that carries on. One series says too little of its likely size to tune that."""
     span = _step_and_span(task)[1] * warped.slope(task.axes.time)
-    return Linear(Param(2 / span, fixed=True), columns=(task.axes.time,))
+    size = around(1 / span, 1.0) if is_tuned else Param(2 / span, fixed=True)
+    return Linear(size, columns=(task.axes.time,))
 
 
 def curve_term(warped: WarpedInputs, task: Task) -> Kernel:

@@ -54,7 +54,7 @@ class HeldOutErrors:
             if variance.any() or noise.any()
         ]
         variance = np.min(by_member, axis=0) if by_member else 1.0
-        precisions = 1 / (variance + own.known[unique] + own.site_variances[unique] + 1e-100)
+        precisions = 1 / (variance + (own.known + own.site_variances + own.shocks)[unique] + 1e-100)
         clusters = np.unique(table.entries.clusters[entries], return_inverse=True)[1]
         return cls(entries, unique, own.targets[unique] - means, precisions, clusters)
 

@@ -12,6 +12,7 @@ from kriglet.default.comparison import CandidateFit, beats
 from kriglet.default.outliers import far_from_prediction, first_guess, have_rims
 from kriglet.default.pilot import choose
 from kriglet.default.screening import other_candidates
+from kriglet.default.shocks import with_shocks_discounted
 from kriglet.default.task import Task
 from kriglet.default.trees import trees_for
 from kriglet.default.tuned import Tuned, retuned
@@ -85,7 +86,8 @@ def _fit_base(context: Context, pilot: CandidateFit | None) -> tuple[Candidate, 
     )
     fit = first.screened()
     are_peaks = not left_out.any() and fit.left_out.any() and have_rims(fit.model)
-    return candidate, (first if are_peaks else fit).tuned
+    tuned = (first if are_peaks else fit).tuned
+    return candidate, with_shocks_discounted(task, tuned, candidate.tune)
 
 
 def _suits_two_parts(task: Task, pilot: CandidateFit) -> bool:

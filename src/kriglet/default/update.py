@@ -122,7 +122,7 @@ class _Conditioned:
         )
 
     def _unique_rows(self) -> UniqueRows:
-        """EP sites start from the old ones, where there are any."""
+        """EP sites start from the old ones, where there are any. Old shocks stay shocks."""
         targets = Targets.of(
             self.data, self.old.likelihood, self.left_out, self.options.copies_count
         )
@@ -132,6 +132,8 @@ class _Conditioned:
         at, was = at[was >= 0], was[was >= 0]
         new.targets[at] = member.unique.targets[was]
         new.site_variances[at] = member.unique.site_variances[was]
+        old = np.flatnonzero(new.of_row[member.unique.rows] >= 0)
+        new.shocks[new.of_row[member.unique.rows[old]]] = member.unique.shocks[old]
         return propagated(member, targets, _EP_ITERATIONS).unique
 
     def _calibration(self) -> Calibration:

@@ -81,6 +81,8 @@ class PanelMember(KernelMember):
 
     def given(self, data: Observations, unique: UniqueRows) -> Self:
         """A series that is new gets the typical kernel, and the scale of those near its level."""
+        if data is self.data and np.array_equal(unique.rows, self.unique.rows):
+            return self.but(unique=unique)
         matrix, known = data.matrix[unique.rows], len(self.levels) - 1
         series = self.series.with_rows(matrix)
         codes = series.codes(matrix)
@@ -97,6 +99,11 @@ class PanelMember(KernelMember):
                 scales[code] = max(scales[code], targets.std())
         member = replace(self, levels=levels, loadings=loadings, scales=scales, series=series)
         member = replace(member, data=data, unique=unique, values=self.values[rows])
+        if model := self.by_attributes:  # a series that is hidden takes its level with it
+            is_kept = np.isin(series.codes(model.data.matrix), codes)
+            if is_kept.any() and not is_kept.all():
+                model = model.given(model.data, model.unique.among(is_kept))
+            member = replace(member, by_attributes=model)
         return member if len(unique.rows) == len(self.unique.rows) else member.with_common_fitted()
 
     def with_common_fitted(self) -> Self:
@@ -111,6 +118,8 @@ class PanelMember(KernelMember):
         """With other numbers or targets for the same rows, whose inputs need no second look."""
         member = replace(self, **changes)  # type: ignore[arg-type]
         vars(member).update(_X=self._X, codes=self.codes)
+        if "shared" in vars(self) and not {"common", "levels"} & set(changes):
+            vars(member).update(shared=self.shared)
         return member
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
@@ -205,7 +214,8 @@ class PanelMember(KernelMember):
     def _frame(self, matrix: Floats, codes: Ints) -> _Frame:
         variances = np.full(len(codes), self._unseen_series_variance)
         frame = _Frame(self.levels[codes], self.loadings[codes], self.scales[codes], variances)
-        new = np.flatnonzero(codes == len(self.levels) - 1)
+        new = np.flatnonzero(self._sizes[codes] == 0)
+        frame.levels[new] = self.levels[-1]
         if self.by_attributes and len(new):
             frame.levels[new], variance, noise = self.by_attributes.moments(matrix[new])
             frame.loadings[new], frame.scales[new] = self._sizes_at(frame.levels[new])

@@ -254,6 +254,10 @@ def _outliers(*, doubt: float, series: int | None, **kept: Any) -> Draft:
     return Draft("Outliers", **kept, series=index, lift_sd=doubt, keeps_mean=True)
 
 
+def _unique_rows(*, slack: Any, **kept: Any) -> Draft:
+    return Draft("UniqueRows", **kept, site_variances=slack, shocks=np.zeros(len(slack)))
+
+
 def _measured(**kept: Any) -> Draft:
     return Draft("Measured", **kept, keeps_mean=True)
 
@@ -286,7 +290,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "PanelMember": _panel_member,
     "Common": lambda **kept: Draft("Common", **kept, effects=()),
     "Observations": _observations,
-    "Sites": _renamed("UniqueRows", slack="site_variances"),
+    "Sites": _unique_rows,
     "NeighborSolver": _renamed("NeighborSolver", cell_rows="expert_rows"),
     "View": _renamed("WarpedInputs", ramps="warps", ground="frame"),
     "Ramp": _renamed("PiecewiseLinear"),

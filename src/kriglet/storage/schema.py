@@ -356,7 +356,7 @@ SCHEMA = Schema(
         Record("UniqueRows", "gp.likelihoods.unique_rows.UniqueRows", of_row=integers("rows"),
                rows=integers("unique"), targets=floats("unique"), counts=floats("unique"),
                scatter=floats("unique"), known=floats("unique"), site_variances=floats("unique"),
-               offset=NUMBER),
+               shocks=floats("unique"), offset=NUMBER),
         Record("Noise", "gp.noise.Noise", blanks=Many(INTEGER), slopes=Many(Ref("Slope"))),
         Record("Slope", "gp.noise.Slope", column=INTEGER, knots=floats(None), rising=BOOLEAN),
         Record("Tuning", "gp.tuning.problem.Tuning", draws=floats("draws", "hyperparameters"),

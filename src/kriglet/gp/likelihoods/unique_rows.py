@@ -9,14 +9,15 @@ from kriglet.distributions import student
 from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.rows import label_rows
 
-_PER_UNIQUE_ROW = "rows", "targets", "counts", "scatter", "known", "site_variances"
+_PER_UNIQUE_ROW = "rows", "targets", "counts", "scatter", "known", "site_variances", "shocks"
 
 
 @dataclass(frozen=True)
 class UniqueRows:
     """Gaussian observations on the latent scale, with replicates pooled.
 
-    Under a noise variance σ², a target has the variance `σ² / counts + known + site_variances`.
+    Under a noise variance σ², a target has the variance `σ² / counts + known + site_variances`,
+    plus any `shocks`.
     A response that is not Gaussian is represented by its site from expectation propagation (EP):
     the target is the site's mean.
 
@@ -27,6 +28,7 @@ class UniqueRows:
     counts, scatter : its number of independent responses, and their sum of squares about the mean.
     known : the variance of its known measurement error.
     site_variances : the variance of its EP site; 0 where the response is Gaussian.
+    shocks : a further variance for learning from a row that lies in the tails of its series' noise.
     offset : what the EP sites' normalising constants add to the log likelihood.
     """
 
@@ -37,6 +39,7 @@ class UniqueRows:
     scatter: Floats
     known: Floats
     site_variances: Floats
+    shocks: Floats
     offset: float = 0.0
 
     @classmethod
@@ -51,7 +54,7 @@ class UniqueRows:
         of_row = np.full(len(labels), -1)
         of_row[kept] = labels_kept
         rows = kept[np.unique(labels_kept, return_index=True)[1]]
-        return cls(of_row, rows, targets, counts, scatter, *np.zeros((2, len(rows))))
+        return cls(of_row, rows, targets, counts, scatter, *np.zeros((3, len(rows))))
 
     @property
     def ep_sites(self) -> Ints:
@@ -73,7 +76,7 @@ class UniqueRows:
         return replace(UniqueRows(order, **parts), rows=order)
 
     def variances(self, noise: Floats) -> Floats:
-        return noise / self.counts + self.known + self.site_variances
+        return noise / self.counts + self.known + self.site_variances + self.shocks
 
     def log_likelihood(self, noise: Floats) -> tuple[float, Floats]:
         """What EP sites and replicates add to the log likelihood, and its gradient in σ²."""
