@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import rankdata, skew
 
 from kriglet.default.calendar import calendar
+from kriglet.default.launches import launches
 from kriglet.default.task import Task
 from kriglet.encoding.days import YEAR
 from kriglet.gp.inputs.features import Departure, Feature
@@ -66,6 +67,7 @@ def _features(task: Task) -> Iterator[Feature]:
             yield Departure(position, value, _LARGE_CHANGE * size)
         elif column.kind == "date" or position == task.axes.time:
             yield from calendar(task, position)
+    yield from launches(task)
 
 
 def _spatial_frame(task: Task, filled: Floats, y: Floats) -> SpatialFrame:

@@ -10,6 +10,7 @@ from kriglet.default.assembly import completed
 from kriglet.default.candidates import BASES, Candidate, Context
 from kriglet.default.comparison import CandidateFit, beats
 from kriglet.default.outliers import far_from_prediction, first_guess, have_rims
+from kriglet.default.panel_trees import panel_trees_for
 from kriglet.default.pilot import choose
 from kriglet.default.screening import other_candidates
 from kriglet.default.shocks import with_shocks_discounted
@@ -29,7 +30,10 @@ from kriglet.runtime.arrays import Ints
 # With fewer zeros or fewer positive rows than this, a model of each has too little to go on.
 _FEWEST_OF_A_PART = 15
 # Members that are not tuned. Each is shown the tuned candidates, and may decline.
-_OTHER_MEMBERS: tuple[Callable[[Context, list[Tuned]], Member | None], ...] = (trees_for,)
+_OTHER_MEMBERS: tuple[Callable[[Context, list[Tuned]], Member | None], ...] = (
+    trees_for,
+    panel_trees_for,
+)
 
 
 def train(task: Task) -> Predictor:

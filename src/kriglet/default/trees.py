@@ -35,7 +35,7 @@ def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
     task, targets, scheme = context.task, context.base.targets, context.task.scheme
     if task.options.is_plain or task.options.is_noise_free or scheme.groups < _FEWEST_GROUPS:
         return None
-    if context.is_panel and not context.has_inputs:  # a label and a date leave them nothing to find
+    if context.is_panel and not task.axes.coordinates:  # which has trees of its own
         return None
     members, unique = tuple(each.member for each in tuned), targets.unique
     stack = Stack(members, stacking_weights(task, scheme, tuned), task.filler)

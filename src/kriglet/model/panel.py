@@ -20,10 +20,10 @@ from kriglet.gp.solvers.metric import Metric, metric_of
 from kriglet.model.common import Common
 from kriglet.model.member import Belief, KernelMember
 from kriglet.model.process import ProcessMember
-from kriglet.runtime.arrays import Floats, Ints, rows_by_label, sum_by
+from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label, sum_by
 
 
-class _Frame(NamedTuple):
+class Frame(NamedTuple):
     """Each row's level, loading and scale, and the variance of its level if its series is new."""
 
     levels: Floats
@@ -114,6 +114,24 @@ class PanelMember(KernelMember):
         common = self.common.fitted(solver, replace(batch, targets=targets), loadings)
         return self.but(common=common)
 
+    def centered(self) -> Self:
+        """With each series' mean for its level, or as near to that as its EP sites allow."""
+        codes, count = self.codes, len(self.levels)
+        precisions = 1 / (self.unique.site_variances + self.scales[codes] ** 2)
+        sums = sum_by(codes, precisions * (self.unique.targets - self.levels[codes]), count)
+        shifts = sums / (sum_by(codes, precisions, count) + 1 / self.scales**2)
+        return self.but(levels=self.levels + shifts)
+
+    def frame(self, matrix: Floats, labels: Ints | None = None) -> Frame:
+        """For the training rows, `labels` may hide a whole series, and its level with it."""
+        frame = self._frame(matrix, codes := self._seen(matrix)[0])
+        if (
+            labels is not None
+            and (is_hidden := self._is_hidden(labels[self.unique.rows])[codes]).any()
+        ):
+            frame.levels[is_hidden] = self._hidden_levels()[0, codes[is_hidden]]
+        return frame
+
     def but(self, **changes: object) -> Self:
         """With other numbers or targets for the same rows, whose inputs need no second look."""
         member = replace(self, **changes)  # type: ignore[arg-type]
@@ -183,9 +201,7 @@ class PanelMember(KernelMember):
 
     def _leave_out_unique(self, labels: Ints) -> Floats:
         codes, scales = self.codes, self.scales[self.codes]
-        first = np.zeros(len(self.levels), np.intp)
-        first[codes] = labels
-        is_hidden = sum_by(codes, labels != first[codes])[codes] == 0  # and its level with it
+        is_hidden = self._is_hidden(labels)[codes]
         moments, rest = np.array([self.shared, 0 * scales]), np.flatnonzero(~is_hidden)
         if len(rest):
             mean, variance = for_batches(self.solver).held_out(self.batch.take(rest), labels[rest])
@@ -194,6 +210,12 @@ class PanelMember(KernelMember):
             levels, variances = self._hidden_levels()[:, codes[is_hidden]]
             moments[:, is_hidden] += levels - self.levels[codes[is_hidden]], variances
         return moments
+
+    def _is_hidden(self, labels: Ints) -> Bools:
+        """Whether each series has one label on all its unique rows."""
+        first = np.zeros(len(self.levels), np.intp)
+        first[self.codes] = labels
+        return sum_by(self.codes, labels != first[self.codes], len(first)) == 0
 
     def _hidden_levels(self) -> Floats:
         """Each series' level and its variance, as they would be predicted without it."""
@@ -211,9 +233,9 @@ class PanelMember(KernelMember):
         codes = np.minimum(self.series.codes(matrix), len(self.levels) - 1)
         return codes, np.flatnonzero(self._sizes[codes])
 
-    def _frame(self, matrix: Floats, codes: Ints) -> _Frame:
+    def _frame(self, matrix: Floats, codes: Ints) -> Frame:
         variances = np.full(len(codes), self._unseen_series_variance)
-        frame = _Frame(self.levels[codes], self.loadings[codes], self.scales[codes], variances)
+        frame = Frame(self.levels[codes], self.loadings[codes], self.scales[codes], variances)
         new = np.flatnonzero(self._sizes[codes] == 0)
         frame.levels[new] = self.levels[-1]
         if self.by_attributes and len(new):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.encoding.days import on_the_clock
+from kriglet.gp.inputs.launch import BeforeLaunch
 from kriglet.runtime.arrays import Floats
 
 # How the names start of the occasions on either side of a holiday.
@@ -51,4 +52,4 @@ class Departure:
         return np.tanh((values - self.value) / self.step)
 
 
-Feature = Cycle | Occasions | Departure
+Feature = Cycle | Occasions | Departure | BeforeLaunch
