@@ -25,7 +25,7 @@ from kriglet.gp.kernels.trends import Curves, Trend
 from kriglet.gp.noise import Noise
 from kriglet.gp.solvers.neighbors import NeighborSolver
 
-_MOST_POOLED_ROWS = 2000
+_MOST_POOLED_ROWS, _SHORT_SERIES_ROWS = 2000, 300
 
 Form = tuple[InputTransform, Kernel]
 
@@ -201,6 +201,12 @@ def _is_small(context: Context) -> bool:
     return context.has_inputs and inputs > 1 and rows <= min(200 * inputs, effort.MOST_EXACT_ROWS)
 
 
+def _has_short_series(context: Context) -> bool:
+    """In a short series, swings are hard to tell from noise, so a member without them helps."""
+    task = context.task
+    return context.is_panel and len(task.data) <= _SHORT_SERIES_ROWS * task.series_count
+
+
 def _may_be_pooled(context: Context) -> bool:
     """One process over a large panel's labels and time is dear, and adds little to a forecast."""
     return context.is_panel and (context.has_inputs or len(context.task.data) <= _MOST_POOLED_ROWS)
@@ -248,8 +254,8 @@ OTHERS = (
               partial(_along_axes, curve=True), is_nested=True),
     Candidate("a trend for each series that levels off", lambda context: context.is_panel,
               partial(_for_each_series, slope=False), tune=tune_panel),
-    Candidate("a steady trend for each series", lambda context: context.is_panel,
-              partial(_for_each_series, swings=False), tune=tune_panel),
+    Candidate("a steady trend for each series", _has_short_series,
+              partial(_for_each_series, swings=False), tune=partial(tune_panel, afresh=True)),
     Candidate("a trend that all series share", _may_be_pooled, _along_axes, is_screened=True),
     Candidate("a rough map", lambda context: context.is_map and _is_bare_map(context),
               partial(_along_axes, scales=1)),

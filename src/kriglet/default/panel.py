@@ -46,11 +46,13 @@ class _TunedPanel(Tuned):
     modes: Modes
 
 
-def tune_panel(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
+def tune_panel(
+    task: Task, spec: Spec, targets: Targets, warm: Tuned | None, afresh: bool = False
+) -> Tuned:
     """A sample of the series sets the prior, unless a `warm` fit to the same rows has done so."""
     panel = _Panel.begin(task, spec, targets)
-    if isinstance(warm, _TunedPanel) and _is_alike(warm, panel):
-        prior, alone, modes = warm.prior, warm.alone, warm.modes
+    if not afresh and (known := _taken_over(warm, panel)):
+        prior, alone, modes = known
         panel = panel.at(modes.thetas).with_common(alone).propagated()
     else:
         space, count = panel.space, len(panel.member.levels)
@@ -76,10 +78,21 @@ def tune_panel(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> 
     return _TunedPanel(panel.targets, member, fit, prior=prior, alone=alone, modes=modes)
 
 
-def _is_alike(warm: Tuned, panel: "_Panel") -> bool:
-    return (
-        warm.targets.data is panel.targets.data and warm.fit.family.space.names == panel.space.names
-    )
+def _taken_over(warm: Tuned | None, panel: "_Panel") -> tuple[NormalPrior, Floats, Modes] | None:
+    """What a fit to the same rows found for this one's hyperparameters, if it had them all."""
+    if not isinstance(warm, _TunedPanel) or warm.targets.data is not panel.targets.data:
+        return None
+    theirs, places = warm.fit.family.space, []
+    remaining = iter(enumerate(zip(theirs.names, theirs.start, strict=True)))
+    for ours in zip(panel.space.names, panel.space.start, strict=True):
+        places.append(next((at for at, each in remaining if each == ours), -1))
+    if -1 in places:
+        return None
+    rows, columns = np.ix_(places, places)
+    mean, covariance = warm.prior.mean[places], warm.prior.covariance[rows, columns]
+    prior = NormalPrior(mean, covariance, panel.space.lower, panel.space.upper)
+    modes = Modes(warm.modes.thetas[:, places], warm.modes.curvatures[:, rows, columns])
+    return prior, warm.alone[places], modes
 
 
 def _sample(codes: Ints) -> Ints:
