@@ -122,6 +122,18 @@ def towns_in_regions():
     return GaussianProcess(series="town").fit(table.drop(columns="price"), table.price)
 
 
+def promoted():
+    """Enough series for trees, a step for them to find, and one series that is launched late."""
+    rng, weeks = RNG(1), pd.date_range("2020-01-06", periods=40, freq="7D")
+    table = houses(320).assign(town=np.repeat(list("ABCDEFGH"), 40), sold=np.tile(weeks, 8))
+    table["rooms"] = rng.integers(2, 6, 320).astype(float)
+    sales = 50 + 80 * (table.area > 110) * (table.rooms > 3) + rng.normal(0, 3, 320)
+    sales = sales.where(np.arange(320) >= 15, 0.0)
+    return GaussianProcess(series="town", response="continuous").fit(
+        table.drop(columns="price"), sales
+    )
+
+
 def mapped():
     return _fitted(GaussianProcess(time=None, coordinates=("area", "rooms")))
 
@@ -196,7 +208,7 @@ def _fitted(model, response=lambda price: price, rows=40, **options):
 
 _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
-    *(fanning, panel, monthly, towns_in_regions, mapped, two_responses),
+    *(fanning, panel, monthly, towns_in_regions, promoted, mapped, two_responses),
     *(count, binary, classifier, bounded, amount_in_two_parts, compact),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),

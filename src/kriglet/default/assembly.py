@@ -28,7 +28,7 @@ from kriglet.runtime.arrays import Floats
 # About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
 _LONG_RANGE_HYPERPARAMETERS = 8
 # Under a prior that all set, each further series is worth only so many more (`forecasts`).
-_OF_EACH_SERIES = 1.0
+_OF_EACH_SERIES = 3.5
 # Near rows screen off further ones, but not across a gap (`forecasts_and_maps`).
 _NEIGHBORS_BEYOND = 127
 

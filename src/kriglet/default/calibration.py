@@ -54,7 +54,6 @@ def calibrate(model: Model) -> Calibration:
     variances = belief.variance + belief.noise / data.weight + 1e-300
     sizes = abs(errors) * np.sqrt((belief.variance + belief.noise + 1e-300) / variances)
     sizes = np.where(exact, sizes, sizes[exact].mean() if exact.any() else 1.0)
-    nearby = NearbyErrors(member.inputs, member.metric(FAR), data.matrix, sizes)
 
     rows = np.flatnonzero(is_usual)
     rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
@@ -68,6 +67,11 @@ def calibrate(model: Model) -> Calibration:
         (data.replicate_weights() * np.minimum(data.weight, 1))[rows],
         float(unique.counts.mean()),
     )
+    if model.axes.series is not None:
+        # Each series has its own scale, and those would swamp any regression on the features.
+        dof, (level, *_) = _best_shape(residuals, np.empty((len(rows), 0)))
+        return Calibration(float(level), dof, known=float(unique.known.mean()))
+    nearby = NearbyErrors(member.inputs, member.metric(FAR), data.matrix, sizes)
     features = nearby.features(nearby.around_held_out(scheme, rows), belief)
     low, high = np.quantile(features, [0.005, 0.995], axis=0)
     features = np.clip(features, low, high)
@@ -115,7 +119,7 @@ def growth_of(
 def _best_shape(residuals: Residuals, features: Floats) -> tuple[float, Floats]:
     """The best of a constant or a heteroscedastic scale, with normal or heavy tails."""
     design, options = np.column_stack([np.ones(len(features)), features]), []
-    for width in (1, design.shape[1]):
+    for width in sorted({1, design.shape[1]}):
         coefficients = np.zeros(width)
         # A scale that follows a few neighbours is itself uncertain: no light tails.
         for dof in (*_DOFS, 20.0, np.inf) if width == 1 else _DOFS:

@@ -22,7 +22,9 @@ def with_smoothed_variance(model: Model) -> Model:
     likelihood, data = model.likelihood, model.data
     is_simple = not (likelihood.is_whole or np.ptp(data.precision))
     needs_variance = likelihood.has_noise and not model.is_affine
-    if not (needs_variance and is_simple and len(data) > MOST_EXACT_ROWS):
+    # A series' variances are cheap, and differ too much by series and by horizon to be smoothed.
+    is_series = model.axes.time is not None and not model.axes.coordinates
+    if is_series or not (needs_variance and is_simple and len(data) > MOST_EXACT_ROWS):
         return model
     rows = spread_sample(len(data), _SAMPLE_ROWS)
     latent, given = model.held_out_latent(rows), data.take(rows).as_rows()

@@ -14,8 +14,8 @@ from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.rows import label_rows
 
 _HORIZON_SHARE, _ORIGINS = 0.2, 4
-# A large table with many rows at each time shows enough from two origins.
-_SMALL_ROWS, _MOST_TEST_ROWS = 3000, 2500
+# A large table with many rows at each time shows enough from two origins, as does any larger one.
+_SMALL_ROWS, _LARGE_ROWS, _MOST_TEST_ROWS = 3000, 150_000, 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class RollingOrigin(SplitScheme):
         first, last = self._ends_of(self.matrix)
         horizon = np.minimum(_HORIZON_SHARE * (last - first), self.longest)
         moments = len(np.unique(label_rows(np.c_[series, times])))
-        is_crowded = len(times) > max(_SMALL_ROWS, 2 * moments)
+        is_crowded = len(times) > min(max(_SMALL_ROWS, 2 * moments), _LARGE_ROWS)
         splits = []
         for horizons_back in np.linspace(1, 2, 2 if is_crowded else _ORIGINS):
             origin = last - horizons_back * horizon
