@@ -129,9 +129,7 @@ def promoted():
     table["rooms"] = rng.integers(2, 6, 320).astype(float)
     sales = 50 + 80 * (table.area > 110) * (table.rooms > 3) + rng.normal(0, 3, 320)
     sales = sales.where(np.arange(320) >= 15, 0.0)
-    return GaussianProcess(series="town", response="continuous").fit(
-        table.drop(columns="price"), sales
-    )
+    return GaussianProcess(series="town", response="real").fit(table.drop(columns="price"), sales)
 
 
 def mapped():
