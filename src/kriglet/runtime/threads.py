@@ -1,5 +1,6 @@
 """Who gets the cores: BLAS for one large matrix, or our threads for many small pieces."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +36,12 @@ class _Blas:
     def counts(self) -> list[int]:
         return [pool.get_num_threads() for pool in self.pools]
 
+    def allowed(self) -> int:
+        """threadpoolctl cannot see Apple's Accelerate, so without a pool the variable is read."""
+        stated = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+        limits = self.counts() or [int(stated) if stated.isdecimal() else 0]
+        return min(self.cores, min(limits) or self.cores)
+
     def limit(self, counts: Iterable[int]) -> None:
         for pool, count in zip(self.pools, counts, strict=False):
             pool.set_num_threads(count)
@@ -50,7 +57,7 @@ def serial_blas() -> Iterator[None]:
     with blas.lock:
         if blas.users == 0:
             blas.before = blas.counts()
-            blas.threads = min([blas.cores, *blas.before])
+            blas.threads = blas.allowed()
             blas.limit(repeat(1))
         blas.users += 1
     try:
@@ -82,7 +89,7 @@ def thread_count() -> int:
     """As many threads as BLAS may use now, by `OMP_NUM_THREADS` or `threadpool_limits`."""
     blas = _blas()
     with blas.lock:
-        return blas.threads if blas.users else min([blas.cores, *blas.counts()])
+        return blas.threads if blas.users else blas.allowed()
 
 
 def map_here(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -46,9 +46,7 @@ class NearestPosterior:
             return
         joint = ExactPosterior(self._standing_for_all(near))
         # What a local prediction loses against the joint one is not shared across the table.
-        shared = np.minimum(joint.predict(X).variance, variance)
-        joint.add_covariance(X, weight, out, shared)
-        out[np.diag_indices(len(X))] += weight * (variance - shared)
+        joint.add_covariance(X, weight, out, variance, shares_excess=False)
 
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
         without, (residual, variance) = self._trend.without(groups), np.empty((2, len(rows)))
