@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from campaign_problems import FUNCTIONS
-from harness import Result, at_most
+from harness import DATA, Result, at_most, between
 from scipy.stats import qmc
 
 from kriglet import GaussianProcess, suggest
@@ -36,7 +37,7 @@ class Simulator:
     def error(self, runs: pd.DataFrame) -> float:
         """The default model's root mean squared error over the ranges."""
         test = self.runs(qmc.Sobol(len(self.ends), seed=0).random(1024))
-        model = GaussianProcess().fit(runs.drop(columns="y"), runs.y)
+        model = GaussianProcess().fit(runs[list(self.ranges)], runs.y)
         return float(np.sqrt(np.mean((model.predict(test.drop(columns="y")) - test.y) ** 2)))
 
     def at_random(self, seed: int) -> pd.DataFrame:
@@ -44,11 +45,11 @@ class Simulator:
         return self.runs(rng.random((FIRST_RUNS + MORE_RUNS, len(self.ends))))
 
     def explored(self, seed: int, size: int) -> pd.DataFrame:
-        """The same first runs, and then batches of suggestions."""
+        """The same first runs, and then batches of suggestions, with their intervals."""
         runs = self.at_random(seed)[:FIRST_RUNS]
         for _ in range(MORE_RUNS // size):
             batch = suggest(runs, explore="y", ranges=self.ranges, n=size, random_state=seed)
-            runs = pd.concat([runs, self.measured(batch)], ignore_index=True)
+            runs = pd.concat([runs, batch.assign(y=self.measured(batch).y)], ignore_index=True)
         return runs
 
 
@@ -137,21 +138,46 @@ HELD_OUT = {
 
 
 def run() -> list[Result]:
-    return list(exploration())
+    return [*on_simulators(), on_a_map()]
 
 
-def exploration() -> Iterator[Result]:
+def on_simulators() -> Iterator[Result]:
     """Ratios are geometric means."""
+    suggested = []
     for title, simulators in {"tuned on": TUNED_ON, "held out": HELD_OUT}.items():
-        at_random = np.array(
-            [[s.error(s.at_random(seed)) for seed in range(SEEDS)] for s in simulators.values()]
-        )
-        for size in (MORE_RUNS, 5):
-            errors = [
-                [s.error(s.explored(seed, size)) for seed in range(SEEDS)]
-                for s in simulators.values()
-            ]
-            logs = np.log(errors / at_random).mean(axis=1)
-            note = ", ".join(f"{n} {np.exp(x):.2f}" for n, x in zip(simulators, logs, strict=True))
+        logs: dict[int, dict[str, list[float]]] = {MORE_RUNS: {}, 5: {}}
+        for (name, simulator), seed in product(simulators.items(), range(SEEDS)):
+            at_random = simulator.error(simulator.at_random(seed))
+            for size, by_name in logs.items():
+                runs = simulator.explored(seed, size)
+                suggested.append(runs[FIRST_RUNS:])
+                by_name.setdefault(name, []).append(np.log(simulator.error(runs) / at_random))
+        for size, by_name in logs.items():
+            means = pd.DataFrame(by_name).mean()
+            note = ", ".join(f"{name} {np.exp(mean):.2f}" for name, mean in means.items())
             name = f"explore, in batches of {size}: error over that of random runs ({title})"
-            yield Result(name, np.exp(logs.mean()), at_most(0.7), at_most(0.75), note)
+            yield Result(name, np.exp(means.mean()), at_most(0.7), at_most(0.75), note)
+    runs = pd.concat(suggested)
+    held = runs.y.between(runs.lower, runs.upper).mean()
+    name = "explored runs whose result was in the 95% interval"
+    yield Result(name, held, between(0.92, 0.98), between(0.88, 0.995))
+
+
+def on_a_map() -> Result:
+    """Walker Lake, from a survey of its western half. Short-range scatter is most of the error."""
+    table = pd.read_csv(DATA / "further" / "spatial" / "walker.csv.gz").query("part == 'test'")
+    places, ratios = ["x", "y"], []
+    for seed in range(SEEDS):
+        ground = table.sample(4000, random_state=seed)[[*places, "V"]]
+        test, reachable = ground[:2000], ground[2000:]
+        survey = reachable[reachable.x < table.x.median()][:40]
+        unsampled = reachable.drop(index=survey.index)
+        chosen = suggest(survey, explore="V", candidates=unsampled[places], n=MORE_RUNS)
+        errors = []
+        for more in (unsampled.loc[chosen.index], unsampled.sample(MORE_RUNS, random_state=seed)):
+            samples = pd.concat([survey, more])
+            model = GaussianProcess(coordinates=places).fit(samples[places], samples.V)
+            errors.append(np.sqrt(np.mean((model.predict(test[places]) - test.V) ** 2)))
+        ratios.append(errors[0] / errors[1])
+    name = "explore, 20 more places on a map: error over that of random places"
+    return Result(name, np.exp(np.log(ratios).mean()), at_most(1), at_most(1.03))

@@ -1,6 +1,7 @@
 """Intervals on Sobol indices from a few runs, on functions whose indices are known."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ HELD_OUT = {
 def true_indices(simulator: Simulator) -> np.ndarray:
     """By input and kind, from Jansen's estimators on the function itself."""
     width = len(simulator.ends)
-    first, second = np.hsplit(qmc.Sobol(2 * width, seed=1).random(2**16), 2)
+    first, second = np.hsplit(qmc.Sobol(2 * width, seed=1).random(2**14), 2)
     at_first, at_second = (simulator.runs(each).y for each in (first, second))
     indices = []
     for is_swapped in np.eye(width, dtype=bool):
@@ -54,24 +55,25 @@ def true_indices(simulator: Simulator) -> np.ndarray:
     return np.clip(np.array(indices) / at_first.var(), 0, 1)
 
 
-def fitted(simulator: Simulator, runs: int, noise: float, seed: int) -> GaussianProcess:
-    """`noise` is a share of the response's sd."""
-    rng = np.random.default_rng(seed)
-    table = simulator.runs(rng.random((runs, len(simulator.ends))))
-    y = table.y + noise * table.y.std() * rng.standard_normal(runs)
-    return GaussianProcess().fit(table.drop(columns="y"), y)
-
-
 def stated(simulator: Simulator, runs: int, noise: float, seeds: range) -> pd.DataFrame:
-    """A row for each index of each design."""
-    truth, rows = true_indices(simulator), []
-    for seed in seeds:
-        shares = fitted(simulator, runs, noise, seed).sensitivity()
-        for kind, true in zip(KINDS, truth.T, strict=True):
+    """A row for each index of each design. `noise` is a share of the response's sd.
+
+    The `truth` is over the ranges that the runs span, and the `nominal` one over those intended.
+    """
+    nominal, rows = true_indices(simulator), []
+    for rng in map(np.random.default_rng, seeds):
+        table = simulator.runs(rng.random((runs, len(simulator.ends))))
+        X = table.drop(columns="y")
+        y = table.y + noise * table.y.std() * rng.standard_normal(runs)
+        shares = GaussianProcess().fit(X, y).sensitivity()
+        truth = true_indices(replace(simulator, ends=list(zip(X.min(), X.max(), strict=True))))
+        for place, kind in enumerate(KINDS):
             own = shares[[kind, f"{kind}_lower", f"{kind}_upper"]]
-            rows.append(own.set_axis(["index", "lower", "upper"], axis=1).assign(truth=true))
+            own = own.set_axis(["index", "lower", "upper"], axis=1)
+            rows.append(own.assign(truth=truth[:, place], nominal=nominal[:, place]))
     table = pd.concat(rows)
-    return table.assign(held=table.truth.between(table.lower - TOLERANCE, table.upper + TOLERANCE))
+    ends = table.lower - TOLERANCE, table.upper + TOLERANCE
+    return table.assign(held=table.truth.between(*ends), nominal_held=table.nominal.between(*ends))
 
 
 def run() -> list[Result]:
@@ -90,9 +92,10 @@ def coverages() -> Iterator[Result]:
                 for name, each in active.items()
             )
             name = f"indices above 0.01 in their 95% interval, {runs} runs, noise {noise} ({title})"
-            covered = pd.concat(active.values()).held.mean()
+            covered, nominal = pd.concat(active.values())[["held", "nominal_held"]].mean()
+            note += f"; over the intended ranges {nominal:.2f}"
             yield Result(name, covered, at_least(0.9), at_least(0.85), note)
-    idle = pd.concat(everything).query("truth < 0.001")
+    idle = pd.concat(everything).query("nominal < 0.001")
     yield Result("indices of 0 in their interval", idle.held.mean(), at_least(0.9), at_least(0.85))
     yield Result(
         "indices of 0 whose interval starts above 0.05",

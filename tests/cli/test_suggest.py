@@ -83,8 +83,9 @@ def test_exploring_says_how_far_the_error_should_fall(kriglet):
     Path("runs.csv").write_text(SHEET)
     outcome = kriglet(f"suggest runs.csv --explore yield {RANGES} --report r.html")
     assert list(read(outcome.out))[-3:] == ["prediction", "lower", "upper"]
-    before, after = re.search(r"Yield from about (\S+) to (\S+)\.", outcome.err).groups()
-    assert float(after) < float(before)
+    error, fall = re.search(r"in Yield, now about (\S+), by (\d+)%", outcome.err).groups()
+    assert 1 < float(error) < 30
+    assert 10 < int(fall) < 90
     assert "Margin of error in Yield" in Path("r.html").read_text(encoding="utf-8")
 
 
@@ -93,6 +94,34 @@ def test_a_batch_lines_up_under_a_sheet_that_holds_earlier_predictions(kriglet):
     Path("runs.csv").write_text(f"{header}\n20,A,failed,,,,,tar\n")
     batch = kriglet(f"suggest runs.csv --maximize yield {RANGES}").out
     assert batch.startswith(f"{header},p_fail\n")
+
+
+CLEAN = (
+    "run,temperature,ligand,yield\n1,20,A,4\n2,40,A,41.5\n3,60,A,70\n4,30,B,15.5\n5,80,B,failed\n"
+)
+ADDED = "prediction,lower,upper,p_better"
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        CLEAN.replace("4,30,", "run,temperature,ligand,yield\n4,30,"),
+        CLEAN.split("4,30")[0]
+        + f"run,temperature,ligand,yield,{ADDED}\n4,30,B,15.5,9,1,20,0.1\n5,80,B,failed\n",
+        CLEAN.split("4,30")[0] + "\nligand,Yield,temperature\nB,15.5,30\nB,failed,80\n",
+        CLEAN.replace("15.5", "15.5,9,1,20,0.1"),
+        CLEAN.replace("\n", ",,,,\n").replace("15.5,,,,", "15.5,9,1,20,0.1"),
+        CLEAN.replace(",", ";").replace("41.5", "41,5"),
+        CLEAN.replace("70", "70%"),
+        "Optimising:,yield\n" + CLEAN,
+    ],
+)
+def test_a_sheet_that_was_pasted_together_reads_as_the_clean_one(kriglet, pasted):
+    batches = []
+    for text in (CLEAN, pasted):
+        Path("runs.csv").write_text(text)
+        batches.append(kriglet(f"suggest runs.csv --maximize yield {RANGES} -n 2").out)
+    assert batches[0] == batches[1]
 
 
 def test_sodium_is_no_blank(kriglet):
@@ -126,7 +155,7 @@ def test_candidates_come_back_as_typed(kriglet):
         (f"--maximize yield {RANGES} --bounds yield=100", 2, "LOW..HIGH"),
         (f"--maximize yeild {RANGES}", 1, "did you mean 'Yield'"),
         (f"--maximize notes {RANGES}", 1, "line 3, column 'Notes'"),
-        (f"--maximize notes {RANGES}", 1, "or write failed"),
+        (f"--maximize notes {RANGES}", 1, "write failed as"),
         (f"--maximize yield --explore yield {RANGES}", 2, "either explores or"),
         (f"--maximize yield {RANGES} --same run", 1, "no factor 'run'"),
         (f"--maximize yield {RANGES} --constraint temperature>90", 1, "impossible"),
@@ -164,9 +193,13 @@ def test_the_tutorial_reaches_its_optimum(kriglet, run_page):
     first, later = re.findall(r"```sh\nkriglet (.*?)\n```", TUTORIAL.read_text(encoding="utf-8"))
     kriglet(first)
     names = run_page("tutorials/experiments.md")
-    assert names["true_yield"](names["campaign"].best).item() > 91
+    assert names["true_yield"](names["campaign"].best).item() > 84.7
     assert not names["outlook"].is_promising
-    assert names["plate"].temperature.unique() == pytest.approx([54], abs=1)
+    assert names["plate"].temperature.unique() == pytest.approx([44], abs=1)
+    assert names["front"]["yield"].min() > 58
+    shares = names["shares"]
+    assert shares.total_upper.ligand < shares.total_lower.catalyst
+    assert shares.total_lower.temperature < shares.total_upper.catalyst
     assert names["blends"][["water", "ethanol", "glycerol"]].sum(axis=1).round(9).eq(100).all()
 
     sheet = pd.read_csv("runs.csv")

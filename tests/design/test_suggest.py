@@ -201,6 +201,12 @@ def test_more_runs_stop_looking_worthwhile_at_the_optimum():
     assert runs.y.max() > 89.9
 
 
+def test_a_bound_counts_as_its_limit_and_nothing_detected_as_zero():
+    runs = sheet(5).assign(y=["<5", " > 99", "n.d.", "7", None])
+    results = Campaign(runs, maximize="y", ranges=SQUARE).analysis.results["y"]
+    np.testing.assert_array_equal(results, [5, 99, 0, 7, np.nan])
+
+
 def test_predictions_stop_at_bounds():
     campaign = Campaign(sheet(noise=3), maximize="y", ranges=SQUARE, bounds={"y": (None, 91)})
     assert campaign.predict(pd.DataFrame([PEAK], columns=["a", "b"])).upper.item() == 91

@@ -6,7 +6,7 @@ arguments (`problem`) → a `surrogate` for each response, and the probability o
 
 from kriglet.design.campaign import Campaign, suggest
 from kriglet.design.goals import Objective
-from kriglet.design.results import is_failure
+from kriglet.design.results import is_failure, without_bounds
 from kriglet.design.slices import Quantity, Slice
 from kriglet.design.space.constraints import names_in
 from kriglet.design.space.factors import Category, Factor, encoded
@@ -22,4 +22,5 @@ __all__ = [
     "is_failure",
     "names_in",
     "suggest",
+    "without_bounds",
 ]

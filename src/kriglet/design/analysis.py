@@ -11,7 +11,6 @@ from scipy.stats import qmc
 from kriglet.design import policy
 from kriglet.design.pareto import improves_on, is_non_dominated
 from kriglet.design.problem import DesignProblem
-from kriglet.design.regression import likeliest_power_warp
 from kriglet.design.results import is_failure, results_in
 from kriglet.design.space.factors import are_categories, encoded, scaled
 from kriglet.design.success import SuccessClassifier
@@ -164,10 +163,9 @@ class Analysis:
         signs = {each.name: each.sign for each in problem.objectives}
         bounds = problem.bounds.get(name) or policy.natural_bounds(y, problem.thresholds(name))
         is_category = are_categories(self.factors)
-        # An optimum needs only the results' order. An error is in the response's units.
-        is_explored = name in problem.explored
-        warp = likeliest_power_warp(X, y, is_category) if is_explored else Warp.of_ranks(y)
-        return Surrogate.fit(X, y, warp, is_category, signs.get(name, 0), bounds)
+        if name in problem.explored:
+            return Surrogate.for_exploring(X, y, is_category, bounds)
+        return Surrogate.fit(X, y, Warp.of_ranks(y), is_category, signs.get(name, 0), bounds)
 
     @cached_property
     def _classifier(self) -> SuccessClassifier:

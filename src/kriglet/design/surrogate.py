@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from kriglet.design import policy
-from kriglet.design.regression import robust_regression
+from kriglet.design.regression import likeliest_power_warp, robust_regression
 from kriglet.design.warp import Warp
 from kriglet.gp.solvers.exact import ExactPosterior
 from kriglet.gp.solvers.interface import Moments, Process
@@ -27,6 +27,7 @@ class Surrogate:
     bounds : values that the response is taken not to pass.
     residual, residual_weight : a short-range process of what an outlier exceeds the main one by,
         and the share of its mean that is added to the main one's.
+    dof, bad_side_scale : of the Student's t that a stated interval comes from.
     """
 
     warp: Warp
@@ -36,6 +37,8 @@ class Surrogate:
     bounds: tuple[float, float]
     residual: ExactPosterior | None = None
     residual_weight: float = 1.0
+    dof: float = policy.ERROR_DOF
+    bad_side_scale: float = policy.BAD_SIDE_SCALE
 
     @classmethod
     def fit(
@@ -61,6 +64,15 @@ class Surrogate:
         kernel = policy.residual_kernel(is_category)
         residual = Process(kernel, X[rows], excess[rows], policy.RESIDUAL_NOISE / counts)
         return replace(surrogate, residual=ExactPosterior(residual))
+
+    @classmethod
+    def for_exploring(
+        cls, X: Floats, y: Floats, is_category: Bools, bounds: tuple[float, float]
+    ) -> Self:
+        """Its error counts in the response's units, and no setting is chosen for being hopeful."""
+        surrogate = cls.fit(X, y, likeliest_power_warp(X, y, is_category), is_category, 0, bounds)
+        dof = max(policy.ERROR_DOF, len(y) / (len(is_category) + 2))  # runs for each hyperparameter
+        return replace(surrogate, dof=dof, bad_side_scale=policy.GOOD_SIDE_SCALE)
 
     def scores(self, X: Floats) -> Moments:
         """The mean and variance of each setting's true score."""
@@ -96,8 +108,8 @@ class Surrogate:
         """In the response's units: a row for each setting, and a column for each level."""
         mean, variance = self.scores(X)
         sd = np.sqrt(variance + with_noise * self.noise)
-        errors = stdtrit(policy.ERROR_DOF, levels)
-        scales = np.where(errors * self.sign > 0, policy.GOOD_SIDE_SCALE, policy.BAD_SIDE_SCALE)
+        errors = stdtrit(self.dof, levels)
+        scales = np.where(errors * self.sign > 0, policy.GOOD_SIDE_SCALE, self.bad_side_scale)
         return self.responses(mean[:, None] + sd[:, None] * (errors * scales))
 
     def median(self, X: Floats) -> Floats:

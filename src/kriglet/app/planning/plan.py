@@ -12,7 +12,7 @@ from kriglet.app.tables.cells import display_name
 from kriglet.app.tables.names import find_name, listing, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.runs import Sheet
-from kriglet.design import Campaign, names_in
+from kriglet.design import Campaign, Category, names_in
 from kriglet.encoding.text.kinds import Kind
 
 # What an earlier batch brought along, if it was pasted into the sheet whole.
@@ -58,7 +58,8 @@ def make_plan(
     runs: str | None, candidates: str | None, request: TypedRequest, options: ReadOptions
 ) -> Plan:
     goals = [*request.maximize, *request.minimize, *request.aim, *request.explore]
-    sheet = Sheet.read(runs, options, [*goals, *request.ranges]) if runs else Sheet()
+    expected = [*goals, *request.ranges]
+    sheet = Sheet.read(runs, options, expected, is_pasted=True) if runs else Sheet()
     with _blaming(runs):
         maximize = [sheet.name_for(name, "--maximize") for name in request.maximize]
         minimize = [sheet.name_for(name, "--minimize") for name in request.minimize]
@@ -136,6 +137,10 @@ def _unused(campaign: Campaign, sheet: Sheet, listed: Sheet, named: list[str]) -
             f"Runs outside the ranges or constraints inform the model, but cannot be the best: "
             f"line {listing(lines)}."
         )
+    for stated, met in zip(campaign.problem.space.factors, campaign.analysis.factors, strict=True):
+        others = met.levels[int(stated.count) :] if isinstance(met, Category) else ()
+        if others and not listed.names:
+            yield f"The sheet has {listing(others)} for {met.name!r}, which its --range lacks."
 
 
 @contextmanager

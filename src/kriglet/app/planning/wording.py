@@ -17,7 +17,7 @@ Table = tuple[list[str], list[list[str]]]
 
 # By what the chance is of: its heading, and what the legend says of it.
 _CHANCES = {
-    "better": ("Chance", "“Chance” is that of beating the best result so far."),
+    "better": ("Chance", "“Chance” is that of improving on the results so far."),
     "fail": ("Risk", "“Risk” is the chance that the run fails."),
 }
 
@@ -136,12 +136,13 @@ def _advice(plan: Plan) -> str:
 def _fall_in_error(plan: Plan) -> str:
     campaign = plan.campaign
     before, after = campaign.error(), campaign.error(plan.batch)
+    shares = (1 - after / before).fillna(0)
     falls = [
-        f"of {name} from about {_roughly(before[name])} to {_roughly(after[name])}"
+        f"in {name}, now about {_roughly(before[name])}, by {_percent(shares[name])}"
         for name in campaign.analysis.explored
     ]
     runs = "These runs and those under way" if campaign.analysis.is_pending.any() else "These runs"
-    return f"{runs} should bring the typical error {joined(falls)}."
+    return f"{runs} should cut the typical error {joined(falls)}."
 
 
 def _prospects(plan: Plan) -> str:

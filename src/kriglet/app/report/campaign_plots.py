@@ -12,7 +12,7 @@ from kriglet.design import Objective
 from kriglet.explain.plots.canvas import BLUE, GREY, ORANGE, label, panels
 from kriglet.runtime.arrays import Floats, Ints
 
-FAILED: dict[str, Any] = {"marker": "X", "ls": "", "color": "#c0392b", "mec": "white", "mew": 0.5}
+FAILED: dict[str, Any] = {"marker": "X", "ls": "", "color": "black", "mec": "white", "mew": 0.5}
 
 
 def progress(plan: Plan, objective: Objective) -> Figure:

@@ -14,6 +14,7 @@ from kriglet.app.tables.layout import Heading, find_footer, find_heading
 from kriglet.app.tables.limits import check_shape
 from kriglet.app.tables.names import counted, distinct_names, listing
 from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.pasted import as_one_table
 from kriglet.app.tables.wide import Wide
 from kriglet.app.tables.writers.interface import OutputError
 from kriglet.encoding.text.formulas import unguarded, unguarded_text
@@ -221,15 +222,18 @@ def open_cells(
     expected: Collection[str] = (),
     response: str = "value",
     streamed: bool = False,
+    is_pasted: bool = False,
 ) -> Iterator[Cells]:
     """Open a table, or standard input for `-`. Errors raised meanwhile name the file.
 
     The `expected` column names help to find the header. A `streamed` table may have any length.
-    The cells of a wide table go in a column named `response`.
+    The cells of a wide table go in a column named `response`. One that `is_pasted` together may
+    repeat its header, and have predictions beside some rows.
     """
     try:
         with open_source(path, options, expected, streamed) as source:
-            yield Cells(source, options, expected, response)
+            table = as_one_table(source, expected) if is_pasted else source
+            yield Cells(table, options, expected, response)
     except OutputError:
         raise
     except ValueError as error:

@@ -10,16 +10,18 @@ from kriglet.app.tables.cells import Cells, NoRowsError, open_cells
 from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.names import counted, find_name, name_key
 from kriglet.app.tables.options import ReadOptions
-from kriglet.design import is_failure
+from kriglet.design import is_failure, without_bounds
 from kriglet.encoding.text.blanks import NO_NUMBER
 from kriglet.encoding.text.kinds import Kind
-from kriglet.encoding.text.numbers import split_bounds
+from kriglet.encoding.text.numbers import Numbers
 from kriglet.runtime.files import PathLike
+
+_LARGEST_FRACTION = 1.5
 
 
 class _RunReader(ColumnReader):
     ADVICE: ClassVar[dict[str, str]] = ColumnReader.ADVICE | {
-        "word": "correct it, or write failed as the result of a run that failed"
+        "word": "correct it; if a run failed, write failed as its result"
     }
 
 
@@ -33,11 +35,17 @@ class Sheet:
     cells: Cells | None = None
 
     @classmethod
-    def read(cls, path: PathLike, options: ReadOptions, expected: Collection[str]) -> "Sheet":
+    def read(
+        cls,
+        path: PathLike,
+        options: ReadOptions,
+        expected: Collection[str],
+        is_pasted: bool = False,
+    ) -> "Sheet":
         if options.wide:
             raise ValueError("--wide is for a table of series, and a sheet of runs has a row each")
         try:
-            with open_cells(path, options, expected) as cells:
+            with open_cells(path, options, expected, is_pasted=is_pasted) as cells:
                 return cls(_rows_if_any(cells), _RunReader(cells, options), cells.notes, cells)
         except NoRowsError:
             return cls()
@@ -71,18 +79,12 @@ class Sheet:
             return self.text
         assert self.cells
         self.cells.check_saved(self.text.index, [*kinds, *responses])
-        text = self.text.copy()
-        failures = {}
+        text, failures = self.text.copy(), {}
         for name in responses:
-            filled = self.reader.filled(text[name], NO_NUMBER)
-            failures[name] = filled.index[is_failure(filled)]
-            limits, below, above = split_bounds(filled.mask(is_failure(filled), ""))
-            text.loc[limits.index, name] = limits
-            if bounded := int((below | above).sum()):
-                self.reader.note(
-                    f"In {name!r}, took {counted(bounded, 'result')} with < or > as its limit."
-                )
+            text[name], failures[name] = self._results(name)
         numbers = [name for name, kind in kinds.items() if kind == "number"]
+        for name in (*numbers, *responses):
+            text[name] = _in_one_notation(text[name])
         values = self.reader.convert(text, dict.fromkeys([*numbers, *responses], "number"))
         self.reader.refuse_likely_codes(values)
         for name, lines in failures.items():
@@ -91,6 +93,33 @@ class Sheet:
         for name in kinds.keys() - values.keys():
             values[name] = self.reader.filled(text[name], frozenset({""}))
         return values[[*kinds, *responses]]
+
+    def _results(self, name: str) -> tuple[pd.Series, pd.Index]:
+        """A response's cells with only numbers left, and the lines of those that failed."""
+        assert self.reader
+        typed = self.reader.filled(self.text[name], NO_NUMBER)
+        has_failed = is_failure(typed)
+        results = without_bounds(typed[~has_failed])
+        if bounded := int((results != typed[~has_failed]).sum()):
+            count = counted(bounded, "result")
+            self.reader.note(f"In {name!r}, took {count} with < or > as its limit, or ND as 0.")
+        return results.reindex(self.text.index, fill_value=""), typed.index[has_failed]
+
+
+def _in_one_notation(cells: pd.Series) -> pd.Series:
+    """A column that several hands have filled, where each cell's meaning is plain by itself."""
+    numbers = Numbers.scan(cells.str.strip().str.removesuffix("%").str.strip())
+    # A batch has decimal points, and the results typed beside it may have commas.
+    has_comma = numbers.fits[","] & ~numbers.fits["."]
+    has_point = numbers.fits["."] & ~numbers.fits[","]
+    if has_point.any() and numbers.ambiguous.empty:
+        cells = cells.mask(has_comma, cells.str.replace(".", "").str.replace(",", "."))
+    # Beside 33 and 70, 45% is 45. Beside 0.33 and 0.7 it may be a fraction.
+    has_sign = cells.str.strip().str.endswith("%")
+    bare = numbers.values(numbers.evident_mark or ".")[~has_sign]
+    if has_sign.any() and bare.abs().max() > _LARGEST_FRACTION:
+        cells = cells.str.strip().str.removesuffix("%")
+    return cells
 
 
 def _rows_if_any(cells: Cells) -> pd.DataFrame:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from kriglet.design.space.factors import Factor
+from kriglet.design.space.factors import Factor, scaled
 from kriglet.design.space.interface import Criterion
 from kriglet.runtime.arrays import Floats, blocks
 from kriglet.runtime.rows import label_rows
@@ -19,7 +20,10 @@ class Table:
     settings: Floats
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        return rng.permutation(self.settings)[:count]
+        """A systematic sample in the order of a k-d tree's leaves, which has no clumps."""
+        order = KDTree(scaled(self.factors, self.settings), leafsize=1).indices
+        places = np.linspace(0, len(order) - 1, min(count, len(order)))
+        return self.settings[order[places.round().astype(int)]]
 
     def search(self, rng: np.random.Generator, starts: Floats) -> "_LazySearch":
         # Shuffled, so that ties do not go to the top of the table.
