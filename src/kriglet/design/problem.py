@@ -50,7 +50,7 @@ class DesignProblem:
         explored: list[str],
         candidates: Any,
         ranges: Any,
-        texts: Any,
+        constraints: Any,
         bounds: Any,
     ) -> Self:
         runs = _frame(runs, "runs")
@@ -61,21 +61,24 @@ class DesignProblem:
         goals = [*(each.name for each in objectives), *explored]
         if candidates is None:
             factors = _stated_factors(ranges, goals)
-            given = [factor.name for factor in factors]
+            inputs = [factor.name for factor in factors]
         else:
             candidates = _frame(candidates, "candidates")
-            given = [n for n in candidates if n not in goals and candidates[n].notna().any()]
-            factors = _listed_factors(candidates, given, runs)
+            # A constraint may name a column that is no factor, such as a price.
+            filled = candidates.dropna(axis=1, how="all")
+            inputs = [name for name in filled.columns if name not in goals]
+            factors = _factors_of_candidates(candidates, inputs, runs)
         names = [factor.name for factor in factors]
         for name in (*goals, *names) if len(runs) else ():
             _check_column(name, runs)
 
-        known = list(dict.fromkeys([*given, *goals, *runs.columns]))
+        texts = listed(constraints)
+        known = list(dict.fromkeys([*inputs, *goals, *runs.columns]))
         if runs.columns.empty:
-            known += _unseen_responses(listed(texts), known)
-        constraints = [each for text in listed(texts) for each in parse(text, known)]
-        on_inputs = [each for each in constraints if set(each.weights) <= set(given)]
-        limits = limits_of(each for each in constraints if each not in on_inputs)
+            known += _unseen_responses(texts, known)
+        parsed = [each for text in texts for each in parse(text, known)]
+        on_inputs = [each for each in parsed if set(each.weights) <= set(inputs)]
+        limits = limits_of(each for each in parsed if each not in on_inputs)
         _check_numeric(on_inputs, factors)
         if candidates is None:
             space = space_of(factors, on_inputs)
@@ -128,11 +131,11 @@ def _stated_factors(ranges: Any, responses: list[str]) -> list[Factor]:
     return [factor_from_range(name, stated) for name, stated in ranges.items()]
 
 
-def _listed_factors(candidates: pd.DataFrame, given: list[str], runs: pd.DataFrame) -> list[Factor]:
+def _factors_of_candidates(candidates: pd.DataFrame, inputs: list[str], runs: pd.DataFrame) -> list[Factor]:
     """The columns that the candidates share with the runs; before any run, perhaps all."""
     if candidates.empty:
         raise ValueError("there are no candidates")
-    shared = [name for name in given if name in runs] or (given if runs.empty else [])
+    shared = [name for name in inputs if name in runs] or (inputs if runs.empty else [])
     if not shared:
         raise ValueError("the candidates and the runs must share a column for each factor")
     return factors_from_table(candidates, shared)
@@ -185,12 +188,13 @@ def _complete(runs: pd.DataFrame, factors: list[Factor]) -> pd.DataFrame:
     results = runs.drop(columns=[factor.name for factor in factors])
     are_filled = [~np.isnan(results_in(cells)) | is_failure(cells) for _, cells in results.items()]
     has_result = np.any(are_filled, axis=0)
-    if len(lost := np.flatnonzero(is_blank.any(axis=1) & has_result)):
+    lost = np.flatnonzero(is_blank.any(axis=1) & has_result)
+    if len(lost):
+        lacking = factors[is_blank[lost[0]].argmax()].name
         place = "on line" if runs.index.name == "line" else "with index"
         others = f", and {len(lost) - 1:,} more with a blank factor" if len(lost) > 1 else ""
         warnings.warn(
-            f"Left out the run {place} {runs.index[lost[0]]}, which has no "
-            f"{factors[is_blank[lost[0]].argmax()].name!r}{others}.",
+            f"Left out the run {place} {runs.index[lost[0]]}, which has no {lacking!r}{others}.",
             stacklevel=2,
         )
     return runs.iloc[np.flatnonzero(~is_blank.any(axis=1))]

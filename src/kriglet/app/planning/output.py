@@ -21,8 +21,8 @@ def write_batch(plan: Plan, path: PathLike | None, inputs: Iterable[PathLike]) -
 
 def typed_cells(plan: Plan, name: str) -> list[str]:
     """A column of the batch, as the user would type it."""
-    if name in plan.listed.names and name not in plan.campaign.problem.responses:
-        return plan.listed.typed(name, plan.batch.index)
+    if name in plan.candidates.names and name not in plan.campaign.problem.responses:
+        return plan.candidates.typed(name, plan.batch.index)
     if name not in plan.campaign.factors:
         return [""] * len(plan.batch)
     # Without its sign, a percentage would be read as a hundred times as much in a workbook.

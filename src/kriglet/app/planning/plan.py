@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from kriglet.app.planning.request import TypedRequest
+from kriglet.app.planning.request import Range, TypedRequest
 from kriglet.app.tables.cells import display_name
 from kriglet.app.tables.names import find_name, listing, name_key
 from kriglet.app.tables.options import ReadOptions
@@ -21,12 +21,12 @@ _OWN_COLUMN = re.compile(r"(.*_)?(prediction|lower|upper|p_better|p_fail)")
 
 @dataclass(frozen=True)
 class Plan:
-    """`sheet` and `listed` are the runs and the candidates, as typed."""
+    """`sheet` holds the runs as they were typed, and `candidates` likewise."""
 
     campaign: Campaign
     batch: pd.DataFrame
     sheet: Sheet
-    listed: Sheet
+    candidates: Sheet
     notes: list[str]
 
     @property
@@ -51,73 +51,73 @@ class Plan:
         """The sheet's own in their order, so that the batch can be pasted under it, then others."""
         needed = [*self.campaign.factors, *self.campaign.problem.responses]
         added = [*self.estimates, *self.chances.values()]
-        return list(dict.fromkeys([*self.sheet.names, *self.listed.names, *needed, *added]))
+        return list(dict.fromkeys([*self.sheet.names, *self.candidates.names, *needed, *added]))
 
 
 def make_plan(
     runs: str | None, candidates: str | None, request: TypedRequest, options: ReadOptions
 ) -> Plan:
-    goals = [*request.maximize, *request.minimize, *request.aim, *request.explore]
-    expected = [*goals, *request.ranges]
+    expected = [*request.goals, *request.ranges]
     sheet = Sheet.read(runs, options, expected, is_pasted=True) if runs else Sheet()
-    with _blaming(runs):
-        maximize = [sheet.name_for(name, "--maximize") for name in request.maximize]
-        minimize = [sheet.name_for(name, "--minimize") for name in request.minimize]
-        aim = {sheet.name_for(name, "--aim"): value for name, value in request.aim.items()}
-        explore = [sheet.name_for(name, "--explore") for name in request.explore]
-        ranges = {sheet.name_for(name, "--range"): each for name, each in request.ranges.items()}
-        bounds = {sheet.name_for(name, "--bounds"): each for name, each in request.bounds.items()}
-    goals = [*maximize, *minimize, *aim, *explore]
-    listed = _candidates(candidates, sheet, options) if candidates else Sheet()
-    known = list(dict.fromkeys([*sheet.names, *listed.names, *ranges, *goals]))
-    named = names_in(request.constraints, known) if sheet.names else []
-
-    kinds: dict[str, Kind] = {
-        name: "category" if isinstance(each[0], str) else "number" for name, each in ranges.items()
-    }
+    with _in_file(runs):
+        request = request.respelled(sheet.name_for)
+    pool = _read_candidates(candidates, sheet, options) if candidates else Sheet()
+    known = list(dict.fromkeys([*sheet.names, *pool.names, *request.ranges, *request.goals]))
+    constrained = names_in(request.constraints, known) if sheet.names else []
     codes = [find_name(name, known, "--categorical") for name in request.categorical]
-    shared = [name for name in listed.names if name in sheet.names or sheet.text.empty]
-    with _blaming(candidates):
-        offered: dict[str, Kind] = {
-            name: "category" if name in codes else listed.kind_of(name)
-            for name in listed.names
-            if name in (*shared, *named) and name not in goals and not _is_ours(name, listed)
-        }
-        table = listed.values(offered) if candidates else None
-    if table is not None:
-        table = table.dropna(axis=1, how="all")
-        kinds = {name: kind for name, kind in offered.items() if name in table and name in shared}
-    responses = [n for n in dict.fromkeys([*goals, *named]) if n in sheet.names and n not in kinds]
-    with _blaming(runs):
-        values = sheet.values(kinds, responses)
+
+    table, factors = None, _kinds_of_ranges(request.ranges)
+    if candidates:
+        # Before any run, every column of the candidates may be a factor.
+        shared = [name for name in pool.names if name in sheet.names or sheet.text.empty]
+        with _in_file(candidates):
+            kinds = _kinds_of_columns(pool, {*shared, *constrained} - {*request.goals}, codes)
+            table = pool.values(kinds).dropna(axis=1, how="all")
+        factors = {name: kinds[name] for name in shared if name in table}
+    measured = dict.fromkeys([*request.goals, *constrained])
+    responses = [name for name in measured if name in sheet.names and name not in factors]
+    with _in_file(runs):
+        values = sheet.values(factors, responses)
 
     campaign = Campaign(
         values,
-        maximize=maximize,
-        minimize=minimize,
-        aim=aim,
-        explore=explore,
+        maximize=request.maximize,
+        minimize=request.minimize,
+        aim=request.aim,
+        explore=request.explore,
         candidates=table,
-        ranges=ranges or None,
+        ranges=request.ranges or None,
         constraints=request.constraints,
-        bounds=bounds,
+        bounds=request.bounds,
     )
     same = [find_name(name, campaign.factors, "--same", "factor") for name in request.same]
     batch = campaign.suggest(request.size, same, request.seed)
-    notes = [*sheet.notes, *listed.notes, *_unused(campaign, sheet, listed, named)]
-    return Plan(campaign, batch, sheet, listed, list(dict.fromkeys(notes)))
+    notes = [*sheet.notes, *pool.notes, *_unused(campaign, sheet, pool, constrained)]
+    return Plan(campaign, batch, sheet, pool, list(dict.fromkeys(notes)))
 
 
-def _candidates(path: str, sheet: Sheet, options: ReadOptions) -> Sheet:
+def _read_candidates(path: str, sheet: Sheet, options: ReadOptions) -> Sheet:
     """The table, with its columns spelled as the sheet's are."""
-    listed = Sheet.read(path, options, sheet.names)
-    if listed.text.empty:
+    pool = Sheet.read(path, options, sheet.names)
+    if pool.text.empty:
         raise ValueError(f"{display_name(path)}: there are no candidates")
-    spellings = {name_key(name): name for name in sheet.names if name not in listed.names}
-    listed.text = listed.text.rename(
+    spellings = {name_key(name): name for name in sheet.names if name not in pool.names}
+    pool.text = pool.text.rename(
         columns=lambda name: name if name in sheet.names else spellings.pop(name_key(name), name)
     )
-    return listed
+    return pool
+
+
+def _kinds_of_ranges(ranges: dict[str, Range]) -> dict[str, Kind]:
+    return {
+        name: "category" if isinstance(values[0], str) else "number"
+        for name, values in ranges.items()
+    }
+
+
+def _kinds_of_columns(table: Sheet, wanted: set[str], codes: list[str]) -> dict[str, Kind]:
+    names = [name for name in table.names if name in wanted and not _is_ours(name, table)]
+    return {name: "category" if name in codes else table.kind_of(name) for name in names}
 
 
 def _is_ours(name: str, sheet: Sheet) -> bool:
@@ -126,12 +126,12 @@ def _is_ours(name: str, sheet: Sheet) -> bool:
     return was_pasted and bool(_OWN_COLUMN.fullmatch(name))
 
 
-def _unused(campaign: Campaign, sheet: Sheet, listed: Sheet, named: list[str]) -> Iterator[str]:
-    used = {*campaign.factors, *campaign.problem.responses, *named}
-    remedy = "a column in both tables" if listed.names else "a --range, which may be a single value"
-    names = dict.fromkeys([*sheet.names, *listed.names])
-    if idle := [name for name in names if name not in used and not _is_ours(name, sheet)]:
-        yield f"Did not use {listing(idle)}. A factor needs {remedy}."
+def _unused(campaign: Campaign, sheet: Sheet, pool: Sheet, constrained: list[str]) -> Iterator[str]:
+    used = {*campaign.factors, *campaign.problem.responses, *constrained}
+    remedy = "a column in both tables" if pool.names else "a --range, which may be a single value"
+    names = dict.fromkeys([*sheet.names, *pool.names])
+    if unused := [name for name in names if name not in used and not _is_ours(name, sheet)]:
+        yield f"Did not use {listing(unused)}. A factor needs {remedy}."
     if lines := campaign.problem.runs.index[~campaign.analysis.is_allowed].tolist():
         yield (
             f"Runs outside the ranges or constraints inform the model, but cannot be the best: "
@@ -139,12 +139,13 @@ def _unused(campaign: Campaign, sheet: Sheet, listed: Sheet, named: list[str]) -
         )
     for stated, met in zip(campaign.problem.space.factors, campaign.analysis.factors, strict=True):
         others = met.levels[int(stated.count) :] if isinstance(met, Category) else ()
-        if others and not listed.names:
+        if others and not pool.names:
             yield f"The sheet has {listing(others)} for {met.name!r}, which its --range lacks."
 
 
 @contextmanager
-def _blaming(path: str | None) -> Iterator[None]:
+def _in_file(path: str | None) -> Iterator[None]:
+    """Errors raised meanwhile name the file."""
     try:
         yield
     except ValueError as error:

@@ -2,7 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Self
 
 _INTERVAL = re.compile(r"(?P<low>.+?)\.\.(?P<high>[^:]+)(?::(?P<how>.*))?")
 _FORMS = "LOW..HIGH, LOW..HIGH:STEP, LOW..HIGH:log or A,B,C"
@@ -24,23 +26,46 @@ class TypedRequest:
     size: int
     seed: int
 
+    @property
+    def goals(self) -> list[str]:
+        return [*self.maximize, *self.minimize, *self.aim, *self.explore]
+
+    def respelled(self, column: Callable[[str, str], str]) -> Self:
+        """With each name as a sheet spells it. `column` takes the name and its option."""
+        return replace(
+            self,
+            maximize=[column(name, "--maximize") for name in self.maximize],
+            minimize=[column(name, "--minimize") for name in self.minimize],
+            aim={column(name, "--aim"): each for name, each in self.aim.items()},
+            explore=[column(name, "--explore") for name in self.explore],
+            ranges={column(name, "--range"): each for name, each in self.ranges.items()},
+            bounds={column(name, "--bounds"): each for name, each in self.bounds.items()},
+        )
+
 
 def parse_range(text: str, is_category: bool) -> Range:
     """What follows `NAME=`, in the form that `kriglet.suggest` takes."""
     if (match := _INTERVAL.fullmatch(text.strip())) and not is_category:
-        low, high, how = _number(match["low"]), _number(match["high"]), match["how"]
-        step = "log" if (how or "").strip().lower() == "log" else _number(how or "")
-        if low is None or high is None or (how is not None and step is None) or "..." in text:
-            raise ValueError(f"cannot read {text!r}; write {_FORMS}, with decimal points")
-        return (low, high) if step is None else (low, high, step)
+        return _interval(text, match)
     # A semicolon leaves the commas in names such as 1,4-dioxane alone.
-    labels = [each.strip() for each in text.removesuffix(";").split(";" if ";" in text else ",")]
+    separator = ";" if ";" in text else ","
+    labels = [each.strip() for each in text.removesuffix(";").split(separator)]
     if not all(labels):
         raise ValueError(f"{text!r} has a blank value; write {_FORMS}")
     if len(labels) == 1 and not is_category and re.fullmatch(r"[0-9.]+\s*[-–:]\s*[0-9.]+", text):
         raise ValueError(f"write a range with two dots, as in 20..80, not as {text!r}")
     numbers = [number for number in map(_number, labels) if number is not None]
     return numbers if len(numbers) == len(labels) and not is_category else labels
+
+
+def _interval(text: str, match: re.Match[str]) -> Range:
+    low, high = _number(match["low"]), _number(match["high"])
+    spacing = (match["how"] or "").strip().lower()
+    step = "log" if spacing == "log" else _number(spacing)
+    has_bad_step = match["how"] is not None and step is None
+    if low is None or high is None or has_bad_step or "..." in text:
+        raise ValueError(f"cannot read {text!r}; write {_FORMS}, with decimal points")
+    return (low, high) if step is None else (low, high, step)
 
 
 def parse_bounds(text: str) -> tuple[float | None, float | None]:

@@ -58,7 +58,7 @@ def legend(plan: Plan) -> str:
 def batch_table(plan: Plan) -> Table:
     campaign, batch = plan.campaign, plan.batch
     columns = [(name, typed_cells(plan, name)) for name in campaign.factors]
-    if plan.listed.names:
+    if plan.candidates.names:
         columns.insert(0, ("Line", list(map(str, batch.index))))
     for name, cells in _estimates(campaign, batch[plan.estimates]):
         columns.append((f"Predicted {name}", cells))

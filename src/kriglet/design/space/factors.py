@@ -32,8 +32,10 @@ class Number:
         """Values such as 0.1, 1, 10 and 100 are taken to be on a logarithmic scale."""
         listed = np.unique(values)
         low, middle, high = map(float, np.quantile(listed, [0, 0.5, 1]))
-        is_log = high > 10 * low > 0 and middle < (math.sqrt(low * high) + (low + high) / 2) / 2
-        return cls(name, low, high, is_log, listed=listed)
+        if not high > 10 * low > 0:
+            return cls(name, low, high, listed=listed)
+        geometric_mean, mean = math.sqrt(low * high), (low + high) / 2
+        return cls(name, low, high, is_log=middle < (geometric_mean + mean) / 2, listed=listed)
 
     @property
     def count(self) -> float:
@@ -75,7 +77,8 @@ class Number:
     def rounded(self, values: Floats) -> Floats:
         """The nearest values that a person can set."""
         if self.listed is not None:
-            return self.listed[np.searchsorted((self.listed[1:] + self.listed[:-1]) / 2, values)]
+            midpoints = (self.listed[1:] + self.listed[:-1]) / 2
+            return self.listed[np.searchsorted(midpoints, values)]
         inside = np.clip(values, self.low, self.high)
         if self.step:
             return self.cleaned(self.low + self.step * np.round((inside - self.low) / self.step))
@@ -86,8 +89,10 @@ class Number:
         return np.clip(near, self.low, self.high)
 
     def cleaned(self, values: Floats) -> Floats:
-        """The values without the dust that arithmetic leaves, as in 0.30000000000000004."""
-        return np.round(values, 12 - math.floor(math.log10(max(-self.low, self.high) or 1))) + 0.0
+        """The values without floating-point error, as in 0.30000000000000004."""
+        largest = max(-self.low, self.high) or 1
+        decimals = 12 - math.floor(math.log10(largest))
+        return np.round(values, decimals) + 0.0  # never −0
 
     def covers(self, values: Floats) -> Bools:
         return (self.low <= values) & (values <= self.high)
@@ -97,7 +102,8 @@ class Number:
         values = self.encode(cells)
         values = values[values > (0 if self.is_log else -np.inf)]
         bulk = np.quantile(values, [0.05, 0.95]) if len(values) else values
-        ends = np.r_[self.low, self.high, bulk, values[abs(self.scaled(values) - 0.5) < 1.5]]
+        is_near = abs(self.scaled(values) - 0.5) < 1.5  # within the range's width of its ends
+        ends = np.r_[self.low, self.high, bulk, values[is_near]]
         return Number(self.name, ends.min(), ends.max(), self.is_log)
 
     def encode(self, cells: pd.Series) -> Floats:

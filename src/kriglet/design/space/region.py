@@ -45,22 +45,21 @@ class Region:
         """
         bases, tops, wholes = zip(*map(_as_unknowns, self._numbers), strict=True)
         basis = block_diag(*bases)
-        room = self._bounds - self._weights @ self._low
-        sizes = np.maximum(abs(self._weights @ basis).max(axis=1), 1e-300)
-        room = room / sizes - 1e-5 * np.array([each.is_strict for each in self.constraints])
+        coefficients = self._weights @ basis
+        scales = np.maximum(abs(coefficients).max(axis=1), 1e-300)
+        is_strict = np.array([each.is_strict for each in self.constraints])
+        upper = (self._bounds - self._weights @ self._low) / scales - 1e-5 * is_strict
+        lower = np.where(self._is_equality, upper, -np.inf)
         limits = [
-            LinearConstraint(
-                self._weights @ basis / sizes[:, None],
-                np.where(self._is_equality, room, -np.inf),
-                room,
-            ),
+            LinearConstraint(coefficients / scales[:, None], lower, upper),
             # Of a list's values, one at most is added to the lowest.
             LinearConstraint(block_diag(*map(np.ones_like, tops)), ub=[top[0] for top in tops]),
         ]
         found = []
         for _ in range(_VERTICES):
+            direction = rng.standard_normal(len(basis)) / self._widths
             result = milp(
-                rng.standard_normal(len(basis)) / self._widths @ basis,
+                direction @ basis,
                 integrality=np.concatenate(wholes),
                 bounds=Bounds(0, np.concatenate(tops)),
                 constraints=limits,
@@ -72,7 +71,8 @@ class Region:
                 break
         exact = np.reshape(found, (-1, len(basis)))
         rounded = self._rounded(exact)
-        values = np.where(self._holds(rounded)[:, None], rounded, self._rounded(exact, False))
+        reals_exact = self._rounded(exact, reals_too=False)
+        values = np.where(self._holds(rounded)[:, None], rounded, reals_exact)
         return values[self._holds(values)]
 
     @cached_property
@@ -94,7 +94,8 @@ class Region:
         if not rank:
             return []
         fineness = 1 + np.argsort(np.argsort(-steps, kind="stable"))
-        return qr(weights / sizes * preference * fineness, pivoting=True)[2][:rank].tolist()
+        pivots = qr(weights / sizes * preference * fineness, pivoting=True)[2]
+        return pivots[:rank].tolist()
 
     def _projected(self, values: Floats) -> Floats:
         """Alternating projections onto the box and each constraint, in shares of the ranges."""
@@ -115,19 +116,19 @@ class Region:
         return values
 
     def _rounded(self, values: Floats, reals_too: bool = True) -> Floats:
-        def settle(place: int, is_exact: bool) -> Floats:
+        def column_at(place: int, is_exact: bool) -> Floats:
             factor, column = self._numbers[place], values[:, place]
             if is_exact and factor.count == np.inf:
                 return np.clip(factor.cleaned(column), factor.low, factor.high)
             return factor.rounded(column)
 
-        values = np.column_stack([settle(j, not reals_too) for j in range(len(self._numbers))])
+        values = np.column_stack([column_at(j, not reals_too) for j in range(len(self._numbers))])
         if self._balancing:
             weights = self._weights[self._is_equality]
             shortfall = self._bounds[self._is_equality] - values @ weights.T
             values[:, self._balancing] += shortfall @ np.linalg.pinv(weights[:, self._balancing]).T
             for place in self._balancing:
-                values[:, place] = settle(place, True)
+                values[:, place] = column_at(place, is_exact=True)
         return values
 
     def _holds(self, values: Floats) -> Bools:
