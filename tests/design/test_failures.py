@@ -51,6 +51,15 @@ def test_the_chance_of_failure_is_stated_and_lowers_that_of_improving():
     assert "p_fail" not in suggest(sheet(9).assign(y=hill), maximize="y", ranges=SQUARE, n=1)
 
 
+def test_runs_beyond_those_that_tune_the_classifier_still_inform_it(monkeypatch):
+    runs, probes = sheet(80), sheet(200, seed=1)
+    X, is_success = runs[["a", "b"]].to_numpy(), ~too_hot(runs).to_numpy()
+    monkeypatch.setattr("kriglet.design.policy.MOST_TUNED_RUNS", 20)
+    classifier = SuccessClassifier.fit(X, is_success, np.zeros(2, dtype=bool))
+    stated = classifier.probability(probes[["a", "b"]].to_numpy())
+    assert np.mean((stated < 0.5) == too_hot(probes)) > 0.93
+
+
 def test_the_classifier_matches_importance_sampling():
     rng = np.random.default_rng(0)
     X, is_success = np.linspace(0, 1, 7)[:, None], np.array([1, 1, 0, 1, 0], dtype=bool)

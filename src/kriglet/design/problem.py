@@ -131,7 +131,9 @@ def _stated_factors(ranges: Any, responses: list[str]) -> list[Factor]:
     return [factor_from_range(name, stated) for name, stated in ranges.items()]
 
 
-def _factors_of_candidates(candidates: pd.DataFrame, inputs: list[str], runs: pd.DataFrame) -> list[Factor]:
+def _factors_of_candidates(
+    candidates: pd.DataFrame, inputs: list[str], runs: pd.DataFrame
+) -> list[Factor]:
     """The columns that the candidates share with the runs; before any run, perhaps all."""
     if candidates.empty:
         raise ValueError("there are no candidates")

@@ -17,10 +17,11 @@ from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.gp.methods import TuningPlan, optimize
 from kriglet.gp.solvers.exact import ExactPosterior, ExactSolver
-from kriglet.runtime.arrays import Bools, Floats
+from kriglet.runtime.arrays import Bools, Floats, spread_sample
 from kriglet.runtime.rows import label_rows
 
 _LIKELIHOOD = Binary(Logit(0.0, 1.0))
+_EP_ITERATIONS = 8
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,29 @@ class SuccessClassifier:
     @classmethod
     def fit(cls, X: Floats, is_success: Bools, is_category: Bools) -> Self:
         """Hyperparameters are the most probable under EP's marginal likelihood."""
-        zeros, ones = np.zeros(len(X)), np.ones(len(X))
-        data = Observations(X, is_success.astype(float), zeros, zeros, ones, label_rows(X), ones)
-        targets = Targets.of(data, _LIKELIHOOD, left_out=np.zeros(len(X), dtype=bool))
         spec = Spec("success", np.asarray, policy.success_kernel(is_category), noise_sd=0.0)
-        plan = TuningPlan(drift=policy.TUNING_TOLERANCE)
-        fit = optimize(Fit.begin(spec, targets, ExactSolver()), plan)
+        sample = spread_sample(len(X), policy.MOST_TUNED_RUNS)
+        fit = Fit.begin(spec, _targets(X[sample], is_success[sample]), ExactSolver())
+        fit = optimize(fit, TuningPlan(drift=policy.TUNING_TOLERANCE))
+        if len(sample) < len(X):
+            fit = Fit.begin(spec, _targets(X, is_success), ExactSolver(), warm=fit)
+            fit = fit.revised(_EP_ITERATIONS)
         return cls(ExactPosterior(fit.family.at(fit.theta)[0]))
 
     def probability(self, X: Floats) -> Floats:
         mean, variance = (each[:, None] for each in self.log_odds.predict(X))
         return _LIKELIHOOD.function(Latent(mean, variance, variance), Rows.typical(X)).mean
+
+
+def _targets(X: Floats, is_success: Bools) -> Targets:
+    zeros, ones = np.zeros(len(X)), np.ones(len(X))
+    data = Observations(
+        matrix=X,
+        y=is_success.astype(float),
+        side=zeros,
+        known_sd=zeros,
+        exposure=ones,
+        replicates=label_rows(X),
+        weight=ones,
+    )
+    return Targets.of(data, _LIKELIHOOD, left_out=np.zeros(len(X), dtype=bool))
