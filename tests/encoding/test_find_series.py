@@ -76,7 +76,8 @@ def test_the_future_has_numbered_labels_attributes_and_the_calendars_own_fields(
         year=X.date.dt.year,
         month=X.date.dt.month_name(),
     )
-    future = future_of(domain_of(X), 1).set_index("store").loc[[2, 10, 31]]
+    future = future_of(domain_of(X), 1)
+    assert list(future.store) == [2, 10, 31]
     assert (list(future.floor), list(future.manager)) == ([500, 900, 500], ["A", "B", "C"])
     assert set(zip(future.year, future.month, strict=True)) == {(2024, "January")}
     assert future.price.isna().all()

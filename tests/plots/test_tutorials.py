@@ -1,17 +1,22 @@
 """The tutorials on forecasts and maps run, and show what their text says."""
 
 import numpy as np
+import pytest
 
 
 def test_forecast(run_page):
-    names = run_page("tutorials/forecast.md")
-    rows = names["forecast"].merge(names["later"], on=["shop", "month", "promotion"])
-    assert len(rows) == 24
-    assert np.mean(abs(rows.sales_x / rows.sales_y - 1)) < 0.07
-    assert rows.sales_y.between(rows.lower, rows.upper).mean() > 0.8
-    np.testing.assert_allclose(names["half_year"].total, rows.groupby("shop").sales_y.sum(), 0.1)
-    lower, upper = names["model"].predict_interval(names["model"].future(6))
-    assert np.mean(upper - lower) > np.mean(rows.upper - rows.lower)
+    with pytest.warns(UserWarning, match="leaves out 1 series.*12 / coffee"):
+        names = run_page("tutorials/forecast.md")
+    earlier, order = names["earlier"], names["order"]
+    assert earlier.abs_error.mean() < 0.7 * earlier.naive_abs_error.mean()
+    assert earlier.covered.mean() > 0.88
+    rows = names["forecast"].merge(names["later"], on=["store", "item", "week", "price"])
+    assert len(rows) == 5 * 13
+    easter = rows[(rows.item == "eggs") & (rows.week == "2024-03-25")]
+    np.testing.assert_allclose(easter.units_x, easter.units_y, rtol=0.25)
+    by_item = rows.groupby("item")[["units_y", "upper"]].sum()
+    np.testing.assert_allclose(order.total, by_item.units_y, rtol=0.12)
+    assert (order.total < order["q0.95"]).all() and (order["q0.95"] < by_item.upper).all()
 
 
 def test_map(run_page):

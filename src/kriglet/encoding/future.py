@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.encoding.axes import Axes
 from kriglet.encoding.calendar import Calendar
-from kriglet.encoding.columns import Column
+from kriglet.encoding.columns import Column, as_label
 from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY
 from kriglet.encoding.domain import Domain, check_size
 from kriglet.encoding.find_series import with_units
@@ -39,10 +38,14 @@ def future_of(domain: Domain, periods: int) -> pd.DataFrame:
     check_size(periods * len(starts))
 
     fixed = _fixed_inputs(columns, matrix, series)
-    if stopped := [code for code in fixed.index if code not in starts]:
-        _warn_of(domain, axes, fixed.loc[stopped].to_numpy())
-    rows = fixed.loc[list(starts)].to_numpy().repeat(periods, axis=0)
-    rows[:, time] = np.concatenate([calendar.after(t, code, periods) for code, t in starts.items()])
+    labels = domain.decoded(fixed.to_numpy())[[columns[at].name for at in axes.labels]]
+    labels = labels.set_axis(fixed.index).sort_values(list(labels.columns))
+    is_running = labels.index.isin(starts)
+    if not is_running.all():
+        _warn_of(labels[~is_running])
+    running = labels.index[is_running]
+    rows = fixed.loc[running].to_numpy().repeat(periods, axis=0)
+    rows[:, time] = np.concatenate([calendar.after(starts[c], c, periods) for c in running])
     _check_reach(columns[time], rows[:, time].max())
     if columns[time].kind == "date":
         _fill_calendar_fields(columns[time], time, matrix, rows)
@@ -123,13 +126,12 @@ def _moments(column: Column, days: Floats, step: float) -> Any:
     return moments.tz_localize("UTC").tz_convert(zone) if zone else moments
 
 
-def _warn_of(domain: Domain, axes: Axes, stopped: Floats) -> None:
-    names = [domain.encoder.in_use[at] for at in axes.labels]
-    labels = domain.decoded(stopped[:_MOST_NAMED])[names].astype(str).agg(" / ".join, axis=1)
+def _warn_of(stopped: pd.DataFrame) -> None:
+    labels = stopped.head(_MOST_NAMED).map(as_label).agg(" / ".join, axis=1)
     more = f", and {len(stopped) - _MOST_NAMED:,} more" if len(stopped) > _MOST_NAMED else ""
     message = (
         f"The future leaves out {len(stopped):,} series that stopped before the table's end: "
-        f"{' / '.join(names)} {', '.join(map(repr, labels))}{more}."
+        f"{' / '.join(stopped.columns)} {', '.join(map(repr, labels))}{more}."
     )
     warnings.warn(message, StoppedSeriesWarning, stacklevel=4)
 

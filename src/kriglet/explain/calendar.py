@@ -26,13 +26,15 @@ def calendar_in_words(
         if member.cycle_amplitude(position) > least:
             name = f"{PERIODS[cycle.period]} cycle" if cycle.period in PERIODS else "cycle"
             yield f"{names[cycle.column]!r} shows a {name}."
-    # The days that were found come last, and are more of a surprise than the holidays.
-    had = {
-        each.names[int(code)]: None
-        for each in reversed(inputs.placed(Occasions, len(names)).values())
-        for code in np.unique(each(np.unique(member.data.matrix[:, each.column])))
-        if code >= 0
-    }
+    firsts: dict[str, float] = {}
+    for each in inputs.placed(Occasions, len(names)).values():
+        times = np.unique(member.data.matrix[:, each.column])
+        codes, places = np.unique(each(times), return_index=True)
+        firsts |= {
+            each.names[int(c)]: times[at] for c, at in zip(codes, places, strict=True) if c >= 0
+        }
+    # Days that were found have no proper name, and are more of a surprise, so they come first.
+    had = sorted(firsts, key=lambda name: (name[0].isupper(), firsts[name]))
     # Older model files speak of the day before and after.
     if named := [name for name in had if not name.startswith((BEFORE, AFTER, "the day "))]:
         more = f", and {len(named) - _NAMED_DAYS} more" if len(named) > _NAMED_DAYS else ""

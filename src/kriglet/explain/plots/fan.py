@@ -72,7 +72,8 @@ def _chosen(model: Any, codes: Ints, series: Any, most: int) -> Ints:
     if series is None:
         data = model.model_.data
         sizes = pd.Series(abs(data.rate)).groupby(model.axes_.series_of(data.matrix)).mean()
-        return np.sort(sizes.reindex(np.unique(codes)).fillna(0).nlargest(most).index)
+        present = pd.unique(codes)
+        return present[np.isin(present, sizes.reindex(present).fillna(0).nlargest(most).index)]
     if model.axes_.series is None:
         raise ValueError("this model has one series; fit it with series=COLUMN")
     names = [column.name for column in _labels(model).values()]
@@ -114,8 +115,11 @@ def _fan(axes: Axes, model: Any, code: int, future: pd.DataFrame) -> None:
     mark_values(axes, pd.Series(times))
     if column.kind != "date":
         axes.set_xlabel(label(column.name))
-    if cells := [future[column.name].iloc[0] for column in _labels(model).values()]:
-        title = ", ".join(as_label(cell) or "(blank)" for cell in cells)
+    if cells := {
+        each.name: as_label(future[each.name].iloc[0]) for each in _labels(model).values()
+    }:
+        # A number says nothing without its column's name.
+        title = ", ".join(f"{n} {c}" if c.isdigit() else c or "(blank)" for n, c in cells.items())
         axes.set_title(label(title, 30), fontsize="medium", loc="left")
 
 
