@@ -8,8 +8,8 @@ import numpy as np
 
 from kriglet.compact.binning import bins_of, ranks_by_effect
 from kriglet.compact.features import Columns
-from kriglet.compact.fidelity import Probe, held_out_rmses
-from kriglet.compact.student import Student, TwoPartStudent
+from kriglet.compact.fidelity import Fidelity
+from kriglet.compact.student import AnyStudent, Student, TwoPartStudent
 from kriglet.compact.trainer import Trainer
 from kriglet.compact.transfer import TransferSet
 from kriglet.encoding.encoder import TableEncoder
@@ -26,7 +26,6 @@ ROUNDS = (6000, 500), (18_000, 1500), (56_000, 6000)
 # A student has learned enough when it adds this share to the teacher's squared error, and this
 # much to its log loss.
 _ENOUGH, _NEAR_ENOUGH = 0.03, 0.03
-_HELD_BACK_SHARE, _MOST_HELD_BACK = 0.1, 2000
 _BLOCK_ROWS = 8000
 # Rows ahead of the data mostly lie within this share of the time so far.
 _HORIZON = 0.1
@@ -35,7 +34,7 @@ _HORIZON = 0.1
 class Distilled(NamedTuple):
     """`full_rmse` is the teacher's held-out error, and `rmse` the student's on `held_back` rows."""
 
-    student: Student | TwoPartStudent
+    student: AnyStudent
     rmse: float
     full_rmse: float
     held_back: int
@@ -72,16 +71,10 @@ def distil(
     own : the teacher's training rows, encoded as the `inputs` are.
     for_teacher : such rows as the teacher takes them, with a typical exposure.
     """
-    order = np.random.default_rng(0).permutation(len(own))
-    count = min(int(np.ceil(_HELD_BACK_SHARE * len(own))), _MOST_HELD_BACK)
-    held_back, kept = np.sort(order[:count]), np.sort(order[count:])
-    probes = [Probe.of(teacher, own, rows) for rows in (held_back, kept)]
-    rmses = held_out_rmses(teacher)
-    mse = rmses[0] ** 2
-
+    fidelity = Fidelity(teacher, own)
     # Rows that only other responses were measured in will be asked about too.
     others = inputs.matrix[~np.isin(hash_rows(inputs.matrix), hash_rows(own))]
-    seeds, horizon = np.vstack([own[kept], others]), _horizon(inputs)
+    seeds, horizon = np.vstack([own[fidelity.kept], others]), _horizon(inputs)
     transfer = TransferSet(inputs.encoder, seeds, inputs.detector, inputs.time, horizon)
     columns = _columns(teacher, inputs, for_teacher)
     bins = bins_of(columns, inputs.matrix, inputs.detector)
@@ -94,21 +87,15 @@ def distil(
                 for trainer in trainers:
                     trainer.add(matrix, rows)
             parts = [trainer.train(steps) for trainer in trainers]
-            on_new, on_seeds = (probe.added_error(_joined(parts)) for probe in probes)
             advance()
-            # A few rows held back may all happen to be easy ones.
-            added = max(on_new, on_seeds)
-            if added <= _ENOUGH * mse and all(t.divergence <= _NEAR_ENOUGH for t in trainers):
+            is_near = all(trainer.divergence <= _NEAR_ENOUGH for trainer in trainers)
+            if is_near and fidelity.loss(_joined(parts)) <= _ENOUGH:
                 break
-    # Near the seeds, where it learned, both its own error and the teacher's variance run small.
-    of_error = (mse + added) / (mse + on_seeds) if mse + on_seeds else 1.0
-    of_variance = max(probes[0].variance_ratio(_joined(parts)), 1.0)
-    widening = of_error * of_variance - 1
-    student = _joined([*parts[:-1], replace(parts[-1], widening=widening)])
-    return Distilled(student, float(np.sqrt(max(rmses) ** 2 + added)), max(rmses), count)
+    parts[-1] = replace(parts[-1], widening=fidelity.widening(_joined(parts)))
+    return Distilled(_joined(parts), *fidelity.rmses(_joined(parts)), len(fidelity.held_back))
 
 
-def _joined(parts: list[Student]) -> Student | TwoPartStudent:
+def _joined(parts: list[Student]) -> AnyStudent:
     return TwoPartStudent(*parts) if len(parts) > 1 else parts[0]
 
 

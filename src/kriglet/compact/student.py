@@ -131,6 +131,9 @@ class TwoPartStudent(HurdleModel):
         return self.chance, self.size
 
 
+AnyStudent = Student | TwoPartStudent
+
+
 def link_of(likelihood: Likelihood) -> Curve:
     """The map from an expected response to the scale of the network's first output."""
     return getattr(likelihood, "link", likelihood.transform)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from kriglet.compact.student import Student, TwoPartStudent
+from kriglet.compact.student import AnyStudent
 from kriglet.compact.summary import CompactSummary
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.encoder import TableEncoder
@@ -31,7 +31,7 @@ class CompactOutput:
     """One response's student. `exposure` and `weight` are its units, as in `Output`."""
 
     encoder: TableEncoder
-    model: Student | TwoPartStudent
+    model: AnyStudent
     exposure: float | None
     weight: float | None
     summary: CompactSummary
