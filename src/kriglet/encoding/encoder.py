@@ -157,7 +157,7 @@ class TableEncoder:
                 )
         elif frame.shape[1] == len(self.names):
             frame = frame.set_axis(list(self.names), axis=1)
-        elif not set(self.names) <= set(frame.columns):  # as a grid's are, beside its `area`
+        elif not (by_name and set(self.names) <= set(frame.columns)):  # a grid adds its `area`
             raise ValueError(
                 f"X has {frame.shape[1]} features, but {owner} is expecting "
                 f"{len(self.names)} features as input"
