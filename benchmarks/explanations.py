@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from harness import Result, at_most, between, timed
+from tables import more_split
 
 from kriglet import ExtremeWarning, GaussianProcess
 
@@ -31,7 +32,7 @@ WITH_EXPOSURE = "count", "two-part"
 
 
 def run() -> list[Result]:
-    return [*explaining(), widening(), *ishigami(), *coverages(), *many_rows()]
+    return [*explaining(), widening(), *ishigami(), *coverages(), *many_rows(), *joint_times()]
 
 
 def explaining() -> list[Result]:
@@ -125,3 +126,19 @@ def many_rows() -> list[Result]:
             Result(f"{name}, MB", megabytes, at_most(1000), at_most(1000), "the matrix is 80,000"),
         ]
     return results
+
+
+def joint_times() -> list[Result]:
+    """On the 5,403 test rows of kings_county, after a first call of each."""
+    split = more_split("kings_county")
+    model, X = GaussianProcess().fit(split.X, split.y), split.X_test
+    intervals = timed(lambda: model.predict_interval(X), repeats=3)[0]
+    calls = {
+        f"total of {len(X):,} rows": lambda: model.predict_total(X),
+        "100 draws at 2,000 rows": lambda: model.sample_y(X[:2000], 100),
+    }
+    name, note = f"over the time of {len(X):,} intervals", f"intervals take {intervals:.2f} s"
+    return [
+        Result(f"{what}, {name}", timed(call, 3)[0] / intervals, at_most(3), at_most(4), note)
+        for what, call in calls.items()
+    ]

@@ -10,7 +10,8 @@ from kriglet.model.predictor import Predictor
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, Ints, rows_by_label
 
-_MATRIX_ROWS = 2000
+# A label that does not fit one matrix gets a smaller sample, whose half a million pairs are enough.
+_MATRIX_ROWS, _LARGEST_SAMPLE = 2000, 1000
 # Labels share this many sampled rows by their sizes. Small ones get more than their share, until
 # the most that is allowed in all.
 _SHARED_ROWS, _FEWEST_OF_A_LABEL, _MOST_ROWS = 4000, 30, 10_000
@@ -46,7 +47,7 @@ def _batches(sds: Floats, labels: Ints) -> Iterator[list[tuple[Ints, Floats]]]:
     # Larger labels tend to come first, since correlation counts for more in their sums.
     for group in sorted(groups, key=lambda group: rng.uniform() / len(group)):
         due = max(_SHARED_ROWS * len(group) // len(labels), _FEWEST_OF_A_LABEL)
-        count = min(len(group), due, _MATRIX_ROWS)
+        count = min(len(group) if len(group) <= _MATRIX_ROWS else _LARGEST_SAMPLE, due)
         if in_all + count > _MOST_ROWS:
             break
         if in_batch + count > _MATRIX_ROWS:

@@ -113,17 +113,9 @@ class ExactPosterior:
         return Moments(mean, variance)
 
     def add_covariance(
-        self,
-        X: Floats,
-        weight: float,
-        out: Floats,
-        variance: Floats | None = None,
-        shares_excess: bool = True,
+        self, X: Floats, weight: float, out: Floats, variance: Floats | None = None
     ) -> None:
-        """Given a `variance` for each row, only the correlations are this process's own.
-
-        Unless it `shares_excess`, any variance beyond its own is independent between the rows.
-        """
+        """Given a `variance` for each row, only the correlations are this process's own."""
         whitened, scales = np.empty((len(X), self._factor.rows)), np.ones(len(X))
         for rows in blocks(len(X), self._rows_at_once):
             local, features = self._against_training(X[rows])
@@ -131,9 +123,6 @@ class ExactPosterior:
             if variance is not None:
                 own = self._variance(X[rows], features, whitened[rows])
                 scales[rows] = np.sqrt(variance[rows] / np.maximum(own, 1e-3 * variance[rows]))
-        if variance is not None and not shares_excess:
-            out[np.diag_indices(len(X))] += weight * variance * (1 - 1 / np.maximum(scales, 1) ** 2)
-            scales = np.minimum(scales, 1)
 
         def tile(rows: slice, columns: slice) -> Floats:
             values = cross_covariance(self._split.local, X[rows], by_column(X[columns]))

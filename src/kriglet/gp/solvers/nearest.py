@@ -7,6 +7,7 @@ import numpy as np
 
 from kriglet.gp.solvers.coefficients import Evidence
 from kriglet.gp.solvers.exact import ExactPosterior
+from kriglet.gp.solvers.inducing import InducingPoints
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
 from kriglet.gp.solvers.metric import metric_of
 from kriglet.gp.solvers.neighborhoods import MEMBERS_AT_ONCE, Conditionals, Neighborhoods, contrast
@@ -17,6 +18,8 @@ from kriglet.runtime.arrays import Floats, Ints, blocks, spread_sample
 from kriglet.runtime.threads import map_threads
 
 _JOINT_ROWS = 4000
+# With more near rows than that, so many points and rows give totals an sd as good (`explanations`).
+_INDUCING_POINTS, _SAMPLED_ROWS = 500, (1800, 600)
 _PROBE_ROWS = 64
 _HELD_ROWS = 30_000
 _HELD_FEATURES = 25_000_000
@@ -37,16 +40,17 @@ class NearestPosterior:
         return Moments(*self._predict(X, with_variance=True))
 
     def add_covariance(self, X: Floats, weight: float, out: Floats) -> None:
-        """Correlations from the exact process on the rows near `X`; variances as predicted."""
-        found = self._search.nearest(self._metric(X), self._neighbors).T.ravel()
-        near = found[np.sort(np.unique(found, return_index=True)[1])]
-        variance = self.predict(X).variance
+        """Variances as predicted, and correlations from the process on the rows near `X`."""
+        points, variance = X[spread_sample(len(X), _INDUCING_POINTS)], self.predict(X).variance
+        near = self._near(points)
+        near = self._near(X) if len(near) <= _JOINT_ROWS and len(points) < len(X) else near
         if len(near) <= _JOINT_ROWS:
             ExactPosterior(self._process.take(near)).add_covariance(X, weight, out, variance)
             return
-        joint = ExactPosterior(self._standing_for_all(near))
-        # What a local prediction loses against the joint one is not shared across the table.
-        joint.add_covariance(X, weight, out, variance, shares_excess=False)
+        points = np.vstack([points, self._process.X[near[: _INDUCING_POINTS - len(points)]]])
+        rows, weights = self._standing_for_all(near)
+        joint = InducingPoints(self._process.take(rows), points, weights)
+        joint.add_covariance(X, weight, out, variance)
 
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
         without, (residual, variance) = self._trend.without(groups), np.empty((2, len(rows)))
@@ -76,16 +80,19 @@ class NearestPosterior:
     def _trend(self) -> GlobalTrend:
         return GlobalTrend(self._process, self._metric(self._process.X), self._trend_neighbors)
 
-    def _standing_for_all(self, near: Ints) -> Process:
-        """Samples of the near rows and of the rest, each as precise as all that it stands for."""
+    def _near(self, X: Floats) -> Ints:
+        """The rows that are neighbours of any of these, the nearest first."""
+        found = self._search.nearest(self._metric(X), self._neighbors).T.ravel()
+        return found[np.sort(np.unique(found, return_index=True)[1])]
+
+    def _standing_for_all(self, near: Ints) -> tuple[Ints, Floats]:
+        """Samples of the near rows and of the rest, and how many rows each stands for."""
         rest = np.setdiff1d(np.arange(len(self._process.X)), near)
-        rows, shares = [], []
-        for stratum, most in ((near, 3 * _JOINT_ROWS // 4), (rest, _JOINT_ROWS // 4)):
-            sample = stratum[spread_sample(len(stratum), most)]
-            rows.append(sample)
-            shares.append(np.full(len(sample), len(sample) / max(len(stratum), 1)))
-        process = self._process.take(np.concatenate(rows))
-        return replace(process, variances=process.variances * np.concatenate(shares))
+        rows, weights = [], []
+        for stratum, most in zip((near, rest), _SAMPLED_ROWS, strict=True):
+            rows.append(stratum[spread_sample(len(stratum), most)])
+            weights.append(np.full(len(rows[-1]), len(stratum) / max(len(rows[-1]), 1)))
+        return np.concatenate(rows), np.concatenate(weights)
 
     def _left_by_others(self, rows: Ints, groups: Ints) -> Evidence:
         """What other groups leave of some rows' features and targets, under the local part."""
