@@ -20,6 +20,7 @@ from kriglet.encoding.grid import Region
 from kriglet.encoding.two_labels import outcome_name
 from kriglet.explain.plots import bands, chances, drawing, fan, maps
 from kriglet.explain.plots.backtests import backtest_chart
+from kriglet.explain.plots.components import components_chart
 from kriglet.explain.plots.interaction import curves, strongest
 from kriglet.explain.plots.waterfall import waterfall
 from kriglet.explain.reliability import suits_bands
@@ -28,6 +29,7 @@ from kriglet.explain.variogram import variogram_of
 __all__ = [
     "backtest",
     "calibration",
+    "components",
     "effects",
     "explanation",
     "forecast",
@@ -206,6 +208,33 @@ def forecast(
         What to call the response on the axes. Unless it names one of several, all are drawn.
     """
     return fan.fan_chart(_each(model, response), periods, series, ax)
+
+
+def components(
+    model: Any,
+    periods: int | pd.DataFrame = 1,
+    series: Any = None,
+    response: str | None = None,
+    *,
+    ax: Any = None,
+) -> Figure:
+    """One series' trend among its data, and under it each of the other `model.components`.
+
+    The forecast is shaded. A season with many cycles is shown over its last three.
+
+    Parameters
+    ----------
+    model : GaussianProcess
+        A fitted model that has a time.
+    periods : int or DataFrame
+        As in `forecast`.
+    series : label, optional
+        That of a panel to show; by default the largest. A tuple, where several columns name it.
+    response : str, optional
+        What to call the response on the axes.
+    """
+    response, model = _one(model, response)
+    return components_chart(model, periods, series, response, ax)
 
 
 def backtest(forecasts: pd.DataFrame, response: str = "response", *, ax: Any = None) -> Figure:

@@ -32,6 +32,7 @@ from kriglet.estimators.validation import check_chance, check_count
 from kriglet.estimators.weights import among
 from kriglet.explain.choices import choices
 from kriglet.explain.concerns import ExtremeWarning, about_outliers
+from kriglet.explain.components import component_table
 from kriglet.explain.contributions import contribution_table
 from kriglet.explain.effects import effect_of
 from kriglet.explain.sensitivity import interaction_table, sensitivity_table
@@ -537,6 +538,22 @@ class GaussianProcess(TableRegressor):
             return contribution_table(output.model, output.encoder, rows).set_axis(
                 as_frame(X)[0].index
             )
+
+        return self._outputs.each(table)
+
+    def components(self, X: Any, exposure: Any = None) -> pd.DataFrame:
+        """Each forecast, or fitted value, as a sum of parts in the response's units.
+
+        The columns are `trend`; a season for each cycle that the table can show, such as `yearly`
+        and `weekly`; `holidays`, with any days that recur; and `other inputs`, which is what those
+        add by differing from their usual values in the row's series. Each row sums to its
+        prediction. It needs a model that has a time, and the default kernel.
+        """
+
+        def table(output: Output) -> pd.DataFrame:
+            rows, time = output.rows(X, exposure=exposure), output.model.axes.time
+            is_date = time is not None and output.encoder.columns[time].kind == "date"
+            return component_table(output.model, rows, is_date).set_axis(as_frame(X)[0].index)
 
         return self._outputs.each(table)
 

@@ -78,6 +78,13 @@ class KernelMember(Member):
     noise_sds: Floats
     solver: Solver
 
+    def mean(self, matrix: Floats) -> Floats:
+        return self.mean_at(matrix, self.inputs(matrix))
+
+    def mean_at(self, matrix: Floats, X: Floats) -> Floats:
+        """With `X` in the place of the rows' transformed inputs. A blank cycle has no waves."""
+        raise NotImplementedError
+
     def process(self) -> Process:
         raise NotImplementedError
 

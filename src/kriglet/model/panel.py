@@ -60,8 +60,8 @@ class PanelMember(KernelMember):
     solver: Solver
     by_attributes: ProcessMember | None = None
 
-    def mean(self, matrix: Floats) -> Floats:
-        X, (codes, seen) = self.inputs(matrix), self._seen(matrix)
+    def mean_at(self, matrix: Floats, X: Floats) -> Floats:
+        codes, seen = self._seen(matrix)
         frame = self._frame(matrix, codes)
         mean = frame.levels + frame.loadings * self.common(X)
         if len(seen):

@@ -42,8 +42,8 @@ class ProcessMember(KernelMember):
         vars(member)["_X"] = fit.family.X  # which on a large table is too much to hold twice
         return member
 
-    def mean(self, matrix: Floats) -> Floats:
-        return self._posterior.mean(self.inputs(matrix))
+    def mean_at(self, matrix: Floats, X: Floats) -> Floats:
+        return self._posterior.mean(X)
 
     def moments(self, matrix: Floats) -> Belief:
         return Belief(*self._posterior.predict(self.inputs(matrix)), self.noise_at(matrix))

@@ -60,6 +60,10 @@ def predict(
     explain: Annotated[
         bool, option("Add each input's contribution, and similar training rows.", None, "--explain")
     ] = False,
+    components: Annotated[
+        bool,
+        option("Add the trend, seasons and holidays; --plot draws them.", None, "--components"),
+    ] = False,
     total: Annotated[
         bool, option("Write the sum of the predictions, not the rows.", None, "--total")
     ] = False,
@@ -87,6 +91,7 @@ def predict(
     if not total:
         _refuse({"--by": by is not None, "--average": average}, "it needs --total")
     by_row = {"--explain": explain, "--exceed": exceed, "--reasons": reasons}
+    by_row["--components"] = components
     by_row["--above"] = above is not None and not (plot and not ahead)
     if total:
         _refuse(by_row, "it cannot be combined with --total, which writes no rows")
@@ -113,6 +118,7 @@ def predict(
     check_map(mapping, form, summed_by)
     fitted = open_model(model)
     given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
+    given["--components"] = components
     for flag, value in (given | {"--ahead": ahead, "--grid": grid, "a map": is_map}).items():
         if reason := lack_of(fitted, flag):
             _refuse({flag: value}, reason)
@@ -127,6 +133,7 @@ def predict(
         explain,
         average,
         above,
+        components,
     )
     open_table = partial(open_rows, table or "", reading, fitted, request)
     opened: AbstractContextManager[Any]
@@ -143,7 +150,7 @@ def predict(
             notes = write_predictions(fitted, request, rows, output)
         if plot:
             figure = (
-                forecast_figure(fitted, ahead)
+                forecast_figure(fitted, ahead, components)
                 if ahead
                 else map_figure(fitted, mapping, rows, above)
             )

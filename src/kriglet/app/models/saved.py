@@ -16,4 +16,11 @@ def lack_of(model: Any, flag: str) -> str | None:
     """Why the model cannot heed an option that is for a Gaussian process, if it cannot."""
     if isinstance(model, CompactModel):
         return None if flag == "--noise-column" else "it needs a model fitted without --compact"
-    return None if hasattr(model, "predict_total") else "it needs a Gaussian process"
+    if not hasattr(model, "predict_total"):
+        return "it needs a Gaussian process"
+    if flag != "--components":
+        return None
+    from kriglet.explain.components import why_no_components
+
+    reasons = (why_no_components(each.model) for each in model.outputs_.by_name.values())
+    return next(filter(None, reasons), None)

@@ -8,6 +8,7 @@ from kriglet import plots
 from kriglet.app.compare.contest import Comparison
 from kriglet.app.phrases import joined
 from kriglet.app.tables.names import counted
+from kriglet.explain.components import why_no_components
 
 # A forecast is drawn over this share of the past, up to so many periods.
 _AHEAD_SHARE, _MOST_PERIODS = 0.2, 90
@@ -20,6 +21,7 @@ class ForecastOrMap(NamedTuple):
     unknown: str = ""
     map: Figure | None = None
     variogram: Figure | None = None
+    components: Figure | None = None
 
 
 def mapped_inputs(gp: Any) -> list[str]:
@@ -53,4 +55,7 @@ def forecast_or_map(comparison: Comparison) -> ForecastOrMap:
     if len(unknown) > _MOST_NAMED:
         unknown[_MOST_NAMED - 1 :] = [f"{len(unknown) - _MOST_NAMED + 1} other inputs"]
     figure = plots.forecast(gp, future)
-    return ForecastOrMap(figure, counted(periods, "period"), joined(unknown) if unknown else "")
+    found = ForecastOrMap(figure, counted(periods, "period"), joined(unknown) if unknown else "")
+    if why_no_components(gp.model_):
+        return found
+    return found._replace(components=plots.components(gp, future))

@@ -28,6 +28,7 @@ class Request:
     exposure : the column that holds each row's exposure.
     explain : whether to add each input's contribution, and the training rows most like it.
     average : whether a total is to be divided by its rows.
+    components : whether to add the trend, the seasons and the other parts of a forecast.
     above : a limit, whose chance of being exceeded is `chance_above`.
     """
 
@@ -40,6 +41,7 @@ class Request:
     explain: bool = False
     average: bool = False
     above: float | None = None
+    components: bool = False
 
     def names(self, model: Any) -> list[str]:
         return [start + name for start, own in by_prefix(model).items() for name in self._of(own)]
@@ -50,6 +52,7 @@ class Request:
             *(f"q{level:.15g}" for level in self.quantiles),
             *(f"p_above_{value:.15g}" for value in self.thresholds),
             *([] if self.above is None else ["chance_above"]),
+            *(_component_names(model) if self.components else ()),
             *(_explanation_names(model) if self.explain else ()),
             "unfamiliar",
             *(["unfamiliar_reason"] if self.reasons else []),
@@ -109,6 +112,7 @@ def _of_response(
     columns = [
         *(rounded(amount, spread) for amount in amounts),
         *(rounded(chance, 1 - chance) for chance in chances),
+        *(_components(model, inputs, known, spread) if request.components else ()),
         *(_explanation(model, inputs, known, spread) if request.explain else ()),
         pd.array(np.where(marks, "yes", "no"), dtype="string[pyarrow]"),
         *([pd.array(reasons, dtype="string[pyarrow]")] if request.reasons else []),
@@ -124,6 +128,20 @@ def rounded(values: Floats, scale: Floats, like: Floats | None = None) -> Floats
         places = _DIGITS - 1 - np.floor(np.log10(size))
     places = np.nan_to_num(places, posinf=0, neginf=0).astype(int)
     return np.array(list(map(round, values.tolist(), places.tolist()))) + 0.0  # never −0
+
+
+def _component_names(model: Any) -> list[str]:
+    from kriglet.explain.components import component_names
+
+    is_date = model.encoder_.columns[model.axes_.time].kind == "date"
+    return [name.replace(" ", "_") for name in component_names(model.model_, is_date)]
+
+
+def _components(
+    model: Any, inputs: pd.DataFrame, known: dict[str, Floats], spread: Floats
+) -> list[Floats]:
+    parts = model.components(inputs, known.get("exposure")).to_numpy()
+    return [rounded(part, spread, like=parts.sum(axis=1)) for part in parts.T]
 
 
 def _similar_count(model: Any) -> int:

@@ -27,11 +27,9 @@ def fan_chart(
     """A panel for each of the fitted models, which are named by response, and each series shown."""
     shown, left_off, most = [], 0, _MOST_PANELS if ax is None else np.size(ax)
     for response, model in models.items():
-        future = periods if isinstance(periods, pd.DataFrame) else model.future(periods)
-        if model.axes_.time is None:
-            raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
-        codes = _codes(model, future)
-        chosen = _chosen(model, codes, series, max(most // len(models), 1))
+        future = future_of(model, periods)
+        codes = series_codes(model, future)
+        chosen = chosen_series(model, codes, series, max(most // len(models), 1))
         shown += [(model, response, code, future[codes == code]) for code in chosen]
         left_off = len(np.unique(codes)) - len(chosen) if series is None else 0
 
@@ -55,7 +53,22 @@ def fan_chart(
     return figure
 
 
-def _codes(model: Any, future: pd.DataFrame) -> Ints:
+def future_of(model: Any, periods: int | pd.DataFrame) -> pd.DataFrame:
+    future = periods if isinstance(periods, pd.DataFrame) else model.future(periods)
+    if model.axes_.time is None:
+        raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
+    return future
+
+
+def series_title(model: Any, rows: pd.DataFrame) -> str:
+    """The labels of the first row's series, if the model has several."""
+    cells = {each.name: as_label(rows[each.name].iloc[0]) for each in _labels(model).values()}
+    # A number says nothing without its column's name.
+    title = ", ".join(f"{n} {c}" if c.isdigit() else c or "(blank)" for n, c in cells.items())
+    return label(title, 30)
+
+
+def series_codes(model: Any, future: pd.DataFrame) -> Ints:
     """The series of each row, from its labels alone."""
     matrix = np.zeros((len(future), len(model.encoder_.columns)))
     for at, column in _labels(model).items():
@@ -67,7 +80,7 @@ def _labels(model: Any) -> dict[int, Column]:
     return {at: model.encoder_.columns[at] for at in model.axes_.labels}
 
 
-def _chosen(model: Any, codes: Ints, series: Any, most: int) -> Ints:
+def chosen_series(model: Any, codes: Ints, series: Any, most: int) -> Ints:
     """The codes of the series that were asked for, or else of the largest."""
     if series is None:
         data = model.model_.data
@@ -85,7 +98,7 @@ def _chosen(model: Any, codes: Ints, series: Any, most: int) -> Ints:
             raise ValueError(f"name each series by a tuple of its {' and '.join(map(repr, names))}")
     if not 0 < len(labels) <= _MOST_ASKED:
         raise ValueError(f"series must name from 1 to {_MOST_ASKED}, not {len(labels):,}")
-    chosen = _codes(model, pd.DataFrame(labels, columns=names))
+    chosen = series_codes(model, pd.DataFrame(labels, columns=names))
     if len(unknown := np.flatnonzero(~np.isin(chosen, codes))):
         where = " and ".join(map(repr, names))
         raise ValueError(f"there is no series {labels[unknown[0]]!r} in {where} to forecast")
@@ -115,12 +128,8 @@ def _fan(axes: Axes, model: Any, code: int, future: pd.DataFrame) -> None:
     mark_values(axes, pd.Series(times))
     if column.kind != "date":
         axes.set_xlabel(label(column.name))
-    if cells := {
-        each.name: as_label(future[each.name].iloc[0]) for each in _labels(model).values()
-    }:
-        # A number says nothing without its column's name.
-        title = ", ".join(f"{n} {c}" if c.isdigit() else c or "(blank)" for n, c in cells.items())
-        axes.set_title(label(title, 30), fontsize="medium", loc="left")
+    if title := series_title(model, future):
+        axes.set_title(title, fontsize="medium", loc="left")
 
 
 def _recent(past: Floats, ahead: Floats) -> Ints:

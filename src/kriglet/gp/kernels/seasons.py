@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kriglet.gp.kernels.base import Kernel
-from kriglet.gp.kernels.trends import Seasons, Trend
+from kriglet.gp.kernels.trends import Seasons, Trend, phases
 from kriglet.runtime.arrays import Floats
 
 
@@ -40,8 +40,8 @@ def wave_sizes(first: int, last: int) -> Floats:
 
 
 def waves(cycles: Floats, first: int, last: int) -> Floats:
-    """The cosines and then the sines of some orders, each at its size."""
-    turns = np.exp(2j * np.pi * (cycles % 1))[:, None]
+    """The cosines and then the sines of some orders, each at its size; zeros at a blank."""
+    turns = phases(cycles)[:, None]
     powers = np.cumprod(np.broadcast_to(turns, (len(cycles), last)), axis=1)[:, first - 1 :]
     return np.hstack([powers.real, powers.imag]) * np.tile(wave_sizes(first, last), 2)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kriglet.gp.kernels import compiled
@@ -129,7 +130,7 @@ class Seasons(Trend):
 
     def functions(self, X: Floats) -> Floats:
         orders = np.arange(1, self.harmonics + 1)
-        waves = np.exp(2j * np.pi * X[:, :, None] * orders) / orders**1.5
+        waves = phases(X)[:, :, None] ** orders / orders**1.5
         return np.concatenate([waves.real, waves.imag], axis=2).reshape(
             len(X), 2 * X.shape[1] * self.harmonics
         )
@@ -163,6 +164,11 @@ class SmoothTrend(Trend):
         u = X / self.length
         factors: Floats = np.c_[np.exp(-(u**2) / 2), u / np.sqrt(np.arange(1, _POWERS))]
         return factors.cumprod(axis=1)
+
+
+def phases(cycles: Floats) -> NDArray[np.complex128]:
+    """Points on the unit circle. A blank gets their mean, which is zero."""
+    return np.exp(2j * np.pi * np.nan_to_num(cycles % 1)) * ~np.isnan(cycles)
 
 
 def dense(matrix: Floats | csr_array) -> Floats:
