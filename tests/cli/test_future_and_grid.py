@@ -40,6 +40,17 @@ def test_forecast_of_a_panel(kriglet, shops):
     assert "fit it with --coordinates" in kriglet("predict model --grid 5", 1).err
 
 
+def test_components_of_a_forecast(kriglet, shops):
+    kriglet("fit shops.csv -t sales --time month --series shop -o model")
+    rows = table_of(kriglet("predict model --ahead 3 --components --plot parts.png"))
+    total = rows.trend + rows.yearly + rows.other_inputs
+    np.testing.assert_allclose(total, rows.prediction, rtol=1e-3)
+    assert Path("parts.png").read_bytes().startswith(b"\x89PNG")
+    assert "cannot be combined" in kriglet("predict model --ahead 3 --components --total", 2).err
+    kriglet("fit shops.csv -t sales --drop month -o timeless")
+    assert "has no time" in kriglet("predict timeless shops.csv --components", 2).err
+
+
 def test_rows_without_their_date_get_advice(kriglet, shops):
     kriglet("fit shops.csv -t sales -o model --model least-squares")
     pd.read_csv("shops.csv").drop(columns="month").to_csv("new.csv", index=False)

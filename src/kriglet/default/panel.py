@@ -35,6 +35,7 @@ _TOLERANCE = 0.2
 _EP_ITERATIONS = 2
 # Rows times states and functions, in a part of the panel that one thread tunes.
 _PART_ENTRIES = 500_000
+_MOST_LABEL_ENTRIES = 100_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +72,9 @@ def tune_panel(
         modes.curvatures[is_rest] = modes.curvatures[sample].mean(axis=0)
     modes = panel.tuned(np.unique(panel.member.codes), modes, prior)
     panel = panel.at(modes.thetas).propagated()
-    member = panel.member.with_common_fitted()
+    member = panel.member
     if not task.is_pilot:
+        member = member.with_common_fitted()
         member = member.but(by_attributes=level_regression(task, member))
     fit = replace(panel.typical, tuning=Tuning(np.exp(prior.mean)[None]))
     return _TunedPanel(panel.targets, member, fit, prior=prior, alone=alone, modes=modes)
@@ -159,7 +161,10 @@ class _Panel:
     def with_common(self, theta: Floats) -> "_Panel":
         """With the common part under the prior at θ, and the levels that it leaves."""
         member, kernel = self.member, self.typical.family.hyperparameters(theta)[0]
-        common = Common.of(kernel, member.batch.X, shared_labels(self.task))
+        X = member.inputs(member.data.matrix[member.unique.rows[np.unique(member.codes, True)[1]]])
+        # Series that differ in a label each hold a square matrix while their effects are found.
+        has_room = len(X) * width_of(kernel, X) ** 2 <= _MOST_LABEL_ENTRIES
+        common = Common.of(kernel, X, shared_labels(self.task) if has_room else [])
         member = member.but(common=common).with_common_fitted()
         left = member.unique.targets - member.shared + member.levels[member.codes]
         levels = _levels(replace(member.unique, targets=left), member.codes, member.scales)

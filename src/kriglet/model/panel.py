@@ -80,9 +80,12 @@ class PanelMember(KernelMember):
         return Belief(mean, variance, self._noise(matrix, codes, frame.scales))
 
     def given(self, data: Observations, unique: UniqueRows) -> Self:
-        """A series that is new gets the typical kernel, and the scale of those near its level."""
         if data is self.data and np.array_equal(unique.rows, self.unique.rows):
             return self.but(unique=unique)
+        return self.with_rows(data, unique).with_common_fitted()
+
+    def with_rows(self, data: Observations, unique: UniqueRows) -> Self:
+        """A series that is new gets the typical kernel, and the scale of those near its level."""
         matrix, known = data.matrix[unique.rows], len(self.levels) - 1
         series = self.series.with_rows(matrix)
         codes = series.codes(matrix)
@@ -104,14 +107,12 @@ class PanelMember(KernelMember):
             if is_kept.any() and not is_kept.all():
                 model = model.given(model.data, model.unique.among(is_kept))
             member = replace(member, by_attributes=model)
-        return member if len(unique.rows) == len(self.unique.rows) else member.with_common_fitted()
+        return member
 
     def with_common_fitted(self) -> Self:
         """With the common coefficients that these rows and hyperparameters give."""
-        codes, batch = self.codes, self.batch
-        targets = (self.unique.targets - self.levels[codes]) / self.scales[codes]
-        solver, loadings = for_batches(self.solver), self.loadings / self.scales
-        common = self.common.fitted(solver, replace(batch, targets=targets), loadings)
+        solver, batch = for_batches(self.solver), self._batch(self.levels[self.codes])
+        common = self.common.fitted(solver, batch, self.loadings / self.scales)
         return self.but(common=common)
 
     def centered(self) -> Self:
@@ -187,8 +188,11 @@ class PanelMember(KernelMember):
     @cached_property
     def batch(self) -> Batch:
         """What is each series' own, on its own scale."""
+        return self._batch(self.shared)
+
+    def _batch(self, shared: Floats) -> Batch:
         codes, kernel = self.codes, self.kernel
-        targets = (self.unique.targets - self.shared) / self.scales[codes]
+        targets = (self.unique.targets - shared) / self.scales[codes]
         variances = self.unique.variances(self._unique_noise()) / self.scales[codes] ** 2
         values = self.values[:, : kernel.gradient_length()]
         return Batch(kernel, values, self._X, targets, variances, codes)
@@ -216,6 +220,11 @@ class PanelMember(KernelMember):
         first = np.zeros(len(self.levels), np.intp)
         first[self.codes] = labels
         return sum_by(self.codes, labels != first[self.codes], len(first)) == 0
+
+    def _unique_noise(self) -> Floats:
+        first, codes = self.unique.rows, self.codes
+        noise = self._noise(self.data.matrix[first], codes, self.scales[codes])
+        return noise / self.data.precision[first]
 
     def _hidden_levels(self) -> Floats:
         """Each series' level and its variance, as they would be predicted without it."""

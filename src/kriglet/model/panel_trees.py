@@ -47,7 +47,7 @@ class PanelTrees(Member):
         return belief._replace(mean=frame.levels + frame.loadings * belief.mean)
 
     def given(self, data: Observations, unique: UniqueRows) -> Self:
-        panel = self.panel.given(data, unique).centered()
+        panel = self.panel.with_rows(data, unique).centered()
         return replace(self, panel=panel, trees=self.trees.given(data, on_one_scale(panel)))
 
 

@@ -15,7 +15,7 @@ from kriglet.runtime.rows import label_rows
 
 _HORIZON_SHARE, _ORIGINS = 0.2, 4
 # A large table with many rows at each time shows enough from two origins, as does any larger one.
-_SMALL_ROWS, _LARGE_ROWS, _MOST_TEST_ROWS = 3000, 150_000, 2500
+_SMALL_ROWS, _LARGE_ROWS, _MOST_TEST_ROWS = 3000, 50_000, 2500
 
 
 @dataclass(frozen=True, eq=False)
