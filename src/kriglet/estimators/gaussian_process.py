@@ -31,8 +31,8 @@ from kriglet.estimators.training import fitted_outputs, updated_outputs
 from kriglet.estimators.validation import check_chance, check_count
 from kriglet.estimators.weights import among
 from kriglet.explain.choices import choices
-from kriglet.explain.concerns import ExtremeWarning, about_outliers
 from kriglet.explain.components import component_table
+from kriglet.explain.concerns import ExtremeWarning, about_outliers
 from kriglet.explain.contributions import contribution_table
 from kriglet.explain.effects import effect_of
 from kriglet.explain.sensitivity import interaction_table, sensitivity_table

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.dates import DateFormatter, DayLocator
 from matplotlib.figure import Figure
 
 from kriglet.explain.components import TREND, component_table, seasons_of
@@ -64,6 +65,10 @@ def components_chart(
         if len(ahead := moments[times[is_shown] > end]):
             axes.axvspan(np.min(ahead), np.max(ahead), color="#dbe6f3", zorder=0, linewidth=0)
         mark_values(axes, pd.Series(moments))
+        if name == "weekly" and not is_shown.all():
+            zone = pd.Series(moments).dt.tz
+            axes.xaxis.set_major_locator(DayLocator(tz=zone))
+            axes.xaxis.set_major_formatter(DateFormatter("%a", zone))
         axes.set_title(str(name), fontsize="medium", loc="left")
     if not is_date:
         all_axes[-1].set_xlabel(label(column.name))
