@@ -94,6 +94,8 @@ def test_a_model_of_an_array_goes_by_position(kriglet):
     [
         ("--by price", 1, "plays another part"),
         ("--by twon", 1, "did you mean 'town'"),
+        ("--weight town", 1, "--weight needs numbers"),
+        ("--weight rooms", 1, "needs a weight of 0 or more"),
         ("--exposure area", 2, "fitted without one"),
         ("--noise-column area", 2, "needs a Gaussian process"),
         ("--report new.csv", 1, "new.csv"),

@@ -8,6 +8,7 @@ from kriglet.runtime.errors import Argument
 
 _FLAGS = {
     "noise=0": "--noise-free",
+    "sample_weight": "--weight",
     "noise_sd": "--noise-column",
     'outliers="drop"': "--drop-outliers",
     'target_transform="log"': "--log-target",

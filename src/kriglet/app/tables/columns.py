@@ -149,6 +149,12 @@ def check_noise(sds: pd.Series) -> Floats:
     return _checked(sds, sds >= 0, "needs a measurement sd of 0 or more")
 
 
+def check_weight(weights: pd.Series) -> Floats:
+    if weights.dtype.kind != "f":
+        raise ValueError(f"--weight needs numbers, and {weights.name!r} does not hold them")
+    return _checked(weights, weights >= 0, "needs a weight of 0 or more")
+
+
 def _checked(values: pd.Series, is_valid: pd.Series, fault: str) -> Floats:
     """A blank fails every comparison, and so is refused too."""
     if len(faulty := np.flatnonzero(~is_valid)):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kriglet import ArgumentError
 from kriglet.app.phrases import as_option
+from kriglet.app.tables.columns import check_weight
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
@@ -81,7 +82,8 @@ def checks(model: Any, path: PathLike, request: Request, options: ReadOptions) -
     for data in read_as_known(path, roles, list(columns.values()), (), options, positions):
         X = data.X if encoder.by_name else data.X.reindex(columns=list(encoder.names))
         given = {"exposure": data.exposure, "noise_sd": data.noise_sd}
-        weights, groups = (None if name is None else data.X[name] for name in (weight, group))
+        weights = None if weight is None else check_weight(data.X[weight])
+        groups = None if group is None else data.X[group]
         own = models[data.reading.roles.target]
         limits = Outcomes(data.y, data.low, data.high).with_shared_limits()[1:]
         try:
