@@ -11,6 +11,7 @@ from model_zoo import ZOO, Cauchy, answers
 from samples import houses
 
 from kriglet import load, save
+from kriglet.storage import archive as storage
 
 # Arrays that may have any length.
 UNTIED = {
@@ -191,3 +192,45 @@ def test_lost_or_flipped_bytes_are_reported_or_harmless(path):
             assert "is damaged" in str(error)
         else:
             np.testing.assert_array_equal(answers(model, rows), expected)
+
+
+# The user's own arguments, which are only compared.
+ANY_INTEGER = {"PredefinedSplit.test_fold"}
+
+
+def test_every_array_of_integers_has_a_range(current):
+    tried = 0
+    for file, place, node in each_kind_of_object(current):
+        is_integer = "array" in node and (array := file.array(node["array"])).dtype == np.int64
+        if is_integer and array.size and place not in ANY_INTEGER:
+            for value in (-1000, 10**9):
+                array.flat[-1], tried = value, tried + 1
+                assert file.refuses(node, "array", -1, array), f"{place} loads with {value}"
+    assert tried > 20
+
+
+@pytest.mark.parametrize(
+    ("record", "key", "length"),
+    [("UniqueRows", "rows", "of_row"), ("UniqueRows", "of_row", "rows"), ("Outliers", "rows", None)],
+)
+def test_a_row_number_just_past_the_end(current, record, key, length):
+    file, node = next(
+        (file, node)
+        for file in current
+        for node in file.manifest["records"]
+        if node["record"] == record and file.array(node[key]["array"]).size
+        if any(each["record"] == "Model" for each in file.manifest["records"])
+    )
+    data = next(each for each in file.manifest["records"] if each["record"] == "Observations")
+    end = len(file.array((node[length] if length else data["y"])["array"]))
+    rows = file.array(node[key]["array"])
+    assert not file.refuses(node[key], "array", -1, np.r_[rows[:-1], end - 1])
+    assert file.refuses(node[key], "array", -1, np.r_[rows[:-1], end])
+
+
+def test_a_file_that_would_unpack_to_far_more_than_its_size(path, monkeypatch):
+    monkeypatch.setattr(storage, "MOST_UNPACKED", 1000)
+    with pytest.raises(ValueError, match=r"is damaged \(it would unpack to"):
+        load(path)
+    save(ZOO["least_squares"](), path)  # which never writes such a file
+    assert load(path).coef_.size

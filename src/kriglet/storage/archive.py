@@ -19,6 +19,8 @@ from kriglet.storage.schema import SCHEMA
 FORMAT = 3
 _ROOT = Ref("estimator")
 _MANIFEST = "model.json"
+# A file may unpack to this many bytes more than it takes. `save` compresses only a smaller manifest.
+MOST_UNPACKED = 50_000_000
 
 
 def save(model: Any, path: PathLike) -> None:
@@ -54,7 +56,8 @@ def save(model: Any, path: PathLike) -> None:
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         # A bare ZipInfo carries no date, so the same model always gives the same bytes.
         text = json.dumps(manifest, allow_nan=False)
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, zipfile.ZIP_DEFLATED)
+        method = zipfile.ZIP_DEFLATED if len(text) < MOST_UNPACKED else zipfile.ZIP_STORED
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), text, method)
         for number, array in enumerate(writer.arrays):
             with archive.open(zipfile.ZipInfo(_entry(number)), "w", force_zip64=True) as entry:
                 np.save(entry, array, allow_pickle=False)
@@ -83,6 +86,7 @@ def load(path: PathLike, kernels: Iterable[type] = ()) -> Any:
     with Path(path).open("rb") as stream:
         try:
             with zipfile.ZipFile(stream) as archive:
+                _check_size(archive, stream.seek(0, io.SEEK_END))
                 return _read(archive, {kind.__name__: kind for kind in kernels})
         except (_NewerFormatError, UnknownKernelError) as error:
             raise ValueError(f"{path} {error}") from None
@@ -94,8 +98,26 @@ class _NewerFormatError(Exception):
     pass
 
 
+def _check_size(archive: zipfile.ZipFile, size: int) -> None:
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    if unpacked > size + MOST_UNPACKED:
+        raise DamageError(
+            f"it would unpack to {unpacked / 1e6:,.0f} MB, and the limit is "
+            f"{MOST_UNPACKED / 1e6:,.0f} MB more than the file's own size"
+        )
+
+
+def _content(archive: zipfile.ZipFile, name: str) -> bytes:
+    """A whole entry, which verifies its checksum. No more is unpacked than it declares."""
+    entry = archive.getinfo(name)
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise DamageError(f"{name} is compressed by a method that sets no bound")
+    with archive.open(entry) as stream:
+        return stream.read(entry.file_size)
+
+
 def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> Any:
-    manifest = json.loads(archive.read(_MANIFEST), parse_constant=_refuse)
+    manifest = json.loads(_content(archive, _MANIFEST), parse_constant=_refuse)
     version = manifest.get("format")
     if type(version) is not int or version < 1:
         raise DamageError(f"its format is {version!r}")
@@ -109,8 +131,7 @@ def _read(archive: zipfile.ZipFile, kernels: dict[str, type]) -> Any:
 
     @cache
     def array(number: int) -> np.ndarray:
-        # Reading the entry whole is what verifies its checksum.
-        content = io.BytesIO(archive.read(_entry(number)))
+        content = io.BytesIO(_content(archive, _entry(number)))
         return np.lib.format.read_array(content, allow_pickle=False)
 
     if version < FORMAT:

@@ -1,8 +1,9 @@
 """The types that a record's fields can have. Each writes a value as JSON, and reads it back."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -39,14 +40,18 @@ class Sink(Protocol):
 
 @dataclass(frozen=True)
 class Place:
-    """Where a value is being read, and the named lengths that its record has shown so far."""
+    """Where a value is being read, and the named lengths that its record has shown so far.
+
+    `indexes` has the highest position met along each named length, and where it was met.
+    """
 
     source: OpenArchive
     where: str
     lengths: dict[str, int]
+    indexes: dict[str, tuple[int, str]] = field(default_factory=dict)
 
     def at(self, step: str) -> "Place":
-        return Place(self.source, self.where + step, self.lengths)
+        return Place(self.source, self.where + step, self.lengths, self.indexes)
 
     def measure(self, name: str | int | None, length: int) -> None:
         """Hold a length to a number, or to the others of its name. None allows any."""
@@ -54,6 +59,16 @@ class Place:
         if expected not in (None, length):
             of = f" {name}" if isinstance(name, str) else " entries"
             raise DamageError(f"{self.where} has {length}{of} where {expected} belong")
+
+    def index(self, name: str, position: int, where: str) -> None:
+        self.indexes[name] = max(self.indexes.get(name, (-1, "")), (position, where))
+
+    def check_indexes(self) -> None:
+        """Those whose length is known by now. The others wait for a record around this one."""
+        for name in self.indexes.keys() & self.lengths.keys():
+            position, where = self.indexes.pop(name)
+            if position >= self.lengths[name]:
+                raise DamageError(f"{where} holds {position}, with only {self.lengths[name]} {name}")
 
 
 class Type:
@@ -162,6 +177,31 @@ class Array(Type):
         for name, length in zip(self._shape, array.shape, strict=True):
             place.measure(name, length)
         return array
+
+
+class Within(Type):
+    """A number or an array, with every value from `low` to `high`, and so none that is NaN.
+
+    A `high` that is a name makes the values positions along the length of that name.
+    """
+
+    def __init__(self, inner: Type, low: float, high: float | str) -> None:
+        self._inner, self._low, self._high, self.tags = inner, low, high, inner.tags
+
+    def holds(self, value: Any, sink: Sink) -> bool:
+        return self._inner.holds(value, sink)
+
+    def _write(self, value: Any, sink: Sink, where: str) -> Any:
+        return self._inner._write(value, sink, where)
+
+    def _read(self, node: Any, place: Place) -> Any:
+        value = self._inner._read(node, place)
+        for end in (np.min(value), np.max(value)) if np.size(value) else ():
+            if not self._low <= end <= (math.inf if isinstance(self._high, str) else self._high):
+                raise DamageError(f"{place.where} cannot hold {end}")
+            if isinstance(self._high, str):
+                place.index(self._high, int(end), place.where)
+        return value
 
 
 class Many(Type):
@@ -306,6 +346,10 @@ BOOLEAN = Plain(bool, np.bool_)
 FLAG = Plain(bool, np.bool_, int, np.integer)
 INTEGER = Plain(int, np.integer)
 NUMBER = Either(INTEGER, _Float())
+_LARGEST = sys.float_info.max
+FINITE = Within(NUMBER, -_LARGEST, _LARGEST)
+SIZE = Within(NUMBER, 0, _LARGEST)
+POSITIVE = Within(NUMBER, math.ulp(0), _LARGEST)
 KERNEL_CLASS = _KernelClass(str)
 
 
@@ -324,6 +368,29 @@ def floats(*shape: str | int | None) -> Type:
 
 def integers(*shape: str | int | None) -> Type:
     return Array(np.int64, *shape)
+
+
+def finite(*shape: str | int | None) -> Type:
+    return Within(floats(*shape), -_LARGEST, _LARGEST)
+
+
+def sizes(*shape: str | int | None) -> Type:
+    """Finite floats, none of them negative."""
+    return Within(floats(*shape), 0, _LARGEST)
+
+
+def position(among: str) -> Type:
+    """An index along a named length, which this record or one around it must have."""
+    return Within(INTEGER, 0, among)
+
+
+def positions(among: str, *shape: str | int | None) -> Type:
+    return Within(integers(*shape), 0, among)
+
+
+def count(low: int, high: int) -> Type:
+    """An integer that sets how much work there is to do."""
+    return Within(INTEGER, low, high)
 
 
 def booleans(*shape: str | int | None) -> Type:

@@ -108,7 +108,7 @@ class Reader:
     ) -> None:
         self.array, self.kernels = arrays, dict(kernels)
         self._schema, self._nodes = schema, dict(enumerate(records))
-        self._built: dict[int, tuple[Record, Any, dict[str, int]]] = {}
+        self._built: dict[int, tuple[Record, Any, Place]] = {}
 
     def whole(self, kind: Type, node: Any) -> Any:
         """The value at the root, which must lead to every record."""
@@ -123,13 +123,15 @@ class Reader:
             if number not in self._nodes:
                 raise DamageError(f"{place.where} refers to record {number}, which is not there")
             self._built[number] = self._build(self._nodes.pop(number), place)
-        record, value, lengths = self._built[number]
+        record, value, own = self._built[number]
         if not self._schema.is_among(record, allowed):
             raise DamageError(f"{place.where} cannot be a {record.name}")
-        place.lengths.update(lengths)
+        place.lengths.update({n: own.lengths[n] for n in self._schema.shared & {*own.lengths}})
+        for name, (position, where) in own.indexes.items():
+            place.index(name, position, where)
         return value
 
-    def _build(self, node: Any, outer: Place) -> tuple[Record, Any, dict[str, int]]:
+    def _build(self, node: Any, outer: Place) -> tuple[Record, Any, Place]:
         place = Place(self, outer.where, {})
         name = TEXT.read(
             node.get("record") if isinstance(node, dict) else None, place.at(".record")
@@ -138,13 +140,13 @@ class Reader:
             raise DamageError(f"{place.where} is a {name!r}, and there is no such record")
         record = self._schema.records[name]
         check_keys(node, {"record", *record.fields}, place.where)
-        value = record.binding.build(
-            {key: kind.read(node[key], place.at(f".{key}")) for key, kind in record.fields.items()}
-        )
+        fields = {n: kind.read(node[n], place.at(f".{n}")) for n, kind in record.fields.items()}
+        place.check_indexes()
+        value = record.binding.build(fields)
         for what, rule in record.rules.items():
             if not rule(value):
                 raise DamageError(f"{place.where} needs {what}")
-        return record, value, {n: place.lengths[n] for n in self._schema.shared & {*place.lengths}}
+        return record, value, place
 
 
 def check_keys(node: Mapping[str, Any], expected: set[str], where: str) -> None:

@@ -17,8 +17,8 @@ from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.pasted import as_one_table
 from kriglet.app.tables.wide import Wide
 from kriglet.app.tables.writers.interface import OutputError
-from kriglet.encoding.text.formulas import unguarded, unguarded_text
-from kriglet.encoding.text.labels import tidy
+from kriglet.encoding.text.formulas import unguarded
+from kriglet.encoding.text.labels import tidy, unguarded_text
 from kriglet.runtime import progress
 from kriglet.runtime.files import PathLike
 

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from kriglet.encoding.text.formulas import unguarded_text
-from kriglet.encoding.text.labels import loose, tidy
+from kriglet.encoding.text.labels import loose, tidy, unguarded_text
 
 _LISTED = 12
 

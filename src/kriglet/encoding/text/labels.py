@@ -5,9 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from kriglet.encoding.text.formulas import unguarded_text
-
 BLANK, NA = "", "NA"
+# What a spreadsheet would run, and the same behind the apostrophe that stops it.
+FORMULA = r"(\s*[=+\-@]\s*\S|[\t\r])"
+GUARDED = re.compile(f"^'+{FORMULA}")
 
 _FULL_STOP = re.compile(r"(?<=\w)\.$")
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{0,2})?")
@@ -16,6 +17,10 @@ _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0{0,2})?")
 def tidy(text: str) -> str:
     """The text without extra spaces or padding, and with its accents composed."""
     return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").split())
+
+
+def unguarded_text(text: str) -> str:
+    return GUARDED.sub(r"\1", text)
 
 
 def loose(text: str) -> str:
