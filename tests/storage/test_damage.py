@@ -19,7 +19,7 @@ UNTIED = {
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
     *("ActiveSubspace.axes", "TreeInputs.pairs", "Bag.scores", "Forest.roots"),
     *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares", "Domain.matrix"),
-    "SeriesIndex.keys",
+    *("SeriesIndex.keys", "Columns.ranks"),
 }
 
 
@@ -211,14 +211,18 @@ def test_every_array_of_integers_has_a_range(current):
 
 @pytest.mark.parametrize(
     ("record", "key", "length"),
-    [("UniqueRows", "rows", "of_row"), ("UniqueRows", "of_row", "rows"), ("Outliers", "rows", None)],
+    [
+        ("UniqueRows", "rows", "of_row"),
+        ("UniqueRows", "of_row", "rows"),
+        ("Outliers", "rows", None),
+    ],
 )
 def test_a_row_number_just_past_the_end(current, record, key, length):
     file, node = next(
         (file, node)
         for file in current
         for node in file.manifest["records"]
-        if node["record"] == record and file.array(node[key]["array"]).size
+        if node["record"] == record
         if any(each["record"] == "Model" for each in file.manifest["records"])
     )
     data = next(each for each in file.manifest["records"] if each["record"] == "Observations")
@@ -229,8 +233,11 @@ def test_a_row_number_just_past_the_end(current, record, key, length):
 
 
 def test_a_file_that_would_unpack_to_far_more_than_its_size(path, monkeypatch):
-    monkeypatch.setattr(storage, "MOST_UNPACKED", 1000)
+    monkeypatch.setattr(storage, "MOST_UNPACKED", 100_000)
+    model = load(path).set_params(not_missing=[0] * 100_000)
+    save(model, path)  # which never writes such a file
+    assert load(path).not_missing == model.not_missing
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("arrays/99.npy", bytes(200_000))
     with pytest.raises(ValueError, match=r"is damaged \(it would unpack to"):
         load(path)
-    save(ZOO["least_squares"](), path)  # which never writes such a file
-    assert load(path).coef_.size

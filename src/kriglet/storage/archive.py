@@ -19,7 +19,7 @@ from kriglet.storage.schema import SCHEMA
 FORMAT = 3
 _ROOT = Ref("estimator")
 _MANIFEST = "model.json"
-# A file may unpack to this many bytes more than it takes. `save` compresses only a smaller manifest.
+# A file may unpack to this many bytes more than it takes. `save` compresses no more than that.
 MOST_UNPACKED = 50_000_000
 
 

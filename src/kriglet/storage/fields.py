@@ -68,7 +68,9 @@ class Place:
         for name in self.indexes.keys() & self.lengths.keys():
             position, where = self.indexes.pop(name)
             if position >= self.lengths[name]:
-                raise DamageError(f"{where} holds {position}, with only {self.lengths[name]} {name}")
+                raise DamageError(
+                    f"{where} holds {position}, with only {self.lengths[name]} {name}"
+                )
 
 
 class Type:

@@ -18,11 +18,14 @@ import numpy as np
 from kriglet.storage.bindings import Estimator, OwnKernel, Splitter, Twister
 from kriglet.storage.fields import (
     BOOLEAN,
+    FINITE,
     FLAG,
     INTEGER,
     KERNEL_CLASS,
     NONE,
     NUMBER,
+    POSITIVE,
+    SIZE,
     TEXT,
     Array,
     Choice,
@@ -31,11 +34,17 @@ from kriglet.storage.fields import (
     Given,
     Many,
     Ref,
+    Within,
     booleans,
+    count,
+    finite,
     floats,
     integers,
     mapping,
     optional,
+    position,
+    positions,
+    sizes,
 )
 from kriglet.storage.records import Record, Schema
 
@@ -46,6 +55,12 @@ SETTING = Given(NUMBER, Ref("Param", "Multiple"))
 SEED = Given(INTEGER, Ref("RandomState"))
 FOLDS = Given(INTEGER, Ref("splitter"))
 ATTRIBUTE = Given(BOOLEAN, NUMBER, TEXT, Ref("kernel", "setting", "splitter", "RandomState"))
+
+_MOST_ROWS = 10**8
+INPUT, ROWS, HARMONICS = position("inputs"), count(1, _MOST_ROWS), count(0, 1000)
+DOF = Within(NUMBER, 1e-3, np.inf)
+# A part of a table keeps the labels that its rows had in the whole.
+_ROW_LABELS = Within(integers("rows"), -1, _MOST_ROWS)
 
 _SHARED = "rows", "inputs", "numbers", "terms", "hyperparameters"
 _OUTPUT = Ref("Output", own=_SHARED)
@@ -70,7 +85,7 @@ _LINEAR = dict(
 )  # fmt: skip
 _RIDGE = dict(
     **_LINEAR, standardize=FLAG, cv=FOLDS, random_state=SEED,
-    scale_=floats("terms"), coef_=floats("terms"), k_=NUMBER, lam_=NUMBER,
+    scale_=sizes("terms"), coef_=finite("terms"), k_=NUMBER, lam_=NUMBER,
     cv_rmse_=floats(None, None), grid_=Ref("RidgeNeighborGrid"),
 )  # fmt: skip
 _DETECTOR = dict(
@@ -83,7 +98,7 @@ _TREND = dict(columns=COLUMNS, amplitude=SETTING, ard=FLAG)
 _STATIONARY = dict(**_TREND, length_scale=SETTING, codes=Many(INTEGER))
 _MARKOV = dict(columns=COLUMNS, amplitude=SETTING, length_scale=SETTING)
 _COMBINATION = dict(columns=COLUMNS, terms=Many(Ref("kernel")))
-_CURVE = dict(center=NUMBER, scale=NUMBER)
+_CURVE = dict(center=FINITE, scale=POSITIVE)
 _FOLDS = dict(n_splits=INTEGER, shuffle=FLAG, random_state=SEED)
 _SHUFFLES = dict(n_splits=INTEGER, test_size=NUMBERS, train_size=NUMBERS, random_state=SEED)
 
@@ -104,7 +119,15 @@ def _has_all_noise_sds(member: Any) -> bool:
 def _suits_its_inputs(member: Any) -> bool:
     width = member.inputs(member.data.matrix[:1]).shape[1]
     shared = member.common.trends if _is(member, "PanelMember") else member.kernel
-    return _suits(member.kernel + shared, width)
+    leaves = [leaf for leaf in (member.kernel + shared).leaves() if not _is(leaf, "OwnKernel")]
+    values = [getattr(leaf, name) for leaf in leaves for name in leaf.hyperparameters]
+    codes = {code for leaf in leaves for code in getattr(leaf, "codes", ())}
+    is_in_range = codes <= set(range(width)) and all(np.all(np.less_equal(0, v)) for v in values)
+    return is_in_range and _suits(member.kernel + shared, width)
+
+
+def _has_sound_metric(nearby: Any) -> bool:
+    return bool(np.isfinite(nearby.metric(nearby.inputs(nearby.matrix[:1]))).all())
 
 
 def _suits(kernel: Any, width: int | None = None) -> bool:
@@ -116,6 +139,11 @@ def _suits(kernel: Any, width: int | None = None) -> bool:
         if not _is(leaf, "OwnKernel") and (width or leaf.columns)
         for name in leaf.hyperparameters
     )
+
+
+def _is_small(kernel: Any) -> bool:
+    """Sums that share their terms can double in size with each record."""
+    return len(list(kernel.leaves())) <= 10_000
 
 
 def _has_sound_trees(member: Any) -> bool:
@@ -179,8 +207,8 @@ SCHEMA = Schema(
                by_name=mapping(optional(TEXT), Ref("CompactOutput")),
                ).needing("a model", lambda outputs: bool(outputs.by_name)),
         Record("CompactOutput", "estimators.compact.CompactOutput", encoder=Ref("TableEncoder"),
-               model=Ref("Student", "TwoPartStudent"), exposure=optional(NUMBER),
-               weight=optional(NUMBER), summary=Ref("CompactSummary")),
+               model=Ref("Student", "TwoPartStudent"), exposure=optional(POSITIVE),
+               weight=optional(POSITIVE), summary=Ref("CompactSummary")),
         Record("CompactSummary", "compact.summary.CompactSummary", rows=INTEGER, response=TEXT,
                rmse=NUMBER, full_rmse=NUMBER, held_back=INTEGER, increasing=Many(TEXT),
                decreasing=Many(TEXT)),
@@ -188,26 +216,27 @@ SCHEMA = Schema(
                size=Ref("Student")),
         Record("Student", "compact.student.Student", columns=Ref("Columns"), bins=Ref("Bins"),
                network=Ref("Network"), likelihood=Ref("likelihood"), outliers=Ref("Outliers"),
-               dof=NUMBER, known=NUMBER, widening=NUMBER,
+               dof=DOF, known=FINITE, widening=FINITE,
                ).needing("a network that suits its inputs", lambda student: student.is_sound),
         Record("Columns", "compact.features.Columns", filler=Ref("BlankFiller"),
                directions=floats("inputs"), ranks=mapping(INTEGER, floats(None)),
                cycles=Many(Ref("Cycle")), occasions=Many(Ref("Occasions"))),
-        Record("Bins", "compact.features.Bins", sources=integers("bins"), starts=floats("bins"),
-               widths=floats("bins")),
+        Record("Bins", "compact.features.Bins", sources=integers("bins"), starts=finite("bins"),
+               widths=finite("bins")),
         Record("Network", "compact.network.Network", layers=Many(Array(np.float32, None, None)),
-               center=floats("outputs"), scale=floats("outputs")),
+               center=finite("outputs"), scale=finite("outputs")),
     ],
     output=[
         Record("Outputs", "estimators.output.Outputs", by_name=mapping(optional(TEXT), _OUTPUT),
-               domain=Ref("Domain", own=("rows",)), dropped=mapping(optional(TEXT), integers(None)),
+               domain=Ref("Domain", own=("rows",)),
+               dropped=mapping(optional(TEXT), Within(integers(None), 0, _MOST_ROWS)),
                correlation=floats(None, None),
                ).needing("a model, and a correlation for each pair", lambda own: own.by_name
                          and own.correlation.shape == (len(own.by_name),) * 2),
         Record("Output", "estimators.output.Output", has_calendar=BOOLEAN,
                encoder=Ref("TableEncoder"),
-               novelty=Ref("NoveltyDetector"), model=Ref("predictor"), exposure=optional(NUMBER),
-               weight=optional(NUMBER), auxiliary=mapping(TEXT, Ref("Auxiliary")),
+               novelty=Ref("NoveltyDetector"), model=Ref("predictor"), exposure=optional(POSITIVE),
+               weight=optional(POSITIVE), auxiliary=mapping(TEXT, Ref("Auxiliary")),
                auxiliary_correlation=floats(None, None),
                ).needing("a correlation for each pair of auxiliary outputs",
                          lambda own: own.auxiliary_correlation.shape == (len(own.auxiliary),) * 2),
@@ -223,11 +252,12 @@ SCHEMA = Schema(
                kind=Choice("number", "category", "date"), levels=Many(TEXT),
                notation=Ref("Notation")),
         Record("Notation", "encoding.notation.Notation", decimal=TEXT, unit=TEXT, typical=NUMBER,
-               dates=TEXT, zone=TEXT, seasonal_zone=TEXT, first_year=INTEGER, missing=Many(TEXT)),
-        Record("BlankFiller", "encoding.blanks.BlankFiller", numeric=integers("numbers"),
-               flagged=integers(None), center=floats("numbers"), scale=floats("numbers"),
-               low=floats("numbers"), high=floats("numbers"),
-               precision=floats("numbers", "numbers")),
+               dates=TEXT, zone=TEXT, seasonal_zone=TEXT, first_year=count(0, 9999),
+               missing=Many(TEXT)),
+        Record("BlankFiller", "encoding.blanks.BlankFiller", numeric=positions("inputs", "numbers"),
+               flagged=positions("inputs", None), center=finite("numbers"), scale=sizes("numbers"),
+               low=finite("numbers"), high=finite("numbers"),
+               precision=finite("numbers", "numbers")),
         Record("Outline", "encoding.novelty.Outline", center=floats("width"),
                whitener=floats("width", "numbers")),
     ],
@@ -238,20 +268,21 @@ SCHEMA = Schema(
                outline=Ref("Outline"), reach=NUMBER),
     ],
     linear=[
-        Record("RidgePath", "linear.ridge.RidgePath", center=floats("terms"), level=NUMBER,
-               singular=floats("rank"), directions=floats("terms", "rank"),
-               projected=floats("rank")),
-        Record("RidgeNeighborGrid", "linear.grid.RidgeNeighborGrid", ks=floats(1), lams=floats(1),
-               path=Ref("RidgePath"), searched=integers("searched"),
-               points=floats("rows", "searched"), residuals=floats("rows", 1),
+        Record("RidgePath", "linear.ridge.RidgePath", center=finite("terms"), level=FINITE,
+               singular=sizes("rank"), directions=finite("terms", "rank"),
+               projected=finite("rank")),
+        Record("RidgeNeighborGrid", "linear.grid.RidgeNeighborGrid", ks=floats(1),
+               lams=Within(floats(1), 0, np.inf),
+               path=Ref("RidgePath"), searched=positions("terms", "searched"),
+               points=finite("rows", "searched"), residuals=finite("rows", 1),
                weights=optional(floats("rows"))),
-        Record("PowerBasis", "linear.polynomial.PowerBasis", middle=floats("width"),
-               radius=floats("width"), degree=INTEGER, columns=integers("terms"),
-               powers=integers("terms")),
+        Record("PowerBasis", "linear.polynomial.PowerBasis", middle=finite("width"),
+               radius=sizes("width"), degree=count(1, 1000), columns=positions("width", "terms"),
+               powers=Within(integers("terms"), 0, 1000)),
         Record("Polynomial", "linear.polynomial.Polynomial", basis=Ref("PowerBasis"),
                path=Ref("RidgePath"), n_rows=INTEGER, squared_error=NUMBER),
-        Record("ErrorDistribution", "distributions.errors.ErrorDistribution", scale=NUMBER,
-               dof=NUMBER),
+        Record("ErrorDistribution", "distributions.errors.ErrorDistribution", scale=SIZE,
+               dof=DOF),
     ],
     predictor=[
         Record("Model", "model.model.Model", data=Ref("Observations"), axes=Ref("Axes"),
@@ -265,9 +296,9 @@ SCHEMA = Schema(
     ],
     stage=[
         Record("Observations", "gp.likelihoods.observations.Observations",
-               matrix=floats("rows", "inputs"), y=floats("rows"), side=floats("rows"),
-               known_sd=floats("rows"), exposure=floats("rows"), replicates=integers("rows"),
-               weight=floats("rows")),
+               matrix=floats("rows", "inputs"), y=finite("rows"), side=finite("rows"),
+               known_sd=sizes("rows"), exposure=sizes("rows"), replicates=_ROW_LABELS,
+               weight=sizes("rows")),
         Record("Regime", "model.regime.Regime", scheme=Ref("scheme"), stack=Ref("Stack"),
                growth=optional(Ref("PiecewiseLinear")), reach=NUMBER, rmse=NUMBER,
                correlation=NUMBER),
@@ -276,69 +307,74 @@ SCHEMA = Schema(
                tuning=Ref("Tuning"), recorded_log_likelihood=optional(NUMBER),
                ).needing("a kernel that suits its columns", lambda own: _suits(own.kernel)),
         Record("Stack", "model.stack.Stack", members=Many(Ref("member"), "members"),
-               weights=floats("members"), filler=Ref("BlankFiller"), is_mixture=BOOLEAN,
+               weights=sizes("members"), filler=Ref("BlankFiller"), is_mixture=BOOLEAN,
                is_frugal=BOOLEAN),
         Record("Imputer", "model.imputation.imputer.Imputer", matrix=floats("rows", "inputs"),
                filler=Ref("BlankFiller"), axes=Ref("Axes"), is_dated=BOOLEAN,
-               learned=integers(None), blank_codes=floats("inputs"), count=INTEGER, groups=INTEGER,
+               learned=positions("inputs", None), blank_codes=floats("inputs"), count=INTEGER,
+               groups=INTEGER,
                ).needing("equal groups of a few imputations", _has_equal_groups),
-        Record("Calibration", "model.calibration.Calibration", level=NUMBER, dof=NUMBER,
-               heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=NUMBER,
-               evidence=NUMBER, retransformation=NUMBER, known=NUMBER,
+        Record("Calibration", "model.calibration.Calibration", level=FINITE, dof=DOF,
+               heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=FINITE,
+               evidence=DOF, retransformation=FINITE, known=FINITE,
                smoothed_variance=optional(Ref("PiecewiseLinear"))),
         Record("HeteroscedasticScale", "model.heteroscedastic.HeteroscedasticScale",
-               nearby=Ref("NearbyErrors"), slopes=floats("features"), center=floats("features"),
+               nearby=Ref("NearbyErrors"), slopes=finite("features"), center=finite("features"),
                low=floats("features"), high=floats("features"), includes_function=BOOLEAN),
         Record("NearbyErrors", "model.heteroscedastic.NearbyErrors", inputs=Ref("inputs"),
-               metric=Ref("Metric"), matrix=floats("rows", "inputs"), sizes=floats("rows")),
-        Record("Metric", "gp.solvers.metric.Metric", numbers=integers("stepped"),
-               steps=floats("stepped"), codes=integers("coded"), code_gaps=floats("coded")),
-        Record("Outliers", "model.outliers.Outliers", rows=integers(None), chance=NUMBER,
-               excesses=floats("parts"), widths=floats("parts"), weights=floats("parts"),
-               lift_sd=NUMBER, bounds=BOUNDS, series=optional(Ref("SeriesIndex")),
-               shares=floats(None), keeps_mean=BOOLEAN),
+               metric=Ref("Metric"), matrix=floats("rows", "inputs"), sizes=finite("rows"),
+               ).needing("a metric that suits its inputs", _has_sound_metric),
+        Record("Metric", "gp.solvers.metric.Metric",
+               numbers=Within(integers("stepped"), 0, _MOST_ROWS),
+               steps=floats("stepped"), codes=Within(integers("coded"), 0, _MOST_ROWS),
+               code_gaps=floats("coded")),
+        Record("Outliers", "model.outliers.Outliers", rows=positions("rows", None),
+               chance=Within(NUMBER, 0, 1),
+               excesses=finite("parts"), widths=sizes("parts"), weights=sizes("parts"),
+               lift_sd=SIZE, bounds=BOUNDS, series=optional(Ref("SeriesIndex")),
+               shares=sizes(None), keeps_mean=BOOLEAN),
         Record("SharedNoise", "model.copies.SharedNoise", inputs=Ref("inputs"),
-               matrix=floats("unique", "inputs"), targets=floats("unique"), share=NUMBER,
-               reach=NUMBER),
+               matrix=floats("unique", "inputs"), targets=finite("unique"), share=FINITE,
+               reach=SIZE),
     ],
     scheme=[
-        Record("LeaveGroupOut", "model.schemes.groups.LeaveGroupOut", labels=integers("rows")),
+        Record("LeaveGroupOut", "model.schemes.groups.LeaveGroupOut", labels=_ROW_LABELS),
         Record("RollingOrigin", "model.schemes.rolling.RollingOrigin", axes=Ref("Axes"),
-               matrix=floats("rows", "inputs"), step=NUMBER, longest=NUMBER),
+               matrix=floats("rows", "inputs"), step=POSITIVE, longest=NUMBER),
         Record("SpatialBlocks", "model.schemes.blocks.SpatialBlocks", axes=Ref("Axes"),
-               matrix=floats("rows", "inputs"), step=NUMBER),
+               matrix=floats("rows", "inputs"), step=FINITE),
     ],
     axes=[
-        Record("Axes", "encoding.axes.Axes", time=optional(INTEGER),
-               series=optional(Ref("SeriesIndex")), coordinates=Many(INTEGER),
-               depth=optional(INTEGER), holidays=optional(TEXT), is_spherical=BOOLEAN),
-        Record("SeriesIndex", "encoding.axes.SeriesIndex", columns=Many(INTEGER),
+        Record("Axes", "encoding.axes.Axes", time=optional(INPUT),
+               series=optional(Ref("SeriesIndex")), coordinates=Many(INPUT),
+               depth=optional(INPUT), holidays=optional(TEXT), is_spherical=BOOLEAN),
+        Record("SeriesIndex", "encoding.axes.SeriesIndex", columns=Many(INPUT),
                keys=floats(None, None),
                ).needing("a key of its own for each series", lambda own: own.has_distinct_keys),
         Record("SpatialFrame", "gp.inputs.spatial.SpatialFrame",
-               columns=FixedTuple(INTEGER, INTEGER), is_spherical=BOOLEAN, origin=floats("space"),
-               rotation=floats("space", "space"), axes=floats("space", None)),
-        Record("Common", "model.common.Common", trends=Ref("kernel"), coefficients=floats(None),
+               columns=FixedTuple(INPUT, INPUT), is_spherical=BOOLEAN, origin=finite("space"),
+               rotation=finite("space", "space"), axes=finite("space", None)),
+        Record("Common", "model.common.Common", trends=Ref("kernel"), coefficients=finite(None),
                effects=Many(Ref("LabelEffects"))),
-        Record("LabelEffects", "model.common.LabelEffects", column=INTEGER, labels=floats("labels"),
-               coefficients=floats("labels", None)),
+        Record("LabelEffects", "model.common.LabelEffects", column=INPUT, labels=floats("labels"),
+               coefficients=finite("labels", None)),
     ],
     member=[
         Record("ProcessMember", "model.process.ProcessMember", name=TEXT, data=Ref("Observations"),
                unique=Ref("UniqueRows"), inputs=Ref("inputs"), kernel=Ref("kernel"),
-               noise=Ref("Noise"), noise_sds=floats(None), solver=Ref("solver"),
+               noise=Ref("Noise"), noise_sds=sizes(None), solver=Ref("solver"),
                ).needing("an sd for each part of the noise", _has_all_noise_sds,
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs),
         Record("TreeMember", "model.trees.TreeMember", data=Ref("Observations"),
-               unique=Ref("UniqueRows"), precisions=floats(None), inputs=Ref("inputs"),
-               codes=integers(None), boosting=Ref("Boosting"), folds=integers("rows"),
+               unique=Ref("UniqueRows"), precisions=sizes(None), inputs=Ref("inputs"),
+               codes=positions("inputs", None), boosting=Ref("Boosting"), folds=_ROW_LABELS,
                bags=Many(Ref("Bag")),
                ).needing("trees that suit its inputs", _has_sound_trees),
         Record("PanelMember", "model.panel.PanelMember", name=TEXT, data=Ref("Observations"),
                unique=Ref("UniqueRows"), inputs=Ref("inputs"), series=Ref("SeriesIndex"),
                common=Ref("Common"),
-               levels=floats("series"), loadings=floats("series"), scales=floats("series"),
-               kernel=Ref("kernel"), values=floats("series", None),
+               levels=finite("series"), loadings=finite("series"), scales=sizes("series"),
+               kernel=Ref("kernel"), values=finite("series", None),
                noise=Ref("Noise"), solver=Ref("solver"),
                by_attributes=optional(Ref("ProcessMember", own=("rows",))),
                ).needing("hyperparameters that suit its inputs", _suits_its_inputs,
@@ -350,17 +386,19 @@ SCHEMA = Schema(
         Record("Boosting", "model.trees.Boosting", folds=INTEGER, rows=INTEGER, leaves=INTEGER,
                rate=NUMBER, prior_rows=NUMBER),
         Record("Bag", "model.trees.Bag", forest=Ref("Forest"), scores=Many(floats(None))),
-        Record("Forest", "model.forest.Forest", level=NUMBER, roots=integers(None),
+        Record("Forest", "model.forest.Forest", level=FINITE, roots=integers(None),
                columns=integers("nodes"), thresholds=floats("nodes"), children=integers("nodes", 2),
-               values=floats("nodes")),
+               values=finite("nodes")),
     ],
     process=[
-        Record("UniqueRows", "gp.likelihoods.unique_rows.UniqueRows", of_row=integers("rows"),
-               rows=integers("unique"), targets=floats("unique"), counts=floats("unique"),
-               scatter=floats("unique"), known=floats("unique"), site_variances=floats("unique"),
-               shocks=floats("unique"), offset=NUMBER),
-        Record("Noise", "gp.noise.Noise", blanks=Many(INTEGER), slopes=Many(Ref("Slope"))),
-        Record("Slope", "gp.noise.Slope", column=INTEGER, knots=floats(None), rising=BOOLEAN),
+        Record("UniqueRows", "gp.likelihoods.unique_rows.UniqueRows",
+               of_row=Within(integers("rows"), -1, "unique"),
+               rows=positions("rows", "unique"), targets=finite("unique"), counts=sizes("unique"),
+               scatter=floats("unique"), known=sizes("unique"),
+               site_variances=Within(floats("unique"), -np.inf, np.inf),
+               shocks=floats("unique"), offset=FINITE),
+        Record("Noise", "gp.noise.Noise", blanks=Many(INPUT), slopes=Many(Ref("Slope"))),
+        Record("Slope", "gp.noise.Slope", column=INPUT, knots=finite(None), rising=BOOLEAN),
         Record("Tuning", "gp.tuning.problem.Tuning", draws=floats("draws", "hyperparameters"),
                weights=floats("draws"), names=Many(TEXT, "hyperparameters"),
                starts=Many(Ref("Start")), cv_mse=optional(NUMBER), ess=optional(NUMBER),
@@ -372,55 +410,55 @@ SCHEMA = Schema(
     solver=[
         Record("ExactSolver", "gp.solvers.exact.ExactSolver"),
         Record("KalmanSolver", "gp.solvers.kalman.KalmanSolver"),
-        Record("NeighborSolver", "gp.solvers.neighbors.NeighborSolver", neighbors=optional(INTEGER),
-               tuning_neighbors=INTEGER, tuning_rows=INTEGER, exact_rows=INTEGER,
-               expert_rows=optional(INTEGER)),
+        Record("NeighborSolver", "gp.solvers.neighbors.NeighborSolver", neighbors=optional(ROWS),
+               tuning_neighbors=ROWS, tuning_rows=ROWS, exact_rows=count(0, _MOST_ROWS),
+               expert_rows=optional(ROWS)),
     ],
     inputs=[
         Record("Design", "encoding.design.Design", filler=Ref("BlankFiller"),
-               levels=Many(FixedTuple(INTEGER, floats(None)), make=list)),
+               levels=Many(FixedTuple(INPUT, floats(None)), make=list)),
         Record("WarpedInputs", "gp.inputs.warped.WarpedInputs", filler=Ref("BlankFiller"),
                warps=Many(Ref("warp"), "numbers"), features=Many(Ref("feature")),
                frame=optional(Ref("SpatialFrame"))),
         Record("ActiveSubspace", "gp.inputs.subspace.ActiveSubspace", warped=Ref("WarpedInputs"),
-               axes=floats(None, None),
+               axes=finite(None, None),
                ).needing("a weight for each number", lambda a: len(a.axes) == len(a.warped.varying),
                ),
         Record("SeriesInputs", "gp.inputs.for_trees.SeriesInputs", warped=Ref("WarpedInputs"),
                series=Ref("SeriesIndex"), kept=integers(None), varying=integers("varying"),
                usual=floats(None, "varying")),
         Record("TreeInputs", "gp.inputs.for_trees.TreeInputs", warped=Ref("WarpedInputs"),
-               pairs=integers(None, 2)),
+               pairs=positions("inputs", None, 2)),
     ],
     warp=[
-        Record("PiecewiseLinear", "gp.inputs.warps.PiecewiseLinear", knots=floats("knots"),
-               heights=floats("knots")),
-        Record("Logarithm", "gp.inputs.warps.Logarithm", origin=NUMBER, low=NUMBER, center=NUMBER,
-               scale=NUMBER),
+        Record("PiecewiseLinear", "gp.inputs.warps.PiecewiseLinear", knots=finite("knots"),
+               heights=finite("knots")),
+        Record("Logarithm", "gp.inputs.warps.Logarithm", origin=FINITE, low=FINITE, center=FINITE,
+               scale=POSITIVE),
     ],
     feature=[
-        Record("Cycle", "gp.inputs.features.Cycle", column=INTEGER, period=NUMBER, zone=TEXT),
-        Record("Occasions", "gp.inputs.features.Occasions", column=INTEGER, zone=TEXT,
+        Record("Cycle", "gp.inputs.features.Cycle", column=INPUT, period=POSITIVE, zone=TEXT),
+        Record("Occasions", "gp.inputs.features.Occasions", column=INPUT, zone=TEXT,
                names=Many(TEXT), days=floats("days"), codes=floats("days")),
         Record("BeforeLaunch", "gp.inputs.launch.BeforeLaunch", axes=Ref("Axes"),
                launches=floats(None)),
-        Record("Departure", "gp.inputs.features.Departure", column=INTEGER, value=NUMBER,
-               step=NUMBER),
+        Record("Departure", "gp.inputs.features.Departure", column=INPUT, value=FINITE,
+               step=POSITIVE),
     ],
     likelihood=[
         Record("Measured", "gp.likelihoods.measured.Measured", transform=Ref("curve"),
                bounds=BOUNDS, is_whole=BOOLEAN, is_rate=BOOLEAN, has_floor=BOOLEAN,
                keeps_mean=BOOLEAN),
         Record("Counted", "gp.likelihoods.counts.Counted", link=Ref("Transform"),
-               dispersion=NUMBER),
-        Record("Accrued", "gp.likelihoods.amounts.Accrued", link=Ref("curve"), dispersion=NUMBER),
+               dispersion=SIZE),
+        Record("Accrued", "gp.likelihoods.amounts.Accrued", link=Ref("curve"), dispersion=SIZE),
         Record("Binary", "gp.likelihoods.binary.Binary", link=Ref("curve")),
         Record("Occurrence", "gp.likelihoods.binary.Occurrence", link=Ref("curve")),
     ],
     curve=[
         Record("Transform", "distributions.transforms.Transform", **_CURVE,
-               power=optional(NUMBER), knee=NUMBER, shift=NUMBER, ceiling=NUMBER),
-        Record("Logit", "distributions.transforms.Logit", **_CURVE, low=NUMBER, high=NUMBER),
+               power=optional(FINITE), knee=NUMBER, shift=NUMBER, ceiling=NUMBER),
+        Record("Logit", "distributions.transforms.Logit", **_CURVE, low=FINITE, high=FINITE),
     ],
     kernel=[
         Record("SquaredExponential", "gp.kernels.stationary.SquaredExponential", **_STATIONARY),
@@ -432,15 +470,19 @@ SCHEMA = Schema(
         Record("Linear", "gp.kernels.trends.Linear", **_TREND),
         Record("LevelEffects", "gp.kernels.trends.LevelEffects", **_TREND,
                levels=Many(floats(None))),
-        Record("Seasons", "gp.kernels.trends.Seasons", **_TREND, harmonics=INTEGER),
-        Record("Harmonics", "gp.kernels.seasons.Harmonics", **_TREND, first=INTEGER, last=INTEGER,
-               knots=floats(None)),
-        Record("DriftingHarmonics", "gp.kernels.markov.DriftingHarmonics", **_MARKOV, last=INTEGER),
-        Record("DampedTrend", "gp.kernels.markov.DampedTrend", **_MARKOV, reach=NUMBER),
-        Record("SmoothTrend", "gp.kernels.trends.SmoothTrend", **_TREND, length=NUMBER),
-        Record("Curves", "gp.kernels.trends.Curves", **_TREND, harmonics=INTEGER),
-        Record("Sum", "gp.kernels.base.Sum", **_COMBINATION),
-        Record("Product", "gp.kernels.base.Product", **_COMBINATION),
+        Record("Seasons", "gp.kernels.trends.Seasons", **_TREND, harmonics=HARMONICS),
+        Record("Harmonics", "gp.kernels.seasons.Harmonics", **_TREND, first=HARMONICS,
+               last=HARMONICS,
+               knots=finite(None)),
+        Record("DriftingHarmonics", "gp.kernels.markov.DriftingHarmonics", **_MARKOV,
+               last=HARMONICS),
+        Record("DampedTrend", "gp.kernels.markov.DampedTrend", **_MARKOV, reach=POSITIVE),
+        Record("SmoothTrend", "gp.kernels.trends.SmoothTrend", **_TREND, length=POSITIVE),
+        Record("Curves", "gp.kernels.trends.Curves", **_TREND, harmonics=HARMONICS),
+        Record("Sum", "gp.kernels.base.Sum", **_COMBINATION,
+               ).needing("fewer terms", _is_small),
+        Record("Product", "gp.kernels.base.Product", **_COMBINATION,
+               ).needing("fewer terms", _is_small),
         Record("OwnKernel", OwnKernel(), kind=KERNEL_CLASS, attributes=mapping(TEXT, ATTRIBUTE)),
     ],
     setting=[
