@@ -67,6 +67,23 @@ def stepped():
     return GaussianProcess().fit(table.drop(columns="price"), table.price + step)
 
 
+def repeated():
+    """Each house is valued on several dates, and sells above or below what its inputs say."""
+    table = houses(12).loc[lambda each: each.index.repeat(4)]
+    sold = pd.Timestamp("2020") + pd.to_timedelta(np.arange(48) % 4, "D")
+    return GaussianProcess(time=None).fit(
+        table.drop(columns="price").assign(sold=sold), table.price + RNG(1).normal(0, 9, 48)
+    )
+
+
+def risky():
+    """Rare extremes, among the large houses only."""
+    table = houses(200)
+    is_struck = (table.area > table.area.quantile(0.7)) & (np.arange(200) % 4 == 0)
+    y = RNG(1).normal(size=200) - 50 * is_struck
+    return GaussianProcess(time=None).fit(table.drop(columns="price"), y)
+
+
 def skewed():
     table = houses(60)
     return GaussianProcess().fit(
@@ -208,6 +225,7 @@ _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
     *(fanning, panel, monthly, towns_in_regions, promoted, mapped, two_responses),
     *(count, binary, classifier, bounded, amount_in_two_parts, compact),
+    *(repeated, risky),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares),
 )

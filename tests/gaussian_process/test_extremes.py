@@ -6,28 +6,61 @@ import pytest
 from measures import rmse
 
 from kriglet import ExtremeWarning, GaussianProcess
+from kriglet.default.contamination import count_slips
 
 RNG = np.random.default_rng
 
 
-def test_a_lone_extreme_moves_the_mean_by_what_the_warning_says_and_not_the_median():
+def test_extremes_move_the_mean_by_what_the_warning_says_and_not_the_median():
     x = np.linspace(0, 1, 100)[:, None]
     truth = 20 + 5 * np.sin(5 * x[:, 0])
     y = truth + RNG(0).normal(0, 0.5, 100)
-    y[40] += 300
+    y[[40, 70, 90]] += 120, 100, 80
     with pytest.warns(
-        ExtremeWarning, match=r"row 40 .* raises the predicted mean by (2\.9\d|3|3\.0\d)\. "
+        ExtremeWarning,
+        match=r"rows 40, 70, 90 .* raises the predicted mean by (2\.9\d|3|3\.0\d)\. ",
     ):
         model = GaussianProcess().fit(x, y)
     belief, summary = model.predict_distribution(x), model.summary()
     assert rmse(belief.quantile(0.5), truth) < 0.25
     assert belief.mean.mean() == pytest.approx(y.mean(), abs=0.1)
-    assert summary.rmse == pytest.approx(300 / 100**0.5, rel=0.1)
-    assert np.mean(1 - belief.cdf(100)) == pytest.approx(0.01, rel=0.1)
+    assert summary.rmse == pytest.approx(17.5, rel=0.1)
+    assert np.mean(1 - belief.cdf(50)) == pytest.approx(0.03, rel=0.1)
     dropped = GaussianProcess(outliers="drop").fit(x, y)
     assert rmse(dropped.predict(x), truth) < 0.25 and dropped.summary().rmse < 0.7
     kept = GaussianProcess(outliers="keep").fit(x, y)
     assert kept.summary().wild_rows == []
+
+
+@pytest.mark.parametrize("factor", [10, -1000, 1e7])
+@pytest.mark.parametrize("seed", range(2))
+def test_one_typo_is_named_and_counts_in_the_error_but_hardly_in_the_mean(seed, factor):
+    x = RNG(seed).random((70, 2))
+    truth = 10 + 3 * x[:, 0]
+    y = truth + RNG(seed + 1).normal(0, 0.3, 70)
+    y[5] *= factor
+    with pytest.warns(ExtremeWarning, match="row 5 .* Nothing in the other rows leads up to it"):
+        model = GaussianProcess().fit(x, y)
+    assert rmse(model.predict(x), truth) < 0.25
+    assert model.summary().rmse == pytest.approx(abs(y[5] - truth[5]) / 70**0.5, rel=0.05)
+
+
+def test_the_largest_of_a_heavy_tail_is_seldom_discounted():
+    tails = -np.sort(-RNG(0).pareto(1.7, (200, 100)), axis=1)
+    assert np.mean([count_slips(sizes) > 0 for sizes in tails]) < 0.05
+
+
+@pytest.mark.filterwarnings("ignore::kriglet.ExtremeWarning")
+@pytest.mark.parametrize("where", ["anywhere", "in a band"])
+def test_the_chance_of_an_extreme_follows_the_inputs_only_if_it_does(where):
+    rng = RNG(3)
+    X = rng.random((700, 2))
+    in_band = abs(X[:, 0] - 0.5) < 0.15
+    chance = 0.2 * in_band if where == "in a band" else np.full(700, 0.06)
+    y = rng.normal(2 * X[:, 1], 0.5) + 40 * (rng.random(700) < chance)
+    said = 1 - GaussianProcess().fit(X, y).predict_distribution(X).cdf(20)
+    assert rmse(said, chance) < (0.075 if where == "in a band" else 0.03)
+    assert said.mean() == pytest.approx(np.mean(y > 20), rel=0.15)
 
 
 def test_a_replicated_extreme_is_believed():

@@ -48,8 +48,8 @@ def test_families_of_rows_do_not_flatter():
     y = RNG.normal(size=40)[mix] + frame.age + RNG.normal(0, 0.1, 200)
     summary = GaussianProcess().fit(frame, y).summary()
     assert summary.family_column == "age"
-    assert summary.rmse < 0.3 < 0.7 < summary.family_rmse
-    assert any("differ only in 'age'" in warning for warning in summary.warnings)
+    assert summary.rmse_between < 0.3 < 0.7 < summary.family_rmse == summary.rmse
+    assert any("differ only in 'age'" in choice for choice in summary.choices)
     grouped = GaussianProcess().fit(frame, y, groups=mix).summary()
     assert grouped.rmse > 0.7
     assert not grouped.warnings

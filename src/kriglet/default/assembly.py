@@ -8,9 +8,9 @@ import numpy as np
 from kriglet.default import effort
 from kriglet.default.blanks import imputer_for
 from kriglet.default.calibration import calibrate, growth_of
+from kriglet.default.contamination import outliers_of
 from kriglet.default.copies import shared_noise
 from kriglet.default.optimism import independent_errors, optimism_of, series_correlation
-from kriglet.default.outliers import outliers_of
 from kriglet.default.retransformation import retransformation_of, with_smoothed_variance
 from kriglet.default.schemes import further_schemes
 from kriglet.default.stacking import HeldOutErrors, stacking_weights
@@ -63,16 +63,20 @@ def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) 
     return replace(model, outliers=outliers_of(model, task.options))
 
 
-def completed(task: Task, tuned: Sequence[Tuned], others: Sequence[Member]) -> Model:
+def completed(
+    task: Task, tuned: Sequence[Tuned], others: Sequence[Member], risk: Member | None
+) -> Model:
     """The model for new rows, with a regime for each way in which those may lie beyond the data."""
     model = assemble(task, tuned, others)
+    if risk:
+        model = replace(model, outliers=outliers_of(model, task.options, risk))
     if not task.options.is_plain:
         model = replace(with_smoothed_variance(model), shared_noise=shared_noise(model))
         model = replace(model, calibration=_for_new_rows(task, tuned, model))
-    if task.options.n_neighbors is None:
-        tuned = [replace(t, member=t.member.with_neighbors(_NEIGHBORS_BEYOND)) for t in tuned]
     regimes = list(model.regimes)
     for scheme in further_schemes(task):
+        if scheme.crosses_gaps and task.options.n_neighbors is None:
+            tuned = [replace(t, member=t.member.with_neighbors(_NEIGHBORS_BEYOND)) for t in tuned]
         stack = _stack(task, tuned, others, stacking_weights(task, scheme, tuned, others))
         regimes.append(_scored(task, tuned, model.under(Regime(scheme, stack))))
     return replace(model, regimes=tuple(regimes), imputer=imputer_for(task))
@@ -108,6 +112,9 @@ def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:
         errors = held_out.effective_sample_sizes()[1]
         hyperparameters = _LONG_RANGE_HYPERPARAMETERS + _OF_EACH_SERIES * (task.series_count - 1)
         optimism = optimism_of(hyperparameters, errors)
+        if not scheme.crosses_gaps:  # all of the tuning bears on a new group, and had these few
+            groups = len(np.unique(entries.clusters))
+            optimism = optimism_of(max(each.hyperparameters for each in tuned), groups)
         correlation = series_correlation(held_out, scheme) if task.series_count > 1 else 0.0
         growth = growth_of(model, held_out, errors, optimism)
         regime = replace(regime, growth=growth, correlation=correlation)

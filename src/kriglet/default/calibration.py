@@ -1,6 +1,6 @@
 """The width and tails of a model's errors, regressed on its held-out residuals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _PRIOR_SD_OF_LEVEL = 0.3
 _PRIOR_SD_OF_SLOPES = 0.15
 # The gain in held-out log density that each feature must bring, as it slows predictions.
 _PRICE_OF_FEATURE = 1.2
-# An error beyond the data sums many small ones, at a scale that is unsure, so its tails are
+# An error across a gap sums many small ones, at a scale that is unsure, so its tails are
 # moderate whatever they are between.
 _DOF_BEYOND, _EDGE = 8.0, np.array(0.975)
 
@@ -29,7 +29,7 @@ _DOF_BEYOND, _EDGE = 8.0, np.array(0.975)
 class Residuals:
     """Held-out residuals on the latent scale, with the variances that were claimed for them.
 
-    `weights` sum to one over a unique row, which has `replicates` independent responses on average.
+    `weights` sum to one over a unique row. `prior_weight` multiplies the precision of the prior.
     """
 
     values: Floats
@@ -37,7 +37,7 @@ class Residuals:
     known: Floats
     side: Floats
     weights: Floats
-    replicates: float
+    prior_weight: float
 
 
 def calibrate(model: Model) -> Calibration:
@@ -65,6 +65,7 @@ def calibrate(model: Model) -> Calibration:
         sides[rows],
         # A heavy row is still one error, and a light one fades out as its weight nears zero.
         (data.replicate_weights() * np.minimum(data.weight, 1))[rows],
+        # Replicates have measured the noise directly, so the level has less reason to move.
         float(unique.counts.mean()),
     )
     if model.axes.series is not None:
@@ -90,30 +91,45 @@ def growth_of(
 
     The `held_out` errors are those of the model's one regime, and are worth `independent` ones.
     """
-    calibration, unique, at = model.calibration, model.stack.members[0].unique, held_out.unique
+    scheme = model.regimes[0].scheme
+    reach = np.log1p(scheme.entries.distances[held_out.entries])
+    ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
+    design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
+    residuals = _residuals_beyond(model, held_out, independent)
+
+    def fitted(dof: float) -> tuple[float, float, float]:
+        """The log posterior, level and slope, if the errors are Student's t."""
+        # The model's own tails are scaled to agree with these at the edge of a 95% interval.
+        own_dof = min(model.calibration.dof, model.calibration.evidence)
+        widening = student.quantile(_EDGE, own_dof) / student.quantile(_EDGE, dof)
+        # The regression expects a t's scale to be under its sd, and these variances are of a scale.
+        shift = 0.5 * np.log(student.variance(dof))
+        scaled = replace(residuals, variance=residuals.variance * (widening * np.exp(shift)) ** 2)
+        (level, slope), fit = _regress(scaled, design, dof, np.array([-shift, 0.0]))
+        return fit, level + shift, slope
+
+    _, level, slope = max(map(fitted, (_DOF_BEYOND,) if scheme.crosses_gaps else _DOFS))
+    heights = level + slope * (ends - center) / spread
+    if scheme.has_sill:
+        # All rows have measured the sill, and a few calm gaps are no reason to be surer.
+        heights = np.maximum.accumulate(np.maximum(heights, 0))
+    # Tuning flatters the long range, of which the data holds few samples, and hardly the short.
+    correction = ends / max(ends[-1], 1.0) * np.log(optimism)
+    return PiecewiseLinear(ends, heights + correction)
+
+
+def _residuals_beyond(model: Model, held_out: HeldOutErrors, independent: float) -> Residuals:
+    unique, at = model.stack.members[0].unique, held_out.unique
     latent = model.held_out_latent(held_out.entries)
     function, noise = latent.function[:, 0], (latent.total - latent.function)[:, 0]
-    # The model's own tails are scaled to agree with these at the edge of a 95% interval.
-    dof = min(calibration.dof, calibration.evidence)
-    widening = student.quantile(_EDGE, dof) / student.quantile(_EDGE, _DOF_BEYOND)
-    # The regression expects a t's scale to be under its sd, and these variances are of a scale.
-    shift = 0.5 * np.log(student.variance(_DOF_BEYOND))
-    factor = (calibration.optimism * widening * np.exp(shift)) ** 2
-    residuals = Residuals(
+    return Residuals(
         unique.targets[at] - latent.means[:, 0],
-        factor * (function + noise / unique.counts[at]) + 1e-300,
+        model.calibration.optimism**2 * (function + noise / unique.counts[at]) + 1e-300,
         (unique.known + unique.site_variances)[at],
         np.zeros(len(at)),
         np.full(len(at), independent / len(at)),
         1.0,
     )
-    reach = np.log1p(model.regimes[0].scheme.entries.distances[held_out.entries])
-    ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
-    design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
-    level, slope = _regress(residuals, design, _DOF_BEYOND, np.array([-shift, 0.0]))[0]
-    # Tuning flatters the long range, of which the data holds few samples, and hardly the short.
-    correction = ends / max(ends[-1], 1.0) * np.log(optimism)
-    return PiecewiseLinear(ends, level + shift + slope * (ends - center) / spread + correction)
 
 
 def _best_shape(residuals: Residuals, features: Floats) -> tuple[float, Floats]:
@@ -139,8 +155,7 @@ def _regress(
     """
     weights, censored = residuals.weights, np.flatnonzero(residuals.side)
     precision = np.r_[_PRIOR_SD_OF_LEVEL, np.full(len(start) - 1, _PRIOR_SD_OF_SLOPES)] ** -2.0
-    # Replicates have measured the noise directly, so the level has less reason to move.
-    precision *= residuals.replicates
+    precision *= residuals.prior_weight
     # The level expected of a t whose variance is the model's own.
     expected = np.r_[-0.5 * np.log(student.variance(dof)), np.zeros(len(start) - 1)]
     information = 2 / (1 + 3 / dof) * (design.T * weights) @ design + np.diag(precision)

@@ -27,6 +27,9 @@ from kriglet.gp.solvers.neighbors import NeighborSolver
 
 _MOST_POOLED_ROWS, _SHORT_SERIES_ROWS = 2000, 300
 
+# A fitted noise under this share of the response's sd may be none at all (`error_bars`: Branin).
+_NEARLY_EXACT = 0.12
+
 Form = tuple[InputTransform, Kernel]
 
 _NOISE_SD = around(0.3)
@@ -77,7 +80,7 @@ class Candidate:
     is_screened : whether it must first earn a weight on the pilot, if the table is not small.
     is_nested : whether it is the base with terms added or dropped. Its prior weight is then
         multiplied by its Bayes factor, since held-out rows say too little of such a difference.
-    noise_sd : the prior on the noise, if it is the base.
+    noise_sd : its prior for the noise, if it is not the base's.
     tests_rivals : whether, as the base, it has every other candidate weighed by its Bayes factor.
     """
 
@@ -88,7 +91,7 @@ class Candidate:
     is_screened: bool = False
     is_nested: bool = False
     tune: Tuner = tune_process
-    noise_sd: Param = _NOISE_SD
+    noise_sd: Param | None = None
     tests_rivals: bool = False
 
     def spec(self, context: Context) -> Spec | None:
@@ -96,14 +99,20 @@ class Candidate:
             return None
         options = context.task.options
         if context.base:
-            return replace(context.base.spec, name=self.name, inputs=form[0], kernel=form[1])
+            spec = replace(context.base.spec, name=self.name, inputs=form[0], kernel=form[1])
+            has_own_noise = self.noise_sd and not options.is_noise_free
+            return replace(spec, noise_sd=self.noise_sd) if has_own_noise else spec
         if options.is_plain:
             return Spec(self.name, *form, options.noise)
         if options.is_noise_free:
             return Spec(self.name, *form, Param(0.0, fixed=True))
         noise = Noise(blanks=tuple(context.task.filler.flagged.tolist()))
         return Spec(
-            self.name, *form, self.noise_sd, noise, Param(prior=LogNormal(np.log(0.1), 2.0))
+            self.name,
+            *form,
+            self.noise_sd or _NOISE_SD,
+            noise,
+            Param(prior=LogNormal(np.log(0.1), 2.0)),
         )
 
 
@@ -212,8 +221,15 @@ def _may_be_pooled(context: Context) -> bool:
     return context.is_panel and (context.has_inputs or len(context.task.data) <= _MOST_POOLED_ROWS)
 
 
+def _may_be_exact(context: Context) -> bool:
+    task = context.task
+    if task.axes.columns or task.auxiliary or not context.base.targets.likelihood.has_noise:
+        return False
+    return bool(context.base.member.noise_sds[0] < _NEARLY_EXACT)
+
+
 def _may_be_additive(context: Context) -> bool:
-    is_noisy = context.base.spec.noise_sd not in (SMOOTH_NOISE_SD, autoregressive.NOISE_SD)
+    is_noisy = context.base.spec.noise_sd not in (SMOOTH.noise_sd, autoregressive.NOISE_SD)
     is_noisy &= not context.task.options.is_noise_free
     return is_noisy and context.has_inputs and not context.is_panel
 
@@ -242,9 +258,12 @@ BASES = (
 )
 # For simulators. It becomes the base if held-out rows favour it, with room for no noise at all.
 SMOOTH = Candidate(
-    "a perfectly smooth function", lambda c: not (c.task.axes.columns or c.task.auxiliary), _smooth
+    "a perfectly smooth function",
+    _may_be_exact,
+    _smooth,
+    is_screened=True,
+    noise_sd=around(0.01, 3.0),
 )
-SMOOTH_NOISE_SD = around(0.01, 3.0)
 
 # fmt: off
 OTHERS = (
@@ -261,6 +280,7 @@ OTHERS = (
               partial(_along_axes, scales=1)),
     Candidate("a learned direction", _is_bare_map, _anisotropic),
     STANDARD,
+    SMOOTH,
     Candidate("logs of skewed inputs", lambda context: context.has_inputs,
               partial(_default_kernel, "logs"), is_screened=True),
     Candidate("ranks", lambda context: context.has_inputs,

@@ -7,18 +7,22 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import rankdata, skew
 
 from kriglet.default.calendar import calendar
+from kriglet.default.groups import group_columns
 from kriglet.default.launches import launches
 from kriglet.default.task import Task
 from kriglet.encoding.days import YEAR
-from kriglet.gp.inputs.features import Departure, Feature
+from kriglet.gp.inputs.features import Departure, Feature, Group
 from kriglet.gp.inputs.spatial import SpatialFrame, embedded
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.runtime.rows import label_rows
 
 _LEARNING_ROWS = 200_000
 # With no spread to go by, a change of half its own size counts as a large one for a number.
 _LARGE_CHANGE = 0.5
+# Each group's effect is a column of the trend. Many groups also leave less to overfit.
+_MOST_RANDOM_EFFECTS = 200
 
 
 def _log_if_skewed(values: Floats) -> PiecewiseLinear | Logarithm:
@@ -68,6 +72,15 @@ def _features(task: Task) -> Iterator[Feature]:
         elif column.kind == "date" or position == task.axes.time:
             yield from calendar(task, position)
     yield from launches(task)
+    if len(columns := group_columns(task)) and not task.options.is_noise_free:
+        groups = label_rows(task.data.matrix[:, columns]).max() + 1
+        if groups <= _MOST_RANDOM_EFFECTS and not _is_one_category(task, columns):
+            yield Group(columns)
+
+
+def _is_one_category(task: Task, columns: Ints) -> bool:
+    """Such a column's levels have effects of their own already."""
+    return len(columns) == 1 and task.encoder.is_category[columns[0]]
 
 
 def _spatial_frame(task: Task, filled: Floats, y: Floats) -> SpatialFrame:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default.task import Task
 from kriglet.encoding.design import common_levels
-from kriglet.gp.inputs.features import Cycle, Departure, Occasions
+from kriglet.gp.inputs.features import Cycle, Departure, Group, Occasions
 from kriglet.gp.inputs.launch import BeforeLaunch
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Linear, Matern
@@ -77,6 +77,10 @@ def feature_terms(warped: WarpedInputs, task: Task, timed: int | None = None) ->
         terms.append(LevelEffects(around(0.5, 1.5), columns=tuple(days), levels=levels, ard=True))
     if launched := warped.placed(BeforeLaunch, inputs):
         terms.append(Linear(Param(3.0, fixed=True), columns=tuple(launched)))
+    for at in warped.placed(Group, inputs):
+        # Without a random effect, tuning would bend the function to tell the groups apart.
+        codes = np.unique(warped(task.data.matrix)[:, at])
+        terms.append(LevelEffects(around(0.1, 2.0), columns=(at,), levels=(codes,), ard=True))
     if unvaried := warped.placed(Departure, inputs):
         # Nothing is known of an input that never varied: it may matter as much as all the rest.
         terms.append(Linear(Param(1.0, fixed=True), columns=tuple(unvaried)))

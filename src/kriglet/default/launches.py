@@ -25,7 +25,7 @@ def launches(task: Task) -> Iterator[BeforeLaunch]:
     firsts = np.full(count, np.inf)
     np.fmin.at(firsts, series[y > 0], times[y > 0])
     rows, positive, before = (
-        sum_by(series, 1.0 * each, count)
+        sum_by(series, each.astype(float), count)
         for each in (np.ones(len(y)), y > 0, times < firsts[series])
     )
     is_late = hypergeom.pmf(0, rows, positive, before) < _CHANCE

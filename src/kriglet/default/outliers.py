@@ -8,18 +8,17 @@ from dataclasses import replace
 from typing import Protocol, Self, TypeVar
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri
-from scipy.stats import binom, norm
+from scipy.special import expit, logit, ndtri
+from scipy.stats import binom, t
 
 from kriglet.default.task import Options, Task
-from kriglet.distributions.predictive import UNBOUNDED
 from kriglet.gp.likelihoods.interface import Likelihood
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.solvers.search import Search
 from kriglet.model.heteroscedastic import FAR
 from kriglet.model.model import Model
 from kriglet.model.outliers import Outliers
-from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label, sum_by
+from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label
 
 # Among fewer rows, nothing can be called unusual.
 _FEWEST_ROWS = 12
@@ -28,8 +27,9 @@ _MOST_ROUNDS = 4
 _NEGLIGIBLE_SHARE = 2e-7
 # Usual errors get at least the tails of Student's t with so many degrees of freedom.
 _DOF = 4.0
-# An outlier's distance from its prediction is log-normal, around a few sds of the latent response.
-_LOG_SIZE = norm(np.log(4.0), 1.0)
+# An outlier's distance from its prediction is a few sds of the latent response. Its logarithm has
+# Student's tails, which outlast the usual errors', so that no slip is too gross to be one.
+_LOG_SIZE = t(10, np.log(4.0), 1.0)
 # Outliers to expect in a table before seeing it.
 _PRIOR_OUTLIERS = 0.25
 # Only rows this many sds from their prediction are weighed, and those that far are suspect at once.
@@ -45,10 +45,6 @@ _AGREEMENT = 0.4
 _COINCIDENCE = 0.04
 # The normal score that the rows beside outliers must pass on average (`responses`: SIC2004).
 _RIM = 0.5
-
-_MOST_COMPONENTS = 6
-# The next outlier's excess is within about this share of one that was seen.
-_RELATIVE_WIDTH = 0.25
 
 
 class Refittable(Protocol):
@@ -119,38 +115,6 @@ def have_rims(model: Model) -> bool:
     return bool(shares @ ndtri(furthest**2) - 2 * np.linalg.norm(shares) > _RIM)
 
 
-def outliers_of(model: Model, options: Options) -> Outliers:
-    """The rows that a model's members left out, as a part of its distribution."""
-    data, rows = model.data, np.flatnonzero(model.stack.members[0].unique.of_row < 0)
-    if options.outliers == "drop" or not len(rows):
-        return Outliers(rows)
-    excesses = data.y[rows] - replace(model, outliers=Outliers()).held_out(rows).mean
-    weights = data.weight[rows]
-    alike = np.array_split(np.argsort(excesses), min(len(rows), _MOST_COMPONENTS))
-    counts = np.array([weights[own].sum() for own in alike])
-    centers = np.array([weights[own] @ excesses[own] for own in alike]) / counts
-    spreads = np.array([excesses[own].std() for own in alike])
-    (low, high), exposure = model.likelihood.bounds, data.precision.sum()
-    outliers = Outliers(
-        rows,
-        chance=float(weights.sum() / exposure),
-        excesses=centers,
-        widths=np.hypot(spreads, _RELATIVE_WIDTH * centers) + 1e-100,
-        weights=counts / weights.sum(),
-        lift_sd=float(np.linalg.norm(weights * excesses) / exposure),
-        bounds=(low, high) if low <= data.y.min() and data.y.max() <= high else UNBOUNDED,
-    )
-    if model.axes.series is None:
-        return outliers
-    series = model.axes.series_of(data.matrix)
-    count = series.max() + 2  # the last stands for any unseen series
-    of_excess = sum_by(series[rows], weights * abs(excesses), count) / (weights @ abs(excesses))
-    of_exposure = np.maximum(sum_by(series, data.precision, count), 1e-100) / exposure
-    # A series with none keeps a trace of the chance, so that its logarithm is finite.
-    shares = np.maximum(of_excess / of_exposure, 1e-12)
-    return replace(outliers, series=model.axes.series, shares=shares)
-
-
 def _are_sought(options: Options, rows: int) -> bool:
     keeps_all = options.outliers == "keep" or options.is_noise_free or options.is_plain
     return rows >= _FEWEST_ROWS and not keeps_all
@@ -203,7 +167,7 @@ def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
         data.exposure[rows]
     )
     log_density = _LOG_SIZE.logpdf(log_size) - log_size + log_jacobian
-    log_tail = np.log(ndtr((_LOG_SIZE.mean() - log_size) / _LOG_SIZE.std()) + 1e-300)
+    log_tail = _LOG_SIZE.logsf(log_size)
     as_outlier = np.where(sides, log_tail, log_density) - np.log(2)
     log_bayes_factors = as_outlier - usual.log_censored(data.y[rows], data.side[rows])
     chances = np.zeros(len(rows))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default import response
-from kriglet.default.candidates import SMOOTH, SMOOTH_NOISE_SD, Candidate, Context
+from kriglet.default.candidates import SMOOTH, Candidate, Context
 from kriglet.default.comparison import CandidateFit, better
 from kriglet.default.effort import pilot_rows, pilot_task
 from kriglet.default.outliers import first_guess, have_rims
@@ -13,9 +13,6 @@ from kriglet.default.task import Task
 from kriglet.gp.fit import Spec
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.noise import find_slopes
-
-# Held-out error, in sds, under which there may be no noise at all (`hard_data`: raw prices).
-_NEARLY_EXACT = 0.2
 
 
 def choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
@@ -37,18 +34,21 @@ def _choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
     usual = np.delete(task.data.y, pilot_rows(task)[fit.left_out])
     fit = _with_best_smoothness(context, fit)
     for curved in response.curved(task, _measured(fit), usual):
-        fit = better(fit, fit.but(likelihood=curved).screened())
+        other = fit.but(likelihood=curved).screened()
+        # Non-detects hide the skew that would show a log scale, so that one must be disproved.
+        fit = better(other, fit) if _has_non_detects(task) else better(fit, other)
     fit = _with_heteroscedastic_noise(fit)
     return _as_counts(task, fit, base, spec) if _measured(fit).is_whole else fit
 
 
+def _has_non_detects(task: Task) -> bool:
+    return bool(np.any(task.data.side < 0) and task.data.y.min() > 0)
+
+
 def _with_best_smoothness(context: Context, fit: CandidateFit) -> CandidateFit:
-    unique, means = fit.tuned.targets.unique, fit.task.scheme.belief(fit.tuned.member).mean
-    is_nearly_exact = np.std(unique.targets - means[unique.rows]) < _NEARLY_EXACT
-    may_be_smooth = (is_nearly_exact or fit.task.options.is_noise_free) and SMOOTH.applies(context)
-    if not (may_be_smooth and (spec := SMOOTH.spec(context))):
+    on_pilot = replace(context, task=fit.task, base=fit.tuned)
+    if not (SMOOTH.applies(on_pilot) and (spec := SMOOTH.spec(replace(context, base=fit.tuned)))):
         return fit
-    spec = spec if fit.task.options.is_noise_free else replace(spec, noise_sd=SMOOTH_NOISE_SD)
     return better(fit, CandidateFit.of(fit.task, SMOOTH, spec, fit.likelihood, fit.left_out))
 
 

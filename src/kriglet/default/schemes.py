@@ -7,10 +7,11 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from kriglet.default.groups import varying_column
 from kriglet.default.task import Task
 from kriglet.encoding.axes import Axes
 from kriglet.model.schemes.blocks import SpatialBlocks
-from kriglet.model.schemes.groups import LeaveGroupOut
+from kriglet.model.schemes.groups import LeaveGroupOut, NewGroups
 from kriglet.model.schemes.interface import Scheme, SplitScheme
 from kriglet.model.schemes.rolling import RollingOrigin
 from kriglet.runtime.arrays import Floats, Ints
@@ -45,14 +46,16 @@ def cores_of(axes: Axes, matrix: Floats) -> Ints | None:
 
 
 def further_schemes(task: Task) -> Iterator[Scheme]:
-    """Those for rows beyond the data: in the gaps of a map, and in the future."""
+    """Those for rows beyond the data: in the gaps of a map, in the future, in a new group."""
     axes, matrix = task.axes, task.data.matrix
     found: list[SplitScheme] = []
     if axes.coordinates and (axes.series is None or task.series_count >= _FEWEST_STATIONS):
         found.append(SpatialBlocks.of(axes, matrix))
     if axes.time is not None:
         found.append(rolling_origin(task))
-    return (scheme for scheme in found if scheme.splits)
+    yield from (scheme for scheme in found if scheme.splits)
+    if (column := varying_column(task)) is not None:
+        yield NewGroups(matrix, column)
 
 
 def rolling_origin(task: Task) -> RollingOrigin:

@@ -12,6 +12,7 @@ from kriglet.default.comparison import CandidateFit, beats
 from kriglet.default.outliers import far_from_prediction, first_guess, have_rims
 from kriglet.default.panel_trees import panel_trees_for
 from kriglet.default.pilot import choose
+from kriglet.default.risk import risk_of_outliers
 from kriglet.default.screening import other_candidates
 from kriglet.default.shocks import with_shocks_discounted
 from kriglet.default.task import Task
@@ -72,7 +73,7 @@ def _in_full(context: Context, pilot: CandidateFit | None) -> Model:
     others = [member for offer in _OTHER_MEMBERS if (member := offer(context, tuned))]
     if task.plan.method != context.task.plan.method:
         tuned = [retuned(task, each) for each in tuned]
-    return completed(task, tuned, others)
+    return completed(task, tuned, others, risk_of_outliers(context))
 
 
 def _fit_base(context: Context, pilot: CandidateFit | None) -> tuple[Candidate, Tuned]:

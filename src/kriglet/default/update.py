@@ -6,7 +6,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from kriglet.default import effort
-from kriglet.default.outliers import far_from_prediction, outliers_of, screened
+from kriglet.default.contamination import outliers_of
+from kriglet.default.outliers import far_from_prediction, screened
 from kriglet.default.task import Options
 from kriglet.default.tuned import propagated
 from kriglet.distributions.support import Support
@@ -76,7 +77,8 @@ def _updated(model: Model, data: Observations, groups: Ints, options: Options) -
         return fit.model
     # A new row may be an outlier, or may bear an old one out.
     grown = screened(fit, options, may_be=left_out | is_new).model
-    return replace(grown, outliers=outliers_of(grown, options))
+    risk = model.outliers.risk.log_odds if model.outliers.risk else None
+    return replace(grown, outliers=outliers_of(grown, options, risk))
 
 
 @dataclass(frozen=True)

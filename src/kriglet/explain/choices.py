@@ -72,5 +72,7 @@ def _errors(model: Model) -> Iterator[str]:
         yield "Intervals follow the size of nearby rows' held-out errors."
     if (dof := model.calibration.dof) <= 10:
         yield f"Errors have heavy tails: Student's t with {dof:.0f} degrees of freedom."
+    if model.outliers.risk:
+        yield "The chance of a lone extreme follows the inputs."
     if model.shared_noise:
         yield f"Rows with the same inputs share {model.shared_noise.share:.0%} of their noise."

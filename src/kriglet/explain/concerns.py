@@ -74,7 +74,12 @@ def about_outliers(model: Predictor) -> Iterator[Concern]:
     else:
         found, them = f"{count:,} lone extreme responses may be slips: see {{rows}}.", "them"
     effect = f"The model has dropped {them}."
-    if outliers.chance:
+    if outliers.discounted == count:
+        effect = (
+            f"Nothing in the other rows leads up to {them}, so the stated error counts {them}, "
+            f"but the predictions hardly do. Correct {them}, or drop {them} with {{drop}}."
+        )
+    elif outliers.chance:
         way = "raises" if outliers.lift > 0 else "lowers"
         size = shown(float(abs(outliers.lift)), digits=3)
         effect = (

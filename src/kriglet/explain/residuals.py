@@ -3,16 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from kriglet.gp.likelihoods.observations import Observations
 from kriglet.model.predictor import Predictor, held_out_rmse
 from kriglet.runtime.arrays import Ints, blocks
-from kriglet.runtime.rows import label_rows
 
 LEVEL = 0.95
 _BLOCK_ROWS = 50_000
-_FEWEST_FAMILIES = 8
-# Rows form families when, with one column ignored, at most this share of them stay distinct.
-_FAMILY_SHARE = 0.7
 
 
 def held_out_table(model: Predictor) -> pd.DataFrame:
@@ -65,23 +60,6 @@ def held_out_coverage(model: Predictor, table: pd.DataFrame) -> float:
     below = (rows.actual <= rows.upper) | (rows.censored < 0)
     is_covered = np.where(rows.censored, above & below, abs(2 * rows.pit - 1) <= LEVEL)
     return float(np.average(is_covered, weights=model.data.weight[rows.index]))
-
-
-def families(data: Observations) -> tuple[int, Ints] | None:
-    """The one column in which many rows differ, if there is one, and labels that ignore it."""
-    if data.matrix.shape[1] < 3:
-        return None
-    # A row's hash is a sum over its cells, so leaving a column out is one subtraction.
-    # Adding 0 makes −0 hash as 0 does.
-    cells = pd.util.hash_array((data.matrix + 0).ravel()).reshape(data.matrix.shape)
-    cells *= 2 * np.arange(data.matrix.shape[1], dtype=np.uint64) + np.uint64(1)
-    whole = cells.sum(axis=1)
-    counts = np.array([len(pd.unique(whole - column)) for column in cells.T])
-    counts[counts < _FEWEST_FAMILIES] = len(data)
-    column = int(np.argmin(counts))
-    if counts[column] > _FAMILY_SHARE * len(pd.unique(whole)):
-        return None
-    return column, label_rows(np.delete(data.matrix, column, axis=1))
 
 
 def _block(model: Predictor, rows: Ints) -> pd.DataFrame:

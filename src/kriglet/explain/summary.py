@@ -15,7 +15,6 @@ from kriglet.explain.numerals import shown
 from kriglet.explain.reliability import area_under_curve, by_band
 from kriglet.explain.residuals import (
     LEVEL,
-    families,
     held_out_coverage,
     held_out_nll,
     held_out_table,
@@ -49,11 +48,11 @@ class Summary:
     rmse, nll, coverage : float
         Held-out root mean squared error, negative log density, and share inside 95% intervals.
         A count or a bound at the end of its interval is inside only in part, by its `pit`.
-        For a series or a map, `rmse` is the larger of the next two.
+        For a series, a map or repeated measures, `rmse` is the larger of the next two.
     rmse_between : float
         The error on single rows, each held out from among the others.
     rmse_beyond : float or None
-        The error of forecasts, or across the gaps of a map; with both, the larger.
+        The error of forecasts, across the gaps of a map, or on new groups; of several, the largest.
     beyond : list of (str, float)
         Each of those errors, after a phrase that says how far beyond the data it was measured.
     family_column, family_rmse : str and float, or None
@@ -197,18 +196,12 @@ def summarize(model: Predictor, encoder: TableEncoder) -> Summary:
     rmse, coverage = rmse_between(model, residuals), held_out_coverage(model, residuals)
     found = [Concern(each) for each in last.hyperparameters.tuning.doubts]
     found += concerns(model, scored(model, residuals), coverage)
-    family_column = family_rmse = None
-    if (family := families(model.data)) and family[0] != model.axes.time:
-        family_column = encoder.columns[family[0]].name
-        family_rmse = rmse_between(model, held_out_table(model.regrouped(family[1])))
-        if family_rmse > 1.1 * rmse:
-            sentence = (
-                f"Many rows differ only in {family_column!r}. On rows that are new in the other "
-                f"columns, the held-out RMSE is {_figure(family_rmse)}, not {_figure(rmse)}."
-            )
-            found.append(Concern(sentence))
     places = [each.scheme.describe(encoder, each.reach) for each in last.regimes[1:]]
     beyond = list(zip(places, rmses_beyond(model, rmse), strict=True))
+    family_column = family_rmse = None
+    for regime, (_, error) in zip(last.regimes[1:], beyond, strict=True):
+        if (column := regime.scheme.varying_column) is not None:
+            family_column, family_rmse = encoder.in_use[column], error
     return Summary(
         rows=len(model.data),
         response=model.kind,

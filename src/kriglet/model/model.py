@@ -21,7 +21,6 @@ from kriglet.model.imputation.imputer import Imputations, Imputer
 from kriglet.model.member import Belief, KernelMember
 from kriglet.model.outliers import Outliers
 from kriglet.model.regime import Regime, Routing
-from kriglet.model.schemes.groups import LeaveGroupOut
 from kriglet.model.stack import Imputed, Stack
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
@@ -118,9 +117,6 @@ class Model:
             plausibility = weight if self.stack.is_mixture else 1.0
             models.append((plausibility, self.under(replace(self.regimes[0], stack=alone))))
         return models
-
-    def regrouped(self, groups: Ints) -> Self:
-        return self.under(replace(self.regimes[0], scheme=LeaveGroupOut(groups)))
 
     @serial_blas()
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:

@@ -1,8 +1,9 @@
-"""Outliers: responses that no input explains, and that could come again anywhere."""
+"""Outliers: responses that no input explains, and that could come again."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit
 
 from kriglet.distributions.composed import Mixed
 from kriglet.distributions.continuous import StudentMixture
@@ -10,6 +11,7 @@ from kriglet.distributions.discrete import Rounded
 from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
 from kriglet.encoding.axes import SeriesIndex
 from kriglet.gp.likelihoods.observations import Rows
+from kriglet.model.member import Member
 from kriglet.runtime.arrays import Floats, Ints
 
 _MOST_CHANCE = 0.9
@@ -17,6 +19,26 @@ _MOST_CHANCE = 0.9
 
 def _no_floats() -> Floats:
     return np.empty(0)
+
+
+@dataclass(frozen=True)
+class Risk:
+    """A factor on a row's chance of being an outlier: `expit(log odds + offset) / share`.
+
+    Attributes
+    ----------
+    offset : gives the training rows the `share` of outliers that they had.
+    highest : the log odds of the riskiest training row, which no other passes.
+    """
+
+    log_odds: Member
+    highest: float
+    offset: float
+    share: float
+
+    def __call__(self, matrix: Floats) -> Floats:
+        log_odds = np.minimum(self.log_odds.mean(matrix), self.highest)
+        return expit(log_odds + self.offset) / self.share + 1e-12
 
 
 @dataclass(frozen=True)
@@ -32,6 +54,8 @@ class Outliers:
     series, shares : in a panel, its series, and for each of their codes a factor on the
         chance. One series' outliers say nothing of another's, which may be far smaller.
     keeps_mean : as in `Rounded`.
+    risk : how the chance follows the inputs, if it does.
+    discounted : how many lay so far beyond all others that they count only as the next largest.
     """
 
     rows: Ints = field(default_factory=lambda: np.empty(0, dtype=np.intp))
@@ -44,6 +68,8 @@ class Outliers:
     series: SeriesIndex | None = None
     shares: Floats = field(default_factory=_no_floats)
     keeps_mean: bool = False
+    risk: Risk | None = None
+    discounted: int = 0
 
     @property
     def lift(self) -> float:
@@ -53,7 +79,7 @@ class Outliers:
     def exposures(self, rows: Rows) -> Floats:
         """How exposed each row is to outliers."""
         if self.series is None:
-            return rows.exposure
+            return rows.exposure * (self.risk(rows.matrix) if self.risk else 1.0)
         codes = self.series.codes(rows.matrix)
         return rows.exposure * self.shares.take(codes, mode="clip")
 

@@ -50,9 +50,6 @@ class Predictor(Protocol):
     def by_member(self) -> list[tuple[float, Self]]:
         """Each Gaussian process of its stack as a model by itself, after its plausibility."""
 
-    def regrouped(self, groups: Ints) -> Self:
-        """The model that holds rows out by these labels."""
-
     def typical(self, matrix: Floats) -> Floats:
         """A typical response for a unit of exposure, which is quick to compute."""
 

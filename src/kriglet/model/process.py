@@ -52,7 +52,8 @@ class ProcessMember(KernelMember):
         """A level of a category that is new gets an effect of its own, with the others' prior."""
         kernel = self.kernel
         if len(data) > len(self.data):
-            kernel = kernel.map_leaves(partial(with_new_levels, self.data.matrix, data.matrix))
+            old, grown = self.inputs(self.data.matrix), self.inputs(data.matrix)
+            kernel = kernel.map_leaves(partial(with_new_levels, old, grown))
         return replace(self, data=data, unique=unique, kernel=kernel)
 
     def with_neighbors(self, count: int) -> Self:
@@ -60,8 +61,9 @@ class ProcessMember(KernelMember):
         return self if solver is self.solver else replace(self, solver=solver)
 
     def add_covariance(self, matrix: Floats, weight: float, out: Floats) -> None:
-        self._posterior.add_covariance(self.inputs(matrix), weight, out)
-        for codes, rows, variance in self._unseen_levels(matrix):
+        X = self.inputs(matrix)
+        self._posterior.add_covariance(X, weight, out)
+        for codes, rows, variance in self._unseen_levels(X):
             # The kernel has one effect for all unseen levels, but two such levels share none.
             out[np.ix_(rows, rows)] -= weight * variance * (codes[:, None] != codes)
 
@@ -90,13 +92,13 @@ class ProcessMember(KernelMember):
     def _leave_out_unique(self, labels: Ints) -> Floats:
         return np.array(self._posterior.held_out(np.arange(len(labels)), labels))
 
-    def _unseen_levels(self, matrix: Floats) -> Iterator[tuple[Floats, Ints, float]]:
+    def _unseen_levels(self, X: Floats) -> Iterator[tuple[Floats, Ints, float]]:
         """By category: the unseen codes, their rows, and the prior variance of a level's effect."""
         for leaf in self.kernel.leaves():
             for column, levels, sd in leaf.effects() if isinstance(leaf, LevelEffects) else ():
-                if column < matrix.shape[1] and np.isin(self.data.matrix[:, column], levels).all():
-                    rows = np.flatnonzero(~np.isin(matrix[:, column], levels))
-                    yield matrix[rows, column], rows, sd**2
+                if np.isin(self._X[:, column], levels).all():
+                    rows = np.flatnonzero(~np.isin(X[:, column], levels))
+                    yield X[rows, column], rows, sd**2
 
     @cached_property
     def _X(self) -> Floats:

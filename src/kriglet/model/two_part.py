@@ -75,10 +75,6 @@ class TwoPart(HurdleModel):
     def by_member(self) -> list[tuple[float, Self]]:
         return [(weight, replace(self, size=size)) for weight, size in self.size.by_member()]
 
-    def regrouped(self, groups: Ints) -> Self:
-        size = self.size.regrouped(groups[self._positive])
-        return replace(self, chance=self.chance.regrouped(groups), size=size)
-
     def typical(self, matrix: Floats) -> Floats:
         """The chance's link gives the number of events to expect, which may be the chance."""
         expected_events = self.chance.likelihood.transform.inverse(self.chance.latent_mean(matrix))

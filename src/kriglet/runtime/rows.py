@@ -20,6 +20,13 @@ def hash_rows(matrix: np.ndarray) -> np.ndarray:
     return hashes
 
 
+def cell_hashes(matrix: np.ndarray) -> np.ndarray:
+    """A 64-bit number for each cell, so that their sum over any columns tells rows apart."""
+    cells = np.where(np.isnan(matrix), np.inf, matrix + 0.0)
+    odd_numbers = 2 * np.arange(matrix.shape[1], dtype=np.uint64) + np.uint64(1)
+    return pd.util.hash_array(cells.ravel()).reshape(matrix.shape) * odd_numbers
+
+
 def label_rows(matrix: np.ndarray) -> Ints:
     """Labels from 0 in order of first appearance, equal for equal rows."""
     return pd.factorize(hash_rows(matrix))[0]

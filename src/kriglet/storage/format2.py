@@ -251,7 +251,9 @@ def _panel_member(*, sites: Draft, series: int, **kept: Any) -> Draft:
 
 def _outliers(*, doubt: float, series: int | None, **kept: Any) -> Draft:
     index = None if series is None else _series(series, len(kept["shares"]) - 1)
-    return Draft("Outliers", **kept, series=index, lift_sd=doubt, keeps_mean=True)
+    return Draft(
+        "Outliers", **kept, series=index, lift_sd=doubt, keeps_mean=True, risk=None, discounted=0
+    )
 
 
 def _unique_rows(*, slack: Any, **kept: Any) -> Draft:

@@ -1,4 +1,4 @@
-"""Further columns for a kernel, each made from one input."""
+"""Further columns for a kernel, each made from one input or a few."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,11 @@ import numpy as np
 
 from kriglet.encoding.days import on_the_clock
 from kriglet.gp.inputs.launch import BeforeLaunch
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.rows import cell_hashes
+
+# A float holds so many bits fewer than a hash.
+_SPARE_BITS = np.uint64(12)
 
 # How the names start of the occasions on either side of a holiday.
 BEFORE, AFTER = "the time before ", "the time after "
@@ -52,4 +56,14 @@ class Departure:
         return np.tanh((values - self.value) / self.step)
 
 
-Feature = Cycle | Occasions | Departure | BeforeLaunch
+@dataclass(frozen=True)
+class Group:
+    """A code for each combination of values in some inputs, which `column` lists."""
+
+    column: Ints
+
+    def __call__(self, values: Floats) -> Floats:
+        return (cell_hashes(values).sum(axis=1) >> _SPARE_BITS).astype(float)
+
+
+Feature = Cycle | Occasions | Departure | BeforeLaunch | Group

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.encoding.axes import SeriesIndex
-from kriglet.gp.inputs.features import Cycle
+from kriglet.gp.inputs.features import Cycle, Group
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -20,6 +20,7 @@ class TreeInputs:
     def __call__(self, matrix: Floats) -> Floats:
         X, filled = self.warped(matrix), self.warped.filler.fill(matrix)
         X[:, list(self.warped.placed(Cycle, matrix.shape[1]))] %= 1
+        X[:, list(self.warped.placed(Group, matrix.shape[1]))] = 0  # a code has no order to cut
         return np.hstack([X, filled[:, self.pairs[:, 0]] - filled[:, self.pairs[:, 1]]])
 
 

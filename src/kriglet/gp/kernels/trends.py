@@ -116,8 +116,7 @@ def with_new_levels(old: Floats, grown: Floats, leaf: Kernel) -> Kernel:
         return leaf
     levels = []
     for column, known, _ in leaf.effects():
-        is_input = column < old.shape[1]
-        new = np.setdiff1d(grown[:, column], old[:, column]) if is_input else known
+        new = np.setdiff1d(grown[:, column], old[:, column])
         levels.append(np.union1d(known, new[:_MOST_NEW_LEVELS]))
     return replace(leaf, levels=tuple(levels))
 

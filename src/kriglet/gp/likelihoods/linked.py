@@ -146,7 +146,8 @@ class Dispersed(Linked):
             candidate = replace(self, dispersion=np.exp(log)).distribution(
                 rate, rate_sd, data.exposure
             )
-            return -self._log_prior(log) - data.weight @ candidate.log_censored(data.y, data.side)
+            log_likelihood = data.weight @ candidate.log_censored(data.y, data.side)
+            return -self._log_prior(log) - float(log_likelihood)
 
         best = scipy.optimize.minimize_scalar(
             misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02}

@@ -24,6 +24,8 @@ _SMALL_ROWS, _MOST_TEST_ROWS = 3000, 2500
 class SpatialBlocks(SplitScheme):
     """A row's distance is the steps, after the first, to the nearest place in `matrix`."""
 
+    has_sill = True
+
     axes: Axes
     matrix: Floats
     step: float

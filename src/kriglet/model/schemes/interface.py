@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -40,7 +40,23 @@ class OutOfSample(NamedTuple):
 
 
 class Scheme(Cached):
-    """A subclass says which rows it holds out, and how far any new row lies from the data."""
+    """A subclass says which rows it holds out, and how far any new row lies from the data.
+
+    Attributes
+    ----------
+    has_sill : whether the variance far from the data levels off at the data's own scatter. That of
+        a forecast does not, and so may prove too large as well as too small.
+    crosses_gaps : whether its rows lie across a gap along an axis, which a few of a member's
+        hyperparameters govern. Otherwise they are new in every way.
+    """
+
+    crosses_gaps: ClassVar[bool] = False
+    has_sill: ClassVar[bool] = False
+
+    @property
+    def varying_column(self) -> int | None:
+        """If it holds out groups that it found itself, the column in which their rows differ."""
+        return None
 
     @cached_property
     def entries(self) -> HeldOutRows:
@@ -97,6 +113,8 @@ class Split:
 
 class SplitScheme(Scheme):
     """A scheme that conditions each member afresh on each of a few splits, without tuning it."""
+
+    crosses_gaps = True
 
     def make_splits(self) -> list[Split]:
         raise NotImplementedError
