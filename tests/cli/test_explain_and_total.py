@@ -50,6 +50,13 @@ def test_spellings_of_one_category_share_a_total(kriglet):
     sums = pd.read_excel("sums.xlsx", engine="openpyxl")
     assert (list(sums.town), list(sums.rows)) == (["Bern", "Basel"], [2, 1])
     assert "unfamiliar" in outcome.err
+    houses(4).assign(town=["Bern", "BERN", "Basel", "Bern"], agent=list("aaab")).to_csv("new.csv")
+    sums = table_of(kriglet("predict model.kriglet new.csv --total --by town,agent"))
+    assert sums.iloc[:, :3].to_numpy().tolist() == [
+        ["Bern", "a", 2],
+        ["Basel", "a", 1],
+        ["Bern", "b", 1],
+    ]
     assert "did you mean 'town'" in kriglet("predict model.kriglet new.csv --total --by twn", 1).err
 
 

@@ -43,7 +43,8 @@ def _cells(column: Column, values: Floats) -> Any:
         return column.decode(values)
     is_known = values < len(column.levels)
     labels = pd.Series(column.levels)
-    if column.notation.typical:  # they were numbers, and must match the user's other tables
+    # Labels that were numbers must match those in the user's other tables.
+    if column.notation.typical and labels.str.fullmatch("(?:-?[0-9]{1,18})?").all():
         labels = pd.to_numeric(labels.mask(labels == BLANK))
     return (
         labels.take(np.where(is_known, values, 0).astype(int))

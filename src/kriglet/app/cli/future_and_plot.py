@@ -37,12 +37,12 @@ def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
     return MadeRows(table, is_future=True)
 
 
-def forecast_figure(model: Any, ahead: int, as_components: bool) -> "Figure":
+def forecast_figure(model: Any, future: Any, as_components: bool) -> "Figure":
     from kriglet import plots
 
     if as_components:  # of the first response, if there are several
-        return plots.components(model, ahead, response=next(iter(model.responses_), None))
-    return plots.forecast(model, ahead)
+        return plots.components(model, future, response=next(iter(model.responses_), None))
+    return plots.forecast(model, future)
 
 
 def write_plot(figure: "Figure", path: Path) -> None:

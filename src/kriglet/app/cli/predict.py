@@ -70,7 +70,7 @@ def predict(
     average: Annotated[
         bool, option("With --total, write the mean in place of the sum.", None, "--average")
     ] = False,
-    by: Annotated[str | None, option("With --total, a sum for each label here.", "COL")] = None,
+    by: Annotated[str | None, option("With --total, a sum for each label here.", "COL,...")] = None,
     reading: ReadOptions,
     scheduler: Scheduler = None,
 ) -> None:
@@ -136,11 +136,12 @@ def predict(
         components,
     )
     open_table = partial(open_rows, table or "", reading, fitted, request)
+    future = future_rows(fitted, ahead, exposure) if ahead else None
     opened: AbstractContextManager[Any]
     if is_map:
         opened = open_map(fitted, mapping, form, summed_by, exposure, open_table)
     else:
-        opened = nullcontext(future_rows(fitted, ahead, exposure)) if ahead else open_table()
+        opened = nullcontext(future) if future else open_table()
     with connected(scheduler), opened as rows:
         if is_only_drawn:
             notes = ["For the grid's rows too, add -o FILE, or -o - to print them."]
@@ -150,8 +151,8 @@ def predict(
             notes = write_predictions(fitted, request, rows, output)
         if plot:
             figure = (
-                forecast_figure(fitted, ahead, components)
-                if ahead
+                forecast_figure(fitted, future.table, components)
+                if future
                 else map_figure(fitted, mapping, rows, above)
             )
             write_plot(figure, plot)

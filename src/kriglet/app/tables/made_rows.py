@@ -17,7 +17,7 @@ class MadeRows:
     originals: Sequence[Sequence[str]] = ()
 
     def __init__(self, table: pd.DataFrame, is_future: bool) -> None:
-        self._table, self.is_future = table, is_future
+        self.table, self.is_future = table, is_future
         self.names = self.header = list(map(str, table.columns))
         self.least_count = len(table)
         self.notes: list[str] = []
@@ -31,8 +31,8 @@ class MadeRows:
         return source
 
     def chunks(self, also: Sequence[str] = ()) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-        for part in blocks(len(self._table), _CHUNK_ROWS):
-            values = self._table.iloc[part]
+        for part in blocks(len(self.table), _CHUNK_ROWS):
+            values = self.table.iloc[part]
             yield values.apply(_typed).astype("string[pyarrow]"), values
 
 

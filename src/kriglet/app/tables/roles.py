@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from kriglet.app.tables.names import find_name, name_key
+from kriglet.app.tables.names import find_name, find_names
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,7 @@ class Roles:
             return None if typed is None else find_name(typed, names, option)
 
         def several(typed: Sequence[str], option: str) -> tuple[str, ...]:
-            whole = set(map(name_key, names))
-            pieces = [[entry] if name_key(entry) in whole else entry.split(",") for entry in typed]
-            return tuple(find_name(name, names, option) for piece in pieces for name in piece)
+            return find_names(typed, names, option)
 
         target, *others = dict.fromkeys(several(self.targets, "--target"))
         roles = replace(

@@ -1,4 +1,4 @@
-"""Write the sum of some rows' predictions, overall or by the labels in one column."""
+"""Write the sum of some rows' predictions, overall or by the labels in some columns."""
 
 from collections import Counter
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.names import find_name
+from kriglet.app.tables.names import find_names
 from kriglet.app.tables.new_rows import Rows, unfamiliar_notes
 from kriglet.app.tables.results import (
     Request,
@@ -25,20 +25,23 @@ def write_totals(
 ) -> list[str]:
     """Write a row for each label, in the order of the table, and return notes on what was read."""
     parts, labels, models = [], [], by_prefix(model)
-    by = by and find_name(by, rows.names, "for --by")
-    for chunk, values in rows.chunks([by] if by else []):
+    names = list(dict.fromkeys(find_names([by] if by else [], rows.names, "for --by")))
+    for chunk, values in rows.chunks(names):
         parts.append(values)
-        if by:
-            labels.append(_labels(chunk[by], values.get(rows.name_of(by))))
+        cells = {name: _labels(chunk[name], values.get(rows.name_of(name))) for name in names}
+        labels.append(pd.DataFrame(cells, dtype="string[pyarrow]"))
     inputs, known = inputs_and_options(model, pd.concat(parts), request)
-    codes, names = pd.factorize(pd.concat(labels) if by else np.zeros(len(inputs)))
+    keys = pd.concat(labels)
+    codes = (
+        keys.groupby(names, sort=False).ngroup().to_numpy() if names else np.zeros(len(inputs), int)
+    )
     asked = {"level": request.level, "quantiles": request.quantiles, "average": request.average}
     figures = {"rows": np.bincount(codes)}
     for start, own in models.items():
         sums = own.predict_total(inputs, codes, **known, **asked)
         figures |= {start + n: rounded(sums[n].to_numpy(), sums["sd"].to_numpy()) for n in sums}
-    heading = [f"{by} (label)" if by in figures else by] if by else []
-    results = [*([pd.array(names, dtype="string[pyarrow]")] if by else []), *figures.values()]
+    heading = [f"{name} (label)" if name in figures else name for name in names]
+    results = [*(each.array for _, each in keys.drop_duplicates().items()), *figures.values()]
     with open_writer(output, [*heading, *figures], rows.files, rows) as write:
         write(pd.DataFrame(dict(enumerate(results))))
     found = [own.unfamiliar(inputs, return_reason=True)[1] for own in models.values()]
