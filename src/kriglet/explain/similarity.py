@@ -7,7 +7,6 @@ next to nothing, whatever its units, and one that matters only in part of its ra
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
 
 from kriglet.encoding.design import common_levels
 from kriglet.explain.probes import along
@@ -41,6 +40,8 @@ def similar_rows(model: Predictor, is_category: Bools, matrix: Floats, count: in
 
     def places(rows: Floats) -> Floats:
         return np.column_stack([ruler(each) for ruler, each in zip(rulers, rows.T, strict=True)])
+
+    from sklearn.neighbors import NearestNeighbors  # predicting does without it
 
     search = NearestNeighbors(n_neighbors=count).fit(places(known))
     return kept[search.kneighbors(places(fill(matrix)), return_distance=False)]

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
 
 from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.likelihoods.observations import Observations
@@ -118,6 +117,8 @@ class TreeMember(Member):
             by_row, by_level = self._target_encoded(levels, folds, fold)
             X[:, column] = by_row[used]
             scores.append(by_level)
+        from sklearn.ensemble import HistGradientBoostingRegressor  # predicting does without it
+
         booster = HistGradientBoostingRegressor(
             learning_rate=settings.rate,
             max_iter=trees or round(50 / settings.rate),

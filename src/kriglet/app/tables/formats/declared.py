@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from scipy.io import arff
+import scipy
 
 from kriglet.app.tables.formats.source import Source
 from kriglet.encoding.text.numbers import looks_like_number
@@ -32,7 +32,7 @@ def gslib_names(lines: Sequence[str]) -> list[str] | None:
 
 def open_arff(content: bytes) -> Source:
     try:
-        rows, meta = arff.loadarff(io.StringIO(content.decode("utf-8-sig"), newline=None))
+        rows, meta = scipy.io.arff.loadarff(io.StringIO(content.decode("utf-8-sig"), newline=None))
     except Exception as error:  # SciPy lets through whatever its parsing raises
         raise ValueError(
             f"this ARFF file cannot be read ({error}); to make it CSV, replace all the lines down "

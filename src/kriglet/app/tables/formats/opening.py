@@ -13,7 +13,6 @@ from kriglet.app.tables.formats.declared import ARFF, LAS, las_refusal, open_arf
 from kriglet.app.tables.formats.delimited import open_delimited
 from kriglet.app.tables.formats.parquet import open_parquet
 from kriglet.app.tables.formats.source import Source
-from kriglet.app.tables.formats.workbook import open_workbook
 from kriglet.app.tables.limits import LIMITS, check_limit, check_line
 from kriglet.app.tables.options import ReadOptions
 from kriglet.runtime.files import PathLike
@@ -49,6 +48,8 @@ def _open_format(
 ) -> Source:
     head = stream.read(_HEAD_BYTES)
     if head.startswith((_ZIP, _OLD_EXCEL)):
+        from kriglet.app.tables.formats.workbook import open_workbook  # slow to import
+
         return open_workbook(io.BytesIO(_whole(head, stream)), options.sheet, expected)
     if head.startswith(_PARQUET):
         return open_parquet(_whole(head, stream))
