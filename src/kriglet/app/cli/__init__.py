@@ -3,6 +3,8 @@
 Each command imports the numerical stack inside its function, so that `--help` is instant.
 """
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -46,6 +48,10 @@ def _root(
 
 def main(args: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
+    if args is None:
+        # The process is ours. Imports make many objects and no garbage, which is slow to search.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     prepare_streams()
     with unwinding_on_signals():
         app(args, prog_name="kriglet")
