@@ -12,7 +12,7 @@ SUITES = (
     "holiday_quarter",
     *("campaign_failures", "campaign_exploration", "campaign_fronts", "campaign_sobol"),
     *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
-    *("commands", "watching", "compact"),
+    *("commands", "watching", "compact", "one_row"),
 )
 _HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 

@@ -35,11 +35,11 @@ def in_blocks(ask: Callable[..., Any], X: Any, options: dict[str, Any]) -> Any:
 
 
 def table_blocks(X: Any) -> list[tuple[slice, Any]]:
+    if isinstance(X, pd.DataFrame) and 0 < len(X) <= _BLOCK_ROWS:
+        return [(slice(0, len(X)), X)]
     if is_plain_array(X):
         return [(rows, X[rows]) for rows in blocks(len(X), _BLOCK_ROWS)]
     frame, by_name = as_frame(X)
-    if by_name and len(frame) <= _BLOCK_ROWS:
-        return [(slice(0, len(frame)), frame)]
     # One array of floats would round long codes.
     table = (
         frame.iloc if by_name else frame.to_numpy(object if frame.dtypes.nunique() > 1 else None)

@@ -45,6 +45,9 @@ class Trend(Kernel):
         functions = self.functions(X.take(self.active(X.shape[1]), axis=1))
         return functions if isinstance(functions, csr_array) else np.ascontiguousarray(functions)
 
+    def dense_basis(self, X: Floats) -> Floats:
+        return dense(self.basis(X))
+
     def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
         each = spread / np.sqrt(X.shape[1])
         per_input = is_per_input(self.ard, self.amplitude)
@@ -92,13 +95,25 @@ class LevelEffects(Trend):
     levels: tuple[Floats, ...] = field(repr=False)
 
     def functions(self, X: Floats) -> csr_array:
+        ones, width = self._ones(X)
+        edges = X.shape[1] * np.arange(len(X) + 1)
+        return csr_array((np.ones(X.size), ones.ravel(), edges), shape=(len(X), width))
+
+    def dense_basis(self, X: Floats) -> Floats:
+        """For a few rows, making a sparse matrix would be most of the work."""
+        ones, width = self._ones(X.take(self.active(X.shape[1]), axis=1))
+        basis = np.zeros((len(X), width))
+        basis[np.arange(len(X))[:, None], ones] = 1
+        return basis
+
+    def _ones(self, X: Floats) -> tuple[Ints, int]:
+        """Where each row's indicators are 1, and how many there are in all."""
         ones, width = np.empty(X.shape, dtype=np.intp), 0
         for column, levels in enumerate(self.levels):
             place = np.searchsorted(levels[:-1], X[:, column])
             ones[:, column] = width + np.where(levels[place] == X[:, column], place, len(levels))
             width += len(levels) + 1
-        edges = X.shape[1] * np.arange(len(X) + 1)
-        return csr_array((np.ones(X.size), ones.ravel(), edges), shape=(len(X), width))
+        return ones, width
 
     def owners(self, functions: int) -> Ints:
         inputs = np.arange(len(self.levels)) * np.ndim(self.amplitude)

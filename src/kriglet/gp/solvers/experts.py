@@ -47,7 +47,7 @@ class LocalExperts(NearestPosterior):
     def mean(self, X: Floats) -> Floats:
         mean = np.empty(len(X))
         for rows in self._blocks(len(X)):
-            mean[rows] = self._kriged(X[rows])
+            mean[rows] = self._trend.at(X[rows]) + self._kriged(X[rows])
         return mean
 
     def predict(self, X: Floats) -> Moments:
@@ -74,7 +74,7 @@ class LocalExperts(NearestPosterior):
         return shares
 
     def _kriged(self, X: Floats, visit: _Visit | None = None) -> Floats:
-        """The means. Each batch of entries is handed to `visit` with its covariances."""
+        """The means about the trend. `visit` gets each batch of entries and its covariances."""
         shares, inputs = self._ready_shares(self._metric(X)), by_column(X)
         starts = self._experts.edges[shares.experts]
         sizes = self._experts.edges[shares.experts + 1] - starts
@@ -89,7 +89,7 @@ class LocalExperts(NearestPosterior):
 
         parts = blocks(len(sizes), _PAIRS_AT_ONCE // sizes.max())
         kriged = np.hstack((self._map_experts if visit else map_threads)(krige, parts))
-        return self._trend.at(X) + sum_by(shares.places, shares.weights * kriged)
+        return sum_by(shares.places, shares.weights * kriged)
 
     def _moments(self, X: Floats) -> Moments:
         features, prior = self._split.features(X), self._split.local.diagonal(X)
@@ -107,7 +107,8 @@ class LocalExperts(NearestPosterior):
                     local[places] -= explained
                     features[places] -= kriged
 
-        mean = self._kriged(X, explain)
+        trend = features @ self._trend.coefficients.mean
+        mean = trend + self._kriged(X, explain)
         trend_variance = self._trend.coefficients.variance(features)
         return Moments(mean, np.maximum(local, SMALLEST_VARIANCE * prior) + trend_variance)
 

@@ -31,7 +31,7 @@ class Split:
         if not self.trends:
             return np.empty((len(X) if combinations is None else combinations.shape[0], 0))
         if combinations is None:
-            parts, scales = [dense(trend.basis(X)) for trend in self.trends], self._scales(X)
+            parts, scales = [trend.dense_basis(X) for trend in self.trends], self._scales(X)
             features = np.concatenate(parts, axis=1, out=scratch(len(X), len(scales)))
             return np.multiply(features, scales, out=features)
         return Basis(self, X).matrix(self._scales(X), combinations)
