@@ -7,6 +7,7 @@ import pytest
 from kriglet import LeastSquares
 from kriglet.app.tables.roles import Roles
 from kriglet.app.tables.training import read_training
+from kriglet.app.tables.writers import open_writer
 from kriglet.encoding.encoder import TableEncoder
 
 
@@ -94,3 +95,19 @@ def test_no_row_settles_another_rows_decimal_mark_or_century():
     encoder = TableEncoder.learn(pd.DataFrame({"at": pd.date_range("2023", periods=9)}))
     run = [f"13 Jan {year}" for year in range(60, 80)]
     assert clock_of(encoder, run)[0] == clock_of(encoder, run[:1])[0]
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_model_of_zoned_times_says_how_it_takes_naive_ones(as_text):
+    encoder = TableEncoder.learn(pd.DataFrame({"at": hours("2024-01", 3, "Asia/Tokyo")}))
+    naive = hours("2024-02", 1, None)
+    with pytest.warns(UserWarning, match="have no zone, and are taken to be in Asia/Tokyo"):
+        assert clock_of(encoder, naive.astype(str) if as_text else naive) == naive.tolist()
+
+
+def test_parquet_is_written_on_the_local_clock(tmp_path):
+    at = hours("2024-03-20", 20, "Europe/Berlin")
+    with open_writer(tmp_path / "out.parquet", ["at"]) as write:
+        for part in (at[:40], at[40:]):
+            write(pd.DataFrame({"at": pd.array(part.astype(str), dtype="string[pyarrow]")}))
+    assert pd.read_parquet(tmp_path / "out.parquet")["at"].map(str).tolist() == list(map(str, at))

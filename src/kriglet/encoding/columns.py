@@ -16,7 +16,13 @@ from kriglet.encoding.text.durations import SECONDS
 from kriglet.encoding.text.kinds import Kind, are_long_codes
 from kriglet.encoding.text.labels import BLANK, match_labels
 from kriglet.encoding.text.numbers import code_values, typical_size
-from kriglet.encoding.zones import in_zone, split_offsets, zones_of
+from kriglet.encoding.zones import (
+    has_time_of_day,
+    in_zone,
+    split_offsets,
+    warn_of_no_zone,
+    zones_of,
+)
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.caching import Cached
 
@@ -94,6 +100,13 @@ class Column(Cached):
         zone = self.notation.zone
         return moments.tz_localize("UTC").tz_convert(zone).tz_localize(None) if zone else moments
 
+    def as_cells(self, values: Floats) -> Any:
+        """Decoded for a table that is to be predicted, in which a time of day keeps its zone."""
+        cells, zone = self.decode(values), self.notation.zone
+        if not (zone and has_time_of_day(pd.Series(cells))):
+            return cells
+        return pd.to_datetime(np.round(values * SECONDS_A_DAY), unit="s", utc=True).tz_convert(zone)
+
     def _codes(self, cells: pd.Series) -> Floats:
         positions, distinct = pd.factorize(cells, use_na_sentinel=False)
         labels = [BLANK if x in self.notation.missing else x for x in map(as_label, distinct)]
@@ -117,7 +130,9 @@ class Column(Cached):
         if isinstance(cells.dtype, pd.PeriodDtype):
             cells = cells.dt.to_timestamp()
         if self.notation.zone and (cells.dt.tz is None or self.notation.seasonal_zone):
-            cells = in_zone(*split_offsets(cells.reset_index(drop=True)), self.notation)
+            clocks, offsets = split_offsets(cells.reset_index(drop=True))
+            warn_of_no_zone(self.name, clocks, offsets, self.notation.zone)
+            cells = in_zone(clocks, offsets, self.notation)
         elif not self.notation.zone and cells.dt.tz and cells.notna().any():
             raise CellReader.stray_zone(f"column {self.name!r} holds {cells.dropna().iloc[0]}")
         elapsed = pd.to_datetime(cells, utc=True) - _EPOCH

@@ -40,7 +40,7 @@ class Domain:
 
 def _cells(column: Column, values: Floats) -> Any:
     if column.kind != "category":
-        return column.decode(values)
+        return column.as_cells(values)
     is_known = values < len(column.levels)
     labels = pd.Series(column.levels)
     # Labels that were numbers must match those in the user's other tables.

@@ -119,7 +119,7 @@ def _fields(moments: pd.DatetimeIndex) -> pd.DataFrame:
 def _moments(column: Column, days: Floats, step: float) -> Any:
     """Times of day keep their zone, since an hour comes twice when the clocks go back."""
     if column.kind != "date" or step >= 1:
-        return column.decode(days)
+        return column.as_cells(days)
     unit, count = ("ms", 1000) if step * SECONDS_A_DAY < 0.999 else ("s", 1)
     moments = pd.DatetimeIndex(np.round(days * SECONDS_A_DAY * count).astype(f"datetime64[{unit}]"))
     zone = column.notation.zone

@@ -13,7 +13,7 @@ from kriglet.encoding.text.durations import SECONDS, durations, unit_of
 from kriglet.encoding.text.kinds import Kind, kind_of_text
 from kriglet.encoding.text.numbers import Numbers, code_values, holds_result, typical_size
 from kriglet.encoding.text.weeks import WEEKS, are_weeks, as_mondays
-from kriglet.encoding.zones import in_zone, zones_of
+from kriglet.encoding.zones import in_zone, warn_of_no_zone, zones_of
 
 _USUAL_MARKS = {",": ".", ";": ",", None: "."}
 
@@ -259,7 +259,9 @@ class CellReader:
             if len(zoned := dates.text[dates.offsets.notna()]):
                 raise self.stray_zone(self._first(name, zoned))
             return clocks
-        if dates.offsets.hasnans:
+        if self.is_by_cell:
+            warn_of_no_zone(name, clocks, dates.offsets, notation.zone)
+        elif dates.offsets.hasnans:
             self.note(f"Took the times in {name!r} that name no zone to be in {notation.zone}.")
         return in_zone(clocks, dates.offsets, notation)
 

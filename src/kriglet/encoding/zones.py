@@ -1,5 +1,6 @@
 """Time zones: the one that a column's offsets come from, and the instants that its clocks mean."""
 
+import warnings
 from zoneinfo import available_timezones
 
 import numpy as np
@@ -56,6 +57,17 @@ def in_zone(clocks: pd.Series, offsets: pd.Series, notation: Notation) -> pd.Ser
         local = clocks.dt.tz_localize(notation.zone, ambiguous=winter, nonexistent="shift_forward")
         instants = instants.mask(is_local, local.dt.tz_convert(None))
     return instants.dt.tz_localize("UTC").dt.tz_convert(notation.zone)
+
+
+def warn_of_no_zone(name: str, clocks: pd.Series, offsets: pd.Series, zone: str) -> None:
+    """A bare date is the same in any zone, but a time of day may have been meant in another."""
+    if has_time_of_day(clocks[offsets.isna()]):
+        message = f"Times in {name!r} have no zone, and are taken to be in {zone}, as in training."
+        warnings.warn(message, stacklevel=2)
+
+
+def has_time_of_day(clocks: pd.Series) -> bool:
+    return bool((clocks > clocks.dt.normalize()).any())
 
 
 def split_offsets(times: pd.Series) -> tuple[pd.Series, pd.Series]:

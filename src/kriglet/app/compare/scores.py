@@ -1,5 +1,6 @@
 """Held-out predictions, judged row by row and then summed up with standard errors."""
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,7 +45,8 @@ class Standing:
 def judge_rows(forecast: Forecast, data: LabeledTable, support: Support) -> pd.DataFrame:
     """The table that `score_rows` gives, by line number."""
     # The same draws for every model, and other ones in every fold.
-    seed, outcomes = int(data.X.index[0]), Outcomes(data.y, data.low, data.high)
+    seed = zlib.crc32(str(data.X.index[0]).encode())  # a wide table's lines are text
+    outcomes = Outcomes(data.y, data.low, data.high)
     return score_rows(forecast, outcomes, support, seed).set_axis(data.X.index)
 
 

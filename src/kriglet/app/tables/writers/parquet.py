@@ -13,16 +13,21 @@ import pyarrow.parquet as pq
 from kriglet.app.tables.names import distinct_names
 from kriglet.app.tables.writers.interface import Write
 from kriglet.encoding.text.blanks import NO_VALUE
+from kriglet.encoding.text.dates import Dates
+from kriglet.encoding.zones import zones_of
 
 _WHOLE, _DAY = r"-?(?:0|[1-9]\d{0,18})", r"\d{4}-\d\d-\d\d"
 _MOMENT = rf"{_DAY}[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?"
+_ZONED = pa.timestamp("us", "UTC")
+_SAMPLED_TIMES = 200
 # Text takes the first type that loses nothing of any cell, so 007 stays text.
 _SPELLINGS = {
     pa.int64(): _WHOLE,
     pa.float64(): r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?",
     pa.date32(): _DAY,
     pa.timestamp("us"): rf"{_DAY}|{_MOMENT}",
-    pa.timestamp("us", "UTC"): rf"{_MOMENT}(?:Z|[-+]\d\d:?\d\d)",
+    pa.bool_(): "true|false",
+    _ZONED: rf"{_MOMENT}(?:Z|[-+]\d\d:?\d\d)",
 }
 
 
@@ -32,18 +37,25 @@ def open_parquet(stream: IO[bytes], header: list[str]) -> Iterator[Write]:
     names = distinct_names(header)
     types = [list(_SPELLINGS) for _ in names]
     sizes: list[int] = []
+    times: list[list[str]] = [[] for _ in names]
     with tempfile.TemporaryFile() as waiting:
 
         def write(chunk: pd.DataFrame, originals: Sequence[Sequence[str]] = ()) -> None:
             table = pa.table([pa.array(cells) for _, cells in chunk.items()], names=names)
-            for possible, cells in zip(types, table.columns, strict=True):
+            for possible, seen, cells in zip(types, times, table.columns, strict=True):
                 if _is_text(cells):
                     possible[:] = [kind for kind in possible if _fits(_values(cells), kind)]
+                if possible == [_ZONED]:
+                    filled = _values(cells).drop_null().to_pylist()
+                    seen += filled[:: len(filled) // _SAMPLED_TIMES + 1] + filled[-1:]
             with pa.ipc.new_stream(packed := pa.BufferOutputStream(), table.schema) as writer:
                 writer.write_table(table)
             sizes.append(waiting.write(packed.getvalue()))
 
         yield write
+        for possible, seen in zip(types, times, strict=True):
+            if possible == [_ZONED]:
+                possible[0] = _on_their_clock(seen)
         waiting.seek(0)
         tables = (
             _typed(pa.ipc.open_stream(waiting.read(size)).read_all(), types) for size in sizes
@@ -72,6 +84,13 @@ def _fits(values: pa.ChunkedArray, kind: pa.DataType) -> bool:
     except pa.ArrowInvalid:  # the 30th of February, or a whole number beyond 64 bits
         return False
     return True
+
+
+def _on_their_clock(times: list[str]) -> pa.DataType:
+    """The type of times with offsets, in the zone that those show."""
+    dates = Dates.scan(pd.Series(times, dtype="string[pyarrow]"))
+    zone, _ = zones_of(dates.readings["dmy"], dates.offsets)
+    return pa.timestamp("us", zone if dates.offsets.any() else "UTC")
 
 
 def _typed(table: pa.Table, types: list[list[pa.DataType]]) -> pa.Table:
