@@ -7,6 +7,7 @@ theme:
   font: false
   features: [content.code.copy, navigation.sections]
 markdown_extensions: [pymdownx.highlight, pymdownx.superfences, tables]
+hooks: [docs/mathml.py]
 plugins:
   - search
   - mkdocstrings:
@@ -52,6 +53,7 @@ nav:
   - Methods:
       - The default model: methods/default-model.md
       - Time and place: methods/time-and-place.md
+      - Several responses: methods/several-responses.md
       - Suggesting experiments: methods/suggesting.md
       - Sobol indices: methods/sensitivity.md
       - Gaussian processes: methods/gaussian-process.md

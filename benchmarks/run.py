@@ -9,6 +9,7 @@ from harness import DATA, Limits, Result
 SUITES = (
     *("accuracy", "arena", "responses", "hard_data", "campaigns", "forecasts_and_maps"),
     "maps",
+    "related",
     "holiday_quarter",
     *("campaign_failures", "campaign_exploration", "campaign_fronts", "campaign_sobol"),
     *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
