@@ -7,6 +7,7 @@ import numpy as np
 from kriglet.default.effort import MOST_EXACT_ROWS
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.model import Model
+from kriglet.model.regime import Regime
 from kriglet.runtime.arrays import Ints, spread_sample
 
 # How far a skew that the tails do not show may plausibly move the mean, in scales.
@@ -41,6 +42,19 @@ def with_smoothed_variance(model: Model) -> Model:
         model,
         calibration=replace(model.calibration, smoothed_variance=PiecewiseLinear(knots, totals)),
     )
+
+
+def with_retransformation_for(model: Model, regime: Regime) -> Model:
+    """The shift counts in scales, and a forecast's are wider than those that set it.
+
+    What widens them is a trend's error, which has none of the noise's skew.
+    """
+    rows = regime.scheme.entries.rows
+    near = model.stack.held_out(model.regimes[0].scheme, rows)
+    far = regime.stack.held_out(regime.scheme, np.arange(len(rows)))
+    ratios = (near.variance + near.noise) / (far.variance + far.noise + 1e-300)
+    shift = model.calibration.retransformation * min(np.sqrt(np.median(ratios)), 1.0)
+    return replace(model, calibration=replace(model.calibration, retransformation=float(shift)))
 
 
 def retransformation_of(model: Model, rows: Ints) -> float:

@@ -18,7 +18,7 @@ from kriglet.model.member import KernelMember
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
 # c, and the number of reweightings (`forecasts`).
-_USUAL_SDS, _ITERATIONS = 2.5, 3
+_USUAL_SDS, _ITERATIONS = 3.5, 3
 # A robust sd is at least this share of the model's own, since rounding can make most errors nil.
 _LEAST_SCALE = 0.2
 _FEWEST_ROWS = 12
