@@ -11,7 +11,11 @@ from kriglet.default.calibration import calibrate, growth_of
 from kriglet.default.contamination import outliers_of
 from kriglet.default.copies import shared_noise
 from kriglet.default.optimism import independent_errors, optimism_of, series_correlation
-from kriglet.default.retransformation import retransformation_of, with_smoothed_variance
+from kriglet.default.retransformation import (
+    retransformation_of,
+    with_retransformation_for,
+    with_smoothed_variance,
+)
 from kriglet.default.schemes import further_schemes
 from kriglet.default.stacking import HeldOutErrors, stacking_weights
 from kriglet.default.task import Task
@@ -78,6 +82,8 @@ def completed(
         if scheme.crosses_gaps and task.options.n_neighbors is None:
             tuned = [replace(t, member=t.member.with_neighbors(_NEIGHBORS_BEYOND)) for t in tuned]
         stack = _stack(task, tuned, others, stacking_weights(task, scheme, tuned, others))
+        if task.axes.time is not None and not task.axes.coordinates:
+            model = with_retransformation_for(model, Regime(scheme, stack))
         regimes.append(_scored(task, tuned, model.under(Regime(scheme, stack))))
     return replace(model, regimes=tuple(regimes), imputer=imputer_for(task))
 

@@ -1,0 +1,121 @@
+"""What series borrow from one another, and what is not a season or a trend."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from joblib import parallel_config
+from numpy.testing import assert_allclose
+
+from kriglet import GaussianProcess
+from kriglet.default import panel as tuning
+
+MONTHS = pd.date_range("2019-01-01", periods=84, freq="MS")
+
+
+def table_of(periods, **labels):
+    """A row for each month of each series, whose attributes are the `labels`."""
+    series = pd.DataFrame(labels)
+    return series.merge(pd.DataFrame({"month": MONTHS[:periods]}), how="cross")
+
+
+def wave(X, peak=0):
+    return np.cos(2 * np.pi * (X.month.dt.month - peak) / 12).to_numpy()
+
+
+def relative_error(forecast, truth):
+    return np.sqrt(np.mean((forecast / truth - 1) ** 2))
+
+
+def test_a_new_store_starts_from_its_brands_levels_and_seasons():
+    rng = np.random.default_rng(0)
+    X = table_of(30, store=np.repeat(list("ABCDEF"), 4), brand=["tea", "ice", "jam", "oil"] * 6)
+    level = X.brand.map({"tea": 150, "ice": 900, "jam": 400, "oil": 2000})
+    truth = level * np.exp(0.3 * wave(X, np.where(X.brand == "ice", 7, 1)))
+    y = truth * np.repeat(rng.lognormal(0, 0.03, 24), 30) * rng.lognormal(0, 0.04, len(X))
+    is_new, is_past = X.store == "F", X.month < MONTHS[24]
+    model = GaussianProcess(series=["store", "brand"])
+    model.fit(X[is_past & ~is_new], y[is_past & ~is_new])
+    assert relative_error(model.predict(X[is_new & ~is_past]), truth[is_new & ~is_past]) < 0.1
+
+
+def test_a_new_shop_starts_from_its_floor_area():
+    rng = np.random.default_rng(1)
+    floors = np.r_[np.geomspace(80, 1200, 12), 130, 900].round()
+    X = table_of(24, shop=list("ABCDEFGHIJKLMN"), floor=floors)
+    truth = 3 * X.floor * np.exp(0.1 * wave(X))
+    y = truth * np.repeat(rng.lognormal(0, 0.04, 14), 24) * rng.lognormal(0, 0.04, len(X))
+    is_new = X.shop > "L"
+    belief = GaussianProcess().fit(X[~is_new], y[~is_new]).predict_distribution(X[is_new])
+    assert relative_error(belief.mean, truth[is_new]) < 0.15
+    assert np.all(belief.sd < 0.35 * belief.mean)
+
+
+def test_unlike_series_are_forecast_about_as_well_as_one_by_one():
+    rng, X = np.random.default_rng(2), table_of(60, item=list("abcd"))
+    steps = np.tile(np.arange(60), 4)
+    by_item = {
+        "a": 50_000 * np.exp(0.01 * steps + 0.3 * wave(X)),
+        "b": 20 + 5 * wave(X, 6),
+        "c": 700 - 5.0 * steps,
+        "d": np.full(len(X), 3.0),
+    }
+    truth = np.select([X.item == name for name in by_item], list(by_item.values()))
+    y, is_past = truth * rng.lognormal(0, 0.03, len(X)), steps < 48
+    together, alone = GaussianProcess().fit(X[is_past], y[is_past]).predict(X), np.empty(len(X))
+    for name in by_item:
+        own = (X.item == name).to_numpy()
+        single = GaussianProcess().fit(X[own & is_past][["month"]], y[own & is_past])
+        alone[own] = single.predict(X[own][["month"]])
+    errors = [relative_error(each[~is_past], truth[~is_past]) for each in (together, alone)]
+    assert errors[0] < 1.3 * errors[1] + 0.01
+
+
+@pytest.mark.parametrize("items", [["a"], list("abc")], ids=["one series", "a panel"])
+def test_a_shock_that_passed_is_not_a_season(items):
+    rng, X = np.random.default_rng(3), table_of(84, item=items)
+    truth = 500 * np.exp(0.25 * wave(X, 9))
+    y = truth * rng.lognormal(0, 0.03, len(X))
+    y[X.month.between("2023-09", "2023-11-15")] *= np.tile([0.3, 0.25, 0.5], len(items))
+    is_past = X.month < MONTHS[72]
+    forecast = GaussianProcess().fit(X[is_past], y[is_past]).predict(X[~is_past])
+    assert relative_error(forecast, truth[~is_past]) < 0.06
+
+
+def test_a_step_that_lasts_is_not_a_shock():
+    rng, X = np.random.default_rng(4), pd.DataFrame({"month": MONTHS[:52]})
+    y = np.where(X.index < 44, 200, 320) + rng.normal(0, 5, 52)
+    assert_allclose(GaussianProcess().fit(X[:49], y[:49]).predict(X[49:]), 320, rtol=0.1)
+
+
+def test_late_launches_do_not_become_growth():
+    rng, X = np.random.default_rng(5), table_of(36, item=[f"part {at}" for at in range(30)])
+    is_launched = np.arange(36) >= rng.integers(0, 26, (30, 1))
+    model = GaussianProcess().fit(X, (is_launched * rng.poisson(1.5, (30, 36))).ravel())
+    assert model.predict(model.future(12)).mean() == pytest.approx(1.5, rel=0.15)
+
+
+def test_office_hours_keep_their_edges():
+    rng, hours = np.random.default_rng(6), pd.date_range("2024-01-01", periods=840, freq="h")
+    closing = np.where(hours.day_of_week == 4, 13, 18)
+    truth = 20 + 80 * ((hours.day_of_week < 5) & (hours.hour >= 8) & (hours.hour < closing))
+    X, y = pd.DataFrame({"at": hours}), truth + rng.normal(0, 3, 840)
+    forecast = GaussianProcess().fit(X[:672], y[:672]).predict(X[672:])
+    assert abs(forecast - truth[672:]).max() < 10
+
+
+def test_the_answer_does_not_depend_on_who_tunes_which_series(monkeypatch):
+    rng, X = np.random.default_rng(7), table_of(24, item=list("abcdef"))
+    y = np.repeat(rng.uniform(50, 90, 6), 24) + 9 * wave(X) + rng.normal(0, 2, len(X))
+    here = GaussianProcess().fit(X, y)
+    monkeypatch.setattr(tuning, "_PART_ENTRIES", 1)
+    with parallel_config(backend="threading", n_jobs=2):
+        shared_out = GaussianProcess().fit(X, y)
+    assert_allclose(shared_out.predict(here.future(3)), here.predict(here.future(3)), rtol=1e-6)
+
+
+def test_the_neighbour_solver_takes_a_panel_too():
+    rng, X = np.random.default_rng(8), table_of(24, item=list("ab"))
+    y = np.repeat([50, 90], 24) + 9 * wave(X) + rng.normal(0, 1, len(X))
+    exact, near = (GaussianProcess(solver=name).fit(X, y) for name in ("exact", "neighbors"))
+    assert all(each.solver.uses_neighbors for _, each in near.model_.stack.kernel_members)
+    assert_allclose(near.predict(exact.future(3)), exact.predict(exact.future(3)), rtol=0.03)
