@@ -1,10 +1,10 @@
-"""The default model's accuracy, coverage and time beside CatBoost, on thirteen more tables."""
+"""The default model's accuracy and coverage beside CatBoost, on thirteen more tables."""
 
 import json
 from dataclasses import dataclass
 
 import numpy as np
-from harness import DATA, Result, at_most, timed
+from harness import DATA, Result, at_most
 from peers import predict_catboost
 from scipy.stats import gmean
 from tables import MORE, TABARENA, Split, coverage, coverage_range, more_split, rmse, tabarena_split
@@ -16,38 +16,31 @@ PUBLISHED_PEERS = ("AutoGluon 1.4 (best, 4h)", "RealMLP tuned+ensembled", "TabPF
 
 @dataclass(frozen=True)
 class Attempt:
-    """The default model on one split. `seconds` is the time to fit and predict."""
+    """The default model on one split."""
 
     rmse: float
     coverage: float
-    seconds: float
     test_rows: int
 
 
 def run() -> list[Result]:
     tables = {name: tabarena_split(name) for name in TABARENA}
     tables |= {name: more_split(name) for name in MORE}
-    _warm_up(tables["concrete_ta"])
-    attempts, peer_rmses, peer_seconds = {}, {}, {}
+    attempts, peer_rmses = {}, {}
     for name, split in tables.items():
         attempts[name] = attempt(split)
-        peer_seconds[name], predicted = timed(lambda s=split: predict_catboost(s))
-        peer_rmses[name] = rmse(predicted, split.y_test)
+        peer_rmses[name] = rmse(predict_catboost(split), split.y_test)
     return [
         *on_tabarena({name: attempts[name] for name in TABARENA}),
         *on_more({name: attempts[name] for name in MORE}, peer_rmses),
         *coverages(attempts),
-        *times(attempts, peer_seconds),
     ]
 
 
 def attempt(split: Split) -> Attempt:
-    def fit_and_predict():
-        predictive = GaussianProcess().fit(split.X, split.y).predict_distribution(split.X_test)
-        return predictive, predictive.mean
-
-    seconds, (predictive, mean) = timed(fit_and_predict)
-    return Attempt(rmse(mean, split.y_test), coverage(predictive, split.y_test), seconds, len(mean))
+    predictive = GaussianProcess().fit(split.X, split.y).predict_distribution(split.X_test)
+    y = split.y_test
+    return Attempt(rmse(predictive.mean, y), coverage(predictive, y), len(y))
 
 
 def on_tabarena(attempts: dict[str, Attempt]) -> list[Result]:
@@ -110,29 +103,3 @@ def coverages(attempts: dict[str, Attempt]) -> list[Result]:
         )
         for name, each in attempts.items()
     ]
-
-
-def times(attempts: dict[str, Attempt], peer_seconds: dict[str, float]) -> list[Result]:
-    ratios = {name: each.seconds / peer_seconds[name] for name, each in attempts.items()}
-    mean = gmean(list(ratios.values()))
-    return [
-        *(
-            Result(
-                f"{name}: time over CatBoost's",
-                ratio,
-                at_most(6),
-                at_most(12),
-                f"{attempts[name].seconds:.1f} s against {peer_seconds[name]:.1f} s",
-            )
-            for name, ratio in ratios.items()
-        ),
-        Result("Time over CatBoost's, geometric mean", mean, at_most(3), at_most(4.2)),
-    ]
-
-
-def _warm_up(split: Split) -> None:
-    """Compile and import before any clock runs."""
-    few = Split(split.X[:60], split.y[:60], split.X_test[:5], split.y_test[:5])
-    for solver in ("exact", "neighbors"):
-        GaussianProcess(solver=solver).fit(few.X, few.y).predict(few.X_test, return_std=True)
-    predict_catboost(few)

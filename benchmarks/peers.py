@@ -32,6 +32,13 @@ def predict_catboost(split: Split) -> np.ndarray:
     return fit_catboost(split).predict(for_catboost(split.X_test))
 
 
+def predict_catboost_chances(split: Split) -> np.ndarray:
+    from catboost import CatBoostClassifier
+
+    model = CatBoostClassifier(verbose=0, allow_writing_files=False, cat_features=_text(split.X))
+    return model.fit(for_catboost(split.X), split.y).predict_proba(for_catboost(split.X_test))
+
+
 def for_catboost(X: pd.DataFrame) -> pd.DataFrame:
     return X.fillna(dict.fromkeys(_text(X), ""))
 

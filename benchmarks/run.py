@@ -11,6 +11,7 @@ SUITES = (
     "maps",
     "related",
     "holiday_quarter",
+    *("fit_times", "calls"),
     *("campaign_failures", "campaign_exploration", "campaign_fronts", "campaign_sobol"),
     *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
     *("commands", "watching", "compact", "one_row"),

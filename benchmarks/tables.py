@@ -13,6 +13,10 @@ MORE = (
     *("forest_fires", "moneyball", "auction_verification", "space_ga"),
     *("abalone", "kin8nm", "ailerons", "kings_county"),
 )
+TALENT = (
+    *("cps1988", "garments", "matbench_steels", "socmob", "supreme"),
+    *("communities_crime", "bank32nh"),
+)
 
 _DROPPED = {"auto_mpg": ["car_name"], "ames": ["Order", "PID"]}
 _RESPONSES = {"auto_mpg": "mpg", "california_housing": "median_house_value"}
@@ -53,8 +57,11 @@ def splits(name: str, count: int, first: int = 0) -> Iterator[Split]:
 
 def tabarena_split(name: str, fold: int = 0) -> Split:
     """Fold 0, 1 or 2 of a table in `TABARENA`. Fold 0 is for scoring: choose on the others."""
-    lines = (DATA / "tabarena" / f"{name}.splits.txt").read_text().splitlines()
-    return _split(*_response_last("tabarena", name), np.array(lines[fold].split(), dtype=int))
+    return _published_split("tabarena", name, fold)
+
+
+def talent_split(name: str, fold: int = 0) -> Split:
+    return _published_split("talent", name, fold)
 
 
 def more_split(name: str) -> Split:
@@ -92,6 +99,11 @@ def coverage_range(low: float, high: float, rows: int) -> Limits:
 def _split(X: pd.DataFrame, y: np.ndarray, test_rows: np.ndarray) -> Split:
     test = np.isin(np.arange(len(y)), test_rows)
     return Split(X[~test], y[~test], X[test], y[test])
+
+
+def _published_split(folder: str, name: str, fold: int) -> Split:
+    lines = (DATA / folder / f"{name}.splits.txt").read_text().splitlines()
+    return _split(*_response_last(folder, name), np.array(lines[fold].split(), dtype=int))
 
 
 def _response_last(folder: str, name: str) -> tuple[pd.DataFrame, np.ndarray]:
