@@ -11,6 +11,8 @@ from kriglet.runtime.arrays import Floats, spread_sample
 
 # Bins for all inputs together, and the most for one.
 _BINS, _MOST_BINS = 256, 32
+# With fewer rows a bin, the knots would come near to listing a column's values.
+_ROWS_A_BIN = 5
 # The levels of a category are tried in so many rows, as far as the budget goes.
 _BACKGROUNDS, _BUDGET_ROWS = 16, 20_000
 
@@ -31,7 +33,7 @@ def ranks_by_effect(
 def bins_of(columns: Columns, matrix: Floats, detector: OutlineDetector) -> Bins:
     """Between quantiles of each column. A number's reach as far as a row can be familiar."""
     values, inputs = columns(matrix), matrix.shape[1]
-    count = int(np.clip(_BINS // inputs, 2, _MOST_BINS))
+    count = int(np.clip(min(_BINS // inputs, len(matrix) // _ROWS_A_BIN), 2, _MOST_BINS))
     knots = []
     for position, own in enumerate(values.T[:inputs]):
         if position in columns.ranks:

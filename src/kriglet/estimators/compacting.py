@@ -73,7 +73,7 @@ def constraints(
     """Each input's direction, and the ranks of the levels of any Yes or No among those."""
     directions, orders = np.zeros(len(encoder.columns)), {}
     for name, given, sign in (("increasing", increasing, 1), ("decreasing", decreasing, -1)):
-        named: Any = [given] if isinstance(given, str | int) else given
+        named: Any = [given] if isinstance(given, str | int | np.integer) else given
         for wanted in () if named is None else named:
             at = encoder.position(wanted, name)
             column = encoder.columns[at]
