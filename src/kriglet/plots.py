@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from kriglet.encoding.frames import as_frame
 from kriglet.encoding.grid import Region
 from kriglet.encoding.two_labels import outcome_name
+from kriglet.estimators.compact import CompactModel
 from kriglet.explain.plots import bands, chances, drawing, fan, maps
 from kriglet.explain.plots.backtests import backtest_chart
 from kriglet.explain.plots.components import components_chart
@@ -304,6 +305,8 @@ def variogram(model: Any, response: str | None = None, *, ax: Any = None) -> Fig
 
 def _each(model: Any, response: str | None) -> dict[str, Any]:
     """The model of each response to draw, by its label."""
+    if isinstance(model, CompactModel):
+        raise TypeError("a compact model only predicts; draw the model that it was made from")
     check_is_fitted(model)
     model = getattr(model, "regressor_", model)
     several = model.responses_

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kriglet import GaussianProcess, evaluate, save
+from kriglet import GaussianProcess, evaluate, plots, save
 from kriglet.kernels import Matern
 
 ROWS = 100
@@ -206,6 +206,8 @@ def test_what_it_cannot_do_gets_a_clear_error():
     ):
         with pytest.raises(ValueError, match=message):
             call()
+    with pytest.raises(TypeError, match="only predicts"):
+        plots.effects(small)
     series = GaussianProcess(Matern(), time="t").fit(pd.DataFrame({"t": range(9)}), range(9))
     with pytest.raises(ValueError, match="cannot forecast"):
         series.compact()

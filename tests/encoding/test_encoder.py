@@ -85,6 +85,7 @@ def test_a_few_rows_are_encoded_as_they_are_among_many(dtypes):
             "code": pd.Categorical(rng.choice([1, 20], rows)),
             "flag": rng.random(rows) < 0.5,
             "moment": seconds,
+            "day": seconds.strftime("%Y-%m-%d"),
             "fine": seconds + pd.to_timedelta(rng.integers(2, size=rows), "ms"),
             "zoned": seconds.tz_localize("UTC").tz_convert("Asia/Tokyo"),
             "wait": pd.to_timedelta(rng.integers(100, size=rows), "min"),

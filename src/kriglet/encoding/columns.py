@@ -1,6 +1,8 @@
 """What one column holds, and how its cells become numbers."""
 
 import datetime
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -28,6 +30,7 @@ from kriglet.runtime.caching import Cached
 
 _UNKNOWN = Notation()
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
+_FIRST_DAY, _ISO_DATE = _EPOCH.date(), re.compile("(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}")
 # Models square their inputs, and square them again for a variance, which must stay finite.
 _LARGEST = 1e75
 LARGEST_EXACT = 2**53
@@ -76,7 +79,8 @@ class Column(Cached):
     def plain_value(self, cell: Any, dtype: Any) -> float | None:
         """What `encode` gives for a cell that needs no reading, at a hundredth of the cost.
 
-        Such are an ordinary number, a level as it was written, and a whole second with no zone.
+        Such are an ordinary number, a level as it was written, and with no zone, a whole second
+        or a date in ISO's form.
         """
         if self.notation.missing:
             return None
@@ -85,8 +89,13 @@ class Column(Cached):
         if self.kind == "number":
             is_plain = dtype.kind in "fiu" and type(cell) in (float, int)
             return cell if is_plain and not abs(cell) > LARGEST_EXACT else None
+        if self.notation.zone:
+            return None
+        if type(cell) is str and _ISO_DATE.fullmatch(cell):
+            with suppress(ValueError):  # such as 30 February, which the reader will explain
+                return (datetime.date.fromisoformat(cell) - _FIRST_DAY).days
         is_plain = dtype.kind == "M" and type(cell) is pd.Timestamp
-        if not is_plain or self.notation.zone or cell.tz or cell.microsecond or cell.nanosecond:
+        if not is_plain or cell.tz or cell.microsecond or cell.nanosecond:
             return None
         return cell.timestamp() / SECONDS_A_DAY
 

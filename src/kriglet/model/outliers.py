@@ -1,6 +1,7 @@
 """Outliers: responses that no input explains, and that could come again."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import expit
@@ -11,8 +12,10 @@ from kriglet.distributions.discrete import Rounded
 from kriglet.distributions.predictive import UNBOUNDED, Bounds, Predictive
 from kriglet.encoding.axes import SeriesIndex
 from kriglet.gp.likelihoods.observations import Rows
-from kriglet.model.member import Member
 from kriglet.runtime.arrays import Floats, Ints
+
+if TYPE_CHECKING:  # a compact model has outliers, and must load without Numba
+    from kriglet.model.member import Member
 
 _MOST_CHANCE = 0.9
 
@@ -31,7 +34,7 @@ class Risk:
     highest : the log odds of the riskiest training row, which no other passes.
     """
 
-    log_odds: Member
+    log_odds: "Member"
     highest: float
     offset: float
     share: float
