@@ -31,8 +31,9 @@ from kriglet.runtime.arrays import Floats
 
 # About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
 _LONG_RANGE_HYPERPARAMETERS = 8
-# Under a prior that all set, each further series is worth only so many more (`forecasts`).
-_OF_EACH_SERIES = 3.5
+# A panel's prior holds each further series to as few as this. One of n rows counts for that many
+# over n, since its backtest has much of what tuned it (`forecasts`: m1_yearly, earlier origins).
+_FEWEST_OF_A_SERIES, _OF_A_ROW = 3.0, 150
 # Near rows screen off further ones, but not across a gap (`forecasts_and_maps`).
 _NEIGHBORS_BEYOND = 127
 
@@ -116,7 +117,9 @@ def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:
     if not task.options.is_plain:
         held_out = _errors(task, tuned, model)
         errors = held_out.effective_sample_sizes()[1]
-        hyperparameters = _LONG_RANGE_HYPERPARAMETERS + _OF_EACH_SERIES * (task.series_count - 1)
+        each = _OF_A_ROW * task.series_count / len(task.data)
+        each = np.clip(each, _FEWEST_OF_A_SERIES, _LONG_RANGE_HYPERPARAMETERS)
+        hyperparameters = _LONG_RANGE_HYPERPARAMETERS + each * (task.series_count - 1)
         optimism = optimism_of(hyperparameters, errors)
         if not scheme.crosses_gaps:  # all of the tuning bears on a new group, and had these few
             groups = len(np.unique(entries.clusters))
