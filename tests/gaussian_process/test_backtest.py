@@ -51,7 +51,8 @@ def test_steps_follow_the_calendar_across_a_gap_with_an_exposure_and_two_respons
 def test_series_that_end_apart_are_each_cut_at_their_own_end():
     table = shops(48, (1, 2, 3))
     table = table[table.date.dt.year <= 2021 + table.shop]
-    found = backtest(GaussianProcess(), table[["date", "shop"]], table.y, horizon=2, origins=1)
+    X = table.set_index("date")[["shop"]]  # the time may be the index
+    found = backtest(GaussianProcess(), X, table.y, horizon=2, origins=1).reset_index(drop=True)
     assert list(found.groupby("shop").origin.max().astype(str)) == [
         f"{year}-10-01" for year in (2022, 2023, 2024)
     ]

@@ -37,3 +37,14 @@ def test_labels_that_name_nothing_are_refused(series):
     X = panel(store=["north", "south"])
     with pytest.raises(ValueError, match="one column or more, each once"):
         GaussianProcess(series=series).fit(X, np.arange(len(X)))
+
+
+def test_named_stations_still_make_a_map():
+    X = panel(12, station=[f"s{n:02}" for n in range(16)])
+    X["lon"], X["lat"] = np.repeat(np.mgrid[8:12, 48:52].reshape(2, 16), 12, axis=1)
+    y = 20 + 3 * np.sin(X.lon) + X.lat % 48 + RNG(0).normal(0, 0.1, len(X))
+    model = GaussianProcess().fit(X, y)
+    new = X[:2].assign(station="new", lon=[9.5, 30], lat=49.5)
+    assert model.predict(new)[0] == pytest.approx(21.5 + 3 * np.sin(9.5), abs=0.4)
+    assert list(model.unfamiliar(new)) == [False, True]
+    assert model.future(1).notna().all(axis=None)

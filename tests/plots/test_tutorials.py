@@ -14,6 +14,8 @@ def test_forecast(run_page):
     assert len(rows) == 5 * 13
     easter = rows[(rows.item == "eggs") & (rows.week == "2024-03-25")]
     np.testing.assert_allclose(easter.units_x, easter.units_y, rtol=0.25)
+    eggs = names["parts"].query("store == 7 and item == 'eggs'").set_index("week")
+    assert list(eggs[["other inputs", "holidays"]].idxmax().dt.day) == [18, 25]
     by_item = rows.groupby("item")[["units_y", "upper"]].sum()
     np.testing.assert_allclose(order.total, by_item.units_y, rtol=0.12)
     assert (order.total < order["q0.95"]).all() and (order["q0.95"] < by_item.upper).all()

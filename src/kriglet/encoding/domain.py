@@ -42,15 +42,14 @@ def _cells(column: Column, values: Floats) -> Any:
     if column.kind != "category":
         return column.as_cells(values)
     is_known = values < len(column.levels)
-    labels = pd.Series(column.levels)
+    labels: pd.Series = pd.Series(column.levels)
     # Labels that were numbers must match those in the user's other tables.
     if column.notation.typical and labels.str.fullmatch("(?:-?[0-9]{1,18})?").all():
         labels = pd.to_numeric(labels.mask(labels == BLANK))
-    return (
-        labels.take(np.where(is_known, values, 0).astype(int))
-        .reset_index(drop=True)
-        .where(is_known)
-    )
+    elif column.levels == ("False", "True"):
+        labels = labels == "True"
+    codes = np.where(is_known, values, 0).astype(int)
+    return labels.take(codes).reset_index(drop=True).where(is_known)
 
 
 def check_size(rows: float) -> None:

@@ -75,7 +75,7 @@ class TableEncoder:
 
         The numbers of an array are all inputs. So are a frame's if it is taken `as_given`, short of
         those named like an identifier. Columns that the user has `named` are kept, and that
-        of the `exposure` is not.
+        of the `exposure` is not. `UNNAMED_INDEX` there stands for any index of dates.
         """
         frame, by_name = as_frame(table)
         names = tuple(frame.columns)
@@ -96,7 +96,8 @@ class TableEncoder:
         columns += [Column.learn(frame[name], "date") for name in index]
         quantities = {str(n) for n in frame if as_given or types.is_float_dtype(frame[n])}
         kept = {name for name in names if settled or name in named}
-        screening = Screening(frame, columns, responses, exact, kept, quantities, index)
+        optional = () if {UNNAMED_INDEX, *index} & set(named) else index
+        screening = Screening(frame, columns, responses, exact, kept, quantities, optional)
         inputs, left_out = screening.inputs()
         names += tuple(name for name in index if not left_out.pop(name, None))
         if exposure is not None:

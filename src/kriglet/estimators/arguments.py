@@ -13,7 +13,7 @@ from kriglet.distributions.predictive import Bounds
 from kriglet.distributions.support import KINDS
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.domain import Domain
-from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.encoder import UNNAMED_INDEX, TableEncoder
 from kriglet.encoding.find_axes import find_axes, is_auto, labeled_domain
 from kriglet.encoding.holidays import missing_years
 from kriglet.estimators.validation import check_count
@@ -97,7 +97,9 @@ def named_inputs(arguments: Arguments) -> tuple[list[Any], list[Any]]:
     def axis(argument: str) -> list[Any]:
         return [each for each in named(argument) if not is_auto(each)]
 
-    return named("categorical") + axis("series"), axis("time") + axis("coordinates")
+    needs_time = is_auto(arguments["time"]) and (axis("series") or arguments["holidays"])
+    time = [UNNAMED_INDEX] if needs_time else axis("time")
+    return named("categorical") + axis("series"), time + axis("coordinates")
 
 
 def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from kriglet.encoding.domain import Domain
-from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.encoder import UNNAMED_INDEX, TableEncoder
 from kriglet.encoding.find_series import with_units
 from kriglet.encoding.frames import as_frame, take_rows
 from kriglet.estimators import arguments, per_row
@@ -24,7 +24,17 @@ from kriglet.runtime.parallel import distribute
 
 
 def backtest(
-    model: GaussianProcess, X: Any, y: Any, horizon: int, origins: int = ORIGINS, **given: Any
+    model: GaussianProcess,
+    X: Any,
+    y: Any,
+    horizon: int,
+    origins: int = ORIGINS,
+    *,
+    groups: Any = None,
+    noise_sd: Any = None,
+    censoring: Any = None,
+    exposure: Any = None,
+    sample_weight: Any = None,
 ) -> Any:
     """Forecast a table's last periods as the model would have, beside the seasonal naive.
 
@@ -41,8 +51,8 @@ def backtest(
         How many periods of the table's calendar each forecast covers.
     origins : int
         How many forecasts to make.
-    **given
-        The further arguments of `fit`, such as `exposure`, for all the rows.
+    groups, noise_sd, censoring, exposure, sample_weight : optional
+        As in `fit`, for all the rows.
 
     Returns
     -------
@@ -57,7 +67,8 @@ def backtest(
         raise TypeError(f"backtest takes a GaussianProcess, not {type(model).__name__}")
     check_count("horizon", horizon, 1)
     check_count("origins", origins, 1)
-    table = _Table.of(model, X, y, given)
+    given = {"groups": groups, "noise_sd": noise_sd, "exposure": exposure}
+    table = _Table.of(model, X, y, censoring, given | {"sample_weight": sample_weight})
     domain = table.domain
     cuts = Origins.of(domain.encoder.columns, domain.axes, domain.matrix, horizon, origins)
     folds = distribute(_forecast, table, cuts.folds[::-1], "Backtesting")
@@ -81,11 +92,16 @@ class _Table:
     domain: Domain
 
     @classmethod
-    def of(cls, model: GaussianProcess, X: Any, y: Any, given: dict[str, Any]) -> "_Table":
+    def of(
+        cls, model: GaussianProcess, X: Any, y: Any, censoring: Any, given: dict[str, Any]
+    ) -> "_Table":
         settings, frame = model.get_params(deep=False), as_frame(X)[0]
         arguments.check(settings)
         given = {name: value for name, value in given.items() if value is not None}
-        censoring = given.get("censoring", model.censoring)
+        for name, value in given.items():
+            if np.ndim(value) and len(value) != len(frame):
+                raise ValueError(f"{name} has {len(value)} values, but X has {len(frame)} rows")
+        censoring = model.censoring if censoring is None else censoring
         responses, limits = per_row.responses(
             as_numbers(y, labels_in(y)), len(frame), None, censoring
         )
@@ -94,6 +110,7 @@ class _Table:
         exposure = exposure_to_learn(X, model.exposure, given.get("exposure"))
         column = None if model.exposure is None else per_row.name_of(exposure)
         categorical, named = arguments.named_inputs(settings)
+        named += [UNNAMED_INDEX]
         values = list(responses.values())
         encoder = TableEncoder.learn(
             X, categorical, values, model.kernel is not None, named, column
@@ -103,8 +120,7 @@ class _Table:
             raise ValueError("a backtest needs a time; give the model time=COLUMN")
 
         time, *labels = (encoder.in_use[at] for at in (domain.axes.time, *domain.axes.labels))
-        axes = {"time": time if time in frame else "auto", "series": labels or None}
-        model = clone(model).set_params(**axes, censoring=None)
+        model = clone(model).set_params(time=time, series=labels or None, censoring=None)
         exposure = exposures(1 if exposure is None else exposure, len(frame))
         domain = replace(
             domain, axes=with_units(domain.encoder.columns, domain.axes, domain.matrix)

@@ -61,7 +61,20 @@ class SpatialBlocks(SplitScheme):
         return splits
 
     def given(self, matrix: Floats, groups: Ints) -> Self:
-        return replace(self, matrix=matrix)
+        return replace(self, axes=self.axes.with_rows(matrix), matrix=matrix)
+
+    def as_tested(self, matrix: Floats, reach: float) -> Floats:
+        """Whole stations were held out, so a new one may pass for its nearest."""
+        if (series := self.axes.series) is None:
+            return matrix
+        known = self.matrix[np.unique(label_rows(self._points(self.matrix)), return_index=True)[1]]
+        known = known[np.isfinite(self._points(known)).all(axis=1)]
+        nearest = self._query(KDTree(self._points(known)), matrix)[1]
+        is_new = (series.codes(matrix) >= len(series)) & (nearest >= 0)
+        rows, moved = np.flatnonzero(is_new & (self.distance(matrix) <= reach)), matrix.copy()
+        columns = np.array([*series.columns, *self.axes.coordinates])
+        moved[np.ix_(rows, columns)] = known[np.ix_(nearest[rows], columns)]
+        return moved
 
     def describe(self, encoder: TableEncoder, reach: float) -> str:
         unit = "km" if self.axes.is_spherical else "units"
