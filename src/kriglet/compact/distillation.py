@@ -21,7 +21,7 @@ from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, blocks
 from kriglet.runtime.rows import hash_rows
 
-# Each round's further rows for the transfer set, and its steps. Most tables need the first two.
+# Each round's further rows for the transfer set, and its steps.
 ROUNDS = (6000, 500), (18_000, 1500), (56_000, 6000)
 # A student has learned enough when it adds this share to the teacher's squared error, and this
 # much to its log loss.

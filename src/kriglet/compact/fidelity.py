@@ -31,11 +31,8 @@ class Probe:
         positions = positions[spread_sample(len(positions), _MOST_ROWS)]
         data = teacher.data.take(positions)
         fitted = teacher.mean(Rows(data.matrix, data.exposure), True)
-        rows, held_out = (
-            data.as_rows()._replace(matrix=matrix[positions]),
-            teacher.held_out(positions),
-        )
-        last = teacher.parts[-1]
+        rows = data.as_rows()._replace(matrix=matrix[positions])
+        held_out, last = teacher.held_out(positions), teacher.parts[-1]
         optimism = last.calibration.optimism if last.likelihood.has_noise else 1.0
         return cls(rows, data.y, data.weight, fitted, held_out.mean, optimism * held_out.sd)
 
@@ -65,10 +62,8 @@ class Fidelity:
         self.held_back, self.kept = np.sort(order[:count]), np.sort(order[count:])
         self._new, self._seeds = (Probe.of(teacher, matrix, r) for r in (self.held_back, self.kept))
         between = rmse_between(teacher, held_out_table(teacher))
-        self._mse, self._worst_mse = (
-            between**2,
-            max([between, *rmses_beyond(teacher, between)]) ** 2,
-        )
+        self._mse = between**2
+        self._worst_mse = max([between, *rmses_beyond(teacher, between)]) ** 2
 
         # Where copies of a row share its noise, the teacher recalls a copy's response. It holds
         # copies out together, so its own stated error hides that gain, which a student loses.
@@ -86,12 +81,14 @@ class Fidelity:
     def rmses(self, student: AnyStudent) -> tuple[float, float]:
         """The student's and the teacher's, under the validation scheme where that is worst."""
         own, teachers = self._mses(student, self._worst_mse)
-        return own**0.5, teachers**0.5
+        return float(own**0.5), float(teachers**0.5)
 
     def widening(self, student: AnyStudent) -> float:
         """Near the seeds, both its own error and the teacher's variance run small."""
         on_new, on_seeds = (self._mse + p.added_error(student) for p in (self._new, self._seeds))
-        of_error = on_new / on_seeds if on_seeds else 1.0
+        # Its variance may have allowed for that error already.
+        allowed = max(on_seeds, float(np.mean(student.distribution(self._new.rows, True).sd ** 2)))
+        of_error = on_new / allowed if allowed else 1.0
         return max(of_error, 1.0) * max(self._new.variance_ratio(student), 1.0) - 1
 
     def _mses(self, student: AnyStudent, teachers: float) -> tuple[float, float]:

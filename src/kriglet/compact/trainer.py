@@ -19,7 +19,7 @@ from kriglet.model.model import Model
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, spread_sample
 
-# These were set on the validation rows of the tables in the `compact` benchmark.
+# The `compact` benchmark checks these.
 _BATCH_ROWS, _RATE, _WARM_UP_STEPS = 256, 0.01, 30
 # The weight of the other outputs' losses, beside the mean's.
 _SHAPE_WEIGHT = 0.05
@@ -42,7 +42,7 @@ class Trainer:
 
     Attributes
     ----------
-    divergence : the Kullback–Leibler divergence that the error in the mean then leaves, by row.
+    divergence : the Kullback–Leibler divergence that the error in the location then leaves, by row.
     """
 
     def __init__(self, teacher: Model, columns: Columns, bins: Bins) -> None:
@@ -68,8 +68,9 @@ class Trainer:
         feature_center, center, scale = self._scaling
         weights = self._weights(Heads(*targets.T), scale).astype(np.float32)
         scores = ((targets - center) / np.where(scale, scale, 1)).astype(np.float32)
-        # The squared error of the standardised mean, in units of each variance's centre.
-        units = scale[0] ** 2 / student_t.variance(self._dof) / np.exp(center[_VARIANCES])
+        # Turns the errors of the first two outputs into the location's, in units of each variance.
+        sds = np.sqrt(student_t.variance(self._dof) * np.exp(center[_VARIANCES]))
+        units = scale[:2, None] / sds
         for step in range(1, steps + 1):
             batch = self._rng.integers(len(inputs), size=_BATCH_ROWS)
             features = (self._bins(inputs[batch]) - feature_center).astype(np.float32)
@@ -81,12 +82,17 @@ class Trainer:
         uncentered = np.vstack([first[:-1], first[-1] - feature_center @ first[:-1]])
         network = Network.of([uncentered.astype(np.float32), *others], center, scale)
         sample = spread_sample(len(inputs), _SAMPLE_ROWS)
-        errors = network(self._bins(inputs[sample]))[:, 0] - targets[sample, 0]
-        variances = np.exp(Heads(*targets[sample].T).log_total) * student_t.variance(self._dof)
-        self.divergence = float(np.mean(np.log(variances + errors**2) - np.log(variances)) / 2)
+        self.divergence = self._divergence(network(self._bins(inputs[sample])), targets[sample])
         outliers = rounded_outliers(self._teacher.outliers)
         shape = self._likelihood, outliers, self._dof, self._known
         return Student(self._columns, self._bins, network, *shape)
+
+    def _divergence(self, outputs: Floats, targets: Floats) -> float:
+        """For an error d beside a variance v, at best `½ log(1 + d² / v)`."""
+        errors = Heads(*(outputs - targets).T)
+        variances = np.exp(Heads(*targets.T).log_total) * student_t.variance(self._dof)
+        widened = variances + (errors.mean + errors.offset) ** 2
+        return float(np.mean(np.log(widened) - np.log(variances)) / 2)
 
     def _answers(self, rows: Rows) -> Heads:
         teacher, link = self._teacher, link_of(self._likelihood)
@@ -112,7 +118,7 @@ class Trainer:
         total = latent.total if likelihood.has_noise else latent.function
         variances = ((each + between) @ latent.weights for each in (total, latent.function))
         log_total, log_function = (np.log(np.maximum(each, 1e-300)) for each in variances)
-        log_risk = np.log(np.maximum(teacher.outliers.exposures(rows), 1e-6))
+        log_risk = np.log(np.maximum(teacher.outliers.exposures(rows), 1e-3))
         return Heads(mean, offset, log_total, log_function, log_risk)
 
     def _scaling_of(self, inputs: Floats, targets: Floats) -> tuple[Floats, Floats, Floats]:
@@ -121,11 +127,8 @@ class Trainer:
         # The student's error is added to a variance, which may be far smaller.
         center[_VARIANCES] = np.log(np.exp(center[_VARIANCES]) + 1e-4 * scale[0] ** 2)
         scale[_VARIANCES] = 1.0
-        return (
-            self._bins(inputs[spread_sample(len(inputs), _SAMPLE_ROWS)]).mean(axis=0),
-            center,
-            scale,
-        )
+        features = self._bins(inputs[spread_sample(len(inputs), _SAMPLE_ROWS)])
+        return features.mean(axis=0), center, scale
 
     def _weights(self, targets: Heads, scale: Floats) -> Floats:
         """For each row and output, in units of the mean's."""
@@ -149,7 +152,7 @@ def _finite(latent: Floats, link: Curve) -> Floats:
 def _slope(targets: Singles, weights: Singles, units: Floats, outputs: Singles) -> Singles:
     """The loss's derivative in each output."""
     slopes = outputs - targets
-    own_error = np.log(slopes[:, :1] ** 2 * units + 1e-30)
+    own_error = np.log((slopes[:, :2] @ units) ** 2 + 1e-30)
     excess = np.logaddexp(targets[:, _VARIANCES], own_error) - outputs[:, _VARIANCES]
     # Capped, so that one wild row cannot throw the weights off.
     slopes[:, _VARIANCES] = 1 - np.exp(np.clip(excess, -20, 2.5))
