@@ -48,6 +48,7 @@ VARIANTS = {
     "title": "Sales of 2021, by town\n\nprice\n" + CLEAN,
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "row of units": f"{HEADER}\n,,m2,count,CHF\n{BODY}",
+    "row of dashes": f"{HEADER}\n,,-,-,-\n{BODY}",
     "remarks": CLEAN + "Total,,3400,90,31000\n\nSource: land register\n",
     "row numbers": TABLE.to_csv(),
     "row numbers of R": TABLE.set_axis(range(1, 31)).to_csv(
@@ -78,6 +79,7 @@ def assert_is_table(data):
     inputs = data.X.reset_index(drop=True).astype({"town": str})
     pd.testing.assert_frame_equal(inputs, TABLE.drop(columns="price"), check_dtype=False)
     assert data.y.tolist() == TABLE.price.tolist()
+    assert not any("without a value" in note for note in data.reading.notes)
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -12,7 +12,8 @@ from kriglet.encoding.text.labels import loose
 from kriglet.encoding.text.numbers import unit_beside
 
 _REMARK = re.compile(r"#+(\s+\D|\s*$)")
-_RULE = re.compile(r"[-=_+:\s]{3,}")
+# A rule under the header, or the dashes that stand for no unit.
+_RULE = re.compile(r"[-=_+:\s]*")
 _COUNTED_CELLS, _STUDIED_ROWS = 50, 30
 
 
