@@ -101,7 +101,7 @@ def calibration(model: Any, response: str | None = None, *, ax: Any = None) -> F
     summary = model.summary()
     if summary.response == "binary":
         return chances.calibration({"held-out rows": summary.residuals}, ax)
-    return drawing.calibration({"held-out rows": summary.residuals["pit"].to_numpy()}, ax)
+    return drawing.calibration({"held-out rows": summary.residuals}, ax)
 
 
 def effects(

@@ -73,10 +73,11 @@ def test_rmse_equals_scikit_learns_on_the_same_folds():
 
 def test_paired_error_is_the_usual_one_and_counts_clusters_once():
     differences = np.random.default_rng(0).normal(0.3, 1, 50)
-    alone = paired_gap(differences, np.arange(50))
+    alone = paired_gap(differences, np.arange(50), np.ones(50))
     assert alone.se == pytest.approx(stats.sem(differences))
     assert alone.is_clear == (stats.ttest_1samp(differences, 0).pvalue < 0.05)
-    assert paired_gap(differences.repeat(4), np.arange(50).repeat(4)).se == pytest.approx(alone.se)
+    copied = paired_gap(differences.repeat(4), np.arange(50).repeat(4), np.ones(200))
+    assert copied.se == pytest.approx(alone.se)
 
 
 def test_prediction_beyond_a_limit_is_right_for_a_censored_row():

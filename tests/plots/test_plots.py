@@ -47,7 +47,7 @@ def test_calibration_curve_passes_through_the_coverage(gp):
 
 
 def test_narrow_intervals_fall_below_the_diagonal():
-    figure = drawing.calibration({"narrow": np.array([0.001, 0.999, 0.5, 0.01])})
+    figure = drawing.calibration({"narrow": pd.DataFrame({"pit": [0.001, 0.999, 0.5, 0.01]})})
     levels, held = figure.axes[0].lines[-1].get_data()
     assert np.interp(0.9, levels, held) == 0.25
 

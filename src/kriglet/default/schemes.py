@@ -9,7 +9,6 @@ from scipy.sparse.csgraph import connected_components
 
 from kriglet.default.groups import varying_column
 from kriglet.default.task import Task
-from kriglet.encoding.axes import Axes
 from kriglet.model.schemes.blocks import SpatialBlocks
 from kriglet.model.schemes.groups import LeaveGroupOut, NewGroups
 from kriglet.model.schemes.interface import Scheme, SplitScheme
@@ -38,11 +37,6 @@ def replicates_and_scheme(matrix: Floats, groups: Ints | None) -> tuple[Ints, Le
     # A few discrete inputs would chain all the groups into one, leaving nothing to hold out.
     labels = joined if 2 * (joined.max() + 1) > groups.max() + 1 else groups
     return label_rows(np.c_[replicates, groups]), LeaveGroupOut(labels)
-
-
-def cores_of(axes: Axes, matrix: Floats) -> Ints | None:
-    """With a depth, a place's rows are a group: maps are asked about other places (`maps`)."""
-    return None if axes.depth is None else label_rows(matrix[:, axes.coordinates])
 
 
 def further_schemes(task: Task) -> Iterator[Scheme]:

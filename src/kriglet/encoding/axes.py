@@ -9,7 +9,7 @@ import pandas as pd
 
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
-from kriglet.runtime.rows import hash_rows
+from kriglet.runtime.rows import hash_rows, label_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,10 @@ class Axes:
 
     def with_rows(self, matrix: Floats) -> "Axes":
         return self if self.series is None else replace(self, series=self.series.with_rows(matrix))
+
+    def cores_of(self, matrix: Floats) -> Ints | None:
+        """With a depth, a place's rows are a group: maps are asked about other places."""
+        return None if self.depth is None else label_rows(matrix[:, self.coordinates])
 
     def series_of(self, matrix: Floats) -> Ints:
         if self.series is None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kriglet.default.schemes import cores_of, replicates_and_scheme
+from kriglet.default.schemes import replicates_and_scheme
 from kriglet.default.task import Options, Task
 from kriglet.default.train import train
 from kriglet.default.update import updated
@@ -137,7 +137,7 @@ def _trained(
     auxiliary: dict[str, Auxiliary] | None,
 ) -> Predictor:
     options = settings.options(arguments, has_exposure)
-    groups = cores_of(axes, data.matrix) if groups is None else groups
+    groups = axes.cores_of(data.matrix) if groups is None else groups
     data, scheme = _checked(data, groups, options)
     filler = BlankFiller.learn(data.matrix, encoder.is_category)
     plan = settings.plan(arguments, data, scheme.labels, groups)

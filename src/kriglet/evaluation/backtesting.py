@@ -16,6 +16,7 @@ from kriglet.estimators.exposure import exposure_to_learn, exposures
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.labels import as_numbers, labels_in
 from kriglet.estimators.validation import check_count
+from kriglet.estimators.weights import training_weights
 from kriglet.evaluation.naive import seasonal_naive
 from kriglet.evaluation.origins import ORIGINS, Origins
 from kriglet.evaluation.scoring import evaluations
@@ -52,7 +53,7 @@ def backtest(
     origins : int
         How many forecasts to make.
     groups, noise_sd, censoring, exposure, sample_weight : optional
-        As in `fit`, for all the rows.
+        As in `fit`, for all the rows. One of weight zero is neither learned from nor forecast.
 
     Returns
     -------
@@ -62,6 +63,7 @@ def backtest(
         Then come the `actual` response, the `prediction`, its 95% interval from `lower` to `upper`,
         and the `naive` forecast. The last four columns are scores, to be averaged by step, origin
         or series: `abs_error`, `naive_abs_error`, `crps`, and whether the response was `covered`.
+        With `sample_weight`, a column `weight` comes before them, to weight those averages.
     """
     if not isinstance(model, GaussianProcess):
         raise TypeError(f"backtest takes a GaussianProcess, not {type(model).__name__}")
@@ -82,13 +84,15 @@ def backtest(
 
 @dataclass(frozen=True)
 class _Table:
-    """All the rows, and an unfitted `model` that names the time and series which they show."""
+    """The rows that have weight, and an unfitted `model` that names their time and series."""
 
     model: GaussianProcess
     X: Any
+    index: pd.Index
     responses: per_row.Responses
     given: dict[str, Any]
     exposure: Floats
+    weight: Floats
     domain: Domain
 
     @classmethod
@@ -109,6 +113,10 @@ class _Table:
             given["censoring"] = limits[:, 0]
         exposure = exposure_to_learn(X, model.exposure, given.get("exposure"))
         column = None if model.exposure is None else per_row.name_of(exposure)
+        exposure = exposures(1 if exposure is None else exposure, len(frame))
+        weight = training_weights(given.get("sample_weight", 1), len(frame))
+        if len(kept := np.flatnonzero(weight)) < len(frame):
+            X, responses, given = take_rows(X, kept), _at(responses, kept), _at(given, kept)
         categorical, named = arguments.named_inputs(settings)
         named += [UNNAMED_INDEX]
         values = list(responses.values())
@@ -121,16 +129,17 @@ class _Table:
 
         time, *labels = (encoder.in_use[at] for at in (domain.axes.time, *domain.axes.labels))
         model = clone(model).set_params(time=time, series=labels or None, censoring=None)
-        exposure = exposures(1 if exposure is None else exposure, len(frame))
         domain = replace(
             domain, axes=with_units(domain.encoder.columns, domain.axes, domain.matrix)
         )
-        return cls(model, X, responses, given, exposure, domain)
+        return cls(
+            model, X, frame.index[kept], responses, given, exposure[kept], weight[kept], domain
+        )
 
     def take(self, rows: Ints, names: list[Any]) -> tuple[Any, Any, dict[str, Any]]:
         """The inputs, the named responses and the further arguments of some rows."""
         y = pd.DataFrame({name: self.responses[name][rows] for name in names})
-        given = {n: np.asarray(v)[rows] if np.ndim(v) else v for n, v in self.given.items()}
+        given = _at(self.given, rows)
         return take_rows(self.X, rows), y if len(names) > 1 else y.iloc[:, 0], given
 
     def naive(self, name: Any, train: Ints, test: Ints) -> Floats:
@@ -140,8 +149,14 @@ class _Table:
         train = train[~np.isnan(y[train])]
         rows, is_date = np.r_[train, test], self.domain.encoder.columns[axes.time].kind == "date"
         times, series = matrix[rows, axes.time], axes.series_of(matrix)[rows]
-        rates = seasonal_naive(times, series, y[train] / self.exposure[train], is_date)
-        return rates.mean * self.exposure[test]
+        rates, weights = y / self.exposure, self.weight * self.exposure
+        forecast = seasonal_naive(times, series, rates[train], is_date, weights[rows])
+        return forecast.mean * self.exposure[test]
+
+
+def _at(by_name: dict[Any, Any], rows: Ints) -> dict[Any, Any]:
+    """Some rows of each array. A single number stands for them all."""
+    return {name: np.asarray(own)[rows] if np.ndim(own) else own for name, own in by_name.items()}
 
 
 def _forecast(table: _Table, fold: tuple[Ints, Ints]) -> dict[Any, pd.DataFrame]:
@@ -171,6 +186,7 @@ def _labeled(scored: pd.DataFrame, table: _Table, cuts: Origins) -> pd.DataFrame
         "lower": scored["lower"],
         "upper": scored["upper"],
         "naive": scored["naive"],
+        **({"weight": scored["weight"]} if "sample_weight" in table.given else {}),
         "abs_error": scored["error"].abs(),
         "naive_abs_error": (scored["naive"] - actual).abs(),
         "crps": scored["crps"],
@@ -180,4 +196,4 @@ def _labeled(scored: pd.DataFrame, table: _Table, cuts: Origins) -> pd.DataFrame
     keys = frame[labels].iloc[rows].set_axis(rows)
     keys[time.name] = time.decode(domain.matrix[rows, domain.axes.time])
     keys = keys.rename(columns={name: f"{name} (input)" for name in columns})
-    return keys.assign(**columns).set_axis(frame.index[rows])
+    return keys.assign(**columns).set_axis(table.index[rows])

@@ -12,28 +12,41 @@ _CALENDAR, _COUNTED = (1, 7, 364), (1, 4, 7, 12, 24, 52)
 _TRIAL_SHARE = 0.2
 
 
-def seasonal_naive(times: Floats, series: Ints, y: Floats, is_date: bool) -> StudentMixture:
+def seasonal_naive(
+    times: Floats, series: Ints, y: Floats, is_date: bool, weights: Floats
+) -> StudentMixture:
     """The first rows have the responses `y`, and the rest are forecast. Dates count in days.
 
     The season is the one that forecasts the last of the training rows best. Errors are taken to add
     up from one season to the next, as in a random walk, at the rate that each series has shown.
+    Every row has one of the `weights`, which divides the variance of its error.
     """
     past, future, periods = _in_steps(times - times.min(), series, y, is_date)
+    past, future = past.assign(weight=weights[: len(y)]), future.assign(weight=weights[len(y) :])
     is_late = past["step"] > past["step"].quantile(1 - _TRIAL_SHARE, interpolation="lower")
     if is_late.any():
         early, late = past[~is_late], past[is_late]
-        periods.sort(key=lambda each: np.sum((late["y"] - _repeated(early, late, each)[0]) ** 2))
+        periods.sort(key=lambda each: _squares(late, _repeated(early, late, each)[0]).sum())
     fitted, gaps = _repeated(past, past, periods[0])
     # The first season has none to repeat, and so says nothing of these errors if a later one can.
     is_later = past["step"] >= past.groupby("series")["step"].transform("min") + periods[0]
     gaps = gaps.where(is_later | ~is_later.groupby(past["series"]).transform("any"))
-    squares = ((past["y"] - fitted) ** 2 / gaps).groupby(past["series"])
+    squares = (_squares(past, fitted) / gaps).groupby(past["series"])
     variances = squares.mean().where(lambda each: each > 0, squares.mean().median())
 
     mean, seasons = _repeated(past, future, periods[0])
-    variance = (future["series"].map(variances) * seasons).fillna(past["y"].var()).to_numpy()
-    scale = np.maximum(np.sqrt(variance), np.spacing(abs(mean) + 1))
+    overall = _squares(past, _mean(past)).sum() / max(len(past) - 1, 1)
+    variance = (future["series"].map(variances) * seasons).fillna(overall) / future["weight"]
+    scale = np.maximum(np.sqrt(variance.to_numpy()), np.spacing(abs(mean) + 1))
     return StudentMixture.single(mean, scale, max(squares.count().median(), 3))
+
+
+def _mean(rows: pd.DataFrame) -> float:
+    return float(np.average(rows["y"], weights=rows["weight"]))
+
+
+def _squares(rows: pd.DataFrame, predicted: Floats | float) -> pd.Series:
+    return rows["weight"] * (rows["y"] - predicted) ** 2
 
 
 def _in_steps(
@@ -60,7 +73,9 @@ def _repeated(past: pd.DataFrame, rows: pd.DataFrame, period: int) -> tuple[Floa
     Without one at that point of the season, it is the series' latest. Without any, it is the mean
     of all series, and has no age.
     """
-    known = past.groupby(["step", "series"], as_index=False)["y"].mean()
+    cell = ["step", "series"]
+    shares = past["weight"] / past.groupby(cell)["weight"].transform("sum")
+    known = past.assign(y=shares * past["y"]).groupby(cell, as_index=False)["y"].sum()
     known = known.assign(phase=known["step"] % period, source=known["step"])
     wanted = rows[["step", "series"]].assign(phase=rows["step"] % period).sort_values("step")
     seasonal, latest = (
@@ -71,4 +86,4 @@ def _repeated(past: pd.DataFrame, rows: pd.DataFrame, period: int) -> tuple[Floa
     )
     found = seasonal.fillna(latest)
     ages = np.ceil((rows["step"] - found["source"]) / period)
-    return found["y"].fillna(past["y"].mean()).to_numpy(), ages
+    return found["y"].fillna(_mean(past)).to_numpy(), ages

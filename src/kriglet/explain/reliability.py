@@ -3,6 +3,8 @@
 A table of `rows` has the columns `actual` and `predicted`, and may have `sd` and `weight`.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
@@ -12,6 +14,16 @@ _TIES = 0.05
 _BAND_ROWS, _MOST_BANDS = 40, 10
 
 
+def weights_of(rows: pd.DataFrame) -> pd.Series:
+    return rows.get("weight", pd.Series(1.0, rows.index))
+
+
+def means_by(scores: pd.DataFrame, labels: Any, weights: pd.Series) -> pd.DataFrame:
+    """The weighted mean of each column, under each label."""
+    sums = scores.mul(weights, axis=0).groupby(labels).sum()
+    return sums.div(weights.groupby(labels).sum(), axis=0)
+
+
 def by_band(rows: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
     """The rows in up to `count` equal bands, from the lowest prediction to the highest.
 
@@ -19,7 +31,7 @@ def by_band(rows: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
     model is right. Without an `sd`, that comes from the errors themselves.
     """
     count = count or int(np.clip(len(rows) // _BAND_ROWS, 2, _MOST_BANDS))
-    predicted, weights = rows["predicted"], rows.get("weight", pd.Series(1.0, rows.index))
+    predicted, weights = rows["predicted"], weights_of(rows)
     sd = rows.get("sd", np.inf) * np.ones(len(rows))
     sd = np.where(np.isfinite(sd), sd, rows["actual"] - predicted)
     terms = {

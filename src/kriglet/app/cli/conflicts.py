@@ -21,6 +21,7 @@ _CONFLICTS = (
     (["--response count"], _OF_MEASUREMENTS, "a count's scatter follows from its mean"),
     (["--exposure"], ["--bounds", "--response proportion"], "exposure scales a response freely"),
     (["--noise-free"], ["--drop-outliers"], "a model without noise believes every row"),
+    (["--noise-free"], ["--weight"], "a weight divides the noise"),
     (["--time none"], ["--series", "--holidays"], "it needs a time"),
 )
 
@@ -54,6 +55,7 @@ def _given(roles: Roles, settings: Settings) -> set[str]:
         f"--response {settings.response}": True,
         "--bounds": settings.bounds is not None,
         "--exposure": roles.exposure is not None,
+        "--weight": roles.weight is not None,
         "--noise-free": settings.is_noise_free,
         "--drop-outliers": settings.outliers == "drop",
         "--log-target": settings.transform == "log",

@@ -41,10 +41,10 @@ def fit(
         bool, option("Save a small model that holds no training row.", None, "--compact")
     ] = False,
     increasing: Annotated[
-        list[str] | None, option("With --compact, predictions never fall as this rises.", "COL")
+        list[str] | None, option("With --compact, predictions never fall as these rise.", "COL,...")
     ] = None,
     decreasing: Annotated[
-        list[str] | None, option("With --compact, predictions never rise as this does.", "COL")
+        list[str] | None, option("With --compact, predictions never rise as these do.", "COL,...")
     ] = None,
     roles: Roles,
     settings: Settings,

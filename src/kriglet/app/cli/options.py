@@ -66,6 +66,9 @@ def column_options(
     exposure: Annotated[
         str | None, option("What the response is proportional to, such as years insured.", "COL")
     ] = None,
+    weight: Annotated[
+        str | None, option("How much each row counts; 0 leaves it out.", "COL")
+    ] = None,
     noise_column: Annotated[
         str | None, option("Each response's known measurement sd.", "COL")
     ] = None,
@@ -91,6 +94,7 @@ def column_options(
         unsought=unsought,
         noise=noise_column,
         exposure=exposure,
+        weight=weight,
         censor_low=censor_low,
         censor_high=censor_high,
         positive=positive,

@@ -51,6 +51,9 @@ def predict(
     exposure: Annotated[
         str | None, option("Each row's exposure.  [default: the column given to fit]", "COL")
     ] = None,
+    weight: Annotated[
+        str | None, option("Each row's weight.  [default: the training rows' mean]", "COL")
+    ] = None,
     noise_column: Annotated[
         str | None, option("The known sd of the measurements to be predicted.", "COL")
     ] = None,
@@ -79,7 +82,7 @@ def predict(
     if sum(each is not None for each in (table, ahead, grid)) != 1:
         raise typer.BadParameter("give one of TABLE, --ahead and --grid", param_hint="TABLE")
     if table is None:
-        of_a_table = {"--exposure": exposure, "--noise-column": noise_column}
+        of_a_table = {"--exposure": exposure, "--weight": weight, "--noise-column": noise_column}
         _refuse(of_a_table | {"an option for reading": reading != ReadOptions()}, "it needs TABLE")
     if ahead:
         _refuse({"--within": mapping.within, "--crs": mapping.crs}, "it needs --grid or TABLE")
@@ -118,7 +121,7 @@ def predict(
     check_map(mapping, form, summed_by)
     fitted = open_model(model)
     given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
-    given["--components"] = components
+    given |= {"--components": components, "--weight": weight}
     for flag, value in (given | {"--ahead": ahead, "--grid": grid, "a map": is_map}).items():
         if reason := lack_of(fitted, flag):
             _refuse({flag: value}, reason)
@@ -134,6 +137,7 @@ def predict(
         average,
         above,
         components,
+        weight,
     )
     open_table = partial(open_rows, table or "", reading, fitted, request)
     future = future_rows(fitted, ahead, exposure) if ahead else None

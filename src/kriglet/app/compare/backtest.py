@@ -11,6 +11,7 @@ from kriglet.app.compare.contest import Comparison
 from kriglet.app.models.catalog import TITLES
 from kriglet.app.phrases import number
 from kriglet.encoding.columns import as_label
+from kriglet.explain.reliability import means_by
 
 _MOST_STEPS, _MOST_SERIES = 14, 10
 _NAIVE = "seasonal-naive"
@@ -101,8 +102,8 @@ class Backtest:
         scores["bias"] = -rows["error"]
         if "covered" in rows:
             scores["coverage"] = rows["covered"]
-        groups = scores.groupby(labels)
-        return groups.size().to_frame("rows").join(groups.mean())
+        sizes = scores.groupby(labels).size().to_frame("rows")
+        return sizes.join(means_by(scores, labels, rows["weight"]))
 
     def _cells(self, heading: str, scores: pd.DataFrame) -> list[list[str]]:
         like = scores["mae"].median()

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from kriglet.app.compare.folds import cross_validation
-from kriglet.app.compare.likelihoods import Sample, families
-from kriglet.app.compare.scores import judge_rows
+from kriglet.app.compare.likelihoods import Predictions, Sample, families
+from kriglet.app.compare.scores import effective_sample_size, judge_rows, weighted_mean
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.support import Support
@@ -33,41 +34,38 @@ def with_best_likelihood(
     criterion.
     """
     try:
-        seen, predicted, least = _held_out(baseline, train, support)
+        seen, judged = _held_out(baseline, train, support)
     except ValueError:  # too few rows, groups or times to hold any out
         return own
-    unit = 1.0 if train.exposure is None else float(train.exposure.mean())
-    exposure, new_exposure = (
-        np.ones(len(each)) if each.exposure is None else each.exposure / unit
-        for each in (seen, test)
-    )
-    sample = Sample(predicted / exposure, np.clip(seen.y, seen.low, seen.high), seen.side, exposure)
-    best = None
+    given = Predictions.of(judged["predicted"].to_numpy(), seen, train)
+    sample = Sample(given, np.clip(seen.y, seen.low, seen.high), seen.side)
+    size = effective_sample_size(given.weight)
+    best, least = None, size * weighted_mean(judged["nll"], judged)
     for family in families(sample, support, train.exposure is not None):
         fitted = family.fitted(sample)
-        nll = judge_rows(fitted(sample.rate, exposure), seen, support)["nll"].sum(skipna=False)
-        if nll + len(fitted.coefficients) < least:
-            best, least = fitted, nll + len(fitted.coefficients)
+        rows = judge_rows(fitted(given), seen, support)
+        criterion = size * weighted_mean(rows["nll"], rows) + len(fitted.coefficients)
+        if criterion < least:
+            best, least = fitted, criterion
     if best is None:
         return own
-    distribution = best(own.mean / new_exposure, new_exposure)
+    distribution = best(Predictions.of(own.mean, test, train))
     # For a Yes or No, the prediction is the whole distribution.
     return distribution if support.is_binary else _AroundPrediction(distribution, own.mean)
 
 
 def _held_out(
     baseline: Baseline, train: LabeledTable, support: Support
-) -> tuple[LabeledTable, Floats, float]:
-    """Some training rows, the baseline's held-out predictions of them, and its summed NLL."""
-    rows, predicted, nll = [], [], 0.0
+) -> tuple[LabeledTable, pd.DataFrame]:
+    """Some training rows, and the baseline's held-out predictions of them, judged."""
+    rows, judged = [], []
     for kept, held in cross_validation(train, _FOLDS).folds:
         rows.append(held[spread_sample(len(held), _ENOUGH_ROWS)])
         said = baseline(train.take(kept), scored := train.take(rows[-1]))
-        predicted.append(said.mean)
-        nll += judge_rows(said, scored, support)["nll"].sum()
+        judged.append(judge_rows(said, scored, support))
         if sum(map(len, rows)) >= _ENOUGH_ROWS:
             break
-    return train.take(np.concatenate(rows)), np.concatenate(predicted), nll
+    return train.take(np.concatenate(rows)), pd.concat(judged)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,9 @@ def forecast(
     """What the named model, fitted to `train`, says of `test`; first, any Gaussian process."""
     if name == "gp":
         gp = fit_model(name, train, _held_to(support, settings, train, test))
-        return gp, gp.predict_distribution(test.X, noise_sd=test.noise_sd, exposure=test.exposure)
+        given = {"noise_sd": test.noise_sd, "exposure": test.exposure}
+        given["sample_weight"] = None if gp.weight_ is None else test.weight
+        return gp, gp.predict_distribution(test.X, **given)
     said = _baseline(name, train, test, settings, support)
     is_restricted = support != Support() or train.is_censored
     if is_restricted and name != "boosting":  # which states no errors
@@ -46,12 +48,9 @@ def forecast(
 def _baseline(
     name: str, train: LabeledTable, test: LabeledTable, settings: Settings, support: Support
 ) -> Forecast:
-    if train.exposure is None or test.exposure is None:
-        said = _plain_forecast(name, train, test, settings)
-    else:
-        rates, noise = _rates(train.y, train.exposure, is_pooled=name == "mean")
-        said = _plain_forecast(name, replace(train, y=rates), test, settings)
-        said = _for_exposure(said, test.exposure, noise)
+    said = _plain_forecast(name, _as_rates(train), _as_rates(test), settings)
+    if test.exposure is not None:
+        said = _times(said, test.exposure)
     return _as_chances(said, len(train)) if support.is_binary else said
 
 
@@ -70,12 +69,12 @@ def _plain_forecast(
     name: str, train: LabeledTable, test: LabeledTable, settings: Settings
 ) -> StudentMixture | Floats:
     if name == "mean":
-        return _mean_forecast(train.y, len(test))
+        return _mean_forecast(train, test)
     if name == "seasonal-naive":
         return naive_forecast(train, test)
     if name == "boosting":
-        return _Boosting(coded_columns(train)).fit(train.X, train.y).predict(test.X)
-    return fit_model(name, train, settings).predict_distribution(test.X)
+        return _Boosting(coded_columns(train)).fit(train.X, train.y, train.weight).predict(test.X)
+    return fit_model(name, train, settings).predict_distribution(test.X, test.weight)
 
 
 def naive_forecast(train: LabeledTable, test: LabeledTable) -> StudentMixture:
@@ -85,28 +84,22 @@ def naive_forecast(train: LabeledTable, test: LabeledTable) -> StudentMixture:
     elapsed = (times - times.min()) / (np.timedelta64(1, "D") if is_date else 1)
     labels = pd.concat([train.X[names], test.X[names]])
     series = label_rows(np.c_[0 * elapsed, *(pd.factorize(labels[name])[0] for name in names)])
-    return seasonal_naive(elapsed, series, train.y, is_date)
+    weights = np.r_[train.weight_or_one, test.weight_or_one]
+    return seasonal_naive(elapsed, series, train.y, is_date, weights)
 
 
-def _rates(y: Floats, exposure: Floats, is_pooled: bool) -> tuple[Floats, float]:
-    """Each row's rate, and the variance of these over that of a rate for a unit of exposure.
-
-    A brief exposure gives a wild rate, and these models take no weights. So it is made up to the
-    lower quartile at the overall rate; or to the largest, and then the rates average to that one.
-    """
-    overall = y.sum() / exposure.sum()
-    padded = np.maximum(exposure, np.quantile(exposure, 1.0 if is_pooled else 0.25))
-    return overall + (y - overall * exposure) / padded, float(np.mean(exposure / padded**2))
+def _as_rates(data: LabeledTable) -> LabeledTable:
+    """A rate y / e is the mean of e units of exposure, and so has e times the row's weight."""
+    if data.exposure is None:
+        return data
+    weight = data.exposure * data.weight_or_one
+    return replace(data, y=data.y / data.exposure, exposure=None, weight=weight)
 
 
-def _for_exposure(
-    rate: StudentMixture | Floats, exposure: Floats, noise: float
-) -> StudentMixture | Floats:
-    """The mean and the variance both grow in proportion to the exposure."""
+def _times(rate: StudentMixture | Floats, exposure: Floats) -> StudentMixture | Floats:
     if not isinstance(rate, StudentMixture):
         return rate * exposure
-    scales = rate.scales[:, 0] * np.sqrt(exposure / noise)
-    return StudentMixture.single(rate.mean * exposure, scales, rate.dof)
+    return StudentMixture.single(rate.mean * exposure, rate.scales[:, 0] * exposure, rate.dof)
 
 
 def _as_chances(said: Forecast, rows: int) -> Bernoulli:
@@ -115,10 +108,14 @@ def _as_chances(said: Forecast, rows: int) -> Bernoulli:
     return Bernoulli(np.clip(mean, least, 1 - least))
 
 
-def _mean_forecast(y: Floats, rows: int) -> StudentMixture:
-    """The yardstick that ignores the inputs."""
-    scale = max(y.std(ddof=1) * np.sqrt(1 + 1 / len(y)), np.spacing(abs(y.mean()) + 1))
-    return StudentMixture.single(np.full(rows, y.mean()), scale, len(y) - 1)
+def _mean_forecast(train: LabeledTable, test: LabeledTable) -> StudentMixture:
+    """The yardstick that ignores the inputs: weighted least squares on a constant."""
+    y, weights, dof = train.y, train.weight_or_one, len(train) - 1
+    mean = np.average(y, weights=weights)
+    unit_variance = weights @ (y - mean) ** 2 / dof
+    variance = unit_variance * (1 / test.weight_or_one + 1 / weights.sum())
+    scale = np.maximum(np.sqrt(variance), np.spacing(abs(mean) + 1))
+    return StudentMixture.single(np.full(len(test), mean), scale, dof)
 
 
 class _Boosting:
@@ -127,7 +124,8 @@ class _Boosting:
     def __init__(self, categorical: list[str] | None) -> None:
         self.categorical = categorical
 
-    def fit(self, X: pd.DataFrame, y: Floats) -> Self:
+    def fit(self, X: pd.DataFrame, y: Floats, weights: Floats | None) -> Self:
+        weights = None if weights is None else weights / weights.mean()
         self.encoder = TableEncoder.learn(X, self.categorical)
         matrix = self.encoder.encode(X)
         self.levels = {
@@ -139,7 +137,7 @@ class _Boosting:
             # The default of 20 would leave a small table without a single split.
             min_samples_leaf=int(np.clip(len(y) // 20, 2, 20)),
             random_state=0,
-        ).fit(self._without_rare_levels(matrix), y)
+        ).fit(self._without_rare_levels(matrix), y, weights)
         return self
 
     def predict(self, X: pd.DataFrame) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.models.catalog import Settings
-from kriglet.app.models.fitting import time_and_series
+from kriglet.app.models.fitting import domain_of
 from kriglet.app.phrases import as_option
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
@@ -80,11 +80,16 @@ def with_found_axes(data: LabeledTable, settings: Settings, may_order: bool) -> 
     """With the default model's time and series named, so that all models and folds share them.
 
     That model is judged on its future, so its time orders the rows too, if it `may_order` them and
-    every row has one.
+    every row has one. On a map with depth it holds out whole cores, so those become the groups.
     """
-    time, series = time_and_series(data, settings)
-    if time is None:
+    domain = domain_of(data, settings)
+    axes, names = domain.axes, domain.encoder.in_use
+    cores = axes.cores_of(domain.matrix)
+    if data.groups is None and cores is not None and cores.any():
+        data = replace(data, groups=cores)
+    if axes.time is None:
         return data
+    time, series = names[axes.time], tuple(names[at] for at in axes.labels)
     if data.reading.roles.time:
         return data.with_roles(series=series)
     if not may_order or data.X[time].hasnans:
@@ -183,7 +188,9 @@ def _units(data: LabeledTable) -> tuple[Ints, str]:
     if data.groups is not None:
         if np.ptp(data.groups) == 0:
             raise ValueError("--group needs at least two groups, so that one can be held out")
-        return data.groups, f"keeping rows with the same {data.reading.roles.group!r} together"
+        if group := data.reading.roles.group:
+            return data.groups, f"keeping rows with the same {group!r} together"
+        return data.groups, "keeping all the depths at a place together"
     copies = _copies(data)
     if copies.max() + 1 < len(data) and _inputs_mostly_differ(data):
         return copies, "shuffled, keeping copies of a row together"

@@ -8,6 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from kriglet.app.compare.scores import effective_sample_size
+from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.composed import Hurdle
 from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.discrete import Bernoulli, NegativeBinomial
@@ -15,7 +17,7 @@ from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.support import Support
 from kriglet.distributions.transforms import Curve, Logit, Transform
 from kriglet.distributions.within import Within
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Bools, Floats
 
 # A linear model can predict a rate below zero. For a link, it is this share of the overall rate.
 _LEAST_RATE = 0.05
@@ -26,38 +28,55 @@ _PRIOR_SD = 2.0
 _DOF = 30.0
 
 
-class Sample(NamedTuple):
-    """Held-out rows: the predicted `rate`, the response, its censored `side`, and the exposure.
-
-    The unit of exposure is a typical row's.
-    """
+class Predictions(NamedTuple):
+    """Each row's predicted `rate`, exposure and weight, in units of the training rows' means."""
 
     rate: Floats
+    exposure: Floats
+    weight: Floats
+
+    @classmethod
+    def of(cls, means: Floats, data: LabeledTable, train: LabeledTable) -> Self:
+        exposure = np.ones(len(data))
+        if data.exposure is not None and train.exposure is not None:
+            exposure = data.exposure / train.exposure.mean()
+        weight = data.weight_or_one / train.weight_or_one.mean()
+        return cls(means / exposure, exposure, weight)
+
+
+class Sample(NamedTuple):
+    """Held-out rows: what was predicted, the response, and its censored `side`."""
+
+    given: Predictions
     y: Floats
     side: Floats
-    exposure: Floats
+
+    def mean(self, values: Floats | Bools) -> float:
+        return float(np.average(values, weights=self.given.weight))
 
     @property
     def overall(self) -> float:
-        return float(self.y.sum() / self.exposure.sum())
+        return self.mean(self.y) / self.mean(self.given.exposure)
 
 
 @dataclass(frozen=True)
 class Family:
-    """`distribution(coefficients, predicted rate, exposure)`, with its coefficients so far."""
+    """`distribution(coefficients, predictions)`, with its coefficients so far."""
 
-    distribution: Callable[[Floats, Floats, Floats], Predictive]
+    distribution: Callable[[Floats, Predictions], Predictive]
     coefficients: Floats
 
-    def __call__(self, rate: Floats, exposure: Floats) -> Predictive:
-        return self.distribution(self.coefficients, rate, exposure)
+    def __call__(self, given: Predictions) -> Predictive:
+        return self.distribution(self.coefficients, given)
 
     def fitted(self, sample: Sample) -> Self:
+        size = effective_sample_size(sample.given.weight)
+
         def misfit(coefficients: Floats) -> float:
-            law = self.distribution(coefficients, sample.rate, sample.exposure)
-            log_likelihood = np.maximum(law.log_censored(sample.y, sample.side), -1e4).sum()
+            law = self.distribution(coefficients, sample.given)
+            log_likelihood = sample.mean(np.maximum(law.log_censored(sample.y, sample.side), -1e4))
             log_prior = -np.sum((coefficients - self.coefficients) ** 2) / (2 * _PRIOR_SD**2)
-            return -(log_likelihood + log_prior) / len(sample.y)
+            return -(log_likelihood + log_prior / size)
 
         reach = [(start - 5 * _PRIOR_SD, start + 5 * _PRIOR_SD) for start in self.coefficients]
         best = minimize(misfit, self.coefficients, bounds=reach, options={"gtol": 2e-3})
@@ -92,14 +111,14 @@ def families(sample: Sample, support: Support, has_exposure: bool) -> Iterator[F
 
 def _normal(curve: Curve, sample: Sample, support: Support) -> Family:
     """`curve(y) = a + b · curve(prediction) + σ ε`, held within the bounds: Tobin's model."""
-    curve = curve.standardized(sample.y / sample.exposure)
+    curve = curve.standardized(sample.y / sample.given.exposure)
 
-    def distribution(coefficients: Floats, rate: Floats, exposure: Floats) -> Predictive:
+    def distribution(coefficients: Floats, given: Predictions) -> Predictive:
         a, b, log_sd = coefficients
-        location = a + b * curve.forward(np.clip(rate, *support.bounds))
+        location = a + b * curve.forward(np.clip(given.rate, *support.bounds))
         if curve.is_linear:  # no other meets an exposure, with which the mean and variance grow
-            location = curve.forward(curve.inverse(location) * exposure)
-        scale = np.exp(log_sd) * np.sqrt(exposure)
+            location = curve.forward(curve.inverse(location) * given.exposure)
+        scale = np.exp(log_sd) * np.sqrt(given.exposure / given.weight)
         return StudentMixture(
             location[:, None], scale[:, None], np.ones(1), _DOF, curve, support.bounds
         )
@@ -112,9 +131,10 @@ def _logistic(sample: Sample) -> Family:
     overall = sample.overall
     least, most = _LEAST_RATE * overall, 1 - _LEAST_RATE * (1 - overall)
 
-    def distribution(coefficients: Floats, rate: Floats, exposure: Floats) -> Predictive:
+    def distribution(coefficients: Floats, given: Predictions) -> Predictive:
         a, b = coefficients
-        log_odds = logit(overall) + a + b * (logit(np.clip(rate, least, most)) - logit(overall))
+        predicted = np.clip(given.rate, least, most)
+        log_odds = logit(overall) + a + b * (logit(predicted) - logit(overall))
         return Bernoulli(np.clip(expit(log_odds), 1 - _SURE, _SURE))
 
     return Family(distribution, np.array([0.0, 1.0]))
@@ -123,55 +143,55 @@ def _logistic(sample: Sample) -> Family:
 def _occurrence(sample: Sample) -> Family:
     """The chance of any event in the exposure, where events come at a log-linear rate."""
 
-    def distribution(coefficients: Floats, rate: Floats, exposure: Floats) -> Predictive:
+    def distribution(coefficients: Floats, given: Predictions) -> Predictive:
         a, b = coefficients
-        events = exposure * sample.overall * _relative(a, b, rate / sample.overall)
+        events = given.exposure * sample.overall * _relative(a, b, given.rate / sample.overall)
         return Bernoulli(_chance_of_any(events))
 
     return Family(distribution, np.array([0.0, 1.0]))
 
 
-# A distribution with the given means, dispersion and exposures.
+# A distribution with the given means and dispersion. A precision divides an amount's dispersion.
 Shape = Callable[[Floats, float, Floats], Predictive]
 
 
 def _with_log_link(shape: Shape, sample: Sample) -> Family:
     """`log(mean / exposure) = a + b · log(prediction)`, with a dispersion."""
 
-    def distribution(coefficients: Floats, rate: Floats, exposure: Floats) -> Predictive:
+    def distribution(coefficients: Floats, given: Predictions) -> Predictive:
         a, b, log_dispersion = coefficients
-        mean = exposure * sample.overall * _relative(a, b, rate / sample.overall)
-        return shape(mean, np.exp(log_dispersion), exposure)
+        mean = given.exposure * sample.overall * _relative(a, b, given.rate / sample.overall)
+        return shape(mean, np.exp(log_dispersion), given.exposure * given.weight)
 
-    expected = sample.exposure * np.maximum(sample.rate, _LEAST_RATE * sample.overall)
-    dispersion = np.sum((sample.y - expected) ** 2) / np.sum(expected**2)
+    expected = sample.given.exposure * np.maximum(sample.given.rate, _LEAST_RATE * sample.overall)
+    dispersion = sample.mean((sample.y - expected) ** 2) / sample.mean(expected**2)
     return Family(distribution, np.array([0.0, 1.0, np.log(np.clip(dispersion, 1e-12, 1))]))
 
 
 def _hurdle(size: Shape, sample: Sample) -> Family:
     """Zero unless there is an event. The events' rate and the mean each have a log link."""
-    share = np.mean(sample.y > 0)
+    share = sample.mean(sample.y > 0)
 
-    def distribution(coefficients: Floats, rate: Floats, exposure: Floats) -> Predictive:
+    def distribution(coefficients: Floats, given: Predictions) -> Predictive:
         a, b, log_dispersion, c, d = coefficients
-        ratio = rate / sample.overall
+        ratio, exposure = given.rate / sample.overall, given.exposure
         mean = exposure * sample.overall * _relative(a, b, ratio)
         chance = _chance_of_any(-np.log1p(-share) * exposure * _relative(c, d, ratio))
-        return Hurdle(chance, size(mean / chance, np.exp(log_dispersion), np.ones(len(rate))))
+        return Hurdle(chance, size(mean / chance, np.exp(log_dispersion), given.weight))
 
     return Family(distribution, np.array([0.0, 1.0, 0.0, 0.0, 0.5]))
 
 
-def _negative_binomial(mean: Floats, dispersion: float, exposure: Floats) -> Predictive:
+def _negative_binomial(mean: Floats, dispersion: float, precision: Floats) -> Predictive:
     return NegativeBinomial(mean, np.full(len(mean), dispersion))
 
 
-def _gamma(mean: Floats, dispersion: float, exposure: Floats) -> Predictive:
-    return Within(mean, mean * np.sqrt(dispersion / exposure), (0.0, np.inf))
+def _gamma(mean: Floats, dispersion: float, precision: Floats) -> Predictive:
+    return Within(mean, mean * np.sqrt(dispersion / precision), (0.0, np.inf))
 
 
-def _log_normal(mean: Floats, dispersion: float, exposure: Floats) -> Predictive:
-    variance = np.log1p(dispersion / exposure)[:, None]
+def _log_normal(mean: Floats, dispersion: float, precision: Floats) -> Predictive:
+    variance = np.log1p(dispersion / precision)[:, None]
     location = np.log(mean)[:, None] - variance / 2
     return StudentMixture(location, np.sqrt(variance), dof=_DOF, transform=Transform(0.0))
 

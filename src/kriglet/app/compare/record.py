@@ -20,6 +20,7 @@ def as_record(comparison: Comparison) -> dict[str, Any]:
         "target": reading.roles.target,
         "response": comparison.support.kind,
         "labels": reading.roles.labels.get(reading.roles.target),
+        "weight": reading.roles.weight,
         "rows": len(validation.training),
         "scored_rows": len(validation.scored),
         "folds": len(validation.folds),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from kriglet.app.tables.labeled import LabeledTable
@@ -43,37 +44,56 @@ class Standing:
 
 
 def judge_rows(forecast: Forecast, data: LabeledTable, support: Support) -> pd.DataFrame:
-    """The table that `score_rows` gives, by line number."""
+    """The table that `score_rows` gives, with each row's `weight`, by line number."""
     # The same draws for every model, and other ones in every fold.
     seed = zlib.crc32(str(data.X.index[0]).encode())  # a wide table's lines are text
     outcomes = Outcomes(data.y, data.low, data.high)
-    return score_rows(forecast, outcomes, support, seed).set_axis(data.X.index)
+    rows = score_rows(forecast, outcomes, support, seed)
+    return rows.assign(weight=data.weight_or_one).set_axis(data.X.index)
+
+
+def weighted_mean(values: ArrayLike, rows: pd.DataFrame) -> float:
+    """The mean of a value for each of the judged `rows`, under their weights."""
+    return float(np.average(np.asarray(values, float), weights=rows["weight"]))
+
+
+def effective_sample_size(weights: ArrayLike) -> float:
+    """The number of equal rows whose mean is as precise as the weighted one: (Σw)² / Σw² (Kish)."""
+    relative = np.divide(weights, np.max(weights))
+    return float(relative.sum() ** 2 / np.sum(relative**2))
 
 
 @np.errstate(invalid="ignore")
 def summarize(
     rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints, support: Support
 ) -> list[Standing]:
-    """Each model's score, the lowest RMSE first."""
+    """Each model's score, the lowest RMSE first. Every mean is weighted."""
+    weights = next(iter(rows.values()))["weight"].to_numpy()
+
+    def mean(values: ArrayLike) -> float:
+        return float(np.average(np.asarray(values, float), weights=weights))
+
     squares = {model: each["error"].to_numpy() ** 2 for model, each in rows.items()}
-    rmse = {model: float(np.sqrt(each.mean())) for model, each in squares.items()}
+    rmse = {model: float(np.sqrt(mean(each))) for model, each in squares.items()}
     best = min(rmse, key=rmse.__getitem__)
     nlls = {model: each["nll"].to_numpy() for model, each in rows.items() if "nll" in each}
-    best_nlls = min(nlls.values(), key=lambda each: each.mean(), default=np.empty(0))
+    best_nlls = min(nlls.values(), key=mean, default=np.empty(0))
 
     def rmse_gap(model: str) -> Gap:
         # a − b = (a² − b²) / (a + b), so these terms average to the difference in RMSE.
         terms = (squares[model] - squares[best]) / (rmse[model] + rmse[best] or 1.0)
-        return paired_gap(terms, clusters)
+        return paired_gap(terms, clusters, weights)
 
     return [
         Standing(
             model=model,
             rmse=rmse[model],
             rmse_gap=rmse_gap(model),
-            nll=float(nlls[model].mean()) if model in nlls else None,
-            nll_gap=paired_gap(nlls[model] - best_nlls, clusters) if model in nlls else None,
-            coverage=float(rows[model]["covered"].mean())
+            nll=mean(nlls[model]) if model in nlls else None,
+            nll_gap=paired_gap(nlls[model] - best_nlls, clusters, weights)
+            if model in nlls
+            else None,
+            coverage=mean(rows[model]["covered"])
             if model in nlls and not support.is_binary
             else None,
             seconds=seconds[model],
@@ -83,13 +103,19 @@ def summarize(
     ]
 
 
-def paired_gap(differences: Floats, clusters: Ints) -> Gap:
-    """The mean of the rows' differences, with a standard error that counts clusters as units."""
-    mean = float(differences.mean())
+def paired_gap(differences: Floats, clusters: Ints, weights: Floats) -> Gap:
+    """The weighted mean of the rows' differences, with its cluster-robust standard error.
+
+    With shares pᵢ = wᵢ / Σw, the variance is G / (G − 1) · Σ_g (Σ_{i∈g} pᵢ (dᵢ − d̄))². G is the
+    effective number of clusters, each counted by the mean weight of its rows.
+    """
+    shares, codes = weights / weights.sum(), pd.factorize(clusters)[0]
+    mean = float(shares @ differences)
     if not np.isfinite(mean):  # one model gave a response no chance at all
         return Gap(mean, np.nan, True)
-    sums = np.bincount(pd.factorize(clusters)[0], differences - mean)
-    if len(sums) < 2:
+    sums = np.bincount(codes, shares * (differences - mean))
+    count = effective_sample_size(np.bincount(codes, shares) / np.bincount(codes))
+    if count <= 1:
         return Gap(mean, np.nan, False)
-    se = float(np.sqrt(sums @ sums * len(sums) / (len(sums) - 1)) / len(differences))
-    return Gap(mean, se, bool(mean > stats.t.ppf(0.975, len(sums) - 1) * se))
+    se = float(np.sqrt(sums @ sums * count / (count - 1)))
+    return Gap(mean, se, bool(mean > stats.t.ppf(0.975, count - 1) * se))

@@ -43,6 +43,8 @@ def legend(comparison: Comparison) -> str:
             f" At {joined(ends)}, every model is judged by the chance that it gave of reaching so "
             f"far. Intervals that end there hold more than they state, so {in_part}."
         )
+    if weight := comparison.validation.testing.reading.roles.weight:
+        measures = f"Every score counts a row by its {weight!r}. {measures}"
     return (
         f"{measures} Lower is better in both. "
         f"Each ± is a paired standard error; ≈ marks a gap that chance could explain.{manner}"

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Standing
+from kriglet.app.compare.scores import Standing, effective_sample_size, weighted_mean
 from kriglet.app.models.catalog import SAVABLE, TITLES, capitalized
 from kriglet.app.phrases import joined, number
 from kriglet.distributions.scores import LEVEL
@@ -109,14 +109,15 @@ def _lead(comparison: Comparison) -> str:
 
 def _dominant_rows(score: Standing) -> list[str]:
     """A sentence for when a very few rows make most of the error, and so decide the ranking."""
-    squares = score.rows["error"] ** 2
+    squares = score.rows["weight"] * score.rows["error"] ** 2
     worst = squares.nlargest(min(len(squares) // 30, 3))
     worst = worst[worst > 0.1 * squares.sum()]
     if not worst.sum() > 0.6 * squares.sum():
         return []
     noun = "lines" if len(worst) > 1 else "line"
     lines = f"{noun} {joined([str(line) for line in sorted(worst.index)])}"
-    rest = number(np.sqrt(squares.drop(worst.index).mean()))
+    others = score.rows.drop(worst.index)
+    rest = number(np.sqrt(weighted_mean(others["error"] ** 2, others)))
     return [f"Most of its error comes from {lines}; on the other rows the RMSE is {rest}."]
 
 
@@ -137,26 +138,27 @@ def _trust_in_chances(score: Standing, is_best: bool) -> str:
 
 
 def _trust_in_intervals(score: Standing, is_best: bool) -> str:
-    rows, held = len(score.rows), int(score.rows["covered"].sum())
+    held = weighted_mean(score.rows["covered"], score.rows)
     lower, predicted, upper = (score.rows[name] for name in ("lower", "predicted", "upper"))
     width = float(np.median(upper - lower))
     is_even = np.median(abs(upper + lower - 2 * predicted)) <= 0.1 * width
     size = f"±{number(width / 2)}" if is_even else f"{number(width)} wide"
     is_inside = score.rows["actual"].between(lower, upper)
-    ends = ""
+    inside, ends = weighted_mean(is_inside, score.rows), ""
     if (is_inside & ~score.rows["covered"]).any():
-        ends = f" ({is_inside.mean():.1%} with all those at an end)"
-    is_chance = stats.binomtest(held, rows, LEVEL).pvalue > 0.05
-    if is_chance or abs(held / rows - LEVEL) < 0.015:
+        ends = f" ({inside:.1%} with all those at an end)"
+    trials = round(effective_sample_size(score.rows["weight"]))
+    is_chance = stats.binomtest(round(held * trials), trials, LEVEL).pvalue > 0.05
+    if is_chance or abs(held - LEVEL) < 0.015:
         judgement = "which is in line with 95%"
-    elif held / rows < LEVEL <= is_inside.mean():
+    elif held < LEVEL <= inside:
         judgement = "so they are wide enough, but the chance of their ends is misjudged"
-    elif held / rows < LEVEL:
+    elif held < LEVEL:
         judgement = "so they are too narrow"
     else:
         judgement = "so they are wider than they need be"
     whose = "Its 95% intervals" if is_best else f"The 95% intervals of {TITLES[score.model]}"
     return (
-        f"{whose}, typically {size}, held {held / rows:.1%} of the "
-        f"{rows:,} held-out responses{ends}, {judgement}."
+        f"{whose}, typically {size}, held {held:.1%} of the "
+        f"{len(score.rows):,} held-out responses{ends}, {judgement}."
     )

@@ -22,6 +22,8 @@ def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:
     if isinstance(model, GaussianProcess):
         return str(summary_by_line(model, data))
     fitted = f"Fitted {TITLES[name]} to {counted(len(data), 'row')}."
+    if data.weight is not None:
+        fitted += " Rows count by their weights, and errors are those of a row of the mean weight."
     if isinstance(model, RidgeNeighborsCV):
         return (
             f"{fitted} Cross validation chose K = {model.k_:g} and λ = {model.lam_:g}, "

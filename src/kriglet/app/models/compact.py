@@ -6,14 +6,14 @@ from typing import Any
 from kriglet import CompactModel, GaussianProcess, RidgeNeighborsCV
 from kriglet.app.models.fitting import in_the_commands_terms
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.app.tables.names import find_name
+from kriglet.app.tables.names import find_names
 
 
 def constrained(data: LabeledTable, **typed: Sequence[str] | None) -> dict[str, list[str]]:
     """The inputs that were named for `increasing` and for `decreasing`."""
     inputs = list(data.X.columns)
     return {
-        way: [find_name(name, inputs, f"given to --{way}", "input") for name in names or ()]
+        way: list(find_names(names or (), inputs, f"given to --{way}", "input"))
         for way, names in typed.items()
     }
 

@@ -13,6 +13,7 @@ from kriglet.app.models.catalog import Settings
 from kriglet.app.phrases import as_option
 from kriglet.app.tables.labeled import LabeledTable, side_by_side
 from kriglet.app.tables.roles import Roles
+from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_axes import labeled_domain
 
@@ -28,7 +29,9 @@ def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
         "neighbors": RidgeNeighborsCV(lams=(np.inf,), categorical=codes),
         "lmnn": RidgeNeighborsCV(categorical=codes),
     }
-    return unfitted[name].fit(data.X, _response(data), groups=data.groups)
+    return unfitted[name].fit(
+        data.X, _response(data), groups=data.groups, sample_weight=data.weight
+    )
 
 
 def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> GaussianProcess:
@@ -48,14 +51,12 @@ def update_gaussian_process(gp: GaussianProcess, data: LabeledTable) -> None:
         gp.update(data.X, _response(data), **_per_row(data))
 
 
-def time_and_series(data: LabeledTable, settings: Settings) -> tuple[str | None, tuple[str, ...]]:
-    """The inputs that a fit would take for those. Axes that it would refuse are refused now."""
+def domain_of(data: LabeledTable, settings: Settings) -> Domain:
+    """With the axes that a fit would find. Any that it would refuse are refused now."""
     with in_the_commands_terms(data):
         encoder = TableEncoder.learn(data.X, coded_columns(data))
         wanted = _axes(data, settings) | {"holidays": settings.holidays}
-        axes = labeled_domain(encoder, encoder.encode(data.X), data.y, **wanted).axes
-    time = None if axes.time is None else encoder.in_use[axes.time]
-    return time, tuple(encoder.in_use[at] for at in axes.labels)
+        return labeled_domain(encoder, encoder.encode(data.X), data.y, **wanted)
 
 
 def coded_columns(data: LabeledTable) -> list[str] | None:
@@ -107,6 +108,7 @@ def _per_row(data: LabeledTable) -> dict[str, Any]:
         "noise_sd": data.noise_sd,
         "censoring": (data.low, data.high) if data.is_censored else None,
         "exposure": None if data.exposure is None else pd.Series(data.exposure, name=name),
+        "sample_weight": data.weight,
     }
 
 

@@ -13,7 +13,10 @@ def open_model(path: PathLike) -> Any:
 
 
 def lack_of(model: Any, flag: str) -> str | None:
-    """Why the model cannot heed an option that is for a Gaussian process, if it cannot."""
+    """Why the model cannot heed an option, if it cannot."""
+    if flag == "--weight":
+        needed = "a model that was fitted with --weight, and not to a count or to two labels"
+        return f"it needs {needed}" if model.weight_ is None else None
     if isinstance(model, CompactModel):
         return None if flag == "--noise-column" else "it needs a model fitted without --compact"
     if not hasattr(model, "predict_total"):

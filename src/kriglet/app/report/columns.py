@@ -28,6 +28,8 @@ def describe_columns(data: LabeledTable) -> list[ColumnFacts]:
             facts.append(_measured(name, "response", pd.Series(data.y)))
         elif name == roles.exposure:
             facts.append(_measured(name, "exposure", pd.Series(data.exposure)))
+        elif name == roles.weight:
+            facts.append(_measured(name, "weight", pd.Series(data.weight)))
         elif name in data.X:
             facts.append(_measured(name, "input", data.X[name]))
         elif name in reading.left_out:

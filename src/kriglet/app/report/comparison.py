@@ -92,10 +92,9 @@ def _backtest(comparison: Comparison, target: str) -> dict[str, Any] | None:
 
 def _calibration(comparison: Comparison) -> Figure | None:
     scores = [score for score in comparison.scores if "pit" in score.rows][:_CALIBRATION_CURVES]
-    if comparison.support.is_binary:
-        return chances.calibration({heading(score.model): score.rows for score in scores})
-    pits = {heading(score.model): score.rows["pit"].to_numpy() for score in scores}
-    return drawing.calibration(pits) if pits else None
+    models = {heading(score.model): score.rows for score in scores}
+    draw = chances.calibration if comparison.support.is_binary else drawing.calibration
+    return draw(models) if models else None
 
 
 def _effects(curves: dict[str, pd.DataFrame], target: str, kind: str) -> dict[str, Figure]:

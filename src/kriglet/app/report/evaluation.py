@@ -36,7 +36,7 @@ def _of_response(check: Check) -> dict[str, Any]:
         caption = (
             "Calibration. Below the dashed line the intervals are too narrow; above it, too wide."
         )
-        plots[caption] = drawing.calibration({"new rows": rows["pit"].to_numpy()})
+        plots[caption] = drawing.calibration({"new rows": rows})
     reasons = rows["reason"][rows["reason"] != ""].value_counts().head(_REASONS)
     shown = list(dict.fromkeys([*filter(None, [check.by]), *check.data.X]))[:_SURPRISE_INPUTS]
     labels = (check.labels or ("no", "yes")) if is_binary else None

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kriglet.app.compare import wording
 from kriglet.app.compare.contest import Comparison
+from kriglet.app.compare.scores import weighted_mean
 from kriglet.app.phrases import joined, number, percent
 from kriglet.app.report.forecast_or_map import mapped_inputs
 from kriglet.explain.numerals import shown
@@ -47,23 +48,24 @@ def finding(comparison: Comparison, curves: dict[str, pd.DataFrame], subject: st
 
 def _of_numbers(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     best, baseline = comparison.scores[0], comparison.score_of("mean")
-    actual, miss = best.rows["actual"], best.rows["error"].abs().mean()
-    error = percent(miss / actual.mean()) if _suits_percent(comparison) else number(miss)
+    actual, miss = best.rows["actual"], _mean_miss(best.rows)
+    average = weighted_mean(actual, best.rows)
+    error = percent(miss / average) if _suits_percent(comparison) else number(miss)
     evidence = [
         f"On {len(actual):,} rows that the model had not seen, its predictions missed by "
         f"{number(miss)} on average, where the average outcome is "
-        f"{number(actual.mean(), min(abs(actual.mean()), 10 * actual.std()))}."
+        f"{number(average, min(abs(average), 10 * actual.std()))}."
     ]
     if baseline and baseline.rmse > best.rmse:
         share = percent(1 - (best.rmse / baseline.rmse) ** 2)
         evidence.append(f"They account for {share} of the variation from row to row.")
     if naive := wording.naive_baseline(comparison):
-        repeated = number(naive.rows["error"].abs().mean(), miss)
+        repeated = number(_mean_miss(naive.rows), miss)
         evidence.append(f"Simply repeating the latest season missed by {repeated}.")
     # Where many responses are zero, single rows are mostly luck, and the use is in ranking them.
     if actual.min() == 0 and (fifth := len(actual) // _FIFTHS):
-        ranked = best.rows.sort_values("predicted")["actual"]
-        low, high = ranked.head(fifth).mean(), ranked.tail(fifth).mean()
+        ranked = best.rows.sort_values("predicted")
+        low, high = (weighted_mean(end["actual"], end) for end in (ranked[:fifth], ranked[-fifth:]))
         evidence.append(
             f"The fifth of the rows with the highest predictions averaged {number(high)}, "
             f"and the fifth with the lowest {number(low, high)}."
@@ -71,9 +73,13 @@ def _of_numbers(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     if trusted := wording.with_intervals(comparison):
         evidence.append(
             "Each prediction comes with a range that should hold the outcome 95% of the time, "
-            f"and it did so {trusted.rows['covered'].mean():.0%} of the time."
+            f"and it did so {trusted.coverage:.0%} of the time."
         )
     return f"The model predicts {target} with a typical error of {error}.", evidence
+
+
+def _mean_miss(rows: pd.DataFrame) -> float:
+    return weighted_mean(rows["error"].abs(), rows)
 
 
 def _suits_percent(comparison: Comparison) -> bool:
@@ -86,7 +92,8 @@ def _suits_percent(comparison: Comparison) -> bool:
 def _of_outcomes(comparison: Comparison, target: str) -> tuple[str, list[str]]:
     rows = comparison.scores[0].rows
     low, high = by_band(rows, _FIFTHS)["actual"].iloc[[0, -1]]
-    wrong, overall = ((rows["predicted"] > 0.5) != rows["actual"]).mean(), rows["actual"].mean()
+    wrong = weighted_mean((rows["predicted"] > 0.5) != rows["actual"], rows)
+    overall = weighted_mean(rows["actual"], rows)
     no, yes = comparison.validation.training.reading.roles.labels.get(target, ("no", "yes"))
     headline = (
         f"Of the rows that the model rated likeliest, {percent(high)} came out {yes} for {target}; "

@@ -150,9 +150,11 @@ def check_noise(sds: pd.Series) -> Floats:
 
 
 def check_weight(weights: pd.Series) -> Floats:
-    if weights.dtype.kind != "f":
-        raise ValueError(f"--weight needs numbers, and {weights.name!r} does not hold them")
     return _checked(weights, weights >= 0, "needs a weight of 0 or more")
+
+
+def check_new_weight(weights: pd.Series) -> Floats:
+    return _checked(weights, weights > 0, "needs a weight above 0, to size its interval")
 
 
 def _checked(values: pd.Series, is_valid: pd.Series, fault: str) -> Floats:

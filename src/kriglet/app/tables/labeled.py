@@ -20,7 +20,7 @@ class Provenance:
     ----------
     names : all of the file's columns.
     columns : what each input holds.
-    measured : how the response, its sd and its exposure were written.
+    measured : how the response, its sd, its exposure and its weight were written.
     left_out : why each column that was offered as an input is not one.
     notes : what was skipped or assumed.
     warnings : reasons to distrust any result from this table.
@@ -46,6 +46,7 @@ class LabeledTable:
     low, high : each row's censoring limits; infinite where it has none.
     groups : codes that number the groups.
     times : numbers or dates.
+    weight : as typed, and above zero.
     """
 
     X: pd.DataFrame
@@ -56,6 +57,7 @@ class LabeledTable:
     times: np.ndarray | None
     noise_sd: Floats | None
     exposure: Floats | None
+    weight: Floats | None
     reading: Provenance
 
     def __len__(self) -> int:
@@ -69,6 +71,10 @@ class LabeledTable:
     @property
     def is_censored(self) -> bool:
         return bool(np.any(self.side))
+
+    @property
+    def weight_or_one(self) -> Floats:
+        return np.ones(len(self)) if self.weight is None else self.weight
 
     def with_roles(self, **changes: Any) -> "LabeledTable":
         roles = replace(self.reading.roles, **changes)
@@ -90,6 +96,7 @@ class LabeledTable:
             times=part(self.times),
             noise_sd=part(self.noise_sd),
             exposure=part(self.exposure),
+            weight=part(self.weight),
         )
 
 
@@ -109,7 +116,7 @@ def side_by_side(tables: Sequence[LabeledTable]) -> tuple[LabeledTable, pd.DataF
         parts = [getattr(table, name) for table in tables]
         return None if parts[0] is None else np.concatenate(parts)
 
-    names = "y", "low", "high", "groups", "times", "noise_sd", "exposure"
+    names = "y", "low", "high", "groups", "times", "noise_sd", "exposure", "weight"
     inputs = pd.concat(table.X for table in tables)
     inputs.attrs = tables[0].X.attrs
     stacked = replace(tables[0], X=inputs, **{name: joined(name) for name in names})

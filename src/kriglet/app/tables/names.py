@@ -31,11 +31,13 @@ def find_name(wanted: str, names: Sequence[str], purpose: str, what: str = "colu
     raise ValueError(f"there is no {what} {wanted!r} ({purpose}); {hint}")
 
 
-def find_names(typed: Sequence[str], names: Sequence[str], purpose: str) -> tuple[str, ...]:
+def find_names(
+    typed: Sequence[str], names: Sequence[str], purpose: str, what: str = "column"
+) -> tuple[str, ...]:
     """Those that some entries mean. An entry that is no name itself lists several, with commas."""
     whole = set(map(name_key, names))
     pieces = [[entry] if name_key(entry) in whole else entry.split(",") for entry in typed]
-    return tuple(find_name(name, names, purpose) for piece in pieces for name in piece)
+    return tuple(find_name(name, names, purpose, what) for piece in pieces for name in piece)
 
 
 def distinct_names(header: Sequence[str]) -> list[str]:

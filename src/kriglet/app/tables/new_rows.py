@@ -36,6 +36,8 @@ class NewRows:
     ) -> None:
         if request.exposure:
             find_name(request.exposure, cells.names, "the exposure; --exposure names another")
+        if request.weight:
+            find_name(request.weight, cells.names, "given to --weight")
         lacking = set(optional) if model.encoder_.by_name else set()
         lacking -= {name for name in lacking if name_key(name) in map(name_key, cells.names)}
         columns = [each for each in _columns(model, request) if each.name not in lacking]
@@ -94,7 +96,7 @@ def unfamiliar_notes(rows: Rows, reasons: Counter[str], count: int, verb: str) -
 
 def _columns(model: Any, request: Request) -> list[Column]:
     columns = {column.name: column for column in model.encoder_.columns}
-    for name in filter(None, (request.noise, request.exposure)):
+    for name in filter(None, (request.noise, request.exposure, request.weight)):
         columns.setdefault(name, Column(name, "number"))
     return list(columns.values())
 

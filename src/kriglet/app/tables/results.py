@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.columns import check_exposure, check_noise
+from kriglet.app.tables.columns import check_exposure, check_new_weight, check_noise
 from kriglet.runtime.arrays import Floats
 
 # An sd warrants two digits at most. The rest keep sums and differences of predictions sound.
@@ -30,6 +30,7 @@ class Request:
     average : whether a total is to be divided by its rows.
     components : whether to add the trend, the seasons and the other parts of a forecast.
     above : a limit, whose chance of being exceeded is `chance_above`.
+    weight : the column that holds each row's weight.
     """
 
     level: float = 0.95
@@ -42,6 +43,7 @@ class Request:
     average: bool = False
     above: float | None = None
     components: bool = False
+    weight: str | None = None
 
     def names(self, model: Any) -> list[str]:
         return [start + name for start, own in by_prefix(model).items() for name in self._of(own)]
@@ -72,6 +74,8 @@ def inputs_and_options(
     known = {"noise_sd": check_noise(values[request.noise])} if request.noise else {}
     if request.exposure:
         known["exposure"] = check_exposure(values[request.exposure])
+    if request.weight:
+        known["sample_weight"] = check_new_weight(values[request.weight])
     if model.encoder_.by_name:
         return values, known
     # A model fitted on an array counts the columns, those that it left out too.

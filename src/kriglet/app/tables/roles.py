@@ -13,7 +13,7 @@ class Roles:
     Attributes
     ----------
     target, other_targets : the response, and any further ones.
-    use : the inputs; if empty, every column but the responses, `group`, `noise` and `exposure`.
+    use : the inputs; if empty, every column that has no other part.
     drop : columns that are not inputs.
     categorical : columns of codes, to be taken as categories.
     group : rows that share its value are held out together.
@@ -23,6 +23,7 @@ class Roles:
     is_time_assumed : whether the time was found in the table, and not named by the user.
     noise : each response's known measurement sd.
     exposure : what each response is proportional to.
+    weight : how much each row counts.
     censor_low, censor_high : a response at or beyond these is known only to lie beyond them.
     positive : of a response's two labels, the one to predict.
     is_binary : whether any two values are to count as labels, though they be numbers.
@@ -43,6 +44,7 @@ class Roles:
     is_time_assumed: bool = False
     noise: str | None = None
     exposure: str | None = None
+    weight: str | None = None
     censor_low: float | None = None
     censor_high: float | None = None
     positive: str | None = None
@@ -56,6 +58,11 @@ class Roles:
     @property
     def axes(self) -> tuple[str, ...]:
         return tuple(filter(None, [self.time, *self.series, *self.coordinates]))
+
+    @property
+    def per_row(self) -> tuple[str, ...]:
+        """The columns of numbers that describe each response, and are not inputs."""
+        return tuple(filter(None, [self.noise, self.exposure, self.weight]))
 
     def resolved(self, names: Sequence[str]) -> "Roles":
         """The same roles under the file's own `names`, with `use` listing every input."""
@@ -80,6 +87,7 @@ class Roles:
             series=several(self.series, "--series"),
             coordinates=several(self.coordinates, "--coordinates"),
             exposure=one(self.exposure, "--exposure"),
+            weight=one(self.weight, "--weight"),
         )
         roles._check_parts()
         return replace(roles, use=roles._inputs(names))
@@ -87,10 +95,11 @@ class Roles:
     def _check_parts(self) -> None:
         parts = *self.use, *self.categorical, *self.axes, self.group, self.noise
         for target in self.targets:
-            if target in (*parts, *self.drop, self.exposure):
+            if target in (*parts, *self.drop, *self.per_row):
                 raise ValueError(f"{target!r} is the response, and cannot play another part too")
-        if self.exposure and self.exposure in parts:
-            raise ValueError(f"{self.exposure!r} is the exposure, and cannot play another part too")
+        for part, name in (("exposure", self.exposure), ("weight", self.weight)):
+            if name and (name in parts or self.exposure == self.weight):
+                raise ValueError(f"{name!r} is the {part}, and cannot play another part too")
         if self.noise and self.other_targets:
             raise ValueError("--noise-column holds the sd of one response; give one --target")
         if len(self.coordinates) not in (0, 2, 3):
@@ -106,7 +115,7 @@ class Roles:
             raise ValueError(
                 f"{both[0]!r} says when or where each row is, so --drop cannot have it"
             )
-        others = {*self.targets, self.group, self.noise, self.exposure}
+        others = {*self.targets, self.group, *self.per_row}
         chosen = set(self.use or set(names) - others) - set(self.drop) | set(needed)
         if not chosen:
             raise ValueError(f"no column is left to predict {self.target!r} from")

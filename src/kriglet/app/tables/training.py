@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.tables.cells import Cells, display_name, open_cells
-from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise
+from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise, check_weight
 from kriglet.app.tables.inputs import screened
 from kriglet.app.tables.labeled import LabeledTable, Provenance
 from kriglet.app.tables.labels import with_found_labels, with_labels_as_numbers
@@ -39,8 +39,9 @@ def read_training(
             roles = replace(roles, time=roles.time or cells.wide.time)
         is_named, roles = bool(roles.use), roles.resolved(cells.names)
         reader = ColumnReader(cells, options)
-        parts = (*roles.targets, roles.group, roles.time, roles.noise, roles.exposure)
+        parts = (*roles.targets, roles.group, roles.time, *roles.per_row)
         text = cells.whole([name for name in cells.names if name in (*roles.use, *parts)])
+        text = _with_weight(text, roles, reader)
         roles = with_found_labels(roles, text, reader)
         text = with_labels_as_numbers(text, roles, reader)
         typed = {target: typed_responses(text[target], reader) for target in roles.targets}
@@ -80,7 +81,7 @@ def read_as_known(
 
     A model that was fitted on an array has `positions`: its names for the file's other columns.
     """
-    wanted = [*roles.targets, *roles.use, *filter(None, [roles.noise, roles.exposure])]
+    wanted = list(dict.fromkeys([*roles.targets, *roles.use, *roles.per_row]))
     expected = [name for name in wanted if name not in positions]
     with progress.task("Reading"), open_cells(path, options, expected, roles.target) as cells:
         found = {name: find_name(name, cells.names, "the model needs it") for name in expected}
@@ -90,11 +91,30 @@ def read_as_known(
         found |= zip(positions, others, strict=True)
         reader = ColumnReader(cells, options, [*columns, *measured])
         text = cells.whole([found[name] for name in wanted]).set_axis(wanted, axis=1)
+        text = _with_weight(text, roles, reader)
         kinds = {column.name: column.kind for column in columns}
         text = with_labels_as_numbers(text, roles, reader)
         typed = {target: typed_responses(text[target], reader) for target in roles.targets}
         tables = _convert(path, cells, reader, text, typed, kinds, roles)
         return [replace(t, reading=replace(t.reading, columns=columns)) for t in tables]
+
+
+def _with_weight(text: pd.DataFrame, roles: Roles, reader: ColumnReader) -> pd.DataFrame:
+    """The rows whose weight is not zero. Nothing else in the others is read."""
+    if roles.weight is None:
+        return text
+    is_zero = reader.convert(text, {roles.weight: "number"})[roles.weight] == 0
+    if not is_zero.any():
+        return text
+    if is_zero.all():
+        raise ValueError(f"the weight, {roles.weight!r}, is 0 in every row")
+    lines = text.index[is_zero]
+    reader.note(f"Left out {counted(len(lines), 'row')} whose {roles.weight!r} is 0 {_at(lines)}.")
+    return text[~is_zero]
+
+
+def _at(lines: pd.Index) -> str:
+    return f"({'the first on ' if len(lines) > 1 else ''}line {lines[0]})"
 
 
 def _convert(
@@ -106,8 +126,7 @@ def _convert(
     kinds: Mapping[str, Kind],
     roles: Roles,
 ) -> list[LabeledTable]:
-    numbers = (*roles.targets, roles.noise, roles.exposure)
-    measured: dict[str, Kind] = {name: "number" for name in numbers if name}
+    measured: dict[str, Kind] = dict.fromkeys([*roles.targets, *roles.per_row], "number")
     answered = text.loc[_lines(typed)]
     for target, own in typed.items():
         answered[target] = own["text"].reindex(answered.index, fill_value="")
@@ -136,12 +155,13 @@ def _convert(
     times = _moments(values[roles.time]) if roles.time else None
     noise_sd = check_noise(values[roles.noise]) if roles.noise else None
     exposure = check_exposure(values[roles.exposure]) if roles.exposure else None
+    weight = check_weight(values[roles.weight]) if roles.weight else None
     inputs, tables = values[[name for name in kinds if name in roles.use]], []
     for target, own in responses.items():
         others = tuple(name for name in roles.targets if name != target)
         known = replace(reading, roles=replace(roles, target=target, other_targets=others))
         y, low, high = own.reindex(values.index).to_numpy().T
-        whole = LabeledTable(inputs, y, low, high, groups, times, noise_sd, exposure, known)
+        whole = LabeledTable(inputs, y, low, high, groups, times, noise_sd, exposure, weight, known)
         tables.append(data := whole.take(np.flatnonzero(~np.isnan(y))))
         if data.is_censored:
             reader.note(_censoring_note(data))
@@ -157,8 +177,7 @@ def _response(
     if typed.empty:
         raise ValueError(f"the response, {values.name!r}, is blank in every row")
     if len(blank := lines.difference(typed.index)):
-        rows = counted(len(blank), "row")
-        where = f"({'the first on ' if len(blank) > 1 else ''}line {blank[0]})"
+        rows, where = counted(len(blank), "row"), _at(blank)
         reader.note(
             f"{values.name!r} has no value in {rows} {where}."
             if roles.other_targets

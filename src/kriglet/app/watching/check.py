@@ -8,7 +8,6 @@ import pandas as pd
 
 from kriglet import ArgumentError
 from kriglet.app.phrases import as_option
-from kriglet.app.tables.columns import check_weight
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
@@ -75,20 +74,21 @@ def checks(model: Any, path: PathLike, request: Request, options: ReadOptions) -
         return columns.setdefault(name, Column(name, kind)).name
 
     weight = added(request.weight, "number", "--weight")
+    if weight and columns[weight].kind != "number":
+        raise ValueError(f"--weight needs numbers, and {weight!r} does not hold them")
     by, group = added(request.by, "category", "--by"), added(request.group, "category", "--group")
-    roles = replace(_roles(models, request), use=tuple(columns))
+    roles = replace(_roles(models, request), use=tuple(columns), weight=weight)
     positions = () if encoder.by_name else encoder.names
     found = []
     for data in read_as_known(path, roles, list(columns.values()), (), options, positions):
         X = data.X if encoder.by_name else data.X.reindex(columns=list(encoder.names))
         given = {"exposure": data.exposure, "noise_sd": data.noise_sd}
-        weights = None if weight is None else check_weight(data.X[weight])
         groups = None if group is None else data.X[group]
         own = models[data.reading.roles.target]
         limits = Outcomes(data.y, data.low, data.high).with_shared_limits()[1:]
         try:
             (scored,) = evaluations(
-                own, X, _as_typed(data), weights, groups, limits, **given
+                own, X, _as_typed(data), data.weight, groups, limits, **given
             ).values()
         except ArgumentError as error:
             raise ValueError(error.worded(data.X.index, as_option)) from None

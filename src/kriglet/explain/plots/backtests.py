@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from kriglet.explain.plots.canvas import BLUE, GREY, INK, ORANGE, label, panels, round_ticks
 from kriglet.explain.plots.drawing import mark_values
+from kriglet.explain.reliability import means_by, weights_of
 
 _INCHES = 9.0, 3.6
 
@@ -40,7 +41,8 @@ def backtest_chart(rows: pd.DataFrame, time: str, response: str, ax: Any = None)
         course.set_xlabel(label(along))
 
     for name, color in [("naive", ORANGE)] * has_naive + [("prediction", BLUE)]:
-        by_step = (rows[name] - rows["actual"]).abs().groupby(rows["step"]).mean()
+        misses = rows[[name]].sub(rows["actual"], axis=0).abs()
+        by_step = means_by(misses, rows["step"], weights_of(rows))[name]
         errors.plot(by_step, color=color, marker="o" if len(by_step) < 30 else None, ms=3)
     errors.set(xlabel="periods ahead", ylabel="mean absolute error", ylim=(0, None))
     errors.xaxis.set_major_locator(round_ticks(7, are_whole=True))

@@ -19,7 +19,7 @@ from kriglet.explain.plots.canvas import (
     panels,
     round_ticks,
 )
-from kriglet.explain.reliability import by_band
+from kriglet.explain.reliability import by_band, weights_of
 
 
 def separation(rows: pd.DataFrame, response: str, ax: Any = None) -> Figure:
@@ -27,9 +27,10 @@ def separation(rows: pd.DataFrame, response: str, ax: Any = None) -> Figure:
     figure, (axes,) = panels(ax=ax)
     edges = np.histogram_bin_edges(rows["predicted"], 20, (0, rows["predicted"].max() or 1))
     for outcome, name, color in ((0, "no", BLUE), (1, "yes", ORANGE)):
-        chances = rows["predicted"][rows["actual"] == outcome]
-        shares = np.histogram(chances, edges)[0] / max(len(chances), 1)
-        name = f"{name} ({len(chances):,} rows)"
+        own = rows[rows["actual"] == outcome]
+        weights = weights_of(own)
+        shares = np.histogram(own["predicted"], edges, weights=weights / weights.sum())[0]
+        name = f"{name} ({len(own):,} rows)"
         axes.stairs(shares, edges, fill=True, color=color, alpha=0.5, label=name)
     axes.set(xlabel=label(f"predicted chance of {response}"), ylabel="share of the outcome's rows")
     axes.legend(frameon=False, fontsize="small", loc=(0, 1), ncols=2)

@@ -28,7 +28,8 @@ from kriglet.explain.plots.canvas import (
     panels,
     round_ticks,
 )
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.explain.reliability import weights_of
+from kriglet.runtime.arrays import spread_sample
 
 _MOST_POINTS = 4_000
 _MOST_LEVELS = 14
@@ -52,14 +53,16 @@ def residuals(rows: pd.DataFrame, response: str, ax: Any = None) -> Figure:
     return figure
 
 
-def calibration(pits: Mapping[str, Floats], ax: Any = None) -> Figure:
-    """A curve for each model, from each held-out response's place in its distribution."""
+def calibration(models: Mapping[str, pd.DataFrame], ax: Any = None) -> Figure:
+    """A curve for each model, from each row's `pit`, the response's place in its distribution."""
     figure, (axes,) = panels(ax=ax)
     levels = np.linspace(0, 1, 101)
     axes.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle="--")
-    for (name, pit), color in zip(pits.items(), cycle(SERIES)):
-        narrowest = np.sort(np.abs(2 * pit[~np.isnan(pit)] - 1))
-        held = np.searchsorted(narrowest, levels, side="right") / max(len(narrowest), 1)
+    for (name, rows), color in zip(models.items(), cycle(SERIES)):
+        rows = rows.dropna(subset="pit")
+        narrowest, weights = abs(2 * rows["pit"].to_numpy() - 1), weights_of(rows)
+        first_held = np.searchsorted(levels, narrowest)
+        held = np.bincount(first_held, weights / weights.sum(), len(levels)).cumsum()[: len(levels)]
         axes.plot(levels, held, color=color, label=label(name))
     axes.set(xlabel="level of the interval", ylabel="responses inside it", xlim=(0, 1), ylim=(0, 1))
     for axis in (axes.xaxis, axes.yaxis):
