@@ -104,6 +104,14 @@ def test_a_power_law_holds_beyond_the_few_rows_that_show_it():
     np.testing.assert_allclose(predicted[:, 0], exact[:100], rtol=0.1)
 
 
+def test_an_unmeasured_count_does_not_inflate_the_mean():
+    rates = np.exp(WAVE + RNG(1).normal(0, 0.6, 400))
+    common, rare = RNG(2).poisson(12 * rates), RNG(3).poisson(3 * rates)
+    Y = pd.DataFrame({"rare": within(rare, range(70)), "common": common})[:140]
+    means = GaussianProcess().fit(X[:140], Y).predict(X[140:]).mean(axis=0)
+    assert means[0] / means[1] == pytest.approx(1 / 4, rel=0.2)
+
+
 def test_a_later_measurement_is_used_too(assays):
     model, quick, exact = assays
     Y = pd.DataFrame({"exact": within(exact, range(150, 160)), "quick": quick})

@@ -72,8 +72,10 @@ def tune(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
     for column, (low, high) in ranges.items():
         values = matrix[:, column]
         warps[column] = PiecewiseLinear.standardizing(values)
-        if is_logged and (low := min(low, values.min())) > 0 and np.ptp(values):
-            warps[column] = replace(Logarithm.over(values, 0.0), low=float(low) / _MARGIN)
+        if is_logged and (low := min(low, values.min())) >= 0 and np.ptp(values):
+            # A zero is put about as far below the small values as those are from one another.
+            origin = 0.0 if low else -float(np.quantile(values[values > 0], 0.1))
+            warps[column] = replace(Logarithm.over(values, origin), low=float(low) / _MARGIN)
             reach = max(reach, _MARGIN * high / values.max())
     if isinstance(likelihood, Measured) and isinstance(curve, Transform) and reach > 1:
         curve = replace(curve, ceiling=max(curve.ceiling, reach * float(task.data.y.max())))

@@ -8,6 +8,7 @@ import numpy as np
 
 from kriglet.distributions import student
 from kriglet.distributions.predictive import UNBOUNDED, Predictive
+from kriglet.distributions.transforms import Transform
 from kriglet.distributions.within import Within
 from kriglet.encoding.axes import Axes
 from kriglet.gp.kernels import Kernel
@@ -213,9 +214,7 @@ class Model:
         between = np.var(imputed.beliefs[:, 0] @ self.stack.component_weights, axis=0)
         shares = (within + between) / (latent.function_variance + between)
         if rows.input_errors and rows.input_errors.have_noise:
-            # The inputs are means already, so their spread must not lift the mean again.
-            added = propagated[:, None] / student.variance(latent.dof)
-            latent = self._with_mean_of(np.maximum(latent.total - added, 1e-300), latent)
+            latent = self._unlifted(latent, propagated[:, None] / student.variance(latent.dof))
         latent = self._grown(latent, routing.log_growth)
         return _RowBeliefs(latent, typical, routing, imputations, imputed, shares)
 
@@ -238,6 +237,13 @@ class Model:
             return latent
         latent, factor = self._with_mean_of(latent.total, latent), np.exp(2 * log_growth)[:, None]
         return latent._replace(function=factor * latent.function, total=factor * latent.total)
+
+    def _unlifted(self, latent: Latent, added: Floats) -> Latent:
+        """Predicted inputs are means already, so their `added` spread must not lift the mean."""
+        link = self.likelihood.transform
+        if not self.likelihood.has_noise and isinstance(link, Transform):  # a log link
+            return latent._replace(means=latent.means - added / 2)
+        return self._with_mean_of(np.maximum(latent.total - added, 1e-300), latent)
 
     def _with_mean_of(self, total: Floats, latent: Latent) -> Latent:
         """The belief, with the expected response that it would have under that squared scale."""
