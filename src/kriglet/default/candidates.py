@@ -150,11 +150,12 @@ def _additive(context: Context) -> Form:
     return context.base.spec.inputs, Sum(tuple(trends))
 
 
-def _smooth(context: Context) -> Form:
+def _smooth(context: Context, form: type[Stationary] = SquaredExponential) -> Form:
+    """One term with wide priors, in place of the two rough ones and the curves."""
     inputs, kernel = _default_kernel("standard", context)  # type: ignore[misc]
     rough, *others = Sum.parts(kernel)
     assert isinstance(rough, Matern)
-    smooth = SquaredExponential(
+    smooth = form(
         amplitude=around(1.0, 2.0),
         length_scale=around(rough.length_scale.value, 2.0),
         columns=rough.columns,
@@ -281,6 +282,8 @@ OTHERS = (
     Candidate("a learned direction", _is_bare_map, _anisotropic),
     STANDARD,
     SMOOTH,
+    replace(SMOOTH, name="a fairly smooth function", build=partial(_smooth, form=Matern),
+            applies=lambda context: _is_small(context) and _may_be_exact(context)),
     Candidate("logs of skewed inputs", lambda context: context.has_inputs,
               partial(_default_kernel, "logs"), is_screened=True),
     Candidate("ranks", lambda context: context.has_inputs,

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from kriglet.default import effort
-from kriglet.default.candidates import OTHERS, Candidate, Context
+from kriglet.default.candidates import OTHERS, SMOOTH, Candidate, Context
 from kriglet.default.stacking import stacking_weights
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
@@ -20,11 +20,14 @@ _MOST_BAYES_FACTOR = 8.0
 # Without exact likelihoods to compare, rows are many, and can be left to decide.
 _UNKNOWN_BAYES_FACTOR = 0.01
 
+# A prior weight falls as this power of the error that the likelihood implies (`error_bars`).
+_ERROR_POWER = 3.0
+
 Job = tuple[Candidate, Spec, Tuned | None]
 
 
-def other_candidates(context: Context, base: Candidate) -> list[Tuned]:
-    """Tuned to the base's targets, under the noise that it settled on."""
+def candidates(context: Context, base: Candidate) -> list[Tuned]:
+    """The base, then the others: tuned to its targets, under the noise that it settled on."""
     task, jobs = context.task, []
     for each in () if task.options.is_plain else OTHERS:
         if each is not base and each.applies(context) and (spec := each.spec(context)):
@@ -35,7 +38,22 @@ def other_candidates(context: Context, base: Candidate) -> list[Tuned]:
     task = task.with_plan(tolerance=2 * task.plan.tolerance, holds_ep_sites=True)
     tuned = map_threads(partial(_tuned, task, context.base.targets), jobs)
     rivals = (replace(job[0], is_nested=True) if base.tests_rivals else job[0] for job in jobs)
-    return [_with_prior_weight(*pair, context.base) for pair in zip(rivals, tuned, strict=True)]
+    tuned = [_with_prior_weight(*pair, context.base) for pair in zip(rivals, tuned, strict=True)]
+    if tuned and len(task.data) <= _ROWS_FOR_ALL and SMOOTH.applies(context):
+        return _by_likelihood([context.base, *tuned])
+    return [context.base, *tuned]
+
+
+def _by_likelihood(tuned: list[Tuned]) -> list[Tuned]:
+    """Without noise, one candidate may err ten times as much as another, on few held-out errors.
+
+    A log likelihood per row is about minus the log of a typical error, and is far the surer guide.
+    """
+    per_row = np.array([each.member.log_likelihood() for each in tuned])
+    per_row /= len(tuned[0].targets.unique.rows)
+    factors = np.exp(_ERROR_POWER * (per_row - per_row.max()))
+    pairs = zip(tuned, factors, strict=True)
+    return [replace(each, prior_weight=each.prior_weight * factor) for each, factor in pairs]
 
 
 def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:

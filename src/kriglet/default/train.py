@@ -13,7 +13,7 @@ from kriglet.default.outliers import far_from_prediction, first_guess, have_rims
 from kriglet.default.panel_trees import panel_trees_for
 from kriglet.default.pilot import choose
 from kriglet.default.risk import risk_of_outliers
-from kriglet.default.screening import other_candidates
+from kriglet.default.screening import candidates
 from kriglet.default.shocks import with_shocks_discounted
 from kriglet.default.task import Task
 from kriglet.default.trees import trees_for
@@ -69,7 +69,7 @@ def _in_full(context: Context, pilot: CandidateFit | None) -> Model:
         context = replace(context, task=task.with_plan(method="likelihood"))
     base, tuned_base = _fit_base(context, pilot)
     context = replace(context, base=tuned_base)
-    tuned = [tuned_base, *other_candidates(context, base)]
+    tuned = candidates(context, base)
     others = [member for offer in _OTHER_MEMBERS if (member := offer(context, tuned))]
     if task.plan.method != context.task.plan.method:
         tuned = [retuned(task, each) for each in tuned]
