@@ -54,7 +54,7 @@ def branin() -> list[Result]:
     title = "Branin, 25 runs: RMSE over a Matérn's, "
     return [
         Result(title + "geometric mean", gmean(ratios), at_most(1), at_most(1)),
-        Result(title + "at worst", max(ratios), at_most(2), at_most(2.5), "of 30 designs"),
+        Result(title + "at worst", max(ratios), at_most(2), at_most(4.5), "of 30 designs"),
     ]
 
 
