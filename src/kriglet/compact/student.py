@@ -116,7 +116,8 @@ class Student:
         function = function + self.widening * total
         columns = heads.mean + heads.offset, function, function + noise
         means, function, total = (each[:, None] for each in columns)
-        return Latent(means, function, total, dof=self.dof, known=self.known).weighted(rows.weight)
+        latent = Latent(means, function, total, dof=self.dof, known=self.known, is_unrounded=True)
+        return latent.weighted(rows.weight)
 
 
 @dataclass(frozen=True)

@@ -102,10 +102,12 @@ class Trainer:
         mean = _finite(link.forward(observation.mean * events(observation)), link)
 
         likelihood: Any = teacher.likelihood
+        total = latent.function
         if likelihood.has_noise:
-            unrounded = replace(likelihood, is_whole=False, is_rate=False)
-            locations = unrounded.observation(latent._replace(known=0.0), rows).locations
-            location = link.forward(likelihood.transform.inverse(locations @ latent.weights))
+            rate = replace(likelihood, is_rate=False).observation(latent._replace(known=0.0), rows)
+            exact = rate.exact if likelihood.is_whole else rate
+            location = link.forward(exact.transform.inverse(exact.locations @ latent.weights))
+            total = exact.scales**2
         elif teacher.outliers.chance:
             location = link.forward(likelihood.observation(latent, rows).mean)
         else:
@@ -115,7 +117,6 @@ class Trainer:
         # A mixture, as of draws from a posterior, becomes one component with the same variance.
         departures = latent.means - (latent.means @ latent.weights)[:, None]
         between = departures**2 / student_t.variance(latent.dof)
-        total = latent.total if likelihood.has_noise else latent.function
         variances = ((each + between) @ latent.weights for each in (total, latent.function))
         log_total, log_function = (np.log(np.maximum(each, 1e-300)) for each in variances)
         log_risk = np.log(np.maximum(teacher.outliers.exposures(rows), 1e-3))

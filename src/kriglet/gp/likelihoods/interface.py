@@ -21,6 +21,7 @@ class Latent(NamedTuple):
     function, total : the squared scales without and with the noise.
     known : the variance of a typical row's known measurement error.
     smoothed_variance : if set, the expected response is what it would be under this `total`.
+    is_unrounded : whether the scales of a rounded response already have Sheppard's correction.
     """
 
     means: Floats
@@ -30,6 +31,7 @@ class Latent(NamedTuple):
     dof: float = np.inf
     known: float = 0.0
     smoothed_variance: Floats | None = None
+    is_unrounded: bool = False
 
     @classmethod
     def mixed(cls, parts: Sequence["Latent"]) -> "Latent":

@@ -122,7 +122,8 @@ class Measured:
         rate = self._rate(latent, rows)
         if not self.is_whole:
             return rate
-        return Rounded(rate if self.keeps_mean else _before_rounding(rate), self.keeps_mean)
+        is_exact = self.keeps_mean or latent.is_unrounded
+        return Rounded(rate if is_exact else _before_rounding(rate), self.keeps_mean)
 
     def _rate(self, latent: Latent, rows: Rows) -> StudentMixture:
         exact, known = self._mixture(latent, latent.total), np.full(1, latent.known)
