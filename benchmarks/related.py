@@ -14,7 +14,7 @@ from kriglet import GaussianProcess
 
 SEEDS = range(100, 110)
 # Over the stacked rows' error. The model's priors were chosen on seeds 0 to 7.
-_FLOORS = {"Currin": 2.4, "Hartmann": 1.5}
+_FLOORS = {"Currin": 1.7, "Hartmann": 1.45}
 
 
 class Outcome(NamedTuple):

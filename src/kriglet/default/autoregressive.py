@@ -72,7 +72,10 @@ def tune(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
     for column, (low, high) in ranges.items():
         values = matrix[:, column]
         warps[column] = PiecewiseLinear.standardizing(values)
-        if is_logged and (low := min(low, values.min())) >= 0 and np.ptp(values):
+        low = min(low, values.min())
+        # Zeros beside a measured response's own are better left to the discrepancy.
+        has_logarithm = low > 0 or (low == 0 and not likelihood.has_noise)
+        if is_logged and has_logarithm and np.ptp(values):
             # A zero is put about as far below the small values as those are from one another.
             origin = 0.0 if low else -float(np.quantile(values[values > 0], 0.1))
             warps[column] = replace(Logarithm.over(values, origin), low=float(low) / _MARGIN)
