@@ -190,7 +190,7 @@ class Campaign:
         surrogates = self.analysis.surrogates
         if batch is not None:
             X = self.analysis.scaled(self._encoded(batch))
-            surrogates = {name: each.with_pending(X) for name, each in self._believers().items()}
+            surrogates = {name: each.with_pending(X) for name, each in self._with_pending().items()}
         squares = pd.Series(self._exploration.mean_squared_errors(surrogates), dtype=float)
         return squares.reindex(self.problem.explored).pow(0.5).rename("error")
 
@@ -206,21 +206,23 @@ class Campaign:
                 warnings.warn(message, stacklevel=4)
         if analysis.explored:
             points, weights = self._exploration.points, self._exploration.relative_weights()
-            reduction = VarianceReduction(self._believers(), analysis.limits, points, weights)
+            reduction = VarianceReduction(self._with_pending(), analysis.limits, points, weights)
             return reduction, settings[:0]
         incumbents = settings[analysis.is_allowed & ~analysis.is_failed]
         improvement = ExpectedImprovement(
-            self._believers(), analysis.objectives, analysis.limits, analysis.scaled(incumbents)
+            self._with_pending(), analysis.objectives, analysis.limits, analysis.scaled(incumbents)
         )
         return improvement, incumbents[improvement.starts]
 
-    def _believers(self) -> dict[str, Surrogate]:
+    def _with_pending(self) -> dict[str, Surrogate]:
         """The surrogates, with each result that is still to come believed at its prediction."""
-        analysis, believers = self.analysis, {}
+        analysis, surrogates = self.analysis, {}
         for name, surrogate in analysis.surrogates.items():
             is_awaited = np.isnan(analysis.results[name]) & ~analysis.is_failed
-            believers[name] = surrogate.with_pending(analysis.scaled(analysis.settings[is_awaited]))
-        return believers
+            surrogates[name] = surrogate.with_pending(
+                analysis.scaled(analysis.settings[is_awaited])
+            )
+        return surrogates
 
     @cached_property
     def _exploration(self) -> Exploration:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from kriglet.design import policy
 from kriglet.design.acquisition.feasibility import log_feasibility
@@ -29,28 +30,34 @@ class Exploration:
     def mean_squared_errors(self, surrogates: Mapping[str, Surrogate]) -> dict[str, float]:
         """Of each explored response, in its own units, under surrogates with more runs pending."""
         return {
-            name: float(weights @ surrogates[name].scores(self.points).variance)
-            for name, weights in self._weights.items()
+            name: float((self._masses * squares) @ surrogates[name].scores(self.points).variance)
+            for name, squares in self._squared_slopes.items()
         }
 
     def relative_weights(self) -> dict[str, Floats]:
         """Weights under which each response's integrated variance is now 1, so all count alike."""
-        errors = self.mean_squared_errors(self._analysis.surrogates)
-        return {
-            name: weights / max(errors[name], 1e-300) for name, weights in self._weights.items()
-        }
+        relative = {}
+        for name, squares in self._squared_slopes.items():
+            floor = policy.EVEN_WEIGHT * (self._masses @ squares)
+            weights = self._masses * (squares + floor)
+            variances = self._analysis.surrogates[name].scores(self.points).variance
+            relative[name] = weights / max(weights @ variances, 1e-300)
+        return relative
 
     @cached_property
-    def _weights(self) -> dict[str, Floats]:
-        """From the variances of scores to the mean variance of a response, by the delta method."""
-        analysis, weights = self._analysis, {}
-        log_shares = log_feasibility(analysis.surrogates, analysis.limits, self.points)
-        log_shares += np.log(analysis.probability_of_success(self._settings))
-        shares = np.exp(log_shares - log_shares.max())
-        for name in analysis.explored:
-            surrogate = analysis.surrogates[name]
+    def _masses(self) -> Floats:
+        """Each point's probability of success and of feasibility, scaled to sum to 1."""
+        analysis = self._analysis
+        log_feasible = log_feasibility(analysis.surrogates, analysis.limits, self.points)
+        return softmax(log_feasible + np.log(analysis.probability_of_success(self._settings)))
+
+    @cached_property
+    def _squared_slopes(self) -> dict[str, Floats]:
+        """The delta method's factors, from the variance of a score to that of the response."""
+        squares = {}
+        for name in self._analysis.explored:
+            surrogate = self._analysis.surrogates[name]
             mean, variance = surrogate.scores(self.points)
             either_side = mean[:, None] + np.sqrt(variance)[:, None] * [-1, 1]
-            slopes = surrogate.slopes(either_side)[:, 0]
-            weights[name] = shares / shares.sum() * slopes**2
-        return weights
+            squares[name] = surrogate.slopes(either_side)[:, 0] ** 2
+        return squares

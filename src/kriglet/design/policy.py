@@ -46,6 +46,9 @@ REFERENCE_MARGIN = 0.1
 # `campaign_failures`, 0.6 let over 40% of the runs fail, and at 0.8 mishaps hid the optimum.
 LEAST_RELATIVE_SUCCESS = 0.75
 INTEGRATION_POINTS = 1024
+# Every integration point gains this share of the mean weight. With none, a square-root warp left
+# Branin's valleys unexplored in `campaign_exploration`.
+EVEN_WEIGHT = 0.5
 # Two pending runs that are closer than this, in shares of the ranges, teach the same thing.
 SEPARATION = 0.05
 # By the time a campaign has this many runs for each of a factor's levels, it has tried them all.
