@@ -61,7 +61,9 @@ def test_a_number_is_a_label_if_its_order_means_nothing():
 def test_stations_go_on_with_their_places_whether_or_not_they_are_named():
     X = panel(station=[f"s{n:02}" for n in range(14)])
     X["lon"], X["lat"] = np.repeat(RNG(0).uniform(5, 15, (2, 14)), 24, axis=1)
-    assert labels_of(X) == ["station"]
+    X.insert(0, "height", np.repeat(RNG(0).permutation(900)[:14], 24))
+    assert labels_of(X) == labels_of(X.assign(station=X.station.str[1:].astype(int))) == ["station"]
+    assert labels_of(X.drop(columns="station"), X.lon) == []
     for table in (X, X.drop(columns="station")):
         future = future_of(domain_of(table), 1).drop(columns="date")
         assert len(future) == len(future.merge(table.drop(columns="date").drop_duplicates())) == 14

@@ -82,9 +82,11 @@ def labeled_domain(encoder: TableEncoder, matrix: Floats, y: Floats, **wanted: A
     if axes.time is None or not is_auto(wanted["series"]):
         return Domain(encoder, axes, matrix)
     key = list(axes.labels or key_columns(encoder.columns, matrix, axes.time))
+    # Where the places tell the rows apart, so may a height, and that is no code.
+    is_placed = bool(axes.coordinates) and _decides(matrix, list(axes.coordinates), key)
     codes = []
     for at, column in enumerate(encoder.columns):
-        if at in key and at not in axes.coordinates:
+        if at in key and at not in axes.coordinates and not is_placed:
             rest = label_rows(matrix[:, [axes.time, *(each for each in key if each != at)]])
             codes += [at] * is_code(column, matrix[:, at], rest, y)
         elif key and is_named_as_code(column, matrix[:, at]):
