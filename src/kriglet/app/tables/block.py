@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from statistics import median_high
 
 from kriglet.encoding.text.blanks import NO_NUMBER
@@ -50,7 +51,7 @@ class Block:
                     seen[position].append(_unit(cell))
         units = {
             position: {unit for unit in found if unit is not None} | {""}
-            for position, found in seen.items()
+            for position, found in sorted(seen.items())
             if found.count(None) < len(found) / 2
         }
         used = max(i + 1 for row in rows for i, cell in enumerate(row) if cell.strip())
@@ -60,8 +61,8 @@ class Block:
         """The row's filled cells in the columns of values: those like the rest, and the others."""
         like: list[str] = []
         unlike: list[str] = []
-        for position, cell in enumerate(row):
-            if position in self.units and loose(cell) not in NO_NUMBER:
+        for position in islice(self.units, _COUNTED_CELLS):  # enough to judge a row of thousands
+            if position < len(row) and loose(cell := row[position]) not in NO_NUMBER:
                 (like if _unit(cell) in self.units[position] else unlike).append(cell.strip())
         return like, unlike
 

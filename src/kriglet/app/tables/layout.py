@@ -83,8 +83,10 @@ def _header(search: HeaderSearch, options: ReadOptions) -> Candidate | None:
         return search.at(position)
     if options.header is False:
         return None
-    typed = {name_key(cell) for _, row in sample for cell in row}
-    is_absent = not any(name_key(n) in typed or n.startswith("column") for n in search.expected)
+    wanted = set(map(name_key, search.expected))
+    is_absent = not any(name.startswith("column") for name in wanted) and all(
+        wanted.isdisjoint(map(name_key, row)) for _, row in sample
+    )
     if search.expected and is_absent and (position := find_periods(search.top)) is not None:
         raise ValueError(
             f"there is no column {next(iter(search.expected))!r}, and line {sample[position][0]} "

@@ -3,7 +3,7 @@
 import re
 import zipfile
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import IO, Any
 
 import openpyxl
@@ -36,19 +36,20 @@ def xlsx_sheets(content: IO[bytes]) -> dict[str, Sheet]:
 def _rows(sheet: Any) -> Iterator[SparseRow]:
     """openpyxl's own rows are as wide as their last formatted cell, so this takes its parser's."""
     book = sheet.parent
+
+    @cache
+    def number_format(style: int) -> str:
+        return ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format
+
+    def text(cell: dict[str, Any]) -> str:
+        value = unescape(cell["value"]) if isinstance(cell["value"], str) else cell["value"]
+        return sheet_cell(value, number_format(cell["style_id"]), cell["data_type"])
+
     with sheet._get_source() as xml:
         formats = book._date_formats, book._timedelta_formats
         parser = WorkSheetParser(xml, sheet._shared_strings, True, book.epoch, *formats)
         for number, cells in parser.parse():
-            filled = (
-                ReadOnlyCell(sheet, **cell) for cell in cells if cell["value"] not in (None, "")
-            )
-            yield number, {cell.column: _cell(cell) for cell in filled}
-
-
-def _cell(cell: Any) -> str:
-    value = unescape(cell.value) if isinstance(cell.value, str) else cell.value
-    return sheet_cell(value, cell.number_format, cell.data_type)
+            yield number, {c["column"]: text(c) for c in cells if c["value"] not in (None, "")}
 
 
 def _marks(archive: zipfile.ZipFile, sheet: Any) -> Marks:
