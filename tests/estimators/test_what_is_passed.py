@@ -74,9 +74,7 @@ def test_bounds_in_text_are_censored(table):
         np.testing.assert_allclose(quick().fit(X, cells).predict(X), want.predict(X))
     got = quick().fit(X, typed)
     np.testing.assert_allclose(got.log_density(X, typed), want.log_density(X, y.clip(1.4, 2.7)))
-    limits = np.where(y < 1.4, 1.4, -np.inf), np.where(y > 2.7, 2.7, np.inf)
-    scores = evaluate(want, X, y.clip(1.4, 2.7), censoring=limits)
-    pd.testing.assert_frame_equal(evaluate(got, X, typed), scores)
+    pd.testing.assert_frame_equal(evaluate(got, X, typed), evaluate(want, X, y.clip(1.4, 2.7)))
     with pytest.warns(UserWarning, match="count as their limits"):
         LeastSquares().fit(X, typed)
 

@@ -96,13 +96,13 @@ def test_a_column_named_in_use_is_kept_by_the_model_too(read):
 
 
 def test_a_column_in_an_unknown_form_is_left_out_with_a_warning(read):
-    table = HOUSES.assign(week=[f"2021-W{week:02}" for week in range(1, 31)])
+    table = HOUSES.assign(week=[f"2021:P{week:02}" for week in range(1, 31)])
     (warning,) = read(table.to_csv(index=False), "price").reading.warnings
     assert warning.startswith("Left out 'week', numbers or dates in an unknown form")
 
 
 def test_doubtful_kinds_of_column_are_pointed_out(read):
-    table = HOUSES.assign(week=[f"2021-W{i // 2:02}" for i in range(30)], zip=["0213", "9410"] * 15)
+    table = HOUSES.assign(week=[f"2021:P{i // 2:02}" for i in range(30)], zip=["0213", "9410"] * 15)
     reading = read(table.to_csv(index=False), "price").reading
     assert reading.warnings[0].startswith("Read 'week' as categories, in no order")
     assert reading.notes[0].startswith("Read 'zip' as numbers, though some have leading zeros")
