@@ -1,17 +1,13 @@
 """The default model's accuracy and coverage beside CatBoost, on thirteen more tables."""
 
-import json
 from dataclasses import dataclass
 
 import numpy as np
-from harness import DATA, Result, at_most
+from harness import Result, at_most
 from peers import predict_catboost
-from scipy.stats import gmean
 from tables import MORE, TABARENA, Split, coverage, coverage_range, more_split, rmse, tabarena_split
 
 from kriglet import GaussianProcess
-
-PUBLISHED_PEERS = ("AutoGluon 1.4 (best, 4h)", "RealMLP tuned+ensembled", "TabPFN-3 default")
 
 
 @dataclass(frozen=True)
@@ -31,7 +27,6 @@ def run() -> list[Result]:
         attempts[name] = attempt(split)
         peer_rmses[name] = rmse(predict_catboost(split), split.y_test)
     return [
-        *on_tabarena({name: attempts[name] for name in TABARENA}),
         *on_more({name: attempts[name] for name in MORE}, peer_rmses),
         *coverages(attempts),
     ]
@@ -41,37 +36,6 @@ def attempt(split: Split) -> Attempt:
     predictive = GaussianProcess().fit(split.X, split.y).predict_distribution(split.X_test)
     y = split.y_test
     return Attempt(rmse(predictive.mean, y), coverage(predictive, y), len(y))
-
-
-def on_tabarena(attempts: dict[str, Attempt]) -> list[Result]:
-    """Against the published figures, which are for the first fold only."""
-    published = json.loads((DATA / "tabarena" / "peers.json").read_text())["tables"]
-
-    def figures(method: str) -> np.ndarray:
-        return np.array([published[name]["fold_0"][method] for name in attempts])
-
-    catboost = figures("CatBoost default")
-    ratios = np.array([each.rmse for each in attempts.values()]) / catboost
-    others = [f"{peer} {gmean(figures(peer) / catboost):.3f}" for peer in PUBLISHED_PEERS]
-    return [
-        *(
-            Result(
-                f"{name}: RMSE over TabArena's CatBoost's",
-                ratio,
-                at_most(1.01),
-                at_most(1.05 if name == "insurance" else 1.0),
-                f"RMSE {each.rmse:.4g}",
-            )
-            for (name, each), ratio in zip(attempts.items(), ratios, strict=True)
-        ),
-        Result(
-            "TabArena: geometric mean of these",
-            gmean(ratios),
-            at_most(0.885),
-            at_most(0.9),
-            "; ".join(others),
-        ),
-    ]
 
 
 def on_more(attempts: dict[str, Attempt], peer_rmses: dict[str, float]) -> list[Result]:

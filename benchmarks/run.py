@@ -8,7 +8,7 @@ from harness import DATA, Limits, Result
 
 SUITES = (
     *("accuracy", "arena", "responses", "hard_data", "campaigns", "forecasts_and_maps"),
-    "error_bars",
+    *("tabarena", "error_bars"),
     "maps",
     "related",
     "holiday_quarter",

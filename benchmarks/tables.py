@@ -57,11 +57,11 @@ def splits(name: str, count: int, first: int = 0) -> Iterator[Split]:
 
 def tabarena_split(name: str, fold: int = 0) -> Split:
     """Fold 0, 1 or 2 of a table in `TABARENA`. Fold 0 is for scoring: choose on the others."""
-    return _published_split("tabarena", name, fold)
+    return published_split("tabarena", name, fold)
 
 
 def talent_split(name: str, fold: int = 0) -> Split:
-    return _published_split("talent", name, fold)
+    return published_split("talent", name, fold)
 
 
 def more_split(name: str) -> Split:
@@ -101,7 +101,7 @@ def _split(X: pd.DataFrame, y: np.ndarray, test_rows: np.ndarray) -> Split:
     return Split(X[~test], y[~test], X[test], y[test])
 
 
-def _published_split(folder: str, name: str, fold: int) -> Split:
+def published_split(folder: str, name: str, fold: int) -> Split:
     lines = (DATA / folder / f"{name}.splits.txt").read_text().splitlines()
     return _split(*_response_last(folder, name), np.array(lines[fold].split(), dtype=int))
 
