@@ -28,22 +28,22 @@ plugins:
             separate_signature: true
 nav:
   - Start: index.md
-  - Jobs:
+  - Tutorials:
       - Price houses: tutorials/prices.md
-      - Find the best conditions: tutorials/experiments.md
-      - Stand in for a simulator: tutorials/simulator.md
+      - A spreadsheet to a report: tutorials/spreadsheet.md
       - Forecast sales: tutorials/forecast.md
       - Map a pollutant: tutorials/map.md
-      - A spreadsheet to a report: tutorials/spreadsheet.md
-  - Reference:
+      - Find the best conditions: tutorials/experiments.md
+      - Stand in for a simulator: tutorials/simulator.md
+  - Guide:
       - The library: guide.md
       - The command line: command-line.md
-      - A compact model: compact.md
-      - Watching a model: watching.md
       - Files: files.md
       - Maps and GIS files: maps.md
       - Model files: model-files.md
-      - Clusters: cluster.md
+      - A compact model: compact.md
+      - Watching a model: watching.md
+      - Dask clusters: cluster.md
       - Limits and troubleshooting: troubleshooting.md
   - Your own model:
       - Kernels: kernels.md
@@ -52,11 +52,11 @@ nav:
       - From scikit-learn: from-scikit-learn.md
   - Methods:
       - The default model: methods/default-model.md
+      - Gaussian processes: methods/gaussian-process.md
       - Time and place: methods/time-and-place.md
       - Several responses: methods/several-responses.md
       - Suggesting experiments: methods/suggesting.md
       - Sobol indices: methods/sensitivity.md
-      - Gaussian processes: methods/gaussian-process.md
       - Ridge plus neighbours: methods/ridge-neighbors.md
       - The two studies: studies.md
   - API: api.md
