@@ -91,3 +91,17 @@ def test_faulty_rows_leave_the_model_as_it_was():
     with pytest.raises(ValueError, match="only if, the fit had one"):
         model.update(X[30:32], [0, 1], exposure=2)
     np.testing.assert_array_equal(model.predict(X), before)
+
+
+@pytest.mark.filterwarnings("ignore::kriglet.ExtremeWarning")
+def test_trees_still_discount_vague_counts_when_they_are_held_out_again():
+    rng = RNG(0)
+    inputs, years = rng.random((900, 3)), rng.lognormal(-1, 2, 900)
+    inputs[850:] = inputs[:50]  # replicates of old rows make the folds afresh
+    counts = rng.poisson(years * np.where((inputs[:, 0] > 0.5) ^ (inputs[:, 1] > 0.3), 2, 0.2))
+    gp = GaussianProcess().fit(inputs[:700], counts[:700], exposure=years[:700])
+    before = gp.summary().residuals.predicted
+    assert "boosted trees" in str(gp.summary())
+    gp.update(inputs[700:], counts[700:], exposure=years[700:])
+    after = gp.summary().residuals.predicted[:700]
+    assert np.median(after / before) == pytest.approx(1, abs=0.1)

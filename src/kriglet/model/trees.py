@@ -97,7 +97,9 @@ class TreeMember(Member):
         """Trees cannot forget, so fewer rows get one new bag. They cannot learn more either."""
         if len(data) > len(self.data):
             folds = np.pad(self.folds, (0, len(data) - len(self.data)))
-            precisions = np.ones(len(unique.rows))
+            # A later bag must still discount a vague EP site, whose target lies far out.
+            precisions = 1 / unique.variances(1 / data.precision[unique.rows])
+            precisions /= precisions.mean()
             return replace(self, data=data, unique=unique, precisions=precisions, folds=folds)
         precisions = self.precisions[self.unique.of_row[unique.rows]]
         fewer = replace(self, unique=unique, precisions=precisions)
