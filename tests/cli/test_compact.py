@@ -32,6 +32,7 @@ def test_fit_says_when_its_file_holds_the_rows(kriglet, model, holds):
     ("options", "status", "message"),
     [
         ("--increasing area", 2, "needs --compact"),
+        ("--compact --increasing area,sold --decreasing sold", 1, "'sold' cannot be both"),
         ("--compact --model ridge", 2, "needs --model gp"),
         ("--compact --series town", 2, "cannot forecast"),
         ("--compact --decreasing aera", 1, "did you mean 'area'"),

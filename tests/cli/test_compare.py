@@ -89,3 +89,17 @@ def test_dates_that_give_no_order_are_shuffled_with_a_warning(kriglet, change):
     outcome = kriglet("compare houses.csv -t price --models mean --json")
     assert "shuffled" in json.loads(outcome.out)["validation"]
     assert "warning: The rows are dated" in outcome.err
+
+
+def test_a_map_with_depth_is_held_out_by_whole_cores(kriglet):
+    rng = np.random.default_rng(0)
+    cores = pd.DataFrame(rng.uniform(0, 1, (30, 3)), columns=["lon", "lat", "zinc"])
+    table = cores.merge(pd.DataFrame({"depth": [0.1, 0.2, 0.3, 0.4]}), how="cross")
+    table.assign(zinc=table.zinc + rng.normal(0, 0.01, 120)).to_csv("cores.csv", index=False)
+    table.assign(core=np.arange(120) // 4).to_csv("named.csv", index=False)
+    found, named = (
+        json.loads(kriglet(f"compare {given} -t zinc --models neighbors --json").out)
+        for given in ("cores.csv", "named.csv --group core")
+    )
+    assert "all the depths at a place" in found["validation"]
+    assert found["models"][0]["rmse"] == pytest.approx(named["models"][0]["rmse"], rel=0.05)

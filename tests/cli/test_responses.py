@@ -33,7 +33,7 @@ def claims_model(kriglet):
 def test_predict_finds_the_exposure_by_itself(kriglet, claims_model):
     assert list(claims_model.feature_names_in_) == ["age"]
     Path("next.csv").write_text("years,age,months\n1,40,2\n3,40,2\n")
-    rate = claims_model.predict(pd.DataFrame({"age": [40]}))[0]
+    rate = claims_model.predict(pd.DataFrame({"age": [40]}), exposure=1)[0]
     found = written(kriglet("predict model next.csv"))
     np.testing.assert_allclose(found.prediction, [rate, 3 * rate], rtol=1e-3)
     named = written(kriglet("predict model next.csv --exposure months"))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from kriglet import GaussianProcess, LeastSquares, RidgeNeighborsCV, load
+from kriglet import GaussianProcess, LeastSquares, RidgeNeighborsCV, load, save
 
 
 def batches(rows=60, seed=0):
@@ -122,3 +122,14 @@ def test_predict_refuses_a_weight_that_could_have_no_effect(kriglet):
     kriglet("fit batches.csv -t y --model ridge -o model")
     assert "fitted with --weight" in kriglet("predict model batches.csv --weight n", 2).err
     assert "needs TABLE" in kriglet("predict model --ahead 2 --weight n", 2).err
+
+
+def test_a_model_of_an_array_finds_its_exposure_by_position_and_the_weight_by_name(kriglet):
+    table = TABLE.assign(years=np.linspace(1, 2, 60))[["x", "n", "years"]]
+    array = table[["x", "years"]].to_numpy()
+    model = GaussianProcess(exposure=1).fit(array, TABLE.y, sample_weight=TABLE.n)
+    save(model, "model")
+    table.to_csv("rows.csv", index=False)
+    expected = model.predict(array, return_std=True, sample_weight=TABLE.n)[1]
+    found = written(kriglet("predict model rows.csv --weight n"))
+    np.testing.assert_allclose(found.sd, expected, rtol=1e-3)

@@ -67,3 +67,20 @@ def test_what_cannot_be_backtested_is_refused():
         backtest(GaussianProcess(time=None), X, y, horizon=1)
     with pytest.raises(TypeError, match="takes a GaussianProcess"):
         backtest(LeastSquares(), X, y, horizon=1)
+
+
+def test_weights_reach_each_fit_and_a_row_without_weight_is_not_there():
+    table = shops(names=(3,)).sort_values("date")
+    table["w"] = np.tile([1.0, 4.0], 18)
+    table.loc[table.index[[20, -1]], ["y", "w"]] = 1e6, 0
+    found = backtest(GaussianProcess(), table[["date"]], table.y, 3, 1, sample_weight=table.w)
+    kept = table[table.w > 0]
+    past, future = kept[:-3], kept[-3:]
+    model = GaussianProcess().fit(past[["date"]], past.y, sample_weight=past.w)
+    assert list(found.index) == list(future.index)
+    np.testing.assert_array_equal(found.weight, future.w)
+    expected = model.predict_interval(future, sample_weight=future.w)
+    np.testing.assert_allclose(found[["lower", "upper"]].T, expected)
+    assert found.naive.max() < 1e3
+    course = plots.backtest(found).axes[1].lines[-1].get_ydata()
+    np.testing.assert_allclose(course, found.abs_error)

@@ -34,17 +34,13 @@ class NewRows:
         request: Request,
         optional: Sequence[str] = (),
     ) -> None:
-        if request.exposure:
-            find_name(request.exposure, cells.names, "the exposure; --exposure names another")
-        if request.weight:
-            find_name(request.weight, cells.names, "given to --weight")
         lacking = set(optional) if model.encoder_.by_name else set()
         lacking -= {name for name in lacking if name_key(name) in map(name_key, cells.names)}
         columns = [each for each in _columns(model, request) if each.name not in lacking]
         self.files = [path]
         self.names, self.header, self.notes = cells.names, cells.header, cells.notes
         self._cells, self._kinds = cells, {column.name: column.kind for column in columns}
-        self._sources = _sources(cells, model.encoder_, self._kinds)
+        self._sources = _sources(cells, model.encoder_, self._kinds, request)
         self._reader = ColumnReader(cells, options, columns)
 
     @property
@@ -101,15 +97,26 @@ def _columns(model: Any, request: Request) -> list[Column]:
     return list(columns.values())
 
 
-def _sources(cells: Cells, encoder: TableEncoder, kinds: Mapping[str, str]) -> list[str]:
+def _sources(
+    cells: Cells, encoder: TableEncoder, kinds: Mapping[str, str], request: Request
+) -> list[str]:
     """The file's name for each of the model's. A model fitted on an array goes by position."""
+    purposes = {
+        request.exposure: "the exposure; --exposure names another",
+        request.weight: "given to --weight",
+        request.noise: "given to --noise-column",
+    }
+
+    def found(name: str) -> str:
+        return find_name(name, cells.names, purposes.get(name) or _need(name, kinds[name]))
+
     placed = {}
-    if not encoder.by_name and len(cells.names) == len(encoder.names):
-        placed = dict(zip(encoder.names, cells.names, strict=True))
-    return [
-        placed.get(name) or find_name(name, cells.names, _need(name, kind))
-        for name, kind in kinds.items()
-    ]
+    if not encoder.by_name:
+        beside = [found(name) for name in kinds if name not in encoder.names]
+        for names in (cells.names, [name for name in cells.names if name not in beside]):
+            if len(names) == len(encoder.names):
+                placed = dict(zip(encoder.names, names, strict=True))
+    return [placed.get(name) or found(name) for name in kinds]
 
 
 def _need(name: str, kind: str) -> str:
