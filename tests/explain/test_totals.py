@@ -40,7 +40,8 @@ def test_total_of_one_row_is_its_prediction(case):
 
 def test_few_amounts_may_all_be_zero(case_of):
     model, X, _ = case_of("two-part")
-    assert model.predict_total(X.head(3)).lower[0] == 0 < model.predict_total(X).lower[0]
+    few, many = (model.predict_total(rows, exposure=1) for rows in (X.head(3), X))
+    assert few.lower[0] == 0 < many.lower[0]
 
 
 def test_intervals_cover_sums_of_functions_drawn_from_the_prior():
@@ -132,7 +133,9 @@ def test_quantiles_of_a_total_are_those_of_summed_draws(case):
 
 def test_an_average_is_the_total_over_its_rows(case_of):
     model, X, _ = case_of("two-part")
-    total, average = (model.predict_total(X, "town", average=a, quantiles=0.8) for a in (0, 1))
+    total, average = (
+        model.predict_total(X, "town", exposure=1, average=a, quantiles=0.8) for a in (0, 1)
+    )
     assert list(average) == ["average", "sd", "lower", "upper", "q0.8"]
     np.testing.assert_allclose(average, total.div(X.town.value_counts(), axis=0))
     with pytest.raises(ValueError, match="quantiles must lie strictly between 0 and 1"):
