@@ -35,7 +35,7 @@ def tables(rows=30):
 
 def test_every_example_runs(kriglet):
     for name, table in tables().items():
-        pd.DataFrame(table).round(3).to_csv(f"{name}.csv", index=False)
+        pd.DataFrame(table).to_csv(f"{name}.csv", index=False, float_format="%.3f")
     page = PAGE.read_text(encoding="utf-8")
     lines = re.findall(r"^kriglet (.+?)(?: +#.*)?$", page, re.MULTILINE)
     shown = {line: kriglet(line).out for line in lines}
