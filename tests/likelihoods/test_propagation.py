@@ -78,6 +78,6 @@ def test_posterior_and_evidence(kind, solver, prior, monkeypatch):
     values = expected(prior[:, len(X) :], 1.0)
     mean = weights @ values
     sd = np.sqrt(weights @ (values - mean) ** 2)
-    found_mean, found_sd = gp.predict(NEW[:, None], return_std=True, include_noise=False)
+    found_mean, found_sd = gp.predict(NEW[:, None], True, include_noise=False, exposure=1)
     np.testing.assert_allclose(found_mean, mean, rtol=0.03)
     np.testing.assert_allclose(found_sd, sd, rtol=0.1)

@@ -60,13 +60,13 @@ def test_every_start_is_kept_and_reaches_the_mode():
 def test_a_known_curvature_shortens_a_climb_on_more_data():
     sample, *_ = conjugate(12, 0.3)
     center, covariance = sample.objective.center + 0.1, sample.objective.covariance / 9
-    end, curvature = ascend(sample, 1e-3)
+    end, curvature, _ = ascend(sample, 1e-3)
     whole = replace(sample, objective=Gaussian(center, covariance), start=np.log(end.final))
     mode = np.linalg.solve(np.eye(12) + covariance, center)
     counts = []
     for known in (None, curvature.scaled(9)):
         counted = Mock(wraps=whole.objective)
-        found, _ = ascend(replace(whole, objective=counted), 1e-3, known)
+        found, *_ = ascend(replace(whole, objective=counted), 1e-3, known)
         np.testing.assert_allclose(np.log(found.final), mode, atol=0.01)
         counts.append(counted.score.call_count)
     assert counts[1] < 0.7 * counts[0]

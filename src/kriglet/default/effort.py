@@ -18,9 +18,12 @@ from kriglet.runtime.memory import check_memory
 MOST_EXACT_ROWS = 3000
 MOST_EXACTLY_CONDITIONED_ROWS = 8000
 FOLDS = 10
+# The optimum beats the truth by chance, by half a unit of log likelihood for each hyperparameter.
+# The default leaves about a sixth of that unsought (`fit_times`).
+TOLERANCE_PER_HYPERPARAMETER = 0.08
 
 # Choices are made on this many rows, where a fit takes a fraction of a second.
-_PILOT_ROWS, _PILOT_TOLERANCE, _PILOT_DRIFT = 400, 1.0, 0.03
+_PILOT_ROWS, _PILOT_TOLERANCE = 400, 1.0
 # So many series stand for a panel. Its pilot has the latest rows of each.
 _SAMPLED_SERIES, _PILOT_SERIES_ROWS = 12, 60
 # Series that are solved one by one cost little, so their choices are made on more rows and series.
@@ -84,8 +87,9 @@ def pilot_task(task: Task, rows: Ints | None = None) -> Task:
     pilot = replace(
         pilot, options=replace(task.options, solver="exact", n_neighbors=None), is_pilot=True
     )
+    # Choices turn on small differences, which stopping short of the optimum would swamp.
     return pilot.with_plan(
-        method="likelihood", starts=1, tolerance=_PILOT_TOLERANCE, drift=_PILOT_DRIFT
+        method="likelihood", starts=1, tolerance=_PILOT_TOLERANCE, tolerance_each=0.0
     )
 
 

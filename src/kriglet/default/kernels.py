@@ -16,6 +16,9 @@ from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons
 
 # Each level's effect is a column of the trend, which both solvers hold densely.
 _MOST_LEVEL_EFFECTS = 600
+# The more inputs, the less each is expected to do, and its finer waves are lost in the noise. So
+# the curves share this many basis functions (`fit_times`: communities_crime).
+_CURVE_FUNCTIONS, _HARMONICS = 400, (3, 8)
 # Where places rise this far from their plane, in the frame's units, two numbers cannot tell them.
 _CURVED_SURFACE = 0.1
 
@@ -57,7 +60,9 @@ def input_terms(warped: WarpedInputs, task: Task, without: Collection[int] = ())
         e for e in warped.varying.tolist() if e in inputs and encoder.columns[e].kind == "number"
     ]
     if curved and len(inputs) > 1:
-        terms.append(Curves(around(0.3 / root, 1.0), columns=tuple(curved), ard=True))
+        harmonics = int(np.clip(_CURVE_FUNCTIONS // len(curved), *_HARMONICS))
+        size = around(0.3 / root, 1.0)
+        terms.append(Curves(size, columns=tuple(curved), ard=True, harmonics=harmonics))
     if codes:
         most = min(max(_MOST_LEVEL_EFFECTS // len(codes), 10), 150)
         levels = tuple(common_levels(matrix[:, code], most) for code in codes)

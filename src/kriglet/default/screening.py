@@ -35,7 +35,11 @@ def candidates(context: Context, base: Candidate) -> list[Tuned]:
     if len(task.data) > _ROWS_FOR_ALL:
         jobs = [job for job in jobs if not job[0].is_screened] + _survivors(context, base, jobs)
     # Each has a share of the weight, and its errors are averaged with the others'.
-    task = task.with_plan(tolerance=2 * task.plan.tolerance, holds_ep_sites=True)
+    task = task.with_plan(
+        tolerance=2 * task.plan.tolerance,
+        holds_ep_sites=True,
+        trusts_approximation=context.base.fit.gain < task.plan.tolerance,
+    )
     tuned = map_threads(partial(_tuned, task, context.base.targets), jobs)
     rivals = (replace(job[0], is_nested=True) if base.tests_rivals else job[0] for job in jobs)
     tuned = [_with_prior_weight(*pair, context.base) for pair in zip(rivals, tuned, strict=True)]
@@ -57,7 +61,11 @@ def _by_likelihood(tuned: list[Tuned]) -> list[Tuned]:
 
 
 def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
-    """The one that earns most weight beside the base on the pilot, to start as tuned there."""
+    """The one that earns most weight beside the base on the pilot, to start as tuned there.
+
+    A start from the base would be quicker, but leads to the base's own optimum, and so to its
+    errors (`arena`: auction_verification).
+    """
     if not (screened := [job for job in jobs if job[0].is_screened]):
         return []
     pilot, targets = effort.pilot_of(context.task, context.base.targets)

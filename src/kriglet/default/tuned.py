@@ -52,10 +52,24 @@ def tune_process(
 ) -> Tuned:
     row = spec.inputs(targets.data.matrix[:1])
     solver = solver or effort.solver_of(spec.kernel, row, len(targets.unique.rows), task.options)
+    if warm and len(warm.targets.data) < len(targets.data) and not task.plan.holds_ep_sites:
+        targets, task = with_sites_from(warm.member, targets), task.with_plan(has_warm_sites=True)
     fit = Fit.begin(spec, targets, solver, warm.fit if warm else None, task.plan.method == "fixed")
     with progress.task("Tuning"):
         fit = (tune_and_check if task.options.is_plain else tune)(fit, task.plan).settled()
     return Tuned(fit.targets, ProcessMember.of(fit, fit.theta), fit)
+
+
+def with_sites_from(pilot: KernelMember, targets: Targets) -> Targets:
+    """One undamped EP iteration, with the pilot's predictions for cavities."""
+    data, unique, at = targets.data, targets.unique, targets.unique.ep_sites
+    if not len(at):
+        return targets
+    rows = unique.rows[at]
+    mean, variance, noise = pilot.moments(data.matrix[rows])
+    variance = variance + noise / data.precision[rows] + unique.known[at]
+    vague = replace(unique, site_variances=np.where(unique.site_variances, np.inf, 0))
+    return Targets(data, *targets.likelihood.revised(data, vague, mean, variance))
 
 
 def retuned(task: Task, tuned: Tuned) -> Tuned:

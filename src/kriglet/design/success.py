@@ -34,7 +34,7 @@ class SuccessClassifier:
         spec = Spec("success", np.asarray, policy.success_kernel(is_category), noise_sd=0.0)
         sample = spread_sample(len(X), policy.MOST_TUNED_RUNS)
         fit = Fit.begin(spec, _targets(X[sample], is_success[sample]), ExactSolver())
-        fit = optimize(fit, TuningPlan(drift=policy.TUNING_TOLERANCE))
+        fit = optimize(fit, TuningPlan())
         if len(sample) < len(X):
             fit = Fit.begin(spec, _targets(X, is_success), ExactSolver(), warm=fit)
             fit = fit.revised(_EP_ITERATIONS)

@@ -71,6 +71,7 @@ class Fit:
     Attributes
     ----------
     curvature : what the last optimisation learned of the likelihood, and the rows that it was over.
+    gain : what it added to the log likelihood at the approximate optimum, if it began at one.
     """
 
     spec: Spec
@@ -79,6 +80,7 @@ class Fit:
     family: Family
     tuning: Tuning
     curvature: tuple[Curvature, int] | None = None
+    gain: float = np.inf
 
     @classmethod
     def begin(

@@ -25,6 +25,7 @@ _FEW_EP_SITES = 0.02
 # Under this share, they need fewer iterations and less care.
 _MANY_EP_SITES = 0.1
 _MOST_ROUNDS = 40
+_RESIDUAL_SD, _LEAST_DRIFT = 0.35, 0.004
 # An approximate likelihood only has to get θ, and so the metric, about right.
 _ROUGH_TOLERANCE = 4.0
 # Between two of its optima, a smaller difference in log likelihood is chance.
@@ -42,9 +43,12 @@ class TuningPlan:
 
     Attributes
     ----------
-    tolerance, drift : a gain in log likelihood too small to seek, and such a move of the EP sites.
-    holds_ep_sites : whether those stay as they are, since other fits share them.
+    tolerance : a gain in log likelihood too small to seek.
+    tolerance_each : so is a gain of this much for each hyperparameter.
+    holds_ep_sites : whether the EP sites stay as they are, since other fits share them.
+    has_warm_sites : whether they come of a pilot's predictions, and so need no first iterations.
     starts_near_optimum : whether an approximate likelihood would be no help.
+    trusts_approximation : whether its optimum will do.
     """
 
     method: str = "likelihood"
@@ -52,10 +56,12 @@ class TuningPlan:
     draws: int = 1000
     folds: Sequence[Ints] = ()
     tolerance: float = 0.1
-    drift: float = 0.004
+    tolerance_each: float = 0.0
     seed: int = 0
     holds_ep_sites: bool = False
+    has_warm_sites: bool = False
     starts_near_optimum: bool = False
+    trusts_approximation: bool = False
 
 
 def tune(fit: Fit, plan: TuningPlan) -> Fit:
@@ -108,18 +114,42 @@ def optimize(fit: Fit, plan: TuningPlan) -> Fit:
     rows, ep_sites = len(fit.family.X), len(fit.family.unique.ep_sites)
     is_worthwhile = ep_sites > (_FEW_EP_SITES * rows if rows > _EP_ROWS else 0)
     iterations = _EP_ITERATIONS if is_worthwhile and not plan.holds_ep_sites else 0
-    fit = fit.revised(iterations)
+    drift = _negligible_drift(plan.tolerance, rows)
+    fit = _propagated(fit, 0 if plan.has_warm_sites else iterations, drift)
     iterations = min(math.ceil(iterations * _influence_of_sites(fit)), max(_EP_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_approximated = not plan.starts_near_optimum and (
         plan.starts == 1 or fit.solver.uses_neighbors
     )
-    if is_approximated and (approximate := _approximate_optimum(fit, plan)):
-        fit, plan = approximate.revised(iterations), replace(plan, starts=1)
+    approximate = _approximate_optimum(fit, plan) if is_approximated else None
+    if approximate:
+        fit, plan = _propagated(approximate, iterations, drift), replace(plan, starts=1)
+        if plan.trusts_approximation:
+            return fit
+    # One scorer serves all rounds: finding neighbours is dear, and EP sites have little say in it.
+    scorer, gain = fit.marginal_likelihood().scorer, 0.0
     for _ in range(min(max(_EP_WORK // rows, 6), _MOST_ROUNDS)):
-        before, fit = fit, _optimized(fit, fit.marginal_likelihood(), plan).revised(iterations)
-        plan = replace(plan, starts=1)
-        if _drift(before, fit) < plan.drift:
+        optimum = _optimized(fit, MarginalLikelihood(fit.family, scorer), plan)
+        fit, plan = _propagated(optimum, iterations, drift), replace(plan, starts=1)
+        gain += optimum.gain
+        if _drift(optimum, fit) < drift:
+            break
+    return replace(fit, gain=gain if approximate else np.inf)
+
+
+def _negligible_drift(tolerance: float, rows: int) -> float:
+    """The move of the EP sites, in sds of the targets, that is worth as little as the tolerance.
+
+    Moving n targets by δ costs n δ² / 2σ², here for a residual sd σ of about a third.
+    """
+    return max(_RESIDUAL_SD * math.sqrt(2 * tolerance / rows), _LEAST_DRIFT)
+
+
+def _propagated(fit: Fit, most_iterations: int, drift: float) -> Fit:
+    """EP iterations, until one moves the sites by less than `drift`."""
+    for _ in range(most_iterations):
+        before, fit = fit, fit.revised(1)
+        if _drift(before, fit) < drift:
             break
     return fit
 
@@ -146,15 +176,17 @@ def _approximate_optimum(fit: Fit, plan: TuningPlan) -> Fit | None:
 
 def _optimized(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit:
     problem, rows = fit.problem(objective), objective.scorer.rows
+    tolerance = max(plan.tolerance, plan.tolerance_each * len(fit.theta))
     if plan.method == "posterior":
         problem = _with_proper_prior(problem)
     if plan.starts > 1:
         rng = np.random.default_rng(plan.seed)
-        return replace(fit, tuning=maximize(problem, plan.starts, plan.tolerance, rng))
+        return replace(fit, tuning=maximize(problem, plan.starts, tolerance, rng))
     known = fit.curvature[0].scaled(rows / fit.curvature[1]) if fit.curvature else None
-    end, curvature = ascend(problem, plan.tolerance, known)
+    end, curvature, gain = ascend(problem, tolerance, known)
     starts = fit.tuning.starts if len(fit.tuning.starts) > 1 else (end,)
-    return replace(fit, tuning=Tuning(end.final[None], starts=starts), curvature=(curvature, rows))
+    tuning = Tuning(end.final[None], starts=starts)
+    return replace(fit, tuning=tuning, curvature=(curvature, rows), gain=gain)
 
 
 def _influence_of_sites(fit: Fit) -> float:

@@ -6,6 +6,8 @@ from itertools import starmap
 import numpy as np
 from scipy.linalg import cho_solve, cholesky
 
+from kriglet.gp.solvers import lapack
+from kriglet.gp.solvers.dense import mirrored
 from kriglet.gp.solvers.interface import Moments
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.buffers import scratch
@@ -36,11 +38,14 @@ class Coefficients:
         gram = first.T @ first
         for part in parts:
             gram += part.T @ part
-        precision, identity = gram[:-1, :-1], np.eye(len(gram) - 1)
-        root = cholesky(precision + identity * (1 + 1e-14 * precision.diagonal()), lower=True)
-        self._covariance = cho_solve((root, True), identity, check_finite=False)
+        precision = gram[:-1, :-1]
+        np.fill_diagonal(precision, 1 + (1 + 1e-14) * precision.diagonal())
+        root = np.asfortranarray(cholesky(precision.T))
         self._log_root = np.log(root.diagonal()).sum()
-        mean = cho_solve((root, True), gram[:-1, -1])
+        mean = cho_solve((root, False), gram[:-1, -1], check_finite=False)
+        if len(root):
+            lapack.invert(root, is_threaded=False)
+        self._covariance = mirrored(root)
         self.mean = mean if self._span is None else self._span @ mean
 
     def spread(self, features: Floats) -> Floats:

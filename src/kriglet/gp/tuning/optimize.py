@@ -52,10 +52,11 @@ def _one_start(shared: tuple[Problem, float], initial: Floats) -> Start:
 @serial_blas()
 def ascend(
     problem: Problem, tolerance: float, curvature: Curvature | None = None
-) -> tuple[Start, Curvature]:
+) -> tuple[Start, Curvature, float]:
     """Limited-memory BFGS, until the last few steps and the next gain under `tolerance`.
 
-    The `curvature` that a similar problem ended with saves the steps that it took to learn.
+    The `curvature` that a similar problem ended with saves the steps that it took to learn. The
+    last value returned is the whole gain.
     """
     theta, (value, gradient) = problem.start, problem.score(problem.start)
     fewest_steps, nothing = (1, _KNOWN_NOTHING) if curvature else (_PATIENCE, _NOTHING)
@@ -78,4 +79,5 @@ def ascend(
             reach = min(2 * reach, _MOST_REACH)
         else:
             reach = abs(step).max() / 2
-    return Start(np.exp(problem.start), np.exp(theta), float(value)), curvature
+    end = Start(np.exp(problem.start), np.exp(theta), float(value))
+    return end, curvature, float(value - values[0])
