@@ -61,13 +61,14 @@ class CandidateFit:
 
     @cached_property
     def backtest_errors(self) -> Floats:
-        """Each series' summed absolute error in forecasts from rolling origins, of its mean."""
+        """Each series' root sum of squared errors, in forecasts from rolling origins."""
         scheme, data = rolling_origin(self.task), self.task.data
         if not scheme.splits:
             return np.empty(0)
         rows, model = scheme.entries.rows, self.model
         forecasts = model.under(Regime(scheme, model.stack)).held_out(np.arange(len(rows))).mean
-        return sum_by(self.task.series[rows], abs(data.y[rows] - forecasts))
+        squares = data.weight[rows] * (data.y[rows] - forecasts) ** 2
+        return np.sqrt(sum_by(self.task.series[rows], squares))
 
     def but(self, spec: Spec | None = None, likelihood: Likelihood | None = None) -> "CandidateFit":
         """The same candidate with one thing changed."""
@@ -100,8 +101,9 @@ def beats(challenger: Predictor, holder: Predictor) -> bool:
 
 
 def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
-    """Many series make many forecasts, and a clear difference in those comes first."""
-    if holder.task.series_count >= _FEWEST_BACKTESTS:
+    """Many series make many forecasts, and between two scales a clear difference decides."""
+    are_scales = holder.likelihood.has_noise and challenger.likelihood.has_noise
+    if are_scales and holder.task.series_count >= _FEWEST_BACKTESTS:
         theirs, ours = holder.backtest_errors, challenger.backtest_errors
         gains = ((theirs - ours) / (theirs + ours + 1e-300))[theirs + ours > 0]
         if len(gains) and _is_clear(gains * np.sign(gains.sum()), 2.0):

@@ -31,8 +31,10 @@ _SAMPLED_ROWS, _SAMPLED_SERIES, _ROUNDS = 6000, (12, 100), 1
 # A series' scale is drawn towards the typical one, as if by so many more rows.
 _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
-_TOLERANCE = 0.2
-_EP_ITERATIONS = 2
+# The gain in a series' log posterior that is too small to seek, at least and for each row.
+_TOLERANCE, _TOLERANCE_A_ROW = 0.2, 0.001
+# An iteration costs all rows, so with under this share of EP sites there is only a last one.
+_EP_ITERATIONS, _FEW_EP_SITES = 2, 0.02
 # Rows times states and functions, in a part of the panel that one thread tunes.
 _PART_ENTRIES = 500_000
 _MOST_LABEL_ENTRIES = 100_000_000
@@ -54,7 +56,7 @@ def tune_panel(
     panel = _Panel.begin(task, spec, targets)
     if not afresh and (known := _taken_over(warm, panel)):
         prior, alone, modes = known
-        panel = panel.at(modes.thetas).with_common(alone).propagated()
+        panel = panel.at(modes.thetas).with_common_of(warm, alone).propagated()
     else:
         space, count = panel.space, len(panel.member.levels)
         prior = first = NormalPrior(
@@ -71,7 +73,7 @@ def tune_panel(
         modes.thetas[is_rest] = prior.mean
         modes.curvatures[is_rest] = modes.curvatures[sample].mean(axis=0)
     modes = panel.tuned(np.unique(panel.member.codes), modes, prior)
-    panel = panel.at(modes.thetas).propagated()
+    panel = panel.at(modes.thetas).propagated(is_last=True)
     member = panel.member
     if not task.is_pilot:
         member = member.with_common_fitted()
@@ -170,12 +172,22 @@ class _Panel:
         levels = _levels(replace(member.unique, targets=left), member.codes, member.scales)
         return replace(self, member=member.but(levels=levels))
 
-    def propagated(self) -> "_Panel":
+    def with_common_of(self, warm: Tuned | None, theta: Floats) -> "_Panel":
+        """A fit of the same spec on the same scale has found it already."""
+        assert warm is not None and isinstance(warm.member, PanelMember)
+        is_same = warm.spec.kernel is self.typical.spec.kernel
+        if not is_same or warm.targets.likelihood is not self.targets.likelihood:
+            return self.with_common(theta)
+        member = self.member.but(common=warm.member.common, levels=warm.member.levels)
+        return replace(self, member=member)
+
+    def propagated(self, is_last: bool = False) -> "_Panel":
         """After some iterations of expectation propagation."""
         member, data, likelihood = self.member, self.targets.data, self.targets.likelihood
         if self.task.plan.holds_ep_sites or not len(member.unique.ep_sites):
             return self
-        for _ in range(_EP_ITERATIONS):
+        is_few = len(member.unique.ep_sites) < _FEW_EP_SITES * len(member.codes)
+        for _ in range(int(is_last) if is_few else _EP_ITERATIONS):
             likelihood, unique = likelihood.revised(data, member.unique, *member.cavities())
             member = member.but(unique=unique)
         return replace(self, targets=Targets(data, likelihood, member.unique), member=member)
@@ -250,7 +262,8 @@ class _Part:
             gradients = np.column_stack([scores.by_kernel, *by_sds]) @ matrix.T
             return scores.values + sum_by(codes, within), gradients
 
-        return ascend_each(log_likelihoods, self.start, prior, _TOLERANCE)
+        tolerances = np.maximum(_TOLERANCE, _TOLERANCE_A_ROW * np.bincount(codes))
+        return ascend_each(log_likelihoods, self.start, prior, tolerances)
 
 
 @serial_blas()

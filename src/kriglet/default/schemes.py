@@ -8,6 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from kriglet.default.groups import varying_column
+from kriglet.default.launches import launches
 from kriglet.default.task import Task
 from kriglet.model.schemes.blocks import SpatialBlocks
 from kriglet.model.schemes.groups import LeaveGroupOut, NewGroups
@@ -56,6 +57,9 @@ def rolling_origin(task: Task) -> RollingOrigin:
     axes, matrix = task.axes, task.data.matrix
     assert axes.time is not None
     step, is_date = axes.step(matrix), task.encoder.columns[axes.time].kind == "date"
+    for is_before in launches(task):  # a series is cut within its life, which these rows precede
+        matrix = matrix.copy()
+        matrix[is_before(matrix) > 0, axes.time] = np.nan
     return RollingOrigin(axes, matrix, step, max(_YEAR * is_date, _STEPS * step))
 
 

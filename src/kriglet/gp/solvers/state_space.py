@@ -57,14 +57,20 @@ class StateSpace:
         # The position among the values of the amplitude of each function, and of each state.
         self._of_function = np.concatenate([np.empty(0, np.intp), *owners])
         self._of_state = np.hstack([[first] * term.states for term, first in self._markov])
+        self._columns = np.unique(np.hstack([term.active(X.shape[1]) for term in terms]))
+        self._last: tuple[bytes, tuple[Floats, Floats]] = b"", (X[:0], X[:0])
         self._length = kernel.gradient_length()
         self.width = len(self._of_function) + len(self._of_state)
 
-    def loadings(self, X: Floats) -> Floats:
-        return np.hstack([term.loadings(X[:, term.active(X.shape[1])]) for term, _ in self._markov])
-
-    def functions(self, X: Floats) -> Floats:
-        return Basis(self._split, X).matrix(np.ones(len(self._of_function)))
+    def bases(self, X: Floats) -> tuple[Floats, Floats]:
+        """The loadings and the functions. Series often have the same, so the last are kept."""
+        inputs, (known, bases) = X[:, self._columns].tobytes(), self._last
+        if inputs != known:
+            loadings = [term.loadings(X[:, term.active(X.shape[1])]) for term, _ in self._markov]
+            functions = Basis(self._split, X).matrix(np.ones(len(self._of_function)))
+            bases = np.hstack(loadings), functions
+            self._last = inputs, bases
+        return bases
 
     def scales(self, values: Floats) -> Floats:
         return values[:, self._of_function]
@@ -110,8 +116,7 @@ class Grid:
     def of(cls, space: StateSpace, X: Floats, series: Ints, rows: Ints, is_row: Bools) -> "Grid":
         own, times = X[rows.ravel()], X[rows, space.time]
         loadings, functions = (
-            each.reshape(*rows.shape, each.shape[1])
-            for each in (space.loadings(own), space.functions(own))
+            each.reshape(*rows.shape, each.shape[1]) for each in space.bases(own)
         )
         return cls(series, rows, is_row, np.diff(times, prepend=times[:, :1]), loadings, functions)
 

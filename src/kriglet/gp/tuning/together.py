@@ -37,9 +37,9 @@ class Modes(NamedTuple):
 
 
 def ascend_each(
-    objectives: Objectives, start: Modes, prior: NormalPrior, tolerance: float
+    objectives: Objectives, start: Modes, prior: NormalPrior, tolerances: Floats
 ) -> Modes:
-    """BFGS on each log posterior, until its next step promises less than `tolerance`.
+    """BFGS on each log posterior, until its next step promises less than its tolerance.
 
     Only the objective's curvature is learned, so it can serve again under another prior.
     """
@@ -60,7 +60,7 @@ def ascend_each(
         steps = np.linalg.solve(curvatures[at] + precision, slopes[:, :, None])[:, :, 0]
         steps /= np.maximum(abs(steps).max(axis=1) / reach[at], 1)[:, None]
         steps = np.clip(thetas[at] + steps, prior.lower, prior.upper) - thetas[at]
-        is_active[at] = np.sum(slopes * steps, axis=1) > tolerance
+        is_active[at] = np.sum(slopes * steps, axis=1) > tolerances[at]
         at, steps = at[is_active[at]], steps[is_active[at]]
         if not len(at):
             break
