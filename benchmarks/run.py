@@ -9,6 +9,7 @@ from harness import DATA, Limits, Result
 SUITES = (
     *("accuracy", "arena", "responses", "hard_data", "campaigns", "forecasts_and_maps"),
     *("tabarena", "error_bars"),
+    "forecasts",
     "maps",
     "related",
     "holiday_quarter",

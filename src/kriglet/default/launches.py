@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import hypergeom
+from scipy.stats import false_discovery_control, hypergeom
 
 from kriglet.default.task import Task
 from kriglet.gp.inputs.launch import BeforeLaunch
 from kriglet.runtime.arrays import sum_by
 
-# A run of zeros is no launch if the series' own zeros would begin with it more often than this.
-_CHANCE = 0.02
+# The share of launches that may be only a run of a series' usual zeros (Benjamini–Hochberg).
+_FALSE_DISCOVERIES = 0.1
 
 
 def launches(task: Task) -> Iterator[BeforeLaunch]:
@@ -19,7 +19,7 @@ def launches(task: Task) -> Iterator[BeforeLaunch]:
     If k of n rows are positive, in any order, the first r are zero by a hypergeometric chance.
     """
     y, series = task.data.y, task.series
-    if task.axes.time is None or task.axes.coordinates or y.min() != 0:
+    if task.axes.time is None or task.axes.coordinates or y.min() != 0 or not y.any():
         return
     times, count = task.data.matrix[:, task.axes.time], series.max() + 2
     firsts = np.full(count, np.inf)
@@ -28,6 +28,8 @@ def launches(task: Task) -> Iterator[BeforeLaunch]:
         sum_by(series, each.astype(float), count)
         for each in (np.ones(len(y)), y > 0, times < firsts[series])
     )
-    is_late = hypergeom.pmf(0, rows, positive, before) < _CHANCE
+    sells, is_late = positive > 0, np.zeros(count, dtype=bool)
+    chances = hypergeom.pmf(0, rows[sells], positive[sells], before[sells]).clip(0, 1)
+    is_late[sells] = false_discovery_control(chances) < _FALSE_DISCOVERIES
     if is_late.any():
         yield BeforeLaunch(task.axes, np.where(is_late, firsts, -np.inf))

@@ -18,7 +18,9 @@ from kriglet.model.member import KernelMember
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
 # c, and the number of reweightings (`forecasts`).
-_USUAL_SDS, _ITERATIONS = 3.5, 3
+_USUAL_SDS, _ITERATIONS = 2.5, 3
+# Trimming a normal series would only shrink its variance, so one row must lie this many sds out.
+_EVIDENCE = 4.0
 # A robust sd is at least this share of the model's own, since rounding can make most errors nil.
 _LEAST_SCALE = 0.2
 _FEWEST_ROWS = 12
@@ -50,6 +52,7 @@ def _reweighted(task: Task, member: KernelMember) -> UniqueRows:
     scales = np.clip(by_series.transform("median").to_numpy() / ndtri(0.75), _LEAST_SCALE, 1)
     is_judged = is_exact & (by_series.transform("count").to_numpy() >= _FEWEST_ROWS)
     ratios = np.where(is_judged, z / scales / _USUAL_SDS, 0.0)
+    ratios *= pd.Series(ratios).groupby(series).transform("max").to_numpy() > _EVIDENCE / _USUAL_SDS
     ratios[_are_ongoing(ratios > 1, series, task.data.matrix[rows, task.axes.time])] = 0
     return replace(unique, shocks=variance * np.maximum(ratios**2 - 1, 0))
 

@@ -6,6 +6,7 @@ season's swing grows with the trend.
 """
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -110,7 +111,8 @@ def _name(cycle: Cycle, is_date: bool) -> str:
 
 
 def _warped(member: KernelMember) -> WarpedInputs:
-    return getattr(member.inputs, "warped", member.inputs)  # type: ignore[return-value]
+    inputs: Any = member.inputs
+    return getattr(inputs, "warped", inputs)
 
 
 def _varying(model: Model) -> list[int]:
