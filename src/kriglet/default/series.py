@@ -88,7 +88,8 @@ def _seasons(
         is_shortest = cycle.period == min(each.period for each in cycles.values())
         stretches = int(min(span / cycle.period / 2, _MOST_STRETCHES))
         # With few cycles, one series cannot tell a drift from year to year from a change of scale.
-        is_state = as_states and (task.axes.series is not None or stretches == _MOST_STRETCHES)
+        # With under four, it has only the ends for knots, and a drift must be free to fade.
+        is_state = as_states and (task.axes.series is not None or stretches in (1, _MOST_STRETCHES))
         if stretches and not is_state:
             times, last = warped(task.data.matrix)[:, cycle.column], _DRIFTING_YEARLY_ORDERS
             knots = np.linspace(times.min(), times.max(), stretches + 1)
