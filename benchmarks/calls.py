@@ -156,7 +156,8 @@ CALLS: dict[str, Callable[[Inputs], tuple]] = {
     "kriglet predict --ahead": lambda i: (_command, "predict", i.saved("panel"), "--ahead", 13),
     "kriglet predict --grid": lambda i: (_command, "predict", i.saved("survey"), "--grid", i.side),
     "kriglet evaluate --report": lambda i: (
-        _command, "evaluate", i.saved("model"), i.csv("new"), "--report", i.path("check.html")),
+        _command, "evaluate", i.saved("model"), i.csv("new"), "--target", "y",
+        "--report", i.path("check.html")),
     "kriglet suggest": lambda i: (_command, "suggest", i.csv("runs"), "--maximize", "y", *_SEARCH),
 }
 # fmt: on
