@@ -38,7 +38,8 @@ def test_every_example_runs(kriglet):
         pd.DataFrame(table).to_csv(f"{name}.csv", index=False, float_format="%.3f")
     page = PAGE.read_text(encoding="utf-8")
     lines = re.findall(r"^kriglet (.+?)(?: +#.*)?$", page, re.MULTILINE)
-    shown = {line: kriglet(line).out for line in lines}
+    fewer = {line: " --folds 2" for line in lines if "compare" in line and "--test" not in line}
+    shown = {line: kriglet(line + fewer.get(line, "")).out for line in lines}
 
     totals = next(out for line, out in shown.items() if "--total --by town" in line)
     assert totals.startswith("town,rows,total,sd,lower,upper,q0.9")

@@ -28,7 +28,10 @@ from kriglet.runtime.files import write_text
 if TYPE_CHECKING:
     from kriglet.app.compare.contest import Comparison
 
-_FOR_THE_PROCESS = "--noise-free", "--drop-outliers", "--holidays", "--coordinates"
+_FOR_THE_PROCESS = (
+    *("--noise-free", "--drop-outliers", "--log-target", "--solver"),
+    *("--holidays", "--coordinates"),
+)
 
 
 @with_options(roles=column_options, settings=model_options, reading=file_options)
@@ -61,8 +64,9 @@ def compare(
     Dated rows are only ever predicted from earlier ones, unless you give --time none. Several
     targets are taken in turn.
     """
-    if "gp" not in _model_names(models, has_time=True):
-        refuse_idle(_FOR_THE_PROCESS, "gp among --models", roles, settings)
+    for owner, flags in (("gp", _FOR_THE_PROCESS), ("least-squares", ["--degree"])):
+        if owner not in _model_names(models, has_time=True):
+            refuse_idle(flags, f"{owner} among --models", roles, settings)
     refuse_conflicts(roles, settings)
     if roles.time and (roles.group or test):
         raise typer.BadParameter(

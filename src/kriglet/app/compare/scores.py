@@ -115,7 +115,7 @@ def paired_gap(differences: Floats, clusters: Ints, weights: Floats) -> Gap:
         return Gap(mean, np.nan, True)
     sums = np.bincount(codes, shares * (differences - mean))
     count = effective_sample_size(np.bincount(codes, shares) / np.bincount(codes))
-    if count <= 1:
+    if round(count) < 2:
         return Gap(mean, np.nan, False)
     se = float(np.sqrt(sums @ sums * count / (count - 1)))
     return Gap(mean, se, bool(mean > stats.t.ppf(0.975, count - 1) * se))

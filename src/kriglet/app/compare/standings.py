@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Gap, Standing
+from kriglet.app.compare.scores import Gap, Standing, effective_sample_size
 from kriglet.app.models.catalog import heading
 from kriglet.app.phrases import joined, number
+from kriglet.app.tables.names import counted
 
 _NOT_APPLICABLE = "–"
 # Beside a larger error than this, such as a price's, whole numbers are as good as any others.
@@ -44,7 +45,9 @@ def legend(comparison: Comparison) -> str:
             f"far. Intervals that end there hold more than they state, so {in_part}."
         )
     if weight := comparison.validation.testing.reading.roles.weight:
-        measures = f"Every score counts a row by its {weight!r}. {measures}"
+        size = round(effective_sample_size(comparison.scores[0].rows["weight"]))
+        worth = f"which makes them worth {counted(size, 'equal row')}"
+        measures = f"Every score counts the rows by their {weight!r}, {worth}. {measures}"
     return (
         f"{measures} Lower is better in both. "
         f"Each ± is a paired standard error; ≈ marks a gap that chance could explain.{manner}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from kriglet import Concern, GaussianProcess, RidgeNeighborsCV, Summary
 from kriglet.app.models.catalog import TITLES
-from kriglet.app.phrases import as_option, number
+from kriglet.app.phrases import as_option, joined, number
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import counted
 
@@ -25,8 +25,10 @@ def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:
     if data.weight is not None:
         fitted += " Rows count by their weights, and errors are those of a row of the mean weight."
     if isinstance(model, RidgeNeighborsCV):
+        grids = {f"K = {model.k_:g}": model.ks, f"λ = {model.lam_:g}": model.lams}
+        chosen = [choice for choice, tried in grids.items() if len(tried) > 1]
         return (
-            f"{fitted} Cross validation chose K = {model.k_:g} and λ = {model.lam_:g}, "
+            f"{fitted} Cross validation chose {joined(chosen)}, "
             f"with an RMSE of {number(model.cv_rmse_.min())}."
         )
     return f"{fitted} The residual sd is {number(model.errors_.scale)}."
