@@ -41,7 +41,7 @@ class Exploration:
             floor = policy.EVEN_WEIGHT * (self._masses @ squares)
             weights = self._masses * (squares + floor)
             variances = self._analysis.surrogates[name].scores(self.points).variance
-            relative[name] = weights / max(weights @ variances, 1e-300)
+            relative[name] = weights / max(float(weights @ variances), 1e-300)
         return relative
 
     @cached_property
