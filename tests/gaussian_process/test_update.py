@@ -93,7 +93,6 @@ def test_faulty_rows_leave_the_model_as_it_was():
     np.testing.assert_array_equal(model.predict(X), before)
 
 
-@pytest.mark.filterwarnings("ignore::kriglet.ExtremeWarning")
 def test_trees_still_discount_vague_counts_when_they_are_held_out_again():
     rng = RNG(0)
     inputs, years = rng.random((900, 3)), rng.lognormal(-1, 2, 900)
@@ -103,5 +102,6 @@ def test_trees_still_discount_vague_counts_when_they_are_held_out_again():
     before = gp.summary().residuals.predicted
     assert "boosted trees" in str(gp.summary())
     gp.update(inputs[700:], counts[700:], exposure=years[700:])
+    assert not len(gp.summary().wild_rows)  # no claim in a few days is no surprise
     after = gp.summary().residuals.predicted[:700]
     assert np.median(after / before) == pytest.approx(1, abs=0.1)

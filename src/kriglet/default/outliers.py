@@ -168,6 +168,8 @@ def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
     )
     log_density = _LOG_SIZE.logpdf(log_size) - log_size + log_jacobian
     log_tail = _LOG_SIZE.logsf(log_size)
+    if model.likelihood.is_whole:  # a probability, which the density overstates at a brief exposure
+        log_density = np.minimum(log_density, log_tail)
     as_outlier = np.where(sides, log_tail, log_density) - np.log(2)
     log_bayes_factors = as_outlier - usual.log_censored(data.y[rows], data.side[rows])
     chances = np.zeros(len(rows))
