@@ -211,3 +211,13 @@ def test_what_it_cannot_do_gets_a_clear_error():
     series = GaussianProcess(Matern(), time="t").fit(pd.DataFrame({"t": range(9)}), range(9))
     with pytest.raises(ValueError, match="cannot forecast"):
         series.compact()
+
+
+def test_repeated_measures_are_distilled_too():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(np.repeat(rng.normal(size=(120, 2)), 5, axis=0), columns=["age", "dose"])
+    X["visit"] = np.tile(np.arange(5), 120)
+    y = X.dose + 0.2 * X.visit + np.repeat(rng.normal(0, 0.5, 120), 5) + rng.normal(0, 0.1, 600)
+    full = GaussianProcess().fit(X[:100], y[:100])
+    want, got = (each.predict_distribution(X[100:]) for each in (full, full.compact()))
+    assert np.sqrt(np.mean((got.mean - want.mean) ** 2)) < 0.5 * np.median(want.sd)

@@ -19,7 +19,7 @@ from kriglet.encoding.text.labels import BLANK
 from kriglet.estimators.by_response import ByResponse
 from kriglet.estimators.compact import CompactModel, CompactOutput
 from kriglet.estimators.output import Output
-from kriglet.gp.inputs.features import Feature
+from kriglet.gp.inputs.features import Cycle, Feature, Occasions
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.errors import Argument, ArgumentError
@@ -39,7 +39,7 @@ def compacted(gp: Any, increasing: Any, decreasing: Any) -> CompactModel:
     detector = rounded_detector(encoder, domain.matrix)
 
     def of_one(output: Output) -> CompactOutput:
-        teacher, calendar = output.model, tuple(dict(_features(output, encoder)).values())
+        teacher, calendar = output.model, tuple(dict(_calendar(output, encoder)).values())
         inputs = Inputs(
             encoder, domain.matrix, domain.axes.time, detector, directions, orders, calendar
         )
@@ -91,11 +91,13 @@ def constraints(
     return directions, orders
 
 
-def _features(output: Output, encoder: TableEncoder) -> Iterator[tuple[str, Feature]]:
-    """What any member makes of its inputs, by the `encoder`'s positions and under a key."""
+def _calendar(output: Output, encoder: TableEncoder) -> Iterator[tuple[str, Feature]]:
+    """Any member's cycles and occasions, by the `encoder`'s positions and under a key."""
     for member in (member for part in output.model.parts for member in part.stack.members):
         warped = getattr(member.inputs, "warped", member.inputs)
         for feature in getattr(warped, "features", ()):
+            if not isinstance(feature, Cycle | Occasions):
+                continue
             if (name := output.encoder.in_use[feature.column]) in encoder.in_use:
                 yield repr(feature), replace(feature, column=encoder.in_use.index(name))
 
