@@ -84,3 +84,13 @@ def test_weights_reach_each_fit_and_a_row_without_weight_is_not_there():
     assert found.naive.max() < 1e3
     course = plots.backtest(found).axes[1].lines[-1].get_ydata()
     np.testing.assert_allclose(course, found.abs_error)
+
+
+def test_each_response_keeps_its_own_limits():
+    days = pd.DataFrame({"date": pd.date_range("2021-01-01", periods=30, freq="MS")})
+    high, low = np.tile([9.0, 10.2, 11.0], 10) + RNG(0).normal(0, 0.1, 30), RNG(1).random(30)
+    y = pd.DataFrame({"high": pd.Series(high, dtype=object).mask(high < 9.5, "<9.5"), "low": low})
+    found = backtest(GaussianProcess(), days, y, horizon=3, origins=1)
+    np.testing.assert_array_equal(found["low"].actual, low[-3:])
+    alone = backtest(GaussianProcess(), days, y.high, horizon=3, origins=1)
+    pd.testing.assert_frame_equal(found["high"], alone)

@@ -84,8 +84,12 @@ def responses(
         if is_named or len(names) != table.shape[1]:
             raise ValueError(f"y must have a column for each response: {', '.join(names)}")
         table = table.set_axis(names, axis=1)
-    given, names = limits(censoring, rows), names or list(table)
-    columns, bounds = zip(*(_as_response(table[name], given) for name in names), strict=True)
+    names = names or list(table)
+    is_by_response = getattr(censoring, "shape", ())[1:] == (len(names), 2)
+    given = censoring.swapaxes(0, 1) if is_by_response else [censoring] * len(names)
+    pairs = zip(names, given, strict=True)
+    read = (_as_response(table[name], limits(own, rows)) for name, own in pairs)
+    columns, bounds = zip(*read, strict=True)
     for values in columns:
         check_numbers("y", np.where(np.isnan(values), 0, values), rows)
     return dict(zip(names, columns, strict=True)), np.stack(bounds, axis=1)

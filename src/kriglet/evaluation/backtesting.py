@@ -110,7 +110,7 @@ class _Table:
             as_numbers(y, labels_in(y)), len(frame), None, censoring
         )
         if np.isfinite(limits).any():
-            given["censoring"] = limits[:, 0]
+            given["censoring"] = limits
         exposure = exposure_to_learn(X, model.exposure, given.get("exposure"))
         column = None if model.exposure is None else per_row.name_of(exposure)
         exposure = exposures(1 if exposure is None else exposure, len(frame))
@@ -140,6 +140,9 @@ class _Table:
         """The inputs, the named responses and the further arguments of some rows."""
         y = pd.DataFrame({name: self.responses[name][rows] for name in names})
         given = _at(self.given, rows)
+        if "censoring" in given:
+            own = [list(self.responses).index(name) for name in names]
+            given["censoring"] = given["censoring"][:, own if len(own) > 1 else own[0]]
         return take_rows(self.X, rows), y if len(names) > 1 else y.iloc[:, 0], given
 
     def naive(self, name: Any, train: Ints, test: Ints) -> Floats:
