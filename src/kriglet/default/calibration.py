@@ -8,7 +8,7 @@ from kriglet.default.stacking import HeldOutErrors
 from kriglet.distributions import student
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.calibration import Calibration
-from kriglet.model.heteroscedastic import FAR, HeteroscedasticScale, NearbyErrors
+from kriglet.model.heteroscedastic import FAR, HeteroscedasticScale, NearbyErrors, error_sizes
 from kriglet.model.member import Belief
 from kriglet.model.model import Model
 from kriglet.runtime.arrays import Floats, spread_sample
@@ -52,7 +52,7 @@ def calibrate(model: Model) -> Calibration:
     exact = is_usual & (sides == 0)
     belief = belief._replace(noise=belief.noise / data.exposure)
     variances = belief.variance + belief.noise / data.weight + 1e-300
-    sizes = abs(errors) * np.sqrt((belief.variance + belief.noise + 1e-300) / variances)
+    sizes = error_sizes(errors, belief, data.weight)
     sizes = np.where(exact, sizes, sizes[exact].mean() if exact.any() else 1.0)
 
     rows = np.flatnonzero(is_usual)

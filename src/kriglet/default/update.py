@@ -15,10 +15,12 @@ from kriglet.gp.fit import Targets
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.calibration import Calibration
+from kriglet.model.heteroscedastic import error_sizes
 from kriglet.model.hurdle import events
+from kriglet.model.member import Belief
 from kriglet.model.model import Hyperparameters, Model
 from kriglet.model.predictor import Predictor
-from kriglet.model.regime import Regime
+from kriglet.model.regime import Regime, Routing
 from kriglet.model.two_part import TwoPart, occurrences
 from kriglet.runtime.arrays import Bools, Ints
 
@@ -144,7 +146,11 @@ class _Conditioned:
         if not (scale := calibration.heteroscedastic):
             return calibration
         new, sizes = self.data.take(np.arange(len(old.data), len(self.data))), scale.nearby.sizes
-        errors = abs(old.likelihood.transform.forward(new.rate) - old.latent_mean(new.matrix))
+        moments = Routing.of(old.regimes, new.matrix).moments(new.matrix)
+        belief = Belief(*(each[:, 0] for each in moments))
+        belief = belief._replace(noise=belief.noise / new.exposure)
+        errors = old.likelihood.transform.forward(new.rate) - belief.mean
+        errors = error_sizes(errors, belief, new.weight)
         sizes = np.r_[sizes, np.where(self.left_out[len(sizes) :], sizes.mean(), errors)]
         nearby = replace(scale.nearby, matrix=self.data.matrix, sizes=sizes)
         return replace(calibration, heteroscedastic=replace(scale, nearby=nearby))

@@ -15,7 +15,7 @@ _UNSEEN_OUTLIERS = 0.5
 
 
 class Sums(NamedTuple):
-    """`reach` is a sum's exposure, as a multiple of the training table's."""
+    """`reach` is the number of outliers that a sum expects, for each one that training saw."""
 
     total: Floats
     sd: Floats

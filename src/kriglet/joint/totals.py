@@ -33,14 +33,15 @@ def totals(
     squares = sum_by(labels, sd**2)
     products = sum_by(labels, sd) ** 2 - squares
     variance = np.maximum(squares + mean_correlations(model, rows, sd, labels) * products, 0)
-    reach = model.outliers.exposures(rows) / model.data.exposure.sum()
+    outliers = model.outliers
+    reach = outliers.chance * outliers.exposures(rows) / max(len(outliers.rows), 1)
     sizes = np.bincount(labels).astype(float)
     sums = Sums(sum_by(labels, mean), np.sqrt(variance), sizes, sum_by(labels, reach))
 
     at = pd.Series(sd).groupby(labels).idxmax().to_numpy()
     widest = model.distribution(rows.take(at), True)
     levels, order = np.unique([(1 - level) / 2, (1 + level) / 2, *quantiles], return_inverse=True)
-    values = quantiles_of(sums, widest, reach[at], model.outliers, levels)
+    values = quantiles_of(sums, widest, reach[at], outliers, levels)
     if model.kind == "amount":
         values[sum_by(labels, log_zero) >= np.log(levels)[:, None]] = 0
     if model.kind in ("count", "binary"):

@@ -16,6 +16,12 @@ from kriglet.runtime.caching import Cached
 NEAR, FAR = 5, 30
 
 
+def error_sizes(errors: Floats, belief: Belief, weights: Floats) -> Floats:
+    """As they would be at the mean weight: `|e| √((v + σ²) / (v + σ² / w))`."""
+    usual, own = belief.variance + belief.noise, belief.variance + belief.noise / weights
+    return abs(errors) * np.sqrt((usual + 1e-300) / (own + 1e-300))
+
+
 @dataclass(frozen=True)
 class NearbyErrors(Cached):
     """Training rows in a metric, each with the size of its held-out residual."""
