@@ -88,3 +88,15 @@ def test_an_auxiliary_output_is_asked_once(model, monkeypatch):
 def test_a_response_with_no_values_is_named():
     with pytest.raises(ValueError, match="response 'dear' has 0 values"):
         GaussianProcess().fit(X[:80], Y.assign(dear=np.nan))
+
+
+def test_one_response_can_be_drawn_by_itself(model):
+    dear = model.responses_["dear"]
+    draws = dear.sample_y(X[80:85], 4000)
+    np.testing.assert_allclose(draws.std(axis=1), dear.predict(X[80:85], True)[1], rtol=0.2)
+
+
+def test_an_auxiliary_output_numbers_its_rows_as_they_were_given():
+    model = GaussianProcess().fit(X[:80], Y, sample_weight=np.arange(80) != 20)
+    (cheap,) = model.responses_["dear"].guides_.values()
+    assert cheap.similar(X[30:31], 1).item() == 30

@@ -165,3 +165,40 @@ def test_an_exposure_in_a_column_follows_the_rows(column, tmp_path):
     )
     with pytest.raises(ValueError, match="do not pass another"):
         model.fit(table, CLAIMS, exposure=YEARS)
+
+
+def test_update_finds_the_exposure_by_name_where_a_position_chose_it():
+    table = X[:40].assign(years=1 + X.a[::-1].to_numpy()[:40])
+    model = GaussianProcess(kernels.Matern(), exposure=2).fit(table[:30], Y[:30])
+    model.update(table[["years", "a", "b"]][30:], Y[30:40])
+    np.testing.assert_allclose(model.model_.data.exposure * model.exposure_, table.years)
+
+
+def test_each_series_goes_on_at_its_own_exposure():
+    months = pd.date_range("2021-01-01", periods=18, freq="MS")
+    table = pd.MultiIndex.from_product([["city", "village"], months], names=["place", "month"])
+    table = table.to_frame(index=False).assign(people=np.repeat([10_000.0, 100.0], 18))
+    used = table.people * np.random.default_rng(0).normal(5, 0.1, 36)
+    model = GaussianProcess(exposure="people").fit(table, used)
+    np.testing.assert_allclose(model.predict(model.future(1)), [50_000, 500], rtol=0.1)
+
+
+@pytest.mark.filterwarnings("ignore::kriglet.ExtremeWarning")
+def test_light_outliers_widen_a_total_as_little_as_they_do_its_draws():
+    y, weights = 10 + TRUTH + np.random.default_rng(0).normal(0, 0.1, 150), np.ones(150)
+    y[:3], weights[:3] = [40, 45, 50], 0.05
+    model = GaussianProcess().fit(X, y, sample_weight=weights)
+    total = model.predict_total(NEW[:100]).iloc[0]
+    drawn = np.quantile(model.sample_y(NEW[:100], 2000).sum(axis=0), [0.025, 0.975])
+    assert len(model.model_.outliers.rows) == 3
+    np.testing.assert_allclose(total[["lower", "upper"]], drawn, atol=1.5 * total.sd)
+
+
+def test_rows_of_little_weight_do_not_widen_their_neighbours_after_an_update():
+    rng = np.random.default_rng(0)
+    y = NEW_TRUTH[:300] + rng.normal(size=300) * np.where(abs(NEW.a[:300] - 0.5) < 0.2, 0.5, 0.05)
+    model = GaussianProcess().fit(NEW[:300], y, sample_weight=np.ones(300))
+    before = model.predict(X, return_std=True)[1]
+    model.update(X, TRUTH + rng.normal(0, 5, 150), sample_weight=np.full(150, 0.002))
+    assert model.model_.calibration.heteroscedastic
+    assert np.median(model.predict(X, return_std=True)[1] / before) < 1.3

@@ -44,10 +44,17 @@ def exposures_of_new_rows(
     return exposures(given, rows) / unit
 
 
+def exposure_column(encoder: TableEncoder, X: Any) -> str | int | None:
+    """A fitted model's column in another table: by name if both have names, or else by position."""
+    if encoder.exposure and not (encoder.by_name and as_frame(X)[1]):
+        return encoder.names.index(encoder.exposure)
+    return encoder.exposure or None
+
+
 def _column_of(encoder: TableEncoder, X: Any) -> Any:
-    name, (frame, by_name) = encoder.exposure, as_frame(X)
-    if name and not (by_name and encoder.by_name):
-        return frame.iloc[:, encoder.names.index(name)]
+    name, frame = exposure_column(encoder, X), as_frame(X)[0]
+    if isinstance(name, int):
+        return frame.iloc[:, name]
     if name in frame:
         return frame[name]
     column = f"the column {name!r}, or " if name else ""

@@ -23,7 +23,7 @@ from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.compact import CompactModel
 from kriglet.estimators.draws import joint_draws
-from kriglet.estimators.exposure import exposure_to_learn
+from kriglet.estimators.exposure import exposure_column, exposure_to_learn
 from kriglet.estimators.kept_rows import KeptRows
 from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.per_row import PerRow
@@ -229,7 +229,8 @@ class GaussianProcess(TableRegressor):
         noise_sd : number or one a row, optional
             Known measurement errors, in the response's units. Further noise is still learned.
         censoring : (low, high) or an array of two columns, optional
-            Limits for these rows, in place of the estimator's.
+            Limits for these rows, in place of the estimator's. An array of rows × responses × 2
+            gives each of several responses its own.
         exposure : one positive number a row, optional
             What the expected response is proportional to, if no column of `X` holds that.
         sample_weight : one number a row, optional
@@ -286,7 +287,7 @@ class GaussianProcess(TableRegressor):
         """
         outputs, rows = self._outputs, len(as_frame(X)[0])
         responses, limits = self._responses(X, y, self._limits(censoring))
-        exposure = exposure_to_learn(X, self.exposure, exposure)
+        exposure = exposure_to_learn(X, exposure_column(outputs.domain.encoder, X), exposure)
         given = PerRow.of(rows, groups, noise_sd, limits, exposure, sample_weight)
         kept, settings = KeptRows.of(X, responses, given), self.get_params(deep=False)
         self._refuse_new_codes(kept)
@@ -444,13 +445,16 @@ class GaussianProcess(TableRegressor):
         Times follow the table's own calendar, such as every fourth week, the 30th, or opening
         hours. A series keeps its labels and any input that is fixed within it, and an input that
         only restates the time, such as the weekday, follows it. Any other is blank, which widens
-        the interval; fill in those that you know.
+        the interval; fill in those that you know. A column for the exposure gets its series' mean.
 
         Where most series run to the table's end, all go on from there. One that stopped earlier is
         left out, and a warning names it. Otherwise each goes on from its own end.
         """
         check_count("periods", periods, 1)
-        return self._with_exposure(future_of(self._outputs.domain, periods))
+        table = future_of(self._outputs.domain, periods)
+        if name := self.encoder_.exposure:
+            table[name] = self._outputs.first.usual_exposures(table)
+        return table
 
     def grid(
         self, size: Any, within: Any = None, crs: Any = None, depth: float | None = None
@@ -654,7 +658,7 @@ class GaussianProcess(TableRegressor):
     @property
     def guides_(self) -> dict[str, Self]:
         auxiliary = {} if self._outputs.are_several else self._outputs.first.auxiliary
-        return {name: self._of_one(None, each.output) for name, each in auxiliary.items()}
+        return {name: self._of_one(each.name, each.output) for name, each in auxiliary.items()}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -689,7 +693,7 @@ class GaussianProcess(TableRegressor):
 
     def _of_one(self, name: str | None, output: Output) -> Self:
         one = copy(self)
-        one.outputs_ = replace(self.outputs_, by_name={name: output})
+        one.outputs_ = replace(self.outputs_, by_name={name: output}, correlation=np.eye(1))
         one.labels_ = {key: own for key, own in self.labels_.items() if key == name}
         return one
 

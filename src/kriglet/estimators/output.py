@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from kriglet.default.effort import MOST_EXACTLY_CONDITIONED_ROWS
 from kriglet.distributions.predictive import Predictive
@@ -70,6 +71,13 @@ class Output(Cached):
         rows = Rows.typical(self.encoder.encode(table, _OWNER))
         rows = rows._replace(blank_levels=unseen_blanks(self.encoder, table, rows.matrix))
         return self.model.parts[0].imputer.typical(rows).matrix
+
+    def usual_exposures(self, X: Any) -> Floats:
+        """The mean exposure of each row's series in training; for an unseen series, of all rows."""
+        axes, data = self.model.axes, self.model.data
+        means = pd.Series(data.exposure).groupby(axes.series_of(data.matrix)).mean()
+        own = means.reindex(axes.series_of(self.matrix(X)), fill_value=1.0)
+        return (own * (self.exposure or 1.0)).to_numpy()
 
     def log_density(self, X: Any, y: Floats, low: Floats, high: Floats, **options: Any) -> Floats:
         return self.distribution(X, **options).log_censored(*censor(y, low, high))

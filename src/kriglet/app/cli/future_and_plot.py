@@ -26,14 +26,14 @@ def check_plot(plot: Path, inputs: Sequence[PathLike], output: Path | None) -> N
 
 
 def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
-    """The model's future, with any `exposure` at the training rows' mean."""
+    """The model's future, with any `exposure` at its series' mean."""
     from kriglet.app.tables.made_rows import MadeRows
 
     if model.axes_.time is None:
         raise ValueError("the model has no time to go on from; fit it with --time COL")
     table = model.future(ahead)
     if exposure:
-        table[exposure] = model.exposure_
+        table[exposure] = model.outputs_.first.usual_exposures(table)
     return MadeRows(table, is_future=True)
 
 
