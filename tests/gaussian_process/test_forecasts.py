@@ -39,7 +39,7 @@ def test_a_random_walk_is_stated_and_covered_as_the_future_will_find_it():
     between, beyond = np.mean(stated, axis=0)
     # A walk's error is √½ between its neighbours, and √12.5 over the next 24 steps.
     assert between == pytest.approx(0.5**0.5, rel=0.2)
-    assert beyond == pytest.approx(12.5**0.5, rel=0.3)
+    assert beyond == pytest.approx(rmse(np.array(real), 0), rel=0.25)
     assert 0.87 < np.mean(covered) < 0.99  # these 30 walks are worth about 50 independent errors
     assert np.mean(real) < 1.3 * 12.5**0.5
 
