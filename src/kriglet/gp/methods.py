@@ -115,7 +115,7 @@ def optimize(fit: Fit, plan: TuningPlan) -> Fit:
     is_worthwhile = ep_sites > (_FEW_EP_SITES * rows if rows > _EP_ROWS else 0)
     iterations = _EP_ITERATIONS if is_worthwhile and not plan.holds_ep_sites else 0
     drift = _negligible_drift(plan.tolerance, rows)
-    fit = _propagated(fit, 0 if plan.has_warm_sites else iterations, drift)
+    fit = fit.revised(0 if plan.has_warm_sites else iterations)
     iterations = min(math.ceil(iterations * _influence_of_sites(fit)), max(_EP_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
     is_approximated = not plan.starts_near_optimum and (
