@@ -43,7 +43,8 @@ def waves(cycles: Floats, first: int, last: int) -> Floats:
     """The cosines and then the sines of some orders, each at its size; zeros at a blank."""
     turns = phases(cycles)[:, None]
     powers = np.cumprod(np.broadcast_to(turns, (len(cycles), last)), axis=1)[:, first - 1 :]
-    return np.hstack([powers.real, powers.imag]) * np.tile(wave_sizes(first, last), 2)
+    unit: Floats = np.c_[powers.real, powers.imag]
+    return unit * np.tile(wave_sizes(first, last), 2)
 
 
 def cycle_amplitude(kernel: Kernel, column: int) -> float:
