@@ -1,4 +1,4 @@
-"""Which of a file's first rows names the columns. Where that is in doubt, reading stops."""
+"""Which of a file's first rows names the columns. Where that is unsure, reading stops."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -12,6 +12,8 @@ from kriglet.app.tables.names import counted, name_key
 _GRAMMAR = {"of", "the", "for", "and", "is", "are", "was", "were", "with"}
 # A column that is often blank throughout.
 _REMARKS = re.compile("note|comment|remark|event|flag", re.IGNORECASE)
+# So many rows of numbers under a name make a table, where one may be a preamble's.
+_FEWEST_ROWS, _NUMBER = 2, re.compile(r"\s*[-+]?[.,]?\d")
 _SENTENCE = "it reads as a sentence"
 _EITHER_WAY = "its # may mark a comment, or name the first column"
 
@@ -66,7 +68,9 @@ class HeaderSearch:
         whole = [each for each in every if not each.fault and self._names_most(each)]
         named = [each for each in whole if each.wanted and not self._is_above_header(each, every)]
         if named:
-            return self._agreed(named)
+            header = self._agreed(named)
+            self._refuse_table_above(header, every)
+            return header
 
         is_numbered = all(re.fullmatch(r"column\d+", key) for key in self._keys)
         above = [
@@ -88,17 +92,17 @@ class HeaderSearch:
 
     def at(self, position: int) -> Candidate:
         row = self._rows[position]
-        names, doubt = self._uncommented(row)
+        names, ambiguity = self._uncommented(row)
         if _lacks_row_numbers(names, self._rows[position + 1 :]):
             names = ["", *names]
         keys = list(map(name_key, names))
         wanted = {name: keys.index(key) for key, name in self._keys.items() if key in keys}
         is_comment = self.block.is_comment(row) and names[:1] != ["#"]
-        fault = doubt or self._fault(names, is_comment)
+        fault = ambiguity or self._fault(names, is_comment)
         return Candidate(position, names, wanted, is_comment, fault)
 
     def _uncommented(self, row: Sequence[str]) -> tuple[list[str], str]:
-        """The row less any `#` that only marks a comment, and any doubt about that."""
+        """The row less any `#` that only marks a comment, and why that is unsure, if it is."""
         first, *rest = row
         if not first.startswith("#") or first.startswith("# of "):
             return list(row), ""
@@ -158,15 +162,29 @@ class HeaderSearch:
         first = max(
             named, key=lambda e: (matches(e), e.position not in self._data, not e.is_comment)
         )
-        rivals = [each for each in self._between(first, named) if matches(each) == matches(first)]
-        for rival in rivals:
-            if rival.wanted != first.wanted:
+        others = [each for each in self._between(first, named) if matches(each) == matches(first)]
+        for other in others:
+            if other.wanted != first.wanted:
                 raise ValueError(
-                    f"the header may be {self._shown(first)}, or {self._shown(rival)}; "
+                    f"the header may be {self._shown(first)}, or {self._shown(other)}; "
                     "delete the one that is not"
                 )
         # Above two columns, a key and its value look like a header. Below one, units do.
-        return rivals[-1] if rivals and (len(first.names) == 2 or first.is_comment) else first
+        return others[-1] if others and (len(first.names) == 2 or first.is_comment) else first
+
+    def _refuse_table_above(self, header: Candidate, every: list[Candidate]) -> None:
+        """Two files joined into one would lose the first, as if it were a preamble."""
+        for above in (each for each in every if each.position < header.position):
+            rows = self._rows[above.position + 1 : header.position][:_FEWEST_ROWS]
+            has_rows = len(rows) == _FEWEST_ROWS and all(
+                len(row) == len(above.names) and all(_NUMBER.match(row[at]) for at in above.wanted.values())
+                for row in rows
+            )
+            if has_rows and above.wanted.keys() == header.wanted.keys():
+                raise ValueError(
+                    f"there are two tables, under {self._shown(above)} and {self._shown(header)}; "
+                    "give them the same columns and one header, or delete one"
+                )
 
     def _between(self, candidate: Candidate, others: list[Candidate]) -> list[Candidate]:
         """Those below it, and above its first row of data."""
