@@ -96,12 +96,13 @@ def test_noise_free_passes_through_the_rows(kriglet):
     np.testing.assert_allclose(written(kriglet("predict model table.csv")).prediction, y, atol=1e-2)
 
 
-def test_only_drop_outliers_takes_a_slip_out_of_the_mean(kriglet):
+def test_only_drop_outliers_takes_extremes_out_of_the_mean(kriglet):
     y = np.random.default_rng(0).normal(10, 1, 50)
-    table(np.where(np.arange(50) == 20, 500, y))
+    y[[20, 40]] = 300, 210
+    table(y)
     for option, mean in (("", 19.8), ("--drop-outliers", 10)):
         said = " ".join(kriglet(f"fit table.csv -t y -o model {option}").out.split())
-        assert "line 22" in said
+        assert "lines 22, 42" in said
         assert "outliers=" not in said
         found = written(kriglet("predict model table.csv"))
         assert found.prediction.mean() == pytest.approx(mean, abs=1)

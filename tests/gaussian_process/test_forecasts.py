@@ -145,7 +145,7 @@ def test_a_slip_in_a_panel_is_named_and_bends_no_series():
     median = model.predict_distribution(table[70:80]).quantile(0.5)
     assert rmse(median / table.truth[70:80], 1) < 0.06
     totals = pd.Series(model.predict(table)).groupby(table.store).sum()
-    np.testing.assert_allclose(totals, table.groupby("store").y.sum(), rtol=0.03)
+    np.testing.assert_allclose(totals, table.groupby("store").truth.sum(), rtol=0.03)
 
 
 def test_a_panel_of_small_counts():

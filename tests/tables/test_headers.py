@@ -58,6 +58,7 @@ def test_each_name_gets_its_own_column(read, layout):
         ("y,metres\na,y\n" + rows("{a},{y}"), "may be line 1, 'y,metres', or line 2, 'a,y'"),
         ("#\ta\ty\tb\n" + rows("{n}\t{a}\t{y}"), "may mark a comment, or name the first column"),
         ("a,y,b,notes\n" + rows("{a},{y},{b},") + "1.5,22.5,\n", "line 7 has 3 cells"),
+        ("a,y\n1,2\n3,4\na,b,y\n" + rows("{a},{b},{y}"), "two tables, under line 1, 'a,y'"),
         ("a,y,notes\n" + rows("{a},{y},dry") + "1.5,7", "line 7 has 2 cells"),
         ("#LAS\n~Version\nVERS. 2.0 :\n~A a y\n" + rows("{a} {y}"), "LAS well log.*CSV"),
         ("@relation t\n@attribute y string\n@data\nabc\n", "ARFF file cannot be read.*CSV"),
@@ -66,7 +67,7 @@ def test_each_name_gets_its_own_column(read, layout):
     ],
     ids=lambda value: value[:16],
 )
-def test_doubt_is_an_error_that_does_not_blame_the_delimiter(read, content, message):
+def test_an_unsure_header_is_an_error_that_does_not_blame_the_delimiter(read, content, message):
     with pytest.raises(ValueError, match=message) as error:
         read(content)
     assert "--delimiter" not in str(error.value)

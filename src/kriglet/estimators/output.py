@@ -77,7 +77,7 @@ class Output(Cached):
         axes, data = self.model.axes, self.model.data
         means = pd.Series(data.exposure).groupby(axes.series_of(data.matrix)).mean()
         own = means.reindex(axes.series_of(self.matrix(X)), fill_value=1.0)
-        return (own * (self.exposure or 1.0)).to_numpy()
+        return (own * (self.exposure or 1.0)).to_numpy(float)
 
     def log_density(self, X: Any, y: Floats, low: Floats, high: Floats, **options: Any) -> Floats:
         return self.distribution(X, **options).log_censored(*censor(y, low, high))

@@ -177,7 +177,8 @@ class HeaderSearch:
         for above in (each for each in every if each.position < header.position):
             rows = self._rows[above.position + 1 : header.position][:_FEWEST_ROWS]
             has_rows = len(rows) == _FEWEST_ROWS and all(
-                len(row) == len(above.names) and all(_NUMBER.match(row[at]) for at in above.wanted.values())
+                len(row) == len(above.names)
+                and all(_NUMBER.match(row[at]) for at in above.wanted.values())
                 for row in rows
             )
             if has_rows and above.wanted.keys() == header.wanted.keys():
