@@ -114,7 +114,7 @@ CASES = {
     ),
     "logit": (one(1, 1.5, transform=Logit(-0.1, 1.1), bounds=(0, 1)), logit_normal(1, 1.5)),
     "bernoulli": (Bernoulli(row(0.3)), whole(stats.bernoulli(0.3).pmf, [0, 1])),
-    "any event": (AnyEvent(row(0.3), row(0.4)), whole(stats.bernoulli(0.3).pmf, [0, 1])),
+    "any event": (AnyEvent(row(0.3), row(0.4), row(1)), whole(stats.bernoulli(0.3).pmf, [0, 1])),
     "negative binomial": COUNTS,
     "nearly poisson": (NegativeBinomial(row(3), row(1e-6)), whole(stats.poisson(3).pmf, range(40))),
     "rounded": (Rounded(one(4, 3, bounds=(0, 9))), rounded(stats.norm(4, 3), 0, 9)),

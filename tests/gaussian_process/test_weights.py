@@ -202,3 +202,12 @@ def test_rows_of_little_weight_do_not_widen_their_neighbours_after_an_update():
     model.update(X, TRUTH + rng.normal(0, 5, 150), sample_weight=np.full(150, 0.002))
     assert model.model_.calibration.heteroscedastic
     assert np.median(model.predict(X, return_std=True)[1] / before) < 1.3
+
+
+def test_one_zero_does_not_inflate_the_forecasts_of_an_amount_with_an_exposure():
+    months = pd.date_range("2021-01-01", periods=30, freq="MS")
+    table = pd.MultiIndex.from_product([list("abcd"), months], names=["shop", "month"])
+    table = table.to_frame(index=False).assign(area=np.repeat([1.0, 5.0, 20.0, 3.0], 30))
+    sales = (table.area * np.random.default_rng(0).normal(8, 0.2, 120)).mask(table.index == 3, 0)
+    model = GaussianProcess(exposure="area").fit(table, sales)
+    np.testing.assert_allclose(model.predict(model.future(1), exposure=1), 8, rtol=0.1)

@@ -14,7 +14,7 @@ from kriglet.compact.student import Heads, Student, link_of
 from kriglet.distributions import student as student_t
 from kriglet.distributions.transforms import Curve
 from kriglet.gp.likelihoods.observations import Rows
-from kriglet.model.hurdle import events
+from kriglet.model.hurdle import expected
 from kriglet.model.model import Model
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, spread_sample
@@ -99,7 +99,7 @@ class Trainer:
         latent, rows = teacher.latent(rows)
         self._dof, self._known = latent.dof, latent.known
         observation = teacher.observation(latent, rows)
-        mean = _finite(link.forward(observation.mean * events(observation)), link)
+        mean = _finite(link.forward(expected(teacher.likelihood, observation)), link)
 
         likelihood: Any = teacher.likelihood
         total = latent.function

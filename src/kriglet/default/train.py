@@ -20,7 +20,7 @@ from kriglet.default.trees import trees_for
 from kriglet.default.tuned import Tuned, retuned
 from kriglet.encoding.find_axes import varying
 from kriglet.gp.fit import Spec
-from kriglet.model.hurdle import events
+from kriglet.model.hurdle import size_exposure
 from kriglet.model.member import Member
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
@@ -114,7 +114,7 @@ def _in_two_parts(task: Task) -> TwoPart:
         return _in_full(context, _pilot(context))
 
     chance, sizes = trained(_chance_task(task)), _size_task(task)
-    exposure = events(chance.held_out(_positive(task)))
+    exposure = size_exposure(chance.held_out(_positive(task)))
     size = trained(replace(sizes, data=replace(sizes.data, exposure=exposure)))
     return TwoPart(task.data, chance, size)
 

@@ -16,7 +16,7 @@ from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.calibration import Calibration
 from kriglet.model.heteroscedastic import error_sizes
-from kriglet.model.hurdle import events
+from kriglet.model.hurdle import size_exposure
 from kriglet.model.member import Belief
 from kriglet.model.model import Hyperparameters, Model
 from kriglet.model.predictor import Predictor
@@ -43,7 +43,7 @@ def updated(
     (chance, size), positive = model.parts, np.flatnonzero(data.y > 0)
     if len(positive) > len(size.data):
         fresh = data.take(positive[len(size.data) :]).as_rows()
-        exposure = np.r_[size.data.exposure, events(chance.distribution(fresh, True))]
+        exposure = np.r_[size.data.exposure, size_exposure(chance.distribution(fresh, True))]
         sizes = replace(data.take(positive), exposure=exposure)
         size = _updated(size, sizes, groups[positive], options)
     return TwoPart(data, _updated(chance, occurrences(data), groups, options), size)

@@ -50,11 +50,15 @@ class Bernoulli(_Whole):
 
 @dataclass(frozen=True)
 class AnyEvent(Bernoulli):
-    """Whether there is at least one, when the expected number is `events`."""
+    """Whether there is at least one, when the expected number is `events`.
 
-    per_row = ("chance", "events")
+    `size_exposure` is the exposure of the amount that they come to, where there is any.
+    """
+
+    per_row = ("chance", "events", "size_exposure")
 
     events: Floats
+    size_exposure: Floats
 
 
 @dataclass(frozen=True)

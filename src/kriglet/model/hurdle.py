@@ -15,8 +15,7 @@ from kriglet.runtime.arrays import Floats
 class HurdleModel:
     """A model of the `chance` and one of the `size`, whose errors are unrelated.
 
-    With exposure, the size's own is the number of events to expect when there is any. That makes
-    the mean proportional to the exposure.
+    With exposure, `Occurrence` gives the size one of its own, which keeps the mean proportional.
     """
 
     kind = "amount"
@@ -36,13 +35,19 @@ class HurdleModel:
         return chance.mean * self.size.mean(given_any(rows, chance), include_noise)
 
 
-def events(chance: Predictive) -> Floats:
-    """How many events to expect where there is at least one."""
-    return chance.events / chance.mean if isinstance(chance, AnyEvent) else np.ones(len(chance))
+def size_exposure(chance: Predictive) -> Floats:
+    return chance.size_exposure if isinstance(chance, AnyEvent) else np.ones(len(chance))
+
+
+def expected(likelihood: Any, response: Predictive) -> Floats:
+    """What the link acts on, in a unit of exposure: the mean, or the rate that would give it."""
+    if not isinstance(response, AnyEvent):
+        return response.mean
+    return response.events if likelihood.sizes_by_event else -np.log1p(-response.mean)
 
 
 def given_any(rows: Rows, chance: Predictive) -> Rows:
-    return rows._replace(exposure=events(chance))
+    return rows._replace(exposure=size_exposure(chance))
 
 
 def product(chance: Predictive, size: Predictive) -> Predictive:

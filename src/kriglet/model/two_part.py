@@ -1,7 +1,7 @@
 """A hurdle model of an amount with exact zeros: whether there is any, and how much."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.axes import Axes
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.model.dependence import Dependence
-from kriglet.model.hurdle import HurdleModel, given_any, product
+from kriglet.model.hurdle import HurdleModel, given_any, product, size_exposure
 from kriglet.model.model import Model
 from kriglet.model.outliers import Outliers
 from kriglet.runtime.arrays import Floats, Ints
@@ -76,9 +76,10 @@ class TwoPart(HurdleModel):
         return [(weight, replace(self, size=size)) for weight, size in self.size.by_member()]
 
     def typical(self, matrix: Floats) -> Floats:
-        """The chance's link gives the number of events to expect, which may be the chance."""
-        expected_events = self.chance.likelihood.transform.inverse(self.chance.latent_mean(matrix))
-        return expected_events * self.size.typical(matrix)
+        likelihood: Any = self.chance.likelihood
+        rate = likelihood.transform.inverse(self.chance.latent_mean(matrix))
+        chance = likelihood.distribution(rate, np.zeros(len(rate)), np.ones(len(rate)))
+        return chance.mean * size_exposure(chance) * self.size.typical(matrix)
 
     @property
     def _positive(self) -> Ints:

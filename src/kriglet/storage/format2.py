@@ -270,6 +270,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "RidgeNeighborGrid": _extended("RidgeNeighborGrid", weights=None),
     "TableEncoder": _table_encoder,
     "Notation": lambda **kept: Draft("Notation", **kept, seasonal_zone=""),
+    "Occurrence": _extended("Occurrence", sizes_by_event=True),
     "OwnKernel": _own_kernel,
     "Model": _model,
     "Axes": _axes,

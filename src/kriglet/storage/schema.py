@@ -459,7 +459,8 @@ SCHEMA = Schema(
                dispersion=SIZE),
         Record("Accrued", "gp.likelihoods.amounts.Accrued", link=Ref("curve"), dispersion=SIZE),
         Record("Binary", "gp.likelihoods.binary.Binary", link=Ref("curve")),
-        Record("Occurrence", "gp.likelihoods.binary.Occurrence", link=Ref("curve")),
+        Record("Occurrence", "gp.likelihoods.binary.Occurrence", link=Ref("curve"),
+               sizes_by_event=BOOLEAN),
     ],
     curve=[
         Record("Transform", "distributions.transforms.Transform", **_CURVE,

@@ -1,5 +1,7 @@
 """Yes or no."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kriglet.distributions.discrete import AnyEvent, Bernoulli
@@ -23,20 +25,42 @@ class Binary(Linked):
         return Bernoulli(np.minimum(rate, _NEARLY_SURE))
 
 
+@dataclass(frozen=True)
 class Occurrence(Binary):
-    """Whether there was any event during the exposure. The link is that of the events' rate."""
+    """Whether there was any event during the exposure. The link is that of the events' rate.
+
+    With p(e) the chance in an exposure e, a hurdle's size gets the exposure `e p(1) / p(e)`. The
+    amount's mean is then proportional to e, and needs no rate, which few zeros cannot determine.
+
+    Attributes
+    ----------
+    sizes_by_event : whether the rate stands in place of p(1), as it does in old files.
+    """
+
+    sizes_by_event: bool = False
 
     def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
-        return AnyEvent(_chance_of_any(rate * exposure), rate * exposure)
+        return self._any_event(
+            _chance_of_any(rate * exposure), _chance_of_any(rate), rate, exposure
+        )
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:
-        return AnyEvent(self.function(latent, rows).mean, self._rate(latent)[0] * rows.exposure)
+        chance = self.function(latent, rows).mean
+        of_a_unit = self.function(latent, Rows.typical(rows.matrix)).mean
+        return self._any_event(chance, of_a_unit, self._rate(latent)[0], rows.exposure)
 
     def function(self, latent: Latent, rows: Rows) -> Predictive:
         """The chance levels off, so its mean is below the chance at the mean rate."""
         events = self._rates(latent) * rows.exposure[:, None, None]
         mean, sd = self._moments(_chance_of_any(events), latent)
         return Within(np.minimum(mean, _NEARLY_SURE), sd, self.bounds)
+
+    def _any_event(
+        self, chance: Floats, of_a_unit: Floats, rate: Floats, exposure: Floats
+    ) -> AnyEvent:
+        of_a_unit = rate if self.sizes_by_event else of_a_unit
+        size_exposure = (exposure * of_a_unit + 1e-300) / (chance + 1e-300)
+        return AnyEvent(chance, rate * exposure, size_exposure)
 
 
 def _chance_of_any(events: Floats) -> Floats:
