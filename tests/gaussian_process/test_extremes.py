@@ -6,7 +6,7 @@ import pytest
 from measures import rmse
 
 from kriglet import ExtremeWarning, GaussianProcess
-from kriglet.default.contamination import count_slips
+from kriglet.default.contamination import count_gross_errors
 
 RNG = np.random.default_rng
 
@@ -47,7 +47,7 @@ def test_one_typo_is_named_and_counts_in_the_error_but_hardly_in_the_mean(seed, 
 
 def test_the_largest_of_a_heavy_tail_is_seldom_discounted():
     tails = -np.sort(-RNG(0).pareto(1.7, (200, 100)), axis=1)
-    assert np.mean([count_slips(sizes) > 0 for sizes in tails]) < 0.05
+    assert np.mean([count_gross_errors(sizes) > 0 for sizes in tails]) < 0.05
 
 
 @pytest.mark.filterwarnings("ignore::kriglet.ExtremeWarning")

@@ -21,7 +21,7 @@ _RELATIVE_WIDTH = 0.25
 _FEWEST_SIZES, _TAIL_SIZES = 2, 30
 # From an exponential tail to the heaviest that has a mean.
 _SHAPES = np.linspace(0.025, 0.975, 20)
-# The share of true Pareto tails whose largest value is taken for a slip (`responses`: claims).
+# The share of true Pareto tails whose largest value is called a gross error (`responses`: claims).
 _SIGNIFICANCE = 0.01
 
 
@@ -83,11 +83,11 @@ def _winsorized(model: Model, rows: Ints, excesses: Floats) -> tuple[Floats, int
     for code, sign in set(zip(series[rows], np.sign(excesses), strict=True)):
         sizes = -np.sort(-abs(errors[(series == code) & (np.sign(errors) == sign)]))
         own = (series[rows] == code) & (np.sign(excesses) == sign)
-        counted[own] = sign * np.minimum(abs(excesses[own]), sizes[count_slips(sizes)])
+        counted[own] = sign * np.minimum(abs(excesses[own]), sizes[count_gross_errors(sizes)])
     return counted, int(np.sum(counted != excesses))
 
 
-def count_slips(sizes: Floats) -> int:
+def count_gross_errors(sizes: Floats) -> int:
     """How many of some descending sizes, from the first on, no tail of the later ones reaches."""
     count = 0
     while len(sizes) - count > _FEWEST_SIZES and _tail_chance(sizes[count:]) < _SIGNIFICANCE:

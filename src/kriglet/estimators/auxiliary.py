@@ -116,7 +116,7 @@ class Auxiliary(Cached):
 
     @cached_property
     def _trusted_rows(self) -> Ints:
-        """A lone extreme may be a slip, which must not be passed on."""
+        """A lone extreme may be a gross error, which must not be passed on."""
         model = self.output.model
         return np.delete(np.arange(len(model.data)), model.outliers.rows)
 

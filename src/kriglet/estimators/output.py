@@ -47,13 +47,12 @@ class Output(Cached):
     weight: float | None
     auxiliary: dict[str, Auxiliary] = field(default_factory=dict)
     auxiliary_correlation: Floats = field(default_factory=lambda: np.eye(0))
+    has_calendar: bool = True
 
     @property
     def depth(self) -> int:
         """The length of its longest chain of auxiliary outputs."""
         return max((1 + each.output.depth for each in self.auxiliary.values()), default=0)
-
-    has_calendar: bool = True
 
     @property
     def has_noise(self) -> bool:
@@ -77,7 +76,7 @@ class Output(Cached):
         axes, data = self.model.axes, self.model.data
         means = pd.Series(data.exposure).groupby(axes.series_of(data.matrix)).mean()
         own = means.reindex(axes.series_of(self.matrix(X)), fill_value=1.0)
-        return (own * (self.exposure or 1.0)).to_numpy(float)
+        return np.asarray(own * (self.exposure or 1.0), dtype=float)
 
     def log_density(self, X: Any, y: Floats, low: Floats, high: Floats, **options: Any) -> Floats:
         return self.distribution(X, **options).log_censored(*censor(y, low, high))

@@ -42,7 +42,7 @@ class Means:
     def variance(self, departures: ArrayLike, sds: ArrayLike) -> Floats:
         """The stated variance, enlarged if the scores' departures scatter more than their sds say.
 
-        They do around a slip, or within groups. Their own variance is the cluster-robust estimate.
+        They do around an outlier, or within groups. Their variance is the cluster-robust estimate.
         """
         centered = np.asarray(departures) - self.of(departures)[self.labels]
         by_group = pd.Series(self._shares * centered).groupby([self.labels, self.groups]).sum()
