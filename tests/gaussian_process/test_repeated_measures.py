@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from measures import rmse
 
-from kriglet import GaussianProcess
+from kriglet import GaussianProcess, load, save
 
 PATIENTS, VISITS = 30, 6
 OLD = PATIENTS * VISITS
@@ -58,3 +58,14 @@ def test_a_simulators_curves_are_judged_on_new_runs():
     lower, upper = model.predict_interval(X[225:])
     assert np.mean((lower <= y[225:]) & (y[225:] <= upper)) > 0.75
     assert model.summary().rmse > 0.25 * rmse(model.predict(X[225:]), y[225:])
+
+
+def test_an_auxiliary_response_does_not_hide_the_groups(tmp_path):
+    (X, truth, _), rng = study(0), np.random.default_rng(1)
+    cheap = truth + rng.normal(0, 0.5, len(X))
+    dear = cheap + np.repeat(rng.normal(size=len(X) // VISITS), VISITS) + rng.normal(0, 0.1, len(X))
+    both = pd.DataFrame({"cheap": pd.Series(cheap[:OLD]), "dear": pd.Series(dear[: OLD // 2])})
+    save(GaussianProcess().fit(X[:OLD], both).update(X[:6], both[:6]), tmp_path / "model")
+    model = load(tmp_path / "model").responses_["dear"]
+    assert model.guides_
+    assert 0.6 < model.summary().rmse / rmse(model.predict(X[OLD:]), dear[OLD:]) < 2.5

@@ -18,7 +18,7 @@ def varying_column(task: Task) -> int | None:
 
     A series or a map has its own ways of lying beyond the data.
     """
-    matrix = task.data.matrix
+    matrix = own_inputs(task)
     if _are_named(task) or task.axes.columns or matrix.shape[1] < 2:
         return None
     cells = cell_hashes(matrix)
@@ -33,12 +33,19 @@ def varying_column(task: Task) -> int | None:
 
 def group_columns(task: Task) -> Ints:
     """The columns that are constant within each group, if any are."""
-    matrix, columns = task.data.matrix, np.arange(task.data.matrix.shape[1])
+    matrix = own_inputs(task)
+    columns = np.arange(matrix.shape[1])
     if (varying := varying_column(task)) is not None:
         return np.delete(columns, varying)
     if not _are_named(task) or task.axes.columns:
         return columns[:0]
     return np.flatnonzero(_is_constant_within(matrix, task.scheme.labels))
+
+
+def own_inputs(task: Task) -> Floats:
+    """The table's own columns. Any auxiliary responses follow them, and say nothing of groups."""
+    matrix = task.data.matrix
+    return matrix[:, : min(task.auxiliary.columns)] if task.auxiliary else matrix
 
 
 def _are_named(task: Task) -> bool:

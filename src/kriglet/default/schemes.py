@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from kriglet.default.groups import varying_column
+from kriglet.default.groups import own_inputs, varying_column
 from kriglet.default.launches import launches
 from kriglet.default.task import Task
 from kriglet.model.schemes.blocks import SpatialBlocks
@@ -50,7 +50,7 @@ def further_schemes(task: Task) -> Iterator[Scheme]:
         found.append(rolling_origin(task))
     yield from (scheme for scheme in found if scheme.splits)
     if (column := varying_column(task)) is not None:
-        yield NewGroups(matrix, column)
+        yield NewGroups(own_inputs(task), column)
 
 
 def rolling_origin(task: Task) -> RollingOrigin:

@@ -346,7 +346,7 @@ SCHEMA = Schema(
                matrix=floats("rows", "inputs"), step=POSITIVE, longest=NUMBER),
         Record("SpatialBlocks", "model.schemes.blocks.SpatialBlocks", axes=Ref("Axes"),
                matrix=floats("rows", "inputs"), step=FINITE),
-        Record("NewGroups", "model.schemes.groups.NewGroups", matrix=floats("rows", "inputs"),
+        Record("NewGroups", "model.schemes.groups.NewGroups", matrix=floats("rows", None),
                column=INPUT),
     ],
     axes=[

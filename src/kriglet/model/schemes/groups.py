@@ -53,7 +53,10 @@ class LeaveGroupOut(Scheme):
 
 @dataclass(frozen=True, eq=False)
 class NewGroups(Scheme):
-    """Rows that differ only in `column` are a group, and each group is held out whole."""
+    """Rows that differ only in `column` are a group, and each group is held out whole.
+
+    Inputs past those of the `matrix`, as auxiliary responses are, may differ too.
+    """
 
     matrix: Floats
     column: int
@@ -75,7 +78,7 @@ class NewGroups(Scheme):
         return self._by_group.neighbors(search, entries, count)
 
     def given(self, matrix: Floats, groups: Ints) -> Self:
-        return replace(self, matrix=matrix)
+        return replace(self, matrix=self._own(matrix))
 
     def describe(self, encoder: TableEncoder, reach: float) -> str:
         return f"on rows that are new in a column other than {encoder.in_use[self.column]!r}"
@@ -89,8 +92,12 @@ class NewGroups(Scheme):
     def _held_out(self, member: Member) -> Belief:
         return member.leave_out(self._by_group.labels)
 
+    def _own(self, matrix: Floats) -> Floats:
+        width = self.matrix.shape[1]
+        return matrix if matrix.shape[1] == width else matrix[:, :width]
+
     def _keys(self, matrix: Floats) -> np.ndarray:
-        cells = cell_hashes(matrix)
+        cells = cell_hashes(self._own(matrix))
         return cells.sum(axis=1) - cells[:, self.column]
 
     @cached_property
