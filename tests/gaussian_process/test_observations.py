@@ -185,9 +185,9 @@ def test_a_slip_beyond_a_limit_is_wild_too():
     assert np.std(model.predict(NEW) - NEW_TRUTH) < 0.05
 
 
-def test_a_code_for_missing_does_not_rule_out_the_logarithm():
+def test_one_negative_extreme_does_not_rule_out_the_logarithm():
     y = np.exp(4 * NEW[:500, 0] + 0.1 * NEW_NOISE[:500])
-    y[7] = -999
+    y[7] = -650
     model = GaussianProcess().fit(NEW[:500], y)
     summary = model.summary()
     assert summary.wild_rows == [7]

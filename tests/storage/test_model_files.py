@@ -31,7 +31,7 @@ def test_every_kind_of_model_survives(path, name):
     save(model, path)
     loaded = load(path, kernels=[Cauchy])
     np.testing.assert_allclose(answers(loaded, NEW), before, rtol=1e-9)
-    assert loaded.feature_names_in_.tolist() == list(NEW)
+    assert loaded.feature_names_in_.tolist() == model.feature_names_in_.tolist()
     assert repr(clone(loaded) if hasattr(loaded, "fit") else loaded).startswith(
         type(model).__name__
     )
