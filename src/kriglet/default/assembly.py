@@ -36,6 +36,9 @@ _LONG_RANGE_HYPERPARAMETERS = 8
 _FEWEST_OF_A_SERIES, _OF_A_ROW = 3.0, 150
 # Near rows screen off further ones, but not across a gap (`forecasts_and_maps`).
 _NEIGHBORS_BEYOND = 127
+# Discrete inputs form groups by chance. Unless new ones have this much more error, they are
+# predicted as other rows are (`responses`: car_claims).
+_CLEARLY_HARDER = 1.1
 
 
 def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) -> Model:
@@ -85,8 +88,16 @@ def completed(
         stack = _stack(task, tuned, others, stacking_weights(task, scheme, tuned, others))
         if task.axes.time is not None and not task.axes.coordinates:
             model = with_retransformation_for(model, Regime(scheme, stack))
-        regimes.append(_scored(task, tuned, model.under(Regime(scheme, stack))))
+        regime = _scored(task, tuned, model.under(Regime(scheme, stack)))
+        if not scheme.crosses_gaps and regime.rmse < _CLEARLY_HARDER * _rmse_among_data(model):
+            regime = replace(regime, stack=model.stack, growth=None)
+        regimes.append(regime)
     return replace(model, regimes=tuple(regimes), imputer=imputer_for(task))
+
+
+def _rmse_among_data(model: Model) -> float:
+    rows = np.arange(len(model.data))
+    return held_out_rmse(model, rows, model.held_out(rows).mean, model.calibration.optimism)
 
 
 def _stack(task: Task, tuned: Sequence[Tuned], others: Sequence[Member], shares: Floats) -> Stack:

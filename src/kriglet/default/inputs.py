@@ -21,8 +21,8 @@ from kriglet.runtime.rows import label_rows
 _LEARNING_ROWS = 200_000
 # With no spread to go by, a change of half its own size counts as a large one for a number.
 _LARGE_CHANGE = 0.5
-# Each group's effect is a column of the trend. Many groups also leave less to overfit.
-_MOST_RANDOM_EFFECTS = 200
+# Each effect is a column of the trend, and more groups gain nothing by them (`accuracy`: energy).
+_MOST_RANDOM_EFFECTS = 100
 
 
 def _log_if_skewed(values: Floats) -> PiecewiseLinear | Logarithm:

@@ -112,6 +112,11 @@ def _holds_groups_out_first(model: Any) -> bool:
     return is_grouped[:1] == [True]
 
 
+def _has_its_groups_columns(model: Any) -> bool:
+    schemes = [each.scheme for each in model.regimes if _is(each.scheme, "NewGroups")]
+    return all(each.column < each.matrix.shape[1] <= model.data.matrix.shape[1] for each in schemes)
+
+
 def _has_all_noise_sds(member: Any) -> bool:
     return member.noise.basis(member.data.matrix[:1]).shape[1] == len(member.noise_sds)
 
@@ -290,7 +295,8 @@ SCHEMA = Schema(
                likelihood=Ref("likelihood"), hyperparameters=Ref("Hyperparameters"),
                imputer=Ref("Imputer"),
                outliers=Ref("Outliers"), shared_noise=optional(Ref("SharedNoise")),
-               ).needing("a regime for rows among the data", _holds_groups_out_first),
+               ).needing("a regime for rows among the data", _holds_groups_out_first,
+               ).needing("groups that suit its inputs", _has_its_groups_columns),
         Record("TwoPart", "model.two_part.TwoPart", data=Ref("Observations"), chance=Ref("Model"),
                size=Ref("Model", own=("rows", "hyperparameters"))),
     ],
