@@ -15,13 +15,12 @@ from kriglet.storage import archive as storage
 
 # Arrays that may have any length.
 UNTIED = {
-    "Imputer.learned",
-    "Group.column",
     *("cv_rmse_", "Outliers.rows", "Slope.knots", "BlankFiller.flagged", "Design.levels"),
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
     *("ActiveSubspace.axes", "TreeInputs.pairs", "Bag.scores", "Forest.roots"),
     *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares", "Domain.matrix"),
     *("SeriesIndex.keys", "Columns.ranks"),
+    *("Imputer.learned", "Group.column", "BeforeLaunch.launches"),
 }
 
 

@@ -20,7 +20,7 @@ MOST_EXACTLY_CONDITIONED_ROWS = 8000
 FOLDS = 10
 # The optimum beats the truth by chance, by half a unit of log likelihood for each hyperparameter.
 # The default leaves about a sixth of that unsought (`fit_times`).
-TOLERANCE_PER_HYPERPARAMETER = 0.08
+_TOLERANCE_PER_HYPERPARAMETER = 0.08
 
 # Choices are made on this many rows, where a fit takes a fraction of a second.
 _PILOT_ROWS, _PILOT_TOLERANCE = 400, 1.0
@@ -119,6 +119,11 @@ def tolerance(rows: int, is_plain: bool) -> float:
     """
     each = 2e-5 if is_plain else min(max(2e-6 * rows, 3e-4), 4e-3)
     return each * min(rows, NeighborSolver.tuning_rows)
+
+
+def tolerance_each(rows: int, is_plain: bool) -> float:
+    """The same for each hyperparameter. A small table's steps are cheap (`error_bars`: Branin)."""
+    return 0.0 if is_plain or rows <= _PILOT_ROWS else _TOLERANCE_PER_HYPERPARAMETER
 
 
 def is_frugal(members: int, rows: int) -> bool:

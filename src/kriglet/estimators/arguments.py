@@ -134,7 +134,7 @@ def plan(arguments: Arguments, data: Observations, labels: Ints, groups: Ints | 
         draws=arguments["n_draws"],
         folds=_folds(arguments["cv"], data, labels, groups, seed) if has_folds else (),
         tolerance=effort.tolerance(len(data), is_plain),
-        tolerance_each=0.0 if is_plain else effort.TOLERANCE_PER_HYPERPARAMETER,
+        tolerance_each=effort.tolerance_each(len(data), is_plain),
         seed=seed,
     )
 
