@@ -21,6 +21,7 @@ UNTIED = {
     *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares", "Domain.matrix"),
     *("SeriesIndex.keys", "Columns.ranks"),
     *("Imputer.learned", "Group.column", "BeforeLaunch.launches"),
+    *("SeriesInputs.kept", "SeriesInputs.usual"),
 }
 
 

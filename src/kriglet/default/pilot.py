@@ -14,6 +14,10 @@ from kriglet.gp.fit import Spec
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.noise import find_slopes
 
+# Rough terms can pass noise off as signal, so for a smooth function to be the base, the held-out
+# error too must be under this share of the response's sd (`hard_data`: raw prices).
+_SMALL_ERROR = 0.2
+
 
 def choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
     """The best likelihood, smoothness and noise for the task, fitted to its pilot."""
@@ -46,8 +50,11 @@ def _has_non_detects(task: Task) -> bool:
 
 
 def _with_best_smoothness(context: Context, fit: CandidateFit) -> CandidateFit:
-    on_pilot = replace(context, task=fit.task, base=fit.tuned)
-    if not (SMOOTH.applies(on_pilot) and (spec := SMOOTH.spec(replace(context, base=fit.tuned)))):
+    unique, means = fit.tuned.targets.unique, fit.task.scheme.belief(fit.tuned.member).mean
+    is_foreseen = np.std(unique.targets - means[unique.rows]) < _SMALL_ERROR
+    context = replace(context, base=fit.tuned)
+    may_lead = (is_foreseen or fit.task.options.is_noise_free) and SMOOTH.applies(context)
+    if not (may_lead and (spec := SMOOTH.spec(context))):
         return fit
     return better(fit, CandidateFit.of(fit.task, SMOOTH, spec, fit.likelihood, fit.left_out))
 
