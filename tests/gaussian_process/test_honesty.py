@@ -134,3 +134,12 @@ def test_a_far_input_has_a_finite_sd(far):
     assert np.isfinite(model.predict([[far, -far]], return_std=True)).all()
     with pytest.raises(ValueError, match="not a finite number of at most"):
         model.predict([[1e300, 0]])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_beside_a_bound_the_function_is_no_less_sure_than_a_response(seed):
+    X = np.random.default_rng(seed).random((212, 3))
+    y = np.exp(2 * X[:, 0]) * (1 + np.sin(6 * X[:, 1]) * X[:, 2])
+    model = GaussianProcess(target_transform="none").fit(X[:12], y[:12])
+    response, function = (model.predict(X[12:], True, include_noise=each)[1] for each in (1, 0))
+    assert np.all(function <= response * (1 + 1e-9))

@@ -29,6 +29,8 @@ _MOST_POOLED_ROWS, _SHORT_SERIES_ROWS = 2000, 300
 
 # A fitted noise under this share of the response's sd may be none at all (`error_bars`: Branin).
 _NEARLY_EXACT = 0.12
+# More runs than this show for themselves whether the smooth function should be the base.
+_FEW_RUNS = 400
 
 Form = tuple[InputTransform, Kernel]
 
@@ -81,7 +83,7 @@ class Candidate:
     is_nested : whether it is the base with terms added or dropped. Its prior weight is then
         multiplied by its Bayes factor, since held-out rows say too little of such a difference.
     noise_sd : its prior for the noise, if it is not the base's.
-    tests_rivals : whether, as the base, it has every other candidate weighed by its Bayes factor.
+    tests_others : whether, as the base, it has every other candidate weighed by its Bayes factor.
     """
 
     name: str
@@ -92,7 +94,7 @@ class Candidate:
     is_nested: bool = False
     tune: Tuner = tune_process
     noise_sd: Param | None = None
-    tests_rivals: bool = False
+    tests_others: bool = False
 
     def spec(self, context: Context) -> Spec | None:
         if not (form := self.build(context)):
@@ -229,6 +231,10 @@ def _may_be_exact(context: Context) -> bool:
     return bool(context.base.member.noise_sds[0] < _NEARLY_EXACT)
 
 
+def _has_few_exact_runs(context: Context) -> bool:
+    return len(context.task.data) <= _FEW_RUNS and _may_be_exact(context)
+
+
 def _may_be_additive(context: Context) -> bool:
     is_noisy = context.base.spec.noise_sd not in (SMOOTH.noise_sd, autoregressive.NOISE_SD)
     is_noisy &= not context.task.options.is_noise_free
@@ -253,7 +259,7 @@ BASES = (
         lambda c: (c.standard, autoregressive.kernel(c.standard, c.task)),
         tune=autoregressive.tune,
         noise_sd=autoregressive.NOISE_SD,
-        tests_rivals=True,
+        tests_others=True,
     ),
     STANDARD,
 )
@@ -281,9 +287,9 @@ OTHERS = (
               partial(_along_axes, scales=1)),
     Candidate("a learned direction", _is_bare_map, _anisotropic),
     STANDARD,
-    SMOOTH,
-    replace(SMOOTH, name="a fairly smooth function", build=partial(_smooth, form=Matern),
-            applies=lambda context: _is_small(context) and _may_be_exact(context)),
+    replace(SMOOTH, applies=_has_few_exact_runs),
+    replace(SMOOTH, name="a fairly smooth function", applies=_has_few_exact_runs,
+            build=partial(_smooth, form=Matern)),
     Candidate("logs of skewed inputs", lambda context: context.has_inputs,
               partial(_default_kernel, "logs"), is_screened=True),
     Candidate("ranks", lambda context: context.has_inputs,

@@ -30,7 +30,7 @@ def candidates(context: Context, base: Candidate) -> list[Tuned]:
     """The base, then the others: tuned to its targets, under the noise that it settled on."""
     task, jobs = context.task, []
     for each in () if task.options.is_plain else OTHERS:
-        if each is not base and each.applies(context) and (spec := each.spec(context)):
+        if each.name != base.name and each.applies(context) and (spec := each.spec(context)):
             jobs.append((each, spec, None if each.is_screened else context.base))
     if len(task.data) > _ROWS_FOR_ALL:
         jobs = [job for job in jobs if not job[0].is_screened] + _survivors(context, base, jobs)
@@ -41,8 +41,8 @@ def candidates(context: Context, base: Candidate) -> list[Tuned]:
         trusts_approximation=context.base.fit.gain < task.plan.tolerance,
     )
     tuned = map_threads(partial(_tuned, task, context.base.targets), jobs)
-    rivals = (replace(job[0], is_nested=True) if base.tests_rivals else job[0] for job in jobs)
-    tuned = [_with_prior_weight(*pair, context.base) for pair in zip(rivals, tuned, strict=True)]
+    weighed = (replace(job[0], is_nested=True) if base.tests_others else job[0] for job in jobs)
+    tuned = [_with_prior_weight(*pair, context.base) for pair in zip(weighed, tuned, strict=True)]
     if tuned and len(task.data) <= _ROWS_FOR_ALL and SMOOTH.applies(context):
         return _by_likelihood([context.base, *tuned])
     return [context.base, *tuned]

@@ -96,7 +96,7 @@ def families(sample: Sample, support: Support, has_exposure: bool) -> Iterator[F
     if support.is_whole and low >= 0:
         yield _with_log_link(_negative_binomial, sample)
     # Whole numbers may be amounts that were rounded. Their negative binomial is close to a gamma.
-    sizes = (_log_normal,) if support.is_whole else (_gamma, _log_normal)
+    sizes = (_rounded_log_normal,) if support.is_whole else (_gamma, _log_normal)
     if np.isfinite(low) and np.isfinite(high):
         gaps = np.minimum(y - low, high - y)
         # The curve's ends lie outside the bounds, and further if responses pile up at those.
@@ -194,6 +194,11 @@ def _log_normal(mean: Floats, dispersion: float, precision: Floats) -> Predictiv
     variance = np.log1p(dispersion / precision)[:, None]
     location = np.log(mean)[:, None] - variance / 2
     return StudentMixture(location, np.sqrt(variance), dof=_DOF, transform=Transform(0.0))
+
+
+def _rounded_log_normal(mean: Floats, dispersion: float, precision: Floats) -> Predictive:
+    """With the variance of rounding, lest counts that were all 1 leave a 2 no chance."""
+    return _log_normal(mean, 1.0, 1 / (dispersion / precision + 1 / (12 * mean**2)))
 
 
 def _relative(a: float, b: float, ratio: Floats) -> Floats:

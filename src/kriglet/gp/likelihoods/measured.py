@@ -88,7 +88,8 @@ class Measured:
         return self._for_exposure(self._recorded(latent, rows), rows)
 
     def function(self, latent: Latent, rows: Rows) -> Predictive:
-        mean = self._recorded(latent, rows).mean
+        recorded = self._recorded(latent, rows)
+        mean = recorded.mean
         if not self.transform.reaches(self.bounds):
             # The expected response is the function, and a curve lifts it above the median.
             rate = self._mixture(latent, latent.function).with_mean(mean)
@@ -100,7 +101,8 @@ class Measured:
         )
         typical = self.typical(latent.means)
         between = (typical - (typical @ latent.weights)[:, None]) ** 2 @ latent.weights
-        sd = np.sqrt(((high - low) / 2) ** 2 + between)
+        # Beside a bound, the difference can overstate the sd by more than the noise adds.
+        sd = np.minimum(np.sqrt(((high - low) / 2) ** 2 + between), recorded.sd)
         return self._for_exposure(Within(mean, sd, self.bounds), rows)
 
     def standardized(self, rates: Floats) -> Self:
