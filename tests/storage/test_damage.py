@@ -151,7 +151,7 @@ def test_every_reference_that_dangles_or_leads_astray(current):
 
 def test_every_array_of_a_wrong_shape_or_dtype(current):
     for file, place, node in each_kind_of_object(current):
-        if "array" in node:
+        if "array" in node and not place.endswith(".classes_"):  # labels may be of any type
             array = file.array(node["array"])
             wrong = [array.astype(complex), array.astype(object)]
             if not {place, place.split(".")[1]} & UNTIED:

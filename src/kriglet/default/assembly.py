@@ -61,7 +61,9 @@ def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) 
     )
     if task.options.is_plain:
         return model
-    model = replace(model, calibration=calibrate(model))
+    errors = _errors(task, tuned, model)
+    independent_share = errors.effective_sample_sizes()[1] / len(errors.unique)
+    model = replace(model, calibration=calibrate(model, independent_share))
     likelihood = model.likelihood.refitted(
         task.data.take(rows), lambda: model.held_out_latent(rows)
     )

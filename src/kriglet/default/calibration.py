@@ -40,8 +40,11 @@ class Residuals:
     prior_weight: float
 
 
-def calibrate(model: Model) -> Calibration:
-    """From the held-out errors of a model that has no calibration yet."""
+def calibrate(model: Model, independent_share: float) -> Calibration:
+    """From the held-out errors of a model that has no calibration yet.
+
+    Errors within a group repeat one another, so each is worth a share of an independent one.
+    """
     data, likelihood, scheme = model.data, model.likelihood, model.regimes[0].scheme
     if not likelihood.has_noise:
         return model.calibration
@@ -64,7 +67,7 @@ def calibrate(model: Model) -> Calibration:
         unique.known[unique.of_row[rows]],
         sides[rows],
         # A heavy row is still one error, and a light one fades out as its weight nears zero.
-        (data.replicate_weights() * np.minimum(data.weight, 1))[rows],
+        independent_share * (data.replicate_weights() * np.minimum(data.weight, 1))[rows],
         # Replicates have measured the noise directly, so the level has less reason to move.
         float(unique.counts.mean()),
     )
