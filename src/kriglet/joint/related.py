@@ -20,6 +20,8 @@ from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
 _SCORED_ROWS = 2000
 # A correlation from n rows is shrunk by n / (n + this), and none is taken from fewer.
 _PRIOR_ROWS = 4
+# Standard errors by which it must differ from 0, so that unrelated responses stay independent.
+_EVIDENCE = 3.0
 # A row's place in its distribution is averaged over so many points of any mass that it has.
 _LEVELS = (np.arange(32) + 0.5) / 32
 # No one row may decide a correlation.
@@ -102,11 +104,19 @@ def error_correlation(models: Sequence[Predictor], are_measured: Sequence[Bools]
         first, second = (
             _scores(models[at], np.cumsum(are_measured[at])[shared] - 1) for at in pair
         )
+        if not _is_clear(first, second):
+            continue
         shrinkage = len(shared) / (len(shared) + _PRIOR_ROWS)
         estimate = np.clip(np.mean(first * second), -1, 1)
         correlation[pair] = correlation[pair[::-1]] = shrinkage * estimate
     root = matrix_root(correlation)
     return root.T @ root
+
+
+def _is_clear(first: Floats, second: Floats) -> bool:
+    """Fisher's test: without a correlation, `atanh(r) · √(n − 3)` is standard normal."""
+    r = first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300)
+    return bool(abs(r) > np.tanh(_EVIDENCE / np.sqrt(len(first) - 3)))
 
 
 def matrix_root(correlation: Floats) -> Floats:
