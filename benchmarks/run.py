@@ -7,16 +7,11 @@ from importlib import import_module
 from harness import DATA, Limits, Result
 
 SUITES = (
-    *("accuracy", "arena", "responses", "hard_data", "campaigns", "forecasts_and_maps"),
-    *("tabarena", "error_bars"),
-    "forecasts",
-    "maps",
-    "related",
-    "holiday_quarter",
-    *("fit_times", "calls"),
-    *("campaign_failures", "campaign_exploration", "campaign_fronts", "campaign_sobol"),
-    *("explanations", "rules", "speed", "internals", "large_tables", "million", "lmnn_grid"),
-    *("commands", "watching", "compact", "one_row"),
+    *("accuracy", "tabarena", "arena", "responses", "hard_data", "error_bars", "related"),
+    *("forecasts_and_maps", "forecasts", "holiday_quarter", "maps"),
+    *("campaigns", "campaign_failures", "campaign_exploration", "campaign_fronts"),
+    *("campaign_sobol", "explanations", "watching", "compact", "rules", "internals"),
+    *("fit_times", "speed", "one_row", "large_tables", "million", "lmnn_grid", "calls", "commands"),
 )
 _HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 
