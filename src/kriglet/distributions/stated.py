@@ -11,7 +11,7 @@ from kriglet.runtime.arrays import Floats
 
 @dataclass(frozen=True)
 class WithMean(Predictive):
-    """A `shape` that was placed so as to have about the `expected` value, which is its `mean`."""
+    """A `shape` whose `mean` is given as the `expected` value, in place of its own."""
 
     per_row = ("shape", "expected")
 

@@ -1,21 +1,19 @@
 """A baseline's errors get the response's own likelihood, as the Gaussian process's do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from kriglet.app.compare.folds import cross_validation
 from kriglet.app.compare.likelihoods import Predictions, Sample, families
 from kriglet.app.compare.scores import effective_sample_size, judge_rows, weighted_mean
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
+from kriglet.distributions.stated import WithMean
 from kriglet.distributions.support import Support
-from kriglet.runtime.arrays import Floats, spread_sample
+from kriglet.runtime.arrays import spread_sample
 
 # From a table to learn from and one to predict, to the baseline's own distributions.
 Baseline = Callable[[LabeledTable, LabeledTable], Any]
@@ -50,8 +48,8 @@ def with_best_likelihood(
     if best is None:
         return own
     distribution = best(Predictions.of(own.mean, test, train))
-    # For a Yes or No, the prediction is the whole distribution.
-    return distribution if support.is_binary else _AroundPrediction(distribution, own.mean)
+    # The RMSE judges the baseline's own mean. For a Yes or No, that is the whole distribution.
+    return distribution if support.is_binary else WithMean(distribution, own.mean)
 
 
 def _held_out(
@@ -66,36 +64,3 @@ def _held_out(
         if sum(map(len, rows)) >= _ENOUGH_ROWS:
             break
     return train.take(np.concatenate(rows)), pd.concat(judged)
-
-
-@dataclass(frozen=True)
-class _AroundPrediction(Predictive):
-    """A `distribution` whose `mean` is given as the baseline's own, which the RMSE is to judge."""
-
-    per_row = ("distribution", "prediction")
-
-    distribution: Predictive
-    prediction: Floats
-
-    @cached_property
-    def mean(self) -> Floats:
-        return self.prediction
-
-    @cached_property
-    def sd(self) -> Floats:
-        return self.distribution.sd
-
-    def cdf(self, value: ArrayLike) -> Floats:
-        return self.distribution.cdf(value)
-
-    def below(self, value: ArrayLike) -> Floats:
-        return self.distribution.below(value)
-
-    def log_density(self, value: ArrayLike) -> Floats:
-        return self.distribution.log_density(value)
-
-    def log_censored(self, value: Floats, side: Floats) -> Floats:
-        return self.distribution.log_censored(value, side)
-
-    def quantiles(self, levels: Floats) -> Floats:
-        return self.distribution.quantiles(levels)
