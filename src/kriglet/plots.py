@@ -190,11 +190,12 @@ def forecast(
     series: Any = None,
     response: str | None = None,
     *,
+    exposure: Any = None,
     ax: Any = None,
 ) -> Figure:
     """A fan chart: the latest data, and the forecast with its 50%, 80% and 95% intervals.
 
-    With an exposure, both are for the mean one. For a binary response the bands are of its chance.
+    For a binary response the bands are of its chance.
 
     Parameters
     ----------
@@ -207,8 +208,10 @@ def forecast(
         series, each is a tuple.
     response : str, optional
         What to call the response on the axes. Unless it names one of several, all are drawn.
+    exposure : float or array, optional
+        That of each row to forecast. By default it is the table's column, or its series' mean.
     """
-    return fan.fan_chart(_each(model, response), periods, series, ax)
+    return fan.fan_chart(_each(model, response), periods, series, exposure, ax)
 
 
 def components(
@@ -217,6 +220,7 @@ def components(
     series: Any = None,
     response: str | None = None,
     *,
+    exposure: Any = None,
     ax: Any = None,
 ) -> Figure:
     """One series' trend among its data, and under it each of the other `model.components`.
@@ -233,9 +237,11 @@ def components(
         That of a panel to show; by default the largest. A tuple, where several columns name it.
     response : str, optional
         What to call the response on the axes.
+    exposure : float or array, optional
+        As in `forecast`.
     """
     response, model = _one(model, response)
-    return components_chart(model, periods, series, response, ax)
+    return components_chart(model, periods, series, response, exposure, ax)
 
 
 def backtest(forecasts: pd.DataFrame, response: str = "response", *, ax: Any = None) -> Figure:

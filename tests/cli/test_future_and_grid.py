@@ -40,6 +40,28 @@ def test_forecast_of_a_panel(kriglet, shops):
     assert "fit it with --coordinates" in kriglet("predict model --grid 5", 1).err
 
 
+@pytest.mark.parametrize("option", ["", "--components", "--total --by shop"])
+def test_a_plan_is_drawn_as_it_is_written(kriglet, shops, monkeypatch, option):
+    table = pd.read_csv("shops.csv").assign(days=lambda rows: rows.shop + rows.index % 3)
+    table.assign(sales=table.sales * table.days).to_csv("shops.csv", index=False)
+    kriglet("fit shops.csv -t sales --series shop --exposure days -o model")
+    plan = load("model").future(3).assign(price=0.5, days=[5, 10, 20, 1, 2, 4])
+    plan.rename(columns={"days": "open"})[::-1].to_csv("plan.csv", index=False)
+    figures = []
+    monkeypatch.setattr("kriglet.app.cli.predict.write_plot", lambda each, _: figures.append(each))
+    kriglet(f"predict model plan.csv --exposure open --plot fan.png {option}")
+    expected = load("model").predict(plan, exposure=plan.days)
+    if option == "--components":
+        drawn = [axes.lines[-1].get_ydata()[-3:] for axes in figures[0].axes]
+        np.testing.assert_allclose(np.sum(drawn, axis=0), expected[:3])
+        return
+    small, large = figures[0].axes
+    np.testing.assert_allclose(
+        np.r_[large.lines[0].get_ydata(), small.lines[0].get_ydata()], expected
+    )
+    np.testing.assert_allclose(small.lines[1].get_ydata(), (table.sales * table.days)[:30])
+
+
 def test_components_of_a_forecast(kriglet, shops):
     kriglet("fit shops.csv -t sales --time month --series shop -o model")
     rows = table_of(kriglet("predict model --ahead 3 --components --plot parts.png"))

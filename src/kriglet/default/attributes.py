@@ -61,6 +61,5 @@ def level_regression(task: Task, panel: PanelMember) -> ProcessMember | None:
     others = np.setdiff1d(inputs_of(inputs, own), telling).tolist()
     kernel = Sum((*input_terms(inputs, own, others), Constant(Param(1.0, fixed=True))))
     targets = Targets.of(data, Measured(), np.zeros(len(data), dtype=bool))
-    member = tune_process(own, Spec(panel.name, inputs, kernel, around(0.3)), targets, None).member
-    assert isinstance(member, ProcessMember)
-    return member
+    fit = tune_process(own, Spec(panel.name, inputs, kernel, around(0.3)), targets, None).fit
+    return ProcessMember.of(fit, fit.theta)

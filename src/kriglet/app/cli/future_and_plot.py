@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from kriglet.app.tables.made_rows import MadeRows
+    from kriglet.app.tables.results import Request
 
 _FORMATS = ".png", ".svg", ".pdf"
 
@@ -37,12 +38,25 @@ def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
     return MadeRows(table, is_future=True)
 
 
-def forecast_figure(model: Any, future: Any, as_components: bool) -> "Figure":
-    from kriglet import plots
+def is_forecast(model: Any, above: float | None) -> bool:
+    """Whether a table's plot is a fan. With a place too, it is if the model has named series."""
+    if (axes := getattr(model, "axes_", None)) is None:
+        return False
+    if axes.time is None and not axes.coordinates:
+        raise ValueError("--plot draws a forecast or a map; fit with --time or --coordinates")
+    return not axes.coordinates or (axes.series is not None and above is None)
 
-    if as_components:  # of the first response, if there are several
-        return plots.components(model, future, response=next(iter(model.responses_), None))
-    return plots.forecast(model, future)
+
+def forecast_figure(model: Any, values: Any, request: "Request") -> "Figure":
+    from kriglet import plots
+    from kriglet.app.tables.results import inputs_and_options
+
+    future, known = inputs_and_options(model, values, request)
+    exposure = known.get("exposure")
+    if request.components:  # of the first response, if there are several
+        first = next(iter(model.responses_), None)
+        return plots.components(model, future, response=first, exposure=exposure)
+    return plots.forecast(model, future, exposure=exposure)
 
 
 def write_plot(figure: "Figure", path: Path) -> None:

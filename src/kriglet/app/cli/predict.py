@@ -10,13 +10,21 @@ from typing import Annotated, Any
 
 import typer
 
-from kriglet.app.cli.future_and_plot import check_plot, forecast_figure, future_rows, write_plot
+from kriglet.app.cli.future_and_plot import (
+    check_plot,
+    forecast_figure,
+    future_rows,
+    is_forecast,
+    write_plot,
+)
 from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.maps import MapOptions, check_map, map_figure, map_options, open_map
 from kriglet.app.cli.options import Output, Scheduler, file_options, option
 from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import tell_all
 from kriglet.app.tables.options import ReadOptions
+
+_NO_ROWS = "it cannot be combined with --total, which writes no rows"
 
 
 @with_options(mapping=map_options, reading=file_options)
@@ -95,9 +103,9 @@ def predict(
         _refuse({"--by": by is not None, "--average": average}, "it needs --total")
     by_row = {"--explain": explain, "--exceed": exceed, "--reasons": reasons}
     by_row["--components"] = components
-    by_row["--above"] = above is not None and not (plot and not ahead)
+    by_row["--above"] = above is not None and not plot
     if total:
-        _refuse(by_row, "it cannot be combined with --total, which writes no rows")
+        _refuse(by_row, _NO_ROWS)
     # A grid's thousands of rows would bury the terminal of one who asked only for its picture.
     is_only_drawn = grid and plot and not (output or total or levels or any(by_row.values()))
     output = file_or_stdout(output)
@@ -117,9 +125,12 @@ def predict(
 
     form = output_format(output, ahead if ahead and not total else 0)
     summed_by = (by or "") if total else None
-    is_map = not ahead and bool(grid or plot or mapping.within or form.is_gis)
     check_map(mapping, form, summed_by)
     fitted = open_model(model)
+    is_map = not ahead and bool(grid or mapping.within or form.is_gis)
+    is_map |= bool(plot and not ahead and not is_forecast(fitted, above))
+    if total and not is_map:
+        _refuse({"--above": above is not None}, _NO_ROWS)
     given = {"--noise-column": noise_column, "--explain": explain, "--total": total}
     given |= {"--components": components, "--weight": weight}
     for flag, value in (given | {"--ahead": ahead, "--grid": grid, "a map": is_map}).items():
@@ -146,7 +157,10 @@ def predict(
         opened = open_map(fitted, mapping, form, summed_by, exposure, open_table)
     else:
         opened = nullcontext(future) if future else open_table()
+    rows: Any
     with connected(scheduler), opened as rows:
+        if plot and table and not is_map:
+            rows.keep()
         if is_only_drawn:
             notes = ["For the grid's rows too, add -o FILE, or -o - to print them."]
         elif total:
@@ -155,9 +169,9 @@ def predict(
             notes = write_predictions(fitted, request, rows, output)
         if plot:
             figure = (
-                forecast_figure(fitted, future.table, components)
-                if future
-                else map_figure(fitted, mapping, rows, above)
+                map_figure(fitted, mapping, rows, above)
+                if is_map
+                else forecast_figure(fitted, rows.table, request)
             )
             write_plot(figure, plot)
     if plot:

@@ -42,6 +42,15 @@ class NewRows:
         self._cells, self._kinds = cells, {column.name: column.kind for column in columns}
         self._sources = _sources(cells, model.encoder_, self._kinds, request)
         self._reader = ColumnReader(cells, options, columns)
+        self._kept: list[pd.DataFrame] | None = None
+
+    def keep(self) -> None:
+        """Remember the values as they pass, for `table`. A stream cannot be read twice."""
+        self._kept = []
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.concat(self._kept or [], ignore_index=True)
 
     @property
     def originals(self) -> Sequence[Sequence[str]]:
@@ -59,6 +68,8 @@ class NewRows:
             values = self._reader.convert(needed, self._kinds)
             for source, name in zip(self._sources, self._kinds, strict=True):
                 chunk[source] = self._reader.unambiguous(chunk[source], name)
+            if self._kept is not None:
+                self._kept.append(values)
             yield chunk, values
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from kriglet.explain.components import TREND, component_table, seasons_of
 from kriglet.explain.plots.canvas import BLUE, GREY, label, panels
 from kriglet.explain.plots.drawing import mark_response, mark_values
-from kriglet.explain.plots.fan import chosen_series, future_of, series_codes, series_title
+from kriglet.explain.plots.fan import Future, chosen_series, series_title
 from kriglet.runtime.arrays import spread_sample
 
 _WIDTH, _PANEL_INCHES = 9.0, 1.75
@@ -20,13 +20,13 @@ _MOST_CYCLES, _SHOWN_CYCLES = 30, 3
 
 
 def components_chart(
-    model: Any, periods: int | pd.DataFrame, series: Any, response: str, ax: Any = None
+    model: Any, periods: int | pd.DataFrame, series: Any, response: str, exposure: Any, ax: Any
 ) -> Figure:
-    future, data = future_of(model, periods), model.model_.data
-    chosen = chosen_series(model, codes := series_codes(model, future), series, 1)
+    future, data = Future.of(model, periods, exposure), model.model_.data
+    chosen = chosen_series(model, future.codes, series, 1)
     if len(chosen) > 1:
         raise ValueError(f"components are drawn for one series, and {len(chosen)} were named")
-    time, future = model.axes_.time, future[codes == chosen[0]]
+    time, future = model.axes_.time, future.of_series(chosen[0])
     column = model.encoder_.columns[time]
     own = np.flatnonzero(model.axes_.series_of(data.matrix) == chosen[0])
     own = own[np.argsort(data.matrix[own, time])]
@@ -36,13 +36,10 @@ def components_chart(
         own[-_MOST_POINTS:],
     ]
 
-    past, is_date = (
-        data.take(own).as_rows()._replace(exposure=np.ones(len(own))),
-        column.kind == "date",
-    )
+    past, is_date = data.take(own).as_rows(), column.kind == "date"
     tables = [component_table(model.model_, past, is_date)] if len(own) else []
-    table = pd.concat([*tables, model.components(future, model.exposure_)])
-    times = np.r_[data.matrix[own, time], column.encode(future[column.name])]
+    table = pd.concat([*tables, model.components(future.table, future.exposures)])
+    times = np.r_[data.matrix[own, time], future.times]
     order, seasons = np.argsort(times, kind="stable"), seasons_of(model.model_, is_date)
     table, times = table.iloc[order], times[order]
 
@@ -56,7 +53,7 @@ def components_chart(
         moments = column.decode(times[is_shown])
         if name == TREND:
             axes.plot(
-                column.decode(data.matrix[own, time]), data.rate[own], ".", color="#b9c0ca", ms=3
+                column.decode(data.matrix[own, time]), data.y[own], ".", color="#b9c0ca", ms=3
             )
             mark_response(axes.yaxis, response, model.model_.kind)
         else:
@@ -72,5 +69,7 @@ def components_chart(
         axes.set_title(str(name), fontsize="medium", loc="left")
     if not is_date:
         all_axes[-1].set_xlabel(label(column.name))
-    all_axes[0].set_title(series_title(model, future), fontsize="medium", loc="right", color=GREY)
+    all_axes[0].set_title(
+        series_title(model, future.table), fontsize="medium", loc="right", color=GREY
+    )
     return figure

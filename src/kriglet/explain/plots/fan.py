@@ -1,7 +1,7 @@
 """The fan chart: a series' latest rows, and its forecast."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,24 +21,56 @@ _PAST_LENGTHS, _FEWEST_MOMENTS = 4, 60
 _MOST_POINTS = 4_000
 
 
+class Future(NamedTuple):
+    """The rows to forecast, with their times, their series and, if the model has one, exposures."""
+
+    table: pd.DataFrame
+    times: Floats
+    codes: Ints
+    exposures: Floats | None
+
+    @classmethod
+    def of(cls, model: Any, periods: int | pd.DataFrame, exposure: Any) -> "Future":
+        table = periods if isinstance(periods, pd.DataFrame) else model.future(periods)
+        if model.axes_.time is None:
+            raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
+        output, name = model.outputs_.first, model.exposure_name_
+        if exposure is None and model.exposure_ is not None:
+            exposure = table[name] if name in table else output.usual_exposures(table)
+        rows = output.rows(table, exposure=exposure)
+        exposures = None if exposure is None else rows.exposure * model.exposure_
+        times, codes = rows.matrix[:, model.axes_.time], model.axes_.series_of(rows.matrix)
+        if np.isnan(times).all():
+            raise ValueError("no row has a time to draw it at")
+        return cls(table, times, codes, exposures).take(np.flatnonzero(~np.isnan(times)))
+
+    def of_series(self, code: int) -> "Future":
+        """In order of time."""
+        own = np.flatnonzero(self.codes == code)
+        return self.take(own[np.argsort(self.times[own], kind="stable")])
+
+    def take(self, rows: Ints) -> "Future":
+        exposures = None if self.exposures is None else self.exposures[rows]
+        return Future(self.table.iloc[rows], self.times[rows], self.codes[rows], exposures)
+
+
 def fan_chart(
-    models: Mapping[str, Any], periods: int | pd.DataFrame, series: Any, ax: Any = None
+    models: Mapping[str, Any], periods: int | pd.DataFrame, series: Any, exposure: Any, ax: Any
 ) -> Figure:
     """A panel for each of the fitted models, which are named by response, and each series shown."""
     shown, left_off, most = [], 0, _MOST_PANELS if ax is None else np.size(ax)
     for response, model in models.items():
-        future = future_of(model, periods)
-        codes = series_codes(model, future)
-        chosen = chosen_series(model, codes, series, max(most // len(models), 1))
-        shown += [(model, response, code, future[codes == code]) for code in chosen]
-        left_off = len(np.unique(codes)) - len(chosen) if series is None else 0
+        future = Future.of(model, periods, exposure)
+        chosen = chosen_series(model, future.codes, series, max(most // len(models), 1))
+        shown += [(model, response, future.of_series(code)) for code in chosen]
+        left_off = len(np.unique(future.codes)) - len(chosen) if series is None else 0
 
     across = 2 if len(shown) == 4 else min(len(shown), 3)
     width, height = _ALONE_INCHES if len(shown) == 1 else _PANEL_INCHES
     inches = width * across, height * -(-len(shown) // across) + 0.4
     figure, all_axes = panels(len(shown), across, ax, inches)
-    for at, (axes, (model, response, code, future)) in enumerate(zip(all_axes, shown, strict=True)):
-        _fan(axes, model, code, future)
+    for at, (axes, (model, response, future)) in enumerate(zip(all_axes, shown, strict=True)):
+        _fan(axes, model, future)
         mark_response(axes.yaxis, response, model.model_.kind)
         if len(models) == 1 and ax is None and at % across:
             axes.set_ylabel("")
@@ -53,13 +85,6 @@ def fan_chart(
     return figure
 
 
-def future_of(model: Any, periods: int | pd.DataFrame) -> pd.DataFrame:
-    future = periods if isinstance(periods, pd.DataFrame) else model.future(periods)
-    if model.axes_.time is None:
-        raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
-    return future
-
-
 def series_title(model: Any, rows: pd.DataFrame) -> str:
     """The labels of the first row's series, if the model has several."""
     cells = {each.name: as_label(rows[each.name].iloc[0]) for each in _labels(model).values()}
@@ -68,7 +93,7 @@ def series_title(model: Any, rows: pd.DataFrame) -> str:
     return label(title, 30)
 
 
-def series_codes(model: Any, future: pd.DataFrame) -> Ints:
+def _series_codes(model: Any, future: pd.DataFrame) -> Ints:
     """The series of each row, from its labels alone."""
     matrix = np.zeros((len(future), len(model.encoder_.columns)))
     for at, column in _labels(model).items():
@@ -84,7 +109,7 @@ def chosen_series(model: Any, codes: Ints, series: Any, most: int) -> Ints:
     """The codes of the series that were asked for, or else of the largest."""
     if series is None:
         data = model.model_.data
-        sizes = pd.Series(abs(data.rate)).groupby(model.axes_.series_of(data.matrix)).mean()
+        sizes = pd.Series(abs(data.y)).groupby(model.axes_.series_of(data.matrix)).mean()
         present = pd.unique(codes)
         return present[np.isin(present, sizes.reindex(present).fillna(0).nlargest(most).index)]
     if model.axes_.series is None:
@@ -98,19 +123,19 @@ def chosen_series(model: Any, codes: Ints, series: Any, most: int) -> Ints:
             raise ValueError(f"name each series by a tuple of its {' and '.join(map(repr, names))}")
     if not 0 < len(labels) <= _MOST_ASKED:
         raise ValueError(f"series must name from 1 to {_MOST_ASKED}, not {len(labels):,}")
-    chosen = series_codes(model, pd.DataFrame(labels, columns=names))
+    chosen = _series_codes(model, pd.DataFrame(labels, columns=names))
     if len(unknown := np.flatnonzero(~np.isin(chosen, codes))):
         where = " and ".join(map(repr, names))
         raise ValueError(f"there is no series {labels[unknown[0]]!r} in {where} to forecast")
     return chosen
 
 
-def _fan(axes: Axes, model: Any, code: int, future: pd.DataFrame) -> None:
+def _fan(axes: Axes, model: Any, future: Future) -> None:
     column, data = model.encoder_.columns[model.axes_.time], model.model_.data
-    ahead = column.encode(future[column.name])
-    future, ahead = future.iloc[np.argsort(ahead)], np.sort(ahead)
-    is_binary = model.model_.kind == "binary"
-    said = model.predict_distribution(future, include_noise=not is_binary, exposure=model.exposure_)
+    ahead, is_binary = future.times, model.model_.kind == "binary"
+    said = model.predict_distribution(
+        future.table, include_noise=not is_binary, exposure=future.exposures
+    )
     times = column.decode(ahead)
     for level, color in _LEVELS.items():
         if len(ahead) > 1:
@@ -119,16 +144,16 @@ def _fan(axes: Axes, model: Any, code: int, future: pd.DataFrame) -> None:
             axes.vlines(times, *said.interval(level), color=color, lw=8, label=f"{level:.0%}")
     axes.plot(times, said.mean, "-" if len(ahead) > 1 else "o", color=BLUE, label="forecast")
 
-    own = np.flatnonzero(model.axes_.series_of(data.matrix) == code)
+    own = np.flatnonzero(model.axes_.series_of(data.matrix) == future.codes[0])
     past = data.matrix[own, model.axes_.time]
     recent = _recent(past, ahead)
     is_line = len(np.unique(past[recent])) == len(recent) and not is_binary
-    moments, values = column.decode(past[recent]), data.rate[own[recent]]
+    moments, values = column.decode(past[recent]), data.y[own[recent]]
     axes.plot(moments, values, "-" if is_line else ".", color=INK, lw=1, ms=3, label="data")
     mark_values(axes, pd.Series(times))
     if column.kind != "date":
         axes.set_xlabel(label(column.name))
-    if title := series_title(model, future):
+    if title := series_title(model, future.table):
         axes.set_title(title, fontsize="medium", loc="left")
 
 
