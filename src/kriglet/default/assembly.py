@@ -26,19 +26,9 @@ from kriglet.model.member import Member
 from kriglet.model.model import Hyperparameters, Model
 from kriglet.model.predictor import held_out_rmse
 from kriglet.model.regime import Regime
+from kriglet.model.schemes.interface import Scheme
 from kriglet.model.stack import Stack
 from kriglet.runtime.arrays import Floats
-
-# About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
-_LONG_RANGE_HYPERPARAMETERS = 8
-# A panel's prior holds each further series to as few as this. One of n rows counts for that many
-# over n, since its backtest has much of what tuned it (`forecasts`: m1_yearly, earlier origins).
-_FEWEST_OF_A_SERIES, _OF_A_ROW = 3.0, 150
-# Near rows screen off further ones, but not across a gap (`forecasts_and_maps`).
-_NEIGHBORS_BEYOND = 127
-# Discrete inputs form groups by chance. Unless new ones have this much more error, they are
-# predicted as other rows are (`responses`: car_claims).
-_CLEARLY_HARDER = 1.1
 
 
 def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) -> Model:
@@ -68,8 +58,7 @@ def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) 
         task.data.take(rows), lambda: model.held_out_latent(rows)
     )
     model = replace(model, likelihood=likelihood)
-    calibration = replace(model.calibration, retransformation=retransformation_of(model, rows))
-    model = replace(model, calibration=calibration)
+    model = model.recalibrated(retransformation=retransformation_of(model, rows))
     return replace(model, outliers=outliers_of(model, task.options))
 
 
@@ -82,19 +71,25 @@ def completed(
         model = replace(model, outliers=outliers_of(model, task.options, risk))
     if not task.options.is_plain:
         model = replace(with_smoothed_variance(model), shared_noise=shared_noise(model))
-        model = replace(model, calibration=_for_new_rows(task, tuned, model))
+        model = _corrected_for_optimism(task, tuned, model)
     regimes = list(model.regimes)
     for scheme in further_schemes(task):
-        if scheme.crosses_gaps and task.options.n_neighbors is None:
-            tuned = [replace(t, member=t.member.with_neighbors(_NEIGHBORS_BEYOND)) for t in tuned]
-        stack = _stack(task, tuned, others, stacking_weights(task, scheme, tuned, others))
-        if task.axes.time is not None and not task.axes.coordinates:
-            model = with_retransformation_for(model, Regime(scheme, stack))
-        regime = _scored(task, tuned, model.under(Regime(scheme, stack)))
-        if not scheme.crosses_gaps and regime.rmse < _CLEARLY_HARDER * _rmse_among_data(model):
+        tuned = [_with_wanted_neighbors(task, each, scheme) for each in tuned]
+        weights = stacking_weights(task, scheme, tuned, others)
+        regime = Regime(scheme, _stack(task, tuned, others, weights))
+        if scheme.extrapolates_trend:
+            model = with_retransformation_for(model, regime)
+        regime = _scored(task, tuned, model.under(regime))
+        if (ratio := scheme.least_error_ratio) and regime.rmse < ratio * _rmse_among_data(model):
             regime = replace(regime, stack=model.stack, growth=None)
         regimes.append(regime)
     return replace(model, regimes=tuple(regimes), imputer=imputer_for(task))
+
+
+def _with_wanted_neighbors(task: Task, tuned: Tuned, scheme: Scheme) -> Tuned:
+    if scheme.wanted_neighbors is None or task.options.n_neighbors is not None:
+        return tuned
+    return replace(tuned, member=tuned.member.with_neighbors(scheme.wanted_neighbors))
 
 
 def _rmse_among_data(model: Model) -> float:
@@ -103,6 +98,7 @@ def _rmse_among_data(model: Model) -> float:
 
 
 def _stack(task: Task, tuned: Sequence[Tuned], others: Sequence[Member], shares: Floats) -> Stack:
+    """A candidate's share is divided among the draws of its hyperparameters."""
     draws: list = [each.draws(len(tuned)) for each in tuned]
     draws += [([each], np.ones(1)) for each in others]
     kept = np.flatnonzero(shares)
@@ -112,14 +108,12 @@ def _stack(task: Task, tuned: Sequence[Tuned], others: Sequence[Member], shares:
     return Stack(members, weights, task.filler, task.options.is_plain, is_frugal)
 
 
-def _for_new_rows(task: Task, tuned: Sequence[Tuned], model: Model) -> Calibration:
+def _corrected_for_optimism(task: Task, tuned: Sequence[Tuned], model: Model) -> Model:
     """The held-out errors that set the scale were flattered by tuning, and may be few."""
     errors = independent_errors(model.stack, _errors(task, tuned, model))
     hyperparameters = max(each.hyperparameters for each in tuned) * task.series_count
     evidence = max(errors, 3.0)  # so that the variance is finite
-    return replace(
-        model.calibration, optimism=optimism_of(hyperparameters, errors), evidence=evidence
-    )
+    return model.recalibrated(optimism=optimism_of(hyperparameters, errors), evidence=evidence)
 
 
 def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:
@@ -130,13 +124,8 @@ def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:
     if not task.options.is_plain:
         held_out = _errors(task, tuned, model)
         errors = held_out.effective_sample_sizes()[1]
-        each = _OF_A_ROW * task.series_count / len(task.data)
-        each = np.clip(each, _FEWEST_OF_A_SERIES, _LONG_RANGE_HYPERPARAMETERS)
-        hyperparameters = _LONG_RANGE_HYPERPARAMETERS + each * (task.series_count - 1)
-        optimism = optimism_of(hyperparameters, errors)
-        if not scheme.crosses_gaps:  # all of the tuning bears on a new group, and had these few
-            groups = len(np.unique(entries.clusters))
-            optimism = optimism_of(max(each.hyperparameters for each in tuned), groups)
+        hyperparameters = max(each.hyperparameters for each in tuned)
+        optimism = optimism_of(*scheme.optimism_terms(hyperparameters, errors, task.series))
         correlation = series_correlation(held_out, scheme) if task.series_count > 1 else 0.0
         growth = growth_of(model, held_out, errors, optimism)
         regime = replace(regime, growth=growth, correlation=correlation)
@@ -145,6 +134,5 @@ def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:
 
 
 def _errors(task: Task, tuned: Sequence[Tuned], model: Model) -> HeldOutErrors:
-    scheme = model.regimes[0].scheme
-    belief = model.stack.held_out(scheme, np.arange(len(scheme.entries.rows)))
-    return HeldOutErrors.of_belief(task, tuned[0].targets, scheme, belief)
+    belief = model.stack.held_out(model.scheme)
+    return HeldOutErrors.of_belief(task, tuned[0].targets, model.scheme, belief)

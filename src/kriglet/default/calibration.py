@@ -20,9 +20,8 @@ _PRIOR_SD_OF_LEVEL = 0.3
 _PRIOR_SD_OF_SLOPES = 0.15
 # The gain in held-out log density that each feature must bring, as it slows predictions.
 _PRICE_OF_FEATURE = 1.2
-# An error across a gap sums many small ones, at a scale that is unsure, so its tails are
-# moderate whatever they are between.
-_DOF_BEYOND, _EDGE = 8.0, np.array(0.975)
+# The upper edge of a 95% interval.
+_EDGE = np.array(0.975)
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ def growth_of(
         (level, slope), fit = _regress(scaled, design, dof, np.array([-shift, 0.0]))
         return fit, level + shift, slope
 
-    _, level, slope = max(map(fitted, (_DOF_BEYOND,) if scheme.crosses_gaps else _DOFS))
+    _, level, slope = max(map(fitted, scheme.dofs))
     heights = level + slope * (ends - center) / spread
     if scheme.has_sill:
         # All rows have measured the sill, and a few calm gaps are no reason to be surer.

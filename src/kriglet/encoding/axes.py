@@ -81,6 +81,11 @@ class Axes:
         axes = self.time, *self.labels, *self.coordinates, self.depth
         return [each for each in axes if each is not None]
 
+    @property
+    def is_time_series(self) -> bool:
+        """Whether the rows are one series or many, with no place."""
+        return self.time is not None and not self.coordinates
+
     def with_rows(self, matrix: Floats) -> "Axes":
         return self if self.series is None else replace(self, series=self.series.with_rows(matrix))
 

@@ -25,6 +25,10 @@ class Belief(NamedTuple):
     def take(self, rows: Ints) -> "Belief":
         return Belief(self.mean[rows], self.variance[rows], self.noise[rows])
 
+    def single(self) -> "Belief":
+        """Of a stack that blends its members, the one component, as vectors."""
+        return Belief(self.mean[:, 0], self.variance[:, 0], self.noise[:, 0])
+
 
 class Member(Cached):
     """Anything that predicts the latent value at encoded rows.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from kriglet.model.imputation.imputer import Imputations, Imputer
 from kriglet.model.member import Belief, KernelMember
 from kriglet.model.outliers import Outliers
 from kriglet.model.regime import Regime, Routing
+from kriglet.model.schemes.interface import Scheme
 from kriglet.model.stack import Imputed, Stack
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
@@ -99,8 +100,12 @@ class Model:
         return self.regimes[0].stack
 
     @property
+    def scheme(self) -> Scheme:
+        return self.regimes[0].scheme
+
+    @property
     def groups(self) -> Ints:
-        return self.regimes[0].scheme.entries.clusters
+        return self.scheme.entries.clusters
 
     @property
     def is_affine(self) -> bool:
@@ -109,6 +114,9 @@ class Model:
     def under(self, regime: Regime) -> Self:
         """The model whose held-out rows are those of another regime."""
         return replace(self, regimes=(regime,))
+
+    def recalibrated(self, **changes: Any) -> Self:
+        return replace(self, calibration=replace(self.calibration, **changes))
 
     def by_member(self) -> list[tuple[float, Self]]:
         models = []
@@ -122,31 +130,32 @@ class Model:
     @serial_blas()
     def distribution(self, rows: Rows, include_noise: bool) -> Predictive:
         latent, rows = self.latent(rows)
-        return (
-            self._new_observation(latent, rows) if include_noise else self._function(latent, rows)
-        )
+        if include_noise:
+            return self._new_observation(latent, rows)
+        return self._function(latent, rows)
 
     @serial_blas()
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
-        matrix, needs_no_variance = (
-            rows.matrix,
-            self.is_affine or self.calibration.smoothed_variance,
-        )
-        if not needs_no_variance or self.imputer.is_unknown(rows).any():
+        needs_variance = not (self.is_affine or self.calibration.smoothed_variance)
+        if needs_variance or self.imputer.is_unknown(rows).any():
             return self.distribution(rows, include_noise).mean
-        latent = self.calibration.of_means(self.latent_mean(matrix)[:, None])
+        latent = self.calibration.of_means(self.latent_mean(rows.matrix)[:, None])
         if include_noise and self.shared_noise:
-            latent = self.shared_noise(matrix, latent)._replace(total=latent.total)
+            latent = self.shared_noise(rows.matrix, latent)._replace(total=latent.total)
         return self.observation(latent, rows._replace(known_sd=None)).mean
 
     @serial_blas()
     def held_out(self, entries: Ints) -> Predictive:
-        rows = self.regimes[0].scheme.entries.rows[entries]
+        rows = self.scheme.entries.rows[entries]
         return self.observation(self.held_out_latent(entries), self.data.take(rows).as_rows())
+
+    def held_out_belief(self, entries: Ints | None = None) -> Belief:
+        """The blend's own, before calibration, about some of the scheme's entries or all."""
+        return self.stack.held_out(self.scheme, entries).single()
 
     def held_out_latent(self, entries: Ints) -> Latent:
         """These rows shaped the tuning and the scale, so they need no correction for either."""
-        regime, scheme = self.regimes[0], self.regimes[0].scheme
+        regime, scheme = self.regimes[0], self.scheme
         rows, distances = scheme.entries.rows[entries], scheme.entries.distances[entries]
         uncalibrated = Uncalibrated(
             _for_exposure(regime.stack.held_out(scheme, entries), self.data.exposure[rows]),
@@ -189,11 +198,13 @@ class Model:
         # The rate of outliers is the same for all rows.
         lift_sd = self.outliers.lift_sd * self.outliers.exposures(rows)
         with_common_factor(correlation, (lift_sd / np.maximum(function.sd, 1e-300)) ** 2, 1.0)
-        observation, horizons = self._new_observation(latent, rows), routing.distances.max(axis=0)
+        observation = self._new_observation(latent, rows)
+        horizons = routing.distances.max(axis=0)
         return Dependence(observation, function, correlation, horizons, routing.series_correlation)
 
     def _belief(self, rows: Rows) -> _RowBeliefs:
-        routing, imputations = Routing.of(self.regimes, rows.matrix), self.imputer.imputations(rows)
+        routing = Routing.of(self.regimes, rows.matrix)
+        imputations = self.imputer.imputations(rows)
         imputed = self._imputed(routing, rows.matrix, imputations)
         typical = self.imputer.typical(rows)
         propagated = self._propagated_variance(typical)
@@ -210,6 +221,7 @@ class Model:
             return self.calibration(uncalibrated)
 
         latent = Latent.mixed(list(map(calibrated, imputed.beliefs, imputed.spreads)))
+        # The law of total variance, over the groups of imputations.
         within = imputed.spreads.mean(axis=0)
         between = np.var(imputed.beliefs[:, 0] @ self.stack.component_weights, axis=0)
         shares = (within + between) / (latent.function_variance + between)
@@ -232,10 +244,11 @@ class Model:
         return Imputed(beliefs, spreads, means)
 
     def _grown(self, latent: Latent, log_growth: Floats) -> Latent:
-        """The growth is a safeguard, which should not lift the mean through a transform."""
+        """With its scales grown by the distance. That is a safeguard, and lifts no mean."""
         if not any(regime.growth for regime in self.regimes):
             return latent
-        latent, factor = self._with_mean_of(latent.total, latent), np.exp(2 * log_growth)[:, None]
+        latent = self._with_mean_of(latent.total, latent)
+        factor = np.exp(2 * log_growth)[:, None]
         return latent._replace(function=factor * latent.function, total=factor * latent.total)
 
     def _unlifted(self, latent: Latent, added: Floats) -> Latent:
@@ -249,8 +262,9 @@ class Model:
         """The belief, with the expected response that it would have under that squared scale."""
         curve, bounds = self.likelihood.transform, self.likelihood.bounds
         is_curved = self.likelihood.has_noise and not (curve.is_linear or curve.reaches(bounds))
-        is_open = is_curved and latent.smoothed_variance is None
-        return latent._replace(smoothed_variance=total) if is_open else latent
+        if is_curved and latent.smoothed_variance is None:
+            return latent._replace(smoothed_variance=total)
+        return latent
 
     def _propagated_variance(self, rows: Rows) -> Floats:
         """The delta method for inputs that are themselves predictions, by central differences."""

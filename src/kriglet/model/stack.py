@@ -56,7 +56,12 @@ class Stack:
     def kernel_members(self) -> list[tuple[float, KernelMember]]:
         """Those that have a variance, after their weights, the heaviest first."""
         pairs: list[Any] = list(zip(self.weights, self.members, strict=True))
-        return sorted((pair for pair in pairs if pair[1].has_variance), key=lambda pair: -pair[0])
+        with_variance = [(weight, member) for weight, member in pairs if member.has_variance]
+        return sorted(with_variance, key=lambda pair: -pair[0])
+
+    @property
+    def heaviest(self) -> KernelMember:
+        return self.kernel_members[0][1]
 
     def describe(self) -> str:
         shares: Counter[str] = Counter()
@@ -77,17 +82,20 @@ class Stack:
         count, rows, width = copies.shape
         flat = copies.reshape(-1, width)
         _, first, labels = np.unique(label_rows(flat), return_index=True, return_inverse=True)
-        moments = np.array([member.moments(flat[first]) for member in self._each()])
-        moments = moments[..., labels.reshape(count, rows)]
+        of_distinct = np.array([member.moments(flat[first]) for member in self._each()])
+        moments = of_distinct[..., labels.reshape(count, rows)]  # member, moment, imputation, row
         means = np.tensordot(self.weights, moments[:, 0], 1)
 
         ordered = np.take_along_axis(moments, means.argsort(axis=0)[None, None], axis=2)
-        grouped = np.split(ordered, groups, axis=2)
-        beliefs = [self._blended([Belief(*own) for own in each.mean(axis=2)]) for each in grouped]
-        spreads = [self.weights @ each[:, 0].var(axis=1) for each in grouped]
+        beliefs, spreads = [], []
+        for group in np.split(ordered, groups, axis=2):
+            beliefs.append(self._blended([Belief(*own) for own in group.mean(axis=2)]))
+            spreads.append(self.weights @ group[:, 0].var(axis=1))
         return Imputed(np.array(beliefs), np.array(spreads), means)
 
-    def held_out(self, scheme: Scheme, entries: Ints) -> Belief:
+    def held_out(self, scheme: Scheme, entries: Ints | None = None) -> Belief:
+        """About some of the scheme's entries; by default, all."""
+        entries = np.arange(len(scheme.entries.rows)) if entries is None else entries
         return self._blended([scheme.belief(member).take(entries) for member in self._each()])
 
     def correlation(self, matrix: Floats) -> Floats:

@@ -58,6 +58,9 @@ class NewGroups(Scheme):
     Inputs past those of the `matrix`, as auxiliary responses are, may differ too.
     """
 
+    # Discrete inputs form groups by chance, and those are no harder (`responses`: car_claims).
+    least_error_ratio = 1.1
+
     matrix: Floats
     column: int
 

@@ -15,6 +15,12 @@ from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.caching import Cached
 from kriglet.runtime.threads import map_threads
 
+# About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
+_LONG_RANGE_HYPERPARAMETERS = 8
+# A panel's prior holds each further series to as few as this. One of n rows counts for that many
+# over n, since its backtest has much of what tuned it (`forecasts`: m1_yearly, earlier origins).
+_FEWEST_OF_A_SERIES, _OF_A_ROW = 3.0, 150
+
 
 class HeldOutRows(NamedTuple):
     """An entry for each time that a scheme holds a row out.
@@ -44,14 +50,23 @@ class Scheme(Cached):
 
     Attributes
     ----------
+    dofs : the degrees of freedom that its errors may have, as Student's t.
     has_sill : whether the variance far from the data levels off at the data's own scatter. That of
         a forecast does not, and so may prove too large as well as too small.
-    crosses_gaps : whether its rows lie across a gap along an axis, which a few of a member's
-        hyperparameters govern. Otherwise they are new in every way.
+    wanted_neighbors : for a member that predicts from neighbours, if its usual number is too few.
+    least_error_ratio : unless its RMSE is so many times that among the data, its rows are
+        predicted as those are.
     """
 
-    crosses_gaps: ClassVar[bool] = False
+    dofs: ClassVar[tuple[float, ...]] = 3.0, 4.0, 6.0, 10.0
     has_sill: ClassVar[bool] = False
+    wanted_neighbors: ClassVar[int | None] = None
+    least_error_ratio: ClassVar[float] = 0.0
+
+    @property
+    def extrapolates_trend(self) -> bool:
+        """Whether what widens its errors is a trend's error, which has none of the noise's skew."""
+        return False
 
     @property
     def varying_column(self) -> int | None:
@@ -69,6 +84,14 @@ class Scheme(Cached):
     def neighbors(self, search: Search, entries: Ints, count: int) -> Ints:
         """For some entries, the nearest training rows that they may see; −1 if there are few."""
         raise NotImplementedError
+
+    def optimism_terms(self, tuned: int, errors: float, series: Ints) -> tuple[float, float]:
+        """How many hyperparameters flatter its errors, and how many independent errors set them.
+
+        A member has `tuned` hyperparameters, the entries are worth so many independent `errors`,
+        and `series` labels the training rows. By default all bear on a cluster, which counts once.
+        """
+        return tuned, len(np.unique(self.entries.clusters))
 
     def describe(self, encoder: TableEncoder, reach: float) -> str:
         """Where errors were measured, up to some distance, to follow a figure."""
@@ -114,7 +137,11 @@ class Split:
 class SplitScheme(Scheme):
     """A scheme that conditions each member afresh on each of a few splits, without tuning it."""
 
-    crosses_gaps = True
+    # An error across a gap sums many small ones, at a scale that is unsure, so its tails are
+    # moderate whatever they are between.
+    dofs = (8.0,)
+    # Near rows screen off further ones, but not across a gap (`forecasts_and_maps`).
+    wanted_neighbors = 127
 
     def make_splits(self) -> list[Split]:
         raise NotImplementedError
@@ -125,10 +152,9 @@ class SplitScheme(Scheme):
 
     @cached_property
     def entries(self) -> HeldOutRows:
-        rows, distances, clusters = (
-            np.concatenate([getattr(split, name) for split in self.splits])
-            for name in ("test", "distances", "clusters")
-        )
+        rows = np.concatenate([each.test for each in self.splits])
+        distances = np.concatenate([each.distances for each in self.splits])
+        clusters = np.concatenate([each.clusters for each in self.splits])
         splits = np.repeat(np.arange(len(self.splits)), [len(each.test) for each in self.splits])
         return HeldOutRows(rows, distances, clusters * len(self.splits) + splits, splits)
 
@@ -141,6 +167,13 @@ class SplitScheme(Scheme):
             near = search.outside_group(rows[numbers == number], all_unseen_as_one, count)
             found[numbers == number, : near.shape[1]] = near
         return found
+
+    def optimism_terms(self, tuned: int, errors: float, series: Ints) -> tuple[float, float]:
+        """Across a gap, only the hyperparameters of the long range count."""
+        count = len(np.unique(series))
+        each = _OF_A_ROW * count / len(series)
+        each = np.clip(each, _FEWEST_OF_A_SERIES, _LONG_RANGE_HYPERPARAMETERS)
+        return _LONG_RANGE_HYPERPARAMETERS + each * (count - 1), errors
 
     def _held_out(self, member: Member) -> Belief:
         def predicted(split: Split) -> Belief:

@@ -33,6 +33,10 @@ class RollingOrigin(SplitScheme):
     step: float
     longest: float
 
+    @property
+    def extrapolates_trend(self) -> bool:
+        return self.axes.is_time_series
+
     def distance(self, matrix: Floats) -> Floats:
         (first, last), times = self._ends_of(matrix), matrix[:, self.axes.time]
         return np.fmax(np.maximum(times - last, first - times), 0) / self.step
