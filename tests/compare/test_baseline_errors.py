@@ -9,7 +9,7 @@ from samples import as_dataset
 from scipy import stats
 
 from kriglet import LeastSquares
-from kriglet.app.compare.contenders import forecast
+from kriglet.app.compare.forecasts import forecast
 from kriglet.app.compare.scores import judge_rows
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.support import support_of

@@ -8,8 +8,8 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_predict
 
-from kriglet.app.compare import contest, folds
-from kriglet.app.compare.contest import compare
+from kriglet.app.compare import folds
+from kriglet.app.compare.comparison import compare
 from kriglet.app.compare.folds import cross_validation, on_test_table
 from kriglet.app.compare.scores import judge_rows, paired_gap
 from kriglet.app.compare.wording import verdict
@@ -117,8 +117,8 @@ def test_a_slipped_decimal_point_is_named_by_its_line():
 
 
 def test_large_table_updates_a_folds_model_and_still_names_lines(monkeypatch):
-    monkeypatch.setattr(contest, "_SETTLED_ROWS", 40)
-    monkeypatch.setattr(contest, "fit_model", None)
+    monkeypatch.setattr("kriglet.app.compare.comparison._SETTLED_ROWS", 40)
+    monkeypatch.setattr("kriglet.app.compare.comparison.fit_model", None)
     monkeypatch.setattr(folds, "ENOUGH_ROWS", 10)
     held_out = cross_validation(as_dataset(HOUSES)).scored[0]
     table = HOUSES.assign(price=HOUSES.price.where(HOUSES.index != held_out, HOUSES.price * 10))

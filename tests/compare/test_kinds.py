@@ -6,9 +6,9 @@ import pytest
 from samples import as_dataset, policies
 from scipy import stats
 
-from kriglet.app.compare.contenders import forecast
-from kriglet.app.compare.contest import compare
+from kriglet.app.compare.comparison import compare
 from kriglet.app.compare.folds import cross_validation, on_test_table
+from kriglet.app.compare.forecasts import forecast
 from kriglet.app.compare.scores import judge_rows
 from kriglet.app.compare.wording import verdict
 from kriglet.app.models.catalog import Settings

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from samples import as_dataset
 
-from kriglet.app.compare.contenders import naive_forecast
+from kriglet.app.compare.forecasts import naive_forecast
 
 MONTHS = pd.date_range("2019-01-01", periods=60, freq="MS")
 

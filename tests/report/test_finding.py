@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from samples import as_dataset, houses, policies
 
-from kriglet.app.compare.contest import compare
+from kriglet.app.compare.comparison import compare
 from kriglet.app.compare.folds import cross_validation
 from kriglet.app.models.catalog import Settings
 from kriglet.app.phrases import number, percent

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from samples import as_dataset
 
-from kriglet.app.compare.contest import compare
+from kriglet.app.compare.comparison import compare
 from kriglet.app.compare.folds import cross_validation
 from kriglet.app.models.catalog import Settings
 from kriglet.app.report.comparison import comparison_page

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from samples import as_dataset, houses
 
-from kriglet.app.compare.contest import compare
+from kriglet.app.compare.comparison import compare
 from kriglet.app.compare.folds import cross_validation
 from kriglet.app.models.catalog import Settings
 from kriglet.app.report.comparison import comparison_page

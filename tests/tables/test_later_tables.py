@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from kriglet import LeastSquares, load, save
-from kriglet.app.tables.new_rows import open_rows
+from kriglet.app.predicting.new_rows import open_rows
+from kriglet.app.predicting.predictions import write_predictions
+from kriglet.app.predicting.results import Request
 from kriglet.app.tables.options import ReadOptions
-from kriglet.app.tables.predictions import write_predictions
-from kriglet.app.tables.results import Request
 
 
 def column(cells, delimiter=",", y=None):

@@ -1,11 +1,12 @@
 """Figures, lists and options, as they stand in a sentence or in JSON."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kriglet.runtime.errors import Argument
 
+_LISTED = 12
 _FLAGS = {
     "noise=0": "--noise-free",
     "sample_weight": "--weight",
@@ -33,6 +34,18 @@ def percent(share: float) -> str:
 
 def joined(items: Sequence[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def listing(items: Iterable[object]) -> str:
+    """The first few items, quoted if they are text, and a count of the rest."""
+    shown = [repr(item) if isinstance(item, str) else str(item) for item in items]
+    rest = f" and {len(shown) - _LISTED:,} more" if len(shown) > _LISTED else ""
+    return ", ".join(shown[:_LISTED]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as `1 row` or `1,200 rows`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def finite(value: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kriglet.app.cli.conflicts import refuse_conflicts, refuse_idle
-from kriglet.app.cli.groups import with_options
+from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import (
     AsJson,
     Report,
@@ -26,7 +26,7 @@ from kriglet.app.tables.roles import Roles
 from kriglet.runtime.files import write_text
 
 if TYPE_CHECKING:
-    from kriglet.app.compare.contest import Comparison
+    from kriglet.app.compare.comparison import Comparison
 
 _FOR_THE_PROCESS = (
     *("--noise-free", "--drop-outliers", "--log-target", "--solver"),
@@ -82,7 +82,7 @@ def compare(
     inputs = [table, *filter(None, [test])]
     check_files(inputs, report)
 
-    from kriglet.app.compare import contest
+    from kriglet.app.compare.comparison import compare as compare_models
     from kriglet.app.compare.folds import (
         cross_validation,
         on_test_table,
@@ -111,7 +111,7 @@ def compare(
         validations = [cross_validation(each, folds) for each in tables]
     tell_all("note", validations[0].notes)
     with connected(scheduler):
-        comparisons = [contest.compare(each, names, settings) for each in validations]
+        comparisons = [compare_models(each, names, settings) for each in validations]
     tell_all("warning", _warnings(comparisons))
 
     if report:
@@ -153,12 +153,12 @@ def _warnings(comparisons: list["Comparison"]) -> list[str]:
 
 
 def _show(comparison: "Comparison") -> None:
-    from kriglet.app.compare import standings, wording
+    from kriglet.app.compare import score_table, wording
     from kriglet.app.compare.backtest import Backtest
 
     say(" ".join(wording.verdict(comparison)))
-    show_table(standings.headings(comparison), standings.table(comparison))
-    say(f"{comparison.validation.description} {standings.legend(comparison)}")
+    show_table(score_table.headings(comparison), score_table.table(comparison))
+    say(f"{comparison.validation.description} {score_table.legend(comparison)}")
     if backtest := Backtest.of(comparison):
         print()
         say(backtest.verdict())

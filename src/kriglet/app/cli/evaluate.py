@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kriglet.app.cli.groups import with_options
+from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import AsJson, Report, Table, file_options, option
 from kriglet.app.cli.predict import exposure_column
 from kriglet.app.cli.streams import check_files

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from kriglet.app.cli.conflicts import refuse_conflicts, refuse_idle
-from kriglet.app.cli.groups import with_options
+from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import (
     Scheduler,
     Table,

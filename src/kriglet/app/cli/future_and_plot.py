@@ -12,8 +12,8 @@ from kriglet.runtime.files import PathLike, atomic_write, is_same_file
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from kriglet.app.tables.made_rows import MadeRows
-    from kriglet.app.tables.results import Request
+    from kriglet.app.predicting.made_rows import MadeRows
+    from kriglet.app.predicting.results import Request
 
 _FORMATS = ".png", ".svg", ".pdf"
 
@@ -28,7 +28,7 @@ def check_plot(plot: Path, inputs: Sequence[PathLike], output: Path | None) -> N
 
 def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
     """The model's future, with any `exposure` at its series' mean."""
-    from kriglet.app.tables.made_rows import MadeRows
+    from kriglet.app.predicting.made_rows import MadeRows
 
     if model.axes_.time is None:
         raise ValueError("the model has no time to go on from; fit it with --time COL")

@@ -14,7 +14,7 @@ from kriglet.app.cli.options import option
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from kriglet.app.tables.map_rows import MapRows
+    from kriglet.app.predicting.map_rows import MapRows
 
 # A picture gains little from more places across than this.
 _FINEST_MAP = 200
@@ -64,8 +64,8 @@ def open_map(
     model: Any, options: MapOptions, form: Any, by: str | None, exposure: str | None, opener: Any
 ) -> Iterator["MapRows"]:
     """The model's grid, or the rows that `opener` opens, given the inputs that they may lack."""
-    from kriglet.app.tables.made_rows import MadeRows
-    from kriglet.app.tables.map_rows import MapRows
+    from kriglet.app.predicting.made_rows import MadeRows
+    from kriglet.app.predicting.map_rows import MapRows
     from kriglet.encoding.grid import Region
     from kriglet.runtime.errors import ArgumentError
 

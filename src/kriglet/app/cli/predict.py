@@ -17,8 +17,8 @@ from kriglet.app.cli.future_and_plot import (
     is_forecast,
     write_plot,
 )
-from kriglet.app.cli.groups import with_options
 from kriglet.app.cli.maps import MapOptions, check_map, map_figure, map_options, open_map
+from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import Output, Scheduler, file_options, option
 from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import tell_all
@@ -115,11 +115,11 @@ def predict(
         check_plot(plot, inputs, output)
 
     from kriglet.app.models.saved import lack_of, open_model
+    from kriglet.app.predicting.new_rows import open_rows
+    from kriglet.app.predicting.predictions import write_predictions
+    from kriglet.app.predicting.results import Request
+    from kriglet.app.predicting.totals import write_totals
     from kriglet.app.tables.labels import labels_note
-    from kriglet.app.tables.new_rows import open_rows
-    from kriglet.app.tables.predictions import write_predictions
-    from kriglet.app.tables.results import Request
-    from kriglet.app.tables.totals import write_totals
     from kriglet.app.tables.writers import output_format
     from kriglet.runtime.cluster import connected
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from kriglet.app.cli.groups import with_options
+from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import Output, Report, file_options, option
 from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import say, show_table, tell_all

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.compare import wording
-from kriglet.app.compare.contest import Comparison
+from kriglet.app.compare.comparison import Comparison
 from kriglet.app.models.catalog import TITLES
 from kriglet.app.phrases import number
 from kriglet.encoding.columns import as_label

@@ -59,8 +59,8 @@ def _held_out(
     rows, judged = [], []
     for kept, held in cross_validation(train, _FOLDS).folds:
         rows.append(held[spread_sample(len(held), _ENOUGH_ROWS)])
-        said = baseline(train.take(kept), scored := train.take(rows[-1]))
-        judged.append(judge_rows(said, scored, support))
+        predicted = baseline(train.take(kept), scored := train.take(rows[-1]))
+        judged.append(judge_rows(predicted, scored, support))
         if sum(map(len, rows)) >= _ENOUGH_ROWS:
             break
     return train.take(np.concatenate(rows)), pd.concat(judged)

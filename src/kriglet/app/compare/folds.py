@@ -9,9 +9,8 @@ import pandas as pd
 
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import domain_of
-from kriglet.app.phrases import as_option
+from kriglet.app.phrases import as_option, counted
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.app.tables.names import counted
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.find_axes import find_axes
 from kriglet.evaluation.origins import ORIGINS, Origins

@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from kriglet.app.compare.backtest import Backtest
-from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Standing
+from kriglet.app.compare.comparison import Comparison
+from kriglet.app.compare.scores import Score
 from kriglet.app.compare.wording import verdict
 from kriglet.app.phrases import finite
 from kriglet.explain.reliability import area_under_curve
@@ -38,7 +38,7 @@ def as_record(comparison: Comparison) -> dict[str, Any]:
     return finite(record)
 
 
-def _model(score: Standing, is_binary: bool) -> dict[str, Any]:
+def _model(score: Score, is_binary: bool) -> dict[str, Any]:
     return {
         "model": score.model,
         "rmse": score.rmse,

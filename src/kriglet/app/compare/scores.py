@@ -24,7 +24,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Standing:
+class Score:
     """One model's results. Those that need a distribution are `None` for a model without one.
 
     Attributes
@@ -66,7 +66,7 @@ def effective_sample_size(weights: ArrayLike) -> float:
 @np.errstate(invalid="ignore")
 def summarize(
     rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints, support: Support
-) -> list[Standing]:
+) -> list[Score]:
     """Each model's score, the lowest RMSE first. Every mean is weighted."""
     weights = next(iter(rows.values()))["weight"].to_numpy()
 
@@ -85,7 +85,7 @@ def summarize(
         return paired_gap(terms, clusters, weights)
 
     return [
-        Standing(
+        Score(
             model=model,
             rmse=rmse[model],
             rmse_gap=rmse_gap(model),

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import stats
 
-from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Standing, effective_sample_size, weighted_mean
+from kriglet.app.compare.comparison import Comparison
+from kriglet.app.compare.scores import Score, effective_sample_size, weighted_mean
 from kriglet.app.models.catalog import SAVABLE, TITLES, capitalized
 from kriglet.app.phrases import joined, number
 from kriglet.distributions.scores import LEVEL
@@ -56,7 +56,7 @@ def beyond(comparison: Comparison) -> list[str]:
     return [f"Beyond the data, the Gaussian process's RMSE is {joined(errors)}."] if errors else []
 
 
-def with_intervals(comparison: Comparison) -> Standing | None:
+def with_intervals(comparison: Comparison) -> Score | None:
     """The most accurate model that gives intervals or chances and can be saved."""
     return next((score for score in comparison.scores if score.model in SAVABLE), None)
 
@@ -74,7 +74,7 @@ def nothing_learned(comparison: Comparison) -> bool:
     return len(comparison.scores) > 1 and baseline is not None and not baseline.rmse_gap.is_clear
 
 
-def naive_baseline(comparison: Comparison) -> Standing | None:
+def naive_baseline(comparison: Comparison) -> Score | None:
     """The seasonal naive forecast, if it was beaten, and is a harder test than the mean."""
     naive, mean = comparison.score_of("seasonal-naive"), comparison.score_of("mean")
     if naive is None or naive is comparison.scores[0] or (mean and mean.rmse < naive.rmse):
@@ -107,7 +107,7 @@ def _lead(comparison: Comparison) -> str:
     return f"{lead} predicts {target} best, with {error}{against}."
 
 
-def _dominant_rows(score: Standing) -> list[str]:
+def _dominant_rows(score: Score) -> list[str]:
     """A sentence for when a very few rows make most of the error, and so decide the ranking."""
     squares = score.rows["weight"] * score.rows["error"] ** 2
     worst = squares.nlargest(min(len(squares) // 30, 3))
@@ -121,7 +121,7 @@ def _dominant_rows(score: Standing) -> list[str]:
     return [f"Most of its error comes from {lines}; on the other rows the RMSE is {rest}."]
 
 
-def _trust_in_chances(score: Standing, is_best: bool) -> str:
+def _trust_in_chances(score: Score, is_best: bool) -> str:
     """Hosmer and Lemeshow's test, and the two ends of the table that it is made from."""
     bins = by_band(score.rows, _CHANCE_BINS)
     misfit = (((bins["actual"] - bins["predicted"]) / bins["se"]) ** 2).sum()
@@ -137,7 +137,7 @@ def _trust_in_chances(score: Standing, is_best: bool) -> str:
     )
 
 
-def _trust_in_intervals(score: Standing, is_best: bool) -> str:
+def _trust_in_intervals(score: Score, is_best: bool) -> str:
     held = weighted_mean(score.rows["covered"], score.rows)
     lower, predicted, upper = (score.rows[name] for name in ("lower", "predicted", "upper"))
     width = float(np.median(upper - lower))

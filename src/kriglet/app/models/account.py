@@ -6,9 +6,8 @@ from typing import Any
 
 from kriglet import Concern, GaussianProcess, RidgeNeighborsCV, Summary
 from kriglet.app.models.catalog import TITLES
-from kriglet.app.phrases import as_option, joined, number
+from kriglet.app.phrases import as_option, counted, joined, number
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.app.tables.names import counted
 
 
 def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from kriglet.app.phrases import listing
 from kriglet.app.planning.request import Range, TypedRequest
 from kriglet.app.tables.cells import display_name
-from kriglet.app.tables.names import find_name, listing, name_key
+from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.runs import Sheet
 from kriglet.design import Campaign, Category, names_in

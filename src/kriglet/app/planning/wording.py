@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.app.phrases import joined, number
+from kriglet.app.phrases import counted, joined, number
 from kriglet.app.planning.output import setting, typed_cells
 from kriglet.app.planning.plan import Plan
-from kriglet.app.tables.names import counted
 from kriglet.design import Campaign
 
 Table = tuple[list[str], list[list[str]]]

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from kriglet.app.phrases import counted
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.app.tables.names import counted
 from kriglet.explain.numerals import shown
 
 _EXAMPLES = 4

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from kriglet.app.compare import standings, wording
+from kriglet.app.compare import score_table, wording
 from kriglet.app.compare.backtest import Backtest
-from kriglet.app.compare.contest import Comparison
+from kriglet.app.compare.comparison import Comparison
 from kriglet.app.models.catalog import TITLES, heading
 from kriglet.app.phrases import number, percent
 from kriglet.app.report.columns import describe_columns
@@ -58,9 +58,9 @@ def comparison_page(comparison: Comparison) -> str:
         ranking=wording.ranking(comparison),
         trust=wording.trust(comparison, by_name=True),
         warnings=comparison.warnings,
-        headings=standings.headings(comparison),
-        table=standings.table(comparison),
-        legend=standings.legend(comparison),
+        headings=score_table.headings(comparison),
+        table=score_table.table(comparison),
+        legend=score_table.legend(comparison),
         is_binary=is_binary,
         exposure=comparison.gp and comparison.gp.exposure_,
         plots=error_plots(rows, target, kind, TITLES[best.model]),

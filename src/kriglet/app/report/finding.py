@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.compare import wording
-from kriglet.app.compare.contest import Comparison
+from kriglet.app.compare.comparison import Comparison
 from kriglet.app.compare.scores import weighted_mean
 from kriglet.app.phrases import joined, number, percent
 from kriglet.app.report.forecast_or_map import mapped_inputs

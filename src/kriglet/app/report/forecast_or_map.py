@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 from kriglet import plots
-from kriglet.app.compare.contest import Comparison
-from kriglet.app.phrases import joined
-from kriglet.app.tables.names import counted
+from kriglet.app.compare.comparison import Comparison
+from kriglet.app.phrases import counted, joined
 from kriglet.explain.components import why_no_components
 
 # A forecast is drawn over this share of the past, up to so many periods.

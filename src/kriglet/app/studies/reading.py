@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from kriglet.app.phrases import listing
 from kriglet.app.tables.cells import open_cells
 from kriglet.app.tables.columns import ColumnReader
-from kriglet.app.tables.names import listing, name_key
+from kriglet.app.tables.names import name_key
 from kriglet.app.tables.options import ReadOptions
 
 

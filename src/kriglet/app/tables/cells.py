@@ -7,12 +7,13 @@ from itertools import chain, islice
 import pandas as pd
 import pyarrow as pa
 
+from kriglet.app.phrases import counted, listing
 from kriglet.app.tables.block import values_in, words_in
 from kriglet.app.tables.formats.opening import STANDARD_INPUT, open_source
 from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source, as_typed, is_blank
 from kriglet.app.tables.layout import Heading, find_footer, find_heading
 from kriglet.app.tables.limits import check_shape
-from kriglet.app.tables.names import counted, distinct_names, listing
+from kriglet.app.tables.names import distinct_names
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.pasted import as_one_table
 from kriglet.app.tables.wide import Wide

@@ -7,8 +7,9 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
+from kriglet.app.phrases import listing
 from kriglet.app.tables.cells import Cells
-from kriglet.app.tables.names import listing, name_key
+from kriglet.app.tables.names import name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.encoding.codes import likely_code
 from kriglet.encoding.columns import Column

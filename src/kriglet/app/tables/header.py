@@ -4,9 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from kriglet.app.phrases import counted
 from kriglet.app.tables.block import Block, filled_in, words_in
 from kriglet.app.tables.formats.source import Row, as_typed
-from kriglet.app.tables.names import counted, name_key
+from kriglet.app.tables.names import name_key
 
 # Words that make a sentence, and no column's name.
 _GRAMMAR = {"of", "the", "for", "and", "is", "are", "was", "were", "with"}

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from kriglet.app.phrases import listing
 from kriglet.app.tables.columns import ColumnReader, spelled_as
 from kriglet.app.tables.labeled import LabeledTable, all_inputs
 from kriglet.app.tables.leaks import near_copies
 from kriglet.app.tables.limits import check_limit
-from kriglet.app.tables.names import listing
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import Settled
 from kriglet.encoding.screening import UNKNOWN_FORM, Screening, looks_measured

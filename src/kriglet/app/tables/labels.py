@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from kriglet.app.phrases import listing
 from kriglet.app.tables.columns import ColumnReader
-from kriglet.app.tables.names import listing
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.responses import yes_or_no
 from kriglet.encoding.text.blanks import NO_NUMBER, NO_VALUE

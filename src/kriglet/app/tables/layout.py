@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from statistics import median_high
 
+from kriglet.app.phrases import counted, listing
 from kriglet.app.tables.block import Block, filled_in, values_in, words_in
 from kriglet.app.tables.formats.source import Row
 from kriglet.app.tables.header import Candidate, HeaderSearch
 from kriglet.app.tables.limits import check_limit
-from kriglet.app.tables.names import counted, listing, name_key
+from kriglet.app.tables.names import name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.wide import find_periods, no_periods
 

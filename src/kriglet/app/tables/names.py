@@ -1,11 +1,10 @@
 """Column names, matched as a person would match them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 
+from kriglet.app.phrases import listing
 from kriglet.encoding.text.labels import loose, tidy, unguarded_text
-
-_LISTED = 12
 
 
 def name_key(name: str) -> str:
@@ -53,15 +52,3 @@ def distinct_names(header: Sequence[str]) -> list[str]:
             name = f"{base} ({repeat})"
         names[name] = None
     return list(names)
-
-
-def listing(items: Iterable[object]) -> str:
-    """The first few items, quoted if they are text, and a count of the rest."""
-    shown = [repr(item) if isinstance(item, str) else str(item) for item in items]
-    rest = f" and {len(shown) - _LISTED:,} more" if len(shown) > _LISTED else ""
-    return ", ".join(shown[:_LISTED]) + rest
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as `1 row` or `1,200 rows`."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

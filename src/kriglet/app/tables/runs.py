@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import pandas as pd
 
+from kriglet.app.phrases import counted
 from kriglet.app.tables.cells import Cells, NoRowsError, open_cells
 from kriglet.app.tables.columns import ColumnReader
-from kriglet.app.tables.names import counted, find_name, name_key
+from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.design import is_failure, without_bounds
 from kriglet.encoding.text.blanks import NO_NUMBER

@@ -7,12 +7,13 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
+from kriglet.app.phrases import counted
 from kriglet.app.tables.cells import Cells, display_name, open_cells
 from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise, check_weight
 from kriglet.app.tables.inputs import screened
 from kriglet.app.tables.labeled import LabeledTable, Provenance
 from kriglet.app.tables.labels import with_found_labels, with_labels_as_numbers
-from kriglet.app.tables.names import counted, find_name
+from kriglet.app.tables.names import find_name
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.columns import Column

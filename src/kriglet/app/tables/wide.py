@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kriglet.app.phrases import listing
 from kriglet.app.tables.formats.source import Row
-from kriglet.app.tables.names import distinct_names, listing, name_key
+from kriglet.app.tables.names import distinct_names, name_key
 from kriglet.encoding.text.dates import YEAR, YEAR_MONTH, Dates
 
 # calendar's names follow the locale only once a program has set one.

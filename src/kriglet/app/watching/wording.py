@@ -4,8 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from kriglet.app.phrases import finite, number
-from kriglet.app.tables.names import counted
+from kriglet.app.phrases import counted, finite, number
 from kriglet.app.watching.check import Check
 from kriglet.encoding.two_labels import outcome_name
 from kriglet.explain.numerals import shown

@@ -10,13 +10,14 @@ from typing import IO
 
 from openpyxl.utils import get_column_letter
 
+from kriglet.app.phrases import listing
 from kriglet.app.tables.formats.ods import ods_sheets
 from kriglet.app.tables.formats.sheets import Marks, Sheet, SparseRow
 from kriglet.app.tables.formats.source import SAMPLE_ROWS, Row, Source
 from kriglet.app.tables.formats.xls import xls_sheets
 from kriglet.app.tables.formats.xlsx import xlsx_sheets
 from kriglet.app.tables.limits import LimitError, check_limit
-from kriglet.app.tables.names import find_name, listing, name_key
+from kriglet.app.tables.names import find_name, name_key
 
 
 def open_workbook(content: IO[bytes], sheet: str | None, expected: Collection[str]) -> Source:

@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from kriglet.app.compare.contest import Comparison
-from kriglet.app.compare.scores import Gap, Standing, effective_sample_size
+from kriglet.app.compare.comparison import Comparison
+from kriglet.app.compare.scores import Gap, Score, effective_sample_size
 from kriglet.app.models.catalog import heading
-from kriglet.app.phrases import joined, number
-from kriglet.app.tables.names import counted
+from kriglet.app.phrases import counted, joined, number
 
 _NOT_APPLICABLE = "–"
 # Beside a larger error than this, such as a price's, whole numbers are as good as any others.
@@ -58,7 +57,7 @@ def table(comparison: Comparison) -> list[list[str]]:
     """A row of text for each model, under the `headings`."""
     scale = comparison.scores[0].rmse
 
-    def cells(score: Standing) -> list[str]:
+    def cells(score: Score) -> list[str]:
         covers = _NOT_APPLICABLE if score.coverage is None else f"{score.coverage:.1%}"
         return [
             heading(score.model),

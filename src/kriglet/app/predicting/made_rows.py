@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from kriglet.app.tables.names import listing
+from kriglet.app.phrases import listing
 from kriglet.runtime.arrays import blocks
 
 _CHUNK_ROWS = 50_000

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from kriglet.app.phrases import counted
+from kriglet.app.predicting.made_rows import MadeRows
+from kriglet.app.predicting.map_rows import MapRows
+from kriglet.app.predicting.results import Request
 from kriglet.app.tables.cells import Cells, open_cells
 from kriglet.app.tables.columns import ColumnReader
-from kriglet.app.tables.made_rows import MadeRows
-from kriglet.app.tables.map_rows import MapRows
-from kriglet.app.tables.names import counted, find_name, name_key
+from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
-from kriglet.app.tables.results import Request
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.runtime.files import PathLike

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from kriglet.app.tables.names import listing
-from kriglet.app.tables.new_rows import Rows, unfamiliar_notes
-from kriglet.app.tables.results import Request, results
+from kriglet.app.phrases import listing
+from kriglet.app.predicting.new_rows import Rows, unfamiliar_notes
+from kriglet.app.predicting.results import Request, results
 from kriglet.app.tables.writers import open_writer, output_format
 from kriglet.encoding.text.labels import loose
 from kriglet.runtime import progress

@@ -36,22 +36,22 @@ def forecast(
         given = {"noise_sd": test.noise_sd, "exposure": test.exposure}
         given["sample_weight"] = None if gp.weight_ is None else test.weight
         return gp, gp.predict_distribution(test.X, **given)
-    said = _baseline(name, train, test, settings, support)
+    predicted = _baseline(name, train, test, settings, support)
     is_restricted = support != Support() or train.is_censored
     if is_restricted and name != "boosting":  # which states no errors
-        assert isinstance(said, Predictive)
+        assert isinstance(predicted, Predictive)
         baseline = partial(_baseline, name, settings=settings, support=support)
-        said = with_best_likelihood(said, baseline, train, test, support)
-    return None, said
+        predicted = with_best_likelihood(predicted, baseline, train, test, support)
+    return None, predicted
 
 
 def _baseline(
     name: str, train: LabeledTable, test: LabeledTable, settings: Settings, support: Support
 ) -> Forecast:
-    said = _plain_forecast(name, _as_rates(train), _as_rates(test), settings)
+    predicted = _plain_forecast(name, _as_rates(train), _as_rates(test), settings)
     if test.exposure is not None:
-        said = _times(said, test.exposure)
-    return _as_chances(said, len(train)) if support.is_binary else said
+        predicted = _times(predicted, test.exposure)
+    return _as_chances(predicted, len(train)) if support.is_binary else predicted
 
 
 def _held_to(
@@ -102,9 +102,9 @@ def _times(rate: StudentMixture | Floats, exposure: Floats) -> StudentMixture | 
     return StudentMixture.single(rate.mean * exposure, rate.scales[:, 0] * exposure, rate.dof)
 
 
-def _as_chances(said: Forecast, rows: int) -> Bernoulli:
+def _as_chances(predicted: Forecast, rows: int) -> Bernoulli:
     """The mean of a yes or no is its chance, of which so many rows cannot make anyone surer."""
-    mean, least = said.mean if isinstance(said, Predictive) else said, 1 / (rows + 2)
+    mean, least = predicted.mean if isinstance(predicted, Predictive) else predicted, 1 / (rows + 2)
     return Bernoulli(np.clip(mean, least, 1 - least))
 
 

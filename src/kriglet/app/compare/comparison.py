@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from kriglet import Summary
-from kriglet.app.compare.contenders import forecast
 from kriglet.app.compare.folds import Validation
-from kriglet.app.compare.scores import Standing, judge_rows, summarize
+from kriglet.app.compare.forecasts import forecast
+from kriglet.app.compare.scores import Score, judge_rows, summarize
 from kriglet.app.models.account import summary_by_line
 from kriglet.app.models.catalog import Settings, heading
 from kriglet.app.models.fitting import fit_model, update_gaussian_process
@@ -40,18 +40,18 @@ class Comparison:
 
     validation: Validation
     support: Support
-    scores: list[Standing]
+    scores: list[Score]
     gp: Any
     summary: Summary | None
     extreme_lines: list[int]
     warnings: list[str]
 
-    def score_of(self, model: str) -> Standing | None:
+    def score_of(self, model: str) -> Score | None:
         return next((score for score in self.scores if score.model == model), None)
 
 
 @dataclass(frozen=True)
-class _Trial:
+class _FoldResult:
     """One model on one fold."""
 
     rows: pd.DataFrame
@@ -63,28 +63,28 @@ def compare(validation: Validation, models: Sequence[str], settings: Settings) -
     """Score the named models. One that cannot be fitted is left out, with a warning."""
     support = checked_support(settings, validation.training, validation.testing)
     jobs = [(model, fold) for model in models for fold in range(len(validation.folds))]
-    outcomes = distribute(_attempt, (validation, settings, support), jobs, "Comparing models")
-    trials: dict[str, list[_Trial]] = {model: [] for model in models}
+    outcomes = distribute(_on_fold, (validation, settings, support), jobs, "Comparing models")
+    results: dict[str, list[_FoldResult]] = {model: [] for model in models}
     failures = {}
     for (model, _), outcome in zip(jobs, outcomes, strict=True):
-        if isinstance(outcome, _Trial):
-            trials[model].append(outcome)
+        if isinstance(outcome, _FoldResult):
+            results[model].append(outcome)
         else:
             failures[model] = f"{heading(model)} could not be fitted: {outcome}"
-    trials = {model: each for model, each in trials.items() if model not in failures}
-    if not trials:
+    results = {model: each for model, each in results.items() if model not in failures}
+    if not results:
         raise ValueError("; ".join(failures.values()))
 
     scores = summarize(
-        {model: pd.concat(trial.rows for trial in each) for model, each in trials.items()},
-        {model: sum(trial.seconds for trial in each) for model, each in trials.items()},
+        {model: pd.concat(fold.rows for fold in each) for model, each in results.items()},
+        {model: sum(fold.seconds for fold in each) for model, each in results.items()},
         validation.clusters[validation.scored],
         support,
     )
     warnings = [*validation.training.reading.warnings, *validation.warnings, *failures.values()]
     gp, summary, extreme_lines = None, None, []
-    if "gp" in trials:
-        gp, fitted = _on_all_rows(trials["gp"][0].gp, validation, settings)
+    if "gp" in results:
+        gp, fitted = _on_all_rows(results["gp"][0].gp, validation, settings)
         summary = summary_by_line(gp, fitted)
         extreme_lines = list(fitted.X.index[summary.wild_rows])
         warnings += summary.warnings
@@ -104,16 +104,16 @@ def _on_all_rows(
     return first, data.take(np.r_[seen, rest])
 
 
-def _attempt(
+def _on_fold(
     shared: tuple[Validation, Settings, Support], job: tuple[str, int]
-) -> _Trial | ValueError:
+) -> _FoldResult | ValueError:
     (validation, settings, support), (name, fold) = shared, job
     train, test = validation.folds[fold]
     testing = validation.testing.take(test)
     began = time.perf_counter()
     try:
-        gp, said = forecast(name, validation.training.take(train), testing, settings, support)
-        rows = judge_rows(said, testing, support)
+        gp, predicted = forecast(name, validation.training.take(train), testing, settings, support)
+        rows = judge_rows(predicted, testing, support)
     except ValueError as error:
         return error
-    return _Trial(rows, time.perf_counter() - began, gp if fold == 0 else None)
+    return _FoldResult(rows, time.perf_counter() - began, gp if fold == 0 else None)

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.names import find_names
-from kriglet.app.tables.new_rows import Rows, unfamiliar_notes
-from kriglet.app.tables.results import (
+from kriglet.app.predicting.new_rows import Rows, unfamiliar_notes
+from kriglet.app.predicting.results import (
     Request,
     by_prefix,
     first_reasons,
     inputs_and_options,
     rounded,
 )
+from kriglet.app.tables.names import find_names
 from kriglet.app.tables.writers import open_writer
 from kriglet.encoding.text.labels import tidy
 from kriglet.runtime.files import PathLike

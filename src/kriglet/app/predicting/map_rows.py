@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from kriglet.app.tables.names import listing
+from kriglet.app.phrases import listing
 from kriglet.app.tables.writers.gis import points
 from kriglet.encoding.grid import Grid, Region, area_column
 from kriglet.encoding.lattice import Lattice
