@@ -23,8 +23,9 @@ def every(freq, start="2001-01-01", periods=60, **options):
 CALENDARS = {
     **{freq: every(freq) for freq in ("D", "B", "3D", "W-WED", "2W-FRI", "28D", "30D", "364D")},
     **{freq: every(freq) for freq in ("MS", "ME", "BMS", "BME", "SMS", "SME", "QS-FEB", "QE")},
-    **{freq: every(freq) for freq in ("YS", "YE-JUN", "2YS", "WOM-2TUE", "LWOM-FRI")},
+    **{freq: every(freq) for freq in ("YS", "YE-JUN", "2YS", "WOM-2TUE")},
     **{freq: every(freq) for freq in ("250ms", "7s", "15min", "5h", "36h")},
+    "the last Friday": every(pd.offsets.LastWeekOfMonth(weekday=4)),
     "the 30th": DAYS[(DAYS.day == 30) | ((DAYS.month == 2) & DAYS.is_month_end)],
     "the 10th and 25th": DAYS[DAYS.day.isin([10, 25])],
     "Monday to Saturday": DAYS[DAYS.day_of_week < 6][:90],
