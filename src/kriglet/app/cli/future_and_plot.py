@@ -49,7 +49,7 @@ def is_forecast(model: Any, above: float | None) -> bool:
 
 def forecast_figure(model: Any, values: Any, request: "Request") -> "Figure":
     from kriglet import plots
-    from kriglet.app.tables.results import inputs_and_options
+    from kriglet.app.predicting.results import inputs_and_options
 
     future, known = inputs_and_options(model, values, request)
     exposure = known.get("exposure")
