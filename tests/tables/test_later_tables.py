@@ -11,7 +11,7 @@ import pytest
 from kriglet import LeastSquares, load, save
 from kriglet.app.predicting.new_rows import open_rows
 from kriglet.app.predicting.predictions import write_predictions
-from kriglet.app.predicting.results import Request
+from kriglet.app.predicting.request import Request
 from kriglet.app.tables.options import ReadOptions
 
 

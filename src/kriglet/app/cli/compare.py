@@ -1,12 +1,11 @@
 """`kriglet compare`."""
 
-import json
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kriglet.app.cli.conflicts import refuse_conflicts, refuse_idle
+from kriglet.app.cli.conflicts import FLAGS_BY_MODEL, refuse, refuse_conflicts, refuse_idle
 from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import (
     AsJson,
@@ -18,20 +17,14 @@ from kriglet.app.cli.options import (
     model_options,
     option,
 )
-from kriglet.app.cli.streams import check_files
-from kriglet.app.cli.terminal import say, show_table, tell_all
+from kriglet.app.cli.streams import check_files, write_report
+from kriglet.app.cli.terminal import say, show_records, show_table, tell_all
 from kriglet.app.models.catalog import TITLES, Settings
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
-from kriglet.runtime.files import write_text
 
 if TYPE_CHECKING:
     from kriglet.app.compare.comparison import Comparison
-
-_FOR_THE_PROCESS = (
-    *("--noise-free", "--drop-outliers", "--log-target", "--solver"),
-    *("--holidays", "--coordinates"),
-)
 
 
 @with_options(roles=column_options, settings=model_options, reading=file_options)
@@ -64,21 +57,18 @@ def compare(
     Dated rows are only ever predicted from earlier ones, unless you give --time none. Several
     targets are taken in turn.
     """
-    for owner, flags in (("gp", _FOR_THE_PROCESS), ("least-squares", ["--degree"])):
+    for owner, flags in FLAGS_BY_MODEL.items():
         if owner not in _model_names(models, has_time=True):
             refuse_idle(flags, f"{owner} among --models", roles, settings)
     refuse_conflicts(roles, settings)
-    if roles.time and (roles.group or test):
-        raise typer.BadParameter(
-            "it cannot be combined with --group or --test", param_hint="--time"
-        )
-    if horizon and (roles.group or test or "time" in roles.unsought):
-        message = "it cannot be combined with --group, --test or --time none"
-        raise typer.BadParameter(message, param_hint="--horizon")
-    if folds == 1 and not horizon:
-        raise typer.BadParameter("give 2 or more, unless with --horizon", param_hint="--folds")
-    if folds and test:
-        raise typer.BadParameter("there are no folds with --test", param_hint="--folds")
+    if roles.group or test:
+        refuse({"--time": roles.time}, "it cannot be combined with --group or --test")
+    if roles.group or test or "time" in roles.unsought:
+        refuse({"--horizon": horizon}, "it cannot be combined with --group, --test or --time none")
+    if not horizon:
+        refuse({"--folds": folds == 1}, "give 2 or more, unless with --horizon")
+    if test:
+        refuse({"--folds": folds}, "there are no folds with --test")
     inputs = [table, *filter(None, [test])]
     check_files(inputs, report)
 
@@ -117,11 +107,9 @@ def compare(
     if report:
         from kriglet.app.report.comparison import comparison_page
 
-        write_text(report, comparison_page(comparisons[0]), inputs=inputs)
-        tell_all("note", [f"Wrote the report to {report}"])
+        write_report(report, comparison_page(comparisons[0]), inputs)
     if as_json:
-        records = list(map(as_record, comparisons))
-        print(json.dumps(records if len(records) > 1 else records[0], indent=2))
+        show_records(list(map(as_record, comparisons)))
         return
     for at, comparison in enumerate(comparisons):
         if at:
@@ -141,15 +129,13 @@ def _model_names(typed: str | None, has_time: bool) -> list[str]:
 
 def _warnings(comparisons: list["Comparison"]) -> list[str]:
     """Each once. One that is not true of all the responses names its own."""
-    return list(
-        dict.fromkeys(
-            warning
-            if all(warning in other.warnings for other in comparisons)
-            else f"For {each.validation.training.reading.roles.target!r}: {warning}"
-            for each in comparisons
-            for warning in each.warnings
-        )
-    )
+    sentences = []
+    for each in comparisons:
+        target = each.validation.training.reading.roles.target
+        for warning in each.warnings:
+            is_shared = all(warning in other.warnings for other in comparisons)
+            sentences.append(warning if is_shared else f"For {target!r}: {warning}")
+    return list(dict.fromkeys(sentences))
 
 
 def _show(comparison: "Comparison") -> None:

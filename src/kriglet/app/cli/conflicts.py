@@ -1,14 +1,25 @@
 """Refuse options that contradict each other, or that no chosen model would heed."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import product
 
 import typer
 
-from kriglet.app.models.catalog import Settings
+from kriglet.app.models.catalog import RANGES, Settings
 from kriglet.app.tables.roles import Roles
 
 _OF_MEASUREMENTS = ("--noise-free", "--noise-column")
+# Options that only the Gaussian process heeds.
+_OF_THE_PROCESS = (
+    *("--noise-free", "--drop-outliers", "--log-target", "--solver"),
+    *("--holidays", "--coordinates"),
+)
+# These describe the table, and so in a comparison they also set how every model is scored.
+OF_THE_TABLE = (
+    *("--response", "--bounds", "--exposure", "--noise-column", "--censor-low", "--censor-high"),
+    *("--time", "--series"),
+)
+FLAGS_BY_MODEL = {"gp": _OF_THE_PROCESS, "least-squares": ("--degree",)}
 _CONFLICTS = (
     (
         ["--response binary"],
@@ -26,6 +37,13 @@ _CONFLICTS = (
 )
 
 
+def refuse(given: Mapping[str, object], reason: str) -> None:
+    """Refuse the first flag whose value is true."""
+    for flag, value in given.items():
+        if value:
+            raise typer.BadParameter(reason, param_hint=flag)
+
+
 def refuse_conflicts(roles: Roles, settings: Settings) -> None:
     given = _given(roles, settings)
     for firsts, seconds, reason in _CONFLICTS:
@@ -33,7 +51,8 @@ def refuse_conflicts(roles: Roles, settings: Settings) -> None:
             if {first, second} <= given:
                 message = f"it cannot be combined with {first}, since {reason}"
                 raise typer.BadParameter(message, param_hint=second)
-    (least, most), (low, high) = settings.range_of_kind, settings.bounds or settings.range_of_kind
+    least, most = RANGES[settings.response]
+    low, high = settings.bounds or (least, most)
     if low < least or high > most:
         message = f"--response {settings.response} needs them between {least:g} and {most:g}"
         raise typer.BadParameter(message, param_hint="--bounds")

@@ -1,24 +1,19 @@
 """`kriglet evaluate`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from kriglet.app.cli.option_groups import with_options
-from kriglet.app.cli.options import AsJson, Report, Table, file_options, option
-from kriglet.app.cli.predict import exposure_column
-from kriglet.app.cli.streams import check_files
-from kriglet.app.cli.terminal import say, show_table, tell_all
+from kriglet.app.cli.options import AsJson, ModelFile, Report, Table, file_options, option
+from kriglet.app.cli.streams import check_files, write_report
+from kriglet.app.cli.terminal import say, show_records, show_table, tell_all
 from kriglet.app.tables.options import ReadOptions
-from kriglet.runtime.files import write_text
 
 
 @with_options(reading=file_options)
 def evaluate(
     *,
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `kriglet fit`.")],
+    model: ModelFile,
     table: Table,
     by: Annotated[str | None, option("Score each label of this column too.", "COL")] = None,
     report: Report = None,
@@ -49,13 +44,12 @@ def evaluate(
     inputs: list[Path | str] = [model, table]
     check_files(inputs, report)
 
-    from kriglet.app.models.saved import lack_of, open_model
+    from kriglet.app.cli.saved import exposure_column, open_model, refuse_unheeded
     from kriglet.app.watching import wording
     from kriglet.app.watching.check import Request, checks
 
     fitted = open_model(model)
-    if noise_column and (reason := lack_of(fitted, "--noise-column")):
-        raise typer.BadParameter(reason, param_hint="--noise-column")
+    refuse_unheeded(fitted, {"--noise-column": noise_column})
     exposure = exposure_column(fitted, exposure, has_table=True)
     request = Request(target, by, group, weight, exposure, noise_column, censor_low, censor_high)
     found = checks(fitted, table, request, reading)
@@ -64,11 +58,9 @@ def evaluate(
     if report:
         from kriglet.app.report.evaluation import evaluation_page
 
-        write_text(report, evaluation_page(found, model), inputs=inputs)
-        tell_all("note", [f"Wrote the report to {report}"])
+        write_report(report, evaluation_page(found, model), inputs)
     if as_json:
-        records = list(map(wording.as_record, found))
-        print(json.dumps(records if len(records) > 1 else records[0], indent=2))
+        show_records(list(map(wording.as_record, found)))
         return
     for at, check in enumerate(found):
         if at:

@@ -7,7 +7,13 @@ from typing import Annotated
 
 import typer
 
-from kriglet.app.cli.conflicts import refuse_conflicts, refuse_idle
+from kriglet.app.cli.conflicts import (
+    FLAGS_BY_MODEL,
+    OF_THE_TABLE,
+    refuse,
+    refuse_conflicts,
+    refuse_idle,
+)
 from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import (
     Scheduler,
@@ -24,11 +30,6 @@ from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 
 Model = StrEnum("Model", {name: name for name in SAVABLE})  # type: ignore[misc]
-_FOR_THE_PROCESS = (
-    *("--response", "--bounds", "--exposure", "--noise-free", "--drop-outliers", "--log-target"),
-    *("--solver", "--noise-column", "--censor-low", "--censor-high"),
-    *("--time", "--series", "--holidays", "--coordinates"),
-)
 
 
 @with_options(roles=column_options, settings=model_options, reading=file_options)
@@ -52,23 +53,22 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to a table, and save it for `kriglet predict`."""
-    for owner, flags in (("gp", _FOR_THE_PROCESS), ("least-squares", ["--degree"])):
+    for owner, flags in FLAGS_BY_MODEL.items():
         if model != owner:
             refuse_idle(flags, f"--model {owner}", roles, settings)
+    if model != "gp":
+        refuse_idle(OF_THE_TABLE, "--model gp", roles, settings)
     refuse_conflicts(roles, settings)
-    for flag, is_idle, reason in (
-        ("--increasing", increasing and not compact, "it needs --compact"),
-        ("--decreasing", decreasing and not compact, "it needs --compact"),
-        ("--compact", compact and model != "gp", "it needs --model gp"),
-        ("--compact", compact and roles.series, "a compact model cannot forecast --series"),
-    ):
-        if is_idle:
-            raise typer.BadParameter(reason, param_hint=flag)
+    if compact:
+        refuse({"--compact": model != "gp"}, "it needs --model gp")
+        refuse({"--compact": roles.series}, "a compact model cannot forecast --series")
+    else:
+        refuse({"--increasing": increasing, "--decreasing": decreasing}, "it needs --compact")
     check_files([table], output)
 
     from kriglet import save
-    from kriglet.app.models.account import fit_account
-    from kriglet.app.models.compact import about_rows, compact_account, compacted, constrained
+    from kriglet.app.models.account import about_rows, compact_account, fit_account
+    from kriglet.app.models.compact import compacted, constrained
     from kriglet.app.models.fitting import fit_gaussian_process, fit_model
     from kriglet.app.models.support import checked_support
     from kriglet.app.tables.training import read_training
@@ -84,13 +84,13 @@ def fit(
         checked_support(settings, each)
     if data.is_censored and model != "gp":
         tell_all("warning", [f"Censored responses count as their limits in {TITLES[model]}."])
-    ways = constrained(data, increasing=increasing, decreasing=decreasing)
+    directions = constrained(data, increasing=increasing, decreasing=decreasing)
     with connected(scheduler):
         if others:
             fitted = fit_gaussian_process(tables, settings)
         else:
             fitted = fit_model(model.value, data, settings)
-    saved = compacted(fitted, data, ways) if compact else fitted
+    saved = compacted(fitted, data, directions) if compact else fitted
     save(saved, output)
 
     print(printable(fit_account(model.value, fitted, tables)))

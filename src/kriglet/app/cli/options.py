@@ -31,6 +31,7 @@ Table = Annotated[
         metavar="TABLE", help="Delimited text, a workbook or Parquet; - for standard input."
     ),
 ]
+ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `kriglet fit`.")]
 Output = Annotated[
     Path | None,
     option("A .csv, .tsv, .xlsx or .parquet file.  [default: stdout]", "FILE", "--output", "-o"),

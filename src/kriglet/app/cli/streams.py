@@ -1,4 +1,4 @@
-"""The standard streams, which a shell may have closed, or led to one of the command's files."""
+"""A command's files, and its standard streams, which a shell may have closed or led to those."""
 
 import io
 import os
@@ -9,7 +9,8 @@ from pathlib import Path
 import typer
 
 from kriglet.app.cli.failures import FAILED
-from kriglet.runtime.files import PathLike, check_destination, is_same_file, source
+from kriglet.app.cli.terminal import tell_all
+from kriglet.runtime.files import PathLike, check_destination, is_same_file, source, write_text
 
 
 def prepare_streams() -> None:
@@ -41,3 +42,8 @@ def check_files(inputs: Sequence[PathLike], output: Path | None) -> None:
         for label, stream in (("output", sys.stdout), ("error", sys.stderr)):
             if is_same_file(stream, output):
                 raise ValueError(f"standard {label} goes to {output} too; send it elsewhere")
+
+
+def write_report(report: Path, page: str, inputs: Sequence[PathLike] = ()) -> None:
+    write_text(report, page, inputs=inputs)
+    tell_all("note", [f"Wrote the report to {report}"])

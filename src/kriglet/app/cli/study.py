@@ -7,10 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from kriglet.app.cli.options import AsJson, Scheduler, option
-from kriglet.app.cli.streams import check_files
+from kriglet.app.cli.streams import check_files, write_report
 from kriglet.app.cli.terminal import show_table, tell_all
 from kriglet.app.studies.text import TextTable
-from kriglet.runtime.files import write_text
 
 app = typer.Typer(help="Run a worked study of either method.", no_args_is_help=True)
 
@@ -46,7 +45,7 @@ def lmnn(
     with connected(scheduler):
         outcomes = run.run_study(cases, folds)
     if report:
-        _write_report(report, writeup.page(outcomes, describe_source(data, ozone)))
+        write_report(report, writeup.page(outcomes, describe_source(data, ozone)))
     _show(run.as_record(outcomes) if as_json else tables.all_tables(outcomes))
     if "ozone" not in cases:
         tell_all("note", [ADDING_OZONE])
@@ -74,17 +73,12 @@ def census(
     with connected(scheduler):
         study = run.run_study(regions, folds)
     if report:
-        _write_report(report, writeup.page(study, describe_source(data)))
+        write_report(report, writeup.page(study, describe_source(data)))
     _show(run.as_record(study) if as_json else tables.all_tables(study))
 
 
 def _study_files(folder: Path | None, names: tuple[str, ...]) -> list[Path]:
     return [folder / name for name in names] if folder else []
-
-
-def _write_report(report: Path, page: str) -> None:
-    write_text(report, page)
-    tell_all("note", [f"Wrote the report to {report}"])
 
 
 def _show(results: dict[str, Any] | list[TextTable]) -> None:

@@ -7,11 +7,10 @@ import typer
 
 from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import Output, Report, file_options, option
-from kriglet.app.cli.streams import check_files, file_or_stdout
+from kriglet.app.cli.streams import check_files, file_or_stdout, write_report
 from kriglet.app.cli.terminal import say, show_table, tell_all
 from kriglet.app.planning.request import TypedRequest, parse_bounds, parse_number, parse_range
 from kriglet.app.tables.options import ReadOptions
-from kriglet.runtime.files import write_text
 
 if TYPE_CHECKING:
     from kriglet.app.planning.plan import Plan
@@ -108,8 +107,7 @@ def suggest(
     if report:
         from kriglet.app.report.campaign import campaign_page
 
-        write_text(report, campaign_page(plan), inputs=inputs)
-        tell_all("note", [f"Wrote the report to {report}"])
+        write_report(report, campaign_page(plan), inputs)
 
 
 def _by_name(entries: Several, flag: str, parse: Callable[[str, str], Value]) -> dict[str, Value]:

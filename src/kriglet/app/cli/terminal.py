@@ -1,5 +1,6 @@
 """Write to the terminal so that text from a file is only ever shown, never obeyed."""
 
+import json
 import re
 import shutil
 import sys
@@ -41,3 +42,8 @@ def show_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for label, *figures in lines:
         print(label.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), sep="  ")
     print()
+
+
+def show_records(records: Sequence[object]) -> None:
+    """Print a response's record as JSON, or those of several as a list."""
+    print(json.dumps(records if len(records) > 1 else records[0], indent=2))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from kriglet import Concern, GaussianProcess, RidgeNeighborsCV, Summary
+from kriglet import CompactModel, Concern, GaussianProcess, RidgeNeighborsCV, Summary
 from kriglet.app.models.catalog import TITLES
 from kriglet.app.phrases import as_option, counted, joined, number
 from kriglet.app.tables.labeled import LabeledTable
@@ -31,6 +31,22 @@ def fit_account(name: str, model: Any, tables: Sequence[LabeledTable]) -> str:
             f"with an RMSE of {number(model.cv_rmse_.min())}."
         )
     return f"{fitted} The residual sd is {number(model.errors_.scale)}."
+
+
+def compact_account(model: CompactModel) -> str:
+    by_response = (f"Response {name!r}: {own.summary()}" for name, own in model.responses_.items())
+    return "\n\n".join(by_response) or str(model.summary())
+
+
+def about_rows(model: Any) -> list[str]:
+    """What to say of a model whose file holds the training rows."""
+    if isinstance(model, GaussianProcess):
+        remedy = "add --compact"
+    elif isinstance(model, RidgeNeighborsCV) and model.grid_.holds_rows:
+        remedy = "use --model gp --compact"
+    else:
+        return []
+    return [f"The file holds every training row. For one that holds none, {remedy}."]
 
 
 def summary_by_line(gp: Any, data: LabeledTable) -> Summary:

@@ -40,10 +40,6 @@ class Settings:
     is_noise_free: bool = False
     holidays: str | None = None
 
-    @property
-    def range_of_kind(self) -> tuple[float, float]:
-        return RANGES[self.response]
-
 
 def heading(model: str) -> str:
     """A model's name as the label of a row or a curve."""

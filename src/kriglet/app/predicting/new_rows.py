@@ -10,7 +10,7 @@ import pandas as pd
 from kriglet.app.phrases import counted
 from kriglet.app.predicting.made_rows import MadeRows
 from kriglet.app.predicting.map_rows import MapRows
-from kriglet.app.predicting.results import Request
+from kriglet.app.predicting.request import Request
 from kriglet.app.tables.cells import Cells, open_cells
 from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.names import find_name, name_key

@@ -7,7 +7,8 @@ import pandas as pd
 
 from kriglet.app.phrases import listing
 from kriglet.app.predicting.new_rows import Rows, unfamiliar_notes
-from kriglet.app.predicting.results import Request, results
+from kriglet.app.predicting.request import Request
+from kriglet.app.predicting.results import result_names, results
 from kriglet.app.tables.writers import open_writer, output_format
 from kriglet.encoding.text.labels import loose
 from kriglet.runtime import progress
@@ -40,7 +41,7 @@ def write_predictions(
 
 
 def _added_names(rows: Rows, model: Any, request: Request) -> list[str]:
-    added, taken = request.names(model), set(map(loose, rows.names))
+    added, taken = result_names(model, request), set(map(loose, rows.names))
     clashes = [name for name in added if loose(name) in taken]
     while taken.intersection(map(loose, added)):
         added = [f"kriglet_{name}" for name in added]

@@ -1,11 +1,11 @@
 """The figures that stand beside each row of a table."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from kriglet.app.predicting.request import Request
 from kriglet.app.tables.columns import check_exposure, check_new_weight, check_noise
 from kriglet.runtime.arrays import Floats
 
@@ -14,51 +14,23 @@ _DIGITS = 5
 _SIMILAR_ROWS = 5
 
 
-@dataclass(frozen=True)
-class Request:
-    """What to add to each row, beyond its prediction and sd.
+def result_names(model: Any, request: Request) -> list[str]:
+    """Those of the columns that `results` gives."""
+    models = by_prefix(model).items()
+    return [prefix + name for prefix, own in models for name in _names(own, request)]
 
-    Attributes
-    ----------
-    level : the chance that the interval from `lower` to `upper` holds the response.
-    quantiles : levels, each of which gets a column.
-    thresholds : values, each of which gets a column with the chance of exceeding it.
-    noise : the column that holds each new measurement's known sd.
-    reasons : whether to add why each unfamiliar row is so.
-    exposure : the column that holds each row's exposure.
-    explain : whether to add each input's contribution, and the training rows most like it.
-    average : whether a total is to be divided by its rows.
-    components : whether to add the trend, the seasons and the other parts of a forecast.
-    above : a limit, whose chance of being exceeded is `chance_above`.
-    weight : the column that holds each row's weight.
-    """
 
-    level: float = 0.95
-    quantiles: tuple[float, ...] = ()
-    thresholds: tuple[float, ...] = ()
-    noise: str | None = None
-    reasons: bool = False
-    exposure: str | None = None
-    explain: bool = False
-    average: bool = False
-    above: float | None = None
-    components: bool = False
-    weight: str | None = None
-
-    def names(self, model: Any) -> list[str]:
-        return [start + name for start, own in by_prefix(model).items() for name in self._of(own)]
-
-    def _of(self, model: Any) -> list[str]:
-        return [
-            *("prediction", "sd", "lower", "upper"),
-            *(f"q{level:.15g}" for level in self.quantiles),
-            *(f"p_above_{value:.15g}" for value in self.thresholds),
-            *([] if self.above is None else ["chance_above"]),
-            *(_component_names(model) if self.components else ()),
-            *(_explanation_names(model) if self.explain else ()),
-            "unfamiliar",
-            *(["unfamiliar_reason"] if self.reasons else []),
-        ]
+def _names(model: Any, request: Request) -> list[str]:
+    return [
+        *("prediction", "sd", "lower", "upper"),
+        *(f"q{level:.15g}" for level in request.quantiles),
+        *(f"p_above_{value:.15g}" for value in request.thresholds),
+        *([] if request.above is None else ["chance_above"]),
+        *(_component_names(model) if request.components else ()),
+        *(_explanation_names(model) if request.explain else ()),
+        "unfamiliar",
+        *(["unfamiliar_reason"] if request.reasons else []),
+    ]
 
 
 def by_prefix(model: Any) -> dict[str, Any]:

@@ -7,25 +7,20 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.predicting.new_rows import Rows, unfamiliar_notes
-from kriglet.app.predicting.results import (
-    Request,
-    by_prefix,
-    first_reasons,
-    inputs_and_options,
-    rounded,
-)
+from kriglet.app.predicting.request import Request
+from kriglet.app.predicting.results import by_prefix, first_reasons, inputs_and_options, rounded
 from kriglet.app.tables.names import find_names
 from kriglet.app.tables.writers import open_writer
 from kriglet.encoding.text.labels import tidy
 from kriglet.runtime.files import PathLike
 
 
-def write_totals(
-    model: Any, request: Request, by: str | None, rows: Rows, output: PathLike | None
-) -> list[str]:
+def write_totals(model: Any, request: Request, rows: Rows, output: PathLike | None) -> list[str]:
     """Write a row for each label, in the order of the table, and return notes on what was read."""
     parts, labels, models = [], [], by_prefix(model)
-    names = list(dict.fromkeys(find_names([by] if by else [], rows.names, "for --by")))
+    names = list(
+        dict.fromkeys(find_names([request.by] if request.by else [], rows.names, "for --by"))
+    )
     for chunk, values in rows.chunks(names):
         parts.append(values)
         cells = {name: _labels(chunk[name], values.get(rows.name_of(name))) for name in names}
@@ -37,9 +32,9 @@ def write_totals(
     )
     asked = {"level": request.level, "quantiles": request.quantiles, "average": request.average}
     figures = {"rows": np.bincount(codes)}
-    for start, own in models.items():
+    for prefix, own in models.items():
         sums = own.predict_total(inputs, codes, **known, **asked)
-        figures |= {start + n: rounded(sums[n].to_numpy(), sums["sd"].to_numpy()) for n in sums}
+        figures |= {prefix + n: rounded(sums[n].to_numpy(), sums["sd"].to_numpy()) for n in sums}
     heading = [f"{name} (label)" if name in figures else name for name in names]
     results = [*(each.array for _, each in keys.drop_duplicates().items()), *figures.values()]
     with open_writer(output, [*heading, *figures], rows.files, rows) as write:

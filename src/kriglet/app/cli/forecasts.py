@@ -1,29 +1,12 @@
-"""What `kriglet predict` does for `--ahead`, and for `--plot`."""
+"""What `kriglet predict` does for a forecast: `--ahead`, and its plot."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import typer
-
-from kriglet.app.cli.streams import check_files
-from kriglet.runtime.files import PathLike, atomic_write, is_same_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from kriglet.app.predicting.made_rows import MadeRows
-    from kriglet.app.predicting.results import Request
-
-_FORMATS = ".png", ".svg", ".pdf"
-
-
-def check_plot(plot: Path, inputs: Sequence[PathLike], output: Path | None) -> None:
-    if plot.suffix.lower() not in _FORMATS:
-        raise typer.BadParameter(f"the formats are {', '.join(_FORMATS)}", param_hint="--plot")
-    if output and (plot.resolve() == output.resolve() or is_same_file(plot, output)):
-        raise typer.BadParameter("it needs another file than --output", param_hint="--plot")
-    check_files(inputs, plot)
+    from kriglet.app.predicting.request import Request
 
 
 def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
@@ -57,10 +40,3 @@ def forecast_figure(model: Any, values: Any, request: "Request") -> "Figure":
         first = next(iter(model.responses_), None)
         return plots.components(model, future, response=first, exposure=exposure)
     return plots.forecast(model, future, exposure=exposure)
-
-
-def write_plot(figure: "Figure", path: Path) -> None:
-    from kriglet.explain.plots.canvas import save_figure
-
-    with atomic_write(path) as stream:
-        save_figure(figure, stream, path.suffix[1:].lower())
