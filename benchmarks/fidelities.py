@@ -27,6 +27,7 @@ class Study(NamedTuple):
     Y: pd.DataFrame
     X_test: pd.DataFrame
     y_test: np.ndarray
+    cheap_test: np.ndarray
 
 
 def study(pair: Pair, seed: int, is_nested: bool) -> Study:
@@ -41,7 +42,7 @@ def study(pair: Pair, seed: int, is_nested: bool) -> Study:
     Y.iloc[pair.dear_runs :, 0] = np.nan
     Y.iloc[: len(X) - pair.cheap_runs, 1] = np.nan
     X, X_test = (pd.DataFrame(each).add_prefix("x") for each in (X, test))
-    return Study(X, Y, X_test, pair.dear(test.T))
+    return Study(X, Y, X_test, pair.dear(test.T), pair.cheap(test.T))
 
 
 def _borehole(u: np.ndarray, factor: float = 2 * np.pi, offset: float = 1.0) -> np.ndarray:

@@ -13,16 +13,22 @@ from scipy.stats import gmean
 from kriglet import GaussianProcess
 
 SEEDS = range(100, 110)
+_DRAWN_ROWS = 100
 # Over the stacked rows' error. The model's priors were chosen on seeds 0 to 7.
 _FLOORS = {"Currin": 1.7, "Hartmann": 1.45}
 
 
 class Outcome(NamedTuple):
-    """Of the dear response: its RMSE, its coverage, and its stated error over the real one."""
+    """Of the dear response: its RMSE, its coverage, and its stated error over the real one.
+
+    The correlations are with the cheap response: of their errors, and of their joint draws.
+    """
 
     rmse: float
     coverage: float
     stated: float
+    real_correlation: float
+    drawn_correlation: float
 
 
 def run() -> list[Result]:
@@ -33,7 +39,7 @@ def run() -> list[Result]:
 def _simulators() -> Iterator[Result]:
     for name, pair in PAIRS.items():
         studies = [study(pair, seed, is_nested) for is_nested in (True, False) for seed in SEEDS]
-        rmse, coverage, stated = np.transpose([_together(each) for each in studies])
+        rmse, coverage, stated, real, drawn = np.transpose([_together(each) for each in studies])
         ratios = rmse / [_stacked(each) for each in studies]
         for design, own in zip(("nested", "not nested"), np.split(ratios, 2), strict=True):
             floor, note = at_most(_FLOORS.get(name, 1.2)), f"worst {own.max():.2f}"
@@ -41,6 +47,9 @@ def _simulators() -> Iterator[Result]:
             yield Result(label, gmean(own), at_most(1.2), floor, note)
         note = f"worst {coverage.min():.2f}; stated error {gmean(stated):.2f} of the real"
         yield Result(f"{name}: coverage", coverage.mean(), at_least(0.9), at_least(0.85), note)
+        label = f"{name}: correlation of the draws, less that of the errors"
+        note, gap = f"{drawn.mean():.2f} and {real.mean():.2f}", np.mean(drawn - real)
+        yield Result(label, gap, between(-0.15, 0.15), between(-0.2, 0.2), note)
 
 
 def _unrelated() -> Iterator[Result]:
@@ -88,10 +97,24 @@ def _jura() -> Iterator[Result]:
 
 
 def _together(each: Study) -> Outcome:
-    dear = GaussianProcess().fit(each.X, each.Y).responses_["dear"]
+    model = GaussianProcess().fit(each.X, each.Y)
+    dear = model.responses_["dear"]
     belief = dear.predict_distribution(each.X_test)
     rmse, places = _rmse(belief.mean, each.y_test), belief.cdf(each.y_test)
-    return Outcome(rmse, float(np.mean(abs(places - 0.5) <= 0.475)), dear.summary().rmse / rmse)
+    coverage = float(np.mean(abs(places - 0.5) <= 0.475))
+    return Outcome(rmse, coverage, dear.summary().rmse / rmse, *_correlations(model, each))
+
+
+def _correlations(model: GaussianProcess, each: Study) -> tuple[float, float]:
+    """Between the responses' errors, and between their draws', each in its row's stated sds."""
+    X, actual = each.X_test[:_DRAWN_ROWS], np.c_[each.y_test, each.cheap_test][:_DRAWN_ROWS]
+    mean, sd = (np.asarray(part)[..., None] for part in model.predict(X, return_std=True))
+
+    def correlation(values: np.ndarray) -> float:
+        dear, cheap = ((values - mean) / sd).swapaxes(0, 1).reshape(2, -1)
+        return float(dear @ cheap / np.linalg.norm(dear) / np.linalg.norm(cheap))
+
+    return correlation(actual[..., None]), correlation(model.sample_y(X, 100))
 
 
 def _stacked(each: Study) -> float:

@@ -50,8 +50,8 @@ def test_draws_and_totals_follow_the_cheap_response(simulators):
     model, _ = simulators
     new = X[70:110]
     draws = model.sample_y(new, 3000)
-    assert np.mean(correlations(draws)) < -0.15
-    assert np.corrcoef(draws.sum(axis=0))[0, 1] < -0.15
+    assert np.mean(correlations(draws)) < -0.6
+    assert np.corrcoef(draws.sum(axis=0))[0, 1] < -0.3
     totals = model.predict_total(new)
     np.testing.assert_allclose(
         draws.sum(axis=0).std(axis=1), [t.sd[0] for t in totals.values()], 0.2
@@ -144,3 +144,31 @@ def test_draws_are_correlated_as_the_errors_are():
     assert found[0, 1] == pytest.approx(np.corrcoef(Y["size"], Y.passed)[0, 1], abs=0.1)
     assert abs(found[0, 2]) < 0.2
     assert np.corrcoef(draws.sum(axis=0))[0, 1] < -0.45
+
+
+def test_two_outputs_of_one_simulator_err_together():
+    Y = pd.DataFrame({"flow": WAVE, "drag": np.exp(WAVE / 2) + X.b})[:50]
+    draws = GaussianProcess().fit(X[:50], Y).sample_y(X[50:200], 300)
+    assert np.mean(correlations(draws)) > 0.55
+
+
+@pytest.mark.parametrize("rows", [60, 150])
+def test_an_amount_with_zeros_is_drawn_with_the_response_that_it_follows(rows):
+    shared, own = RNG(5).normal(size=(2, 400))
+    rain = np.where(shared + 0.3 * own > 0, np.exp(0.5 * shared + 0.1 * own), 0)
+    Y = pd.DataFrame({"rain": within(rain, range(rows)), "cloud": X.a + shared})[:150]
+    draws = GaussianProcess().fit(X[:150], Y).sample_y(X[150:170], 500)
+    assert np.mean(draws[:, 0] == 0) == pytest.approx(0.5, abs=0.2)
+    assert np.mean(correlations(draws)) == pytest.approx(np.corrcoef(rain, shared)[0, 1], abs=0.15)
+
+
+def test_draws_keep_their_spread_when_two_inputs_err_together():
+    shared, first, second = RNG(6).normal(size=(3, 400))
+    gross, tare = WAVE + shared + 0.3 * first, X.a + shared + 0.3 * second
+    net = within(gross - tare + RNG(7).normal(0, 0.03, 400), range(40))
+    Y = pd.DataFrame({"net": net, "gross": gross, "tare": tare})[:100]
+    model, new = GaussianProcess().fit(X[:100], Y), X[100:110]
+    assert len(model.responses_["net"].guides_) == 2
+    draws, sds = model.sample_y(new, 4000), model.predict(new, return_std=True)[1]
+    np.testing.assert_allclose(draws.std(axis=2), sds, rtol=0.1)
+    assert np.corrcoef(draws[0, 0], draws[0, 1] - draws[0, 2])[0, 1] > 0.9

@@ -4,29 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from kriglet.estimators.output import Output, Outputs
-from kriglet.joint.related import matrix_root, noise_weights
+from kriglet.estimators.output import Outputs
+from kriglet.joint.sampler import Sampler
 from kriglet.runtime.arrays import Floats
 
 
 def joint_draws(
     outputs: Outputs, X: Any, count: int, rng: np.random.Generator, **options: Any
 ) -> Floats:
-    """Each response's white noise is partly that of its auxiliary outputs, and partly its own.
-
-    The own parts are correlated as the held-out errors were.
-    """
-    own = dict(zip(outputs.by_name.values(), matrix_root(outputs.correlation).T, strict=True))
-    weights: dict[Output, Floats] = {}
-    draws: dict[Output, Floats] = {}
-    for output in sorted(own, key=lambda output: output.depth):
-        copula = output.copula(X, **options)
-        rows = len(copula.marginals)
-        if not draws:
-            independent = rng.standard_normal((len(own), rows, count))
-        inherited = np.zeros((rows, len(own)))
-        for loadings, each in zip(copula.loadings, output.auxiliary.values(), strict=True):
-            inherited += loadings[:, None] * weights.get(each.output, 0.0)
-        weights[output] = noise_weights(inherited, own[output])
-        draws[output] = copula.draws(np.einsum("rk,krd->rd", weights[output], independent))
+    every = list(outputs.by_name.values())
+    sampler = Sampler(count, rng, [each.model for each in every], outputs.correlation)
+    users_first = sorted(every, key=lambda output: -output.depth)
+    draws = {output: sampler.draws(output.copula(X, **options)) for output in users_first}
     return outputs.side_by_side(draws.__getitem__)

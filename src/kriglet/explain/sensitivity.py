@@ -10,6 +10,7 @@ from scipy import stats
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.joint.copula import Copula
+from kriglet.joint.sampler import Sampler
 from kriglet.model.predictor import Predictor
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Bools, Floats, blocks, spread_sample
@@ -85,7 +86,7 @@ def posterior_deviations(model: Predictor, is_category: Bools) -> Floats:
             values = [model.typical(points)[:, None]]
             for count, member in members:
                 copula = Copula.of(member, Rows.typical(points), include_noise=False)
-                values.append(copula.draws(rng.standard_normal((len(points), count))))
+                values.append(Sampler(count, rng).draws(copula))
             indices = _pick_freeze(np.hstack(values).reshape(len(swaps) + 2, _DRAWN_POINTS, -1))
             deviations.append(indices[:, :, 1:] - indices[:, :, :1])
             advance()

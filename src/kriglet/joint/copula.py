@@ -11,68 +11,92 @@ is set so that `Var(E[y | f]) = Σ aₖ² λ²ᵏ` is the function's variance.
 Where an input was predicted by another response's model, a share of z is that model's own score.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
 from scipy.special import eval_hermitenorm, factorial, ndtr, ndtri
 
 from kriglet.distributions import student
 from kriglet.distributions.predictive import Predictive
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.joint.related import InputErrors
-from kriglet.model.dependence import with_common_factor
+from kriglet.model.dependence import Dependence, with_common_factor
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, blocks
-from kriglet.runtime.threads import serial_blas, threaded_blas
+from kriglet.runtime.threads import serial_blas
 
 _ORDERS = np.arange(1, 9)
 _SCORES = np.linspace(-6, 6, 41)
 _BISECTIONS = 45
-_NEGLIGIBLE_VARIANCE = 1e-10
 _ENTRIES_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
 class Copula:
-    """`covariance` and `draws` each overwrite the `correlation`, which may be very large.
+    """The function's correlation may be very large, so it is overwritten by its first use.
 
     Attributes
     ----------
-    loadings : for each response that is an input, the scores' loadings on that response's own.
+    input_errors : of the inputs that other responses' models predicted.
+    loadings, input_shares : each row's loading on each such input, and their share of its variance.
     """
 
-    marginals: Predictive
-    correlation: Floats
-    loadings: tuple[Floats, ...] = ()
+    model: Predictor
+    dependence: Dependence
+    include_noise: bool
+    input_errors: InputErrors | None
+    loadings: Floats
+    input_shares: Floats
 
     @classmethod
     @serial_blas()
     def of(cls, model: Predictor, rows: Rows, include_noise: bool) -> Self:
-        parts = model.dependence(rows)
-        copula = cls(parts.observation if include_noise else parts.function, parts.correlation)
-        inputs, input_shares = rows.input_errors, np.zeros(len(rows.matrix))
-        if inputs:
-            loadings, input_shares = inputs.loadings(model, rows, copula.marginals.sd)
-            overlaps = (source.overlap(include_noise) for source in inputs.sources)
-            copula = replace(copula, loadings=tuple(map(np.multiply, loadings.T, overlaps)))
-        if include_noise:
-            noise_shares = 1 - _squared_loadings(copula._hermite, parts.function.sd)
-            noise_shares /= np.maximum(1 - input_shares, 1e-12)
-            of_noise: Floats | float = 0.0
-            if parts.common_noise.any():
-                steps, common = np.round(parts.horizons), np.sqrt(parts.common_noise)
-                of_noise = (steps[:, None] == steps) * np.outer(common, common)
-            with_common_factor(copula.correlation, noise_shares, of_noise)
-        if inputs and input_shares.any():
-            with_common_factor(copula.correlation, input_shares, _of_inputs(inputs, loadings))
-        return copula
+        count, inputs = len(rows.matrix), rows.input_errors
+        none = np.zeros((count, 0)), np.zeros(count)
+        copula = cls(model, model.dependence(rows), include_noise, inputs, *none)
+        if not inputs:
+            return copula
+        loadings, shares = inputs.loadings(model, rows, copula.marginals.sd)
+        return replace(copula, loadings=loadings, input_shares=shares)
 
+    @property
+    def marginals(self) -> Predictive:
+        return self.dependence.observation if self.include_noise else self.dependence.function
+
+    @cached_property
+    def noise_shares(self) -> Floats:
+        """The noise's share of the variance that no predicted input explains."""
+        if not self.include_noise:
+            return np.zeros(len(self.marginals))
+        shares = 1 - _squared_loadings(self._hermite, self.dependence.function.sd)
+        return np.minimum(shares / np.maximum(1 - self.input_shares, 1e-12), 1)
+
+    def inputs(self) -> Iterator[tuple[Floats, "Copula"]]:
+        """The rows' loadings on each predicted input, with the copula of that input's errors."""
+        sources = self.input_errors.sources if self.input_errors else ()
+        for loadings, source in zip(self.loadings.T, sources, strict=True):
+            if loadings.any():
+                yield loadings, Copula.of(*source)
+
+    def correlation(self) -> Floats:
+        """R, in the place of the function's correlation."""
+        dependence, correlation = self.dependence, self.dependence.correlation
+        of_noise: Floats | float = 0.0
+        if self.include_noise and dependence.common_noise.any():
+            steps, common = np.round(dependence.horizons), np.sqrt(dependence.common_noise)
+            of_noise = (steps[:, None] == steps) * np.outer(common, common)
+        with_common_factor(correlation, self.noise_shares, of_noise)
+        if self.input_shares.any():
+            with_common_factor(correlation, self.input_shares, self._of_inputs())
+        return correlation
+
+    @serial_blas()
     def covariance(self) -> Floats:
         """Mehler's series by Horner's rule, in the place of the correlation."""
-        covariance, size = self.correlation, len(self.marginals)
+        covariance, size = self.correlation(), len(self.marginals)
         for rows in blocks(size, _ENTRIES_AT_ONCE // size):
             total = np.zeros(covariance[rows].shape)
             for coefficients in self._hermite.T[::-1]:
@@ -82,9 +106,16 @@ class Copula:
         np.fill_diagonal(covariance, self.marginals.sd**2)
         return covariance
 
-    def draws(self, white_noise: Floats) -> Floats:
-        """From standard normals, with a row for each row and a column for each draw."""
-        return self.marginals.draws(ndtr(_correlated(self.correlation, white_noise)))
+    def _of_inputs(self) -> Floats:
+        """The correlation between rows of the errors that predicted inputs cause."""
+        norms = np.linalg.norm(self.loadings, axis=1) + 1e-300
+        total = np.zeros((len(norms), len(norms)))
+        for loadings, source in self.inputs():
+            own = source.correlation()
+            own *= loadings / norms
+            own *= (loadings / norms)[:, None]
+            total += own
+        return total
 
     @cached_property
     def _hermite(self) -> Floats:
@@ -118,30 +149,3 @@ def _squared_loadings(hermite: Floats, function_sd: Floats) -> Floats:
         is_short = np.sum(hermite**2 * middle[:, None] ** _ORDERS, axis=1) < function_sd**2
         low, high = np.where(is_short, middle, low), np.where(is_short, high, middle)
     return high
-
-
-def _of_inputs(inputs: InputErrors, loadings: Floats) -> Floats:
-    """The correlation between rows of the errors that predicted inputs cause."""
-    shares = loadings / (np.linalg.norm(loadings, axis=1)[:, None] + 1e-300)
-    total = np.zeros((len(shares), len(shares)))
-    for share, source in zip(shares.T, inputs.sources, strict=True):
-        own = Copula.of(source.model, source.rows, source.include_noise).correlation
-        own *= share
-        own *= share[:, None]
-        total += own
-    return total
-
-
-def _correlated(correlation: Floats, white_noise: Floats) -> Floats:
-    """`L ε`, by Cholesky's factorisation with pivots, which stops at a singular matrix's rank."""
-    with threaded_blas(len(correlation)):
-        factor, order, rank, _ = lapack.dpstrf(
-            correlation.T, _NEGLIGIBLE_VARIANCE, lower=True, overwrite_a=True
-        )
-    for column in range(1, rank):
-        factor[:column, column] = 0
-    root, order = factor[:, :rank], order - 1
-    sds = np.sqrt(np.einsum("ij,ij->i", root, root))
-    draws = np.empty(white_noise.shape)
-    draws[order] = root @ white_noise[order[:rank]] / sds[:, None]
-    return draws

@@ -1,9 +1,4 @@
-"""How the errors of several responses go together.
-
-A response's normal scores are `z = L ε`, where `L Lᵀ` is their correlation between rows and ε is
-white noise. Responses are joined by correlating their ε, row by row, which leaves each one's own
-joint distribution as it is.
-"""
+"""How the errors of several responses go together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -34,13 +29,6 @@ class Source(NamedTuple):
     model: Predictor
     rows: Rows
     include_noise: bool
-
-    def overlap(self, include_noise: bool) -> Floats | float:
-        """The correlation of the input's error with that of the response, or of its function."""
-        if include_noise == self.include_noise:
-            return 1.0
-        function, response = (self.model.distribution(self.rows, each).sd for each in (False, True))
-        return np.minimum(function / np.maximum(response, 1e-300), 1)
 
 
 @dataclass(frozen=True)
@@ -124,16 +112,6 @@ def matrix_root(correlation: Floats) -> Floats:
     values, vectors = np.linalg.eigh(correlation)
     root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
     return root / np.linalg.norm(root, axis=0)
-
-
-def noise_weights(inherited: Floats, own: Floats) -> Floats:
-    """A response's white noise as a unit combination of independent ones, a row for each row.
-
-    Its `own` combination makes up the variance that the `inherited` one leaves.
-    """
-    rest = np.sqrt(np.maximum(1 - np.sum(inherited**2, axis=1), 0))
-    weights = inherited + rest[:, None] * own
-    return weights / np.linalg.norm(weights, axis=1)[:, None]
 
 
 def _scores(model: Predictor, rows: Ints) -> Floats:
