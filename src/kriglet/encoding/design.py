@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class Design:
     A table of numbers with no blanks passes through unchanged.
     """
 
+    warped: ClassVar[None] = None
+
     filler: BlankFiller
     levels: list[tuple[int, Floats]]
 
@@ -57,6 +60,10 @@ class Design:
         """For each column of the result, the position of the input that it came from."""
         repeated = [np.full(len(codes), position) for position, codes in self.levels]
         return np.concatenate([self.filler.numeric, *repeated, self.filler.flagged])
+
+    def in_own_units(self, lengths: Floats) -> Floats:
+        """Of lengths along its columns, those along the numbers, which come first."""
+        return lengths[: len(self.filler.numeric)]
 
     def __call__(self, matrix: Floats) -> Floats:
         numbers = self.filler.fill(matrix)[:, self.filler.numeric]

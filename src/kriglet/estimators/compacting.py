@@ -92,10 +92,10 @@ def constraints(
 
 
 def _calendar(output: Output, encoder: TableEncoder) -> Iterator[tuple[str, Feature]]:
-    """Any member's cycles and occasions, by the `encoder`'s positions and under a key."""
-    for member in (member for part in output.model.parts for member in part.stack.members):
-        warped = getattr(member.inputs, "warped", member.inputs)
-        for feature in getattr(warped, "features", ()):
+    """The teacher's cycles and occasions, by the `encoder`'s positions and under a key."""
+    for part in output.model.parts:
+        warped = part.stack.heaviest.inputs.warped
+        for feature in warped.features if warped else ():
             if not isinstance(feature, Cycle | Occasions):
                 continue
             if (name := output.encoder.in_use[feature.column]) in encoder.in_use:

@@ -7,7 +7,6 @@ import numpy as np
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.calendar import calendar_in_words
 from kriglet.gp.inputs.features import Departure
-from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.solvers.split import Split
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
@@ -56,9 +55,8 @@ def _members(model: Model) -> Iterator[str]:
 
 
 def _inputs(model: Model, names: list[str]) -> Iterator[str]:
-    member = model.stack.kernel_members[0][1]
-    inputs = getattr(member.inputs, "warped", member.inputs)
-    if isinstance(inputs, WarpedInputs):
+    member = model.stack.heaviest
+    if inputs := member.inputs.warped:
         if inputs is member.inputs:
             yield from calendar_in_words(member, inputs, names)
         for each in (each for each in inputs.features if isinstance(each, Departure)):

@@ -6,7 +6,6 @@ season's swing grows with the trend.
 """
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,7 @@ TREND, HOLIDAYS, OTHER_INPUTS = "trend", "holidays", "other inputs"
 def why_no_components(model: Predictor) -> str | None:
     if model.axes.time is None:
         return "the model has no time, so it has no trend or seasons"
-    if not isinstance(_warped(model.parts[0].hyperparameters.member), WarpedInputs):
+    if not model.parts[0].hyperparameters.member.inputs.warped:
         return "the terms of your own kernel have no names, so they make no components"
     return None
 
@@ -111,8 +110,8 @@ def _name(cycle: Cycle, is_date: bool) -> str:
 
 
 def _warped(member: KernelMember) -> WarpedInputs:
-    inputs: Any = member.inputs
-    return getattr(inputs, "warped", inputs)
+    assert member.inputs.warped
+    return member.inputs.warped
 
 
 def _varying(model: Model) -> list[int]:

@@ -6,8 +6,6 @@ import pandas as pd
 from kriglet.encoding.design import common_levels, typical_row
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.probes import along
-from kriglet.gp.inputs.subspace import ActiveSubspace
-from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Stationary
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.model.model import Model
@@ -93,24 +91,14 @@ def _grid(values: Floats, kind: str) -> Floats:
 
 def length_scales(model: Model, inputs: int) -> Floats:
     """Each number's length scale, in its own units or days, in the heaviest stationary term."""
-    scales, numeric = np.full(inputs, np.nan), model.stack.filler.numeric
-    terms = (
-        (member, leaf)
-        for _, member in model.stack.kernel_members
-        if not isinstance(member.inputs, ActiveSubspace)
-        for leaf in member.kernel.leaves()
-        if isinstance(leaf, Stationary)
-    )
-    if not (first := next(terms, None)):
-        return scales
-    member, smooth = first
-    by_column = np.full(member.inputs(model.data.matrix[:1]).shape[1], np.nan)
-    by_column[smooth.active(len(by_column))] = smooth.length_scale
-    if isinstance(member.inputs, WarpedInputs):
-        slopes = [warp.slope or np.nan for warp in member.inputs.warps]
-        scales[numeric] = by_column[numeric] / slopes
-        if frame := member.inputs.frame:  # its frame is not in the coordinates' units
-            scales[list(frame.columns)] = np.nan
-    else:
-        scales[numeric] = by_column[: len(numeric)]
+    scales = np.full(inputs, np.nan)
+    for _, member in model.stack.kernel_members:
+        terms = [leaf for leaf in member.kernel.leaves() if isinstance(leaf, Stationary)]
+        if not terms:
+            continue
+        by_column = np.full(member.inputs(model.data.matrix[:1]).shape[1], np.nan)
+        by_column[terms[0].active(len(by_column))] = terms[0].length_scale
+        if (own := member.inputs.in_own_units(by_column)) is not None:
+            scales[model.stack.filler.numeric] = own
+            break
     return scales

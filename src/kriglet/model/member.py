@@ -45,7 +45,6 @@ class Member(Cached):
     name: str
     data: Observations
     unique: UniqueRows
-    inputs: InputTransform
 
     def mean(self, matrix: Floats) -> Floats:
         raise NotImplementedError
@@ -77,6 +76,7 @@ class KernelMember(Member):
 
     has_variance = True
 
+    inputs: InputTransform
     kernel: Kernel
     noise: Noise
     noise_sds: Floats

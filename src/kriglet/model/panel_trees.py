@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.member import Belief, Member
@@ -30,10 +29,6 @@ class PanelTrees(Member):
     @property
     def unique(self) -> UniqueRows:  # type: ignore[override]
         return self.panel.unique
-
-    @property
-    def inputs(self) -> InputTransform:  # type: ignore[override]
-        return self.trees.inputs
 
     def mean(self, matrix: Floats) -> Floats:
         frame = self.panel.frame(matrix)

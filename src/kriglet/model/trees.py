@@ -1,11 +1,11 @@
 """The member that is a bag of boosted trees, for steps and for what many rows can afford."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.forest import DEPTH, Forest
@@ -63,7 +63,7 @@ class TreeMember(Member):
     data: Observations
     unique: UniqueRows
     precisions: Floats
-    inputs: InputTransform
+    inputs: Callable[[Floats], Floats]
     codes: Ints
     boosting: Boosting
     folds: Ints

@@ -19,3 +19,6 @@ class ActiveSubspace:
         X = self.warped(matrix)
         # Unlike BLAS, einsum gives a row the same sum in any company.
         return np.hstack([X, np.einsum("ij,jk->ik", X[:, self.warped.varying], self.axes)])
+
+    def in_own_units(self, lengths: Floats) -> None:
+        return None

@@ -36,6 +36,16 @@ class WarpedInputs(Cached):
         """The positions of the numbers that are not constant."""
         return self.filler.numeric[[warp.varies for warp in self.warps]]
 
+    @property
+    def warped(self) -> "WarpedInputs":
+        return self
+
+    def in_own_units(self, lengths: Floats) -> Floats:
+        """NaN for a number that is constant, and for coordinates, which the frame has turned."""
+        numeric = self.filler.numeric
+        own = lengths[numeric] / [warp.slope or np.nan for warp in self.warps]
+        return np.where(np.isin(numeric, self.frame.columns if self.frame else ()), np.nan, own)
+
     def slope(self, column: int | None) -> float:
         """What a unit of one numeric input becomes."""
         return self.warps[self.filler.numeric.tolist().index(column)].slope
@@ -68,7 +78,8 @@ class WarpedInputs(Cached):
     @cached_property
     def _lines(self) -> tuple[Floats, list[tuple[int, PiecewiseLinear | Logarithm]]]:
         """The straight warps as a line for each column, to be applied at once, and the others."""
-        lines, bent = np.tile([[0.0], [1.0], [0.0]], self.filler.numeric.max(initial=-1) + 1), []
+        width, bent = self.filler.numeric.max(initial=-1) + 1, []
+        lines = np.tile([[0.0], [1.0], [0.0]], width)  # origins, slopes and heights
         for column, warp in zip(self.filler.numeric.tolist(), self.warps, strict=True):
             if isinstance(warp, PiecewiseLinear) and len(warp.knots) == 2:
                 lines[:, column] = warp.knots[0], warp.slope, warp.heights[0]

@@ -35,6 +35,8 @@ _WILDEST_SCORE = 4.0
 class _Points:
     """Places, then any depth and time, about their `origin` and in units of their `spread`."""
 
+    warped = None
+
     axes: Axes
     origin: Floats
     spread: Floats
@@ -51,6 +53,9 @@ class _Points:
         if self.axes.time is not None:
             points = np.column_stack([points, matrix[:, self.axes.time]])
         return (points - self.origin) / self.spread
+
+    def in_own_units(self, lengths: Floats) -> None:
+        return None
 
 
 @dataclass(frozen=True)
