@@ -12,6 +12,7 @@ import numpy as np
 from kriglet.design import policy
 from kriglet.distributions.transforms import Logit
 from kriglet.gp.fit import Fit, Spec, Targets
+from kriglet.gp.inputs.interface import AsGiven
 from kriglet.gp.likelihoods.binary import Binary
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.observations import Observations, Rows
@@ -31,7 +32,7 @@ class SuccessClassifier:
     @classmethod
     def fit(cls, X: Floats, is_success: Bools, is_category: Bools) -> Self:
         """Hyperparameters are the most probable under EP's marginal likelihood."""
-        spec = Spec("success", np.asarray, policy.success_kernel(is_category), noise_sd=0.0)
+        spec = Spec("success", AsGiven(), policy.success_kernel(is_category), noise_sd=0.0)
         sample = spread_sample(len(X), policy.MOST_TUNED_RUNS)
         fit = Fit.begin(spec, _targets(X[sample], is_success[sample]), ExactSolver())
         fit = optimize(fit, TuningPlan())
@@ -46,14 +47,5 @@ class SuccessClassifier:
 
 
 def _targets(X: Floats, is_success: Bools) -> Targets:
-    zeros, ones = np.zeros(len(X)), np.ones(len(X))
-    data = Observations(
-        matrix=X,
-        y=is_success.astype(float),
-        side=zeros,
-        known_sd=zeros,
-        exposure=ones,
-        replicates=label_rows(X),
-        weight=ones,
-    )
+    data = Observations.plain(X, is_success.astype(float), label_rows(X))
     return Targets.of(data, _LIKELIHOOD, left_out=np.zeros(len(X), dtype=bool))

@@ -18,3 +18,15 @@ class InputTransform(Protocol):
 
     def in_own_units(self, lengths: Floats) -> Floats | None:
         """Lengths along its columns, as lengths along the numeric inputs; None if it mixes them."""
+
+
+class AsGiven:
+    """For rows that are ready for a kernel, and have no units of the user's."""
+
+    warped = None
+
+    def __call__(self, matrix: Floats) -> Floats:
+        return matrix
+
+    def in_own_units(self, lengths: Floats) -> None:
+        return None

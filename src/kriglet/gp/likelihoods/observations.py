@@ -64,6 +64,12 @@ class Observations:
     replicates: Ints
     weight: Floats
 
+    @classmethod
+    def plain(cls, matrix: Floats, y: Floats, replicates: Ints) -> Self:
+        """With no censoring, known error, exposure or weight."""
+        zeros, ones = np.zeros(len(y)), np.ones(len(y))
+        return cls(matrix, y, zeros, zeros, ones, replicates, ones)
+
     def __len__(self) -> int:
         return len(self.y)
 

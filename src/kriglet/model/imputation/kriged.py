@@ -81,9 +81,9 @@ class Kriged:
         transform = Transform(power=0.0 if is_skewed else None).standardized(values)
 
         points = _Points.of(axes, matrix)
-        none, places = np.zeros(len(rows)), label_rows(points(matrix))
-        data = Observations(matrix, values, none, none, none + 1, places, none + 1)
-        targets = Targets.of(data, Measured(transform), none > 0)
+        places = label_rows(points(matrix))
+        data = Observations.plain(matrix, values, places)
+        targets = Targets.of(data, Measured(transform), left_out=np.zeros(len(rows), dtype=bool))
         solver = ExactSolver() if places.max() < _MOST_EXACT_ROWS else NeighborSolver()
         spec = Spec("an input's map", points, _kernel(axes), _around(0.2, 2.0))
         fit = tune(Fit.begin(spec, targets, solver), TuningPlan()).settled()
