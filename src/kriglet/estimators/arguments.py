@@ -24,7 +24,8 @@ from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.errors import Argument
 from kriglet.runtime.rows import shuffled_folds, splits
 
-Arguments = dict[str, Any]
+# The estimator's arguments, by name.
+Settings = dict[str, Any]
 
 DRAWS = 1000
 _CHOICES = {
@@ -43,110 +44,110 @@ _OF_TUNING = {
 }
 
 
-def check(arguments: Arguments) -> None:
+def check(settings: Settings) -> None:
     """Refuse what is wrong, or could have no effect, whatever the table."""
     for name, allowed in _CHOICES.items():
-        if arguments[name] not in allowed:
+        if settings[name] not in allowed:
             raise ValueError(
-                f"{name} must be one of {', '.join(map(repr, allowed))}, not {arguments[name]!r}"
+                f"{name} must be one of {', '.join(map(repr, allowed))}, not {settings[name]!r}"
             )
-    if not isinstance(arguments["kernel"], Kernel | None):
-        raise ValueError(f"kernel must come from kriglet.kernels, not {type(arguments['kernel'])}")
-    check_count("n_draws", arguments["n_draws"], 50)
+    if not isinstance(settings["kernel"], Kernel | None):
+        raise ValueError(f"kernel must come from kriglet.kernels, not {type(settings['kernel'])}")
+    check_count("n_draws", settings["n_draws"], 50)
     for name in ("n_starts", "n_neighbors"):
-        if arguments[name] is not None:
-            check_count(name, arguments[name], 1)
+        if settings[name] is not None:
+            check_count(name, settings[name], 1)
     for name, (default, methods) in _OF_TUNING.items():
-        is_given = arguments[name] is not None and (default is None or arguments[name] != default)
-        if is_given and arguments["tuning"] not in methods:
+        is_given = settings[name] is not None and (default is None or settings[name] != default)
+        if is_given and settings["tuning"] not in methods:
             wanted = " or ".join(str(Argument("tuning", each)) for each in methods)
             raise ValueError(f"{name} has no effect without {wanted}")
-    if arguments["holidays"] is not None and _is_plain(arguments):
+    if settings["holidays"] is not None and _is_plain(settings):
         raise ValueError("holidays need the default model, and cannot join a kernel of yours")
-    if arguments["outliers"] == "drop" and (_is_plain(arguments) or _is_noise_free(arguments)):
+    if settings["outliers"] == "drop" and (_is_plain(settings) or _is_noise_free(settings)):
         raise ValueError(
             'outliers="drop" needs the default model with noise; any other keeps every row'
         )
 
 
-def options(arguments: Arguments, has_exposure: bool) -> Options:
-    is_plain = _is_plain(arguments)
+def options(settings: Settings, has_exposure: bool) -> Options:
+    is_plain = _is_plain(settings)
     return Options(
-        kernel=(arguments["kernel"] or Matern(ard=True)) if is_plain else None,
-        noise=arguments["noise"] if is_plain else None,
-        mean=arguments["mean"],
-        response=arguments["response"],
-        bounds=_bounds(arguments["bounds"]),
-        target_transform=arguments["target_transform"],
-        outliers=arguments["outliers"],
-        solver=arguments["solver"],
-        n_neighbors=arguments["n_neighbors"],
-        is_noise_free=_is_noise_free(arguments) and not is_plain,
+        kernel=(settings["kernel"] or Matern(ard=True)) if is_plain else None,
+        noise=settings["noise"] if is_plain else None,
+        mean=settings["mean"],
+        response=settings["response"],
+        bounds=_bounds(settings["bounds"]),
+        target_transform=settings["target_transform"],
+        outliers=settings["outliers"],
+        solver=settings["solver"],
+        n_neighbors=settings["n_neighbors"],
+        is_noise_free=_is_noise_free(settings) and not is_plain,
         has_exposure=has_exposure,
-        copies_count=arguments["tuning"] == "fixed" or getattr(arguments["noise"], "fixed", False),
+        copies_count=settings["tuning"] == "fixed" or getattr(settings["noise"], "fixed", False),
     )
 
 
-def named_inputs(arguments: Arguments) -> tuple[list[Any], list[Any]]:
+def named_inputs(settings: Settings) -> tuple[list[Any], list[Any]]:
     """The columns that are to be categories, and the others that must be kept."""
 
     def named(argument: str) -> list[Any]:
-        given = arguments[argument]
+        given = settings[argument]
         return [] if given is None else list(given) if np.ndim(given) else [given]
 
     def axis(argument: str) -> list[Any]:
         return [each for each in named(argument) if not is_auto(each)]
 
-    needs_time = is_auto(arguments["time"]) and (axis("series") or arguments["holidays"])
+    needs_time = is_auto(settings["time"]) and (axis("series") or settings["holidays"])
     time = [UNNAMED_INDEX] if needs_time else axis("time")
     return named("categorical") + axis("series"), time + axis("coordinates")
 
 
-def axes(arguments: Arguments, encoder: TableEncoder, matrix: Floats) -> Axes:
-    return find_axes(encoder, matrix, **_wanted_axes(arguments))
+def axes(settings: Settings, encoder: TableEncoder, matrix: Floats) -> Axes:
+    return find_axes(encoder, matrix, **_wanted_axes(settings))
 
 
-def domain(arguments: Arguments, encoder: TableEncoder, matrix: Floats, y: Floats) -> Domain:
+def domain(settings: Settings, encoder: TableEncoder, matrix: Floats, y: Floats) -> Domain:
     """The table with its axes. The response `y` tells the numbers that name series from others."""
-    found = labeled_domain(encoder, matrix, y, **_wanted_axes(arguments))
-    if (place := arguments["holidays"]) is not None:
+    found = labeled_domain(encoder, matrix, y, **_wanted_axes(settings))
+    if (place := settings["holidays"]) is not None:
         times, step = matrix[:, found.axes.time], found.axes.step(found.matrix)
         if warning := missing_years(place, times, step):
             warnings.warn(warning, stacklevel=4)
     return found
 
 
-def _wanted_axes(arguments: Arguments) -> Arguments:
+def _wanted_axes(settings: Settings) -> Settings:
     """A plain model or a simulator has only those that the user names."""
-    wanted = {name: arguments[name] for name in ("time", "series", "coordinates", "holidays")}
-    if _is_plain(arguments) or _is_noise_free(arguments):
+    wanted = {name: settings[name] for name in ("time", "series", "coordinates", "holidays")}
+    if _is_plain(settings) or _is_noise_free(settings):
         return {name: None if is_auto(each) else each for name, each in wanted.items()}
     return wanted
 
 
-def plan(arguments: Arguments, data: Observations, labels: Ints, groups: Ints | None) -> TuningPlan:
+def plan(settings: Settings, data: Observations, labels: Ints, groups: Ints | None) -> TuningPlan:
     """Rows that share one of the `labels` share a fold. A splitter is given the user's `groups`."""
-    seed = int(np.random.default_rng(arguments["random_state"]).integers(2**32))
-    has_folds, is_plain = arguments["tuning"] == "cv", _is_plain(arguments)
+    seed = int(np.random.default_rng(settings["random_state"]).integers(2**32))
+    has_folds, is_plain = settings["tuning"] == "cv", _is_plain(settings)
     return TuningPlan(
-        method=arguments["tuning"],
-        starts=arguments["n_starts"] or effort.starts(len(data), is_plain),
-        draws=arguments["n_draws"],
-        folds=_folds(arguments["cv"], data, labels, groups, seed) if has_folds else (),
+        method=settings["tuning"],
+        starts=settings["n_starts"] or effort.starts(len(data), is_plain),
+        draws=settings["n_draws"],
+        folds=_folds(settings["cv"], data, labels, groups, seed) if has_folds else (),
         tolerance=effort.tolerance(len(data), is_plain),
         tolerance_each=effort.tolerance_each(len(data), is_plain),
         seed=seed,
     )
 
 
-def _is_plain(arguments: Arguments) -> bool:
-    has_noise_level = arguments["noise"] is not None and not _is_noise_free(arguments)
-    is_textbook = arguments["mean"] == "zero" or arguments["tuning"] == "fixed"
-    return arguments["kernel"] is not None or has_noise_level or is_textbook
+def _is_plain(settings: Settings) -> bool:
+    has_noise_level = settings["noise"] is not None and not _is_noise_free(settings)
+    is_textbook = settings["mean"] == "zero" or settings["tuning"] == "fixed"
+    return settings["kernel"] is not None or has_noise_level or is_textbook
 
 
-def _is_noise_free(arguments: Arguments) -> bool:
-    return isinstance(arguments["noise"], Real) and arguments["noise"] == 0
+def _is_noise_free(settings: Settings) -> bool:
+    return isinstance(settings["noise"], Real) and settings["noise"] == 0
 
 
 def _bounds(given: Any) -> Bounds | None:

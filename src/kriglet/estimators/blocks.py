@@ -40,10 +40,8 @@ def table_blocks(X: Any) -> list[tuple[slice, Any]]:
     if is_plain_array(X):
         return [(rows, X[rows]) for rows in blocks(len(X), _BLOCK_ROWS)]
     frame, by_name = as_frame(X)
-    # One array of floats would round long codes.
-    table = (
-        frame.iloc if by_name else frame.to_numpy(object if frame.dtypes.nunique() > 1 else None)
-    )
+    dtype = object if frame.dtypes.nunique() > 1 else None  # floats would round long codes
+    table = frame.iloc if by_name else frame.to_numpy(dtype)
     return [(rows, table[rows]) for rows in blocks(len(frame), _BLOCK_ROWS)]
 
 

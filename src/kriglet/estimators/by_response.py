@@ -23,9 +23,12 @@ class ByResponse(Generic[Own]):
     def first(self) -> Own:
         return next(iter(self.by_name.values()))
 
-    def each(self, ask: Callable[[Own], Any]) -> Any:
-        """The one answer, or a dictionary of several."""
-        answers = {name: ask(output) for name, output in self.by_name.items()}
+    def name_of(self, own: Own) -> Any:
+        return next(name for name, each in self.by_name.items() if each is own)
+
+    def each(self, ask: Callable[..., Any], *arguments: Any) -> Any:
+        """`ask(output, *arguments)`: the one answer, or a dictionary of several."""
+        answers = {name: ask(output, *arguments) for name, output in self.by_name.items()}
         return answers if self.are_several else answers.popitem()[1]
 
     def side_by_side(self, ask: Callable[[Own], Any]) -> Any:

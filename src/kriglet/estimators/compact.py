@@ -1,6 +1,5 @@
 """A model that holds no training row. Nothing here may import scikit-learn or Numba."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,10 +10,9 @@ from kriglet.compact.summary import CompactSummary
 from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.novelty import OutlineDetector
-from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.by_response import ByResponse
 from kriglet.estimators.new_rows import new_rows
-from kriglet.estimators.predicting import TablePredictor
+from kriglet.estimators.predicting import OutputsPredictor
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.runtime.arrays import Floats
 
@@ -47,7 +45,7 @@ class CompactOutput:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CompactModel(TablePredictor):
+class CompactModel(OutputsPredictor[ByResponse[CompactOutput]]):
     """What `GaussianProcess.compact` returns: a small network that predicts as that model does.
 
     It has `predict`, `predict_interval`, `predict_distribution` and `unfamiliar`, for the same
@@ -72,10 +70,6 @@ class CompactModel(TablePredictor):
             raise ValueError(_lack("return_cov", "it predicts each row by itself"))
         return super().predict(X, return_std, **options)
 
-    def predict_distribution(self, X: Any, **options: Any) -> Predictive:
-        """Each row's whole distribution: `.mean`, `.sd`, `.quantile(q)`, `.cdf(value)`."""
-        return self.outputs_.each(lambda output: in_blocks(output.distribution, X, options))
-
     def summary(self) -> CompactSummary:
         """What it lost against the full model, on rows that it was not fitted to."""
         return self.outputs_.each(lambda output: output.summary)
@@ -93,19 +87,6 @@ class CompactModel(TablePredictor):
     @property
     def n_samples_fit_(self) -> int:
         return max(output.summary.rows for output in self.outputs_.by_name.values())
-
-    @property
-    def exposure_(self) -> float | None:
-        return self.outputs_.first.exposure
-
-    @property
-    def weight_(self) -> float | None:
-        parts = (output.model.parts[-1] for output in self.outputs_.by_name.values())
-        return self.outputs_.first.weight if all(p.likelihood.has_noise for p in parts) else None
-
-    @property
-    def response_name_(self) -> str | None:
-        return None if self.outputs_.are_several else next(iter(self.outputs_.by_name))
 
     @property
     def responses_(self) -> dict[str, Self]:
@@ -126,17 +107,8 @@ class CompactModel(TablePredictor):
     def _repr_html_(self) -> str:
         return "".join(own.summary._repr_html_() for own in self.outputs_.by_name.values())
 
-    def _read(self, read: Callable[[Predictive], Any], X: Any, **options: Any) -> Any:
-        return self.outputs_.side_by_side(lambda output: read(output.distribution(X, **options)))
-
-    def _mean(self, X: Any, **options: Any) -> Floats:
-        return self.outputs_.side_by_side(lambda output: output.mean(X, **options))
-
     def _reasons(self, X: Any) -> np.ndarray:
         return self.novelty_.reasons(self.encoder_.encode(X, _OWNER), self.encoder_.columns)
-
-    def _several_names(self) -> list[str]:
-        return list(self.outputs_.by_name) if self.outputs_.are_several else []
 
 
 def _lack(name: str, reason: str) -> str:

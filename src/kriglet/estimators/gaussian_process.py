@@ -1,43 +1,35 @@
 """Gaussian process regression."""
 
 import warnings
-from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
-from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.encoding.future import future_of
 from kriglet.encoding.grid import Region
-from kriglet.estimators import arguments, per_row
-from kriglet.estimators.auxiliary import with_auxiliaries
+from kriglet.estimators import arguments, explaining, per_row, scoring
 from kriglet.estimators.base import TableRegressor
-from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.compact import CompactModel
 from kriglet.estimators.draws import joint_draws
 from kriglet.estimators.exposure import exposure_column, exposure_to_learn
 from kriglet.estimators.kept_rows import KeptRows
 from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.per_row import PerRow
+from kriglet.estimators.predicting import OutputsPredictor
 from kriglet.estimators.training import fitted_outputs, updated_outputs
 from kriglet.estimators.validation import check_chance, check_count
 from kriglet.estimators.weights import among
 from kriglet.explain.choices import choices
-from kriglet.explain.components import component_table
-from kriglet.explain.concerns import ExtremeWarning, about_outliers
-from kriglet.explain.contributions import contribution_table
 from kriglet.explain.effects import effect_of
 from kriglet.explain.sensitivity import interaction_table, sensitivity_table
-from kriglet.explain.similarity import similar_rows
-from kriglet.explain.summary import Summary, summarize
+from kriglet.explain.summary import Summary
 from kriglet.gp.kernels import Kernel
 from kriglet.gp.tuning.problem import Tuning
 from kriglet.joint.totals import totals
@@ -46,7 +38,7 @@ from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
 
 
-class GaussianProcess(TableRegressor):
+class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
     """Gaussian process regression on a table, with nothing to tune.
 
     With no `kernel` it fits the default model, which works out the kind of response, scales its
@@ -263,7 +255,8 @@ class GaussianProcess(TableRegressor):
         domain = arguments.domain(settings, encoder, matrix, next(iter(responses.values())))
         with among(kept.rows):
             outputs = fitted_outputs(settings, X, domain, responses, given)
-        self._adopt(replace(outputs, dropped=kept.dropped))
+        self.outputs_ = replace(outputs, dropped=kept.dropped)
+        explaining.warn_of_new_concerns(self.outputs_, None, self.outliers == "auto")
         return self
 
     @serial_blas()
@@ -293,7 +286,8 @@ class GaussianProcess(TableRegressor):
         self._refuse_new_codes(kept)
         with among(kept.rows):
             grown = updated_outputs(settings, outputs, kept.X, kept.responses, kept.given)
-        self._adopt(replace(grown, dropped=kept.dropped_after(outputs)))
+        self.outputs_ = replace(grown, dropped=kept.dropped_after(outputs))
+        explaining.warn_of_new_concerns(self.outputs_, outputs, self.outliers == "auto")
         return self
 
     def predict(  # type: ignore[override]
@@ -325,26 +319,13 @@ class GaussianProcess(TableRegressor):
             For a model that was fitted with them: the new observations' weights, by default the
             training rows' mean. They change the noise, and not the expected response.
         """
-        options = {
-            "include_noise": include_noise,
-            "noise_sd": noise_sd,
-            "exposure": exposure,
-            "sample_weight": sample_weight,
-        }
+        given = {"noise_sd": noise_sd, "exposure": exposure, "sample_weight": sample_weight}
+        options = {"include_noise": include_noise, **given}
         if not return_cov:
             return super().predict(X, return_std, **options)
         if return_std:
             raise ValueError("ask for return_std or return_cov, not both")
-
-        def moments(output: Output) -> tuple[Floats, Floats]:
-            copula = output.copula(X, **options)
-            return copula.marginals.mean, copula.covariance()
-
-        return self._outputs.side_by_side(moments)
-
-    def predict_distribution(self, X: Any, **options: Any) -> Predictive:
-        """Each row's whole distribution: `.mean`, `.sd`, `.quantile(q)`, `.cdf(value)`."""
-        return self._outputs.each(lambda output: in_blocks(output.distribution, X, options))
+        return self._outputs.side_by_side(lambda own: own.mean_and_covariance(X, **options))
 
     def sample_y(
         self,
@@ -414,30 +395,14 @@ class GaussianProcess(TableRegressor):
         `censoring` gives limits for these rows, in place of the estimator's.
         """
         responses, limits = self._responses(X, y, self._limits(censoring))
-        outputs = list(self._outputs.by_name.values())
-
-        def densities(output: Output) -> Floats:
-            at = outputs.index(output)
-            actual, (low, high) = list(responses.values())[at], limits[:, at].T
-            is_blank = np.isnan(actual)
-            given = {"y": np.nan_to_num(actual), "low": low, "high": high}
-            return np.where(is_blank, np.nan, in_blocks(output.log_density, X, options | given))
-
-        return self._outputs.side_by_side(densities)
+        return scoring.log_densities(self._outputs, X, responses, limits, options)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
         """R², the share of the responses' variance that the predictions explain.
 
         Of several responses it is the mean, each over the rows that have it.
         """
-        scores = []
-        for name, actual in self._responses(X, y)[0].items():
-            output = self._outputs.by_name[name]
-            if (rows := ~np.isnan(actual)).any():
-                predicted = in_blocks(output.mean, X, {"exposure": exposure})
-                weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
-                scores.append(r2_score(actual[rows], predicted[rows], sample_weight=weights))
-        return float(np.mean(scores))
+        return scoring.mean_r2(self._outputs, X, self._responses(X, y)[0], sample_weight, exposure)
 
     def future(self, periods: int) -> pd.DataFrame:
         """The next `periods` times of each series, as a table that is ready for `predict`.
@@ -485,18 +450,14 @@ class GaussianProcess(TableRegressor):
                 "the rows would count some places twice.",
                 stacklevel=2,
             )
-        return self._with_exposure(grid.table)
+        table, name = grid.table, self.encoder_.exposure
+        if name and (name not in table or table[name].isna().all()):
+            return table.assign(**{name: self.exposure_})
+        return table
 
     def summary(self) -> Summary:
         """What was chosen, how well held-out rows are predicted, and whether to trust the fit."""
-        outputs = self._outputs
-        labels = {own: self.labels_.get(name) for name, own in outputs.by_name.items()}
-
-        def of_one(own: Output) -> Summary:
-            summary = summarize(own.model, own.encoder).at(outputs.positions(own))
-            return replace(with_auxiliaries(summary, own), labels=labels[own])
-
-        return outputs.each(of_one)
+        return self._outputs.each(explaining.summary, self._outputs, self.labels_)
 
     def compact(self, increasing: Any = None, decreasing: Any = None) -> CompactModel:
         """A small model that predicts nearly as this one does, and holds no training row.
@@ -536,14 +497,7 @@ class GaussianProcess(TableRegressor):
         A column that the model left out adds 0. An input that is itself called `baseline` appears
         as `baseline (input)`.
         """
-
-        def table(output: Output) -> pd.DataFrame:
-            rows = output.rows(X, exposure=exposure)
-            return contribution_table(output.model, output.encoder, rows).set_axis(
-                as_frame(X)[0].index
-            )
-
-        return self._outputs.each(table)
+        return self._outputs.each(explaining.contributions, X, exposure)
 
     def components(self, X: Any, exposure: Any = None) -> pd.DataFrame:
         """Each forecast, or fitted value, as a sum of parts in the response's units.
@@ -553,13 +507,7 @@ class GaussianProcess(TableRegressor):
         add by differing from their usual values in the row's series. Each row sums to its
         prediction. It needs a model that has a time, and the default kernel.
         """
-
-        def table(output: Output) -> pd.DataFrame:
-            rows, time = output.rows(X, exposure=exposure), output.model.axes.time
-            is_date = time is not None and output.encoder.columns[time].kind == "date"
-            return component_table(output.model, rows, is_date).set_axis(as_frame(X)[0].index)
-
-        return self._outputs.each(table)
+        return self._outputs.each(explaining.components, X, exposure)
 
     def similar(self, X: Any, k: int = 5, return_responses: bool = False) -> Any:
         """The positions of the `k` training rows most like each row of `X`, the nearest first.
@@ -569,14 +517,7 @@ class GaussianProcess(TableRegressor):
         `return_responses`, a second array holds those rows' responses.
         """
         check_count("k", k, 1)
-
-        def nearest(output: Output) -> Any:
-            model, matrix = output.model, output.matrix(X)
-            rows = similar_rows(model, output.encoder.is_category, matrix, k)
-            positions = self._outputs.positions(output)[rows]
-            return (positions, model.data.y[rows]) if return_responses else positions
-
-        return self._outputs.each(nearest)
+        return self._outputs.each(explaining.similar, self._outputs, X, k, return_responses)
 
     def sensitivity(self) -> pd.DataFrame:
         """By input, Sobol's `first_order` and `total` shares of the variance of predictions.
@@ -603,19 +544,19 @@ class GaussianProcess(TableRegressor):
 
     @property
     def kernel_(self) -> Kernel:
-        return self.model_.parts[-1].hyperparameters.kernel
+        return self._only_output.hyperparameters.kernel
 
     @property
     def noise_(self) -> float:
-        return self.model_.parts[-1].hyperparameters.noise_sd
+        return self._only_output.hyperparameters.noise_sd
 
     @property
     def log_likelihood_(self) -> float:
-        return self.model_.parts[-1].hyperparameters.log_likelihood
+        return self._only_output.hyperparameters.log_likelihood
 
     @property
     def tuning_(self) -> Tuning:
-        return self.model_.parts[-1].hyperparameters.tuning
+        return self._only_output.hyperparameters.tuning
 
     @property
     def n_samples_fit_(self) -> int:
@@ -623,9 +564,7 @@ class GaussianProcess(TableRegressor):
 
     @property
     def model_(self) -> Predictor:
-        if self._outputs.are_several:
-            raise AttributeError("each of several responses has its own; look in responses_")
-        return self._outputs.first.model
+        return self._only_output.model
 
     @property
     def encoder_(self) -> TableEncoder:
@@ -637,23 +576,9 @@ class GaussianProcess(TableRegressor):
         return self._outputs.domain.axes if self._outputs.are_several else self.model_.axes
 
     @property
-    def exposure_(self) -> float | None:
-        return self._outputs.first.exposure
-
-    @property
-    def weight_(self) -> float | None:
-        outputs = self._outputs
-        have_noise = all(output.has_noise for output in outputs.by_name.values())
-        return outputs.first.weight if have_noise else None
-
-    @property
-    def response_name_(self) -> str | None:
-        return None if self._outputs.are_several else next(iter(self._outputs.by_name))
-
-    @property
     def responses_(self) -> dict[str, Self]:
-        several = self._outputs.by_name if self._outputs.are_several else {}
-        return {name: self._of_one(name, output) for name, output in several.items()}
+        by_name = self._outputs.by_name
+        return {name: self._of_one(name, by_name[name]) for name in self._several_names()}
 
     @property
     def guides_(self) -> dict[str, Self]:
@@ -669,27 +594,10 @@ class GaussianProcess(TableRegressor):
         return hasattr(self, "outputs_")
 
     @property
-    def _outputs(self) -> Outputs:
-        self._check_fitted()
-        return self.outputs_
-
-    def _adopt(self, outputs: Outputs) -> None:
-        """Take these outputs for its own, and warn of whatever is new in them."""
-        before = self.outputs_.by_name if self.__sklearn_is_fitted__() else {}
-        self.outputs_: Outputs = outputs
-        for name, output in outputs.by_name.items():
-            model, old = output.model, before[name].model if before else None
-            tuning = model.parts[-1].hyperparameters.tuning
-            if not old or tuning is not old.parts[-1].hyperparameters.tuning:
-                for warning in tuning.doubts:
-                    warnings.warn(warning, stacklevel=4)
-            if self.outliers == "auto" and np.any(
-                model.outliers.rows >= len(old.data if old else ())
-            ):
-                for concern in about_outliers(model):
-                    warnings.warn(
-                        concern.at(outputs.positions(output)).worded(), ExtremeWarning, stacklevel=4
-                    )
+    def _only_output(self) -> Output:
+        if self._outputs.are_several:
+            raise AttributeError("each of several responses has its own; look in responses_")
+        return self._outputs.first
 
     def _of_one(self, name: str | None, output: Output) -> Self:
         one = copy(self)
@@ -704,27 +612,14 @@ class GaussianProcess(TableRegressor):
     def _refuse_new_codes(self, new: KeptRows) -> None:
         domain = self._outputs.domain
         if not Settled.of(new.X):
-            domain.encoder.refuse_codes(
-                domain.encoder.encode(new.X), self.not_missing, domain.matrix
-            )
+            matrix = domain.encoder.encode(new.X)
+            domain.encoder.refuse_codes(matrix, self.not_missing, domain.matrix)
         for at, (name, output) in enumerate(self._outputs.by_name.items()):
             limits, learned = new.given.limits[:, at], output.model.data.y
             self._refuse_codes(new.X, name, new.responses[name], limits, learned)
 
-    def _with_exposure(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Any column for the exposure gets the training rows' mean."""
-        if (name := self.encoder_.exposure) and (name not in table or table[name].isna().all()):
-            return table.assign(**{name: self.exposure_})
-        return table
-
     def _limits(self, censoring: Any) -> Any:
         return self.censoring if censoring is None else censoring
-
-    def _read(self, read: Callable[[Predictive], Any], X: Any, **options: Any) -> Any:
-        return self.outputs_.side_by_side(lambda output: read(output.distribution(X, **options)))
-
-    def _mean(self, X: Any, **options: Any) -> Floats:
-        return self.outputs_.side_by_side(lambda output: output.mean(X, **options))
 
     def _reasons(self, X: Any) -> np.ndarray:
         return self.outputs_.reasons(X)
@@ -734,6 +629,3 @@ class GaussianProcess(TableRegressor):
             f"Chosen for {name or 'the response'}": list(choices(own.model, own.encoder))
             for name, own in self.outputs_.by_name.items()
         }
-
-    def _several_names(self) -> list[str]:
-        return list(self.outputs_.by_name) if self.outputs_.are_several else []

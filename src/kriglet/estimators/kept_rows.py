@@ -35,7 +35,6 @@ class KeptRows(NamedTuple):
         dropped = dict(earlier.dropped)
         for name, rows in self.dropped.items():
             before = dropped.get(name, np.empty(0, np.intp))
-            dropped[name] = np.r_[
-                before, len(earlier.by_name[name].model.data) + len(before) + rows
-            ]
+            given_before = len(earlier.by_name[name].model.data) + len(before)
+            dropped[name] = np.r_[before, given_before + rows]
         return dropped

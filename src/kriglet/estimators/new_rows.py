@@ -26,10 +26,9 @@ def new_rows(
     sample_weight: Any = None,
 ) -> Rows:
     """In the units of an `output`, full or compact, which has encoded `X` as the `matrix`."""
+    is_measurement = include_noise and output.model.parts[-1].likelihood.has_noise
     for name, value in (("noise_sd", noise_sd), ("sample_weight", sample_weight)):
-        if value is not None and not (
-            include_noise and output.model.parts[-1].likelihood.has_noise
-        ):
+        if value is not None and not is_measurement:
             kind = f"a response of the kind {output.model.kind!r}"
             whose = kind if include_noise else "the function"
             raise ValueError(f"{name} describes a measurement, not {whose}")

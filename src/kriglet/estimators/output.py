@@ -20,6 +20,7 @@ from kriglet.estimators.by_response import ByResponse
 from kriglet.estimators.new_rows import new_rows
 from kriglet.gp.likelihoods.observations import Rows, censor
 from kriglet.joint.copula import Copula
+from kriglet.model.model import Hyperparameters
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
@@ -30,7 +31,8 @@ _OWNER = "GaussianProcess"
 
 @dataclass(frozen=True, eq=False)
 class Output(Cached):
-    """
+    """It takes a user's table, where its `model` takes encoded rows.
+
     Attributes
     ----------
     exposure : the training rows' mean exposure, which is the model's unit.
@@ -55,8 +57,8 @@ class Output(Cached):
         return max((1 + each.output.depth for each in self.auxiliary.values()), default=0)
 
     @property
-    def has_noise(self) -> bool:
-        return self.model.parts[-1].likelihood.has_noise
+    def hyperparameters(self) -> Hyperparameters:
+        return self.model.parts[-1].hyperparameters
 
     def distribution(self, X: Any, include_noise: bool = True, **given: Any) -> Predictive:
         return self.model.distribution(self.rows(X, include_noise, **given), include_noise)
@@ -89,6 +91,10 @@ class Output(Cached):
         work = f"A joint prediction for {count:,} rows"
         check_memory(8 * entries, work, "predict fewer rows at a time")
         return Copula.of(model, rows, include_noise)
+
+    def mean_and_covariance(self, X: Any, **options: Any) -> tuple[Floats, Floats]:
+        copula = self.copula(X, **options)
+        return copula.marginals.mean, copula.covariance()
 
     def reasons(self, X: Any) -> np.ndarray:
         """Why each row is unfamiliar. A departure that held-out rows had too does not count."""
@@ -146,8 +152,7 @@ class Outputs(ByResponse[Output]):
 
     def positions(self, output: Output) -> Ints:
         """Where each row that an output has learned stood among the rows that had its response."""
-        name = next(name for name, each in self.by_name.items() if each is output)
-        dropped = self.dropped.get(name, np.empty(0, np.intp))
+        dropped = self.dropped.get(self.name_of(output), np.empty(0, np.intp))
         return np.delete(np.arange(len(output.model.data) + len(dropped)), dropped)
 
     def reasons(self, X: Any) -> np.ndarray:

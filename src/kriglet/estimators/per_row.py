@@ -54,13 +54,10 @@ class PerRow(NamedTuple):
     ) -> Observations:
         """No row is yet a replicate of another."""
         y, side = censor(y, *self.limits.reshape(len(y), 2).T)
-        known_sd = np.zeros(len(y)) if self.known_sd is None else self.known_sd
-        exposure = (
-            np.ones(len(y)) if self.exposure is None else self.exposure / (unit_exposure or 1.0)
-        )
-        weight = (
-            np.ones(len(y)) if self.weight is None else in_units(self.weight, unit_weight or 1.0)
-        )
+        zeros, ones = np.zeros(len(y)), np.ones(len(y))
+        known_sd = zeros if self.known_sd is None else self.known_sd
+        exposure = ones if self.exposure is None else self.exposure / (unit_exposure or 1.0)
+        weight = ones if self.weight is None else in_units(self.weight, unit_weight or 1.0)
         return Observations(matrix, y, side, known_sd, exposure, np.arange(len(y)), weight)
 
 
@@ -73,7 +70,9 @@ def responses(
     """
     y = as_dense(y)
     shape = np.shape(y) if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
-    if len(names) == 1 if names else len(shape) != 2 or shape[1] == 1:
+    has_one_column = len(shape) != 2 or shape[1] == 1
+    is_one_response = len(names) == 1 if names else has_one_column
+    if is_one_response:
         values, own = one_response(y, rows, censoring)
         return {names[0] if names else name_of(y): values}, own[:, None]
     is_named = isinstance(y, pd.DataFrame) or hasattr(y, "to_pandas")

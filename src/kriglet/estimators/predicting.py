@@ -6,14 +6,17 @@ A compact model imports this, so it must not import scikit-learn.
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter, methodcaller
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from kriglet.distributions.predictive import Predictive
 from kriglet.estimators.blocks import in_blocks, table_blocks
+from kriglet.estimators.by_response import ByResponse
 from kriglet.runtime import cluster
 from kriglet.runtime.arrays import Floats
+
+Held = TypeVar("Held", bound=ByResponse[Any])
 
 
 class TablePredictor:
@@ -80,3 +83,40 @@ class TablePredictor:
                 raise ValueError(f"{name} must be a single value when X is a Dask data frame")
         whole = partial(in_blocks, ask, options=options)
         return cluster.lazy_columns(X, whole, names, self._several_names())
+
+
+class OutputsPredictor(TablePredictor, Generic[Held]):
+    """Answers from an output for each response, as a Gaussian process and its compact model do."""
+
+    outputs_: Held
+
+    def predict_distribution(self, X: Any, **options: Any) -> Predictive:
+        """Each row's whole distribution: `.mean`, `.sd`, `.quantile(q)`, `.cdf(value)`."""
+        return self._outputs.each(lambda output: in_blocks(output.distribution, X, options))
+
+    @property
+    def exposure_(self) -> float | None:
+        return self._outputs.first.exposure
+
+    @property
+    def weight_(self) -> float | None:
+        sizes = (output.model.parts[-1] for output in self._outputs.by_name.values())
+        return self._outputs.first.weight if all(s.likelihood.has_noise for s in sizes) else None
+
+    @property
+    def response_name_(self) -> str | None:
+        return None if self._outputs.are_several else next(iter(self._outputs.by_name))
+
+    @property
+    def _outputs(self) -> Held:
+        self._check_fitted()
+        return self.outputs_
+
+    def _read(self, read: Callable[[Predictive], Any], X: Any, **options: Any) -> Any:
+        return self.outputs_.side_by_side(lambda output: read(output.distribution(X, **options)))
+
+    def _mean(self, X: Any, **options: Any) -> Floats:
+        return self.outputs_.side_by_side(lambda output: output.mean(X, **options))
+
+    def _several_names(self) -> list[str]:
+        return list(self._outputs.by_name) if self._outputs.are_several else []

@@ -19,9 +19,8 @@ def check_responses(data: Observations, options: Options) -> None:
     _check_kind(data, options)
     if options.bounds or kind != "auto":
         support = options.support(data)
-        stated = (
-            Argument("bounds", options.bounds) if options.bounds else Argument("response", kind)
-        )
+        name, value = ("bounds", options.bounds) if options.bounds else ("response", kind)
+        stated = Argument(name, value)
         if support.low >= support.high:
             raise ArgumentError(stated, " leaves no room for ", Argument("response", kind))
         if kind == "binary":

@@ -20,8 +20,8 @@ from kriglet.encoding.find_axes import varying
 from kriglet.encoding.frames import take_rows
 from kriglet.encoding.growth import with_new_levels, without_blank_columns
 from kriglet.encoding.novelty import NoveltyDetector
-from kriglet.estimators import arguments as settings
-from kriglet.estimators.arguments import Arguments
+from kriglet.estimators import arguments
+from kriglet.estimators.arguments import Settings
 from kriglet.estimators.auxiliary import Auxiliary
 from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.per_row import PerRow, Responses
@@ -40,7 +40,7 @@ from kriglet.runtime.errors import RowError
 
 
 def fitted_outputs(
-    arguments: Arguments, X: Any, domain: Domain, responses: Responses, given: PerRow
+    settings: Settings, X: Any, domain: Domain, responses: Responses, given: PerRow
 ) -> Outputs:
     """The most measured response comes first, since it may be auxiliary to the others."""
     counts = {name: int(np.sum(~np.isnan(y))) for name, y in responses.items()}
@@ -48,24 +48,21 @@ def fitted_outputs(
     alone: dict[Any, Output] = {}
     for name in sorted(responses, key=lambda name: -counts[name]):
         if counts[name] < 2:
-            what = (
-                f"response {name!r} has {counts[name]} values"
-                if len(counts) > 1
-                else "X has 1 sample"
-            )
+            of_several = f"response {name!r} has {counts[name]} values"
+            what = of_several if len(counts) > 1 else "X has 1 sample"
             raise ValueError(f"{what}, and a fit needs at least two rows")
         own = given.of_response(list(responses).index(name))
-        fit = partial(_fitted, arguments, y=responses[name], given=own)
+        fit = partial(_fitted, settings, y=responses[name], given=own)
         with _naming(name, responses):
             alone[name] = outputs[name] = fit(domain.encoder, domain.matrix)
-        if arguments["kernel"] is None:
+        if settings["kernel"] is None:
             outputs[name] = with_best_auxiliaries(name, outputs, alone, X, domain, responses, fit)
     outputs = {name: outputs[name] for name in responses}
     return Outputs(outputs, domain, correlation=own_correlation(outputs, responses))
 
 
 def updated_outputs(
-    arguments: Arguments, outputs: Outputs, X: Any, responses: Responses, given: PerRow
+    settings: Settings, outputs: Outputs, X: Any, responses: Responses, given: PerRow
 ) -> Outputs:
     """A predicted input comes from its output as it was, which has not seen the new rows."""
     if (given.exposure is None) != (outputs.first.exposure is None):
@@ -78,7 +75,7 @@ def updated_outputs(
         if len(rows := np.flatnonzero(~np.isnan(responses[name]))):
             with _naming(name, responses, earlier_rows=len(output.model.data)):
                 own = given.of_response(list(outputs.by_name).index(name)).take(rows)
-                output = _updated(arguments, output, take_rows(X, rows), responses[name][rows], own)
+                output = _updated(settings, output, take_rows(X, rows), responses[name][rows], own)
         grown[old] = relinked(output, grown)
 
     domain = outputs.domain.with_rows(X)
@@ -90,7 +87,7 @@ def updated_outputs(
 
 
 def _fitted(
-    arguments: Arguments,
+    settings: Settings,
     encoder: TableEncoder,
     matrix: Floats,
     y: Floats,
@@ -99,36 +96,37 @@ def _fitted(
 ) -> Output:
     rows = np.flatnonzero(~np.isnan(y)) if np.isnan(y).any() else slice(None)
     encoder, matrix = without_blank_columns(encoder, matrix, rows)
-    own, given = matrix if isinstance(rows, slice) else matrix[rows], given.take(rows)
-    axes = varying(settings.axes(arguments, encoder, matrix), own)
+    own = matrix if isinstance(rows, slice) else matrix[rows]  # a large table is held once
+    given = given.take(rows)
+    axes = varying(arguments.axes(settings, encoder, matrix), own)
     exposure = None if given.exposure is None else float(given.exposure.mean())
     weight = None if given.weight is None else float(given.weight.mean())
     data = given.observations(own, y[rows], exposure, weight)
-    model = _trained(arguments, encoder, axes, data, given.groups, exposure is not None, auxiliary)
+    model = _trained(settings, encoder, axes, data, given.groups, exposure is not None, auxiliary)
     return Output(encoder, NoveltyDetector.learn(encoder, own), model, exposure, weight)
 
 
-def _updated(arguments: Arguments, output: Output, X: Any, y: Floats, given: PerRow) -> Output:
-    table, old, has_exposure = output.with_auxiliary(X)[0], output.model, bool(output.exposure)
+def _updated(settings: Settings, output: Output, X: Any, y: Floats, given: PerRow) -> Output:
+    old, has_exposure = output.model, bool(output.exposure)
+    table = output.with_auxiliary(X)[0]
     encoder = with_new_levels(output.encoder, table)
     if given.known_sd is None:  # as a prediction assumes
         given = given._replace(known_sd=np.full(len(y), np.sqrt(np.mean(old.data.known_sd**2))))
     new = given.observations(encoder.encode(table), y, output.exposure, output.weight)
     data = old.data.followed_by(new)
     groups = _groups_with(old, given.groups, len(y))
-    options = settings.options(arguments, has_exposure)
+    options = arguments.options(settings, has_exposure)
     data, scheme = _checked(data, groups, options)
     model = updated(old, data, scheme.labels, options)
-    axes = old.axes.with_rows(data.matrix)
-    model = model or _trained(
-        arguments, encoder, axes, data, groups, has_exposure, output.auxiliary
-    )
+    if model is None:
+        axes = old.axes.with_rows(data.matrix)
+        model = _trained(settings, encoder, axes, data, groups, has_exposure, output.auxiliary)
     novelty = NoveltyDetector.learn(encoder, data.matrix)
     return replace(output, encoder=encoder, novelty=novelty, model=model)
 
 
 def _trained(
-    arguments: Arguments,
+    settings: Settings,
     encoder: TableEncoder,
     axes: Axes,
     data: Observations,
@@ -136,11 +134,11 @@ def _trained(
     has_exposure: bool,
     auxiliary: dict[str, Auxiliary] | None,
 ) -> Predictor:
-    options = settings.options(arguments, has_exposure)
+    options = arguments.options(settings, has_exposure)
     groups = axes.cores_of(data.matrix) if groups is None else groups
     data, scheme = _checked(data, groups, options)
     filler = BlankFiller.learn(data.matrix, encoder.is_category)
-    plan = settings.plan(arguments, data, scheme.labels, groups)
+    plan = arguments.plan(settings, data, scheme.labels, groups)
     task = Task(data, scheme, encoder, filler, options, plan, axes)
     task = replace(task, auxiliary=auxiliary_inputs(encoder, auxiliary)) if auxiliary else task
     check_options(task)

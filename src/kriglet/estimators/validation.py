@@ -39,9 +39,8 @@ def as_floats(name: str, values: Any) -> Floats:
             return np.array(as_dense(values), dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from None
-    what, first = (
-        ("durations", "") if cells.dtype.kind == "m" else ("dates", "subtract a start, and ")
-    )
+    is_duration = cells.dtype.kind == "m"
+    what, first = ("durations", "") if is_duration else ("dates", "subtract a start, and ")
     raise ValueError(
         f"{name} must hold numbers, not {what}; {first}divide by the unit that you want, "
         "such as pandas.Timedelta(days=1)"
