@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from kriglet.encoding.screening import IDLE, Screening
 from kriglet.encoding.text.kinds import Kind, are_dates_in_digits
 from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
+from kriglet.runtime.caching import Cached
 
 UNNAMED_INDEX = "unnamed index"
 # A table with no more than so many cells for each input is encoded cell by cell.
@@ -44,7 +46,7 @@ class Settled:
 
 
 @dataclass(frozen=True)
-class TableEncoder:
+class TableEncoder(Cached):
     """The training table's columns, and the way to encode any table like it.
 
     Attributes
@@ -112,6 +114,11 @@ class TableEncoder:
     @property
     def is_category(self) -> Bools:
         return np.array([column.kind == "category" for column in self.columns])
+
+    @cached_property
+    def unseen_codes(self) -> Floats:
+        """For each input, the code of any level that training lacked; NaN if it is no category."""
+        return np.array([len(column.levels) or np.nan for column in self.columns])
 
     @property
     def in_use(self) -> list[str]:
@@ -186,7 +193,7 @@ class TableEncoder:
                     return _with_columns(frame, {last.name: dates})
         return frame
 
-    @property
+    @cached_property
     def _takes_numbers(self) -> bool:
         """Whether every column is in use, in order, and any float in it stands for itself."""
         return len(self.columns) == len(self.names) and all(

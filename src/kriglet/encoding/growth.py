@@ -31,7 +31,7 @@ def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
 
 def unseen_blanks(encoder: TableEncoder, table: Any, matrix: Floats) -> Bools | None:
     """The cells of a table, encoded as `matrix`, whose level is new because it is blank."""
-    if not np.any(matrix == [len(column.levels) or np.nan for column in encoder.columns]):
+    if not np.count_nonzero(matrix == encoder.unseen_codes):
         return None
     grown = with_new_levels(encoder, table)
     codes = [

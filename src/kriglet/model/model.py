@@ -57,7 +57,7 @@ class _RowBeliefs(NamedTuple):
     Attributes
     ----------
     typical : the rows, with unknown inputs at their medians.
-    input_shares : the share of the function's variance that comes of those inputs.
+    calibrated : the belief before any growth.
     """
 
     latent: Latent
@@ -65,7 +65,17 @@ class _RowBeliefs(NamedTuple):
     routing: Routing
     imputations: Imputations
     imputed: Imputed
-    input_shares: Floats
+    calibrated: Latent
+
+    def input_shares(self) -> Floats:
+        """The share of the function's variance that comes of unknown inputs.
+
+        It is the law of total variance, over the groups of imputations.
+        """
+        within = self.imputed.spreads.mean(axis=0)
+        weights = self.routing.regimes[0].stack.component_weights
+        between = np.var(self.imputed.beliefs[:, 0] @ weights, axis=0)
+        return (within + between) / (self.calibrated.function_variance + between)
 
 
 @dataclass(frozen=True)
@@ -194,7 +204,7 @@ class Model:
             of_inputs[np.ix_(unknown, unknown)] = self.imputer.correlation(
                 rows, belief.imputations, belief.imputed.means[:, unknown]
             )
-            with_common_factor(correlation, belief.input_shares, of_inputs)
+            with_common_factor(correlation, belief.input_shares(), of_inputs)
         # The rate of outliers is the same for all rows.
         lift_sd = self.outliers.lift_sd * self.outliers.exposures(rows)
         with_common_factor(correlation, (lift_sd / np.maximum(function.sd, 1e-300)) ** 2, 1.0)
@@ -220,27 +230,24 @@ class Model:
             )
             return self.calibration(uncalibrated)
 
-        latent = Latent.mixed(list(map(calibrated, imputed.beliefs, imputed.spreads)))
-        # The law of total variance, over the groups of imputations.
-        within = imputed.spreads.mean(axis=0)
-        between = np.var(imputed.beliefs[:, 0] @ self.stack.component_weights, axis=0)
-        shares = (within + between) / (latent.function_variance + between)
+        latent = mixed = Latent.mixed(list(map(calibrated, imputed.beliefs, imputed.spreads)))
         if rows.input_errors and rows.input_errors.have_noise:
             latent = self._unlifted(latent, propagated[:, None] / student.variance(latent.dof))
         latent = self._grown(latent, routing.log_growth)
-        return _RowBeliefs(latent, typical, routing, imputations, imputed, shares)
+        return _RowBeliefs(latent, typical, routing, imputations, imputed, mixed)
 
     def _imputed(self, routing: Routing, matrix: Floats, imputations: Imputations) -> Imputed:
         """For all the rows. One that gives every input is the same in each group."""
         unknown, count = imputations.rows, len(imputations.copies)
         groups = self.imputer.groups if len(unknown) else 1
-        beliefs = np.empty((groups, 3, len(matrix), len(self.stack.component_weights)))
         spreads, means = np.zeros((groups, len(matrix))), np.zeros((count, len(matrix)))
+        if not len(unknown):
+            return Imputed(routing.moments(matrix)[None], spreads, means)
+        beliefs = np.empty((groups, 3, len(matrix), len(self.stack.component_weights)))
         if len(given := np.delete(np.arange(len(matrix)), unknown)):
             beliefs[:, :, given] = routing.take(given).moments(matrix[given])
-        if len(unknown):
-            own = routing.take(unknown).imputed(imputations.copies, groups)
-            beliefs[:, :, unknown], spreads[:, unknown], means[:, unknown] = own
+        own = routing.take(unknown).imputed(imputations.copies, groups)
+        beliefs[:, :, unknown], spreads[:, unknown], means[:, unknown] = own
         return Imputed(beliefs, spreads, means)
 
     def _grown(self, latent: Latent, log_growth: Floats) -> Latent:

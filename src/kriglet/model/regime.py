@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.gp.inputs.warps import PiecewiseLinear
-from kriglet.model.member import Belief
 from kriglet.model.schemes.interface import Scheme
 from kriglet.model.stack import Imputed, Stack
 from kriglet.runtime.arrays import Floats, Ints
@@ -70,11 +69,12 @@ class Routing:
     def take(self, rows: Ints) -> "Routing":
         return Routing(self.regimes, self.shares[:, rows], self.distances[:, rows])
 
-    def moments(self, matrix: Floats) -> Belief:
+    def moments(self, matrix: Floats) -> Floats:
+        """A stack's belief, by moment, row and component."""
         belief = np.zeros((3, len(matrix), self._components))
         for stack, rows, share in self._each():
             belief[:, rows] += share[:, None] * stack.moments(matrix[rows])
-        return Belief(*belief)
+        return belief
 
     def imputed(self, copies: Floats, groups: int) -> Imputed:
         """As a stack gives them."""
@@ -107,6 +107,6 @@ class Routing:
 
     def _each(self) -> Iterator[tuple[Stack, Ints | slice, Floats]]:
         for regime, share in zip(self.regimes, self.shares, strict=True):
-            if share.any():
-                rows = slice(None) if share.all() else np.flatnonzero(share)
+            if served := np.count_nonzero(share):
+                rows = slice(None) if served == len(share) else np.flatnonzero(share)
                 yield regime.stack, rows, share[rows]

@@ -45,7 +45,7 @@ def send_once(shared: Any) -> Any:
 
 
 def is_dask_frame(table: Any) -> bool:
-    return hasattr(table, "map_partitions")
+    return hasattr(type(table), "map_partitions")
 
 
 def lazy_columns(

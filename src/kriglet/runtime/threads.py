@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from functools import cache
 from itertools import repeat
 from typing import TypeVar
@@ -36,11 +36,9 @@ class _Blas:
     def counts(self) -> list[int]:
         return [pool.get_num_threads() for pool in self.pools]
 
-    def allowed(self) -> int:
+    def allowed(self, counts: list[int]) -> int:
         """threadpoolctl cannot see Apple's Accelerate, so without a pool the variable is read."""
-        stated = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-        limits = self.counts() or [int(stated) if stated.isdecimal() else 0]
-        return min(self.cores, min(limits) or self.cores)
+        return min(self.cores, min(counts or [_stated_threads()]) or self.cores)
 
     def limit(self, counts: Iterable[int]) -> None:
         for pool, count in zip(self.pools, counts, strict=False):
@@ -50,19 +48,25 @@ class _Blas:
 _blas = cache(_Blas)
 
 
-@contextmanager
-def serial_blas() -> Iterator[None]:
+def _stated_threads() -> int:
+    stated = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return int(stated) if stated.isdecimal() else 0
+
+
+class serial_blas(ContextDecorator):  # noqa: N801  (a generator would cost each prediction more)
     """Hold BLAS to one thread: NumPy's pool and SciPy's otherwise spin against each other."""
-    blas = _blas()
-    with blas.lock:
-        if blas.users == 0:
-            blas.before = blas.counts()
-            blas.threads = blas.allowed()
-            blas.limit(repeat(1))
-        blas.users += 1
-    try:
-        yield
-    finally:
+
+    def __enter__(self) -> None:
+        blas = _blas()
+        with blas.lock:
+            if blas.users == 0:
+                blas.before = blas.counts()
+                blas.threads = blas.allowed(blas.before)
+                blas.limit(repeat(1))
+            blas.users += 1
+
+    def __exit__(self, *error: object) -> None:
+        blas = _blas()
         with blas.lock:
             blas.users -= 1
             if blas.users == 0:
@@ -89,7 +93,7 @@ def thread_count() -> int:
     """As many threads as BLAS may use now, by `OMP_NUM_THREADS` or `threadpool_limits`."""
     blas = _blas()
     with blas.lock:
-        return blas.threads if blas.users else blas.allowed()
+        return blas.threads if blas.users else blas.allowed(blas.counts())
 
 
 def map_here(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

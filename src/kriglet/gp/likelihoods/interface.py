@@ -36,6 +36,8 @@ class Latent(NamedTuple):
     @classmethod
     def mixed(cls, parts: Sequence["Latent"]) -> "Latent":
         """An equal mixture of beliefs that differ only in their means and scales."""
+        if len(parts) == 1:
+            return parts[0]
         names = "means", "function", "total", "smoothed_variance"
         joined: dict[str, Any] = {
             name: np.stack([getattr(part, name) for part in parts], axis=2).reshape(len(own), -1)

@@ -73,14 +73,17 @@ class Imputer(Cached):
         """For each cell of the rows' matrix."""
         return self._is_blank(rows) & self._is_imputed
 
+    def incomplete(self, rows: Rows) -> Ints:
+        """The positions of the rows that have an unknown input."""
+        return self.is_unknown(rows).any(axis=1).nonzero()[0]
+
     def imputations(self, rows: Rows) -> Imputations:
         """The scores are a fixed Latin hypercube, so a row gets the same values in any company."""
-        at = np.flatnonzero(self.is_unknown(rows).any(axis=1))
+        if not len(at := self.incomplete(rows)):
+            return self._no_imputations
         rows, columns = rows.take(at), self._columns
         copies = np.repeat(rows.matrix[None], self.count, axis=0)
         scores, innovations = np.zeros((2, self.count, len(at), len(columns)))
-        if not len(at):
-            return Imputations(at, copies, innovations)
         scores += self._expected_scores(rows)
         for alike, blank in patterns(self._is_blank(rows)[:, columns]):
             offsets, independent = self._design(blank)
@@ -91,8 +94,7 @@ class Imputer(Cached):
 
     def typical(self, rows: Rows) -> Rows:
         """With each unknown input at its median. Without a time or a place, the filler does so."""
-        at = np.flatnonzero(self.is_unknown(rows).any(axis=1))
-        if not (len(at) and self._is_local):
+        if not (self._is_local and len(at := self.incomplete(rows))):
             return rows
         matrix, own = rows.matrix.copy(), rows.take(at)
         copies = own.matrix[None].copy()
@@ -159,7 +161,12 @@ class Imputer(Cached):
             if len(own := np.flatnonzero(is_unknown[:, column])):
                 copies[:, own, column] = marginal.values(places[own], scores[:, own, at])
 
-    @property
+    @cached_property
+    def _no_imputations(self) -> Imputations:
+        copies = np.empty((self.count, 0, self.matrix.shape[1]))
+        return Imputations(np.arange(0), copies, np.empty((self.count, 0, len(self._columns))))
+
+    @cached_property
     def _is_local(self) -> bool:
         return bool(self.axes.columns)
 
