@@ -42,11 +42,11 @@ class BlankFiller:
         return cls(numeric, flagged, center, scale, low, high, precision_of(sample))
 
     def indicators(self, matrix: Floats) -> Floats:
-        return np.isnan(matrix[:, self.flagged]).astype(float)
+        return np.isnan(matrix.take(self.flagged, axis=1)).astype(float)
 
     def fill(self, matrix: Floats) -> Floats:
         """Each blank replaced by its conditional mean, kept within the training range."""
-        if not np.isnan(matrix).any():
+        if not np.count_nonzero(np.isnan(matrix)):
             return matrix
         filled = matrix.copy()
         for rows, blank in patterns(np.isnan(matrix[:, self.numeric])):

@@ -76,7 +76,7 @@ class Column(Cached):
             )
         return values
 
-    def plain_value(self, cell: Any, dtype: Any) -> float | None:
+    def plain_value(self, cell: Any) -> float | None:
         """What `encode` gives for a cell that needs no reading, at a hundredth of the cost.
 
         Such are an ordinary number, a level as it was written, and with no zone, a whole second
@@ -87,15 +87,15 @@ class Column(Cached):
         if self.kind == "category":
             return self._code_of.get(as_label(cell))
         if self.kind == "number":
-            is_plain = dtype.kind in "fiu" and type(cell) in (float, int)
+            # Among text, a bare number may be a fraction or a percentage.
+            is_plain = type(cell) in (float, int) and self.notation.unit != "%"
             return cell if is_plain and not abs(cell) > LARGEST_EXACT else None
         if self.notation.zone:
             return None
         if type(cell) is str and _ISO_DATE.fullmatch(cell):
             with suppress(ValueError):  # such as 30 February, which the reader will explain
                 return (datetime.date.fromisoformat(cell) - _FIRST_DAY).days
-        is_plain = dtype.kind == "M" and type(cell) is pd.Timestamp
-        if not is_plain or cell.tz or cell.microsecond or cell.nanosecond:
+        if type(cell) is not pd.Timestamp or cell.tz or cell.microsecond or cell.nanosecond:
             return None
         return cell.timestamp() / SECONDS_A_DAY
 

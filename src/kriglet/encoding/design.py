@@ -66,6 +66,6 @@ class Design:
         return lengths[: len(self.filler.numeric)]
 
     def __call__(self, matrix: Floats) -> Floats:
-        numbers = self.filler.fill(matrix)[:, self.filler.numeric]
+        numbers = self.filler.fill(matrix).take(self.filler.numeric, axis=1)
         indicators = [matrix[:, [position]] == codes for position, codes in self.levels]
-        return np.hstack([numbers, *indicators, self.filler.indicators(matrix)])
+        return np.concatenate([numbers, *indicators, self.filler.indicators(matrix)], axis=1)

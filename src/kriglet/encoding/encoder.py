@@ -176,11 +176,10 @@ class TableEncoder(Cached):
 
     def _by_cell(self, frame: pd.DataFrame) -> Floats:
         """Taking a column from a frame costs as much as encoding some dozens of plain cells."""
-        typed = zip(frame.dtypes.tolist(), frame.to_numpy(object).T.tolist(), strict=True)
-        by_name, encoded = dict(zip(frame.columns.tolist(), typed, strict=True)), []
+        names = frame.columns.tolist()
+        cells, encoded = dict(zip(names, frame.to_numpy(object).T.tolist(), strict=True)), []
         for column in self.columns:
-            dtype, cells = by_name[column.name]
-            values = [column.plain_value(cell, dtype) for cell in cells]
+            values = list(map(column.plain_value, cells[column.name]))
             encoded.append(column.encode(frame[column.name]) if None in values else values)
         return np.array(encoded, dtype=float).T.copy()
 

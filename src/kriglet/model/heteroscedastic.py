@@ -39,11 +39,15 @@ class NearbyErrors(Cached):
 
     def features(self, near: Ints, belief: Belief) -> Floats:
         """The log sd, the mean, its square, and the log size of the nearest 5 and 30 errors."""
-        typical = self.sizes.mean() + 1e-12
+        typical = self._typical_size
         sizes = np.where(near >= 0, self.sizes[near], typical) + 0.02 * typical
         log_sd = 0.5 * np.log(belief.variance + belief.noise)
         log_sizes = np.log([sizes[:, :NEAR].mean(axis=1), sizes.mean(axis=1)])
         return np.column_stack([log_sd, belief.mean, belief.mean**2, *log_sizes])
+
+    @cached_property
+    def _typical_size(self) -> float:
+        return float(self.sizes.mean()) + 1e-12
 
     @cached_property
     def _search(self) -> Search:

@@ -53,7 +53,7 @@ def _stated_threads() -> int:
     return int(stated) if stated.isdecimal() else 0
 
 
-class serial_blas(ContextDecorator):  # noqa: N801  (a generator would cost each prediction more)
+class serial_blas(ContextDecorator):
     """Hold BLAS to one thread: NumPy's pool and SciPy's otherwise spin against each other."""
 
     def __enter__(self) -> None:

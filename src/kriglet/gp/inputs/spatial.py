@@ -20,8 +20,11 @@ def embedded(coordinates: Floats, is_spherical: bool) -> Floats:
     if not is_spherical:
         return coordinates
     longitude, latitude = np.radians(coordinates.T)
-    around = np.cos(latitude) * np.array([np.cos(longitude), np.sin(longitude)])
-    return EARTH_RADIUS_KM * np.column_stack([*around, np.sin(latitude)])
+    from_axis, points = np.cos(latitude), np.empty((len(coordinates), 3))
+    points[:, 0] = from_axis * np.cos(longitude)
+    points[:, 1] = from_axis * np.sin(longitude)
+    points[:, 2] = np.sin(latitude)
+    return EARTH_RADIUS_KM * points
 
 
 def points_of(axes: Axes, matrix: Floats) -> Floats:
@@ -50,8 +53,8 @@ class SpatialFrame:
 
     def points(self, filled: Floats) -> Floats:
         """Places in the frame, whose first two axes lie along the surface."""
-        offsets = embedded(filled[:, self.columns], self.is_spherical) - self.origin
+        offsets = embedded(filled.take(self.columns, axis=1), self.is_spherical) - self.origin
         return np.einsum("ij,jk->ik", offsets, self.rotation)
 
-    def __call__(self, filled: Floats) -> Floats:
-        return np.einsum("ij,jk->ik", self.points(filled), self.axes)
+    def stretched(self, points: Floats) -> Floats:
+        return np.einsum("ij,jk->ik", points, self.axes)

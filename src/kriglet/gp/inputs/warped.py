@@ -1,15 +1,16 @@
 """The encoded table with each number rescaled by itself."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
 from kriglet.encoding.blanks import BlankFiller
 from kriglet.gp.inputs.features import Feature
 from kriglet.gp.inputs.spatial import SpatialFrame
-from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
+from kriglet.gp.inputs.warps import PiecewiseLinear, Warp
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 
@@ -27,7 +28,7 @@ class WarpedInputs(Cached):
     """
 
     filler: BlankFiller
-    warps: tuple[PiecewiseLinear | Logarithm, ...]
+    warps: tuple[Warp, ...]
     features: tuple[Feature, ...] = ()
     frame: SpatialFrame | None = None
 
@@ -61,28 +62,44 @@ class WarpedInputs(Cached):
 
     def __call__(self, matrix: Floats) -> Floats:
         filled = self.filler.fill(matrix)
-        further = [feature(filled[:, feature.column]) for feature in self.features]
-        X = np.column_stack([filled, self.filler.indicators(matrix), *further])
+        further = [feature(filled[:, feature.column])[:, None] for feature in self.features]
+        parts = [filled, self.filler.indicators(matrix), *further]
         if self.frame:
-            X = np.hstack([X, self.frame(filled)])
-            X[:, self.frame.columns] = self.frame.points(filled)[:, :2]
-        (origins, slopes, heights), bent = self._lines
+            points = self.frame.points(filled)
+            X = np.concatenate([*parts, self.frame.stretched(points)], axis=1)
+            X[:, self.frame.columns] = points[:, :2]
+        else:
+            X = np.concatenate(parts, axis=1)
+        origins, slopes, heights = self._lines
         inputs = X[:, : len(origins)]
         inputs -= origins
         inputs *= slopes
         inputs += heights
-        for column, warp in bent:
-            X[:, column] = warp(X[:, column])
+        for columns, warp in self._curves:
+            X[:, columns] = warp(X[:, columns])
         return X
 
     @cached_property
-    def _lines(self) -> tuple[Floats, list[tuple[int, PiecewiseLinear | Logarithm]]]:
-        """The straight warps as a line for each column, to be applied at once, and the others."""
-        width, bent = self.filler.numeric.max(initial=-1) + 1, []
-        lines = np.tile([[0.0], [1.0], [0.0]], width)  # origins, slopes and heights
-        for column, warp in zip(self.filler.numeric.tolist(), self.warps, strict=True):
-            if isinstance(warp, PiecewiseLinear) and len(warp.knots) == 2:
+    def _lines(self) -> tuple[Floats, ...]:
+        """The straight warps as an origin, a slope and a height for each column."""
+        lines = np.tile([[0.0], [1.0], [0.0]], self.filler.numeric.max(initial=-1) + 1)
+        for column, warp in zip(self.filler.numeric, self.warps, strict=True):
+            if _is_straight(warp):
                 lines[:, column] = warp.knots[0], warp.slope, warp.heights[0]
-            else:
-                bent.append((column, warp))
-        return lines, bent
+        return tuple(lines)
+
+    @cached_property
+    def _curves(self) -> list[tuple[Ints, Callable[[Floats], Floats]]]:
+        """The other warps, with those of one kind as a single function of their columns."""
+        by_kind: dict[Any, dict[int, Warp]] = {}
+        for column, warp in zip(self.filler.numeric, self.warps, strict=True):
+            if not _is_straight(warp):
+                by_kind.setdefault(type(warp), {})[column] = warp
+        return [
+            (np.array(list(warps)), kind.side_by_side(list(warps.values())))
+            for kind, warps in by_kind.items()
+        ]
+
+
+def _is_straight(warp: Warp) -> TypeGuard[PiecewiseLinear]:
+    return isinstance(warp, PiecewiseLinear) and len(warp.knots) == 2

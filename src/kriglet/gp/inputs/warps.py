@@ -1,6 +1,7 @@
 """Monotone warps of one input."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -45,6 +46,18 @@ class PiecewiseLinear(Cached):
         beyond = values - np.minimum(np.maximum(values, self.knots[0]), self.knots[-1])
         return np.interp(values, self.knots, self.heights) + self.slope * beyond
 
+    @staticmethod
+    def side_by_side(warps: Sequence["PiecewiseLinear"]) -> Callable[[Floats], Floats]:
+        """A function of a matrix that has a column for each of the warps."""
+        low, high, slopes = np.transpose([(w.knots[0], w.knots[-1], w.slope) for w in warps])
+
+        def warped(values: Floats) -> Floats:
+            pairs = zip(warps, values.T, strict=True)
+            within = np.array([np.interp(own, warp.knots, warp.heights) for warp, own in pairs])
+            return within.T + slopes * (values - np.minimum(np.maximum(values, low), high))
+
+        return warped
+
     def standardized(self, values: Floats) -> "PiecewiseLinear":
         mapped = self(values)
         return PiecewiseLinear(self.knots, (self.heights - mapped.mean()) / (mapped.std() or 1.0))
@@ -75,3 +88,11 @@ class Logarithm:
         below = np.minimum(values - self.low, 0) / (self.low - self.origin)
         logs = np.log(np.maximum(values, self.low) - self.origin) + below
         return (logs - self.center) / self.scale
+
+    @staticmethod
+    def side_by_side(warps: Sequence["Logarithm"]) -> Callable[[Floats], Floats]:
+        """A function of a matrix that has a column for each of the warps."""
+        return Logarithm(*np.transpose([astuple(warp) for warp in warps]))
+
+
+Warp = PiecewiseLinear | Logarithm

@@ -10,10 +10,12 @@ from kriglet.gp.kernels import compiled
 from kriglet.gp.kernels.base import Kernel, Pullback, is_per_input, spreads
 from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.buffers import scratch
 
 _LARGEST = 1e150
+# The columns, the largest gap in each, and whether gaps are squared.
+_Gaps = tuple[Ints, Floats, bool]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -53,10 +55,9 @@ class Stationary(Kernel):
         }
 
     def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
-        columns = self.active(pairs.width)
-        gaps = columns, _caps(tuple(self.codes), pairs.width)[columns], self.power == 2
-        rates = np.empty(len(columns))
-        rates[:] = 1 / np.power(self.length_scale, float(self.power))
+        if pairs.width not in self._by_width:
+            self._by_width[pairs.width] = self._gaps_and_rates(pairs.width)
+        gaps, rates = self._by_width[pairs.width]
         values, slopes = self.profile(pairs.distances(*gaps, rates))
         values *= self.amplitude**2
 
@@ -71,6 +72,16 @@ class Stationary(Kernel):
 
     def diagonal(self, X: Floats) -> Floats:
         return np.full(len(X), self._variance)
+
+    def _gaps_and_rates(self, width: int) -> tuple[_Gaps, Floats]:
+        """How `Pairs` is to measure gaps among so many inputs, and the weight of each."""
+        columns = self.active(width)
+        rates = np.full(len(columns), 1 / np.power(self.length_scale, float(self.power)))
+        return (columns, _caps(tuple(self.codes), width)[columns], self.power == 2), rates
+
+    @cached_property
+    def _by_width(self) -> dict[int, tuple[_Gaps, Floats]]:
+        return {}
 
     @cached_property
     def _variance(self) -> float:

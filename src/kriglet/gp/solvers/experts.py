@@ -88,7 +88,7 @@ class LocalExperts(NearestPosterior):
             return means
 
         parts = blocks(len(sizes), _PAIRS_AT_ONCE // sizes.max())
-        kriged = np.hstack((self._map_experts if visit else map_threads)(krige, parts))
+        kriged = np.concatenate((self._map_experts if visit else map_threads)(krige, parts))
         return sum_by(shares.places, shares.weights * kriged)
 
     def _moments(self, X: Floats) -> Moments:
@@ -97,9 +97,10 @@ class LocalExperts(NearestPosterior):
 
         def explain(shares: Gating, covariances: Floats) -> None:
             for entries in shares.by_expert():
-                places, (expert, *_), weights = shares.take(entries)
-                own = self._whitened_features(expert)
-                cross, covariances = np.split(covariances, [len(places) * len(own)])
+                places, experts, weights = shares.take(entries)
+                own = self._whitened_features(expert := experts[0])
+                count = len(places) * len(own)
+                cross, covariances = covariances[:count], covariances[count:]
                 white = self._factors[expert].whiten(cross.reshape(len(places), -1).T).T
                 weighted = weights[:, None] * white
                 explained, kriged = np.einsum("ij,ij->i", weighted, white), weighted @ own

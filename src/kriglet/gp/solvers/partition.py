@@ -31,8 +31,8 @@ class Gating(NamedTuple):
         return Gating(self.places[entries], self.experts[entries], self.weights[entries])
 
     def by_expert(self) -> list[slice]:
-        starts = np.flatnonzero(np.diff(self.experts, prepend=-1)).tolist()
-        return list(map(slice, starts, [*starts[1:], len(self.experts)]))
+        changes = (1 + (self.experts[1:] != self.experts[:-1]).nonzero()[0]).tolist()
+        return list(map(slice, [0, *changes], [*changes, len(self.experts)]))
 
 
 class Partition:
@@ -107,9 +107,9 @@ def _reach(distances: Floats) -> Floats:
     """For each place, the squared distance at which a centre's share of it ends."""
     if distances.shape[1] < _OVERLAP:
         return 1e3 * distances[:, -1:]
-    reach = np.maximum(distances[:, [_OVERLAP - 1]], _ALMOST_NEAREST * distances[:, :1])
+    reach = np.maximum(distances[:, _OVERLAP - 1, None], _ALMOST_NEAREST * distances[:, :1])
     if distances.shape[1] >= _SHARERS:
-        reach = np.minimum(reach, (1 + 1e-9) * distances[:, [_SHARERS - 1]])
+        reach = np.minimum(reach, (1 + 1e-9) * distances[:, _SHARERS - 1, None])
     return reach
 
 

@@ -75,7 +75,7 @@ class Imputer(Cached):
 
     def incomplete(self, rows: Rows) -> Ints:
         """The positions of the rows that have an unknown input."""
-        return self.is_unknown(rows).any(axis=1).nonzero()[0]
+        return np.nonzero(self.is_unknown(rows).any(axis=1))[0]
 
     def imputations(self, rows: Rows) -> Imputations:
         """The scores are a fixed Latin hypercube, so a row gets the same values in any company."""
