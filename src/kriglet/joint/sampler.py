@@ -66,7 +66,7 @@ class Sampler:
     ) -> None:
         self._count, self._rng = count, rng
         correlation = np.eye(len(models)) if correlation is None else correlation
-        related = np.flatnonzero(np.sum(abs(correlation) > 1e-9, axis=0) > 1)
+        related = np.flatnonzero(np.sum(abs(correlation) > 1e-9, axis=0) > 1).tolist()
         mixtures = matrix_root(correlation[np.ix_(related, related)]).T
         self._mixtures = {id(models[at]): each for at, each in zip(related, mixtures, strict=True)}
         self._white_noises: dict[str, Floats] = {}
