@@ -5,7 +5,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from kriglet.design.space.factors import numbers_in
-from kriglet.encoding.text.numbers import is_undetected, narrow, split_bounds
+from kriglet.encoding.text.numbers import half_width, is_undetected, split_bounds
 from kriglet.runtime.arrays import Bools, Floats
 
 # A remark may follow, as in "Failed: blocked nozzle".
@@ -15,7 +15,7 @@ _FAILED = r"\s*fail(?:ed|ure)?\b"
 def is_failure(cells: pd.Series) -> Bools:
     if is_numeric_dtype(cells):
         return np.zeros(len(cells), dtype=bool)
-    text = narrow(cells.astype("string[pyarrow]").fillna(""))
+    text = half_width(cells.astype("string[pyarrow]").fillna(""))
     return text.str.match(_FAILED, case=False).to_numpy(bool)
 
 

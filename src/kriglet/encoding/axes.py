@@ -9,6 +9,7 @@ import pandas as pd
 
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
+from kriglet.runtime.errors import Argument, ArgumentError
 from kriglet.runtime.rows import hash_rows, label_rows
 
 
@@ -86,14 +87,35 @@ class Axes:
         """Whether the rows are one series or many, with no place."""
         return self.time is not None and not self.coordinates
 
+    def require_time(self) -> int:
+        if self.time is None:
+            raise ArgumentError(
+                "this model has no time to go on from; when you fit it, name that column with ",
+                Argument("time"),
+            )
+        return self.time
+
+    def require_map(self) -> None:
+        if not self.coordinates:
+            raise ArgumentError(
+                "this model has no map; when you fit it, name two columns with ",
+                Argument("coordinates"),
+            )
+
+    def known_places(self, matrix: Floats) -> Floats:
+        """The coordinates of the rows that have both."""
+        places = matrix[:, self.coordinates]
+        return places[~np.isnan(places).any(axis=1)]
+
     def with_rows(self, matrix: Floats) -> "Axes":
         return self if self.series is None else replace(self, series=self.series.with_rows(matrix))
 
     def cores_of(self, matrix: Floats) -> Ints | None:
-        """With a depth, a place's rows are a group: maps are asked about other places."""
+        """With a depth, a label for each place's rows, as of a drill core, to hold out as one."""
         return None if self.depth is None else label_rows(matrix[:, self.coordinates])
 
     def series_of(self, matrix: Floats) -> Ints:
+        """Each row's series, as a code. A table with no labels is one series."""
         if self.series is None:
             return np.zeros(len(matrix), dtype=np.intp)
         return self.series.codes(matrix)

@@ -69,8 +69,8 @@ def precision_of(scores: Floats) -> Floats:
 
 def conditional_means(scores: Floats, precision: Floats, blank: Ints) -> Floats:
     """`−P_bb⁻¹ P_bk z_k` for each row of `scores`, whose `blank` columns hold 0."""
-    pull = scores @ precision[:, blank]
-    return -np.linalg.solve(precision[np.ix_(blank, blank)], pull.T).T.astype(float)
+    from_known = scores @ precision[:, blank]
+    return -np.linalg.solve(precision[np.ix_(blank, blank)], from_known.T).T.astype(float)
 
 
 def patterns(is_blank: Bools) -> Iterator[tuple[Ints, Ints]]:

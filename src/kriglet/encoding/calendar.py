@@ -24,7 +24,7 @@ _MILLISECONDS_A_DAY = 1000 * SECONDS_A_DAY
 # A calendar may change, so only a series' latest years or steps count, whichever is longer.
 _RECENT_DAYS, _RECENT_STEPS, _MOST_TICKS = 3.1 * YEAR, 60, 100_000
 _JUDGED_SERIES, _COUNTED_TICKS = 8, 2_000_000
-# A gap that is rarer than this is taken for a slip, and does not set the tick.
+# A gap that is rarer than this is taken for an error, and does not set the tick.
 _COMMON_GAP = 0.05
 # The chance of a row in a closed slot, over that in an open one.
 _EXCEPTIONS = 0.1
@@ -105,16 +105,16 @@ class Calendar:
         window = int(min(recent / ticks.size, _MOST_TICKS))
         seen = {code: np.unique(ticks.nearest(each)) for code, each in own.items()}
         longest = sorted(seen, key=lambda code: len(seen[code]))[-_JUDGED_SERIES:]
-        cycle, window = _latest_rule(column, ticks, step, [seen[code] for code in longest], window)
+        cycle, window = _latest_cycle(column, ticks, step, [seen[code] for code in longest], window)
         latest = {code: each[each >= each[-1] - window] for code, each in seen.items()}
 
-        rows, chances = np.zeros((2, series.max() + 2, cycle.slots), dtype=np.float32)
+        rows, possible = np.zeros((2, series.max() + 2, cycle.slots), dtype=np.float32)
         was_seen = np.zeros(rows.shape, dtype=bool)
         for code, each in latest.items():
-            rows[code], chances[code] = _tally(cycle, each)
+            rows[code], possible[code] = _tally(cycle, each)
             was_seen[code, cycle.slot_of(seen[code])] = True
         was_seen[-1] = was_seen.any(axis=0)
-        calendar = cls(ticks, cycle, _open_slots(rows, chances), was_seen)
+        calendar = cls(ticks, cycle, _open_slots(rows, possible), was_seen)
 
         missed = np.concatenate([calendar.missed(ticks.times(latest[c]), c) for c in longest])
         is_regular = np.sum(missed == 0) >= _LEAST_UNBROKEN * len(missed)
@@ -153,11 +153,12 @@ class Calendar:
     def after(self, time: float, series: int, periods: int) -> Floats:
         """The next times of a series."""
         found, start = np.empty(0, dtype=np.intp), self.ticks.nearest(np.array([time]))[0] + 1
-        turns = periods / self._open(series).sum() + 1
-        length = int(min(turns * self.cycle.ticks, _COUNTED_TICKS))
+        cycles = periods / self._open(series).sum() + 1
+        length = int(min(cycles * self.cycle.ticks, _COUNTED_TICKS))
         while len(found) < periods:
-            ticks = np.arange(start, start := start + length)
+            ticks = np.arange(start, start + length)
             found = np.r_[found, ticks[self._are_open(ticks, series)]]
+            start += length
         return self.ticks.times(found[:periods])
 
     def count(self, times: Floats, series: int) -> Ints:
@@ -200,7 +201,7 @@ def _ticks(column: Column, times: Floats, gaps: Floats, step: float) -> _Ticks:
     return _Ticks(last, max(int(size), 1) / scale, zone)
 
 
-def _latest_rule(
+def _latest_cycle(
     column: Column, ticks: _Ticks, step: float, series: list[Ints], window: int
 ) -> tuple[_Cycle, int]:
     """The cycle of some series, and over how many of the latest `window` ticks it has held.
@@ -208,24 +209,24 @@ def _latest_rule(
     The calendar may have changed, as from months to weeks, if two cycles describe it more briefly.
     """
     series = [each[each >= each[-1] - window] for each in series]
-    length, cycle = _shortest(column, ticks, step, series)
+    length, cycle = _best_cycle(column, ticks, step, series)
     fullest = max(series, key=len)
     count = len(fullest)
     while (count := count // 2) >= _FEWEST_SINCE_CHANGE:
         since = int(fullest[-1] - fullest[-count])
         early = [each[each <= each[-1] - since] for each in series if np.ptp(each) >= since]
         late = [each[each >= each[-1] - since] for each in series]
-        both = sum(_shortest(column, ticks, step, part)[0] for part in (early, late))
+        both = sum(_best_cycle(column, ticks, step, part)[0] for part in (early, late))
         if both + _CHANGE * len(series) < length:
-            return _latest_rule(column, ticks, step, late, since)
+            return _latest_cycle(column, ticks, step, late, since)
     return cycle, window
 
 
-def _shortest(
+def _best_cycle(
     column: Column, ticks: _Ticks, step: float, series: list[Ints]
 ) -> tuple[float, _Cycle]:
     """The shortest description of some series' ticks, and its cycle. Naming the kth costs log k."""
-    # One turn cannot tell a closed slot from a gap, unless a turn is a single step.
+    # One pass of a cycle cannot tell a closed slot from a gap, unless it is a single step.
     most = max(1.2 * step / ticks.size, (max(map(np.ptp, series)) + 1) / 2, 1)
     cycles = [each for each in _cycles(column, ticks, step) if each.ticks <= min(most, _MOST_TICKS)]
     lengths = np.log1p(np.arange(len(cycles)))
@@ -246,7 +247,7 @@ def _cycles(column: Column, ticks: _Ticks, step: float) -> Iterator[_Cycle]:
     if column.kind == "date":
         for days in (1, 7):
             count = max(round(days / ticks.size), 1)
-            yield _Cycle(partial(_on_the_clock, ticks, count), count, count)
+            yield _Cycle(partial(_clock_slots, ticks, count), count, count)
     elif ticks.size == 1:  # numbered days, and such codes as 20241 for a quarter
         yield from map(_every, (7, 10, 100))
 
@@ -259,7 +260,7 @@ def _monthly(count: int, day_of: _DayOfMonth) -> _Cycle:
     return _Cycle(partial(_in_months, count, day_of), 35 * count, MONTH * count)
 
 
-def _on_the_clock(ticks: _Ticks, count: int, numbers: Ints) -> Ints:
+def _clock_slots(ticks: _Ticks, count: int, numbers: Ints) -> Ints:
     since = on_the_clock(ticks.times(numbers), ticks.zone) - ticks.origin
     return np.floor(since / ticks.size + 0.25).astype(np.intp) % count
 
@@ -297,21 +298,21 @@ _DAYS_OF_A_MONTH: tuple[_DayOfMonth, ...] = (
 
 
 def _tally(cycle: _Cycle, ticks: Ints) -> tuple[Ints, Ints]:
-    """In each slot, how many of a series' ascending ticks there are, and how many could be."""
+    """In each slot, the number of a series' rows, and of the ticks in its span."""
     slots = cycle.slot_of(np.arange(ticks[0], ticks[-1] + 1))
     rows = np.bincount(slots[ticks - ticks[0]], minlength=cycle.slots)
     return rows, np.bincount(slots, minlength=cycle.slots)
 
 
-def _code_length(rows: Ints, chances: Ints) -> float:
+def _code_length(rows: Ints, possible: Ints) -> float:
     """The length of a code, in nats, that says which slots are open and then which ticks have rows.
 
     With k of K slots open it is log C(K, k) + L(open) + L(closed), where L = −log B(r + ½, m + ½)
     for r ticks with a row and m without (Krichevsky and Trofimov). The fullest slots open first.
     """
-    rows, chances = rows[chances > 0], chances[chances > 0]
-    order = np.argsort(-rows / chances)
-    hits, misses = np.cumsum(rows[order]), np.cumsum((chances - rows)[order])
+    rows, possible = rows[possible > 0], possible[possible > 0]
+    order = np.argsort(-rows / possible)
+    hits, misses = np.cumsum(rows[order]), np.cumsum((possible - rows)[order])
     count, opened = len(order), np.arange(1, len(order) + 1)
     which = gammaln(count + 1) - gammaln(opened + 1) - gammaln(count - opened + 1)
     in_open = -betaln(hits + 0.5, misses + 0.5)
@@ -319,18 +320,18 @@ def _code_length(rows: Ints, chances: Ints) -> float:
     return float(np.min(which + in_open + in_closed))
 
 
-def _open_slots(rows: Floats, chances: Floats) -> Bools:
+def _open_slots(rows: Floats, possible: Floats) -> Bools:
     """Whether each slot of each series is more likely open than closed.
 
     An open slot has rows as often as the series' usual one, and a closed one `_EXCEPTIONS` times as
     often. The prior is how full the other series keep that slot, and decides for a short series.
     """
-    rates = rows / np.maximum(chances, 1)
+    rates = rows / np.maximum(possible, 1)
     usual = np.sum(rows * rates, axis=1, keepdims=True) / np.maximum(rows.sum(axis=1)[:, None], 1)
     usual = np.clip(usual, 1e-6, 0.9)
-    shares = rows.sum(axis=0) / np.maximum(np.sum(usual * chances, axis=0), 1e-6)
+    shares = rows.sum(axis=0) / np.maximum(np.sum(usual * possible, axis=0), 1e-6)
     for_a_miss = np.log((1 - usual) / (1 - _EXCEPTIONS * usual))
-    evidence = -rows * np.log(_EXCEPTIONS) + (chances - rows) * for_a_miss
+    evidence = -rows * np.log(_EXCEPTIONS) + (possible - rows) * for_a_miss
     log_odds = logit(np.clip(shares, 0.02, 0.98)) + evidence
     is_open = (log_odds > 0) & (shares > 0)
     is_open[np.arange(len(rows)), np.where(shares > 0, log_odds, -np.inf).argmax(axis=1)] = True

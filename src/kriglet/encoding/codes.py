@@ -20,10 +20,10 @@ def likely_code(values: Floats, real: ArrayLike = ()) -> float | None:
     values = values[~np.isnan(values)]
     for end in (values.min(), values.max()) if len(values) else ():
         spelled = f"{end:.7g}"
-        is_piled = _LIKELY.fullmatch(spelled) and np.sum(values == end) > 1
+        is_repeated = _LIKELY.fullmatch(spelled) and np.sum(values == end) > 1
         # GSLIB, Surfer and NetCDF each have their own enormous number.
         is_vast = abs(end) >= 1e20 and np.all(np.abs(values[values != end]) < 1e-9 * abs(end))
-        is_suspect = is_piled or is_vast or _SURE.fullmatch(spelled)
+        is_suspect = is_repeated or is_vast or _SURE.fullmatch(spelled)
         if (
             is_suspect
             and not np.isclose(real, end, rtol=1e-14, atol=0).any()
@@ -54,6 +54,7 @@ def refuse_codes(
 
 
 def _is_far(value: float, others: Floats) -> bool:
+    """Whether a gap that is wide for these distinct `others` parts the value from them."""
     if len(others) < 3:
         return False
     gap = np.abs(others - value).min()

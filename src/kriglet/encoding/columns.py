@@ -143,7 +143,7 @@ class Column(Cached):
             warn_of_no_zone(self.name, clocks, offsets, self.notation.zone)
             cells = in_zone(clocks, offsets, self.notation)
         elif not self.notation.zone and cells.dt.tz and cells.notna().any():
-            raise CellReader.stray_zone(f"column {self.name!r} holds {cells.dropna().iloc[0]}")
+            raise CellReader.unexpected_zone(f"column {self.name!r} holds {cells.dropna().iloc[0]}")
         elapsed = pd.to_datetime(cells, utc=True) - _EPOCH
         return elapsed.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan) / SECONDS_A_DAY
 

@@ -16,11 +16,10 @@ from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
 from kriglet.encoding.screening import IDLE, Screening
 from kriglet.encoding.text.kinds import Kind, are_dates_in_digits
-from kriglet.encoding.text.labels import did_you_mean
+from kriglet.encoding.text.labels import UNNAMED_INDEX, did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 from kriglet.runtime.caching import Cached
 
-UNNAMED_INDEX = "unnamed index"
 # A table with no more than so many cells for each input is encoded cell by cell.
 _FEW_CELLS = 32
 _FIRST_MONTH = 190001
@@ -85,10 +84,7 @@ class TableEncoder(Cached):
             frame = frame.drop(columns=exposure)
             if frame.columns.empty:
                 raise ValueError(f"X has no input besides the exposure, {exposure!r}")
-        marked = [categorical] if isinstance(categorical, str | int) else categorical
-        marked = [] if marked is None else marked
-        exact = {names[find_column(c, names, "categorical")] for c in marked}
-        exact |= {str(name) for name in frame if isinstance(frame[name].dtype, pd.CategoricalDtype)}
+        exact = _stated_categories(frame, names, categorical)
         settled, as_given = Settled.of(table), as_given or not by_name
         frame, columns = _read(frame, exact, settled.notations if settled else {}, as_given, named)
         index = {} if as_given else _date_index(frame)
@@ -201,6 +197,16 @@ class TableEncoder(Cached):
         )
 
 
+def _stated_categories(frame: pd.DataFrame, names: Sequence[str], categorical: Any) -> set[str]:
+    """The columns that are categories by the user's word, or by their type."""
+    if categorical is None:
+        categorical = []
+    elif isinstance(categorical, str | int):
+        categorical = [categorical]
+    named = {names[find_column(each, names, "categorical")] for each in categorical}
+    return named | {str(n) for n in frame if isinstance(frame[n].dtype, pd.CategoricalDtype)}
+
+
 def _read(
     frame: pd.DataFrame,
     categories: set[str],
@@ -216,7 +222,9 @@ def _read(
         kind = "category" if name in categories else kind_by_type(frame[name])
         if kind == "number" and not as_given and _holds_dates(frame[name], name in named):
             kind = texts[name] = "date"
-        kinds[name] = kind or texts.setdefault(name, reader.kind_of(frame[name]))
+        elif kind is None:
+            kind = texts[name] = reader.kind_of(frame[name])
+        kinds[name] = kind
     values = reader.read(frame[list(texts)], texts)
     frame = _with_columns(frame, values)
     notations = {name: reader.notation(name) for name in values} | notations

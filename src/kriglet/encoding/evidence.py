@@ -1,6 +1,7 @@
-"""A quick test of whether held-out rows are predicted better with something more to go on."""
+"""A quick added-variable test: do further terms lower a ridge regression's leave-one-out error?"""
 
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,64 +15,87 @@ _MOST_TERMS = 300
 _CLEAR_GAIN = 7.0
 
 
-class RidgeEvidence:
-    """Ridge regression on the inputs that are surely in use, judged on rows left out one by one.
+class _RidgeFit(NamedTuple):
+    root: Floats
+    residuals: Floats
+    one_minus_leverage: Floats
 
-    The response is predicted both as it is and by its ranks, so that wild values hide nothing.
+    @property
+    def errors(self) -> Floats:
+        return self.residuals / self.one_minus_leverage[:, None]
+
+
+class RidgeEvidence:
+    """Ridge regression on the inputs that are surely in use, scored by leave-one-out errors.
+
+    With the hat matrix H = R Rᵀ, those are eᵢ = (y − H y)ᵢ / (1 − Hᵢᵢ). The penalty is the one with
+    the least Σ eᵢ² (PRESS). The response is predicted both as it is and by its ranks, so that
+    outliers hide nothing.
 
     Attributes
     ----------
     rows : the sample that is used: runs of neighbouring rows, which show short cycles too.
-    errors : its held-out errors, a column for each form of the response.
+    errors : its leave-one-out errors, a column for each form of the response.
     """
 
     def __init__(self, numbers: list[Floats], codes: list[Floats], y: Floats) -> None:
-        measured = np.flatnonzero(~np.isnan(y))
-        runs = spread_sample(-(-len(measured) // _RUN_ROWS), _RUNS)
-        rows = (runs[:, None] * _RUN_ROWS + np.arange(_RUN_ROWS)).ravel()
-        self.rows: Ints = measured[rows[rows < len(measured)]]
+        self.rows = _in_runs(np.flatnonzero(~np.isnan(y)))
         y = y[self.rows]
         targets = _standardized(np.column_stack([y, scipy.stats.rankdata(y)]))
         terms = _terms([x[self.rows] for x in numbers], [x[self.rows] for x in codes], targets)
-        axes, sizes, _ = np.linalg.svd(terms, full_matrices=False)
-        axes = np.column_stack([np.full(len(y), len(y) ** -0.5), axes])
-        fits = []
-        for penalty in len(y) * np.logspace(-6, 1, 8):
-            self._smoother = axes * np.sqrt(np.r_[1, sizes**2 / (sizes**2 + penalty)])
-            freedom = 1 - np.sum(self._smoother**2, axis=1)
-            fits.append((self._smoother, self._unexplained(targets), np.maximum(freedom, 1e-9)))
-        best = min(fits, key=lambda fit: np.sum((fit[1] / fit[2][:, None]) ** 2))
-        self._smoother, self._residuals, self._freedom = best
-        self.errors = self._residuals / self._freedom[:, None]
+        basis, singular, _ = np.linalg.svd(terms, full_matrices=False)
+        basis = np.column_stack([np.full(len(y), len(y) ** -0.5), basis])  # a free intercept
+
+        def fit(penalty: float) -> _RidgeFit:
+            shrinkage = np.r_[1, singular**2 / (singular**2 + penalty)]
+            root = basis * np.sqrt(shrinkage)
+            leverages = np.sum(root**2, axis=1)
+            return _RidgeFit(root, _residuals(root, targets), np.maximum(1 - leverages, 1e-9))
+
+        fits = map(fit, len(y) * np.logspace(-6, 1, 8))
+        self._fit = min(fits, key=lambda each: np.sum(each.errors**2))
+        self.errors = self._fit.errors
 
     def favors(self, terms: Floats) -> bool:
-        """Whether adding these terms, given for `rows`, clearly lowers the held-out errors."""
-        terms = _standardized(terms)
-        new = self._unexplained(terms)
-        inverse = np.linalg.inv(terms.T @ new + 1e-3 * np.eye(terms.shape[1]))
-        residuals = self._residuals - new @ inverse @ (terms.T @ self._residuals)
-        freedom = np.maximum(self._freedom - np.sum(new @ inverse * new, axis=1), 1e-9)
+        """Whether adding these terms Z, given for `rows`, clearly lowers the PRESS.
+
+        With M = (I − H) Z, the hat matrix gains M (Zᵀ M)⁻¹ Mᵀ (Frisch, Waugh and Lovell).
+        """
+        terms, fit = _standardized(terms), self._fit
+        added = _residuals(fit.root, terms)
+        inverse = np.linalg.inv(terms.T @ added + 1e-3 * np.eye(terms.shape[1]))
+        residuals = fit.residuals - added @ inverse @ (terms.T @ fit.residuals)
+        added_leverages = np.sum(added @ inverse * added, axis=1)
+        one_minus_leverage = np.maximum(fit.one_minus_leverage - added_leverages, 1e-9)
         before = np.sum(self.errors**2, axis=0)
-        after = np.sum((residuals / freedom[:, None]) ** 2, axis=0)
+        after = np.sum((residuals / one_minus_leverage[:, None]) ** 2, axis=0)
         return bool(np.any(before > after * np.exp(_CLEAR_GAIN / len(terms))))
 
     def shows_drift(self, values: Floats) -> bool:
-        """Whether the response drifts along `values`, beyond what the inputs explain."""
+        """Whether the response follows a line or a quartic in `values`, given the inputs."""
         line = _standardized(values[self.rows, None])
         return self.favors(line) or self.favors(line ** np.arange(1, 5))
 
     def shows_cycle(self, values: Floats) -> bool:
-        """Whether rows that are next to each other along `values`, or nearly, err alike."""
+        """Whether the errors of the ranks are autocorrelated along `values`, at lag 1 or 2."""
         order = np.argsort(values[self.rows], kind="stable")
         errors = np.pad(self.errors[order, 1], 2)
-        near = np.empty((len(order), 2))
-        near[order] = np.column_stack([errors[1:-3] + errors[3:-1], errors[:-4] + errors[4:]])
-        # Neighbours predict each other, so a chance likeness counts twice, and must be stronger.
-        likeness = np.abs(_standardized(near).T @ _standardized(self.errors[:, 1:]))
-        return bool(likeness.max() > 4.5 * np.sqrt(len(order)))
+        lagged = np.empty((len(order), 2))
+        lagged[order] = np.column_stack([errors[1:-3] + errors[3:-1], errors[:-4] + errors[4:]])
+        # Neighbours predict each other, so a chance correlation counts twice, and must be stronger.
+        products = np.abs(_standardized(lagged).T @ _standardized(self.errors[:, 1:]))
+        return bool(products.max() > 4.5 * np.sqrt(len(order)))
 
-    def _unexplained(self, columns: Floats) -> Floats:
-        return columns - self._smoother @ (self._smoother.T @ columns)
+
+def _in_runs(rows: Ints) -> Ints:
+    """A sample of the rows, in runs of consecutive ones."""
+    runs = spread_sample(-(-len(rows) // _RUN_ROWS), _RUNS)
+    positions = (runs[:, None] * _RUN_ROWS + np.arange(_RUN_ROWS)).ravel()
+    return rows[positions[positions < len(rows)]]
+
+
+def _residuals(root: Floats, columns: Floats) -> Floats:
+    return columns - root @ (root.T @ columns)
 
 
 def _terms(numbers: list[Floats], codes: list[Floats], targets: Floats) -> Floats:

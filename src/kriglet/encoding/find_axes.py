@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kriglet.encoding.axes import Axes, SeriesIndex
+from kriglet.encoding.crs import are_degrees
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_series import is_code, is_named_as_code, key_columns
@@ -44,13 +45,13 @@ def find_axes(
     """Each axis is a column, or for coordinates 2 or 3, or "auto", or None. Holidays need dates."""
     axes = Axes()
     if is_auto(coordinates):
-        axes = _plain_coordinates(encoder, matrix)
+        axes = _found_coordinates(encoder, matrix)
     elif coordinates is not None:
         axes = _named_coordinates(encoder, matrix, coordinates)
     dates = [at for at, column in enumerate(encoder.columns) if column.kind == "date"]
     is_asked = series is not None and not is_auto(series)
     if is_auto(time) and dates:
-        axes = replace(axes, time=_plain_time(encoder, matrix, dates, 2 if is_asked else _FEWEST))
+        axes = replace(axes, time=_found_time(encoder, matrix, dates, 2 if is_asked else _FEWEST))
     elif time is not None and not is_auto(time):
         axes = replace(axes, time=_named(encoder, matrix, time, "time"))
     if holidays is not None and axes.time not in dates:
@@ -64,7 +65,7 @@ def find_axes(
     if is_asked:
         labels = _named_labels(encoder, series, axes)
     elif is_auto(series) and axes.time is not None:
-        labels = _plain_labels(encoder, matrix, axes.time)
+        labels = _found_labels(encoder, matrix, axes.time)
     else:
         labels = ()
     axes = replace(axes, series=SeriesIndex.learn(labels, matrix) if labels else None)
@@ -83,14 +84,15 @@ def labeled_domain(encoder: TableEncoder, matrix: Floats, y: Floats, **wanted: A
         return Domain(encoder, axes, matrix)
     key = list(axes.labels or key_columns(encoder.columns, matrix, axes.time))
     # Where the places tell the rows apart, so may a height, and that is no code.
-    is_placed = bool(axes.coordinates) and _decides(matrix, list(axes.coordinates), key)
+    is_placed = bool(axes.coordinates) and _determine(matrix, list(axes.coordinates), key)
     codes = []
     for at, column in enumerate(encoder.columns):
         if at in key and at not in axes.coordinates and not is_placed:
             rest = label_rows(matrix[:, [axes.time, *(each for each in key if each != at)]])
-            codes += [at] * is_code(column, matrix[:, at], rest, y)
-        elif key and is_named_as_code(column, matrix[:, at]):
-            codes += [at] * _decides(matrix, key, [at])
+            if is_code(column, matrix[:, at], rest, y):
+                codes.append(at)
+        elif key and is_named_as_code(column, matrix[:, at]) and _determine(matrix, key, [at]):
+            codes.append(at)
     if not codes:
         return Domain(encoder, axes, matrix)
     encoder, matrix = as_categories(encoder, matrix, codes)
@@ -117,8 +119,11 @@ def _named_labels(encoder: TableEncoder, wanted: Any, axes: Axes) -> tuple[int, 
     return labels
 
 
-def _plain_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest: int) -> int | None:
-    """The date for which any other is its month or the like, or is fixed by series, as a launch."""
+def _found_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest: int) -> int | None:
+    """The finest of the `dates` that has at least `fewest` values and accounts for the others.
+
+    Another may be its month or the like, or be fixed within a series, as a launch is.
+    """
 
     def is_time(time: int) -> bool:
         order = np.argsort(matrix[:, time])
@@ -132,34 +137,34 @@ def _plain_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest:
             or 2 * np.sum(steps[at] > 0) > np.sum(steps[time] > 0)
         ]
         key = list(key_columns(encoder.columns, matrix, time)) if others else []
-        return _decides(matrix, key, others) if key else not others
+        return _determine(matrix, key, others) if key else not others
 
     finest_first = sorted(dates, key=lambda at: -_distinct(matrix, [at]))
     long = [at for at in finest_first if _distinct(matrix, [at]) >= fewest]
     return next(filter(is_time, long), None)
 
 
-def _plain_labels(encoder: TableEncoder, matrix: Floats, time: int) -> tuple[int, ...]:
+def _found_labels(encoder: TableEncoder, matrix: Floats, time: int) -> tuple[int, ...]:
     """A key that holds a quantity, such as a depth, leaves room between its values: no series."""
     key = key_columns(encoder.columns, matrix, time)
     return key if encoder.is_category[list(key)].all() else ()
 
 
-def _plain_coordinates(encoder: TableEncoder, matrix: Floats) -> Axes:
+def _found_coordinates(encoder: TableEncoder, matrix: Floats) -> Axes:
     for first, second in ((_LONGITUDE, _LATITUDE), (_EAST, _NORTH), (_X, _Y)):
         pair = [*_matching(encoder, first), *_matching(encoder, second)]
         if len(pair) != 2 or _distinct(matrix, pair) < _FEWEST or pair[0] == pair[1]:
             continue
         spans = np.nanmax(matrix[:, pair], axis=0) - np.nanmin(matrix[:, pair], axis=0)
         is_wide = spans.min() > max(_MAP_SPAN, spans.max() / _MAP_SHAPE)
-        is_degrees = first is _LONGITUDE and _are_degrees(matrix[:, pair])
+        is_degrees = first is _LONGITUDE and are_degrees(matrix[:, pair])
         if spans.all() and (is_degrees or first is _EAST or (first is _X and is_wide)):
-            depth = _plain_depth(encoder, matrix, pair)
+            depth = _found_depth(encoder, matrix, pair)
             return Axes(coordinates=tuple(pair), is_spherical=is_degrees, depth=depth)
     return Axes()
 
 
-def _plain_depth(encoder: TableEncoder, matrix: Floats, pair: list[int]) -> int | None:
+def _found_depth(encoder: TableEncoder, matrix: Floats, pair: list[int]) -> int | None:
     """A depth that each place has only one of, such as the sea's, is an input like any other."""
     depths = _matching(encoder, _DEPTH)
     if len(depths) == 1 and _distinct(matrix, pair + depths) >= 2 * _distinct(matrix, pair):
@@ -179,7 +184,7 @@ def _named_coordinates(encoder: TableEncoder, matrix: Floats, wanted: Any) -> Ax
     pair, depth = named[:2], named[2] if len(named) > 2 else None
     for east, north in (pair, pair[::-1]):
         if east in _matching(encoder, _LONGITUDE) and north in _matching(encoder, _LATITUDE):
-            if not _are_degrees(matrix[:, [east, north]]):
+            if not are_degrees(matrix[:, [east, north]]):
                 raise ValueError(
                     "a longitude must lie between −180 and 360, and a latitude between −90 and 90; "
                     "are the two swapped?"
@@ -203,11 +208,7 @@ def _matching(encoder: TableEncoder, pattern: re.Pattern[str]) -> list[int]:
     return [at for at, name in numbers if pattern.fullmatch(name.strip())]
 
 
-def _are_degrees(coordinates: Floats) -> bool:
-    return not np.any((coordinates < (-180, -90)) | (coordinates > (360, 90)))
-
-
-def _decides(matrix: Floats, columns: list[int], others: list[int]) -> bool:
+def _determine(matrix: Floats, columns: list[int], others: list[int]) -> bool:
     """Whether rows that agree in some columns agree in the others too."""
     return bool(
         label_rows(matrix[:, columns + others]).max() == label_rows(matrix[:, columns]).max()

@@ -45,7 +45,7 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
     def likeness(at: int) -> tuple[bool, bool, float, int, int]:
         is_category = columns[at].kind == "category"
         is_label = is_category or bool(_LABEL_NAME.search(columns[at].name))
-        return is_label, is_category, round(_fill(codes[at], times), 1), codes[at].max(), -at
+        return is_label, is_category, round(_fill_rate(codes[at], times), 1), codes[at].max(), -at
 
     def sizes(labels: list[int]) -> tuple[int, int]:
         """How many series they make, and how many rows repeat a time of their series."""
@@ -55,15 +55,15 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
     series, repeats = sizes(kept)
     for at in sorted(kept, key=likeness):
         fewer, more = sizes(rest := [each for each in kept if each != at])
-        # A few repeats are slips, unless they are all the rows of some series.
-        are_slips = more - repeats <= (series - fewer) * len(shown) / 2
-        if more <= _REPEATED_SHARE * len(times) and are_slips:
+        # A few repeats are errors, unless they are all the rows of some series.
+        are_errors = more - repeats <= (series - fewer) * len(shown) / 2
+        if more <= _REPEATED_SHARE * len(times) and are_errors:
             kept, series, repeats = rest, fewer, more
     return tuple(kept) if kept and _is_key(label_rows(matrix[:, kept]), moments) else ()
 
 
-def with_units(columns: Sequence[Column], axes: Axes, matrix: Floats) -> Axes:
-    """Places or depths that are measured again and again are each forecast, as if series."""
+def with_implied_series(columns: Sequence[Column], axes: Axes, matrix: Floats) -> Axes:
+    """Axes in which places or depths that are measured again and again are series too."""
     assert axes.time is not None
     key = () if axes.labels else key_columns(columns, matrix, axes.time)
     return replace(axes, series=SeriesIndex.learn(key, matrix)) if key else axes
@@ -93,7 +93,10 @@ def _is_whole(column: Column, values: Floats) -> bool:
 
 
 def _is_key(series: Ints, times: Ints) -> bool:
-    """Were the two independent, pairs of rows would share both as the product of their shares."""
+    """Whether series and time identify nearly every row, and far more often than by chance.
+
+    Were the two independent, pairs of rows would share both as the product of their shares.
+    """
     both, rows = _combined([series, times]), len(times)
     by_chance = _pairs(series) * _pairs(times) / (rows * (rows - 1) / 2)
     return (
@@ -103,7 +106,7 @@ def _is_key(series: Ints, times: Ints) -> bool:
     )
 
 
-def _fill(codes: Ints, times: Ints) -> float:
+def _fill_rate(codes: Ints, times: Ints) -> float:
     """The share of the times, between each value's first and last, at which it appears."""
     spans = pd.Series(times).groupby(codes).agg(["min", "max"])
     return float((_combined([codes, times]).max() + 1) / np.sum(spans["max"] - spans["min"] + 1))

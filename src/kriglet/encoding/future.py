@@ -10,7 +10,7 @@ from kriglet.encoding.calendar import Calendar
 from kriglet.encoding.columns import Column, as_label
 from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY
 from kriglet.encoding.domain import Domain, check_size
-from kriglet.encoding.find_series import with_units
+from kriglet.encoding.find_series import with_implied_series
 from kriglet.encoding.text.labels import BLANK
 from kriglet.runtime.arrays import Floats, Ints, rows_by_label
 
@@ -26,11 +26,10 @@ class StoppedSeriesWarning(UserWarning):
 
 
 def future_of(domain: Domain, periods: int) -> pd.DataFrame:
-    if (time := domain.axes.time) is None:
-        raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
+    time = domain.axes.require_time()
     columns, matrix = domain.encoder.columns, domain.matrix[~np.isnan(domain.matrix[:, time])]
     matrix = matrix[np.argsort(matrix[:, time], kind="stable")]
-    axes = with_units(columns, domain.axes, matrix)
+    axes = with_implied_series(columns, domain.axes, matrix)
     series, step = axes.series_of(matrix), axes.step(matrix)
     _check_reach(columns[time], matrix[-1, time] + periods * step)
     calendar = Calendar.learn(columns, axes, matrix)

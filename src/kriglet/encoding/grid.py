@@ -37,7 +37,7 @@ class Grid:
         column, names = area_column(self.table.columns), np.array(list(areas.shapes))[codes]
         return Grid(self.table.assign(**{column: names}), self.places, self.lattice, areas, column)
 
-    def once(self) -> "Grid":
+    def without_overlap(self) -> "Grid":
         """With each place in the first of its areas only."""
         if self.areas is None:
             return self
@@ -48,13 +48,12 @@ class Grid:
 
 @dataclass(frozen=True)
 class Region:
-    """The ground that a model's samples cover, and the grids over it."""
+    """The area that a model's samples cover, and the grids over it."""
 
     domain: Domain
 
     def __post_init__(self) -> None:
-        if not self.domain.axes.coordinates:
-            raise ValueError("this model has no map; fit it with coordinates=(COLUMN, COLUMN)")
+        self.domain.axes.require_map()
 
     @property
     def is_spherical(self) -> bool:
@@ -62,8 +61,7 @@ class Region:
 
     @property
     def samples(self) -> Floats:
-        places = self.domain.matrix[:, self.domain.axes.coordinates]
-        return places[~np.isnan(places).any(axis=1)]
+        return self.domain.axes.known_places(self.domain.matrix)
 
     @property
     def covariates(self) -> list[str]:
@@ -90,16 +88,16 @@ class Region:
             return size
         if within is None and crs is not None:
             raise ArgumentError(Argument("crs"), " needs ", Argument("within"))
-        is_own = np.ndim(size) == 2
-        if not (is_own or (isinstance(size, int | np.integer) and size >= 2)):
+        is_table = np.ndim(size) == 2
+        if not (is_table or (isinstance(size, int | np.integer) and size >= 2)):
             raise ValueError(f"size must be a whole number of at least 2, or a table, not {size!r}")
-        if depth is not None and (is_own or self.domain.axes.depth is None):
-            why = "a table gives its own" if is_own else "this model has no third coordinate"
+        if depth is not None and (is_table or self.domain.axes.depth is None):
+            why = "a table gives its own" if is_table else "this model has no third coordinate"
             raise ArgumentError(Argument("depth"), f" can have no effect: {why}")
         areas = None if within is None else self.areas(within, crs)
-        return self._own(size, areas) if is_own else self._even(size, areas, depth)
+        return self._of_table(size, areas) if is_table else self._evenly_spaced(size, areas, depth)
 
-    def _own(self, given: Any, areas: "Areas | None") -> Grid:
+    def _of_table(self, given: Any, areas: "Areas | None") -> Grid:
         (table, by_name), encoder = as_frame(given), self.domain.encoder
         if by_name and encoder.by_name:
             lacking = [name for name in self.covariates if name not in table]
@@ -113,7 +111,7 @@ class Region:
             raise ValueError("none of the table's places lies within the polygons")
         return Grid(table.iloc[rows], places[rows], lattice).within(areas, codes)
 
-    def _even(self, size: int, areas: "Areas | None", depth: float | None) -> Grid:
+    def _evenly_spaced(self, size: int, areas: "Areas | None", depth: float | None) -> Grid:
         lattice = self._lattice(size, areas)
         places = lattice.centers
         if areas is None:

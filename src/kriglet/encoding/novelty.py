@@ -1,5 +1,6 @@
 """Which rows are unlike the training rows, judged on all inputs together."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,9 +19,10 @@ from kriglet.runtime.rows import shuffled_folds, splits
 _SAMPLE_ROWS = 2000
 _FALSE_ALARMS = 0.01
 _FOLDS = 10
+NAMED_REASONS = 3
 # In sds. Dense data has tiny gaps, and a row that falls into one is not novel.
 _ALWAYS_NEAR = 0.25
-# In training ranges. Among many inputs, distance alone can miss one wild value.
+# In training ranges. Among many inputs, distance alone can miss one extreme value.
 _FAR_OUTSIDE = 0.5
 _OUTSIDE = " is far outside the training range"
 
@@ -41,7 +43,7 @@ class _Detector:
     def reasons(self, matrix: Floats, columns: Sequence[Column]) -> np.ndarray:
         """Why each encoded row is unfamiliar, by the input most to blame; empty if it is not."""
         names = np.array([repr(column.name) for column in columns], dtype=object)
-        is_new = [" is a new category" if c.kind == "category" else _OUTSIDE for c in columns]
+        out_of_range = [" is a new category" if c.kind == "category" else _OUTSIDE for c in columns]
         reasons = np.full(len(matrix), "", dtype=object)
         rows = self.design(matrix)
         if (far := self._is_far(rows)).any():
@@ -49,7 +51,10 @@ class _Detector:
             reasons[far] = names[blamed] + " is unusual, given the other inputs"
         for cells, phrases in (
             (np.isnan(matrix) & ~self.had_blanks, names + " is blank, as it never was in training"),
-            ((matrix < self.lowest) | (matrix > self.highest), names + np.array(is_new, object)),
+            (
+                (matrix < self.lowest) | (matrix > self.highest),
+                names + np.array(out_of_range, object),
+            ),
         ):
             marked = cells.any(axis=1)
             reasons[marked] = phrases[cells[marked].argmax(axis=1)]
@@ -59,6 +64,7 @@ class _Detector:
         raise NotImplementedError
 
     def _blame(self, rows: Floats) -> Floats:
+        """Each column's part in each row's squared distance."""
         raise NotImplementedError
 
 
@@ -83,27 +89,27 @@ class NoveltyDetector(_Detector, Cached):
     def without_rows(self) -> "OutlineDetector":
         """A detector for a model that has no other need of its training rows."""
         rows, n_numbers = self._distinct_rows(), len(self.design.filler.numeric)
-        outline, reach = Outline.fit(rows, n_numbers), _reach(Outline.fit, rows, n_numbers)
+        outline, reach = Outline.fit(rows, n_numbers), _threshold(Outline.fit, rows, n_numbers)
         return OutlineDetector(
             self.design, self.lowest, self.highest, self.had_blanks, outline, reach
         )
 
     def _is_far(self, rows: Floats) -> Bools:
-        return self._cloud.distance(rows) > self._reach
+        return self._nearest_row.distance(rows) > self._threshold
 
     def _blame(self, rows: Floats) -> Floats:
-        return self._cloud.blame(rows)
+        return self._nearest_row.blame(rows)
 
     def _distinct_rows(self) -> Floats:
         return np.unique(self.design(self.sample), axis=0)
 
     @cached_property
-    def _cloud(self) -> "_Cloud":
-        return _Cloud(self._distinct_rows(), len(self.design.filler.numeric))
+    def _nearest_row(self) -> "_NearestRow":
+        return _NearestRow(self._distinct_rows(), len(self.design.filler.numeric))
 
     @cached_property
-    def _reach(self) -> float:
-        return _reach(_Cloud, self._cloud.rows, self._cloud.n_numbers)
+    def _threshold(self) -> float:
+        return _threshold(_NearestRow, self._nearest_row.rows, self._nearest_row.n_numbers)
 
 
 @dataclass(frozen=True)
@@ -154,10 +160,10 @@ class Outline:
         return np.hypot.reduce((rows - self.center) @ self.whitener, axis=1, initial=0)
 
 
-class _Cloud:
-    """Rows whose first `n_numbers` columns are numbers and whose others are indicators.
+class _NearestRow:
+    """Mahalanobis's distance to the nearest of some rows, of `n_numbers` numbers and indicators.
 
-    The numbers are whitened, so a step across the grain of correlated inputs counts as a long one.
+    The numbers are whitened, so a step against the correlation of two inputs counts as a long one.
     """
 
     def __init__(self, rows: Floats, n_numbers: int) -> None:
@@ -170,11 +176,11 @@ class _Cloud:
         self._points = self._whiten(rows)
 
     def distance(self, rows: Floats) -> Floats:
-        """From each of `rows` to the nearest row of the cloud."""
+        """From each of `rows` to the nearest of its own."""
         return self._nearest(self._whiten(rows))[1]
 
     def blame(self, rows: Floats) -> Floats:
-        """By how much each column keeps each of `rows` from the nearest row of the cloud."""
+        """By how much each column keeps each of `rows` from the nearest of its own."""
         points = self._whiten(rows)
         steps = points - self._points[self._nearest(points)[0]]
         numbers, indicators = np.hsplit(steps, [self.n_numbers])
@@ -207,8 +213,10 @@ def _covariance(scores: Floats) -> Floats:
     return scores.T @ scores / rows + (1e-3 + 0.1 * columns / rows) * np.eye(columns)
 
 
-def _reach(fit: Callable[[Floats, int], _Cloud | Outline], rows: Floats, n_numbers: int) -> float:
-    """The distance that few rows exceed, when they had no part in what it is measured from."""
+def _threshold(
+    fit: Callable[[Floats, int], _NearestRow | Outline], rows: Floats, n_numbers: int
+) -> float:
+    """The distance that few rows exceed, by cross validation."""
     if len(rows) < 2:
         return _ALWAYS_NEAR
     folds = shuffled_folds(np.arange(len(rows)), _FOLDS, np.random.default_rng(0))
@@ -216,3 +224,9 @@ def _reach(fit: Callable[[Floats, int], _Cloud | Outline], rows: Floats, n_numbe
     reach = np.quantile(np.concatenate(distances), 1 - _FALSE_ALARMS, method="higher")
     # On a lattice many rows lie exactly this far, and rounding must not decide.
     return max(float(reach) * (1 + 1e-6), _ALWAYS_NEAR)
+
+
+def commonest_reasons(reasons: Counter[str]) -> str:
+    """Such as `in 12, 'town' is a new category; in 3, …`."""
+    commonest = reasons.most_common(NAMED_REASONS)
+    return "; ".join(f"in {times:,}, {why}" for why, times in commonest)

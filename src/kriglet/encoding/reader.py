@@ -14,6 +14,7 @@ from kriglet.encoding.text.kinds import Kind, kind_of_text
 from kriglet.encoding.text.numbers import Numbers, code_values, holds_result, typical_size
 from kriglet.encoding.text.weeks import WEEKS, are_weeks, as_mondays
 from kriglet.encoding.zones import in_zone, warn_of_no_zone, zones_of
+from kriglet.runtime.arrays import thinning
 
 _USUAL_MARKS = {",": ".", ";": ",", None: "."}
 
@@ -29,7 +30,9 @@ class CellReader:
     delimiter : the file's; empty if there is no file, `None` if numbers were stored as numbers.
     notes : where to say what was assumed.
     zones : the time zones that the file's format records, by column.
-    is_by_cell : whether no cell may settle another, since the rows come in any company.
+    is_by_cell : whether each cell is read by itself, so that no prediction depends on other rows.
+    marks : the decimal mark of each column, once its cells have shown one.
+    inferred : the columns whose kind was worked out from their cells, and not given.
     """
 
     ADVICE: ClassVar[dict[str, str]] = {
@@ -49,15 +52,15 @@ class CellReader:
     zones: Mapping[str, str] = field(default_factory=dict)
     is_by_cell: bool = False
     _found: dict[str, Notation] = field(default_factory=dict)
-    _marks: dict[str, str] = field(default_factory=dict)
+    marks: dict[str, str] = field(default_factory=dict)
     _orders: dict[str, str] = field(default_factory=dict)
     _scales: dict[str, float] = field(default_factory=dict)
-    _inferred: set[str] = field(default_factory=set)
+    inferred: set[str] = field(default_factory=set)
     _rows: pd.Index = field(default_factory=lambda: pd.Index([]))
 
     def kind_of(self, cells: pd.Series) -> Kind:
         """What a column holds."""
-        self._inferred.add(str(cells.name))
+        self.inferred.add(str(cells.name))
         text = self.filled(cells, NO_NUMBER)
         if text.empty:
             # One sign throughout is a blank; * beside ** or beside empty cells is a label.
@@ -74,15 +77,11 @@ class CellReader:
         for name, kind in kinds.items():
             if kind == "number":
                 numbers[name] = self._scan_numbers(name, self.filled(cells[name], NO_NUMBER))
-                is_open = self.is_by_cell and len(numbers[name].ambiguous)
-                if not is_open and (mark := numbers[name].evident_mark):
-                    self._marks.setdefault(name, mark)
+                if mark := self._mark_shown_by(numbers[name]):
+                    self.marks.setdefault(name, mark)
             elif kind == "date":
-                own = dates[name] = self._scan_dates(name, self.filled(cells[name], NO_NUMBER))
-                is_open = self.is_by_cell and len(own.ambiguous)
-                if order := self.given.dates or (
-                    own.spelled_order if is_open else own.evident_order
-                ):
+                dates[name] = self._scan_dates(name, self.filled(cells[name], NO_NUMBER))
+                if order := self.given.dates or self._order_shown_by(dates[name]):
                     self._orders.setdefault(name, order)
         values = {name: self._numbers(name, each) for name, each in numbers.items()}
         values |= {name: self._dates(name, each) for name, each in dates.items()}
@@ -108,11 +107,8 @@ class CellReader:
 
     def _refuse_mixed_periods(self, name: str, text: pd.Series) -> None:
         """Agencies list a series by year, then again by quarter and by month."""
-        if (
-            not text.iloc[:: len(text) // 100 + 1]
-            .str.fullmatch(f"(?:{'|'.join(PERIODS.values())})")
-            .all()
-        ):
+        probe = text.iloc[thinning(len(text), 100)]
+        if not probe.str.fullmatch(f"(?:{'|'.join(PERIODS.values())})").all():
             return
         found = {kind: text[text.str.fullmatch(f"(?:{form})")] for kind, form in PERIODS.items()}
         kinds = [f"{kind} ({cells.iloc[0]!r})" for kind, cells in found.items() if len(cells)]
@@ -137,10 +133,17 @@ class CellReader:
             self.note(f"Read the weeks in {name!r} as their Mondays, by ISO 8601.")
         return Dates.scan(as_mondays(text) if self.notation(name).unit == WEEKS else text)
 
+    def _mark_shown_by(self, numbers: Numbers) -> str | None:
+        return None if self.is_by_cell and len(numbers.ambiguous) else numbers.evident_mark
+
+    def _order_shown_by(self, dates: Dates) -> str | None:
+        is_unsettled = self.is_by_cell and len(dates.ambiguous)
+        return dates.spelled_order if is_unsettled else dates.evident_order
+
     def _numbers(self, name: str, numbers: Numbers) -> pd.Series:
-        if name not in self._marks and len(numbers.ambiguous):
-            self._marks[name] = self._settle_mark(name, numbers.ambiguous)
-        mark = self._marks.get(name, ".")
+        if name not in self.marks and len(numbers.ambiguous):
+            self.marks[name] = self._settle_mark(name, numbers.ambiguous)
+        mark = self.marks.get(name, ".")
         if mark == ",":
             self.note("Read numbers with a decimal comma.")
         if numbers.has_flags:
@@ -161,7 +164,7 @@ class CellReader:
             raise ValueError(f"{cell}, but the column was in {before!r} before")
         if name in self.known:
             return values * self._percent_scale(name, numbers, values.dropna())
-        marks = {self._marks[name]} if name in self._marks else set(self._marks.values())
+        marks = {self.marks[name]} if name in self.marks else set(self.marks.values())
         decimal = marks.pop() if len(marks) == 1 else self.given.decimal
         self._learn(name, decimal=decimal, unit=unit or before, typical=typical_size(values))
         return values
@@ -198,10 +201,11 @@ class CellReader:
         return 1
 
     def _settle_mark(self, name: str, ambiguous: pd.Series) -> str:
+        """The decimal mark of a column whose cells, such as 1,234, could have either."""
         example = ambiguous.iloc[0]
         if self.delimiter is None and "." in example:
             return "."  # stored as a number, and spelled by this package
-        elsewhere = set(self._marks.values())
+        elsewhere = set(self.marks.values())
         if self.given.decimal or len(elsewhere) == 1:
             return self.given.decimal or elsewhere.pop()
         # Training settles it, short of making thousands of this kind of file's usual decimals.
@@ -257,7 +261,7 @@ class CellReader:
         notation = self.notation(name)
         if not notation.zone:
             if len(zoned := dates.text[dates.offsets.notna()]):
-                raise self.stray_zone(self._first(name, zoned))
+                raise self.unexpected_zone(self._first(name, zoned))
             return clocks
         if self.is_by_cell:
             warn_of_no_zone(name, clocks, dates.offsets, notation.zone)
@@ -266,7 +270,7 @@ class CellReader:
         return in_zone(clocks, dates.offsets, notation)
 
     @classmethod
-    def stray_zone(cls, cell: str) -> ValueError:
+    def unexpected_zone(cls, cell: str) -> ValueError:
         """Times with no zone may have been local or UTC, so a zoned one has no place among them."""
         return ValueError(
             f"{cell}, which has a time zone, but the training times had none; {cls.ADVICE['zone']}"
@@ -276,6 +280,7 @@ class CellReader:
         self._found[name] = replace(self.notation(name), **found)
 
     def _check(self, name: str, text: pd.Series, values: pd.Series, wanted: str) -> None:
+        """Refuse any filled cell that gave no value."""
         misfits = text[values.isna()]
         if misfits.empty:
             return
@@ -285,11 +290,12 @@ class CellReader:
             examples = f", with {shown}" if shown else ""
             others = f" (the first of {len(misfits):,} such cells{examples})"
         advice = self.ADVICE["result" if any(map(holds_result, misfits.unique()[:100])) else "word"]
-        codes = self.ADVICE["codes"] if name in self._inferred else ""
+        codes = self.ADVICE["codes"] if name in self.inferred else ""
         cell = self._first(name, misfits)
         raise ValueError(f"{cell}, which is not {wanted}{others}; {advice}{codes}")
 
     def _first(self, name: str, cells: pd.Series, what: str = "") -> str:
+        """A clause about the first of some cells, for an error."""
         what = what or f"holds {cells.iloc[0][:60]!r}"
         return about_cell(name, self._rows, cells.index[0], what)
 

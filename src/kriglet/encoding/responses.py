@@ -9,7 +9,7 @@ from kriglet.encoding.reader import CellReader, about_cell
 from kriglet.encoding.text.blanks import NO_NUMBER
 from kriglet.encoding.text.kinds import kind_of_text
 from kriglet.encoding.text.numbers import is_undetected, looks_like_number, split_bounds
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, thinning
 
 _ANSWERS = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
 _SHOWN_LABELS = 6
@@ -30,7 +30,7 @@ def typed_responses(cells: pd.Series, reader: CellReader) -> pd.DataFrame:
     text = reader.filled(cells, NO_NUMBER)
     if text.empty:
         raise ValueError(f"the response, {cells.name!r}, is blank in every row")
-    probe = text.iloc[:: len(text) // 1000 + 1]
+    probe = text.iloc[thinning(len(text), 1000)]
     if yes_or_no(probe) is not None and (answers := yes_or_no(text)) is not None:
         if len(others := np.flatnonzero(np.isnan(answers))):
             what = f"holds {text.iloc[others[0]][:60]!r}"

@@ -15,6 +15,7 @@ from kriglet.encoding.text.labels import BLANK, NA, label_key
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
 
+ALL_BLANK = "blank in every row"
 IDLE = "a numbering of the rows, for which held-out rows show no use"
 UNKNOWN_FORM = "numbers or dates in an unknown form, or an identifier"
 
@@ -55,19 +56,21 @@ class Screening:
     def inputs(self) -> tuple[tuple[Column, ...], dict[str, str]]:
         """The columns to use, and the reason for each of the others."""
         self._values = {c.name: c.encode(self.frame[c.name]) for c in self.columns}
-        merged = {column.name: self._merged(column, ask=False) for column in self.columns}
-        reasons = {name: self._emptiness(column) for name, column in merged.items()}
+        merged = {column.name: self._merged(column, by_response=False) for column in self.columns}
+        reasons = {name: self._why_uninformative(column) for name, column in merged.items()}
         usable = [column for name, column in merged.items() if not reasons[name]]
         suspects = [column for column in usable if self._may_be_numbering(column)]
         self._sure = [column for column in usable if column not in suspects]
         with serial_blas():
-            idle = {column.name: self._idleness(column) for column in suspects}
+            idle = {column.name: self._why_idle(column) for column in suspects}
             has_input = any(np.ptp(np.nan_to_num(self._values[c.name])) for c in self._sure)
             if has_input or not all(idle.values()):
                 reasons |= idle
             elif others := [name for name in idle if not _IDENTIFIER.search(name)]:
                 reasons |= {name: why for name, why in idle.items() if name not in others}
-            columns = tuple(self._merged(c, ask=True) for c in self.columns if not reasons[c.name])
+            columns = tuple(
+                self._merged(c, by_response=True) for c in self.columns if not reasons[c.name]
+            )
         left_out = {name: reason for name, reason in reasons.items() if reason}
         if not columns:
             listed = "; ".join(f"{name!r} is {reason}" for name, reason in left_out.items())
@@ -82,35 +85,35 @@ class Screening:
             RidgeEvidence(numbers, codes, y) for y in self.responses if np.isfinite(y).sum() > 1
         ]
 
-    def _merged(self, column: Column, ask: bool) -> Column:
-        """The column with the commonest of like spellings, unless the response tells them apart."""
+    def _merged(self, column: Column, by_response: bool) -> Column:
+        """The column with only the commonest of like spellings as a level.
+
+        With `by_response`, spellings stay apart if a response differs between them.
+        """
         if column.kind != "category" or column.name in self.exact or not self.responses:
             return column
         codes = self._values[column.name]
         counts = np.bincount(codes.astype(int))
-        if not ask and np.mean(counts[codes.astype(int)] == 1) > 0.9:
+        if not by_response and np.mean(counts[codes.astype(int)] == 1) > 0.9:
             return column  # free text, however it is spelled
         spellings = defaultdict(list)
         for code in np.argsort(-counts, kind="stable"):
             spellings[label_key(column.levels[code])].append(code)
         levels = []
         for alike in spellings.values():
-            variants = [code for code in alike[1:] if counts[code] > 1]
-            differ = (
-                ask
-                and variants
-                and any(
-                    each.favors(codes[each.rows, None] == np.array(variants))
-                    for each in self._evidence
-                )
-            )
+            repeated = [code for code in alike[1:] if counts[code] > 1]
+            differ = by_response and repeated and self._tells_apart(codes, repeated)
             levels += [column.levels[code] for code in (alike if differ else alike[:1])]
         return replace(column, levels=tuple(sorted(levels)))
 
-    def _emptiness(self, column: Column) -> str | None:
+    def _tells_apart(self, codes: Floats, levels: list[int]) -> bool:
+        """Whether indicators of these levels help to predict any response."""
+        return any(each.favors(codes[each.rows, None] == levels) for each in self._evidence)
+
+    def _why_uninformative(self, column: Column) -> str | None:
         """Why a column can say nothing about new rows, if that is so."""
         if column.kind != "category":
-            return "blank in every row" if np.isnan(self._values[column.name]).all() else None
+            return ALL_BLANK if np.isnan(self._values[column.name]).all() else None
         if column.name in self.exact or column.name in self.kept:
             return None
         is_filled = [level not in (BLANK, NA) for level in column.levels]
@@ -139,7 +142,8 @@ class Screening:
         orders = [values, values[index.argsort()]] if index.dtype.kind == "i" else [values]
         return any(np.all(np.diff(each) > 0) for each in orders)
 
-    def _idleness(self, column: Column) -> str | None:
+    def _why_idle(self, column: Column) -> str | None:
+        """Why a column that may number the rows is of no use, if that is so."""
         if column.kind == "number" and _IDENTIFIER.search(column.name):
             return "an identifier: named like one, with a different whole number in every row"
         values = self._values[column.name]

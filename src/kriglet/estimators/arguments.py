@@ -13,9 +13,10 @@ from kriglet.distributions.predictive import Bounds
 from kriglet.distributions.support import KINDS
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.domain import Domain
-from kriglet.encoding.encoder import UNNAMED_INDEX, TableEncoder
+from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_axes import find_axes, is_auto, labeled_domain
 from kriglet.encoding.holidays import missing_years
+from kriglet.encoding.text.labels import UNNAMED_INDEX
 from kriglet.estimators.validation import check_count
 from kriglet.gp.kernels import Kernel, Matern
 from kriglet.gp.likelihoods.observations import Observations

@@ -8,9 +8,10 @@ import pandas as pd
 from sklearn.base import clone
 
 from kriglet.encoding.domain import Domain
-from kriglet.encoding.encoder import UNNAMED_INDEX, TableEncoder
-from kriglet.encoding.find_series import with_units
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.find_series import with_implied_series
 from kriglet.encoding.frames import as_frame, take_rows
+from kriglet.encoding.text.labels import UNNAMED_INDEX
 from kriglet.estimators import arguments, per_row
 from kriglet.estimators.exposure import exposure_to_learn, exposures
 from kriglet.estimators.gaussian_process import GaussianProcess
@@ -130,7 +131,7 @@ class _Table:
         time, *labels = (encoder.in_use[at] for at in (domain.axes.time, *domain.axes.labels))
         model = clone(model).set_params(time=time, series=labels or None, censoring=None)
         domain = replace(
-            domain, axes=with_units(domain.encoder.columns, domain.axes, domain.matrix)
+            domain, axes=with_implied_series(domain.encoder.columns, domain.axes, domain.matrix)
         )
         return cls(
             model, X, frame.index[kept], responses, given, exposure[kept], weight[kept], domain

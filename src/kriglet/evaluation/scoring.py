@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.scores import Outcomes, crps_rows, score_rows
 from kriglet.encoding.frames import as_frame, take_rows
+from kriglet.encoding.novelty import commonest_reasons
 from kriglet.estimators import per_row
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.labels import as_numbers
@@ -25,7 +26,6 @@ from kriglet.runtime.errors import Argument, ArgumentError
 
 # The correlation of errors is averaged over so many rows, and at least so many of each label.
 _CORRELATED_ROWS, _FEWEST_CORRELATED = 1000, 20
-_REASONS = 3
 
 
 def evaluate(
@@ -115,7 +115,9 @@ class Evaluation:
         members, reasons = rows_by_label(labels), rows["reason"].to_numpy()
         if self.is_binary:
             scores["auc"] = [area_under_curve(rows.iloc[own]) for own in members]
-        scores["reasons"] = [_commonest(reasons[own]) for own in members]
+        scores["reasons"] = [
+            commonest_reasons(Counter(filter(None, reasons[own]))) for own in members
+        ]
         return scores.join(verdicts(rows, means, scores)).set_axis(index[present])
 
     def _correlation_of_learning(self, labels: Ints) -> Floats:
@@ -206,8 +208,3 @@ def _as_precisions(model: Any, sample_weight: Any, weights: Floats) -> dict[str,
     if sample_weight is None or getattr(model, "weight_", None) is None:
         return {}
     return {"sample_weight": np.where(weights > 0, weights, model.weight_)}
-
-
-def _commonest(reasons: np.ndarray) -> str:
-    counts = Counter(filter(None, reasons)).most_common(_REASONS)
-    return "; ".join(f"in {times:,}, {why}" for why, times in counts)

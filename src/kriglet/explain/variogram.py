@@ -31,8 +31,7 @@ def variogram_of(predictor: Predictor) -> Variogram:
     """Up to the median distance. Further pairs lie at the map's edges, and say little."""
     model, axes = predictor.parts[-1], predictor.axes
     members = model.stack.kernel_members[:_MOST_MEMBERS]
-    if not axes.coordinates:
-        raise ValueError("this model has no map; fit it with coordinates=(COLUMN, COLUMN)")
+    axes.require_map()
     if axes.series is not None:
         raise ValueError("a panel's series each have a process of their own, and so no variogram")
     unique = members[0][1].unique

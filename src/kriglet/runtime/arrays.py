@@ -1,4 +1,4 @@
-"""Names for the array types, and a way to walk an array in blocks."""
+"""Names for the array types, and ways to cut, sample and group rows by their positions."""
 
 from collections.abc import Sequence
 
@@ -17,10 +17,15 @@ def blocks(length: int, size: int) -> list[slice]:
 
 
 def spread_sample(length: int, size: int) -> Ints:
-    """At most `size` distinct positions below `length`, ascending, the same on every run."""
+    """A random sample of at most `size` positions below `length`, ascending, with a fixed seed."""
     if length <= size:
         return np.arange(length)
     return np.sort(np.random.default_rng(0).choice(length, size, replace=False))
+
+
+def thinning(length: int, size: int) -> slice:
+    """A systematic sample: every kth position, with k such that at most `size` are taken."""
+    return slice(None, None, length // size + 1)
 
 
 def rows_by_label(labels: Ints, at_least: int = 1) -> list[Ints]:

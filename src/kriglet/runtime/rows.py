@@ -14,15 +14,14 @@ def hash_rows(matrix: np.ndarray) -> np.ndarray:
     """A 64-bit number for each row of numbers, equal for equal rows. Blanks equal each other."""
     hashes = np.empty(len(matrix), dtype=np.uint64)
     for rows in blocks(len(matrix), _BLOCK_ROWS):
-        # Equal values must have equal bits, which −0 and the several NaNs do not.
-        cells = np.where(np.isnan(matrix[rows]), np.inf, matrix[rows] + 0.0)
+        cells = _canonical(matrix[rows])
         hashes[rows] = pd.util.hash_pandas_object(pd.DataFrame(cells), index=False)
     return hashes
 
 
 def cell_hashes(matrix: np.ndarray) -> np.ndarray:
     """A 64-bit number for each cell, so that their sum over any columns tells rows apart."""
-    cells = np.where(np.isnan(matrix), np.inf, matrix + 0.0)
+    cells = _canonical(matrix)
     odd_numbers = 2 * np.arange(matrix.shape[1], dtype=np.uint64) + np.uint64(1)
     return pd.util.hash_array(cells.ravel()).reshape(matrix.shape) * odd_numbers
 
@@ -55,3 +54,8 @@ def group_codes(labels: Any) -> Ints:
     codes = pd.factorize(pd.Series(labels))[0]
     codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
     return codes
+
+
+def _canonical(matrix: np.ndarray) -> np.ndarray:
+    """With equal bits for equal values, which −0 and the several NaNs do not have."""
+    return np.where(np.isnan(matrix), np.inf, matrix + 0.0)

@@ -97,6 +97,7 @@ def thread_count() -> int:
 
 
 def map_here(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`map_threads` on this thread alone."""
     return [function(item) for item in items]
 
 

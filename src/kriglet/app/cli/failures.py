@@ -13,6 +13,8 @@ import typer
 from typer.core import TyperGroup
 
 from kriglet.app.cli.terminal import tell
+from kriglet.app.phrases import as_option
+from kriglet.runtime.errors import ArgumentError
 
 FAILED = 1
 CLOSED_PIPE = 141  # 128 + SIGPIPE, as a shell reports it. Typer itself gives 130 for Ctrl-C.
@@ -73,4 +75,5 @@ def _explain(error: Exception) -> str:
         return "there is not enough memory for this table"
     if isinstance(error, OSError) and (error.filename or _is_from_stdout(error)):
         return f"{error.filename or 'standard output'}: {error.strerror}"
-    return " ".join(str(error).splitlines())
+    message = error.worded(spell=as_option) if isinstance(error, ArgumentError) else str(error)
+    return " ".join(message.splitlines())

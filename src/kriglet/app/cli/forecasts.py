@@ -13,8 +13,6 @@ def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
     """The model's future, with any `exposure` at its series' mean."""
     from kriglet.app.predicting.made_rows import MadeRows
 
-    if model.axes_.time is None:
-        raise ValueError("the model has no time to go on from; fit it with --time COL")
     table = model.future(ahead)
     if exposure:
         table[exposure] = model.outputs_.first.usual_exposures(table)

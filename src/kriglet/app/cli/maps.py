@@ -67,22 +67,16 @@ def open_map(
     from kriglet.app.predicting.made_rows import MadeRows
     from kriglet.app.predicting.map_rows import MapRows
     from kriglet.encoding.grid import Region
-    from kriglet.runtime.errors import ArgumentError
 
-    if not model.axes_.coordinates:
-        raise ValueError("the model has no map; fit it with --coordinates COL,COL")
     region = Region(model.outputs_.domain)
-    try:
-        crs = _output_crs(region, options.crs, form) if form.is_gis else None
-        areas = region.areas(options.within, options.crs) if options.within else None
-        made = region.grid(options.grid, areas, depth=options.depth) if options.grid else None
-    except ArgumentError as error:
-        raise ValueError(error.worded(spell=lambda argument: f"--{argument.name}")) from None
+    crs = _output_crs(region, options.crs, form) if form.is_gis else None
+    areas = region.areas(options.within, options.crs) if options.within else None
+    made = region.grid(options.grid, areas, depth=options.depth) if options.grid else None
     if made is None:
         with opener(region.covariates) as rows:
             yield MapRows(rows, region, crs, areas, None, by)
         return
-    table = made.table if by in (None, made.area_column) else made.once().table
+    table = made.table if by in (None, made.area_column) else made.without_overlap().table
     if exposure:
         table = table.assign(**{exposure: model.exposure_})
     yield MapRows(MadeRows(table, is_future=False), region, crs, areas, made, by)

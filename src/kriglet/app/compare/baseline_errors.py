@@ -36,7 +36,7 @@ def with_best_likelihood(
     except ValueError:  # too few rows, groups or times to hold any out
         return own
     given = Predictions.of(judged["predicted"].to_numpy(), seen, train)
-    sample = Sample(given, np.clip(seen.y, seen.low, seen.high), seen.side)
+    sample = Sample(given, seen.outcomes.actual, seen.side)
     size = effective_sample_size(given.weight)
     best, least = None, size * weighted_mean(judged["nll"], judged)
     for family in families(sample, support, train.exposure is not None):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from kriglet.app.tables.labeled import LabeledTable
-from kriglet.distributions.scores import Forecast, Outcomes, score_rows
+from kriglet.distributions.scores import Forecast, score_rows
 from kriglet.distributions.support import Support
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -47,8 +47,7 @@ def judge_rows(forecast: Forecast, data: LabeledTable, support: Support) -> pd.D
     """The table that `score_rows` gives, with each row's `weight`, by line number."""
     # The same draws for every model, and other ones in every fold.
     seed = zlib.crc32(str(data.X.index[0]).encode())  # a wide table's lines are text
-    outcomes = Outcomes(data.y, data.low, data.high)
-    rows = score_rows(forecast, outcomes, support, seed)
+    rows = score_rows(forecast, data.outcomes, support, seed)
     return rows.assign(weight=data.weight_or_one).set_axis(data.X.index)
 
 

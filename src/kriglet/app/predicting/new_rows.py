@@ -17,6 +17,7 @@ from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.novelty import NAMED_REASONS, commonest_reasons
 from kriglet.runtime.files import PathLike
 
 
@@ -95,10 +96,10 @@ def unfamiliar_notes(rows: Rows, reasons: Counter[str], count: int, verb: str) -
     """A forecast lies beyond the data by design, and its interval is sized for that."""
     if not reasons or rows.is_future:
         return []
-    commonest = "; ".join(f"in {times:,}, {why}" for why, times in reasons.most_common(3))
+    end = "; …" if len(reasons) > NAMED_REASONS else "."
     return [
         f"{verb} {reasons.total():,} of {counted(count, 'row')} as unfamiliar, "
-        f"so trust their predictions less: {commonest}{'; …' if len(reasons) > 3 else '.'}"
+        f"so trust their predictions less: {commonest_reasons(reasons)}{end}"
     ]
 
 

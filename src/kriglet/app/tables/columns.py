@@ -58,9 +58,9 @@ class ColumnReader(CellReader):
         """The named columns of `cells`, as the values that they are known to hold."""
         values = self.read(cells, kinds)
         for name in values:
-            if name in self._inferred and kinds[name] == "number":
+            if name in self.inferred and kinds[name] == "number":
                 self._note_oddities(cells[name], values[name])
-            elif name in self._inferred:
+            elif name in self.inferred:
                 self._refuse_never(cells[name], values[name])
         for name in kinds.keys() - values.keys():
             levels = self._levels.get(name, ())
@@ -76,7 +76,7 @@ class ColumnReader(CellReader):
         Under a decimal comma, `1.250` becomes `1250`. `1,250` becomes `1,2500`, unless another
         cell of the column shows what its comma is.
         """
-        if self._marks.get(name) != ",":
+        if self.marks.get(name) != ",":
             return cells
         numbers = Numbers.scan(self.filled(cells, NO_NUMBER))
         respelled = cells[numbers.ambiguous.index].str.replace(r"\.([0-9]{3})", r"\1", regex=True)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.tables.roles import Roles
+from kriglet.distributions.scores import Outcomes
 from kriglet.encoding.columns import Column
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -64,9 +65,12 @@ class LabeledTable:
         return len(self.y)
 
     @property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.y, self.low, self.high)
+
+    @property
     def side(self) -> Floats:
-        """−1 for a response censored from below, +1 from above, 0 for one that was measured."""
-        return (self.y >= self.high).astype(float) - (self.y <= self.low)
+        return self.outcomes.side
 
     @property
     def is_censored(self) -> bool:

@@ -18,7 +18,7 @@ from kriglet.app.tables.wide import find_periods, no_periods
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|summe|gesamt)\s*:?\s*", re.IGNORECASE)
 # Units, types, a rule: the most rows that lie between a header and its data.
 _DESCRIBING_ROWS = 3
-# So many short rows are the file's habit, and fewer are slips.
+# So many short rows are the file's habit, and fewer are errors.
 _HABITUAL_ROWS = 3
 
 
@@ -104,7 +104,7 @@ def _header(search: HeaderSearch, options: ReadOptions) -> Candidate | None:
 def _keys_and_values(rows: list[Sequence[str]], block: Block) -> int:
     """How many rows have a word, such as `Unit`, where the table has a date or a number.
 
-    The last of them must have no values like the table's, or it may be a row with a slip in it.
+    The last of them must have no values like the table's, or it may be a row with a typo in it.
     """
     keyed = takewhile(lambda row: 0 in block.units and block.compare(row[:1])[1], rows)
     compared = (block.compare(["", *row[1:]]) for row in keyed)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from kriglet.app.phrases import listing
-from kriglet.encoding.text.labels import loose, tidy, unguarded_text
+from kriglet.encoding.text.labels import UNNAMED_INDEX, loose, tidy, unguarded_text
 
 
 def name_key(name: str) -> str:
@@ -43,7 +43,7 @@ def distinct_names(header: Sequence[str]) -> list[str]:
     """A name for each column: `column3` for a blank one, `age (2)` for a repeat."""
     names: dict[str, None] = {}
     if any(header) and not header[0]:
-        header = ["unnamed index", *header[1:]]  # as pandas and R write their row numbers
+        header = [UNNAMED_INDEX, *header[1:]]
     for position, cell in enumerate(header, start=1):
         name = base = tidy(cell) or f"column{position}"
         repeat = 1

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kriglet import ArgumentError
-from kriglet.app.phrases import as_option
+from kriglet.app.models.fitting import in_the_commands_terms
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 from kriglet.app.tables.training import read_as_known
-from kriglet.distributions.scores import Outcomes
 from kriglet.encoding.columns import Column
 from kriglet.encoding.text.kinds import Kind
 from kriglet.evaluation import Evaluation, evaluations
@@ -85,13 +83,10 @@ def checks(model: Any, path: PathLike, request: Request, options: ReadOptions) -
         given = {"exposure": data.exposure, "noise_sd": data.noise_sd}
         groups = None if group is None else data.X[group]
         own = models[data.reading.roles.target]
-        limits = Outcomes(data.y, data.low, data.high).with_shared_limits()[1:]
-        try:
-            (scored,) = evaluations(
-                own, X, _as_typed(data), data.weight, groups, limits, **given
-            ).values()
-        except ArgumentError as error:
-            raise ValueError(error.worded(data.X.index, as_option)) from None
+        limits = data.outcomes.with_shared_limits()[1:]
+        with in_the_commands_terms(data):
+            by_name = evaluations(own, X, _as_typed(data), data.weight, groups, limits, **given)
+        (scored,) = by_name.values()
         by_label = None if by is None else scored.scores(_in_order(data.X[by]))
         found.append(Check(data, scored, scored.scores(), by, by_label))
     return found

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kriglet.encoding.days import SECONDS_A_DAY
 from kriglet.encoding.text.durations import durations
-from kriglet.encoding.text.numbers import narrow
+from kriglet.encoding.text.numbers import half_width
 
 ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"]}
 YEAR = "(?:1[89]|20)[0-9]{2}"
@@ -65,7 +65,7 @@ class Dates:
     @classmethod
     def scan(cls, text: pd.Series) -> "Dates":
         codes, found = pd.factorize(text)
-        clock, offsets = _split_zones(narrow(pd.Series(found, dtype=text.dtype)))
+        clock, offsets = _split_zones(half_width(pd.Series(found, dtype=text.dtype)))
 
         def spread(distinct: pd.Series) -> pd.Series:
             return distinct.iloc[codes].set_axis(text.index)

@@ -10,6 +10,7 @@ from kriglet.encoding.text.dates import COMPACT, Dates
 from kriglet.encoding.text.durations import TIME_OF_DAY, durations
 from kriglet.encoding.text.numbers import Numbers, looks_like_number
 from kriglet.encoding.text.weeks import YEAR_WEEK
+from kriglet.runtime.arrays import thinning
 
 Kind = Literal["number", "category", "date"]
 
@@ -21,7 +22,7 @@ _TIME_NAME = re.compile(r"month|week|period|date|time|yyyy|^ym$", re.IGNORECASE)
 
 def kind_of_text(text: pd.Series) -> Kind:
     """What the filled cells hold, leaving aside any misfits among the rest."""
-    probe = text.iloc[:: len(text) // _PROBED_CELLS + 1]
+    probe = text.iloc[thinning(len(text), _PROBED_CELLS)]
     if not probe.str.contains("[0-9０-９]").any():
         return "category"
     if are_dates_in_digits(text):
@@ -45,7 +46,7 @@ def are_dates_in_digits(cells: pd.Series, is_time: bool = False) -> bool:
     Product codes may look like the last two. So those must be the time, or be named like one, or
     pass from the end of a year into the next.
     """
-    probe = cells.iloc[:: len(cells) // _PROBED_CELLS + 1].astype("string[pyarrow]")
+    probe = cells.iloc[thinning(len(cells), _PROBED_CELLS)].astype("string[pyarrow]")
     if probe.str.fullmatch(COMPACT).all():
         return bool(Dates.scan(probe).is_date.all())
     if not probe.str.fullmatch(YEAR_WEEK).all():
@@ -65,7 +66,7 @@ def are_long_codes(whole_numbers: pd.Series) -> bool:
 
 
 def _is_nearly_all(text: pd.Series, fits: pd.Series) -> bool:
-    """Whether the cells that do not fit are slips or remarks, and not labels like the rest."""
+    """Whether the cells that do not fit are typos or remarks, and not labels like the rest."""
     misfits = text[~fits].value_counts()
     if text[fits].nunique() >= _MANY_VALUES:
         words = misfits[[not looks_like_number(cell) for cell in misfits.index]]

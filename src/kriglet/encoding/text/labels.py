@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 BLANK, NA = "", "NA"
+# The name given to an index that has none, as pandas and R write their row numbers.
+UNNAMED_INDEX = "unnamed index"
 # What a spreadsheet would run, and the same behind the apostrophe that stops it.
 FORMULA = r"(\s*[=+\-@]\s*\S|[\t\r])"
 GUARDED = re.compile(f"^'+{FORMULA}")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.text.blanks import FLAGS
+from kriglet.runtime.arrays import thinning
 
 _SPACES = " \u00a0\u202f\u2009"
 _GAP = f"[\t{_SPACES}]*"
@@ -75,7 +76,7 @@ class Numbers:
         is_bare = fits["."] | fits[","]
         if is_bare.all():
             return cls(typed, typed, "", fits)
-        flagged = narrow(typed)
+        flagged = half_width(typed)
         text = flagged.str.replace(f"([0-9%)]){_FLAG}$", r"\1", regex=True)
         unit = _common_unit(text[~is_bare], len(text), usual_unit)
         if not unit and is_bare.any():
@@ -118,7 +119,7 @@ class Numbers:
         return values[np.isfinite(values)].reindex(self.text.index)
 
 
-def narrow(text: pd.Series) -> pd.Series:
+def half_width(text: pd.Series) -> pd.Series:
     """The cells with full-width digits and signs as the usual ones."""
     return text.str.translate(_FULL_WIDTH) if text.str.contains("[！-～]").any() else text
 
@@ -157,7 +158,7 @@ def code_values(codes: Iterable[str], mark: str = ".") -> list[float]:
 
 def typical_size(values: Any) -> float:
     """The median magnitude of the numbers that have one, to three digits."""
-    sizes = np.abs(np.asarray(values, dtype=float)[:: len(values) // 10_000 + 1])
+    sizes = np.abs(np.asarray(values, dtype=float)[thinning(len(values), 10_000)])
     sizes = sizes[sizes > 0]
     return float(f"{np.median(sizes):.3g}") if len(sizes) else 0.0
 
@@ -169,13 +170,13 @@ def is_undetected(text: pd.Series) -> pd.Series:
 
 def split_bounds(text: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series]:
     """The cells without their sign of a bound, and which had one like `<2` and like `>2`."""
-    text = narrow(text)
+    text = half_width(text)
     limits = text.str.replace(_BELOW, r"\1\2", regex=True)
     return limits.str.replace(_ABOVE, "", regex=True), limits != text, text.str.match("[>≥]")
 
 
 def _with_exponents(text: pd.Series) -> pd.Series:
-    """1.5M as 1.5e6. A rare 12B among whole numbers is left to be a label or a slip."""
+    """1.5M as 1.5e6. A rare 12B among whole numbers is left to be a label or a typo."""
     marked = text[text.str.fullmatch(f"{_EITHER}[kKMB]")]
     is_measured = marked.str.contains("[.,]").any() or marked.str[-1].nunique() > 1
     if not (is_measured or len(marked) > len(text) / 2):
@@ -191,7 +192,7 @@ def _fits(text: pd.Series) -> dict[str, pd.Series]:
 
 def _common_unit(text: pd.Series, total: int, usual: str) -> str:
     """The unit that most of `total` cells carry. A currency or the usual unit needs only one."""
-    sample = text.iloc[:: len(text) // 100 + 1]
+    sample = text.iloc[thinning(len(text), 100)]
     units = [unit for cell in sample if (unit := unit_beside(cell))]
     unit = max(units, key=units.count, default="")
     is_common = units.count(unit) * len(text) / len(sample) > total / 2

@@ -32,8 +32,7 @@ class Future(NamedTuple):
     @classmethod
     def of(cls, model: Any, periods: int | pd.DataFrame, exposure: Any) -> "Future":
         table = periods if isinstance(periods, pd.DataFrame) else model.future(periods)
-        if model.axes_.time is None:
-            raise ValueError("this model has no time to go on from; fit it with time=COLUMN")
+        model.axes_.require_time()
         output, name = model.outputs_.first, model.exposure_name_
         if exposure is None and model.exposure_ is not None:
             exposure = table[name] if name in table else output.usual_exposures(table)

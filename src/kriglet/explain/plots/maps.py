@@ -44,7 +44,7 @@ def maps(models: Mapping[str, Any], grid: Grid, above: float | None, ax: Any) ->
 
     A single `ax` gets the chance of lying `above`, if that is given, and otherwise the prediction.
     """
-    grid, first = grid.once(), next(iter(models.values()))
+    grid, first = grid.without_overlap(), next(iter(models.values()))
     places, is_spherical = _drawn_places(grid, first), first.axes_.is_spherical
     stretch = 1 / max(np.cos(np.radians(places[:, 1].mean())), 0.1) if is_spherical else 1.0
     east, north = np.ptp(places, axis=0)
@@ -189,8 +189,7 @@ def _dots(axes: Axes, model: Any) -> None:
 
 
 def _samples(model: Any) -> Floats:
-    places = model.model_.data.matrix[:, model.axes_.coordinates]
-    return places[~np.isnan(places).any(axis=1)]
+    return model.axes_.known_places(model.model_.data.matrix)
 
 
 def _drawn_places(grid: Grid, model: Any) -> Floats:

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from kriglet.app.tables.formats.source import Source
 from kriglet.app.tables.names import distinct_names
-from kriglet.encoding.encoder import UNNAMED_INDEX
+from kriglet.encoding.text.labels import UNNAMED_INDEX
 
 _INDEX = "__index_level_"
 

@@ -15,6 +15,7 @@ from kriglet.app.tables.writers.interface import Write
 from kriglet.encoding.text.blanks import NO_VALUE
 from kriglet.encoding.text.dates import Dates
 from kriglet.encoding.zones import zones_of
+from kriglet.runtime.arrays import thinning
 
 _WHOLE, _DAY = r"-?(?:0|[1-9]\d{0,18})", r"\d{4}-\d\d-\d\d"
 _MOMENT = rf"{_DAY}[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?"
@@ -47,7 +48,7 @@ def open_parquet(stream: IO[bytes], header: list[str]) -> Iterator[Write]:
                     possible[:] = [kind for kind in possible if _fits(_values(cells), kind)]
                 if possible == [_ZONED]:
                     filled = _values(cells).drop_null().to_pylist()
-                    seen += filled[:: len(filled) // _SAMPLED_TIMES + 1] + filled[-1:]
+                    seen += filled[thinning(len(filled), _SAMPLED_TIMES)] + filled[-1:]
             with pa.ipc.new_stream(packed := pa.BufferOutputStream(), table.schema) as writer:
                 writer.write_table(table)
             sizes.append(waiting.write(packed.getvalue()))
