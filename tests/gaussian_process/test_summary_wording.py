@@ -15,6 +15,16 @@ def test_counts_show_a_cycle_only_if_they_have_one(swing):
     assert ("'day' shows a yearly cycle." in model.summary().choices) == bool(swing)
 
 
+def test_a_cycle_is_named_when_learned_directions_lead():
+    rng = np.random.default_rng(0)
+    X, days = pd.DataFrame(rng.normal(size=(280, 4))).add_prefix("x"), rng.integers(0, 1500, 280)
+    y = np.sin(1.5 * X.sum(axis=1)) + np.sin(2 * np.pi * days / 365.25) / 2
+    X["day"] = pd.Timestamp("2020") + pd.to_timedelta(days, "D")
+    model = GaussianProcess(time=None).fit(X, y + rng.normal(0, 0.05, 280))
+    assert model.model_.stack.heaviest.name == "learned directions"
+    assert "'day' shows a yearly cycle." in model.summary().choices
+
+
 @pytest.mark.parametrize(
     ("settings", "sentence"),
     [

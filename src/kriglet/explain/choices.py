@@ -57,8 +57,7 @@ def _members(model: Model) -> Iterator[str]:
 def _inputs(model: Model, names: list[str]) -> Iterator[str]:
     member = model.stack.heaviest
     if inputs := member.inputs.warped:
-        if inputs is member.inputs:
-            yield from calendar_in_words(member, inputs, names)
+        yield from calendar_in_words(member, inputs, names)
         for each in (each for each in inputs.features if isinstance(each, Departure)):
             yield f"{names[each.column]!r} never varies, so any other value widens the interval."
     for slope in member.noise.slopes:
