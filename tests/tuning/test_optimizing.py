@@ -74,5 +74,5 @@ def test_a_pilot_brings_ep_sites_nearer_than_an_iteration_does(likelihood, obser
     def means(fit):
         return fit.solver.condition(fit.family.at(fit.theta)[0]).mean(X)
 
-    settled = means(cold.revised(20))
-    assert np.std(means(warm) - settled) < np.std(means(cold.revised(1)) - settled)
+    settled = means(cold.after_ep(20))
+    assert np.std(means(warm) - settled) < np.std(means(cold.after_ep(1)) - settled)

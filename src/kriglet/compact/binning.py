@@ -21,9 +21,8 @@ def ranks_by_effect(
     predict: Callable[[Floats], Floats], matrix: Floats, position: int, levels: int
 ) -> Floats:
     """Each level's rank by partial dependence, so that levels which share a bin act alike."""
-    backgrounds = matrix[
-        spread_sample(len(matrix), np.clip(_BUDGET_ROWS // levels, 1, _BACKGROUNDS))
-    ]
+    count = np.clip(_BUDGET_ROWS // levels, 1, _BACKGROUNDS)
+    backgrounds = matrix[spread_sample(len(matrix), count)]
     rows = np.tile(backgrounds, (levels + 1, 1))
     rows[:, position] = np.repeat(np.arange(levels + 1), len(backgrounds))
     effects = predict(rows).reshape(levels + 1, -1).mean(axis=1)
@@ -31,7 +30,7 @@ def ranks_by_effect(
 
 
 def bins_of(columns: Columns, matrix: Floats, detector: OutlineDetector) -> Bins:
-    """Between quantiles of each column. A number's reach as far as a row can be familiar."""
+    """Between quantiles of each column. A number's bins reach as far as a row can be familiar."""
     values, inputs = columns(matrix), matrix.shape[1]
     count = int(np.clip(min(_BINS // inputs, len(matrix) // _ROWS_A_BIN), 2, _MOST_BINS))
     knots = []

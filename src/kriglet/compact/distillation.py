@@ -118,13 +118,12 @@ def _columns(teacher: Predictor, inputs: Inputs, for_teacher: Callable[[Floats],
     def predict(matrix: Floats) -> Floats:
         return teacher.typical(for_teacher(matrix).matrix)
 
-    ranks = {
-        at: inputs.orders[at]
-        if at in inputs.orders
-        else ranks_by_effect(predict, inputs.matrix, at, len(column.levels))
-        for at, column in enumerate(inputs.encoder.columns)
-        if column.kind == "category"
-    }
+    ranks = {}
+    for at, column in enumerate(inputs.encoder.columns):
+        if at in inputs.orders:
+            ranks[at] = inputs.orders[at]
+        elif column.kind == "category":
+            ranks[at] = ranks_by_effect(predict, inputs.matrix, at, len(column.levels))
     calendar = [each for each in inputs.calendar if not inputs.directions[each.column]]
     return Columns(
         inputs.detector.design.filler,

@@ -45,12 +45,13 @@ class Probe:
     def added_error(self, student: AnyStudent) -> float:
         """The mean square of `student − held out − α (fitted − held out)`, at its best α in [0, 1].
 
-        A row's own response pulls the teacher towards it, and the student copies a share α of that
-        pull. A new row would have none, so it is regressed away.
+        A row's own response leaks into the teacher's fit, and the student copies a share α of that
+        leak. A new row would have none, so it is regressed away.
         """
-        gaps, pulls = student.mean(self.rows, True) - self.held_out, self.fitted - self.held_out
-        share = self.weights @ (gaps * pulls) / (self.weights @ pulls**2 or 1.0)
-        return float(np.average((gaps - np.clip(share, 0, 1) * pulls) ** 2, weights=self.weights))
+        gaps = student.mean(self.rows, True) - self.held_out
+        leaks = self.fitted - self.held_out
+        share = self.weights @ (gaps * leaks) / (self.weights @ leaks**2 or 1.0)
+        return float(np.average((gaps - np.clip(share, 0, 1) * leaks) ** 2, weights=self.weights))
 
 
 class Fidelity:

@@ -27,9 +27,8 @@ class Perceptron:
         for before, after in pairwise(units):
             before = np.append(before, 0)
             signs = np.outer(before, after).astype(np.float32)
-            is_free = (
-                (signs == 0) if after is units[-1] else np.tile(before == 0, (len(after), 1)).T
-            )
+            from_level_units = np.tile(before == 0, (len(after), 1)).T
+            is_free = signs == 0 if after is units[-1] else from_level_units
             draws = rng.normal(scale=len(before) ** -0.5, size=signs.shape)
             self._signs.append(signs)
             self._is_free.append(is_free.astype(np.float32))

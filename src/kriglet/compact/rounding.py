@@ -1,7 +1,6 @@
 """What a compact model keeps of the full one, rounded wherever it was one training row's value."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -61,14 +60,8 @@ def rounded_detector(encoder: TableEncoder, matrix: Floats) -> OutlineDetector:
     return replace(detector, design=design, lowest=lowest, highest=highest).without_rows()
 
 
-def rounded_likelihood(likelihood: Any) -> Likelihood:
-    """A curve's knee and ceiling are multiples of the least and the greatest response."""
-    field = "transform" if likelihood.has_noise else "link"
-    curve = getattr(likelihood, field)
-    ends = {
-        name: two_digits(vars(curve)[name]) for name in vars(curve).keys() & {"knee", "ceiling"}
-    }
-    return replace(likelihood, **{field: replace(curve, **ends)})
+def rounded_likelihood(likelihood: Likelihood) -> Likelihood:
+    return likelihood.with_link(likelihood.link.rounded(two_digits))
 
 
 def rounded_outliers(outliers: Outliers) -> Outliers:

@@ -9,7 +9,6 @@ from kriglet.compact.features import Bins, Columns
 from kriglet.compact.network import Network
 from kriglet.distributions.predictive import Bounds, Predictive
 from kriglet.distributions.stated import WithMean
-from kriglet.distributions.transforms import Curve
 from kriglet.distributions.within import Within
 from kriglet.gp.likelihoods.interface import Latent, Likelihood
 from kriglet.gp.likelihoods.observations import Rows
@@ -133,8 +132,3 @@ class TwoPartStudent(HurdleModel):
 
 
 AnyStudent = Student | TwoPartStudent
-
-
-def link_of(likelihood: Likelihood) -> Curve:
-    """The map from an expected response to the scale of the network's first output."""
-    return getattr(likelihood, "link", likelihood.transform)

@@ -10,11 +10,10 @@ from kriglet.compact.features import Bins, Columns
 from kriglet.compact.network import Network, Singles
 from kriglet.compact.perceptron import Perceptron
 from kriglet.compact.rounding import rounded_likelihood, rounded_outliers
-from kriglet.compact.student import Heads, Student, link_of
+from kriglet.compact.student import Heads, Student
 from kriglet.distributions import student as student_t
 from kriglet.distributions.transforms import Curve
 from kriglet.gp.likelihoods.observations import Rows
-from kriglet.model.hurdle import expected
 from kriglet.model.model import Model
 from kriglet.runtime import progress
 from kriglet.runtime.arrays import Floats, spread_sample
@@ -27,7 +26,7 @@ _SHAPE_WEIGHT = 0.05
 _USERS_SHARE = 0.5
 _VARIANCES = [Heads._fields.index(name) for name in ("log_total", "log_function")]
 # A row's weight falls once its variance is so many times the median.
-_SURE = 4.0
+_UNSURE = 4.0
 # On a standardised latent scale, this stands for a mean at the very end of its range.
 _FARTHEST = 50.0
 _SAMPLE_ROWS = 2000
@@ -95,11 +94,12 @@ class Trainer:
         return float(np.mean(np.log(widened) - np.log(variances)) / 2)
 
     def _answers(self, rows: Rows) -> Heads:
-        teacher, link = self._teacher, link_of(self._likelihood)
+        """The outputs with which a student would predict these rows as the teacher does."""
+        teacher, link = self._teacher, self._likelihood.link
         latent, rows = teacher.latent(rows)
         self._dof, self._known = latent.dof, latent.known
         observation = teacher.observation(latent, rows)
-        mean = _finite(link.forward(expected(teacher.likelihood, observation)), link)
+        mean = _finite(link.forward(teacher.likelihood.linked_value(observation)), link)
 
         likelihood: Any = teacher.likelihood
         total = latent.function
@@ -133,12 +133,12 @@ class Trainer:
 
     def _weights(self, targets: Heads, scale: Floats) -> Floats:
         """For each row and output, in units of the mean's."""
-        link, total = link_of(self._likelihood), np.exp(targets.log_total)
+        link, total = self._likelihood.link, np.exp(targets.log_total)
         stretch = (link.inverse(targets.mean + 0.01) - link.inverse(targets.mean - 0.01)) ** 2
         of_mean = 1 - _USERS_SHARE + _USERS_SHARE * stretch / (stretch.mean() or 1.0)
         # Where the teacher is far less sure than usual, the detail of its mean matters less.
         typical = np.median(total) + 1e-4 * scale[0] ** 2
-        of_mean = of_mean / np.maximum(total / (_SURE * typical), 1)
+        of_mean = of_mean / np.maximum(total / (_UNSURE * typical), 1)
         unit = max(scale[0] ** 2, 1e-6 * typical)
         of_shape = _SHAPE_WEIGHT * min(typical / unit + 1e-3, 10)
         of_offset = of_mean * scale[1] ** 2 / unit
@@ -155,7 +155,7 @@ def _slope(targets: Singles, weights: Singles, units: Floats, outputs: Singles) 
     slopes = outputs - targets
     own_error = np.log((slopes[:, :2] @ units) ** 2 + 1e-30)
     excess = np.logaddexp(targets[:, _VARIANCES], own_error) - outputs[:, _VARIANCES]
-    # Capped, so that one wild row cannot throw the weights off.
+    # Capped, so that one extreme row cannot throw the weights off.
     slopes[:, _VARIANCES] = 1 - np.exp(np.clip(excess, -20, 2.5))
     slopes *= weights / len(targets)
     return slopes

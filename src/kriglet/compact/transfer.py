@@ -38,9 +38,8 @@ class TransferSet:
     ) -> None:
         self._seeds = matrix[spread_sample(len(matrix), _MOST_SEEDS)]
         self._is_category, self._detector = encoder.is_category, detector
-        self._unknown = np.where(
-            self._is_category, [len(c.levels) for c in encoder.columns], np.nan
-        )
+        unseen_codes = [len(each.levels) for each in encoder.columns]
+        self._unknown = np.where(self._is_category, unseen_codes, np.nan)
         self._has_few = np.array([len(np.unique(each)) <= _FEW_VALUES for each in self._seeds.T])
         self._range = np.fmin.reduce(matrix), np.fmax.reduce(matrix)
         self._time, self._horizon = time, horizon
@@ -48,7 +47,8 @@ class TransferSet:
         self._rng = np.random.default_rng(0)
 
     def draw(self, count: int) -> Floats:
-        rng, detector, rows = self._rng, self._detector, self._blends(count)
+        rng, detector = self._rng, self._detector
+        rows = self._blends(count)
         others = self._seeds[rng.integers(len(self._seeds), size=count)]
         anywhere = rng.uniform(detector.lowest, detector.highest + self._is_category, rows.shape)
         anywhere = np.where(self._is_category, np.floor(anywhere), anywhere)
@@ -75,9 +75,8 @@ class TransferSet:
         swapped = np.where(is_seconds, second, first)
 
         is_whole = self._is_category | (self._has_few & ~self._some(_BETWEEN_VALUES, count))
-        return np.where(
-            is_whole | self._some(_SWAPPED, count) | np.isnan(blended), swapped, blended
-        )
+        is_swapped = is_whole | self._some(_SWAPPED, count) | np.isnan(blended)
+        return np.where(is_swapped, swapped, blended)
 
     def _some(self, share: float, count: int) -> Bools:
         return self._rng.random((count, 1)) < share

@@ -112,8 +112,9 @@ def _corrected_for_optimism(task: Task, tuned: Sequence[Tuned], model: Model) ->
     """The held-out errors that set the scale were flattered by tuning, and may be few."""
     errors = independent_errors(model.stack, _errors(task, tuned, model))
     hyperparameters = max(each.hyperparameters for each in tuned) * task.series_count
-    evidence = max(errors, 3.0)  # so that the variance is finite
-    return model.recalibrated(optimism=optimism_of(hyperparameters, errors), evidence=evidence)
+    optimism = optimism_of(hyperparameters, errors)
+    # With 3 degrees of freedom or more, the variance is finite.
+    return model.recalibrated(optimism=optimism, sample_size=max(errors, 3.0))
 
 
 def _scored(task: Task, tuned: Sequence[Tuned], model: Model) -> Regime:

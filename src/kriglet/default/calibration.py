@@ -102,7 +102,7 @@ def growth_of(
     def fitted(dof: float) -> tuple[float, float, float]:
         """The log posterior, level and slope, if the errors are Student's t."""
         # The model's own tails are scaled to agree with these at the edge of a 95% interval.
-        own_dof = min(model.calibration.dof, model.calibration.evidence)
+        own_dof = model.calibration.predictive_dof
         widening = student.quantile(_EDGE, own_dof) / student.quantile(_EDGE, dof)
         # The regression expects a t's scale to be under its sd, and these variances are of a scale.
         shift = 0.5 * np.log(student.variance(dof))

@@ -188,7 +188,7 @@ class _Panel:
             return self
         is_few = len(member.unique.ep_sites) < _FEW_EP_SITES * len(member.codes)
         for _ in range(int(is_last) if is_few else _EP_ITERATIONS):
-            likelihood, unique = likelihood.revised(data, member.unique, *member.cavities())
+            likelihood, unique = likelihood.ep_update(data, member.unique, *member.cavities())
             member = member.but(unique=unique)
         return replace(self, targets=Targets(data, likelihood, member.unique), member=member)
 

@@ -69,7 +69,7 @@ def with_sites_from(pilot: KernelMember, targets: Targets) -> Targets:
     mean, variance, noise = pilot.moments(data.matrix[rows])
     variance = variance + noise / data.precision[rows] + unique.known[at]
     vague = replace(unique, site_variances=np.where(unique.site_variances, np.inf, 0))
-    return Targets(data, *targets.likelihood.revised(data, vague, mean, variance))
+    return Targets(data, *targets.likelihood.ep_update(data, vague, mean, variance))
 
 
 def retuned(task: Task, tuned: Tuned) -> Tuned:
@@ -82,6 +82,6 @@ def propagated(member: KernelMember, targets: Targets, iterations: int) -> Targe
     """The targets after some iterations of expectation propagation under a tuned member."""
     for _ in range(iterations if len(targets.unique.ep_sites) else 0):
         cavities = member.given(targets.data, targets.unique).cavities()
-        revised = targets.likelihood.revised(targets.data, targets.unique, *cavities)
+        revised = targets.likelihood.ep_update(targets.data, targets.unique, *cavities)
         targets = Targets(targets.data, *revised)
     return targets

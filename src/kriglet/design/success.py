@@ -38,8 +38,8 @@ class SuccessClassifier:
         fit = optimize(fit, TuningPlan())
         if len(sample) < len(X):
             fit = Fit.begin(spec, _targets(X, is_success), ExactSolver(), warm=fit)
-            fit = fit.revised(_EP_ITERATIONS)
-        return cls(ExactPosterior(fit.family.at(fit.theta)[0]))
+            fit = fit.after_ep(_EP_ITERATIONS)
+        return cls(ExactPosterior(fit.process))
 
     def probability(self, X: Floats) -> Floats:
         mean, variance = (each[:, None] for each in self.log_odds.predict(X))

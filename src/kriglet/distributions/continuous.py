@@ -106,11 +106,9 @@ class StudentMixture(Predictive):
     @property
     def tail_mass(self) -> float:
         """The chance, at either end, that the moments and the draws place where they stop."""
-        return (
-            0.0
-            if self.transform.is_linear
-            else float(student.cdf(np.array(-_TAIL_LIMIT), self.dof))
-        )
+        if self.transform.is_linear:
+            return 0.0
+        return float(student.cdf(np.array(-_TAIL_LIMIT), self.dof))
 
     def clipped_moments(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of a response that is held between `low` and `high`, by row."""
@@ -123,9 +121,7 @@ class StudentMixture(Predictive):
             first, last = np.clip([first, last], -_TAIL_LIMIT, _TAIL_LIMIT)[..., None]
             nodes, masses = _nodes(first, last, self.dof)
             latent = self.locations[..., None] + self.scales[..., None] * nodes
-            values = np.clip(
-                self.transform.inverse(latent), low[:, None, None], high[:, None, None]
-            )
+            values = self.transform.inverse(latent).clip(low[:, None, None], high[:, None, None])
             means = np.sum(masses * values, axis=2)
             variances = np.sum(masses * (values - means[..., None]) ** 2, axis=2)
         mean = means @ self.weights
@@ -137,9 +133,8 @@ class StudentMixture(Predictive):
         density = logsumexp(terms, b=self.weights, axis=1) + self.transform.log_slope(y)
         if np.any((y <= low) | (y >= high)):
             at_bound = self._log_beyond(y, np.where(y <= low, -1, 1))
-            density = np.select(
-                [(y < low) | (y > high), (y > low) & (y < high)], [-np.inf, density], at_bound
-            )
+            is_outside, is_inside = (y < low) | (y > high), (y > low) & (y < high)
+            density = np.select([is_outside, is_inside], [-np.inf, density], at_bound)
         if not self.has_floor:
             return density
         first, center, last = self.transform.inverse(np.array([-2.0, 0.0, 2.0]))

@@ -13,6 +13,7 @@ from kriglet.distributions.continuous import StudentMixture
 from kriglet.distributions.predictive import Predictive
 from kriglet.runtime.arrays import Floats
 
+# Moments are summed over so many whole numbers on either side of the mean.
 _WINDOW = 8
 
 
@@ -102,7 +103,7 @@ class NegativeBinomial(_Whole):
 class Rounded(_Whole):
     """A continuous quantity that is recorded to the nearest whole number.
 
-    If it `keeps_mean`, its mean and sd are taken to be those before rounding.
+    If it `keeps_mean`, as in old files, its mean and sd are those before rounding.
     """
 
     per_row = ("exact",)

@@ -1,5 +1,6 @@
 """Increasing maps from the user's response to the scale on which it is modelled."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
@@ -21,6 +22,10 @@ class Curve:
     def is_linear(self) -> bool:
         return False
 
+    @property
+    def is_log(self) -> bool:
+        return False
+
     def forward(self, y: Floats) -> Floats:
         raise NotImplementedError
 
@@ -30,6 +35,14 @@ class Curve:
     def log_slope(self, y: Floats) -> Floats:
         """`log dz/dy`; −∞ where `y` is outside the curve's domain."""
         raise NotImplementedError
+
+    def error_variance(self, y: Floats, sd: Floats) -> Floats:
+        """That of an error at `y`, carried to the latent scale by the delta method."""
+        return (sd * np.exp(self.log_slope(y))) ** 2
+
+    def rounded(self, rounding: Callable[[float], float]) -> Self:
+        """With any parameter rounded that is a multiple of one response."""
+        return self
 
     def describe(self) -> str:
         """The scale, to follow "modelled on"."""
@@ -65,6 +78,10 @@ class Transform(Curve):
     def is_linear(self) -> bool:
         return self.power is None
 
+    @property
+    def is_log(self) -> bool:
+        return self.power == 0
+
     def forward(self, y: Floats) -> Floats:
         if self.power is None:
             return (y - self.center) / self.scale
@@ -87,6 +104,16 @@ class Transform(Curve):
         log = np.where(inside, log, 0.0)
         log_cosh = np.logaddexp(self.power * log, -self.power * log) - np.log(2)
         return np.where(inside, log_cosh - log - np.log(self.knee * self.scale), -np.inf)
+
+    def error_variance(self, y: Floats, sd: Floats) -> Floats:
+        if not self.is_linear:
+            # The log-normal's relation, which stays modest when the error is as large as the value.
+            size = np.maximum(y + self.shift, 1e-100)
+            sd = size * np.sqrt(np.log1p((sd / size) ** 2))
+        return super().error_variance(y, sd)
+
+    def rounded(self, rounding: Callable[[float], float]) -> Self:
+        return replace(self, knee=rounding(self.knee), ceiling=rounding(self.ceiling))
 
     def describe(self) -> str:
         names = {None: "its own scale", 0.0: "a log scale", 0.5: "a square-root scale"}

@@ -15,7 +15,7 @@ from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise
 from kriglet.gp.objectives import Family, HeldOutError, MarginalLikelihood
-from kriglet.gp.solvers.interface import Solver
+from kriglet.gp.solvers.interface import Process, Solver
 from kriglet.gp.tuning.curvature import Curvature
 from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Bools, Floats, Ints
@@ -97,43 +97,52 @@ class Fit:
         unique, first = targets.unique, targets.data.take(targets.unique.rows)
         X = spec.inputs(first.matrix)
         basis = spec.noise.basis(first.matrix) / first.precision[:, None]
-        spread = float(unique.targets.std() or abs(unique.targets[0]) or 1.0)
-        spread = spread if targets.likelihood.has_noise else 1.0
-        noises = [Slot("noise", spec.noise_sd, 0.3 * spread, True)] + [
-            Slot(f"noise[{part}]", replace(spec.further_sd), spread, True)
-            for part in range(1, basis.shape[1])
-        ]
+        spread = 1.0
+        if targets.likelihood.has_noise:
+            spread = float(unique.targets.std() or abs(unique.targets[0]) or 1.0)
+        noises = [Slot("noise", spec.noise_sd, 0.3 * spread, is_size=True)]
+        for part in range(1, basis.shape[1]):
+            # Each has a copy, since parts with the same Param would be tied.
+            noises.append(Slot(f"noise[{part}]", replace(spec.further_sd), spread, is_size=True))
         space = ThetaSpace([*spec.kernel.slots(X, spread), *noises], all_fixed)
         theta = space.start.copy()
         if warm and _kernel_names(warm.family.space) == _kernel_names(space):
             shared = min(len(theta), len(warm.theta))
             theta[:shared] = warm.theta[:shared]
-        tuning = Tuning(np.exp(np.clip(theta, space.lower, space.upper))[None])
         curvature = warm.curvature if warm and warm.family.space.names == space.names else None
         family = Family(space, spec.kernel, X, unique, basis)
-        return cls(spec, targets, solver, family, tuning, curvature)
+        return cls(spec, targets, solver, family, _point(space, theta), curvature)
 
     @cached_property
     def theta(self) -> Floats:
         return self.tuning.center
 
+    @property
+    def process(self) -> Process:
+        return self.family.at(self.theta)[0]
+
+    @property
+    def kernel(self) -> Kernel:
+        return self.family.hyperparameters(self.theta)[0]
+
+    @property
+    def ep_sites(self) -> Ints:
+        return self.family.unique.ep_sites
+
     def restarted(self) -> "Fit":
         """The fit back at its starting values."""
         space = self.family.space
-        tuning = Tuning(np.exp(np.clip(space.start, space.lower, space.upper))[None])
-        return replace(self, tuning=tuning, curvature=None)
+        return replace(self, tuning=_point(space, space.start), curvature=None)
 
     def marginal_likelihood(self) -> MarginalLikelihood:
-        return MarginalLikelihood(self.family, self.solver.scorer(self.family.at(self.theta)[0]))
+        return MarginalLikelihood(self.family, self.solver.scorer(self.process))
 
     def held_out_error(self, folds: Sequence[Ints]) -> HeldOutError:
         """The error over folds of training rows; replicates go with the first of them."""
         rows = self.family.unique.rows
         unique_folds = [np.flatnonzero(np.isin(rows, fold)) for fold in folds]
-        process = self.family.at(self.theta)[0]
-        return HeldOutError(
-            self.family, self.solver.scorer(process, [f for f in unique_folds if len(f)])
-        )
+        scorer = self.solver.scorer(self.process, [each for each in unique_folds if len(each)])
+        return HeldOutError(self.family, scorer)
 
     def problem(self, objective: MarginalLikelihood | HeldOutError) -> Problem:
         space = self.family.space
@@ -143,21 +152,26 @@ class Fit:
 
     def settled(self) -> "Fit":
         """The tuned fit, with the solver that will predict."""
-        solver = self.solver.settled(self.family.at(self.theta)[0])
+        solver = self.solver.settled(self.process)
         return self if solver is self.solver else replace(self, solver=solver)
 
-    def revised(self, iterations: int) -> "Fit":
+    def after_ep(self, iterations: int) -> "Fit":
         """The fit after some EP iterations at the current θ."""
-        fit, at = self, self.family.unique.ep_sites
+        fit, at = self, self.ep_sites
         for _ in range(iterations if len(at) else 0):
-            process, old = fit.family.at(fit.theta)[0], fit.targets
+            process, old = fit.process, fit.targets
+            # A cavity is the leave-one-out prediction, with the row's noise but not its site's.
             alone = np.arange(len(process.X))
             mean, variance = fit.solver.condition(process).held_out(at, alone)
             variance = variance + np.maximum(process.variances - old.unique.site_variances, 0)[at]
-            likelihood, unique = old.likelihood.revised(old.data, old.unique, mean, variance)
+            likelihood, unique = old.likelihood.ep_update(old.data, old.unique, mean, variance)
             targets = Targets(old.data, likelihood, unique)
             fit = replace(fit, targets=targets, family=replace(fit.family, unique=unique))
         return fit
+
+
+def _point(space: ThetaSpace, theta: Floats) -> Tuning:
+    return Tuning(np.exp(np.clip(theta, space.lower, space.upper))[None])
 
 
 def _kernel_names(space: ThetaSpace) -> list[str]:

@@ -25,11 +25,14 @@ _FEW_EP_SITES = 0.02
 # Under this share, they need fewer iterations and less care.
 _MANY_EP_SITES = 0.1
 _MOST_ROUNDS = 40
+# With nothing to tune, there is one round of so many iterations.
+_FIXED_EP_ITERATIONS = 20
 _RESIDUAL_SD, _LEAST_DRIFT = 0.35, 0.004
 # An approximate likelihood only has to get θ, and so the metric, about right.
 _ROUGH_TOLERANCE = 4.0
 # Between two of its optima, a smaller difference in log likelihood is chance.
 _CLEAR_LEAD = 30.0
+# More hyperparameters than this are sampled by Hamiltonian Monte Carlo.
 _MOST_FOR_IMPORTANCE = 6
 # The sd of a log hyperparameter that must be sampled, and was given no prior.
 _VAGUE_PRIOR_SD = 2.0
@@ -66,19 +69,15 @@ class TuningPlan:
 
 def tune(fit: Fit, plan: TuningPlan) -> Fit:
     if plan.method == "fixed" or not len(fit.theta):
-        return fit.revised(iterations=20)
+        return fit.after_ep(_FIXED_EP_ITERATIONS)
     rng = np.random.default_rng(plan.seed)
     if plan.method == "cv":
-        return _cross_validate(
-            optimize(fit, TuningPlan(holds_ep_sites=plan.holds_ep_sites))
-            if len(fit.family.unique.ep_sites)
-            else fit,
-            plan,
-            rng,
-        )
+        if len(fit.ep_sites):  # which only the likelihood can settle
+            fit = optimize(fit, TuningPlan(holds_ep_sites=plan.holds_ep_sites))
+        return _cross_validate(fit, plan, rng)
     if plan.method == "likelihood":
         return optimize(fit, plan)
-    if plan.method == "posterior" or len(fit.family.unique.ep_sites) or fit.solver.uses_neighbors:
+    if plan.method == "posterior" or len(fit.ep_sites) or fit.solver.uses_neighbors:
         fit = optimize(fit, plan)
     problem = _with_proper_prior(fit.problem(fit.marginal_likelihood()))
     if plan.method == "prior_sampling":
@@ -95,15 +94,15 @@ def tune_and_check(fit: Fit, plan: TuningPlan) -> Fit:
     """For a user's kernel: with warnings of a wrong gradient, and of bounds that were reached."""
     if plan.method == "fixed" or not len(fit.theta):
         return tune(fit, plan)
-    X, first = fit.family.X, fit.family.hyperparameters(fit.theta)[0]
+    X, first = fit.family.X, fit.kernel
     checks.check_gradient_length(first, X)
     fit = tune(fit, plan)
-    last = fit.family.hyperparameters(fit.theta)[0]
-    found = [each for kernel in (first, last) for each in checks.warnings_about_gradient(kernel, X)]
+    found = [*checks.warnings_about_gradient(first, X)]
+    found += checks.warnings_about_gradient(fit.kernel, X)
     if len(fit.tuning.draws) == 1:  # for a sampler, bounds are part of the prior
         found += checks.warnings_about_bounds(fit.family.space, fit.theta, fit.marginal_likelihood)
-    doubts = (*dict.fromkeys(found), *fit.tuning.doubts)
-    return replace(fit, tuning=replace(fit.tuning, doubts=doubts))
+    warnings = (*dict.fromkeys(found), *fit.tuning.doubts)
+    return replace(fit, tuning=replace(fit.tuning, doubts=warnings))
 
 
 def optimize(fit: Fit, plan: TuningPlan) -> Fit:
@@ -111,16 +110,15 @@ def optimize(fit: Fit, plan: TuningPlan) -> Fit:
 
     EP and the optimiser then alternate until the EP sites settle.
     """
-    rows, ep_sites = len(fit.family.X), len(fit.family.unique.ep_sites)
+    rows, ep_sites = len(fit.family.X), len(fit.ep_sites)
     is_worthwhile = ep_sites > (_FEW_EP_SITES * rows if rows > _EP_ROWS else 0)
     iterations = _EP_ITERATIONS if is_worthwhile and not plan.holds_ep_sites else 0
     drift = _negligible_drift(plan.tolerance, rows)
-    fit = fit.revised(0 if plan.has_warm_sites else iterations)
+    fit = fit.after_ep(0 if plan.has_warm_sites else iterations)
     iterations = min(math.ceil(iterations * _influence_of_sites(fit)), max(_EP_ROWS // rows, 1))
     # Where each start ends is reported, so the exact solver takes them all the way.
-    is_approximated = not plan.starts_near_optimum and (
-        plan.starts == 1 or fit.solver.uses_neighbors
-    )
+    reports_starts = plan.starts > 1 and not fit.solver.uses_neighbors
+    is_approximated = not (plan.starts_near_optimum or reports_starts)
     approximate = _approximate_optimum(fit, plan) if is_approximated else None
     if approximate:
         fit, plan = _propagated(approximate, iterations, drift), replace(plan, starts=1)
@@ -148,7 +146,7 @@ def _negligible_drift(tolerance: float, rows: int) -> float:
 def _propagated(fit: Fit, most_iterations: int, drift: float) -> Fit:
     """EP iterations, until one moves the sites by less than `drift`."""
     for _ in range(most_iterations):
-        before, fit = fit, fit.revised(1)
+        before, fit = fit, fit.after_ep(1)
         if _drift(before, fit) < drift:
             break
     return fit
@@ -161,9 +159,10 @@ def _approximate_optimum(fit: Fit, plan: TuningPlan) -> Fit | None:
     it out. So a fresh start is tried too, and each is judged on both sets of neighbours.
     """
     plan, origins = replace(plan, tolerance=_ROUGH_TOLERANCE), [fit]
-    if fit.solver.uses_neighbors and not np.allclose(fit.theta, (fresh := fit.restarted()).theta):
+    fresh = fit.restarted()
+    if fit.solver.uses_neighbors and not np.allclose(fit.theta, fresh.theta):
         origins.append(fresh)
-    scorers = (fit.solver.approximate_scorer(each.family.at(each.theta)[0]) for each in origins)
+    scorers = (fit.solver.approximate_scorer(each.process) for each in origins)
     approximations = [MarginalLikelihood(fit.family, scorer) for scorer in scorers if scorer]
     ends = [_optimized(*pair, plan) for pair in zip(origins, approximations, strict=False)]
     if len(ends) < 2:
@@ -191,7 +190,7 @@ def _optimized(fit: Fit, objective: MarginalLikelihood, plan: TuningPlan) -> Fit
 
 def _influence_of_sites(fit: Fit) -> float:
     """How much the EP sites bear on one another and on θ, from 0 to 1."""
-    return min(len(fit.family.unique.ep_sites) / len(fit.family.X) / _MANY_EP_SITES, 1.0) ** 0.5
+    return min(len(fit.ep_sites) / len(fit.family.X) / _MANY_EP_SITES, 1.0) ** 0.5
 
 
 def _drift(before: Fit, after: Fit) -> float:
@@ -201,23 +200,20 @@ def _drift(before: Fit, after: Fit) -> float:
         return 0.0
     weights = 1 / (new.site_variances + new.targets.var())[new.ep_sites]
     moves = abs(new.targets - old.targets)[new.ep_sites]
-    return float(
-        _influence_of_sites(after) * np.average(moves, weights=weights) / new.targets.std()
-    )
+    mean_move = np.average(moves, weights=weights)
+    return float(_influence_of_sites(after) * mean_move / new.targets.std())
 
 
 def _with_proper_prior(problem: Problem) -> Problem:
-    return replace(
-        problem, prior_sd=np.where(np.isinf(problem.prior_sd), _VAGUE_PRIOR_SD, problem.prior_sd)
-    )
+    prior_sd = np.where(np.isinf(problem.prior_sd), _VAGUE_PRIOR_SD, problem.prior_sd)
+    return replace(problem, prior_sd=prior_sd)
 
 
 def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit:
     """Minimise held-out error, which leaves the error bars' size open; set that from residuals."""
     if fit.solver.uses_neighbors:
-        fit = optimize(
-            fit, TuningPlan(tolerance=_ROUGH_TOLERANCE, holds_ep_sites=plan.holds_ep_sites)
-        )
+        rough = TuningPlan(tolerance=_ROUGH_TOLERANCE, holds_ep_sites=plan.holds_ep_sites)
+        fit = optimize(fit, rough)
     objective, space = fit.held_out_error(plan.folds), fit.family.space
     problem = replace(
         fit.problem(objective),
@@ -233,12 +229,10 @@ def _cross_validate(fit: Fit, plan: TuningPlan, rng: np.random.Generator) -> Fit
             theta = _resized(fit, theta, plan.folds)
             low, high = np.where(pinned, theta, space.lower), np.where(pinned, theta, space.upper)
             low, high = np.maximum(low, theta - 1), np.minimum(high, theta + 1)
-            theta = maximize(
-                replace(problem, start=theta, lower=low, upper=high), 1, plan.tolerance, rng
-            ).center
-    return replace(
-        fit, tuning=Tuning(np.exp(theta)[None], starts=tuning.starts, cv_mse=objective.mse(theta))
-    ).revised(0 if plan.holds_ep_sites else _EP_ITERATIONS)
+            nearby = replace(problem, start=theta, lower=low, upper=high)
+            theta = maximize(nearby, 1, plan.tolerance, rng).center
+    tuning = Tuning(np.exp(theta)[None], starts=tuning.starts, cv_mse=objective.mse(theta))
+    return replace(fit, tuning=tuning).after_ep(0 if plan.holds_ep_sites else _EP_ITERATIONS)
 
 
 def _resized(fit: Fit, theta: Floats, folds: Sequence[Ints]) -> Floats:
@@ -248,6 +242,5 @@ def _resized(fit: Fit, theta: Floats, folds: Sequence[Ints]) -> Floats:
     unique = spread_sample(len(process.X), 3000)
     mean, variance = fit.solver.condition(process).held_out(unique, labels[fit.family.unique.rows])
     squares = (process.targets[unique] - mean) ** 2 / (variance + process.variances[unique])
-    return np.clip(
-        theta + 0.5 * np.log(squares.mean() + 1e-300) * space.is_size, space.lower, space.upper
-    )
+    log_factor = 0.5 * np.log(squares.mean() + 1e-300)
+    return np.clip(theta + log_factor * space.is_size, space.lower, space.upper)

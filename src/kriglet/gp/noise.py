@@ -7,10 +7,11 @@ from scipy.stats import rankdata
 
 from kriglet.runtime.arrays import Floats
 
+# A slope is the sum of a gentle and a steep power of its input's rank.
 _POWERS = (2, 6)
 _MOST_SLOPES = 3
 # Standard errors by which residual sizes must follow an input: rare by chance among a hundred.
-_EVIDENCE = 3.3
+_LEAST_Z = 3.3
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, .
         values = matrix[present, column]
         ranks, sizes = rankdata(values), rankdata(abs(z[present]))
         if len(values) > 10 and np.ptp(ranks) and np.ptp(sizes):
-            evidence = np.corrcoef(ranks, sizes)[0, 1] * np.sqrt(len(values) - 1)
+            score = np.corrcoef(ranks, sizes)[0, 1] * np.sqrt(len(values) - 1)
             knots = np.unique(np.quantile(values, np.linspace(0, 1, 17), method="nearest"))
-            found.append((abs(evidence), Slope(column, knots, bool(evidence > 0))))
+            found.append((abs(score), Slope(column, knots, bool(score > 0))))
     found.sort(key=lambda each: -each[0])
-    return tuple(slope for evidence, slope in found[:_MOST_SLOPES] if evidence > _EVIDENCE)
+    return tuple(slope for score, slope in found[:_MOST_SLOPES] if score > _LEAST_Z)

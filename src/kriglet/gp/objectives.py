@@ -33,6 +33,7 @@ class Family:
         return Process(kernel, self.X, self.unique.targets, variances), sds
 
     def gradient(self, sds: Floats, by_kernel: Floats, by_noise: Floats) -> Floats:
+        """In θ, from those in the kernel's log hyperparameters and in each row's noise variance."""
         return self.space.gather(np.r_[by_kernel, 2 * sds**2 * (by_noise @ self.noise_basis)])
 
 
@@ -49,10 +50,8 @@ class MarginalLikelihood:
 
     def score(self, theta: Floats) -> tuple[float, Floats]:
         process, sds = self.family.at(theta)
-        score, (within, by_noise) = (
-            self.scorer.likelihood_score(process),
-            self._within_replicates(sds),
-        )
+        score = self.scorer.likelihood_score(process)
+        within, by_noise = self._within_replicates(sds)
         by_noise += score.by_variance / self.family.unique.counts
         return score.value + within, self.family.gradient(sds, score.by_kernel, by_noise)
 

@@ -43,8 +43,8 @@ class Calibration:
 
     Attributes
     ----------
-    optimism : the factor by which errors run small, held out after tuning on the same rows.
-    evidence : how many independent errors set the scale. It limits `dof`, as the scale is unsure.
+    optimism : the factor by which held-out errors run small, after tuning on the same rows.
+    sample_size : how many independent errors set the scale. That is unsure, so it caps `dof`.
     retransformation : makes predictions add up to the total in the user's units.
     known : the variance of a typical row's known measurement error.
     smoothed_variance : s² as a function of the latent mean. If set, it and not a row's own decides
@@ -55,13 +55,17 @@ class Calibration:
     dof: float = np.inf
     heteroscedastic: HeteroscedasticScale | None = None
     optimism: float = 1.0
-    evidence: float = np.inf
+    sample_size: float = np.inf
     retransformation: float = 0.0
     known: float = 0.0
     smoothed_variance: PiecewiseLinear | None = None
 
+    @property
+    def predictive_dof(self) -> float:
+        return min(self.dof, self.sample_size)
+
     def __call__(self, rows: Uncalibrated) -> Latent:
-        belief, dof = rows.belief, min(self.dof, self.evidence)
+        belief, dof = rows.belief, self.predictive_dof
         factor = (np.exp(self.level) * self.optimism) ** 2
         total, function = factor * (belief.variance + belief.noise), factor * belief.variance
         if scale := self.heteroscedastic:
@@ -69,9 +73,8 @@ class Calibration:
             total = total * squares
             function = function * squares if scale.includes_function else function
         smoothed = self._smoothed(belief.mean)
-        means = belief.mean + self.retransformation * np.sqrt(
-            total if smoothed is None else smoothed
-        )
+        scales = np.sqrt(total if smoothed is None else smoothed)
+        means = belief.mean + self.retransformation * scales
         of_inputs = rows.input_variance[:, None] / student.variance(dof) + 1e-300
         function, total = function + of_inputs, total + of_inputs
         latent = Latent(means, function, total, rows.weights, dof, self.known, smoothed)
@@ -81,8 +84,8 @@ class Calibration:
         """A belief that is right in its expected response only, where that needs no variance."""
         smoothed = self._smoothed(means)
         total = np.ones(means.shape) if smoothed is None else smoothed
-        dof = min(self.dof, self.evidence)
-        return Latent(means + self.retransformation * np.sqrt(total), total, total, dof=dof)
+        means = means + self.retransformation * np.sqrt(total)
+        return Latent(means, total, total, dof=self.predictive_dof)
 
     def _smoothed(self, means: Floats) -> Floats | None:
         curve = self.smoothed_variance

@@ -36,20 +36,16 @@ class HurdleModel:
 
 
 def size_exposure(chance: Predictive) -> Floats:
+    """The size's exposure, which is 1 in a table that has none."""
     return chance.size_exposure if isinstance(chance, AnyEvent) else np.ones(len(chance))
 
 
-def expected(likelihood: Any, response: Predictive) -> Floats:
-    """What the link acts on, in a unit of exposure: the mean, or the rate that would give it."""
-    if not isinstance(response, AnyEvent):
-        return response.mean
-    return response.events if likelihood.sizes_by_event else -np.log1p(-response.mean)
-
-
 def given_any(rows: Rows, chance: Predictive) -> Rows:
+    """The rows, as the model of the size takes them."""
     return rows._replace(exposure=size_exposure(chance))
 
 
 def product(chance: Predictive, size: Predictive) -> Predictive:
+    """The expected amount. For independent c and s, `Var(cs) = Var(c) E[s]² + E[c²] Var(s)`."""
     variance = (chance.sd * size.mean) ** 2 + (chance.mean**2 + chance.sd**2) * size.sd**2
     return Within(chance.mean * size.mean, np.sqrt(variance), (0.0, np.inf))

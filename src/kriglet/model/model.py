@@ -8,7 +8,6 @@ import numpy as np
 
 from kriglet.distributions import student
 from kriglet.distributions.predictive import UNBOUNDED, Predictive
-from kriglet.distributions.transforms import Transform
 from kriglet.distributions.within import Within
 from kriglet.encoding.axes import Axes
 from kriglet.gp.kernels import Kernel
@@ -175,7 +174,7 @@ class Model:
             lambda nearby: nearby.around_held_out(scheme, entries),
             self.data.weight[rows] if self.data.is_weighted else None,
         )
-        latent = replace(self.calibration, optimism=1.0, evidence=np.inf)(uncalibrated)
+        latent = replace(self.calibration, optimism=1.0, sample_size=np.inf)(uncalibrated)
         return self._grown(latent, regime.log_growth(distances))
 
     def latent(self, rows: Rows) -> tuple[Latent, Rows]:
@@ -261,7 +260,7 @@ class Model:
     def _unlifted(self, latent: Latent, added: Floats) -> Latent:
         """Predicted inputs are means already, so their `added` spread must not lift the mean."""
         link = self.likelihood.transform
-        if not self.likelihood.has_noise and isinstance(link, Transform):  # a log link
+        if not self.likelihood.has_noise and link.is_log:
             return latent._replace(means=latent.means - added / 2)
         return self._with_mean_of(np.maximum(latent.total - added, 1e-300), latent)
 

@@ -282,6 +282,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "Calibration": _renamed(
         "Calibration",
         unevenness="heteroscedastic",
+        evidence="sample_size",
         lean="retransformation",
         steady="smoothed_variance",
     ),

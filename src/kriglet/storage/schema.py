@@ -322,7 +322,7 @@ SCHEMA = Schema(
                ).needing("equal groups of a few imputations", _has_equal_groups),
         Record("Calibration", "model.calibration.Calibration", level=FINITE, dof=DOF,
                heteroscedastic=optional(Ref("HeteroscedasticScale")), optimism=FINITE,
-               evidence=DOF, retransformation=FINITE, known=FINITE,
+               sample_size=DOF, retransformation=FINITE, known=FINITE,
                smoothed_variance=optional(Ref("PiecewiseLinear"))),
         Record("HeteroscedasticScale", "model.heteroscedastic.HeteroscedasticScale",
                nearby=Ref("NearbyErrors"), slopes=finite("features"), center=finite("features"),

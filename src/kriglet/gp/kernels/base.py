@@ -77,13 +77,9 @@ class Kernel:
 
     def slots(self, X: Floats, spread: float) -> list[Slot]:
         typical = self.typical(X[:, self.active(X.shape[1])], spread)
+        kind = type(self).__name__
         return [
-            Slot(
-                f"{type(self).__name__}.{name}",
-                getattr(self, name),
-                typical[name],
-                name == "amplitude",
-            )
+            Slot(f"{kind}.{name}", getattr(self, name), typical[name], name == "amplitude")
             for name in self.hyperparameters
         ]
 

@@ -43,9 +43,8 @@ class Periodic(Kernel):
         }
 
     def evaluate(self, pairs: Pairs) -> tuple[Floats, Pullback]:
-        angles = (
-            np.pi * pairs.differences(self.active(pairs.width)) / np.reshape(self.period, (-1, 1))
-        )
+        gaps = pairs.differences(self.active(pairs.width))
+        angles = np.pi * gaps / np.reshape(self.period, (-1, 1))
         rates = 2 / np.reshape(self.length_scale, (-1, 1)) ** 2
         terms = rates * np.sin(angles) ** 2
         values = self.amplitude**2 * np.exp(-terms.sum(axis=0))

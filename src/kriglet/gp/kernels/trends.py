@@ -58,9 +58,11 @@ class Trend(Kernel):
         products = dense(self.basis(pairs.left.T))[first] * dense(self.basis(pairs.right.T))[second]
         owners = self.owners(products.shape[1])
         variances = np.atleast_1d(self.amplitude)[owners] ** 2
-        return products @ variances, lambda weights: sum_by(
-            owners, 2 * variances * (weights @ products)
-        )
+
+        def pullback(weights: Floats) -> Floats:
+            return sum_by(owners, 2 * variances * (weights @ products))
+
+        return products @ variances, pullback
 
 
 class Constant(Trend):
@@ -145,9 +147,8 @@ class Seasons(Trend):
     def functions(self, X: Floats) -> Floats:
         orders = np.arange(1, self.harmonics + 1)
         waves = phases(X)[:, :, None] ** orders / orders**1.5
-        return np.concatenate([waves.real, waves.imag], axis=2).reshape(
-            len(X), 2 * X.shape[1] * self.harmonics
-        )
+        cosines_and_sines = np.concatenate([waves.real, waves.imag], axis=2)
+        return cosines_and_sines.reshape(len(X), 2 * X.shape[1] * self.harmonics)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

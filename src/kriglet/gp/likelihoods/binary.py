@@ -1,6 +1,7 @@
 """Yes or no."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -40,9 +41,12 @@ class Occurrence(Binary):
     sizes_by_event: bool = False
 
     def distribution(self, rate: Floats, rate_sd: Floats, exposure: Floats) -> Predictive:
-        return self._any_event(
-            _chance_of_any(rate * exposure), _chance_of_any(rate), rate, exposure
-        )
+        chance, of_a_unit = _chance_of_any(rate * exposure), _chance_of_any(rate)
+        return self._any_event(chance, of_a_unit, rate, exposure)
+
+    def linked_value(self, response: Any) -> Floats:
+        """The rate of events that would give this chance of any."""
+        return response.events if self.sizes_by_event else -np.log1p(-response.mean)
 
     def observation(self, latent: Latent, rows: Rows) -> Predictive:
         chance = self.function(latent, rows).mean

@@ -14,7 +14,7 @@ from kriglet.runtime.arrays import Bools, Floats
 
 
 class Latent(NamedTuple):
-    """A belief on the latent scale: Student-t's, with a row a row and a column a component.
+    """A belief on the latent scale: a mixture of Student-t's, by row and component.
 
     Attributes
     ----------
@@ -76,6 +76,15 @@ class Likelihood(Protocol):
         """From a response to about its place on the latent scale."""
 
     @property
+    def link(self) -> Curve:
+        """From an expected response to the latent scale."""
+
+    def with_link(self, link: Curve) -> Self: ...
+
+    def linked_value(self, response: Predictive) -> Floats:
+        """What the link acts on, given the response in a unit of exposure: as a rule, its mean."""
+
+    @property
     def bounds(self) -> Bounds: ...
 
     @property
@@ -87,7 +96,7 @@ class Likelihood(Protocol):
     def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
         """The targets for a solver, with a first guess at any EP sites."""
 
-    def revised(
+    def ep_update(
         self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
     ) -> tuple[Self, UniqueRows]:
         """One EP iteration, given the `mean` and `variance` of the cavity at each EP site."""

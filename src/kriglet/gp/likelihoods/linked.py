@@ -50,17 +50,22 @@ class Linked:
     def transform(self) -> Curve:
         return self.link
 
+    def with_link(self, link: Curve) -> Self:
+        return replace(self, link=link)
+
+    def linked_value(self, response: Predictive) -> Floats:
+        return response.mean
+
     def sides(self, data: Observations) -> Floats:
         return data.side
 
     def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
         unique = UniqueRows.of(data.replicates, np.zeros(len(data)), left_out, copies_count=False)
-        vague = np.ones(len(unique.rows))
-        return self._matched(
-            data, replace(unique, site_variances=vague), 0 * vague, vague, damping=0.0
-        )
+        # The first sites are matched under standard normal cavities.
+        zeros, ones = np.zeros(len(unique.rows)), np.ones(len(unique.rows))
+        return self._matched(data, replace(unique, site_variances=ones), zeros, ones, damping=0.0)
 
-    def revised(
+    def ep_update(
         self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
     ) -> tuple[Self, UniqueRows]:
         kept = np.flatnonzero(unique.of_row >= 0)
@@ -95,6 +100,7 @@ class Linked:
         return np.maximum(self.link.inverse(values), 1e-100)
 
     def _rate(self, latent: Latent) -> tuple[Floats, Floats]:
+        """The mean and sd of the expected response, by Gauss–Hermite quadrature."""
         return self._moments(self._rates(latent), latent)
 
     def _rates(self, latent: Latent) -> Floats:
@@ -110,6 +116,7 @@ class Linked:
     def _matched(
         self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats, damping: float
     ) -> UniqueRows:
+        """With each site moved towards its tilted moments, given its cavity's."""
         kept = np.flatnonzero(unique.of_row >= 0)
         of_row = unique.of_row[kept]
         y, side, exposure = (
@@ -123,13 +130,11 @@ class Linked:
             return summing @ chances.reshape(len(kept), -1)
 
         variance = np.maximum(variance, _LEAST_VARIANCE)
+        # The quadrature starts from the cavity times the old site.
         spread = 1 / (1 / variance + 1 / unique.site_variances)
-        guess = np.array(
-            [spread * (mean / variance + unique.targets / unique.site_variances), spread]
-        )
-        return unique.matched(
-            propagation.by_quadrature(log_likelihood, mean, variance, guess), damping
-        )
+        center = spread * (mean / variance + unique.targets / unique.site_variances)
+        tilted = propagation.by_quadrature(log_likelihood, mean, variance, (center, spread))
+        return unique.matched(tilted, damping)
 
 
 @dataclass(frozen=True)
@@ -140,13 +145,13 @@ class Dispersed(Linked):
 
     def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
         rows = spread_sample(len(data), _DISPERSION_ROWS)
-        data, (rate, rate_sd) = data.take(rows), np.array(self._rate(held_out()))[:, rows]
+        data = data.take(rows)
+        rate, rate_sd = np.array(self._rate(held_out()))[:, rows]
 
         def misfit(log: float) -> float:
-            candidate = replace(self, dispersion=np.exp(log)).distribution(
-                rate, rate_sd, data.exposure
-            )
-            log_likelihood = data.weight @ candidate.log_censored(data.y, data.side)
+            trial = replace(self, dispersion=np.exp(log))
+            response = trial.distribution(rate, rate_sd, data.exposure)
+            log_likelihood = data.weight @ response.log_censored(data.y, data.side)
             return -self._log_prior(log) - float(log_likelihood)
 
         best = scipy.optimize.minimize_scalar(

@@ -50,21 +50,29 @@ class Measured:
     def kind(self) -> str:
         return "count" if self.is_whole else Support(*self.bounds).kind
 
+    @property
+    def link(self) -> Curve:
+        return self.transform
+
+    def with_link(self, link: Curve) -> Self:
+        return replace(self, transform=link)
+
     def sides(self, data: Observations) -> Floats:
         low, high = self.bounds
         return np.where(data.side, data.side, (data.rate >= high) * 1.0 - (data.rate <= low))
 
     def unique(self, data: Observations, left_out: Bools, copies_count: bool) -> UniqueRows:
         sides = self.sides(data)
+        # A row that is censored, or has a known error, is pooled with no replicate.
         alone = np.where((sides != 0) | (data.known_sd > 0), 1 + np.arange(len(data)), 0)
         labels = label_rows(np.c_[data.replicates, alone, data.precision])
         unique = UniqueRows.of(labels, self.transform.forward(data.rate), left_out, copies_count)
         first = data.take(unique.rows)
         site_variances = abs(sides[unique.rows]) * 0.1 * (unique.targets.var() or 1.0)
-        known = self.latent_variance(first.rate, first.known_sd / first.exposure)
+        known = self.transform.error_variance(first.rate, first.known_sd / first.exposure)
         return replace(unique, known=known, site_variances=site_variances)
 
-    def revised(
+    def ep_update(
         self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
     ) -> tuple[Self, UniqueRows]:
         censored = data.take(unique.rows[unique.ep_sites])
@@ -73,13 +81,8 @@ class Measured:
         tilted = propagation.truncated(limit, sides, mean, variance)
         return self, unique.matched(tilted, _DAMPING)
 
-    def latent_variance(self, y: Floats, sd: Floats) -> Floats:
-        """A measurement error at `y`, carried to the latent scale by the transform's slope."""
-        if isinstance(self.transform, Transform) and not self.transform.is_linear:
-            # The log-normal's relation, which stays modest when the error rivals the value itself.
-            size = np.maximum(y + self.transform.shift, 1e-100)
-            sd = size * np.sqrt(np.log1p((sd / size) ** 2))
-        return (sd * np.exp(self.transform.log_slope(y))) ** 2
+    def linked_value(self, response: Predictive) -> Floats:
+        return response.mean
 
     def typical(self, latent: Floats) -> Floats:
         return np.clip(self.transform.inverse(latent), *self.bounds)
@@ -94,6 +97,7 @@ class Measured:
             # The expected response is the function, and a curve lifts it above the median.
             rate = self._mixture(latent, latent.function).with_mean(mean)
             return self._for_exposure(rate, rows)
+        # Beside a bound: the delta method, by a central difference over one sd of the function.
         sd = np.sqrt(latent.function * student.variance(latent.dof))
         low, high = (
             self._mixture(latent._replace(means=latent.means + step), latent.total).mean
@@ -101,7 +105,7 @@ class Measured:
         )
         typical = self.typical(latent.means)
         between = (typical - (typical @ latent.weights)[:, None]) ** 2 @ latent.weights
-        # Beside a bound, the difference can overstate the sd by more than the noise adds.
+        # That difference can overstate the sd by more than the noise adds.
         sd = np.minimum(np.sqrt(((high - low) / 2) ** 2 + between), recorded.sd)
         return self._for_exposure(Within(mean, sd, self.bounds), rows)
 
@@ -121,6 +125,7 @@ class Measured:
             yield f"The response is modelled on {self.transform.describe()}."
 
     def _recorded(self, latent: Latent, rows: Rows) -> Predictive:
+        """The rate, after any rounding."""
         rate = self._rate(latent, rows)
         if not self.is_whole:
             return rate
@@ -128,10 +133,11 @@ class Measured:
         return Rounded(rate if is_exact else _before_rounding(rate), self.keeps_mean)
 
     def _rate(self, latent: Latent, rows: Rows) -> StudentMixture:
+        """With its measurement error, which widens it and leaves its mean as it is."""
         exact, known = self._mixture(latent, latent.total), np.full(1, latent.known)
         if rows.known_sd is not None:
             medians = self.transform.inverse(latent.means.mean(axis=1))
-            known = self.latent_variance(medians, rows.known_sd / rows.exposure)
+            known = self.transform.error_variance(medians, rows.known_sd / rows.exposure)
         if latent.smoothed_variance is not None:
             exact = self._mixture(latent, latent.smoothed_variance)
         elif not known.any():

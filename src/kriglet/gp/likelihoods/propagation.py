@@ -32,7 +32,10 @@ def truncated(limit: Floats, side: Floats, mean: Floats, variance: Floats) -> Ti
 
 
 def by_quadrature(
-    log_likelihood: Callable[[Floats], Floats], mean: Floats, variance: Floats, guess: Floats
+    log_likelihood: Callable[[Floats], Floats],
+    mean: Floats,
+    variance: Floats,
+    guess: tuple[Floats, Floats],
 ) -> TiltedMoments:
     """Adaptive Gauss–Hermite quadrature, for a likelihood of latent values with a row a site.
 

@@ -17,9 +17,8 @@ class UniqueRows:
     """Gaussian observations on the latent scale, with replicates pooled.
 
     Under a noise variance σ², a target has the variance `σ² / counts + known + site_variances`,
-    plus any `shocks`.
-    A response that is not Gaussian is represented by its site from expectation propagation (EP):
-    the target is the site's mean.
+    plus any `shocks`. A response that is not Gaussian is represented by its site from expectation
+    propagation (EP): the target is the site's mean.
 
     Attributes
     ----------
@@ -103,9 +102,8 @@ class UniqueRows:
         at, targets, variances = self.ep_sites, self.targets.copy(), self.site_variances.copy()
         matched_mean = tilted.cavity_mean + tilted.shift / tilted.shrinkage
         old_precision = damping / variances[at]
-        new_precision = (
-            (1 - damping) * tilted.shrinkage / (tilted.cavity_variance * (1 - tilted.shrinkage))
-        )
+        tilted_variance = tilted.cavity_variance * (1 - tilted.shrinkage)
+        new_precision = (1 - damping) * tilted.shrinkage / tilted_variance
         precision = old_precision + new_precision
         targets[at] = (old_precision * targets[at] + new_precision * matched_mean) / precision
         variances[at] = 1 / precision
