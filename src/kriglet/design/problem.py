@@ -17,6 +17,7 @@ from kriglet.design.space.interface import Space
 from kriglet.design.space.ranges import space_of
 from kriglet.design.space.stated import factor_from_range, factors_from_table
 from kriglet.design.space.table import Table
+from kriglet.encoding.frames import with_named_columns
 from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 
@@ -114,7 +115,8 @@ class DesignProblem:
 
 
 def _frame(table: Any, what: str) -> pd.DataFrame:
-    if not isinstance(table, pd.DataFrame | Mapping | list | None):
+    table = with_named_columns(table, what)
+    if not isinstance(table, pd.DataFrame | list | None):
         raise TypeError(f"{what} must be a data frame, not {type(table).__name__}")
     frame = pd.DataFrame(table)
     if not frame.columns.is_unique:

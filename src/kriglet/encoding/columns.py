@@ -116,6 +116,13 @@ class Column(Cached):
             return cells
         return pd.to_datetime(np.round(values * SECONDS_A_DAY), unit="s", utc=True).tz_convert(zone)
 
+    def respelled(self, cells: pd.Series) -> pd.Series:
+        """Text as the levels spell it. Any other cells are unchanged."""
+        if self.kind != "category" or types.infer_dtype(cells) != "string":
+            return cells
+        typed = cells.dropna().unique().tolist()
+        return cells.map(dict(zip(typed, match_labels(typed, self.levels), strict=True)))
+
     def _codes(self, cells: pd.Series) -> Floats:
         positions, distinct = pd.factorize(cells, use_na_sentinel=False)
         labels = [BLANK if x in self.notation.missing else x for x in map(as_label, distinct)]

@@ -1,6 +1,7 @@
 """Any kind of table as a data frame, and its columns by name or position."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from scipy import sparse
 from kriglet.encoding.columns import LARGEST_EXACT
 from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.cluster import is_dask_frame
 from kriglet.runtime.memory import check_memory
 
 
@@ -29,14 +31,8 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
 
     It may be the user's own frame, so do not change it.
     """
-    if isinstance(table, pd.Series) and table.name is not None:
-        table = table.to_frame()
-    elif hasattr(type(table), "to_pandas"):
-        table = table.to_pandas()
-    elif isinstance(table, Mapping) and not hasattr(table, "shape"):  # a sparse matrix may be one
-        table = _frame_of_columns(table)
-    elif isinstance(table, list | tuple) and table and all(isinstance(r, Mapping) for r in table):
-        table = pd.DataFrame(list(map(dict, table)))
+    if not isinstance(table, pd.DataFrame):
+        table = with_named_columns(table, "X")
     by_name = isinstance(table, pd.DataFrame)
     table = _without_arrow_types(table) if by_name else _frame_of_array(as_dense(table))
     if 0 in table.shape:
@@ -47,6 +43,38 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
         repeated = next(name for at, name in enumerate(names) if name in names[:at])
         raise ValueError(f"X has more than one column named {repeated!r}")
     return table if names == given else table.set_axis(names, axis=1), by_name
+
+
+def with_named_columns(table: Any, argument: str) -> Any:
+    """A data frame, if the table names its columns. Anything else is unchanged."""
+    refuse_unread(table, argument)
+    if hasattr(type(table), "to_pandas"):
+        table = table.to_pandas()
+    if isinstance(table, pd.Series):
+        return _frame_of_series(table)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return pd.DataFrame(table)
+    if isinstance(table, Mapping) and not hasattr(table, "shape"):  # a sparse matrix may be one
+        return _frame_of_columns(table)
+    if isinstance(table, list | tuple) and table and all(isinstance(r, Mapping) for r in table):
+        return pd.DataFrame(list(map(dict, table)))
+    return table
+
+
+def refuse_unread(table: Any, argument: str) -> None:
+    """A query is not run here: two runs, as for `X` and `y`, may order their rows differently."""
+    if isinstance(table, str | os.PathLike):
+        raise TypeError(
+            f"{argument} must be a table, not a file's name: read it first, as with "
+            f"pandas.read_csv({os.fspath(table)!r})"
+        )
+    if is_dask_frame(table):
+        raise TypeError(
+            f"{argument} is a Dask frame, which only predict and predict_interval take: "
+            "call its .compute() first"
+        )
+    if hasattr(type(table), "collect"):
+        raise TypeError(f"{argument} is a lazy frame: call its .collect() first")
 
 
 def as_dense(values: Any) -> Any:
@@ -87,6 +115,13 @@ def find_column(wanted: str | int, names: Sequence[str], context: str) -> int:
     raise ValueError(f"{context}: there is no column {wanted!r}{did_you_mean(wanted, names)}")
 
 
+def _frame_of_series(cells: pd.Series) -> Any:
+    """A column; or a row, as from `X.iloc[0]`, if its labels are text and its name is not."""
+    if not isinstance(cells.name, str) and cells.index.inferred_type == "string":
+        return pd.DataFrame([cells]).infer_objects()
+    return cells if cells.name is None else cells.to_frame()
+
+
 def _frame_of_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
     """A single value stands for every row, so single values alone make one row."""
     lengths = {name: len(cells) for name, cells in columns.items() if is_list_like(cells)}
@@ -96,7 +131,7 @@ def _frame_of_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
             f"X's columns differ in length: {short!r} has {lengths[short]:,} values, "
             f"and {long!r} has {lengths[long]:,}"
         )
-    return pd.DataFrame(dict(columns), index=None if lengths else [0])
+    return pd.DataFrame(dict(columns), index=[0] if columns and not lengths else None)
 
 
 def _without_arrow_types(frame: pd.DataFrame) -> pd.DataFrame:

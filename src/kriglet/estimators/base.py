@@ -1,7 +1,6 @@
 """What every kriglet estimator adds to predicting: scikit-learn's contract, and its columns."""
 
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -66,17 +65,26 @@ class TableRegressor(TablePredictor, NotebookDisplay, RegressorMixin, BaseEstima
             refuse_codes(owner, measured, self.not_missing, learned=learned)
 
     def _learn_columns(
-        self, X: Any, responses: Sequence[Floats], categorical: Any, **options: Any
+        self, X: Any, responses: dict[Any, Floats], categorical: Any, **options: Any
     ) -> tuple[TableEncoder, Floats]:
         """The table's encoder, and the table encoded."""
         frame, by_name = as_frame(X)
-        encoder = TableEncoder.learn(X, categorical, responses, **options)
+        encoder = TableEncoder.learn(X, categorical, list(responses.values()), **options)
         self.n_features_in_ = frame.shape[1]
         if by_name:
             self.feature_names_in_ = np.array(frame.columns, dtype=object)
         matrix = encoder.encode(X)
         if not Settled.of(X):  # a command has said all this, in its own terms
             encoder.refuse_codes(matrix, self.not_missing)
-            for message in encoder.warnings():
+            for message in *encoder.warnings(), *_leaks(encoder, matrix, responses):
                 warnings.warn(message, stacklevel=4)
         return encoder, matrix
+
+
+def _leaks(encoder: TableEncoder, matrix: Floats, responses: dict[Any, Floats]) -> list[str]:
+    """A warning for each response that was left among the inputs."""
+    return [
+        f"X holds the response, {name!r}, so the results flatter. Drop that column from X."
+        for name, cells in zip(encoder.in_use, matrix.T, strict=True)
+        if name in responses and np.array_equal(cells, responses[name], equal_nan=True)
+    ]

@@ -246,7 +246,7 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
         # A kernel of the user's is written for the columns that they gave.
         encoder, matrix = self._learn_columns(
             X,
-            list(responses.values()),
+            responses,
             categorical,
             as_given=self.kernel is not None,
             named=named,
@@ -380,7 +380,7 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
         chances = list(dict.fromkeys(np.ravel(() if quantiles is None else quantiles).tolist()))
         for chance in chances:
             check_chance("quantiles", chance)
-        labels, index = per_row.labels(as_frame(X)[0], by)
+        labels, index = per_row.labels(X, by, self.encoder_)
 
         def total(output: Output) -> pd.DataFrame:
             rows = output.rows(X, True, noise_sd, exposure, sample_weight, are_joint=True)

@@ -79,7 +79,7 @@ class LinearRegressor(TableRegressor):
             weights = in_units(weights, self.weight_)
         self._refuse_codes(X, self.response_name_, y, limits[is_kept])
         self.n_samples_fit_ = len(y)
-        self.encoder_, matrix = self._learn_columns(X, [y], self.categorical)
+        self.encoder_, matrix = self._learn_columns(X, {self.response_name_: y}, self.categorical)
         self.novelty_ = NoveltyDetector.learn(self.encoder_, matrix)
         return Training(matrix, y, groups, weights, is_kept)
 

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from kriglet.encoding.frames import as_dense, as_frame, find_column
+from kriglet.encoding.encoder import TableEncoder
+from kriglet.encoding.frames import as_dense, as_frame, find_column, refuse_unread
 from kriglet.encoding.responses import read_response
 from kriglet.estimators.exposure import exposures
 from kriglet.estimators.new_rows import known_errors
-from kriglet.estimators.validation import as_floats, check_groups, check_numbers
+from kriglet.estimators.validation import as_floats, check_groups, check_numbers, refuse_name
 from kriglet.estimators.weights import in_units, training_weights
 from kriglet.gp.likelihoods.observations import Observations, censor
 from kriglet.runtime.arrays import Floats, Ints
@@ -98,6 +99,8 @@ def one_response(y: Any, rows: int, censoring: Any = None) -> tuple[Floats, Floa
     """A response with no blanks, and its two columns of limits."""
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
+    refuse_name("y", y)
+    refuse_unread(y, "y")
     cells = pd.Series(column_or_1d(as_dense(y), warn=True), name=name_of(y) or "y")
     if len(cells) != rows:
         raise ValueError(f"y has {len(cells)} values, but X has {rows} rows")
@@ -131,8 +134,12 @@ def limits(censoring: Any, rows: int) -> Floats:
     return np.column_stack([low, high])
 
 
-def labels(frame: pd.DataFrame, by: Any) -> tuple[Ints, pd.Index]:
-    """Each row's label under `by` as a number from 0, and what those numbers stand for."""
+def labels(X: Any, by: Any, encoder: TableEncoder) -> tuple[Ints, pd.Index]:
+    """Each row's label under `by` as a number from 0, and what those numbers stand for.
+
+    Spellings that are one category to the model are one label.
+    """
+    frame = as_frame(X)[0]
     if by is None:
         return np.zeros(len(frame), dtype=np.intp), pd.RangeIndex(1)
     names = list(frame.columns)
@@ -140,6 +147,8 @@ def labels(frame: pd.DataFrame, by: Any) -> tuple[Ints, pd.Index]:
     is_named = isinstance(by, list) and all(isinstance(n, str) and n in names for n in by)
     if np.ndim(by) == 0 or (is_named and by):
         keys = frame[[names[find_column(name, names, "by")] for name in wanted]]
+        for column in (each for each in encoder.columns if each.name in keys):
+            keys = keys.assign(**{column.name: column.respelled(keys[column.name])})
     else:
         keys = pd.DataFrame(by) if np.ndim(by) == 2 else pd.Series(by).to_frame()
     if len(keys) != len(frame):

@@ -33,6 +33,7 @@ def check_numbers(name: str, values: Any, rows: int, allow_infinite: bool = Fals
 
 def as_floats(name: str, values: Any) -> Floats:
     """A masked value is NaN. A duration is refused, since its unit would be that of its storage."""
+    refuse_name(name, values)
     try:
         cells = np.asarray(as_dense(values))
         if cells.dtype.kind not in "mM":
@@ -50,9 +51,17 @@ def as_floats(name: str, values: Any) -> Floats:
 def check_groups(groups: Any, rows: int) -> Ints | None:
     if groups is None:
         return None
+    refuse_name("groups", groups)
     if np.shape(groups) != (rows,):
         raise ValueError(f"groups has {np.size(groups)} values, but X has {rows} rows")
     return group_codes(groups)
+
+
+def refuse_name(argument: str, values: Any) -> None:
+    if isinstance(values, str):
+        raise ValueError(
+            f"{argument} takes a column's values, such as table[{values!r}], and not its name"
+        )
 
 
 def check_chance(name: str, value: Any) -> None:

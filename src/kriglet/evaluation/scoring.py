@@ -95,7 +95,7 @@ class Evaluation:
 
     def scores(self, by: Any = None) -> pd.DataFrame:
         """The table that `evaluate` returns."""
-        rows, (labels, index) = self.rows, per_row.labels(as_frame(self.X)[0], by)
+        rows, (labels, index) = self.rows, per_row.labels(self.X, by, self.model.encoder_)
         present, labels = np.unique(labels[rows.index], return_inverse=True)
         weights, groups = rows["weight"].to_numpy(), rows["group"].to_numpy()
         least = self._correlation_of_learning(labels)

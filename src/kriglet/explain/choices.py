@@ -48,7 +48,7 @@ def _members(model: Model) -> Iterator[str]:
     if model.stack.is_mixture:
         yield f"The kernel is {model.hyperparameters.kernel}."
     else:
-        yield f"The default model: {model.stack.describe()}."
+        yield f"The blend of models puts {model.stack.describe()}."
     members = [member for _, member in model.stack.kernel_members]
     if any(each.solver.uses_neighbors and Split(each.kernel).local.terms for each in members):
         yield "Each row is predicted from its nearest neighbours, around a global trend."

@@ -40,7 +40,7 @@ def evaluate(
     ] = None,
     reading: ReadOptions,
 ) -> None:
-    """Score a saved model on new rows with responses, and say if it is worse than it stated."""
+    """Score a saved model on new rows, and say if it is worse than it stated."""
     inputs: list[Path | str] = [model, table]
     check_files(inputs, report)
 

@@ -14,7 +14,7 @@ from kriglet.app.cli.conflicts import refuse
 from kriglet.app.cli.forecasts import forecast_figure, future_rows, is_forecast
 from kriglet.app.cli.maps import MapOptions, check_map, map_figure, map_options, open_map
 from kriglet.app.cli.option_groups import with_options
-from kriglet.app.cli.options import ModelFile, Output, Scheduler, file_options, option
+from kriglet.app.cli.options import ModelFile, Scheduler, file_options, option
 from kriglet.app.cli.plot_file import check_plot, write_plot
 from kriglet.app.cli.streams import check_files, file_or_stdout
 from kriglet.app.cli.terminal import tell_all
@@ -101,7 +101,16 @@ def predict(
     plot: Annotated[
         Path | None, option("Draw that forecast or map too, as .png, .svg or .pdf.", "FILE")
     ] = None,
-    output: Output = None,
+    output: Annotated[
+        Path | None,
+        option(
+            "A .csv, .tsv, .xlsx or .parquet file; for a map, also .tif or .geojson.  "
+            "[default: stdout]",
+            "FILE",
+            "--output",
+            "-o",
+        ),
+    ] = None,
     request: Request,
     reading: ReadOptions,
     scheduler: Scheduler = None,

@@ -30,7 +30,7 @@ def verdict(check: Check) -> list[str]:
         if len(worse) > _NAMED_LABELS:
             sentences.append(f"The table marks {len(worse) - _NAMED_LABELS:,} more like these.")
         elif worse.empty:
-            sentences.append(f"No one label of {check.by} is clearly at fault.")
+            sentences.append(f"Taken by {check.by}, no label is clearly worse than stated.")
     return sentences
 
 

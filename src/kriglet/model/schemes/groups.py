@@ -84,7 +84,7 @@ class NewGroups(Scheme):
         return replace(self, matrix=self._own(matrix))
 
     def describe(self, encoder: TableEncoder, reach: float) -> str:
-        return f"on rows that are new in a column other than {encoder.in_use[self.column]!r}"
+        return f"on a new group of rows that differ only in {encoder.in_use[self.column]!r}"
 
     def describe_weights(self, names: list[str], weights: str) -> str:
         return (
