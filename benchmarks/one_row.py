@@ -1,5 +1,6 @@
 """One prediction by the full model: a call beside CatBoost's, and a command beside an import."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -58,11 +59,16 @@ def commands(houses: Split) -> list[Result]:
 
 
 def _process(*arguments: str) -> tuple[float, float]:
-    """The least seconds of three runs, and the peak memory in MB."""
+    """The least seconds of five runs, and the peak memory in MB.
+
+    The first leaves compiled bytecode behind, as installing a package does.
+    """
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
     def peak() -> float:
         # Sampled, since the system's own peak for a child includes its parent's memory.
-        child, most = psutil.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL), 0
+        command, most = [sys.executable, *arguments], 0
+        child = psutil.Popen(command, stdout=subprocess.DEVNULL, env=environment)
         while child.poll() is None:
             time.sleep(0.01)
             with suppress(psutil.NoSuchProcess):
@@ -71,4 +77,4 @@ def _process(*arguments: str) -> tuple[float, float]:
             raise RuntimeError(f"python {' '.join(arguments)} failed")
         return most / 1e6
 
-    return timed(peak, 3)
+    return timed(peak, 5)

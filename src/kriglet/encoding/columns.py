@@ -25,7 +25,7 @@ from kriglet.encoding.zones import (
     warn_of_no_zone,
     zones_of,
 )
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.caching import Cached
 
 _UNKNOWN = Notation()
@@ -123,12 +123,21 @@ class Column(Cached):
         typed = cells.dropna().unique().tolist()
         return cells.map(dict(zip(typed, match_labels(typed, self.levels), strict=True)))
 
+    def is_blank(self, cells: pd.Series) -> Bools:
+        """For the cells of a category."""
+        positions, labels = self._labels(cells)
+        return np.array([label == BLANK for label in labels])[positions]
+
     def _codes(self, cells: pd.Series) -> Floats:
-        positions, distinct = pd.factorize(cells, use_na_sentinel=False)
-        labels = [BLANK if x in self.notation.missing else x for x in map(as_label, distinct)]
-        codes = self._code_of
+        (positions, labels), codes = self._labels(cells), self._code_of
         found = [codes.get(label, len(codes)) for label in match_labels(labels, self.levels)]
         return np.array(found, dtype=float)[positions]
+
+    def _labels(self, cells: pd.Series) -> tuple[Ints, list[str]]:
+        """Each cell's position among the distinct ones, and the labels of those."""
+        positions, distinct = pd.factorize(cells, use_na_sentinel=False)
+        missing = self.notation.missing
+        return positions, [BLANK if x in missing else x for x in map(as_label, distinct)]
 
     @cached_property
     def _code_of(self) -> dict[str, int]:
@@ -170,7 +179,7 @@ def kind_by_type(cells: pd.Series) -> Kind | None:
 
 
 def as_label(cell: Any) -> str:
-    if pd.isna(cell):
+    if type(cell) is not str and pd.isna(cell):
         return BLANK
     # One blank turns a column of integer codes into floats; 3.0 is still level 3.
     if isinstance(cell, float | np.floating) and float(cell).is_integer():

@@ -10,16 +10,12 @@ from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.encoding.screening import ALL_BLANK
-from kriglet.encoding.text.labels import BLANK
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
 
 def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
     """Each level that is new gets a code of its own, after the old ones."""
-    matrix = encoder.encode(table)
-    frame, by_name = as_frame(table)
-    if not (by_name and encoder.by_name) and frame.shape[1] == len(encoder.names):
-        frame = frame.set_axis(list(encoder.names), axis=1)
+    matrix, frame = encoder.encode(table), _named(encoder, table)
     columns = []
     for column, codes in zip(encoder.columns, matrix.T, strict=True):
         if column.kind == "category":
@@ -32,14 +28,22 @@ def with_new_levels(encoder: TableEncoder, table: Any) -> TableEncoder:
 
 def unseen_blanks(encoder: TableEncoder, table: Any, matrix: Floats) -> Bools | None:
     """The cells of a table, encoded as `matrix`, whose level is new because it is blank."""
-    if not np.count_nonzero(matrix == encoder.unseen_codes):
+    is_new = matrix == encoder.unseen_codes
+    if not np.count_nonzero(is_new):
         return None
-    grown = with_new_levels(encoder, table)
-    codes = [
-        new.levels.index(BLANK) if BLANK in new.levels[len(old.levels) :] else np.nan
-        for old, new in zip(encoder.columns, grown.columns, strict=True)
-    ]
-    return grown.encode(table) == codes
+    frame = _named(encoder, table)
+    for at in np.flatnonzero(is_new.any(axis=0)):
+        column, rows = encoder.columns[at], np.flatnonzero(is_new[:, at])
+        is_new[rows, at] = column.is_blank(frame[column.name].take(rows))
+    return is_new
+
+
+def _named(encoder: TableEncoder, table: Any) -> pd.DataFrame:
+    """The table, with the encoder's names for its columns."""
+    frame, by_name = as_frame(table)
+    if not (by_name and encoder.by_name) and frame.shape[1] == len(encoder.names):
+        return frame.set_axis(list(encoder.names), axis=1)
+    return frame
 
 
 def as_categories(

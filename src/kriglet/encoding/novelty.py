@@ -12,7 +12,7 @@ from scipy import linalg
 from kriglet.encoding.columns import Column
 from kriglet.encoding.design import Design
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
+from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, spread_sample
 from kriglet.runtime.caching import Cached
 from kriglet.runtime.rows import shuffled_folds, splits
 
@@ -20,6 +20,7 @@ _SAMPLE_ROWS = 2000
 _FALSE_ALARMS = 0.01
 _FOLDS = 10
 NAMED_REASONS = 3
+_DISTANCES_AT_ONCE = 200_000
 # In sds. Dense data has tiny gaps, and a row that falls into one is not novel.
 _ALWAYS_NEAR = 0.25
 # In training ranges. Among many inputs, distance alone can miss one extreme value.
@@ -174,6 +175,7 @@ class _NearestRow:
         variances, axes = np.linalg.eigh(_covariance((numbers - self._center) / scale))
         self._whitener = axes / np.sqrt(variances) / scale[:, None]
         self._points = self._whiten(rows)
+        self._half_squares = np.sum(self._points**2, axis=1) / 2
 
     def distance(self, rows: Floats) -> Floats:
         """From each of `rows` to the nearest of its own."""
@@ -187,9 +189,13 @@ class _NearestRow:
         return np.hstack([_blame(numbers, self._whitener), indicators**2])
 
     def _nearest(self, points: Floats) -> tuple[Ints, Floats]:
-        from sklearn.metrics import pairwise_distances_argmin_min  # an outline does without it
-
-        return pairwise_distances_argmin_min(points, self._points)
+        """By `|x − p|² = |x|² − 2 (x · p − |p|² / 2)`, of which one product gives the part in p."""
+        nearest = np.empty(len(points), dtype=np.intp)
+        for rows in blocks(len(points), _DISTANCES_AT_ONCE // len(self._points)):
+            closeness = points[rows] @ self._points.T
+            closeness -= self._half_squares
+            nearest[rows] = closeness.argmax(axis=1)
+        return nearest, np.linalg.norm(points - self._points[nearest], axis=1)
 
     def _whiten(self, rows: Floats) -> Floats:
         numbers, indicators = np.hsplit(rows, [self.n_numbers])

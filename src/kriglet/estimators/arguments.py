@@ -5,7 +5,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import check_cv
 
 from kriglet.default import effort
 from kriglet.default.task import Options
@@ -168,6 +167,8 @@ def _folds(cv: Any, data: Observations, labels: Ints, groups: Ints | None, seed:
     if cv is None:
         folds = shuffled_folds(labels, effort.FOLDS, np.random.default_rng(seed))
         return [test for _, test in splits(folds)]
+    from sklearn.model_selection import check_cv  # predicting does without it
+
     pairs = list(check_cv(cv).split(data.matrix, data.y, groups))
     if any(len(train) + len(test) != len(data) for train, test in pairs):
         raise ValueError("cv must fit each fold on all the other rows, as KFold and GroupKFold do")

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import r2_score
 
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.output import Output, Outputs
@@ -26,6 +25,8 @@ def log_densities(
 
 
 def mean_r2(outputs: Outputs, X: Any, responses: Responses, weights: Any, exposure: Any) -> float:
+    from sklearn.metrics import r2_score  # predicting does without it
+
     scores = []
     for name, actual in responses.items():
         if (rows := ~np.isnan(actual)).any():

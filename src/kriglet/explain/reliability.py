@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 # If two responses tie more often than this, a scatter plot of them is a few stripes.
 _TIES = 0.05
@@ -56,6 +55,8 @@ def suits_bands(rows: pd.DataFrame, kind: str = "real") -> bool:
 
 def area_under_curve(rows: pd.DataFrame) -> float:
     """The chance that a Yes was rated likelier than a No (the AUC); NaN without both."""
+    from sklearn.metrics import roc_auc_score  # predicting does without it
+
     if rows["actual"].nunique() < 2:
         return np.nan
     return float(roc_auc_score(rows["actual"], rows["predicted"], sample_weight=rows.get("weight")))

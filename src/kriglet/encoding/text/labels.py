@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 
 BLANK, NA = "", "NA"
 # The name given to an index that has none, as pandas and R write their row numbers.
@@ -44,12 +45,18 @@ def match_labels(labels: Iterable[str], levels: Sequence[str]) -> list[str]:
     labels = list(labels)
     if exact.issuperset(labels):
         return labels
+    alike = _by_key(tuple(levels))
+    return [label if label in exact else alike.get(label_key(label), label) for label in labels]
+
+
+@lru_cache  # a long table is matched block by block, against the same thousands of levels
+def _by_key(levels: tuple[str, ...]) -> dict[str, str]:
     alike = {label_key(level): level for level in levels}
     # R writes a blank as NA, and pandas reads NA as a blank.
     for one, other in (BLANK, NA), (NA, BLANK):
-        if other in exact:
+        if other in levels:
             alike.setdefault(label_key(one), other)
-    return [label if label in exact else alike.get(label_key(label), label) for label in labels]
+    return alike
 
 
 def did_you_mean(wanted: object, names: Iterable[object]) -> str:

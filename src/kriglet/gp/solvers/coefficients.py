@@ -16,6 +16,12 @@ from kriglet.runtime.buffers import scratch
 Evidence = tuple[Floats, Floats, Floats]
 
 _ENTRIES_AT_ONCE = 1_000_000
+_EVIDENCE_ROWS = 1250
+
+
+def evidence_blocks(rows: int, width: int) -> list[slice]:
+    """Parts that take little memory beside the precision matrix, which each of them passes over."""
+    return blocks(rows, max(_EVIDENCE_ROWS, width // 2))
 
 
 class Coefficients:

@@ -129,3 +129,15 @@ def contrast(process: Process, rows: Ints, neighbors: Ints) -> Contrasts:
     features, variance, strips = zip(*map_threads(contrast_block, parts), strict=True)
     weights = vstack(strips, format="csr")
     return Contrasts(np.vstack(features), weights @ process.targets, np.hstack(variance), weights)
+
+
+def contrasted_features(split: Split, X: Floats, weights: csr_array) -> Floats:
+    """The trend's features at the rows of `X`, combined by the `weights` of some contrasts."""
+
+    def combined(part: slice) -> Floats:
+        own = weights[part]
+        used, members = np.unique(own.indices, return_inverse=True)
+        return split.features(X.take(used, axis=0), csr_array((own.data, members, own.indptr)))
+
+    count = weights.shape[0]
+    return np.vstack(map_threads(combined, blocks(count, MEMBERS_AT_ONCE * count // weights.nnz)))

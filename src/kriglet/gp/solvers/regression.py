@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kriglet.gp.solvers.coefficients import Coefficients, Evidence
+from kriglet.gp.solvers.coefficients import Coefficients, Evidence, evidence_blocks
 from kriglet.gp.solvers.dense import add_tiles
 from kriglet.gp.solvers.interface import Moments, Process, Score
 from kriglet.gp.solvers.split import Basis, Split
@@ -68,7 +68,8 @@ class RegressionPosterior:
 
     def __init__(self, process: Process) -> None:
         self._process, self._split = process, Split(process.kernel)
-        self._rows_at_once = FEATURES_AT_ONCE // self._split.features(process.X[:1]).shape[1]
+        self._width = self._split.features(process.X[:1]).shape[1]
+        self._rows_at_once = FEATURES_AT_ONCE // self._width
         self._trend = self._fitted(np.arange(len(process.X)))
 
     def mean(self, X: Floats) -> Floats:
@@ -117,7 +118,7 @@ class RegressionPosterior:
         return self._trend.without(features, groups[rows], groups[fellows], influence)
 
     def _fitted(self, rows: Ints) -> Coefficients:
-        parts = blocks(len(rows), self._rows_at_once) or [slice(0)]
+        parts = evidence_blocks(len(rows), self._width) or [slice(0)]
         return Coefficients(self._evidence(rows[part]) for part in parts)
 
     def _evidence(self, rows: Ints) -> Evidence:

@@ -1,17 +1,18 @@
 """The trend of a whole table, estimated under Vecchia's approximation of the local part."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from kriglet.gp.solvers.coefficients import Coefficients, Evidence
+from kriglet.gp.solvers.coefficients import Coefficients, Evidence, evidence_blocks
 from kriglet.gp.solvers.interface import Moments, Process
-from kriglet.gp.solvers.neighborhoods import contrast
+from kriglet.gp.solvers.neighborhoods import contrast, contrasted_features
 from kriglet.gp.solvers.search import earlier_neighbors
 from kriglet.gp.solvers.split import Split
-from kriglet.runtime.arrays import Bools, Floats, Ints, blocks
+from kriglet.runtime.arrays import Bools, Floats, Ints
 
 _TREND_ROWS = 20_000
 # A group with more rows than this in the evidence is cheaper to refit without than to downdate.
@@ -37,14 +38,17 @@ class GlobalTrend:
         # Without a trend there is nothing to learn, and one row will do.
         known = points if self._split.trends else points[:1]
         self._rows, self._neighbors = earlier_neighbors(known, _TREND_ROWS, neighbors)
-        self._contrasts = contrast(process, self._rows, self._neighbors)
-        self.coefficients = Coefficients([self._contrasts[:3]])
-        self.width = len(self.coefficients.mean)
+        local = replace(process, kernel=self._split.local)
+        self._contrasts = contrast(local, self._rows, self._neighbors)
+        self.width = self._split.features(process.X[:1]).shape[1]
         self.rows_at_once = FEATURES_AT_ONCE // (self.width + 1)
+        self.coefficients = Coefficients(
+            map(self._evidence, evidence_blocks(len(self._rows), self.width))
+        )
 
     def at(self, X: Floats) -> Floats:
-        parts = blocks(len(X), self.rows_at_once)
-        return np.hstack([self._split.features(X[rows]) @ self.coefficients.mean for rows in parts])
+        parts, mean = evidence_blocks(len(X), self.width), self.coefficients.mean
+        return np.concatenate([self._split.features(X[rows]) @ mean for rows in parts])
 
     @cached_property
     def detrended(self) -> Floats:
@@ -53,7 +57,7 @@ class GlobalTrend:
     def without(self, groups: Ints) -> HeldOutTrend:
         if not self._split.trends:
             return lambda rows, features: self.coefficients.moments(features)
-        features, residuals, variance, weights = self._contrasts
+        (features, residuals, variance), weights = self._all_evidence, self._contrasts.weights
         # A row for each training row, whose products with one another are their precision.
         roots = csr_array(weights.T @ diags_array(variance**-0.5))
         whitened = features / np.sqrt(variance)[:, None]
@@ -85,12 +89,22 @@ class GlobalTrend:
 
         return held_out
 
+    @cached_property
+    def _all_evidence(self) -> Evidence:
+        """It is large, and only holding rows out needs it at once."""
+        return self._evidence(slice(None))
+
+    def _evidence(self, rows: slice) -> Evidence:
+        _, residuals, variance, weights = self._contrasts
+        features = contrasted_features(self._split, self._process.X, weights[rows])
+        return features, residuals[rows], variance[rows]
+
     def _refitted(self, is_hidden: Bools) -> Coefficients:
         """Hidden rows are dropped, and the rows that they were neighbours to conditioned afresh."""
         is_lost = is_hidden[self._neighbors] & (self._neighbors >= 0)
         is_kept, is_changed = ~is_hidden[self._rows], is_lost.any(axis=1)
         same, changed = is_kept & ~is_changed, is_kept & is_changed
-        features, residuals, variance, _ = self._contrasts
+        features, residuals, variance = self._all_evidence
         evidence = [(features[same], residuals[same], variance[same])]
         if changed.any():
             neighbors = np.where(is_lost, -1, self._neighbors)[changed]
