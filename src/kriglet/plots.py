@@ -19,9 +19,10 @@ from kriglet.encoding.frames import as_frame
 from kriglet.encoding.grid import Region
 from kriglet.encoding.two_labels import outcome_name
 from kriglet.estimators.compact import CompactModel
-from kriglet.explain.plots import bands, chances, drawing, fan, maps
+from kriglet.explain.plots import bands, chances, fan, held_out, maps
 from kriglet.explain.plots.backtests import backtest_chart
 from kriglet.explain.plots.components import components_chart
+from kriglet.explain.plots.effects import effects_chart
 from kriglet.explain.plots.interaction import curves, strongest
 from kriglet.explain.plots.waterfall import waterfall
 from kriglet.explain.reliability import suits_bands
@@ -63,7 +64,7 @@ def predicted_vs_actual(model: Any, response: str | None = None, *, ax: Any = No
         return chances.separation(summary.residuals, response, ax)
     if suits_bands(summary.residuals, summary.response):
         return bands.actual_vs_expected(summary.residuals, response, summary.response, ax)
-    return drawing.predicted_vs_actual(summary.residuals, response, ax)
+    return held_out.predicted_vs_actual(summary.residuals, response, ax)
 
 
 def residuals(model: Any, response: str | None = None, *, ax: Any = None) -> Figure:
@@ -82,7 +83,7 @@ def residuals(model: Any, response: str | None = None, *, ax: Any = None) -> Fig
     summary = model.summary()
     if suits_bands(summary.residuals, summary.response):
         return bands.residuals(summary.residuals, response, summary.response, ax)
-    return drawing.residuals(summary.residuals, response, ax)
+    return held_out.residuals(summary.residuals, response, ax)
 
 
 def calibration(model: Any, response: str | None = None, *, ax: Any = None) -> Figure:
@@ -101,7 +102,7 @@ def calibration(model: Any, response: str | None = None, *, ax: Any = None) -> F
     summary = model.summary()
     if summary.response == "binary":
         return chances.calibration({"held-out rows": summary.residuals}, ax)
-    return drawing.calibration({"held-out rows": summary.residuals}, ax)
+    return held_out.calibration({"held-out rows": summary.residuals}, ax)
 
 
 def effects(
@@ -125,7 +126,7 @@ def effects(
         )
     names = [inputs] if isinstance(inputs, str) else inputs
     by_input = {name: model.effect(name) for name in names}
-    return drawing.effects(by_input, response, model.model_.kind, ax=ax)
+    return effects_chart(by_input, response, model.model_.kind, ax=ax)
 
 
 def interaction(

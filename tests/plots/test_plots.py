@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from samples import houses, policies
 
 from kriglet import GaussianProcess, plots
-from kriglet.explain.plots import drawing
+from kriglet.explain.plots import held_out
 
 # As mathematics, this would not parse.
 ODD = r"$\frac$ cost"
@@ -47,7 +47,7 @@ def test_calibration_curve_passes_through_the_coverage(gp):
 
 
 def test_narrow_intervals_fall_below_the_diagonal():
-    figure = drawing.calibration({"narrow": pd.DataFrame({"pit": [0.001, 0.999, 0.5, 0.01]})})
+    figure = held_out.calibration({"narrow": pd.DataFrame({"pit": [0.001, 0.999, 0.5, 0.01]})})
     levels, held = figure.axes[0].lines[-1].get_data()
     assert np.interp(0.9, levels, held) == 0.25
 
@@ -67,7 +67,7 @@ def test_names_and_levels_are_not_read_as_mathematics(gp):
 def test_lone_extreme_is_marked_even_among_too_many_rows_to_draw():
     rows = pd.DataFrame({"predicted": np.arange(20_000.0), "wild": np.arange(20_000) == 7})
     rows["actual"] = rows.predicted + 1e6 * rows.wild
-    marks = drawing.residuals(rows, "y").axes[0].collections[-1]
+    marks = held_out.residuals(rows, "y").axes[0].collections[-1]
     assert (marks.get_label(), marks.get_offsets().tolist()) == ("lone extreme", [[7, 1e6]])
 
 

@@ -165,7 +165,8 @@ def _at(by_name: dict[Any, Any], rows: Ints) -> dict[Any, Any]:
 
 def _forecast(table: _Table, fold: tuple[Ints, Ints]) -> dict[Any, pd.DataFrame]:
     """Each response's scored rows, by their positions in the table."""
-    (train, test), found = fold, {}
+    train, test = fold
+    found = {}
     X, y, given = table.take(train, list(table.responses))
     model = clone(table.model).fit(X, y, **given)
     for name, values in table.responses.items():
@@ -178,6 +179,7 @@ def _forecast(table: _Table, fold: tuple[Ints, Ints]) -> dict[Any, pd.DataFrame]
 
 
 def _labeled(scored: pd.DataFrame, table: _Table, cuts: Origins) -> pd.DataFrame:
+    """The table that `backtest` returns."""
     domain, rows, frame = table.domain, scored.index.to_numpy(), as_frame(table.X)[0]
     assert domain.axes.time is not None
     time = domain.encoder.columns[domain.axes.time]

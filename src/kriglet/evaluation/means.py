@@ -18,14 +18,14 @@ class Means:
     ----------
     labels, weights, groups : one a row. Rows of one group need not be independent.
     correlation : for each label, that between the errors of two of its rows.
-    of_learning : the part of that which comes of having learned from a finite sample.
+    estimation_correlation : the part of that which is due to the model's own error of estimation.
     """
 
     labels: Ints
     weights: Floats
     groups: Ints
     correlation: Floats
-    of_learning: Floats
+    estimation_correlation: Floats
 
     @cached_property
     def counts(self) -> Ints:
@@ -50,7 +50,7 @@ class Means:
         seen = sum_by(label_of_group, by_group.to_numpy() ** 2)
         squares, products = self._squares_and_products(sds)
         # The training rows scattered as these do, so what was learned from them is less sure too.
-        excess = np.fmax(seen / squares - 1, 0) * (squares + self.of_learning * products)
+        excess = np.fmax(seen / squares - 1, 0) * (squares + self.estimation_correlation * products)
         return self.stated_variance(sds) + excess
 
     def _squares_and_products(self, sds: ArrayLike) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from kriglet.runtime.arrays import Floats, Ints
 
 # A day, a week and a year of whole weeks, in days; and the usual seasons of a time that is a count.
 _CALENDAR, _COUNTED = (1, 7, 364), (1, 4, 7, 12, 24, 52)
-_TRIAL_SHARE = 0.2
+_VALIDATION_SHARE = 0.2
 
 
 def seasonal_naive(
@@ -23,22 +23,31 @@ def seasonal_naive(
     """
     past, future, periods = _in_steps(times - times.min(), series, y, is_date)
     past, future = past.assign(weight=weights[: len(y)]), future.assign(weight=weights[len(y) :])
-    is_late = past["step"] > past["step"].quantile(1 - _TRIAL_SHARE, interpolation="lower")
-    if is_late.any():
-        early, late = past[~is_late], past[is_late]
-        periods.sort(key=lambda each: _squares(late, _repeated(early, late, each)[0]).sum())
-    fitted, gaps = _repeated(past, past, periods[0])
-    # The first season has none to repeat, and so says nothing of these errors if a later one can.
-    is_later = past["step"] >= past.groupby("series")["step"].transform("min") + periods[0]
-    gaps = gaps.where(is_later | ~is_later.groupby(past["series"]).transform("any"))
-    squares = (_squares(past, fitted) / gaps).groupby(past["series"])
+    period = _best_period(past, periods)
+    squares = _squares_per_season(past, period).groupby(past["series"])
     variances = squares.mean().where(lambda each: each > 0, squares.mean().median())
-
-    mean, seasons = _repeated(past, future, periods[0])
+    mean, seasons = _repeated(past, future, period)
     overall = _squares(past, _mean(past)).sum() / max(len(past) - 1, 1)
     variance = (future["series"].map(variances) * seasons).fillna(overall) / future["weight"]
     scale = np.maximum(np.sqrt(variance.to_numpy()), np.spacing(abs(mean) + 1))
     return StudentMixture.single(mean, scale, max(squares.count().median(), 3))
+
+
+def _best_period(past: pd.DataFrame, periods: list[int]) -> int:
+    is_late = past["step"] > past["step"].quantile(1 - _VALIDATION_SHARE, interpolation="lower")
+    if not is_late.any():
+        return periods[0]
+    early, late = past[~is_late], past[is_late]
+    return min(periods, key=lambda each: _squares(late, _repeated(early, late, each)[0]).sum())
+
+
+def _squares_per_season(past: pd.DataFrame, period: int) -> pd.Series:
+    """Each row's squared error, over the age in seasons of the value that was repeated."""
+    fitted, ages = _repeated(past, past, period)
+    # The first season has none to repeat, and so says nothing of these errors if a later one can.
+    is_later = past["step"] >= past.groupby("series")["step"].transform("min") + period
+    ages = ages.where(is_later | ~is_later.groupby(past["series"]).transform("any"))
+    return _squares(past, fitted) / ages
 
 
 def _mean(rows: pd.DataFrame) -> float:

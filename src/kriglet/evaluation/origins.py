@@ -43,13 +43,12 @@ class Origins:
         is_shared = len(set(starts.values())) == 1
         parts = [np.arange(len(dated))] if is_shared else rows_by_label(series)
 
+        # A row's age is 0 in the table's last horizon, 1 in the one before, and so on.
         ages, steps = np.full(len(matrix), -1), np.zeros(len(matrix), dtype=np.intp)
         origins = np.full(len(matrix), np.nan)
         for own in parts:
-            rows, periods = (
-                dated[own],
-                calendar.count(times[own], int(np.bincount(series[own]).argmax())),
-            )
+            rows, fullest = dated[own], int(np.bincount(series[own]).argmax())
+            periods = calendar.count(times[own], fullest)
             ages[rows], remaining = np.divmod(periods.max() - periods, horizon)
             steps[rows] = horizon - remaining
             for age in range(min(count, ages[rows].max())):

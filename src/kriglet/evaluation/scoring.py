@@ -95,10 +95,11 @@ class Evaluation:
 
     def scores(self, by: Any = None) -> pd.DataFrame:
         """The table that `evaluate` returns."""
-        rows, (labels, index) = self.rows, per_row.labels(self.X, by, self.model.encoder_)
+        rows = self.rows
+        labels, index = per_row.labels(self.X, by, self.model.encoder_)
         present, labels = np.unique(labels[rows.index], return_inverse=True)
         weights, groups = rows["weight"].to_numpy(), rows["group"].to_numpy()
-        least = self._correlation_of_learning(labels)
+        least = self._estimation_correlation(labels)
         means = Means(labels, weights, groups, self._correlation(labels, least), least)
         scores = pd.DataFrame(
             {
@@ -120,7 +121,7 @@ class Evaluation:
         ]
         return scores.join(verdicts(rows, means, scores)).set_axis(index[present])
 
-    def _correlation_of_learning(self, labels: Ints) -> Floats:
+    def _estimation_correlation(self, labels: Ints) -> Floats:
         """A mean or a scale that was learned from n rows correlates all new errors, by 1/(n + 1).
 
         A label is taken to have had the same share of the training rows as it has of these.

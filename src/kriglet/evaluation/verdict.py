@@ -29,12 +29,12 @@ def verdicts(rows: pd.DataFrame, means: Means, scores: pd.DataFrame) -> pd.DataF
     """For each label's `scores`, whether the model is `worse` there, and the `verdict` in words."""
     level = FALSE_ALARMS / (3 * len(scores))
     margin = _TOLERANCE * scores["stated_crps"]
+    excess_crps = scores["crps"] - scores["stated_crps"]
+    is_narrow = scores["coverage"] < _LEAST_COVERAGE
     faults = scores.assign(
         is_biased=(_bias_p_value(rows, means) < level) & (scores["bias"].abs() > margin),
-        is_less_accurate=(_crps_p_value(rows, means) < level)
-        & (scores["crps"] - scores["stated_crps"] > margin),
-        is_too_sure=(_coverage_p_value(rows, means) < level)
-        & (scores["coverage"] < _LEAST_COVERAGE),
+        is_less_accurate=(_crps_p_value(rows, means) < level) & (excess_crps > margin),
+        is_too_sure=(_coverage_p_value(rows, means) < level) & is_narrow,
         actual=means.of(rows["actual"]) if rows["actual"].min() >= 0 else np.nan,
     )
     found = [list(_phrases(label)) for label in faults.to_dict("records")]

@@ -35,7 +35,6 @@ def calendar_in_words(
         }
     # Days that were found have no proper name, and are more of a surprise, so they come first.
     had = sorted(firsts, key=lambda name: (name[0].isupper(), firsts[name]))
-    # Older model files speak of the day before and after.
-    if named := [name for name in had if not name.startswith((BEFORE, AFTER, "the day "))]:
+    if named := [name for name in had if not name.startswith((BEFORE, AFTER))]:
         more = f", and {len(named) - _NAMED_DAYS} more" if len(named) > _NAMED_DAYS else ""
         yield f"These days have effects of their own: {', '.join(named[:_NAMED_DAYS])}{more}."

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom
 
+from kriglet.distributions.scores import LEVEL
 from kriglet.explain.numerals import shown
-from kriglet.explain.residuals import LEVEL
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Ints
 from kriglet.runtime.errors import Argument, Spelling
@@ -48,7 +48,7 @@ class Concern:
 def concerns(model: Predictor, scored: pd.DataFrame, coverage: float) -> Iterator[Concern]:
     """`scored` is the held-out table, less any rows that the user had dropped."""
     yield from about_outliers(model)
-    yield from _piles(model)
+    yield from _about_point_masses(model)
     if np.ptp(model.data.y) == 0:
         yield Concern("The response is the same in every row, so there is nothing to learn.")
         return
@@ -89,7 +89,7 @@ def about_outliers(model: Predictor) -> Iterator[Concern]:
     yield Concern(f"{found} {effect}", tuple(outliers.rows.tolist()))
 
 
-def _piles(model: Predictor) -> Iterator[Concern]:
+def _about_point_masses(model: Predictor) -> Iterator[Concern]:
     """Many more responses at an end than next to it suggest a cap, unless it is a natural one."""
     data, natural = model.data, (0.0, *model.parts[-1].likelihood.bounds)
     values, counts = np.unique(data.y, return_counts=True)

@@ -1,7 +1,8 @@
-"""Each prediction as a baseline and one Shapley value an input.
+"""Each prediction as a baseline and one Shapley value an input, by sampling permutations.
 
-An input's value is the mean step that the prediction takes when that input changes from a training
-row's to this row's, on a walk that changes all the inputs one by one in a random order.
+A walk goes from a background row, its start, to the row that is explained, and changes the inputs
+one by one in a random order. An input's value is the mean step that the prediction takes when that
+input changes. `ranks` holds each input's place in each start's order.
 """
 
 import numpy as np
@@ -35,7 +36,7 @@ def contributions(model: Predictor, is_category: Bools, rows: Rows) -> tuple[Flo
     """Each row's baseline and its inputs' contributions, which sum to its expected response."""
     width = len(is_category)
     starts = representative_rows(model, is_category, int(np.clip(_STEPS // (2 * width), *_STARTS)))
-    turns = np.random.default_rng(0).permuted(np.tile(np.arange(width), (len(starts), 1)), axis=1)
+    ranks = np.random.default_rng(0).permuted(np.tile(np.arange(width), (len(starts), 1)), axis=1)
     baselines, slopes = _baselines(model, starts, rows.exposure)
     values = np.empty(rows.matrix.shape)
     parts = blocks(len(values), _CELLS_AT_ONCE // (_STEPS * width))
@@ -43,7 +44,7 @@ def contributions(model: Predictor, is_category: Bools, rows: Rows) -> tuple[Flo
         for part in parts:
             own = rows.take(part)
             matrix = model.parts[0].imputer.typical(own).matrix
-            steps = _sampled_steps(model, matrix, starts, turns)
+            steps = _sampled_steps(model, matrix, starts, ranks)
             gaps = model.mean(own, True) - baselines[part]
             values[part] = _summing_to(gaps, slopes[part, None, None] * steps)
             advance()
@@ -63,7 +64,7 @@ def _baselines(model: Predictor, starts: Floats, exposure: Floats) -> tuple[Floa
     return expected.mean(axis=1)[of_row], slopes[of_row]
 
 
-def _sampled_steps(model: Predictor, matrix: Floats, starts: Floats, turns: Ints) -> Floats:
+def _sampled_steps(model: Predictor, matrix: Floats, starts: Floats, ranks: Ints) -> Floats:
     """By row, walk and input, steps whose mean over the walks estimates the Shapley value.
 
     A wide table cannot afford every input's step from every start, so this is two-phase sampling.
@@ -73,48 +74,49 @@ def _sampled_steps(model: Predictor, matrix: Floats, starts: Floats, turns: Ints
     """
     differs = ~_is_same(matrix[:, None], starts)
     if 2 * starts.size <= _STEPS:
-        return _both_ways(model, matrix, starts, turns, differs)
+        return _antithetic_steps(model, matrix, starts, ranks, differs)
 
     counts, by_value = differs.sum(axis=1, keepdims=True), starts.argsort(axis=0)[None]
-    ranks = np.take_along_axis(differs, by_value, axis=1).cumsum(axis=1) - 1
-    ranks = np.take_along_axis(ranks, by_value.argsort(axis=1), axis=1)
-    first = differs & ((ranks == counts // 4) | (ranks == 3 * counts // 4))
-    steps = _both_ways(model, matrix, starts, turns, first)
+    value_ranks = np.take_along_axis(differs, by_value, axis=1).cumsum(axis=1) - 1
+    value_ranks = np.take_along_axis(value_ranks, by_value.argsort(axis=1), axis=1)
+    first = differs & ((value_ranks == counts // 4) | (value_ranks == 3 * counts // 4))
+    steps = _antithetic_steps(model, matrix, starts, ranks, first)
 
     spare = _STEPS - 4 * matrix.shape[1]
     affordable = max(spare // (2 * len(starts)), _FEWEST_LARGE)
     sizes = abs(steps).sum(axis=1, keepdims=True) * counts
     is_large = (-sizes).argsort(axis=2).argsort(axis=2) < affordable
     second = differs & ~first & is_large
-    steps += _both_ways(model, matrix, starts, turns, second)
+    steps += _antithetic_steps(model, matrix, starts, ranks, second)
     return steps * counts / np.maximum((first | second).sum(axis=1, keepdims=True), 1)
 
 
-def _both_ways(
-    model: Predictor, matrix: Floats, starts: Floats, turns: Ints, is_taken: Bools
+def _antithetic_steps(
+    model: Predictor, matrix: Floats, starts: Floats, ranks: Ints, is_taken: Bools
 ) -> Floats:
     """A walk from each start and its reverse, which share out an interaction of two inputs exactly.
 
     The inputs whose steps are not taken all change before the one, and after the other.
     """
     ends, starts = np.broadcast_arrays(matrix[:, None], starts)
-    forward = _steps(model, np.where(is_taken, starts, ends), ends, turns)
-    reverse = _steps(model, starts, np.where(is_taken, ends, starts), turns.shape[1] - 1 - turns)
+    forward = _steps(model, np.where(is_taken, starts, ends), ends, ranks)
+    reverse = _steps(model, starts, np.where(is_taken, ends, starts), ranks.shape[1] - 1 - ranks)
     return np.hstack([forward, reverse])
 
 
-def _steps(model: Predictor, starts: Floats, ends: Floats, turns: Ints) -> Floats:
-    """By row, start and input, the step in the typical response when that input has its turn."""
-    in_turn = np.take_along_axis(~_is_same(starts, ends), turns.argsort(axis=1)[None], axis=2)
-    is_new = np.pad(in_turn, ((0, 0), (0, 0), (1, 0)), constant_values=True)
+def _steps(model: Predictor, starts: Floats, ends: Floats, ranks: Ints) -> Floats:
+    """By row, start and input, the step in the typical response when that input changes."""
+    orders = ranks.argsort(axis=1)[None]
+    changes_in_order = np.take_along_axis(~_is_same(starts, ends), orders, axis=2)
+    is_new = np.pad(changes_in_order, ((0, 0), (0, 0), (1, 0)), constant_values=True)
     row, start, taken = np.nonzero(is_new)
-    heights = np.empty(len(row))
-    for part in blocks(len(row), _CELLS_AT_ONCE // turns.shape[1]):
-        walks, is_changed = (row[part], start[part]), turns[start[part]] < taken[part, None]
-        heights[part] = model.typical(np.where(is_changed, ends[walks], starts[walks]))
+    values_on_the_way = np.empty(len(row))
+    for part in blocks(len(row), _CELLS_AT_ONCE // ranks.shape[1]):
+        walks, is_changed = (row[part], start[part]), ranks[start[part]] < taken[part, None]
+        values_on_the_way[part] = model.typical(np.where(is_changed, ends[walks], starts[walks]))
     steps = np.zeros(is_new.shape)
-    steps[is_new] = np.diff(heights, prepend=0)
-    return np.take_along_axis(steps, turns[None] + 1, axis=2)
+    steps[is_new] = np.diff(values_on_the_way, prepend=0)
+    return np.take_along_axis(steps, ranks[None] + 1, axis=2)
 
 
 def _is_same(first: Floats, second: Floats) -> Bools:

@@ -22,17 +22,22 @@ _MOST_CURVES = 4
 
 
 def importances(model: Predictor, encoder: TableEncoder) -> pd.DataFrame:
-    """How far predictions move when each input alone is shuffled, in the response's units."""
+    """Permutation importance, in the response's units: √(mean((f(x′) − f(x))²) / 2).
+
+    Here x′ is the row x with that one input taken from another row.
+    """
     width = len(encoder.columns)
     count = int(np.clip(_SHUFFLED_IN_ALL // width, *_SHUFFLED_ROWS))
     sample = model.data.matrix[spread_sample(len(model.data), count)]
     order = np.random.default_rng(0).permutation(len(sample))
-    donors, usual, moves = np.empty_like(sample), model.typical(sample), np.empty(width)
-    donors[order] = sample[np.roll(order, 1)]
+    donors = np.empty_like(sample)
+    donors[order] = sample[np.roll(order, 1)]  # no row is its own
+    usual, moves = model.typical(sample), np.empty(width)
     for part in blocks(width, _CELLS_AT_ONCE // sample.size):
         is_shuffled = np.arange(width)[part, None, None] == np.arange(width)
         shuffled = model.typical(np.where(is_shuffled, donors, sample).reshape(-1, width))
-        moves[part] = np.sqrt(np.mean((shuffled.reshape(-1, len(sample)) - usual) ** 2, axis=1) / 2)
+        changes = shuffled.reshape(-1, len(sample)) - usual
+        moves[part] = np.sqrt(np.mean(changes**2, axis=1) / 2)
     table = pd.DataFrame(
         {
             "input": encoder.in_use,

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from kriglet.distributions.scores import LEVEL
 from kriglet.model.predictor import Predictor, held_out_rmse
 from kriglet.runtime.arrays import Ints, blocks
 
-LEVEL = 0.95
 _BLOCK_ROWS = 50_000
 
 
@@ -25,6 +25,7 @@ def scored(model: Predictor, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def rmse_between(model: Predictor, table: pd.DataFrame) -> float:
+    """The RMSE of rows that are held out from among the others, corrected for optimism."""
     optimism = model.parts[-1].calibration.optimism
     return held_out_rmse(model, table.index.to_numpy(), table.predicted.to_numpy(), optimism)
 
@@ -43,6 +44,7 @@ def rmses_beyond(model: Predictor, between: float) -> list[float]:
 
 
 def held_out_nll(model: Predictor, table: pd.DataFrame) -> float:
+    """The mean negative log density, plus log c for errors that optimism makes c times larger."""
     last = model.parts[-1]
     widening = np.log(last.calibration.optimism) if last.likelihood.has_noise else 0.0
     rows = scored(model, table)

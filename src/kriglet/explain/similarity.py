@@ -18,9 +18,10 @@ _PROBED_ROWS = 16
 _KNOTS = 17
 _CODE_LENGTH = 8
 # An idle input still settles ties, by this share of the latent function's sd.
-_LEAST_REACH = 1e-3
+_LEAST_DISTANCE = 1e-3
 
-Ruler = Callable[[Floats], Floats]
+# From an input's values to coordinates, in which distance is Euclidean.
+Embedding = Callable[[Floats], Floats]
 
 
 @serial_blas()
@@ -32,25 +33,27 @@ def similar_rows(model: Predictor, is_category: Bools, matrix: Floats, count: in
     fill = model.parts[0].stack.filler.fill
     known = fill(model.data.matrix[kept])
     probes = known[spread_sample(len(known), _PROBED_ROWS)]
-    least = _LEAST_REACH * (float(_latent(model, probes).std(axis=0).max()) or 1.0)
-    rulers = [
+    least = _LEAST_DISTANCE * (float(_latent(model, probes).std(axis=0).max()) or 1.0)
+    embeddings = [
         (_of_levels if is_category[position] else _of_numbers)(model, probes, position, each, least)
         for position, each in enumerate(known.T)
     ]
 
-    def places(rows: Floats) -> Floats:
-        return np.column_stack([ruler(each) for ruler, each in zip(rulers, rows.T, strict=True)])
+    def embedded(rows: Floats) -> Floats:
+        return np.column_stack(
+            [embed(each) for embed, each in zip(embeddings, rows.T, strict=True)]
+        )
 
     from sklearn.neighbors import NearestNeighbors  # predicting does without it
 
-    search = NearestNeighbors(n_neighbors=count).fit(places(known))
-    return kept[search.kneighbors(places(fill(matrix)), return_distance=False)]
+    search = NearestNeighbors(n_neighbors=count).fit(embedded(known))
+    return kept[search.kneighbors(embedded(fill(matrix)), return_distance=False)]
 
 
 def _of_numbers(
     model: Predictor, probes: Floats, position: int, values: Floats, least: float
-) -> Ruler:
-    """The distance that the function travels, up and down, on the way to a value."""
+) -> Embedding:
+    """The latent function's total variation up to a value, as a root mean square over `probes`."""
     knots = np.unique(np.quantile(values, np.linspace(0, 1, _KNOTS), method="nearest"))
     heights = _latent(model, along(probes, position, knots)).reshape(len(knots), -1)
     steps = np.sqrt(np.mean(np.diff(heights, axis=0) ** 2, axis=1)) + least / len(knots)
@@ -59,7 +62,7 @@ def _of_numbers(
 
 def _of_levels(
     model: Predictor, probes: Floats, position: int, codes: Floats, least: float
-) -> Ruler:
+) -> Embedding:
     """A level's effect, and a code that keeps it apart from other levels with the same effect."""
     common, count = common_levels(codes), int(model.data.matrix[:, position].max()) + 2
     heights = _latent(model, along(probes, position, common)).reshape(len(common), -1)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from kriglet.distributions.scores import LEVEL
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain import notebook
 from kriglet.explain.choices import choices
@@ -14,7 +15,6 @@ from kriglet.explain.effects import importances
 from kriglet.explain.numerals import shown
 from kriglet.explain.reliability import area_under_curve, by_band
 from kriglet.explain.residuals import (
-    LEVEL,
     held_out_coverage,
     held_out_nll,
     held_out_table,
@@ -134,12 +134,11 @@ class Summary:
 
     def _repr_html_(self) -> str:
         outcome = self.labels[1] if self.labels else "yes"
+        is_binary = self.response == "binary"
         return notebook.card(
             self._title,
             notebook.facts(self._facts()),
-            notebook.reliability_curve(self.residuals, outcome)
-            if self.response == "binary"
-            else "",
+            notebook.reliability_curve(self.residuals, outcome) if is_binary else "",
             self._top_inputs().to_html(index=False, na_rep="", float_format=_figure, border=0),
             *(f"<p>{line}</p>" for line in self._other_inputs()),
             notebook.lists(self._sentences()),

@@ -28,7 +28,10 @@ class Variogram(NamedTuple):
 
 @serial_blas()
 def variogram_of(predictor: Predictor) -> Variogram:
-    """Up to the median distance. Further pairs lie at the map's edges, and say little."""
+    """The semivariance ½ (yᵢ − yⱼ)², and its expectation ½ (Cᵢᵢ + Cⱼⱼ) − Cᵢⱼ, averaged by distance.
+
+    It goes up to the median distance. Further pairs lie at the map's edges, and say little.
+    """
     model, axes = predictor.parts[-1], predictor.axes
     members = model.stack.kernel_members[:_MOST_MEMBERS]
     axes.require_map()
@@ -52,8 +55,8 @@ def variogram_of(predictor: Predictor) -> Variogram:
     expected /= sum(weight for weight, _ in members)
     observed = pdist(unique.targets[chosen, None], "sqeuclidean") / 2
     # The EP site of a count or a censored response says less, the larger its variance.
-    trust = 1 / (1 + unique.site_variances[chosen])
-    weights = trust[first] * trust[second]
+    precisions = 1 / (1 + unique.site_variances[chosen])
+    weights = precisions[first] * precisions[second]
 
     # Bins are narrower at short distances, which decide a prediction.
     edges = np.median(distances) * np.linspace(0, 1, _BINS + 1)[1:] ** 1.5

@@ -14,10 +14,10 @@ import numpy as np
 
 from kriglet.default.effort import is_frugal
 from kriglet.storage.fields import DamageError
+from kriglet.storage.format2 import decode_builtin
 from kriglet.storage.records import Draft, check_keys
 
 _UNBOUNDED = -np.inf, np.inf
-_COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset, "dict": dict}
 
 
 def convert(manifest: dict[str, Any], arrays: Callable[[int], np.ndarray]) -> Any:
@@ -42,18 +42,12 @@ def convert(manifest: dict[str, Any], arrays: Callable[[int], np.ndarray]) -> An
                 return decode(array)[()]
             case [("items", list(items)), ("shape", list(shape))]:
                 return np.fromiter(decode(items), dtype=object).reshape(shape)
-            case [("float", "inf" | "-inf" | "nan" as text)]:
-                return float(text)
-            case [("range" | "slice" as tag, [_, _, _] as ends)]:
-                return (range if tag == "range" else slice)(*decode(ends))
-            case [(tag, list(items))] if tag in _COLLECTIONS:
-                return _COLLECTIONS[tag](decode(items))
             case [("random_state", state)]:
                 _, key, pos, has_gauss, gauss = decode(state)
                 return Draft("RandomState", key=key, pos=pos, has_gauss=has_gauss, gauss=gauss)
             case [("class", str(name))]:
                 return name
-        raise DamageError(f"{node!r:.60} stands for nothing")
+        return decode_builtin(node, decode)
 
     return decode(manifest["model"])
 

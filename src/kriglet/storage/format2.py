@@ -5,6 +5,7 @@ exactly a record's old fields, and what it passes on meets the schema; so one to
 an error either way.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -37,13 +38,7 @@ def parse(manifest: dict[str, Any], arrays: Callable[[int], np.ndarray]) -> Any:
                 return arrays(number)[()]
             case [("objects", [list(shape), list(items)])]:
                 return np.fromiter(decode(items), dtype=object).reshape(shape)
-            case [("float", "inf" | "-inf" | "nan" as text)]:
-                return float(text)
-            case [("range" | "slice" as tag, [_, _, _] as ends)]:
-                return (range if tag == "range" else slice)(*decode(ends))
-            case [(tag, list(items))] if tag in _COLLECTIONS:
-                return _COLLECTIONS[tag](decode(items))
-        raise DamageError(f"{node!r:.60} stands for nothing")
+        return decode_builtin(node, decode)
 
     # Each record was written after those that it refers to.
     for node in manifest["records"]:
@@ -53,6 +48,18 @@ def parse(manifest: dict[str, Any], arrays: Callable[[int], np.ndarray]) -> Any:
     if unused:
         raise DamageError(f"nothing refers to record {min(unused)}")
     return root
+
+
+def decode_builtin(node: dict[str, Any], decode: Callable[[Any], Any]) -> Any:
+    """A value of Python's own that JSON has no form for. Formats 1 and 2 spell those alike."""
+    match list(node.items()):
+        case [("float", "inf" | "-inf" | "nan" as text)]:
+            return float(text)
+        case [("range" | "slice" as tag, [_, _, _] as ends)]:
+            return (range if tag == "range" else slice)(*decode(ends))
+        case [(tag, list(items))] if tag in _COLLECTIONS:
+            return _COLLECTIONS[tag](decode(items))
+    raise DamageError(f"{node!r:.60} stands for nothing")
 
 
 def convert(root: Any) -> Any:
@@ -260,8 +267,10 @@ def _unique_rows(*, slack: Any, **kept: Any) -> Draft:
     return Draft("UniqueRows", **kept, site_variances=slack, shocks=np.zeros(len(slack)))
 
 
-def _measured(**kept: Any) -> Draft:
-    return Draft("Measured", **kept, keeps_mean=True)
+def _occasions(*, names: Any, **kept: Any) -> Draft:
+    """The occasion beside a holiday was always a day."""
+    names = [re.sub("^the day (?=before |after )", "the time ", name) for name in names]
+    return Draft("Occasions", **kept, names=names)
 
 
 _CONVERTERS: dict[str, Callable[..., Any]] = {
@@ -269,7 +278,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     **{name: _linear(name) for name in ("LeastSquares", "RidgeNeighbors", "RidgeNeighborsCV")},
     "RidgeNeighborGrid": _extended("RidgeNeighborGrid", weights=None),
     "TableEncoder": _table_encoder,
-    "Notation": lambda **kept: Draft("Notation", **kept, seasonal_zone=""),
+    "Notation": _extended("Notation", seasonal_zone=""),
     "Occurrence": _extended("Occurrence", sizes_by_event=True),
     "OwnKernel": _own_kernel,
     "Model": _model,
@@ -278,7 +287,8 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "Beyond": _beyond,
     "Ahead": _renamed("RollingOrigin"),
     "Afield": _renamed("SpatialBlocks"),
-    "Measured": _measured,
+    "Measured": _extended("Measured", keeps_mean=True),
+    "Occasions": _occasions,
     "Calibration": _renamed(
         "Calibration",
         unevenness="heteroscedastic",
@@ -292,7 +302,7 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "ProcessMember": _renamed("ProcessMember", sites="unique"),
     "TreeMember": _renamed("TreeMember", sites="unique"),
     "PanelMember": _panel_member,
-    "Common": lambda **kept: Draft("Common", **kept, effects=()),
+    "Common": _extended("Common", effects=()),
     "Observations": _observations,
     "Sites": _unique_rows,
     "NeighborSolver": _renamed("NeighborSolver", cell_rows="expert_rows"),

@@ -86,9 +86,9 @@ class Writer:
         if isinstance(record.binding, OwnKernel):
             self.kernels[type(value).__name__] = type(value)
         entry = f"the record {record.name} of kriglet/storage/schema.py"
-        for name in sorted(held.keys() - record.fields.keys()):
+        if name := min(held.keys() - record.fields.keys(), default=None):
             raise TypeError(f"a model file cannot hold {where}.{name}: {entry} has no such field")
-        for name in sorted(record.fields.keys() - held.keys()):
+        if name := min(record.fields.keys() - held.keys(), default=None):
             raise TypeError(f"{where} lacks {name!r}, which is a field of {entry}")
         return {"record": record.name} | {
             name: kind.write(held[name], self, f"{where}.{name}")
@@ -150,7 +150,7 @@ class Reader:
 
 
 def check_keys(node: Mapping[str, Any], expected: set[str], where: str) -> None:
-    for name in sorted(expected - node.keys()):
-        raise DamageError(f"{where} lacks the field {name!r}")
-    for name in sorted(node.keys() - expected):
-        raise DamageError(f"{where} has an unknown field {name!r}")
+    if lacking := expected - node.keys():
+        raise DamageError(f"{where} lacks the field {min(lacking)!r}")
+    if unknown := node.keys() - expected:
+        raise DamageError(f"{where} has an unknown field {min(unknown)!r}")

@@ -103,8 +103,7 @@ def cross_validation(data: LabeledTable, folds: int | None = None) -> Validation
     roles, count = data.reading.roles, folds or FOLDS
     warnings = []
     if data.times is not None:
-        moments = np.unique(data.times, return_inverse=True)[1]
-        pairs = _forward_splits(moments, count)
+        pairs = _forward_splits(np.unique(data.times, return_inverse=True)[1], count)
         clusters = _stretches(data.times)
         manner = f"each predicted from the rows with an earlier {roles.time!r}"
         if roles.is_time_assumed:

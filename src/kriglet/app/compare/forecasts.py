@@ -32,7 +32,7 @@ def forecast(
 ) -> tuple[Any, Forecast]:
     """What the named model, fitted to `train`, says of `test`; first, any Gaussian process."""
     if name == "gp":
-        gp = fit_model(name, train, _held_to(support, settings, train, test))
+        gp = fit_model(name, train, _allowing_test_rows(support, settings, train, test))
         given = {"noise_sd": test.noise_sd, "exposure": test.exposure}
         given["sample_weight"] = None if gp.weight_ is None else test.weight
         return gp, gp.predict_distribution(test.X, **given)
@@ -50,11 +50,11 @@ def _baseline(
 ) -> Forecast:
     predicted = _plain_forecast(name, _as_rates(train), _as_rates(test), settings)
     if test.exposure is not None:
-        predicted = _times(predicted, test.exposure)
+        predicted = _at_exposure(predicted, test.exposure)
     return _as_chances(predicted, len(train)) if support.is_binary else predicted
 
 
-def _held_to(
+def _allowing_test_rows(
     support: Support, settings: Settings, train: LabeledTable, test: LabeledTable
 ) -> Settings:
     """A fold works out its own kind, unless it would rule out a response that the table has."""
@@ -96,7 +96,7 @@ def _as_rates(data: LabeledTable) -> LabeledTable:
     return replace(data, y=data.y / data.exposure, exposure=None, weight=weight)
 
 
-def _times(rate: StudentMixture | Floats, exposure: Floats) -> StudentMixture | Floats:
+def _at_exposure(rate: StudentMixture | Floats, exposure: Floats) -> StudentMixture | Floats:
     if not isinstance(rate, StudentMixture):
         return rate * exposure
     return StudentMixture.single(rate.mean * exposure, rate.scales[:, 0] * exposure, rate.dof)

@@ -70,16 +70,18 @@ class Family:
         return self.distribution(self.coefficients, given)
 
     def fitted(self, sample: Sample) -> Self:
+        """With the coefficients at their posterior mode, under a weak prior around their start."""
         size = effective_sample_size(sample.given.weight)
 
-        def misfit(coefficients: Floats) -> float:
-            law = self.distribution(coefficients, sample.given)
-            log_likelihood = sample.mean(np.maximum(law.log_censored(sample.y, sample.side), -1e4))
+        def loss(coefficients: Floats) -> float:
+            predictive = self.distribution(coefficients, sample.given)
+            log_densities = predictive.log_censored(sample.y, sample.side)
+            log_likelihood = sample.mean(np.maximum(log_densities, -1e4))
             log_prior = -np.sum((coefficients - self.coefficients) ** 2) / (2 * _PRIOR_SD**2)
             return -(log_likelihood + log_prior / size)
 
-        reach = [(start - 5 * _PRIOR_SD, start + 5 * _PRIOR_SD) for start in self.coefficients]
-        best = minimize(misfit, self.coefficients, bounds=reach, options={"gtol": 2e-3})
+        bounds = [(start - 5 * _PRIOR_SD, start + 5 * _PRIOR_SD) for start in self.coefficients]
+        best = minimize(loss, self.coefficients, bounds=bounds, options={"gtol": 2e-3})
         return type(self)(self.distribution, best.x)
 
 

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -67,11 +68,8 @@ def summarize(
     rows: dict[str, pd.DataFrame], seconds: dict[str, float], clusters: Ints, support: Support
 ) -> list[Score]:
     """Each model's score, the lowest RMSE first. Every mean is weighted."""
-    weights = next(iter(rows.values()))["weight"].to_numpy()
-
-    def mean(values: ArrayLike) -> float:
-        return float(np.average(np.asarray(values, float), weights=weights))
-
+    first = next(iter(rows.values()))
+    weights, mean = first["weight"].to_numpy(), partial(weighted_mean, rows=first)
     squares = {model: each["error"].to_numpy() ** 2 for model, each in rows.items()}
     rmse = {model: float(np.sqrt(mean(each))) for model, each in squares.items()}
     best = min(rmse, key=rmse.__getitem__)
@@ -83,23 +81,15 @@ def summarize(
         terms = (squares[model] - squares[best]) / (rmse[model] + rmse[best] or 1.0)
         return paired_gap(terms, clusters, weights)
 
-    return [
-        Score(
-            model=model,
-            rmse=rmse[model],
-            rmse_gap=rmse_gap(model),
-            nll=mean(nlls[model]) if model in nlls else None,
-            nll_gap=paired_gap(nlls[model] - best_nlls, clusters, weights)
-            if model in nlls
-            else None,
-            coverage=mean(rows[model]["covered"])
-            if model in nlls and not support.is_binary
-            else None,
-            seconds=seconds[model],
-            rows=rows[model],
-        )
-        for model in sorted(rows, key=rmse.__getitem__)
-    ]
+    def score(model: str) -> Score:
+        nll = nll_gap = coverage = None
+        if model in nlls:
+            nll, nll_gap = mean(nlls[model]), paired_gap(nlls[model] - best_nlls, clusters, weights)
+            coverage = None if support.is_binary else mean(rows[model]["covered"])
+        gap = rmse_gap(model)
+        return Score(model, rmse[model], gap, nll, nll_gap, coverage, seconds[model], rows[model])
+
+    return [score(model) for model in sorted(rows, key=rmse.__getitem__)]
 
 
 def paired_gap(differences: Floats, clusters: Ints, weights: Floats) -> Gap:

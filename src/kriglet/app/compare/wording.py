@@ -124,12 +124,12 @@ def _dominant_rows(score: Score) -> list[str]:
 def _trust_in_chances(score: Score, is_best: bool) -> str:
     """Hosmer and Lemeshow's test, and the two ends of the table that it is made from."""
     bins = by_band(score.rows, _CHANCE_BINS)
-    misfit = (((bins["actual"] - bins["predicted"]) / bins["se"]) ** 2).sum()
-    is_chance = stats.chi2.sf(misfit, len(bins)) > 0.05
+    chi_squared = (((bins["actual"] - bins["predicted"]) / bins["se"]) ** 2).sum()
+    is_in_line = stats.chi2.sf(chi_squared, len(bins)) > 0.05
     whose = "Its chances" if is_best else f"The chances from {TITLES[score.model]}"
     (low, after_low), (high, after_high) = bins[["predicted", "actual"]].to_numpy()[[0, -1]]
     return (
-        f"{whose} {'are in line with' if is_chance else 'depart from'} what happened: "
+        f"{whose} {'are in line with' if is_in_line else 'depart from'} what happened: "
         f"the least likely rows were given {low:.1%} and {after_low:.1%} of them came true; "
         f"the likeliest were given {high:.1%} and {after_high:.1%} did. "
         f"The area under the ROC curve (AUC) is {area_under_curve(score.rows):.3f}, "
@@ -138,27 +138,28 @@ def _trust_in_chances(score: Score, is_best: bool) -> str:
 
 
 def _trust_in_intervals(score: Score, is_best: bool) -> str:
-    held = weighted_mean(score.rows["covered"], score.rows)
+    """A binomial test of the intervals' coverage, and their typical width."""
+    coverage = weighted_mean(score.rows["covered"], score.rows)
     lower, predicted, upper = (score.rows[name] for name in ("lower", "predicted", "upper"))
     width = float(np.median(upper - lower))
-    is_even = np.median(abs(upper + lower - 2 * predicted)) <= 0.1 * width
-    size = f"±{number(width / 2)}" if is_even else f"{number(width)} wide"
+    is_symmetric = np.median(abs(upper + lower - 2 * predicted)) <= 0.1 * width
+    size = f"±{number(width / 2)}" if is_symmetric else f"{number(width)} wide"
     is_inside = score.rows["actual"].between(lower, upper)
     inside, ends = weighted_mean(is_inside, score.rows), ""
     if (is_inside & ~score.rows["covered"]).any():
         ends = f" ({inside:.1%} with all those at an end)"
     trials = round(effective_sample_size(score.rows["weight"]))
-    is_chance = stats.binomtest(round(held * trials), trials, LEVEL).pvalue > 0.05
-    if is_chance or abs(held - LEVEL) < 0.015:
+    is_in_line = stats.binomtest(round(coverage * trials), trials, LEVEL).pvalue > 0.05
+    if is_in_line or abs(coverage - LEVEL) < 0.015:
         judgement = "which is in line with 95%"
-    elif held < LEVEL <= inside:
+    elif coverage < LEVEL <= inside:
         judgement = "so they are wide enough, but the chance of their ends is misjudged"
-    elif held < LEVEL:
+    elif coverage < LEVEL:
         judgement = "so they are too narrow"
     else:
         judgement = "so they are wider than they need be"
     whose = "Its 95% intervals" if is_best else f"The 95% intervals of {TITLES[score.model]}"
     return (
-        f"{whose}, typically {size}, held {held:.1%} of the "
+        f"{whose}, typically {size}, held {coverage:.1%} of the "
         f"{len(score.rows):,} held-out responses{ends}, {judgement}."
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.predicting.request import Request
-from kriglet.app.tables.columns import check_exposure, check_new_weight, check_noise
+from kriglet.app.tables.per_row import check_exposure, check_new_weight, check_noise
 from kriglet.runtime.arrays import Floats
 
 # An sd warrants two digits at most. The rest keep sums and differences of predictions sound.

@@ -17,8 +17,9 @@ from kriglet.app.report.finding import finding
 from kriglet.app.report.forecast_or_map import forecast_or_map, mapped_inputs
 from kriglet.app.report.page import render
 from kriglet.encoding.two_labels import outcome_name
-from kriglet.explain.plots import chances, drawing, interaction
+from kriglet.explain.plots import chances, held_out, interaction
 from kriglet.explain.plots.backtests import backtest_chart
+from kriglet.explain.plots.effects import common_scale, effects_chart
 
 _EFFECTS = 9
 _RANKED_INPUTS = 12
@@ -93,15 +94,15 @@ def _backtest(comparison: Comparison, target: str) -> dict[str, Any] | None:
 def _calibration(comparison: Comparison) -> Figure | None:
     scores = [score for score in comparison.scores if "pit" in score.rows][:_CALIBRATION_CURVES]
     models = {heading(score.model): score.rows for score in scores}
-    draw = chances.calibration if comparison.support.is_binary else drawing.calibration
+    draw = chances.calibration if comparison.support.is_binary else held_out.calibration
     return draw(models) if models else None
 
 
 def _effects(curves: dict[str, pd.DataFrame], target: str, kind: str) -> dict[str, Figure]:
     """A figure each, not one with panels, so that they can rearrange on a narrow screen."""
-    scale = drawing.common_scale(curves) if curves else None
+    scale = common_scale(curves) if curves else None
     return {
-        name: drawing.effects({name: curve}, target, kind, scale) for name, curve in curves.items()
+        name: effects_chart({name: curve}, target, kind, scale) for name, curve in curves.items()
     }
 
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from kriglet.app.phrases import number
 from kriglet.explain.numerals import shown
-from kriglet.explain.plots import bands, chances, drawing
+from kriglet.explain.plots import bands, chances, held_out
 from kriglet.explain.reliability import by_band, suits_bands
 
 _SURPRISES = 10
@@ -28,10 +28,10 @@ def error_plots(rows: pd.DataFrame, response: str, kind: str, model: str) -> dic
     if not suits_bands(rows, kind):
         return {
             f"Predicted against actual, for {model}. Perfect predictions would lie on the line.": (
-                drawing.predicted_vs_actual(rows, response)
+                held_out.predicted_vs_actual(rows, response)
             ),
             "Residuals. They should scatter around zero; a curve means something was missed.": (
-                drawing.residuals(rows, response)
+                held_out.residuals(rows, response)
             ),
         }
     name = "The reliability curve" if kind == "binary" else "Actual against expected"

@@ -8,7 +8,7 @@ from kriglet.app.report.errors import Table, band_table, error_plots, surprises
 from kriglet.app.report.page import render
 from kriglet.app.watching import wording
 from kriglet.app.watching.check import Check
-from kriglet.explain.plots import drawing
+from kriglet.explain.plots import held_out
 
 _SURPRISE_INPUTS = 4
 _REASONS = 10
@@ -36,7 +36,7 @@ def _of_response(check: Check) -> dict[str, Any]:
         caption = (
             "Calibration. Below the dashed line the intervals are too narrow; above it, too wide."
         )
-        plots[caption] = drawing.calibration({"new rows": rows})
+        plots[caption] = held_out.calibration({"new rows": rows})
     reasons = rows["reason"][rows["reason"] != ""].value_counts().head(_REASONS)
     shown = list(dict.fromkeys([*filter(None, [check.by]), *check.data.X]))[:_SURPRISE_INPUTS]
     labels = (check.labels or ("no", "yes")) if is_binary else None

@@ -12,7 +12,7 @@ from kriglet.app.compare.scores import weighted_mean
 from kriglet.app.phrases import joined, number, percent
 from kriglet.app.report.forecast_or_map import mapped_inputs
 from kriglet.explain.numerals import shown
-from kriglet.explain.plots.drawing import is_ordered
+from kriglet.explain.plots.canvas import is_ordered
 from kriglet.explain.reliability import by_band
 from kriglet.runtime.arrays import Floats, spread_sample
 

@@ -20,7 +20,7 @@ _COUNTED_CELLS, _STUDIED_ROWS = 50, 30
 
 @dataclass(frozen=True)
 class Block:
-    """The usual row.
+    """A file's block of data, described by its usual row.
 
     Attributes
     ----------

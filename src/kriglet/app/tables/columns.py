@@ -20,7 +20,6 @@ from kriglet.encoding.text.blanks import NO_NUMBER, NO_VALUE
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.labels import BLANK, NA, loose, match_labels, tidy
 from kriglet.encoding.text.numbers import Numbers, code_values
-from kriglet.runtime.arrays import Floats
 
 
 class ColumnReader(CellReader):
@@ -140,26 +139,3 @@ def spelled_as(levels: Sequence[str], labels: pd.Series) -> pd.Series:
     codes, distinct = pd.factorize(labels)
     matched = pd.Categorical(match_labels(map(tidy, distinct), levels))
     return pd.Series(matched.take(codes, allow_fill=True), index=labels.index)
-
-
-def check_exposure(exposures: pd.Series) -> Floats:
-    return _checked(exposures, exposures > 0, "needs an exposure above 0")
-
-
-def check_noise(sds: pd.Series) -> Floats:
-    return _checked(sds, sds >= 0, "needs a measurement sd of 0 or more")
-
-
-def check_weight(weights: pd.Series) -> Floats:
-    return _checked(weights, weights >= 0, "needs a weight of 0 or more")
-
-
-def check_new_weight(weights: pd.Series) -> Floats:
-    return _checked(weights, weights > 0, "needs a weight above 0, to size its interval")
-
-
-def _checked(values: pd.Series, is_valid: pd.Series, fault: str) -> Floats:
-    """A blank fails every comparison, and so is refused too."""
-    if len(faulty := np.flatnonzero(~is_valid)):
-        raise ValueError(about_cell(str(values.name), values.index, faulty[0], fault))
-    return values.to_numpy(dtype=float)

@@ -9,12 +9,13 @@ import pandas as pd
 
 from kriglet.app.phrases import counted
 from kriglet.app.tables.cells import Cells, display_name, open_cells
-from kriglet.app.tables.columns import ColumnReader, check_exposure, check_noise, check_weight
+from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.inputs import screened
 from kriglet.app.tables.labeled import LabeledTable, Provenance
 from kriglet.app.tables.labels import with_found_labels, with_labels_as_numbers
 from kriglet.app.tables.names import find_name
 from kriglet.app.tables.options import ReadOptions
+from kriglet.app.tables.per_row import check_exposure, check_noise, check_weight
 from kriglet.app.tables.roles import Roles
 from kriglet.encoding.columns import Column
 from kriglet.encoding.responses import typed_responses, with_limits

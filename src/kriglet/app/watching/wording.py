@@ -88,11 +88,10 @@ def as_record(check: Check) -> dict[str, Any]:
     """Everything that the terminal shows."""
     by_label = None
     if check.by_label is not None:
+        labeled = zip(check.by_label.index, check.by_label.to_dict("records"), strict=True)
         by_label = [
             {"label": None if pd.isna(label) else shown(label), **scores}
-            for label, scores in zip(
-                check.by_label.index, check.by_label.to_dict("records"), strict=True
-            )
+            for label, scores in labeled
         ]
     record = {"target": check.target, "labels": check.labels, **check.overall.to_dict("records")[0]}
     return finite(

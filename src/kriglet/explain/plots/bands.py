@@ -14,9 +14,9 @@ def actual_vs_expected(rows: pd.DataFrame, response: str, kind: str, ax: Any = N
     """Each band's mean response against its mean prediction, and the range of luck alone."""
     figure, (axes,) = panels(ax=ax)
     bands = by_band(rows)
-    expected, luck = bands["predicted"], 2 * bands["se"]
-    lower = np.maximum(expected - luck, 0 if rows["actual"].min() >= 0 else -np.inf)
-    upper = np.minimum(expected + luck, 1 if kind == "binary" else np.inf)
+    expected, margin = bands["predicted"], 2 * bands["se"]
+    lower = np.maximum(expected - margin, 0 if rows["actual"].min() >= 0 else -np.inf)
+    upper = np.minimum(expected + margin, 1 if kind == "binary" else np.inf)
     axes.vlines(expected, lower, upper, GREY, alpha=0.3, lw=6, label="range of luck")
     axes.axline((expected.iloc[0],) * 2, slope=1, color=GREY, linewidth=1)
     axes.plot(expected, bands["actual"], "o", color=BLUE, ms=5, label="a band of rows")
@@ -36,8 +36,8 @@ def residuals(rows: pd.DataFrame, response: str, kind: str, ax: Any = None) -> F
     """The mean error of rows with like predictions, and the range that luck alone would give it."""
     figure, (axes,) = panels(ax=ax)
     bands = by_band(rows, int(np.clip(np.sqrt(len(rows)) / 2, 2, 30)))
-    expected, luck = bands["predicted"], 2 * bands["se"]
-    axes.fill_between(expected, -luck, luck, color=GREY, alpha=0.18, lw=0)
+    expected, margin = bands["predicted"], 2 * bands["se"]
+    axes.fill_between(expected, -margin, margin, color=GREY, alpha=0.18, lw=0)
     axes.axhline(0, color=GREY, linewidth=1)
     axes.plot(expected, bands["actual"] - expected, "o", color=BLUE, markersize=4)
     what = f"predicted chance of {response}" if kind == "binary" else f"expected {response}"

@@ -5,7 +5,10 @@ import warnings
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
@@ -46,6 +49,27 @@ def as_percent(share: float, _: object = None) -> str:
 def round_ticks(most: int = 5, are_whole: bool = False) -> MaxNLocator:
     """Few ticks, at multiples of 1, 2 or 5."""
     return MaxNLocator(most, steps=[1, 2, 5, 10], integer=are_whole)
+
+
+def is_ordered(values: pd.Series) -> bool:
+    """Whether an input's values are numbers or dates, and not labels."""
+    return values.dtype.kind in "fM"
+
+
+def mark_values(axes: Axes, values: pd.Series) -> None:
+    """Few enough ticks along an input that their labels do not meet."""
+    if values.dtype.kind == "M":
+        ticks = AutoDateLocator(minticks=3, maxticks=7)
+        axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
+    else:
+        axes.xaxis.set_major_locator(round_ticks(are_whole=bool(np.all(values % 1 == 0))))
+
+
+def mark_response(axis: Axis, response: str, kind: str) -> None:
+    """Label an axis of expected values, which for a binary response are chances."""
+    axis.set_label_text(label(f"chance of {response}" if kind == "binary" else response))
+    if kind == "binary":
+        axis.set_major_formatter(as_percent)
 
 
 class _NotebookFigure(Figure):

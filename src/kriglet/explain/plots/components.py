@@ -8,8 +8,7 @@ from matplotlib.dates import DateFormatter, DayLocator
 from matplotlib.figure import Figure
 
 from kriglet.explain.components import TREND, component_table, seasons_of
-from kriglet.explain.plots.canvas import BLUE, GREY, label, panels
-from kriglet.explain.plots.drawing import mark_response, mark_values
+from kriglet.explain.plots.canvas import BLUE, GREY, label, mark_response, mark_values, panels
 from kriglet.explain.plots.fan import Future, chosen_series, series_title
 from kriglet.runtime.arrays import spread_sample
 

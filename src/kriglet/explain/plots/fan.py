@@ -9,8 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from kriglet.encoding.columns import Column, as_label
-from kriglet.explain.plots.canvas import BLUE, GREY, INK, label, panels
-from kriglet.explain.plots.drawing import mark_response, mark_values
+from kriglet.explain.plots.canvas import BLUE, GREY, INK, label, mark_response, mark_values, panels
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 
 _LEVELS = {0.95: "#dbe6f3", 0.8: "#b7cde7", 0.5: "#8cb0d9"}

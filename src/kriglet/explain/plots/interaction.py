@@ -7,8 +7,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kriglet.explain.numerals import shown
-from kriglet.explain.plots.canvas import SERIES, label, panels
-from kriglet.explain.plots.drawing import common_scale, dots, is_ordered, mark_response, mark_values
+from kriglet.explain.plots.canvas import (
+    SERIES,
+    is_ordered,
+    label,
+    mark_response,
+    mark_values,
+    panels,
+)
+from kriglet.explain.plots.effects import common_scale, dots
 
 _INCHES = 7.0, 3.6
 _MOST_LEVELS = 8

@@ -25,7 +25,7 @@ _MOST_DOTS, _MOST_NAMES = 3_000, 20
 _WIDE = 1.9
 # Colours span all but this share of the places at either end, so that one peak cannot take them.
 _CLIPPED = 0.002
-# Ground is far beyond twice the distance within which 95% of samples have a neighbour, and beyond
+# A place is far beyond twice the distance within which 95% of samples have a neighbour, and beyond
 # this share of their sd along an axis, which on a square is a tenth of its side.
 _FAR_SHARE = 0.35
 _FAR_COLOR = "#c9ced6"
@@ -52,32 +52,32 @@ def maps(models: Mapping[str, Any], grid: Grid, above: float | None, ax: Any) ->
     shown_layers = [0, 1] if above is None else [0, 1, 2]
     if isinstance(ax, Axes):
         shown_layers = [0 if above is None else 2]
-    each = len(shown_layers)
-    across = 1 if shape > _WIDE else each
+    per_model = len(shown_layers)
+    across = 1 if shape > _WIDE else per_model
     width = 7.0 if across == 1 else min(3.7, 4.5 * shape)
-    inches = across * (width + 1.7), each * len(models) / across * (width / shape + 0.9)
-    figure, all_axes = panels(each * len(models), across, ax, inches)
+    inches = across * (width + 1.7), per_model * len(models) / across * (width / shape + 0.9)
+    figure, all_axes = panels(per_model * len(models), across, ax, inches)
     if ax is None:
         figure.set_layout_engine("compressed")
 
     for at, (response, model) in enumerate(models.items()):
-        own = all_axes[each * at : each * (at + 1)]
-        is_far, reach = far_ground(_samples(model), places, is_spherical)
+        own = all_axes[per_model * at : per_model * (at + 1)]
+        is_far, reach = far_places(_samples(model), places, is_spherical)
         layers = _layers(model, response, grid, above)
         for axes, number in zip(own, shown_layers, strict=True):
             _paint(axes, grid, places, layers[number], is_far)
             _outline(axes, grid, is_named=axes is own[0])
             _frame(axes, model, stretch)
-        if each > 1:
+        if per_model > 1:
             _dots(own[1], model)
-        if each > 1 and is_far.any():
+        if per_model > 1 and is_far.any():
             distance = f"{shown(float(f'{reach:.2g}'))}{' km' * is_spherical}"
             caption = f"grey: over {distance} from a sample"
             own[1].set_title(caption, fontsize="small", color=GREY, loc="right")
     return figure
 
 
-def far_ground(samples: Floats, places: Floats, is_spherical: bool) -> tuple[Bools, float]:
+def far_places(samples: Floats, places: Floats, is_spherical: bool) -> tuple[Bools, float]:
     """Which places lie far from every sample, and the distance beyond which they do."""
     tree = KDTree(embedded(samples, is_spherical), balanced_tree=False)
     sd = np.sqrt(tree.data.var(axis=0).sum() / 2)
@@ -102,22 +102,22 @@ def variogram(found: Variogram, response: str, ax: Any = None) -> Figure:
 def _layers(model: Any, response: str, grid: Grid, above: float | None) -> list[_Layer]:
     is_binary = model.model_.kind == "binary"
     table = grid.table.drop(columns=grid.area_column or [])
-    belief = model.predict_distribution(
+    predictive = model.predict_distribution(
         table, include_noise=not is_binary, exposure=model.exposure_
     )
     name = label(f"chance of {response}" if is_binary else f"predicted {response}")
     layers = [
-        _Layer(belief.mean, name + _slice(model, table), "viridis", is_binary),
-        _Layer(belief.sd, "its sd", "Oranges", is_binary),
+        _Layer(predictive.mean, name + _slice(model, table), "viridis", is_binary),
+        _Layer(predictive.sd, "its sd", "Oranges", is_binary),
     ]
     if above is not None:
         title = f"chance of {'a chance ' * is_binary}over {above:,.10g}"
-        layers.append(_Layer(1 - belief.cdf(above), title, "RdPu", True, (0, 1)))
+        layers.append(_Layer(1 - predictive.cdf(above), title, "RdPu", True, (0, 1)))
     return layers
 
 
 def _paint(axes: Axes, grid: Grid, places: Floats, layer: _Layer, is_far: Bools) -> None:
-    """As cells, or as dots if the places are scattered. Far ground has no say in the colours."""
+    """As cells, or as dots if the places are scattered. Far places do not set the colours."""
     values = np.where(is_far, np.nan, layer.values)
     near = values[np.isfinite(values)]
     low, high = layer.limits or (

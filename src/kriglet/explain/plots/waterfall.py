@@ -7,8 +7,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kriglet.explain.numerals import shown
-from kriglet.explain.plots.canvas import BLUE, GREY, INK, ORANGE, label, panels, round_ticks
-from kriglet.explain.plots.drawing import mark_response
+from kriglet.explain.plots.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    ORANGE,
+    label,
+    mark_response,
+    panels,
+    round_ticks,
+)
 
 _MOST_STEPS = 12
 

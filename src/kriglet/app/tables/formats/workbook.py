@@ -36,10 +36,8 @@ def open_workbook(content: IO[bytes], sheet: str | None, expected: Collection[st
     sheet = find_name(sheet, list(sheets), "--sheet", "sheet")
     with _damage_explained():
         marks = sheets[sheet].marks()
-    rows, description = (
-        _rows(sheets[sheet], marks, notes),
-        f"the sheet {sheet!r} of {maker} workbook",
-    )
+    rows = _rows(sheets[sheet], marks, notes)
+    description = f"the sheet {sheet!r} of {maker} workbook"
     return Source(rows, description, omits_blanks=True, notes=notes, unsaved=marks.unsaved)
 
 
@@ -87,19 +85,22 @@ def _rows(sheet: Sheet, marks: Marks, notes: list[str]) -> Iterator[Row]:
     unsaved = defaultdict(set)
     for row, column in marks.unsaved:
         unsaved[row].add(column)
-    held: dict[int, tuple[str, int]] = {}
+    spanning: dict[int, tuple[str, int]] = {}
     lines, columns = [], set()
     for number, own in _filled(sheet):
-        held = {column: each for column, each in held.items() if number <= each[1]}
-        held |= {c: (own[c], marks.merges[number, c]) for c in own if (number, c) in marks.merges}
-        cells = own | {column: cell for column, (cell, _) in held.items()}
+        spanning = {column: each for column, each in spanning.items() if number <= each[1]}
+        spanning |= {
+            c: (own[c], marks.merges[number, c]) for c in own if (number, c) in marks.merges
+        }
+        cells = own | {column: cell for column, (cell, _) in spanning.items()}
         cells |= dict.fromkeys(unsaved.get(number, ()), "")
         check_limit("columns", last := max(cells), f"line {number}", "clear its farthest cells")
         dense = [""] * last
         for column, cell in cells.items():
             dense[column - 1] = cell
         yield number, dense
-        lines += [number] * (number in marks.hidden_rows)
+        if number in marks.hidden_rows:
+            lines.append(number)
         columns |= marks.hidden_columns.intersection(own)
     if lines:
         notes.append(f"Read the sheet's hidden rows too, at line {listing(lines)}.")
