@@ -17,6 +17,7 @@ _OF_A_SERIES, _OF_A_MAP = (32, 8), (12, 4)
 _PAIRS = 20_000
 # Neighbours tell of an input if they differ by less than this share of what any two rows do.
 _LOCAL = 0.5
+# Standard errors by which blank rows' responses must differ, for a blank to be informative.
 _SIGNIFICANT = 3.0
 
 
@@ -46,7 +47,7 @@ def _is_map(task: Task) -> bool:
 
 
 def _neighbors(task: Task) -> Ints:
-    """Two rows: some training rows, and for each the nearest on the map, or the next in time."""
+    """Pairs, as 2 × n: a training row, and the nearest on the map or the next in time."""
     axes, matrix = task.axes, task.filler.fill(task.data.matrix)
     if _is_map(task):
         points = embedded(matrix[:, axes.coordinates], axes.is_spherical)

@@ -65,8 +65,8 @@ class CandidateFit:
         scheme, data = rolling_origin(self.task), self.task.data
         if not scheme.splits:
             return np.empty(0)
-        rows, model = scheme.entries.rows, self.model
-        forecasts = model.under(Regime(scheme, model.stack)).held_out(np.arange(len(rows))).mean
+        rows, backtested = scheme.entries.rows, self.model.under(Regime(scheme, self.model.stack))
+        forecasts = backtested.held_out(np.arange(len(rows))).mean
         squares = data.weight[rows] * (data.y[rows] - forecasts) ** 2
         return np.sqrt(sum_by(self.task.series[rows], squares))
 
@@ -96,8 +96,8 @@ def beats(challenger: Predictor, holder: Predictor) -> bool:
     gains *= data.weight
     weights = data.weight / _spreads(holder) ** 2
     squares = [(weights * (each.mean - data.y) ** 2)[data.side == 0] for each in (ours, theirs)]
-    is_less_accurate = _is_clear(squares[0] - _TOLERATED_ERROR**2 * squares[1], 2.0)
-    return _is_clear(data.replicate_weights() * gains, 1.0, margin=1.0) and not is_less_accurate
+    is_less_accurate = is_clear(squares[0] - _TOLERATED_ERROR**2 * squares[1], 2.0)
+    return is_clear(data.replicate_weights() * gains, 1.0, margin=1.0) and not is_less_accurate
 
 
 def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
@@ -105,8 +105,9 @@ def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
     are_scales = holder.likelihood.has_noise and challenger.likelihood.has_noise
     if are_scales and holder.task.series_count >= _FEWEST_BACKTESTS:
         theirs, ours = holder.backtest_errors, challenger.backtest_errors
-        gains = ((theirs - ours) / (theirs + ours + 1e-300))[theirs + ours > 0]
-        if len(gains) and _is_clear(gains * np.sign(gains.sum()), 2.0):
+        both = theirs + ours
+        gains = ((theirs - ours) / (both + 1e-300))[both > 0]
+        if len(gains) and is_clear(gains * np.sign(gains.sum()), 2.0):
             return challenger if gains.sum() > 0 else holder
     return challenger if beats(challenger.model, holder.model) else holder
 
@@ -119,6 +120,7 @@ def _spreads(predictor: Predictor) -> Floats:
     return np.where(sds > 0, sds, data.y.std() or 1.0)
 
 
-def _is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:
+def is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:
+    """A paired z test: whether the gains' sum passes so many standard errors, plus a margin."""
     gains = np.clip(np.nan_to_num(gains), -1e100, 1e100)
     return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)) + margin)

@@ -7,33 +7,31 @@ from kriglet.model.copies import SharedNoise
 from kriglet.model.model import Model
 from kriglet.runtime.arrays import spread_sample
 
-# Repeated inputs that a table needs before their habit is half believed.
-_SCEPTICISM = 10
+# The share is shrunk by n / (n + this), for n inputs that are repeated.
+_PRIOR_REPEATS = 10
 # Noise is shared within half the distance that only this share of distinct rows come within.
 _NEAREST_SHARE = 0.01
 
 
 def shared_noise(model: Model) -> SharedNoise | None:
     """Where rows have exact copies: the share of the noise that repeats fail to show."""
-    member = model.stack.kernel_members[0][1]
+    member = model.stack.heaviest
     data, unique = model.data, member.unique
     sizes = np.bincount(unique.of_row[unique.of_row >= 0])
     repeated = np.flatnonzero(sizes > 1)
     if not model.likelihood.has_noise or len(sizes) < 2 or np.all(unique.counts == sizes):
         return None
     scatter = unique.scatter * sizes / unique.counts
-    noise = (
-        model.stack.held_out(model.regimes[0].scheme, unique.rows[repeated]).noise[:, 0] + 1e-300
-    )
+    noise = model.held_out_belief(unique.rows[repeated]).noise + 1e-300
     # Two repeats of a whole number may agree by luck, and others then differ all the more.
     shown = np.mean(scatter[repeated] / (sizes[repeated] - 1) / noise)
-    share = (1 - shown) * len(repeated) / (len(repeated) + _SCEPTICISM)
+    share = (1 - shown) * len(repeated) / (len(repeated) + _PRIOR_REPEATS)
     exact = np.flatnonzero(unique.site_variances == 0)
     matrix = data.matrix[unique.rows[exact]]
     points = member.inputs(matrix)
     gaps = KDTree(points).query(points[spread_sample(len(points), 500)], 2)[0][:, 1]
     gaps = gaps[np.isfinite(gaps) & (gaps > 0)]
-    if share < 2 / np.sqrt(len(repeated) + _SCEPTICISM) or not len(gaps):  # two standard errors
+    if share < 2 / np.sqrt(len(repeated) + _PRIOR_REPEATS) or not len(gaps):  # two standard errors
         return None
     reach = float(np.quantile(gaps, _NEAREST_SHARE)) / 2
     return SharedNoise(member.inputs, matrix, unique.targets[exact], float(share), reach)

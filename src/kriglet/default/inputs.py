@@ -50,12 +50,12 @@ def input_transforms(task: Task) -> dict[str, WarpedInputs]:
     frame = _spatial_frame(task, filled, task.data.rate[rows]) if task.axes.coordinates else None
     if frame:
         filled[:, frame.columns] = frame.points(filled)[:, :2]
-    features, probe = tuple(_features(task)), matrix[spread_sample(len(matrix), 2000)]
+    features = tuple(_features(task))
+    probe = matrix[spread_sample(len(matrix), 2000)]
     found: dict[str, WarpedInputs] = {}
     for name, warp in WARPS.items():
-        warped = WarpedInputs(
-            filler, tuple(warp(filled[:, each]) for each in filler.numeric), features, frame
-        )
+        warps = tuple(warp(filled[:, each]) for each in filler.numeric)
+        warped = WarpedInputs(filler, warps, features, frame)
         if not any(np.allclose(warped(probe), other(probe)) for other in found.values()):
             found[name] = warped
     return found
@@ -89,18 +89,15 @@ def _spatial_frame(task: Task, filled: Floats, y: Floats) -> SpatialFrame:
     points = embedded(filled[:, axes.coordinates], axes.is_spherical)
     origin = points.mean(axis=0)
     if axes.is_spherical:
-        longitude, latitude = (
-            np.arctan2(*origin[1::-1]),
-            np.arctan2(origin[2], np.hypot(*origin[:2])),
-        )
-        rotation = Rotation.from_euler(
-            "xz", [np.pi / 2 - latitude, np.pi / 2 + longitude]
-        ).as_matrix()
+        longitude = np.arctan2(origin[1], origin[0])
+        latitude = np.arctan2(origin[2], np.hypot(origin[0], origin[1]))
+        angles = np.pi / 2 - latitude, np.pi / 2 + longitude
+        rotation = Rotation.from_euler("xz", angles).as_matrix()
     else:
         east, north = np.linalg.lstsq(points - origin, rankdata(y) - (len(y) + 1) / 2)[0]
         rotation = Rotation.from_euler("z", np.arctan2(north, east)).as_matrix()[:2, :2]
+        # So that a mirror image gets the same frame.
         rotation[:, 1] *= np.sign(skew((points - origin) @ rotation[:, 1])) or 1.0
     radius = np.sqrt(np.mean(np.sum((points - origin) ** 2, axis=1)) / 2)
-    return SpatialFrame(
-        axes.coordinates, axes.is_spherical, origin, rotation / radius, np.eye(len(rotation))
-    )
+    no_stretch = np.eye(len(rotation))
+    return SpatialFrame(axes.coordinates, axes.is_spherical, origin, rotation / radius, no_stretch)

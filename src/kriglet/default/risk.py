@@ -6,6 +6,7 @@ import numpy as np
 
 from kriglet.default import effort, response
 from kriglet.default.candidates import Context
+from kriglet.default.comparison import is_clear
 from kriglet.default.kernels import around, input_terms
 from kriglet.default.tuned import tune_process
 from kriglet.gp.fit import Spec, Targets
@@ -21,7 +22,7 @@ _FEWEST_CASES, _MOST_CASES = 6, 200
 # Further controls add little to what a case can show.
 _CONTROLS_A_CASE = 6
 # Standard errors by which held-out rows must favour the inputs over a constant chance.
-_EVIDENCE = 2.0
+_LEAST_Z = 2.0
 
 
 def risk_of_outliers(context: Context) -> Member | None:
@@ -56,4 +57,4 @@ def risk_of_outliers(context: Context) -> Member | None:
 
     belief = sample.scheme.belief(member)
     gains = log_chances(belief.mean, belief.variance) - log_chances(zeros, zeros)
-    return member if gains.sum() > _EVIDENCE * gains.std() * np.sqrt(len(gains)) else None
+    return member if is_clear(gains, _LEAST_Z) else None

@@ -49,12 +49,14 @@ def _active_subspace(member: Member, warped: WarpedInputs) -> ActiveSubspace | N
     count = 2 * len(numbers)
     probes = max(min(len(matrix) // 10, _MOST_STEPS // count), _FEWEST_PROBES)
     starts = np.repeat(sample[spread_sample(len(sample), probes)], count, axis=0)
-    ends, others = starts.copy(), sample[rng.integers(len(sample), size=len(starts))]
+    others = sample[rng.integers(len(sample), size=len(starts))]
+    ends = starts.copy()
     ends[:, numbers] += _STEP * (others - starts)[:, numbers]
-    steps = ((warped(ends) - warped(starts))[:, numbers] @ whitener).reshape(
-        -1, count, len(numbers)
-    )
-    rises = (member.mean(ends) - np.repeat(member.mean(starts[::count]), count)).reshape(-1, count)
-    slopes = (np.linalg.pinv(steps, rcond=0.03) @ rises[:, :, None])[:, :, 0]
+    steps = (warped(ends) - warped(starts))[:, numbers] @ whitener
+    rises = member.mean(ends) - np.repeat(member.mean(starts[::count]), count)
+
+    # Each probe's gradient, by least squares over its steps.
+    inverses = np.linalg.pinv(steps.reshape(-1, count, len(numbers)), rcond=0.03)
+    slopes = (inverses @ rises.reshape(-1, count, 1))[:, :, 0]
     leading = whitener @ np.linalg.svd(slopes, full_matrices=False)[2][:_MOST_AXES].T
     return ActiveSubspace(warped, leading / np.maximum((X @ leading).std(axis=0), 1e-3))

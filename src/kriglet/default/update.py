@@ -74,8 +74,8 @@ def _updated(model: Model, data: Observations, groups: Ints, options: Options) -
     is_new = np.arange(len(data)) >= len(model.data)
     left_out = np.isin(np.arange(len(data)), model.outliers.rows)
     fit = _Conditioned(model, data, groups, options, left_out)
-    is_surprised = far_from_prediction(model, data.take(np.flatnonzero(is_new))).any()
-    if not (is_surprised or left_out.any()):
+    has_suspects = far_from_prediction(model, data.take(np.flatnonzero(is_new))).any()
+    if not (has_suspects or left_out.any()):
         return fit.model
     # A new row may be an outlier, or may bear an old one out.
     grown = screened(fit, options, may_be=left_out | is_new).model
@@ -104,15 +104,13 @@ class _Conditioned:
         def renewed(regime: Regime) -> Regime:
             # Trees learn nothing of the new rows, and lose weight by the share that those make up.
             stack, share = regime.stack, len(old.data) / len(data)
-            weights = stack.weights * [
-                1.0 if each.has_variance else share for each in stack.members
-            ]
+            weights = stack.weights * np.where([m.has_variance for m in stack.members], 1.0, share)
             members = tuple(map(given, stack.members))
             stack = replace(stack, members=members, weights=weights / weights.sum())
-            return replace(
-                regime, scheme=regime.scheme.given(data.matrix, self.groups), stack=stack
-            )
+            scheme = regime.scheme.given(data.matrix, self.groups)
+            return replace(regime, scheme=scheme, stack=stack)
 
+        shown = old.hyperparameters
         return replace(
             old,
             data=data,
@@ -120,24 +118,23 @@ class _Conditioned:
             regimes=tuple(map(renewed, old.regimes)),
             calibration=self._calibration(),
             imputer=old.imputer.given(data.matrix),
-            hyperparameters=Hyperparameters.of(
-                given(old.hyperparameters.member), old.hyperparameters.tuning
-            ),
+            hyperparameters=Hyperparameters.of(given(shown.member), shown.tuning),
         )
 
     def _unique_rows(self) -> UniqueRows:
         """EP sites start from the old ones, where there are any. Old shocks stay shocks."""
-        targets = Targets.of(
-            self.data, self.old.likelihood, self.left_out, self.options.copies_count
-        )
-        member, new = self.old.stack.kernel_members[0][1], targets.unique
-        at = new.ep_sites[new.rows[new.ep_sites] < len(self.old.data)]
-        was = member.unique.of_row[new.rows[at]]
-        at, was = at[was >= 0], was[was >= 0]
-        new.targets[at] = member.unique.targets[was]
-        new.site_variances[at] = member.unique.site_variances[was]
-        old = np.flatnonzero(new.of_row[member.unique.rows] >= 0)
-        new.shocks[new.of_row[member.unique.rows[old]]] = member.unique.shocks[old]
+        likelihood, member = self.old.likelihood, self.old.stack.heaviest
+        targets = Targets.of(self.data, likelihood, self.left_out, self.options.copies_count)
+        old, new = member.unique, targets.unique
+
+        sites = new.ep_sites[new.rows[new.ep_sites] < len(self.old.data)]
+        sites = sites[old.of_row[new.rows[sites]] >= 0]
+        old_sites = old.of_row[new.rows[sites]]
+        new.targets[sites] = old.targets[old_sites]
+        new.site_variances[sites] = old.site_variances[old_sites]
+
+        places = new.of_row[old.rows]
+        new.shocks[places[places >= 0]] = old.shocks[places >= 0]
         return propagated(member, targets, _EP_ITERATIONS).unique
 
     def _calibration(self) -> Calibration:
@@ -145,12 +142,12 @@ class _Conditioned:
         old, calibration = self.old, self.old.calibration
         if not (scale := calibration.heteroscedastic):
             return calibration
-        new, sizes = self.data.take(np.arange(len(old.data), len(self.data))), scale.nearby.sizes
-        moments = Routing.of(old.regimes, new.matrix).moments(new.matrix)
-        belief = Belief(*(each[:, 0] for each in moments))
+        new = self.data.take(np.arange(len(old.data), len(self.data)))
+        belief = Belief(*Routing.of(old.regimes, new.matrix).moments(new.matrix)).single()
         belief = belief._replace(noise=belief.noise / new.exposure)
         errors = old.likelihood.transform.forward(new.rate) - belief.mean
-        errors = error_sizes(errors, belief, new.weight)
-        sizes = np.r_[sizes, np.where(self.left_out[len(sizes) :], sizes.mean(), errors)]
+        old_sizes, new_sizes = scale.nearby.sizes, error_sizes(errors, belief, new.weight)
+        is_outlier = self.left_out[len(old_sizes) :]
+        sizes = np.r_[old_sizes, np.where(is_outlier, old_sizes.mean(), new_sizes)]
         nearby = replace(scale.nearby, matrix=self.data.matrix, sizes=sizes)
         return replace(calibration, heteroscedastic=replace(scale, nearby=nearby))

@@ -1,6 +1,5 @@
 """From a fitted Gaussian process to its compact model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -39,7 +38,7 @@ def compacted(gp: Any, increasing: Any, decreasing: Any) -> CompactModel:
     detector = rounded_detector(encoder, domain.matrix)
 
     def of_one(output: Output) -> CompactOutput:
-        teacher, calendar = output.model, tuple(dict(_calendar(output, encoder)).values())
+        teacher, calendar = output.model, _calendar(output, encoder)
         inputs = Inputs(
             encoder, domain.matrix, domain.axes.time, detector, directions, orders, calendar
         )
@@ -91,15 +90,17 @@ def constraints(
     return directions, orders
 
 
-def _calendar(output: Output, encoder: TableEncoder) -> Iterator[tuple[str, Feature]]:
-    """The teacher's cycles and occasions, by the `encoder`'s positions and under a key."""
+def _calendar(output: Output, encoder: TableEncoder) -> tuple[Feature, ...]:
+    """The teacher's cycles and occasions, by the `encoder`'s positions."""
+    found: dict[str, Feature] = {}  # two parts may have the same
     for part in output.model.parts:
         warped = part.stack.heaviest.inputs.warped
         for feature in warped.features if warped else ():
             if not isinstance(feature, Cycle | Occasions):
                 continue
             if (name := output.encoder.in_use[feature.column]) in encoder.in_use:
-                yield repr(feature), replace(feature, column=encoder.in_use.index(name))
+                found[repr(feature)] = replace(feature, column=encoder.in_use.index(name))
+    return tuple(found.values())
 
 
 def _rows(domain: Domain, output: Output, matrix: Floats) -> Rows:

@@ -34,15 +34,15 @@ def totals(
     products = sum_by(labels, sd) ** 2 - squares
     variance = np.maximum(squares + mean_correlations(model, rows, sd, labels) * products, 0)
     outliers = model.outliers
-    reach = outliers.chance * outliers.exposures(rows) / max(len(outliers.rows), 1)
+    recurrence = outliers.chance * outliers.exposures(rows) / max(len(outliers.rows), 1)
     sizes = np.bincount(labels).astype(float)
-    sums = Sums(sum_by(labels, mean), np.sqrt(variance), sizes, sum_by(labels, reach))
+    sums = Sums(sum_by(labels, mean), np.sqrt(variance), sizes, sum_by(labels, recurrence))
 
     at = pd.Series(sd).groupby(labels).idxmax().to_numpy()
     widest = model.distribution(rows.take(at), True)
     levels, order = np.unique([(1 - level) / 2, (1 + level) / 2, *quantiles], return_inverse=True)
-    values = quantiles_of(sums, widest, reach[at], outliers, levels)
-    if model.kind == "amount":
+    values = quantiles_of(sums, widest, recurrence[at], outliers, levels)
+    if model.kind == "amount":  # a sum is zero if every row is
         values[sum_by(labels, log_zero) >= np.log(levels)[:, None]] = 0
     if model.kind in ("count", "binary"):
         values = np.round(values)
@@ -53,7 +53,8 @@ def totals(
 
 def _moments(model: Predictor, rows: Rows) -> Floats:
     """Each row's mean, its sd, and its log chance of being zero."""
-    moments, parts = np.empty((3, len(rows.matrix))), blocks(len(rows.matrix), _BLOCK_ROWS)
+    moments = np.empty((3, len(rows.matrix)))
+    parts = blocks(len(rows.matrix), _BLOCK_ROWS)
     with progress.task("Adding up", len(parts)) as advance:
         for part in parts:
             response = model.distribution(rows.take(part), True)

@@ -29,6 +29,7 @@ class LabelEffects:
         return self.coefficients[places] * (self.labels[places] == X[:, self.column])[:, None]
 
     def places(self, X: Floats) -> Ints:
+        """Where each row's label stands among the `labels`."""
         return np.searchsorted(self.labels[:-1], X[:, self.column])
 
 
@@ -44,14 +45,10 @@ class Common:
     def of(cls, kernel: Kernel, X: Floats, columns: list[int]) -> "Common":
         """At zero, for all of a kernel's trends but its level, with effects for some columns."""
         trends = Sum(tuple(t for t in Split(kernel).trends if not isinstance(t, Constant)))
-        width, labels = (
-            Split(trends).features(X[:1]).shape[1],
-            [np.unique(X[:, c]) for c in columns],
-        )
-        effects = (
-            LabelEffects(column, own, np.zeros((len(own), width)))
-            for column, own in zip(columns, labels, strict=True)
-        )
+        width, effects = Split(trends).features(X[:1]).shape[1], []
+        for column in columns:
+            labels = np.unique(X[:, column])
+            effects.append(LabelEffects(column, labels, np.zeros((len(labels), width))))
         return cls(trends, np.zeros(width), tuple(effects))
 
     def __call__(self, X: Floats) -> Floats:
@@ -59,7 +56,8 @@ class Common:
         if not columns:
             return np.zeros(len(X))
         used = np.unique(np.hstack([*columns, *(each.column for each in self.effects)]))
-        _, first, places = np.unique(label_rows(X[:, used]), True, True)
+        # Series share their dates, so each distinct row is worked out once.
+        _, first, places = np.unique(label_rows(X[:, used]), return_index=True, return_inverse=True)
         values, split = np.empty(len(first)), Split(self.trends)
         for part in blocks(len(first), _ENTRIES_AT_ONCE // (len(self.coefficients) + 1)):
             own = X[first[part]]
@@ -101,7 +99,11 @@ class Common:
 def _backfitted(
     precisions: Floats, shifts: Floats, places: Ints, counts: list[int]
 ) -> list[Floats]:
-    """The mode of each factor's coefficients, where a cell's are the sum of those at its places."""
+    """The mode of each factor's coefficients, by Gauss–Seidel steps under standard normal priors.
+
+    A cell's coefficients β are the sum of those at its `places`, one in each factor. Its log
+    likelihood is `shift · β − ½ βᵀ precision β`. A factor has `counts` levels.
+    """
     width, covariances = shifts.shape[1], []
     for own, count in zip(places, counts, strict=True):
         totals = np.tile(np.eye(width), (count, 1, 1))

@@ -50,7 +50,10 @@ def function_correlation(routing: Routing, axes: Axes, training: Floats, rows: R
 
 
 def with_common_factor(correlation: Floats, shares: Floats, common: Floats | float) -> None:
-    """In place: each row owes a share of its variance to a factor with the `common` correlation."""
+    """In place: each row owes a share s of its variance to a factor with the correlation C.
+
+    So `Rᵢⱼ ← √((1 − sᵢ)(1 − sⱼ)) Rᵢⱼ + √(sᵢ sⱼ) Cᵢⱼ`, where C is `common`.
+    """
     if not shares.any():
         return
     shares = np.minimum(shares, 1)

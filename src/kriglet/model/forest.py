@@ -54,9 +54,8 @@ class Forest:
     def fits(self, width: int) -> bool:
         """Whether every walk stays within the arrays, which the compiled loop takes on trust."""
         nodes = np.r_[self.roots, self.children.ravel()]
-        return bool(np.isin(self.columns, np.arange(width)).all()) and bool(
-            np.all((nodes >= 0) & (nodes < len(self.values)))
-        )
+        has_columns = np.isin(self.columns, np.arange(width)).all()
+        return bool(has_columns and np.all((nodes >= 0) & (nodes < len(self.values))))
 
 
 @compiled()

@@ -13,6 +13,7 @@ from kriglet.model.schemes.interface import Scheme
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 
+# The sizes of the two neighbourhoods whose errors are features.
 NEAR, FAR = 5, 30
 
 
@@ -59,6 +60,10 @@ class HeteroscedasticScale:
     """A factor `exp(slopes · (features − center))` on each row's scale.
 
     Features are held between `low` and `high`, so beyond the data the model's own sd governs.
+
+    Attributes
+    ----------
+    includes_function : whether the function's scale gets it too, as in old files it did not.
     """
 
     nearby: NearbyErrors
@@ -71,5 +76,5 @@ class HeteroscedasticScale:
     def factors(self, near: Ints, belief: Belief, distances: Floats) -> Floats:
         """The nearest rows' errors have less say for a row that lies some distance beyond them."""
         features = np.clip(self.nearby.features(near, belief), self.low, self.high) - self.center
-        features[:, -2:] /= 1 + distances[:, None]
+        features[:, -2:] /= 1 + distances[:, None]  # the two log sizes
         return np.exp(features @ self.slopes)[:, None]

@@ -30,7 +30,10 @@ from kriglet.runtime.threads import serial_blas
 
 @dataclass(frozen=True)
 class Hyperparameters(Cached):
-    """Those that a model shows: its heaviest `member`'s, at the centre of any draws."""
+    """Those that a model shows: its heaviest `member`'s, at the centre of any draws.
+
+    An old file has a `recorded_log_likelihood`, and may show a kernel that is not the member's.
+    """
 
     member: KernelMember
     kernel: Kernel
@@ -79,7 +82,7 @@ class _RowBeliefs(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """One latent function, and all that lies between it and the response.
+    """One latent function, and all that lies between it and the response. It is a `Predictor`.
 
     Attributes
     ----------
@@ -118,6 +121,7 @@ class Model:
 
     @property
     def is_affine(self) -> bool:
+        """Whether the expected response is a linear function of the latent mean."""
         return self.likelihood.transform.is_linear and self.likelihood.bounds == UNBOUNDED
 
     def under(self, regime: Regime) -> Self:

@@ -37,7 +37,9 @@ class Regime:
 
 @dataclass(frozen=True)
 class Routing:
-    """Each regime's share of some rows. One takes over from those before it across its first step.
+    """Each regime's share of some rows.
+
+    At a distance d in its scheme, a regime takes the share `min(d, 1)` from those before it.
 
     Attributes
     ----------
@@ -50,10 +52,8 @@ class Routing:
 
     @classmethod
     def of(cls, regimes: tuple[Regime, ...], matrix: Floats) -> "Routing":
-        shares, distances = (
-            np.ones((len(regimes), len(matrix))),
-            np.zeros((len(regimes), len(matrix))),
-        )
+        shape = len(regimes), len(matrix)
+        shares, distances = np.ones(shape), np.zeros(shape)
         for at, regime in enumerate(regimes[1:], start=1):
             distances[at] = regime.scheme.distance(matrix)
             shares[at] = np.minimum(distances[at], 1)

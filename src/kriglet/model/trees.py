@@ -14,6 +14,7 @@ from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
 from kriglet.runtime.rows import shuffled_folds
 from kriglet.runtime.threads import map_threads
 
+# The most that scikit-learn's trees take.
 _BINS = 255
 # A level with so many rows says next to nothing of any one's own target.
 _COMMON_LEVEL = 30
@@ -78,7 +79,8 @@ class TreeMember(Member):
 
     def leave_out(self, labels: Ints) -> Belief:
         """The out-of-bag predictions, from new bags if the labels cut across the folds."""
-        member, (_, first, group) = self, np.unique(labels, True, True)
+        _, first, group = np.unique(labels, return_index=True, return_inverse=True)
+        member = self
         if np.any(self.folds != self.folds[first][group]):
             member = replace(self, folds=folds_of(labels, self.boosting.folds))
             bags = [member.bag(fold, self._size) for fold in range(member.folds.max() + 1)]
@@ -107,11 +109,11 @@ class TreeMember(Member):
 
     def bag(self, fold: int, trees: int | None) -> Bag:
         """So many trees, grown without one fold. With None, they stop early on that fold."""
-        folds, targets, settings = self.folds[self.unique.rows], self.unique.targets, self.boosting
-        train, test = (
-            rows[spread_sample(len(rows), settings.rows)]
-            for rows in (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-        )
+        targets, settings = self.unique.targets, self.boosting
+        folds = self.folds[self.unique.rows]
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        train = train[spread_sample(len(train), settings.rows)]
+        test = test[spread_sample(len(test), settings.rows)]
         used, scores = np.r_[train, test], []
         X = self.inputs(self.data.matrix[self.unique.rows[used]])
         for column in self.codes:
@@ -146,15 +148,20 @@ class TreeMember(Member):
         return len(self.bags[-1].forest.roots)
 
     def _target_encoded(self, levels: Ints, folds: Ints, hidden: int) -> tuple[Floats, Floats]:
-        """A score for each row and for each level. A rare level's rows cannot see their fold."""
+        """Target encoding without the `hidden` fold: a score for each row, and for each level.
+
+        A score is `Σ w y / (Σ w + prior_rows)`. A rare level's rows cannot see their own fold.
+        """
         shape = self.boosting.folds, levels.max() + 2  # the last level stands for any unseen one
-        cells, addends = folds * shape[1] + levels, (self.unique.targets, 1.0)
-        sums = np.reshape(
-            [sum_by(cells, self.precisions * each, np.prod(shape)) for each in addends], (2, *shape)
-        )
-        sums[:, hidden] = 0
-        whole = sums.sum(axis=1, keepdims=True)
-        scores = (whole - sums)[0] / ((whole - sums)[1] + self.boosting.prior_rows)
+        cells = folds * shape[1] + levels
+
+        def in_other_folds(values: Floats) -> Floats:
+            sums = sum_by(cells, values, np.prod(shape)).reshape(shape)
+            sums[hidden] = 0
+            return sums.sum(axis=0) - sums
+
+        totals = in_other_folds(self.precisions * self.unique.targets)
+        scores = totals / (in_other_folds(self.precisions) + self.boosting.prior_rows)
         is_common = np.bincount(levels)[levels] >= _COMMON_LEVEL
         return scores[np.where(is_common, hidden, folds), levels], scores[hidden]
 

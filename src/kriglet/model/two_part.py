@@ -39,7 +39,8 @@ class TwoPart(HurdleModel):
     @property
     def outliers(self) -> Outliers:
         """Those of the sizes, as a share of all rows."""
-        own, share = self.size.outliers, self.size.data.precision.sum() / self.data.precision.sum()
+        own = self.size.outliers
+        share = self.size.data.precision.sum() / self.data.precision.sum()
         rows = self._positive[own.rows]
         return replace(own, rows=rows, chance=own.chance * share, lift_sd=own.lift_sd * share)
 
@@ -50,19 +51,20 @@ class TwoPart(HurdleModel):
         chance, size = of_chance.function, of_size.function
         function = product(chance, size)
         sds = np.maximum(function.sd, 1e-150)
-        for at, row in enumerate(of_chance.correlation):
-            chances = row * chance.sd[at] * chance.sd
-            sizes = of_size.correlation[at] * size.sd[at] * size.sd
-            covariance = chances * size.mean[at] * size.mean
-            covariance += (chances + chance.mean[at] * chance.mean) * sizes
+        for at, row in enumerate(of_chance.correlation):  # which is overwritten, to save memory
+            of_chances = row * chance.sd[at] * chance.sd
+            of_sizes = of_size.correlation[at] * size.sd[at] * size.sd
+            covariance = of_chances * size.mean[at] * size.mean
+            covariance += (of_chances + chance.mean[at] * chance.mean) * of_sizes
             row[:] = covariance / sds[at] / sds
         np.fill_diagonal(of_chance.correlation, 1.0)
         observation = Hurdle(of_chance.observation.mean, of_size.observation)
         return of_chance._replace(observation=observation, function=function)
 
     def held_out(self, entries: Ints) -> Predictive:
-        chance, is_positive = self.chance.held_out(entries), self.chance.data.y[entries] > 0
-        sizes = []
+        """The model of the size never saw the zeros, and predicts them as new rows."""
+        chance = self.chance.held_out(entries)
+        is_positive, sizes = self.chance.data.y[entries] > 0, []
         if is_positive.any():
             sizes.append(self.size.held_out(self._positive.searchsorted(entries[is_positive])))
         if not is_positive.all():

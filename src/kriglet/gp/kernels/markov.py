@@ -59,7 +59,8 @@ class Markov(Kernel):
 
     def _at_gaps(self, gaps: Floats) -> Floats:
         """The covariance at an amplitude of 1, and its slope in the log length scale."""
-        own, lags = Decays(*np.vstack(self.decays(np.array([self.length_scale])))), abs(gaps[-1])
+        own = Decays(*(each[0] for each in self.decays(np.array([self.length_scale]))))
+        lags = abs(gaps[-1])
         faded = np.exp(-np.outer(own.rates, lags))
         slopes = own.weight_slopes @ faded - lags * (own.weights * own.rate_slopes @ faded)
         return np.array([own.weights @ faded, slopes])

@@ -172,7 +172,8 @@ class OwnPast(HotDeck):
         correlation[~is_same] *= between_series
         each = self._in_blocks(matrix)
         shares = np.concatenate([np.sum(self._weights(own) ** 2, axis=1) for _, own in each])
-        correlation *= np.outer(np.sqrt(1 - shares.clip(max=1)), np.sqrt(1 - shares.clip(max=1)))
+        kept = np.sqrt(1 - shares.clip(max=1))
+        correlation *= np.outer(kept, kept)
         correlation += is_same * np.outer(np.sqrt(shares), np.sqrt(shares))
         np.fill_diagonal(correlation, 1.0)
         return correlation
@@ -184,8 +185,8 @@ class OwnPast(HotDeck):
         if len(rows) < 3:
             return 0.0, 0.0
         scores = np.nan_to_num(self.held_out_scores(rows))
-        variance, series = np.mean(scores**2) + 1e-12, self.axes.series_of(self.matrix[rows])
-        is_next = np.diff(series) == 0
+        variance = np.mean(scores**2) + 1e-12
+        is_next = np.diff(self.axes.series_of(self.matrix[rows])) == 0
         persistence = np.sum(is_next * scores[1:] * scores[:-1]) / max(is_next.sum(), 1) / variance
 
         at_a_time = pd.Series(scores).groupby(self.matrix[rows, self.axes.time])
@@ -275,7 +276,8 @@ class NearPlaces(HotDeck):
     @cached_property
     def _spacings(self) -> Floats:
         """The unit along each axis: the samples' spacing on the surface, and then in depth."""
-        points, along = points_of(self.axes, self.matrix[self._given]), 2 + self.axes.is_spherical
+        points = points_of(self.axes, self.matrix[self._given])
+        along = 2 + self.axes.is_spherical  # the columns of a place, before any depth
         spacings = np.full(points.shape[1], spacing_of(points[:, :along]))
         if self.axes.depth is not None:
             in_a_core = len(points) / (label_rows(points[:, :along]).max() + 1)

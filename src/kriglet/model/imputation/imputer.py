@@ -168,6 +168,7 @@ class Imputer(Cached):
 
     @cached_property
     def _is_local(self) -> bool:
+        """Whether the table has a time or a place, by which marginals differ."""
         return bool(self.axes.columns)
 
     @cached_property
@@ -193,12 +194,13 @@ class Imputer(Cached):
         moments = dict(zip(filler.numeric, pooled, strict=True))
         for column in self._columns:
             values = np.where(is_blank[:, column], np.nan, self.matrix[:, column])
-            is_number = self._is_local and column in moments and pd.Series(values).nunique() > 2
-            fit: Callable[..., Marginal] = Kriged.fit if is_number else NearPlaces.fit
-            on_the_map = partial(fit, axes, places, values)
             if not self._is_local or column in axes.columns or is_blank[:, column].all():
                 yield Pooled(values, *moments[column])
-            elif axes.coordinates and not self._varies_within_series(values):
+                continue
+            is_number = column in moments and pd.Series(values).nunique() > 2
+            fit: Callable[..., Marginal] = Kriged.fit if is_number else NearPlaces.fit
+            on_the_map = partial(fit, axes, places, values)
+            if axes.coordinates and not self._varies_within_series(values):
                 yield on_the_map()
             else:
                 past = OwnPast.fit(axes, places, values, self.is_dated)

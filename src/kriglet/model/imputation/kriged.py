@@ -27,8 +27,8 @@ _MOST_EXACT_ROWS = 500
 _SKEWED = 1.0
 # A field may pass the samples' range by this share of it, as a slope does at a map's corners.
 _MARGIN = 0.2
-# One wild value among a row's given inputs should not carry the others with it.
-_WILDEST_SCORE = 4.0
+# One extreme value among a row's given inputs should not carry the others with it.
+_MOST_SCORE = 4.0
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Kriged:
 
     def _scores(self, values: Floats, mean: Floats, variance: Floats, nugget: Floats) -> Floats:
         scores = (self.transform.forward(values) - mean) / np.sqrt(variance + nugget)
-        return np.clip(scores, -_WILDEST_SCORE, _WILDEST_SCORE)
+        return np.clip(scores, -_MOST_SCORE, _MOST_SCORE)
 
 
 def _kernel(axes: Axes) -> Kernel:

@@ -1,4 +1,4 @@
-"""What one input may be at a row, before the row's other inputs are heard."""
+"""What one input may be at a row, before it is conditioned on the row's other inputs."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

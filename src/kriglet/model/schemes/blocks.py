@@ -45,10 +45,10 @@ class SpatialBlocks(SplitScheme):
         rng, places = np.random.default_rng(0), self._places
         radius = max(self._widest_gap(rng), self.step)
         probes = places.data[spread_sample(places.n, 500)]
-        crowd = places.query_ball_point(
-            probes[:: len(probes) // 50 + 1], radius, return_length=True
-        )
-        count = min(max(round(places.n * np.mean(1 / crowd)), _FEWEST_BLOCKS), places.n)
+        probes = probes[:: len(probes) // 50 + 1]
+        # A place that has k within the radius takes up 1 / k of a block.
+        within = places.query_ball_point(probes, radius, return_length=True)
+        count = min(max(round(places.n * np.mean(1 / within)), _FEWEST_BLOCKS), places.n)
         centers = KDTree(places.data[rng.choice(places.n, count, replace=False)])
         block = self._query(centers, self.matrix)[1]
         splits = []
@@ -87,7 +87,7 @@ class SpatialBlocks(SplitScheme):
         return f"{first!r} and {second!r} are a place on {surface}. In gaps: {weights}."
 
     def _widest_gap(self, rng: np.random.Generator) -> float:
-        """How far from the data the loneliest of the places between them lie."""
+        """The 99% quantile of the distance to the data, among points between pairs of places."""
         first, second = self._places.data[rng.integers(self._places.n, size=(2, 4000))]
         between = first + rng.uniform(size=(len(first), 1)) * (second - first)
         if self.axes.is_spherical:
