@@ -19,6 +19,7 @@ from kriglet.encoding.frames import as_frame
 from kriglet.encoding.grid import Region
 from kriglet.encoding.two_labels import outcome_name
 from kriglet.estimators.compact import CompactModel
+from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.explain.plots import bands, chances, fan, held_out, maps
 from kriglet.explain.plots.backtests import backtest_chart
 from kriglet.explain.plots.components import components_chart
@@ -288,7 +289,8 @@ def map(
     models = _each(model, response)
     if above is not None and not np.isfinite(above):
         raise ValueError(f"above must be a finite number, not {above!r}")
-    grid = Region(model.outputs_.domain).grid(size, within, crs, depth)
+    domain = next(iter(models.values())).outputs_.domain
+    grid = Region(domain).grid(size, within, crs, depth)
     return maps.maps(models, grid, above, ax)
 
 
@@ -316,6 +318,8 @@ def _each(model: Any, response: str | None) -> dict[str, Any]:
         raise TypeError("a compact model only predicts; draw the model that it was made from")
     check_is_fitted(model)
     model = getattr(model, "regressor_", model)
+    if not isinstance(model, GaussianProcess):
+        raise TypeError(f"the plots are of a Gaussian process, not of {type(model).__name__}")
     several = model.responses_
     if response is not None and response in several:
         return {_name(several[response]): several[response]}

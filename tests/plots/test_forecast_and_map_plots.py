@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
-from kriglet import GaussianProcess, kernels, plots
+from kriglet import GaussianProcess, GaussianProcessClassifier, LeastSquares, kernels, plots
 from kriglet.explain.plots import fan
 from kriglet.explain.variogram import variogram_of
 
@@ -87,3 +87,18 @@ def test_a_model_without_the_axes_says_what_to_fit(panel, field):
     for plot in (plots.map, plots.variogram):
         with pytest.raises(ValueError, match="fit it with coordinates="):
             plot(panel)
+
+
+def test_a_classifier_has_a_map_of_its_chances(field):
+    _, places = field
+    model = GaussianProcessClassifier(kernels.Matern(), tuning="fixed", coordinates=("e", "n"))
+    model.fit(places, np.where(places.e > 5, "wet", "dry"))
+    cells = plots.map(model, 10).axes[0].collections[0].get_array().ravel()
+    chances = model.predict_proba(model.regressor_.grid(10))[:, 1]
+    np.testing.assert_allclose(cells.compressed(), chances[~np.ma.getmaskarray(cells)])
+
+
+def test_a_linear_model_is_refused_by_name(field):
+    _, places = field
+    with pytest.raises(TypeError, match="not of LeastSquares"):
+        plots.map(LeastSquares().fit(places, np.sin(places.e)))
