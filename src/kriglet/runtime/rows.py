@@ -7,23 +7,22 @@ import pandas as pd
 
 from kriglet.runtime.arrays import Ints, blocks
 
-_BLOCK_ROWS = 50_000
+_CELLS_AT_ONCE = 50_000
 
 
 def hash_rows(matrix: np.ndarray) -> np.ndarray:
     """A 64-bit number for each row of numbers, equal for equal rows. Blanks equal each other."""
     hashes = np.empty(len(matrix), dtype=np.uint64)
-    for rows in blocks(len(matrix), _BLOCK_ROWS):
-        cells = _canonical(matrix[rows])
-        hashes[rows] = pd.util.hash_pandas_object(pd.DataFrame(cells), index=False)
+    for rows in blocks(len(matrix), _CELLS_AT_ONCE // (matrix.shape[1] or 1)):
+        hashes[rows] = cell_hashes(matrix[rows]).sum(axis=1)
     return hashes
 
 
 def cell_hashes(matrix: np.ndarray) -> np.ndarray:
     """A 64-bit number for each cell, so that their sum over any columns tells rows apart."""
-    cells = _canonical(matrix)
-    odd_numbers = 2 * np.arange(matrix.shape[1], dtype=np.uint64) + np.uint64(1)
-    return pd.util.hash_array(cells.ravel()).reshape(matrix.shape) * odd_numbers
+    # With factors in a pattern, such as 1, 3, 5, 7, rows of a few values would have equal sums.
+    factors = pd.util.hash_array(np.arange(1, matrix.shape[1] + 1)) | np.uint64(1)
+    return pd.util.hash_array(_canonical(matrix).ravel()).reshape(matrix.shape) * factors
 
 
 def label_rows(matrix: np.ndarray) -> Ints:
