@@ -146,6 +146,8 @@ def _without_arrow_types(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _frame_of_array(table: Any) -> pd.DataFrame:
+    if is_plain_array(table):
+        return pd.DataFrame(table, copy=False)
     if isinstance(table, list | tuple | np.ndarray) and (cells := np.asarray(table)).ndim == 2:
         if cells.dtype.kind == "O":
             is_mixed = any(map(_is_not_for_a_float, cells.flat))

@@ -34,7 +34,8 @@ class Family:
 
     def gradient(self, sds: Floats, by_kernel: Floats, by_noise: Floats) -> Floats:
         """In θ, from those in the kernel's log hyperparameters and in each row's noise variance."""
-        return self.space.gather(np.r_[by_kernel, 2 * sds**2 * (by_noise @ self.noise_basis)])
+        by_sds = 2 * sds**2 * (by_noise @ self.noise_basis)
+        return self.space.gather(np.concatenate([by_kernel, by_sds]))
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,8 @@ class UniqueRows:
         For n replicates with the sum of squares S: `−½ ((n − 1) log 2πσ² + S / σ² + log n)`.
         """
         repeated, found = np.flatnonzero(self.counts > 1), np.zeros((2, len(noise)))
+        if not len(repeated):
+            return found
         counts, scatter = self.counts[repeated], self.scatter[repeated]
         noise = np.maximum(noise[repeated], 1e-100)
         misfit = (counts - 1) * np.log(2 * np.pi * noise) + scatter / noise + np.log(counts)

@@ -39,9 +39,11 @@ def warnings_about_gradient(kernel: Kernel, X: Floats) -> Iterator[str]:
     for leaf in kernel.leaves():
         values, pullback = leaf.evaluate(pairs)
         stated = np.ravel(pullback(weights))
-        found = np.array([_central_differences(leaf, pairs, weights, step) for step in _STEPS])
-        rounding = _ROUNDING * (weights @ abs(values))
-        agrees = np.any(abs(stated - found) <= _RELATIVE_ERROR * abs(found) + rounding, axis=0)
+        rounding, agrees = _ROUNDING * (weights @ abs(values)), np.zeros(len(stated), dtype=bool)
+        for step in _STEPS:
+            if not agrees.all():
+                found = _central_differences(leaf, pairs, weights, step)
+                agrees |= abs(stated - found) <= _RELATIVE_ERROR * abs(found) + rounding
         owners = [name for name in leaf.hyperparameters for _ in np.ravel(getattr(leaf, name))]
         for at in np.flatnonzero(~agrees)[:1]:
             yield (
