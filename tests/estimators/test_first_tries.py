@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from kriglet import GaussianProcess, LeastSquares, evaluate, suggest
+from kriglet import GaussianProcess, LeastSquares, evaluate, plots, suggest
 
 
 @pytest.fixture(scope="module")
@@ -81,3 +81,22 @@ def test_suggest_takes_the_tables_that_fit_does(table):
     runs = table[0].join(table[1])[:2]
     asked = {"maximize": "price", "ranges": {"area": (40, 90)}, "n": 1}
     pd.testing.assert_frame_equal(suggest(pa.table(runs), **asked), suggest(runs, **asked))
+
+
+@pytest.mark.parametrize("name", ["month", None])
+def test_a_series_is_forecast_from_its_index_alone(name):
+    sales = pd.Series(np.arange(12.0), pd.date_range("2023", periods=12, freq="MS", name=name))
+    for X in sales.index, sales.to_frame("sales").drop(columns="sales"):
+        model = GaussianProcess().fit(X, sales)
+        assert model.future(1).to_dict("list") == {name or "date": [pd.Timestamp("2024-01-01")]}
+        np.testing.assert_allclose(model.predict(X), sales, atol=0.3)
+
+
+def test_one_row_takes_a_single_response(table, model):
+    X, y = table
+    assert model.log_density(X.iloc[0], y[0]) == pytest.approx(model.log_density(X, y)[[0]])
+
+
+def test_the_plots_name_a_model_that_they_cannot_draw(table):
+    with pytest.raises(TypeError, match="draw a Gaussian process, not LeastSquares"):
+        plots.effects(LeastSquares().fit(*table))

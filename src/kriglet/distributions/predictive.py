@@ -20,12 +20,10 @@ _ROOTS_AT_ONCE = 10_000
 
 @dataclass(frozen=True)
 class Predictive:
-    """One distribution a row, in the response's units.
+    """What `predict_distribution` returns: a distribution for each row, in the response's units."""
 
-    A subclass names its fields that hold one entry a row in `per_row`, and gives `mean`, `sd`,
-    `cdf`, `log_density` and `quantiles`. If single values have mass, it gives `below` too.
-    """
-
+    # A subclass names here its fields that hold one entry a row. It gives `mean`, `sd`, `cdf`,
+    # `log_density` and `quantiles`; and `below`, if single values have mass.
     per_row: ClassVar[tuple[str, ...]]
 
     @cached_property

@@ -90,16 +90,18 @@ class Axes:
     def require_time(self) -> int:
         if self.time is None:
             raise ArgumentError(
-                "this model has no time to go on from; when you fit it, name that column with ",
+                "this model has no time to go on from; fit it again, and set ",
                 Argument("time"),
+                " to that column",
             )
         return self.time
 
     def require_map(self) -> None:
         if not self.coordinates:
             raise ArgumentError(
-                "this model has no map; when you fit it, name two columns with ",
+                "this model has no map; fit it again, and set ",
                 Argument("coordinates"),
+                " to two columns",
             )
 
     def known_places(self, matrix: Floats) -> Floats:

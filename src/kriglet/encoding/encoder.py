@@ -11,7 +11,7 @@ from pandas.api import types
 
 from kriglet.encoding.codes import refuse_codes
 from kriglet.encoding.columns import LARGEST_EXACT, Column, kind_by_type
-from kriglet.encoding.frames import as_frame, find_column, is_plain_array
+from kriglet.encoding.frames import DATE_INDEX, as_frame, find_column, is_plain_array
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
 from kriglet.encoding.screening import IDLE, Screening
@@ -257,5 +257,5 @@ def _how_to_keep(reason: str) -> str:
 
 def _date_index(frame: pd.DataFrame) -> dict[str, pd.Index]:
     """The frame's index under its name, if it holds dates."""
-    is_dated = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+    is_dated = isinstance(frame.index, DATE_INDEX)
     return {str(frame.index.name or UNNAMED_INDEX): frame.index} if is_dated else {}

@@ -17,6 +17,8 @@ from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.cluster import is_dask_frame
 from kriglet.runtime.memory import check_memory
 
+DATE_INDEX = pd.DatetimeIndex | pd.PeriodIndex
+
 
 def is_plain_array(table: Any) -> bool:
     """Whether it is a matrix of ordinary floats with no blanks, which need no reading."""
@@ -33,6 +35,8 @@ def as_frame(table: Any) -> tuple[pd.DataFrame, bool]:
     """
     if not isinstance(table, pd.DataFrame):
         table = with_named_columns(table, "X")
+    elif table.columns.empty and isinstance(table.index, DATE_INDEX):  # a series, less its response
+        table = with_named_columns(table.index, "X")
     by_name = isinstance(table, pd.DataFrame)
     table = _without_arrow_types(table) if by_name else _frame_of_array(as_dense(table))
     if 0 in table.shape:
@@ -50,6 +54,8 @@ def with_named_columns(table: Any, argument: str) -> Any:
     refuse_unread(table, argument)
     if hasattr(type(table), "to_pandas"):
         table = table.to_pandas()
+    if isinstance(table, DATE_INDEX):
+        return table.to_frame(name=table.name or "date")
     if isinstance(table, pd.Series):
         return _frame_of_series(table)
     if isinstance(table, np.ndarray) and table.dtype.names:

@@ -101,6 +101,7 @@ def one_response(y: Any, rows: int, censoring: Any = None) -> tuple[Floats, Floa
         raise ValueError("this estimator requires y to be passed, but the target y is None")
     refuse_name("y", y)
     refuse_unread(y, "y")
+    y = [y] if np.isscalar(y) and rows == 1 else y
     cells = pd.Series(column_or_1d(as_dense(y), warn=True), name=name_of(y) or "y")
     if len(cells) != rows:
         raise ValueError(f"y has {len(cells)} values, but X has {rows} rows")

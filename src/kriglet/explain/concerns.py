@@ -24,7 +24,10 @@ class ExtremeWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Concern:
-    """A warning. One about some training `rows` has `{rows}` and `{drop}` in its `text`."""
+    """One of a summary's warnings, with the positions of any training `rows` that it is about.
+
+    `worded()` gives its sentence, of which `text` is the template.
+    """
 
     text: str
     rows: tuple[int, ...] = ()

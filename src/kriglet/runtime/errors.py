@@ -31,7 +31,10 @@ def spelled(phrase: Phrase, spell: Spelling = str) -> str:
 
 
 class ArgumentError(ValueError):
-    """Its `args` are a phrase: pieces of text, and the arguments that stand between them."""
+    """An argument is wrong, or contradicts another or the data. The message names it.
+
+    Its `args` are pieces of text and the arguments between them, which a command words as options.
+    """
 
     def __str__(self) -> str:
         return self.worded()

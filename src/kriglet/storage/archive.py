@@ -33,7 +33,7 @@ def save(model: Any, path: PathLike) -> None:
 
     Parameters
     ----------
-    model : GaussianProcess, CompactModel, RidgeNeighbors, RidgeNeighborsCV or LeastSquares
+    model : any kriglet estimator, or a CompactModel
         The fitted model.
     path : str or path
         Where to write it.
