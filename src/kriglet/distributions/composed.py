@@ -101,8 +101,18 @@ class Mixed(Predictive):
         return draws
 
     def _bracket(self, levels: Floats) -> tuple[Floats, Floats]:
-        usual, rare = self.usual._bracket(levels), self.rare._bracket(levels)
-        return np.minimum(usual[0], rare[0]), np.maximum(usual[1], rare[1])
+        """A quantile lies between the parts' own. Often `(1 − c) U ≤ F ≤ (1 − c) U + c` is closer.
+
+        Here c is the chance, and U and F are the usual and the mixed cdf.
+        """
+        chance = self.chance[:, None]
+        least, most = (levels - chance) / (1 - chance), levels / (1 - chance)
+        has_least, has_most = least > 0, most < 1
+        usual = self.usual._bracket(np.where(has_least, least, levels))[0]
+        rare = self.rare._bracket(levels)
+        low = np.where(has_least, usual, np.minimum(usual, rare[0]))
+        usual = self.usual._bracket(np.where(has_most, most, levels))[1]
+        return low, np.where(has_most, usual, np.maximum(usual, rare[1]))
 
     def _either(self, usual: Floats, rare: Floats) -> Floats:
         return usual + self.chance * (rare - usual)
