@@ -105,7 +105,7 @@ def _stack(task: Task, tuned: Sequence[Tuned], others: Sequence[Member], shares:
     members = tuple(member for at in kept for member in draws[at][0])
     weights = np.hstack([shares[at] * draws[at][1] for at in kept])
     is_frugal = effort.is_frugal(len(members), len(task.data))
-    return Stack(members, weights, task.filler, task.options.is_plain, is_frugal)
+    return Stack(members, weights, task.options.is_plain, is_frugal)
 
 
 def _corrected_for_optimism(task: Task, tuned: Sequence[Tuned], model: Model) -> Model:

@@ -38,18 +38,17 @@ def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
     if context.is_panel and not task.axes.coordinates:  # which has trees of its own
         return None
     members, unique = tuple(each.member for each in tuned), targets.unique
-    stack = Stack(members, stacking_weights(task, scheme, tuned), task.filler)
-    belief = stack.held_out(scheme, scheme.entries.rows)
+    stack = Stack(members, stacking_weights(task, scheme, tuned))
+    belief = stack.held_out(scheme)
     processes = HeldOutErrors.of_belief(task, targets, scheme, belief)
+    leaves = int(np.clip(len(unique.rows) ** 0.5 / 3, 6, 31))
     trees = TreeMember(
         task.data,
         unique,
         processes.precisions / processes.precisions.mean(),
         TreeInputs(context.standard, _pairs(task.data.matrix, context.standard.varying)),
         np.flatnonzero(task.encoder.is_category),
-        Boosting(
-            _FOLDS, _MOST_ROWS, int(np.clip(len(unique.rows) ** 0.5 / 3, 6, 31)), _RATE, _PRIOR_ROWS
-        ),
+        Boosting(_FOLDS, _MOST_ROWS, leaves, _RATE, _PRIOR_ROWS),
         folds_of(scheme.labels, _FOLDS),
     )
 

@@ -128,7 +128,7 @@ def _with_usual_inputs(model: Model, matrix: Floats) -> Floats:
     series, asked = model.axes.series_of(training), model.axes.series_of(matrix)
     for at in _varying(model):
         values = pd.Series(training[:, at])
-        if at in model.stack.filler.numeric:
+        if at in model.imputer.filler.numeric:
             own, overall = values.groupby(series).median(), values.median()
         else:
             own, overall = values.groupby(series).agg(lambda v: v.mode()[0]), values.mode()[0]

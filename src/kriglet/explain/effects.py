@@ -104,6 +104,6 @@ def length_scales(model: Model, inputs: int) -> Floats:
         by_column = np.full(member.inputs(model.data.matrix[:1]).shape[1], np.nan)
         by_column[terms[0].active(len(by_column))] = terms[0].length_scale
         if (own := member.inputs.in_own_units(by_column)) is not None:
-            scales[model.stack.filler.numeric] = own
+            scales[model.imputer.filler.numeric] = own
             break
     return scales

@@ -30,7 +30,7 @@ def similar_rows(model: Predictor, is_category: Bools, matrix: Floats, count: in
     kept = np.delete(np.arange(len(model.data)), model.outliers.rows)
     if count > len(kept):
         raise ValueError(f"k is {count:,}, but the model leans on only {len(kept):,} rows")
-    fill = model.parts[0].stack.filler.fill
+    fill = model.parts[0].imputer.filler.fill
     known = fill(model.data.matrix[kept])
     probes = known[spread_sample(len(known), _PROBED_ROWS)]
     least = _LEAST_DISTANCE * (float(_latent(model, probes).std(axis=0).max()) or 1.0)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kriglet.encoding.blanks import BlankFiller
 from kriglet.model.member import Belief, KernelMember, Member
 from kriglet.model.schemes.interface import Scheme
 from kriglet.runtime.arrays import Floats, Ints, blocks
@@ -44,7 +43,6 @@ class Stack:
 
     members: tuple[Member, ...]
     weights: Floats
-    filler: BlankFiller
     is_mixture: bool = False
     is_frugal: bool = False
 

@@ -217,9 +217,13 @@ def _complete(
 
 def _model(*, holdout: Draft, stack: Draft, beyond: Any, strays: Draft, **kept: Any) -> Draft:
     unscored = dict.fromkeys(("reach", "rmse", "correlation"), 0.0)
-    first = Draft("Regime", scheme=holdout, stack=stack, growth=None, **unscored)
+    first = Draft("Regime", scheme=holdout, stack=_stack(**stack.fields), growth=None, **unscored)
     imputer = _pooled_imputer(kept["data"]["matrix"], stack["filler"])
     return Draft("Model", **kept, regimes=[first, *beyond], outliers=strays, imputer=imputer)
+
+
+def _stack(*, filler: Draft, **kept: Any) -> Draft:
+    return Draft("Stack", **kept)
 
 
 def _pooled_imputer(matrix: np.ndarray, filler: Draft) -> Draft:
@@ -230,12 +234,12 @@ def _pooled_imputer(matrix: np.ndarray, filler: Draft) -> Draft:
     return Draft("Imputer", **table, **blanks, count=12, groups=1)
 
 
-def _beyond(*, steps: Draft, extent: float, **kept: Any) -> Draft:
+def _beyond(*, steps: Draft, stack: Draft, extent: float, **kept: Any) -> Draft:
     if steps.name == "RollingOrigin":
         if (at := (axes := steps["axes"])["series"]) is not None:
             axes = _with_series(axes, int(steps["matrix"][:, at].max()) + 1)
         steps = Draft(steps.name, **steps.fields | {"axes": axes}, longest=extent * steps["step"])
-    return Draft("Regime", **kept, scheme=steps, reach=extent)
+    return Draft("Regime", **kept, scheme=steps, stack=_stack(**stack.fields), reach=extent)
 
 
 def _axes(**kept: Any) -> Draft:
