@@ -8,7 +8,7 @@ import pandas as pd
 
 from kriglet.default.assembly import assemble
 from kriglet.default.candidates import Candidate
-from kriglet.default.outliers import screened
+from kriglet.default.outliers import without_outliers
 from kriglet.default.schemes import rolling_origin
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
@@ -84,8 +84,8 @@ class CandidateFit:
         fit = self.of(task, self.candidate, self.tuned.spec, self.likelihood, rows, warm)
         return replace(fit, task=self.task)
 
-    def screened(self) -> "CandidateFit":
-        return screened(self, self.task.options)
+    def without_outliers(self) -> "CandidateFit":
+        return without_outliers(self, self.task.options)
 
 
 def beats(challenger: Predictor, holder: Predictor) -> bool:

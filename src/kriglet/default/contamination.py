@@ -76,7 +76,7 @@ def _winsorized(model: Model, rows: Ints, excesses: Floats) -> tuple[Floats, int
     Errors are compared with those of the same sign in the same series.
     """
     data, series = model.data, model.axes.series_of(model.data.matrix)
-    means = model.stack.held_out(model.regimes[0].scheme, np.arange(len(data))).mean[:, 0]
+    means = model.held_out_belief().mean
     errors = data.y - data.exposure * model.likelihood.typical(means)
     errors[rows] = excesses
     counted = excesses.copy()
@@ -103,7 +103,8 @@ def _tail_chance(sizes: Floats) -> float:
     """
     last = min(len(sizes) // 2, _TAIL_SIZES)
     over = sizes[: last + 1] - sizes[last + 1] + 1e-12 * sizes[0]
-    shape, scale = _SHAPES[:, None, None], np.geomspace(0.1, 10, 25)[:, None] * np.median(over[1:])
+    shape = _SHAPES[:, None, None]
+    scale = np.geomspace(0.1, 10, 25)[:, None] * np.median(over[1:])
     log_survival = -np.log1p(shape * over / scale) / shape
     log_densities = (1 + shape) * log_survival - np.log(scale)
     # The first size says too that it lies beyond the second.

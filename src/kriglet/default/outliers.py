@@ -28,7 +28,7 @@ _NEGLIGIBLE_SHARE = 2e-7
 # Usual errors get at least the tails of Student's t with so many degrees of freedom.
 _DOF = 4.0
 # An outlier's distance from its prediction is a few sds of the latent response. Its logarithm has
-# Student's tails, which outlast the usual errors', so that no slip is too gross to be one.
+# Student's tails, which outlast the usual errors', so that no error is too gross to be one.
 _LOG_SIZE = t(10, np.log(4.0), 1.0)
 # Outliers to expect in a table before seeing it.
 _PRIOR_OUTLIERS = 0.25
@@ -44,7 +44,7 @@ _AGREEMENT = 0.4
 # (`rules`: spoiled).
 _COINCIDENCE = 0.04
 # The normal score that the rows beside outliers must pass on average (`responses`: SIC2004).
-_RIM = 0.5
+_PEAK_SCORE = 0.5
 
 
 class Refittable(Protocol):
@@ -60,14 +60,14 @@ class Refittable(Protocol):
 Fit = TypeVar("Fit", bound=Refittable)
 
 
-def screened(fit: Fit, options: Options, may_be: Bools | bool = True) -> Fit:
+def without_outliers(fit: Fit, options: Options, may_be: Bools | bool = True) -> Fit:
     """Leave the outliers out and fit again, until the same ones are found twice."""
     if not _are_sought(options, len(fit.left_out)) or fit.model.kind == "binary":
         return fit
     data, cleared = fit.model.data, np.zeros(len(fit.left_out), dtype=bool)
     for _ in range(_MOST_ROUNDS):
         found = _find(fit.model) & may_be
-        # A row that passed for usual while it was left out has had the fairest hearing.
+        # A row that passed for usual even while it was left out stays usual.
         cleared |= fit.left_out & ~found
         found &= ~cleared
         changed = np.mean(found != fit.left_out)
@@ -95,14 +95,18 @@ def far_from_prediction(model: Model, data: Observations) -> Bools:
 
     Two that lie together predict one another, and would pass for usual if both were let in.
     """
-    belief = model.stack.moments(data.matrix)
-    excess = model.likelihood.transform.forward(data.rate) - belief.mean[:, 0]
-    sds = np.sqrt(belief.variance + belief.noise / data.precision[:, None])[:, 0]
+    belief = model.stack.moments(data.matrix).single()
+    excess = model.likelihood.transform.forward(data.rate) - belief.mean
+    sds = np.sqrt(belief.variance + belief.noise / data.precision)
     return (abs(excess) > _SUSPECT_SDS * sds) & (data.side == 0) & (data.known_sd == 0)
 
 
-def have_rims(model: Model) -> bool:
-    """Whether one of the two rows beside each outlier errs its way more than most, as on a rim."""
+def outliers_are_peaks(model: Model) -> bool:
+    """Whether the rows beside the outliers err their way too, as on the flank of a real peak.
+
+    Of each outlier's two nearest rows, take the larger rank u of an error in its direction. By
+    chance u² is uniform. The mean of Φ⁻¹(u²), weighted by their sizes, must be clearly high.
+    """
     data, rows = model.data, model.outliers.rows
     if len(rows) < 2:  # one alone could pass for a peak by chance
         return False
@@ -112,12 +116,11 @@ def have_rims(model: Model) -> bool:
     ranks = (usual.searchsorted(errors[beside], "right") + 0.5) / (len(usual) + 1)
     furthest = np.where(errors[rows, None] > 0, ranks, 1 - ranks).max(axis=1)
     shares = abs(errors[rows]) / abs(errors[rows]).sum()
-    return bool(shares @ ndtri(furthest**2) - 2 * np.linalg.norm(shares) > _RIM)
+    return bool(shares @ ndtri(furthest**2) - 2 * np.linalg.norm(shares) > _PEAK_SCORE)
 
 
 def _are_sought(options: Options, rows: int) -> bool:
-    keeps_all = options.outliers == "keep" or options.is_noise_free or options.is_plain
-    return rows >= _FEWEST_ROWS and not keeps_all
+    return rows >= _FEWEST_ROWS and not options.keeps_every_row
 
 
 def _find(model: Model) -> Bools:
@@ -126,46 +129,43 @@ def _find(model: Model) -> Bools:
     found = ~np.isfinite(z) | (data.rate < low) | (data.rate > high)
     suspects, signs = _suspects(model, np.flatnonzero(~found))
     if len(suspects):
-        found[suspects] = ~_borne_out(model, suspects, signs)
+        found[suspects] = ~_are_corroborated(model, suspects, signs)
     return found
 
 
 def _search(model: Model) -> Search:
     """The training rows, in the metric of the heaviest member."""
-    member = model.stack.kernel_members[0][1]
+    member = model.stack.heaviest
     return Search(member.metric(FAR)(member.inputs(model.data.matrix)))
 
 
 def _residuals(model: Model, rows: Ints) -> tuple[Floats, Floats]:
     """Held out, on the latent scale, with the stack's own sds."""
-    belief = model.stack.held_out(model.regimes[0].scheme, rows)
+    belief = model.held_out_belief(rows)
     z = model.likelihood.transform.forward(model.data.rate[rows])
-    noise = belief.noise[:, 0] / model.data.weight[rows]
-    return z - belief.mean[:, 0], np.sqrt(belief.variance[:, 0] + noise)
+    noise = belief.noise / model.data.weight[rows]
+    return z - belief.mean, np.sqrt(belief.variance + noise)
 
 
 def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
     """The rows that are likelier than not to be outliers, and the signs of their excesses."""
-    data, count, (excess, sds) = model.data, len(rows), _residuals(model, rows)
+    data, count, transform = model.data, len(rows), model.likelihood.transform
+    excess, sds = _residuals(model, rows)
     sides = model.likelihood.sides(data)[rows]
+    is_far = abs(excess) > _LEAST_SDS * np.exp(model.calibration.level) * sds
     # A response beyond a limit is surprising only if the prediction falls short of that limit.
-    weighed = (abs(excess) > _LEAST_SDS * np.exp(model.calibration.level) * sds) & (
-        sides * excess >= 0
-    )
+    weighed = is_far & (sides * excess >= 0)
     rows, excess, sides = rows[weighed], excess[weighed], sides[weighed]
     if not len(rows):
         return rows, excess
     tails = replace(model.calibration, dof=min(model.calibration.dof, _DOF))
-    if not len(
-        model.outliers.rows
-    ):  # outliers that lie together would have taught it to expect them
+    # Outliers that lie together would have taught a heteroscedastic scale to expect them.
+    if not len(model.outliers.rows):
         tails = replace(tails, heteroscedastic=None)
     usual = replace(model, calibration=tails, outliers=Outliers()).held_out(rows)
 
     log_size = np.log(abs(excess))
-    log_jacobian = model.likelihood.transform.log_slope(data.rate[rows]) - np.log(
-        data.exposure[rows]
-    )
+    log_jacobian = transform.log_slope(data.rate[rows]) - np.log(data.exposure[rows])
     log_density = _LOG_SIZE.logpdf(log_size) - log_size + log_jacobian
     log_tail = _LOG_SIZE.logsf(log_size)
     if model.likelihood.is_whole:  # a probability, which the density overstates at a brief exposure
@@ -178,13 +178,12 @@ def _suspects(model: Model, rows: Ints) -> tuple[Ints, Floats]:
     return rows[chances > 0.5], np.sign(excess[chances > 0.5])
 
 
-def _borne_out(model: Model, suspects: Ints, signs: Floats) -> Bools:
+def _are_corroborated(model: Model, suspects: Ints, signs: Floats) -> Bools:
     """Whether most of a suspect's replicates agree with it, or more neighbours than by chance."""
     data = model.data
     z = np.nan_to_num(model.likelihood.transform.forward(data.rate), neginf=-1e9, posinf=1e9)
-    near = _search(model).outside_group(
-        suspects, np.arange(len(data)), min(_NEIGHBORS, len(data) - 1)
-    )
+    count = min(_NEIGHBORS, len(data) - 1)
+    near = _search(model).outside_group(suspects, np.arange(len(data)), count)
     around = np.median(z[near], axis=1, keepdims=True)
     excess = signs[:, None] * (z[suspects, None] - around)
     agrees = signs[:, None] * (z[near] - around) > _AGREEMENT * abs(excess)

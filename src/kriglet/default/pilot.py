@@ -8,10 +8,9 @@ from kriglet.default import response
 from kriglet.default.candidates import SMOOTH, Candidate, Context
 from kriglet.default.comparison import CandidateFit, better
 from kriglet.default.effort import pilot_rows, pilot_task
-from kriglet.default.outliers import first_guess, have_rims
+from kriglet.default.outliers import first_guess, outliers_are_peaks
 from kriglet.default.task import Task
 from kriglet.gp.fit import Spec
-from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.noise import find_slopes
 
 # Rough terms can pass noise off as signal, so for a smooth function to be the base, the held-out
@@ -23,7 +22,7 @@ def choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
     """The best likelihood, smoothness and noise for the task, fitted to its pilot."""
     task = context.task
     without = _choose(context, base, spec)
-    if not have_rims(without.model):
+    if not outliers_are_peaks(without.model):
         return without
     keeping = replace(task, options=replace(task.options, outliers="keep"))
     return _choose(replace(context, task=keeping), base, spec)
@@ -32,17 +31,18 @@ def choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
 def _choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
     task, pilot = context.task, pilot_task(context.task)
     likelihood = response.first_likelihood(task)
-    fit = CandidateFit.of(pilot, base, spec, likelihood, first_guess(pilot, likelihood)).screened()
+    suspects = first_guess(pilot, likelihood)
+    fit = CandidateFit.of(pilot, base, spec, likelihood, suspects).without_outliers()
     if not likelihood.has_noise:
         return fit
     usual = np.delete(task.data.y, pilot_rows(task)[fit.left_out])
     fit = _with_best_smoothness(context, fit)
-    for curved in response.curved(task, _measured(fit), usual):
-        other = fit.but(likelihood=curved).screened()
+    for curved in response.curved(task, usual):
+        other = fit.but(likelihood=curved).without_outliers()
         # Non-detects hide the skew that would show a log scale, so that one must be disproved.
         fit = better(other, fit) if _has_non_detects(task) else better(fit, other)
     fit = _with_heteroscedastic_noise(fit)
-    return _as_counts(task, fit, base, spec) if _measured(fit).is_whole else fit
+    return _as_counts(task, fit, base, spec) if fit.likelihood.is_whole else fit
 
 
 def _has_non_detects(task: Task) -> bool:
@@ -51,9 +51,9 @@ def _has_non_detects(task: Task) -> bool:
 
 def _with_best_smoothness(context: Context, fit: CandidateFit) -> CandidateFit:
     unique, means = fit.tuned.targets.unique, fit.task.scheme.belief(fit.tuned.member).mean
-    is_foreseen = np.std(unique.targets - means[unique.rows]) < _SMALL_ERROR
+    is_accurate = np.std(unique.targets - means[unique.rows]) < _SMALL_ERROR
     context = replace(context, base=fit.tuned)
-    may_lead = (is_foreseen or fit.task.options.is_noise_free) and SMOOTH.applies(context)
+    may_lead = (is_accurate or fit.task.options.is_noise_free) and SMOOTH.applies(context)
     if not (may_lead and (spec := SMOOTH.spec(context))):
         return fit
     return better(fit, CandidateFit.of(fit.task, SMOOTH, spec, fit.likelihood, fit.left_out))
@@ -77,15 +77,13 @@ def _as_counts(task: Task, rounded: CandidateFit, base: Candidate, spec: Spec) -
     is_stated = task.options.response == "count"
     is_capped = np.isfinite(rounded.likelihood.bounds[1])
     if rounded.candidate is SMOOTH or is_capped or not response.may_be_linked(task):
-        return rounded.but(likelihood=replace(_measured(rounded), is_whole=is_stated))
-    likelihood, nobody = response.linked("count", task), np.zeros(len(rounded.left_out), dtype=bool)
-    counted = CandidateFit.of(rounded.task, base, spec, likelihood, nobody).screened()
+        chosen = replace(response.measured(task), transform=rounded.likelihood.transform)
+        chosen = replace(chosen, bounds=rounded.likelihood.bounds, is_whole=is_stated)
+        return rounded.but(likelihood=chosen)
+    likelihood = response.linked("count", task)
+    no_rows = np.zeros(len(rounded.left_out), dtype=bool)
+    counted = CandidateFit.of(rounded.task, base, spec, likelihood, no_rows).without_outliers()
     # Only near zero do the two differ much, and there events are the likelier story.
     if is_stated or task.data.y.min() == 0:
         return better(counted, rounded)
     return better(rounded, counted)
-
-
-def _measured(fit: CandidateFit) -> Measured:
-    assert isinstance(fit.likelihood, Measured)
-    return fit.likelihood

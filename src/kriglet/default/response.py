@@ -46,10 +46,16 @@ def kind_of(task: Task) -> str:
 
 def first_likelihood(task: Task) -> Likelihood:
     """The one that the user's options and the values call for, before any held-out row is asked."""
-    options, kind, data = task.options, kind_of(task), task.data
+    options, kind = task.options, kind_of(task)
     is_linked = kind == "binary" or (options.has_exposure and kind in ("count", "amount"))
     if is_linked or (options.is_plain and kind == "count" and may_be_linked(task)):
         return linked(kind, task)
+    return measured(task)
+
+
+def measured(task: Task) -> Measured:
+    """Gaussian noise, on the response's own scale or the one that the user gave."""
+    options, data = task.options, task.data
     transform = Transform(0.0) if options.target_transform == "log" else Transform()
     if options.is_plain and options.mean == "constant":
         center = np.average(transform.forward(data.rate), weights=data.weight)
@@ -94,12 +100,13 @@ def _bounds(task: Task) -> Bounds:
     return (low, high) if is_in_reach else UNBOUNDED
 
 
-def curved(task: Task, likelihood: Measured, y: Floats) -> list[Measured]:
-    """The likelihood on each other scale that is worth trying for the usual responses `y`."""
+def curved(task: Task, y: Floats) -> list[Measured]:
+    """`measured` on each other scale that is worth trying for the usual responses `y`."""
     # Known errors are stated in the response's units, and exposure multiplies it there.
     is_fixed = task.data.known_sd.any() or task.options.has_exposure
     if is_fixed or task.options.target_transform != "auto" or len(np.unique(y)) < 3:
         return []
+    likelihood = measured(task)
     low, high = likelihood.bounds
     if np.isfinite(high):
         return [replace(likelihood, transform=_logit(y, low, high))] if np.isfinite(low) else []

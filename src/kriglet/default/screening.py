@@ -30,7 +30,7 @@ def candidates(context: Context, base: Candidate) -> list[Tuned]:
     """The base, then the others: tuned to its targets, under the noise that it settled on."""
     task, jobs = context.task, []
     for each in () if task.options.is_plain else OTHERS:
-        if each.name != base.name and each.applies(context) and (spec := each.spec(context)):
+        if each.build != base.build and each.applies(context) and (spec := each.spec(context)):
             jobs.append((each, spec, None if each.is_screened else context.base))
     if len(task.data) > _ROWS_FOR_ALL:
         jobs = [job for job in jobs if not job[0].is_screened] + _survivors(context, base, jobs)
@@ -69,9 +69,8 @@ def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
     if not (screened := [job for job in jobs if job[0].is_screened]):
         return []
     pilot, targets = effort.pilot_of(context.task, context.base.targets)
-    tuned = map_threads(
-        partial(_tuned, pilot, targets), [(base, context.base.spec, None), *screened]
-    )
+    with_base = (base, context.base.spec, None), *screened
+    tuned = map_threads(partial(_tuned, pilot, targets), with_base)
     weights = stacking_weights(pilot, pilot.scheme, tuned)[1:]
     best = int(np.argmax(weights))
     return [(*screened[best][:2], tuned[1 + best])] if weights[best] else []

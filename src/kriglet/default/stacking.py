@@ -61,8 +61,7 @@ class HeldOutErrors:
     @classmethod
     def of_belief(cls, task: Task, targets: Targets, scheme: Scheme, belief: Belief) -> Self:
         """Of a stack's blend, which has one component."""
-        blend = Belief(*(each[:, 0] for each in belief))
-        return cls.of(task, targets, OutOfSample(scheme.entries, [blend]))
+        return cls.of(task, targets, OutOfSample(scheme.entries, [belief.single()]))
 
     @property
     def standardized(self) -> Floats:
@@ -100,7 +99,7 @@ def stacking_weights(
     if not errors.size:
         return np.eye(len(members))[0]
     products = errors * held_out.precisions @ errors.T + 1e-300
-    evidence = held_out.effective_sample_sizes()[0]
+    sample_size = held_out.effective_sample_sizes()[0]
 
     prior = np.array([each.prior_weight for each in tuned] + [1.0] * len(others))
     prior *= 1 + _PRIOR_PER_HYPERPARAMETER * max(each.hyperparameters for each in tuned)
@@ -108,8 +107,8 @@ def stacking_weights(
     def objective(logits: Floats) -> tuple[float, Floats]:
         weights = softmax(logits)
         squares = weights @ products @ weights
-        value = evidence / 2 * np.log(squares) - prior @ np.log(weights)
-        slopes = evidence * weights * (products @ weights) / squares - prior
+        value = sample_size / 2 * np.log(squares) - prior @ np.log(weights)
+        slopes = sample_size * weights * (products @ weights) / squares - prior
         return value, slopes - weights * slopes.sum()
 
     bounds = [(-15, 15)] * len(members)

@@ -45,6 +45,11 @@ class Options:
     def is_plain(self) -> bool:
         return self.kernel is not None
 
+    @property
+    def keeps_every_row(self) -> bool:
+        """Whether no row may be taken for an outlier."""
+        return self.outliers == "keep" or self.is_noise_free or self.is_plain
+
     def support(self, data: Observations) -> Support:
         is_measured = bool(self.is_noise_free or data.known_sd.any() or data.side.any())
         return Support.of(data.y, self.response, self.bounds, is_measured, self.has_exposure)

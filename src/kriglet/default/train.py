@@ -9,7 +9,7 @@ from kriglet.default import effort, response
 from kriglet.default.assembly import completed
 from kriglet.default.candidates import BASES, Candidate, Context
 from kriglet.default.comparison import CandidateFit, beats
-from kriglet.default.outliers import far_from_prediction, first_guess, have_rims
+from kriglet.default.outliers import far_from_prediction, first_guess, outliers_are_peaks
 from kriglet.default.panel_trees import panel_trees_for
 from kriglet.default.pilot import choose
 from kriglet.default.risk import risk_of_outliers
@@ -40,11 +40,8 @@ _OTHER_MEMBERS: tuple[Callable[[Context, list[Tuned]], Member | None], ...] = (
 def train(task: Task) -> Predictor:
     """Make the choices on a pilot, tune each candidate on all rows, then stack and calibrate."""
     with progress.task("Fitting"):
-        if (
-            task.options.has_exposure
-            and response.kind_of(task) == "amount"
-            and not task.data.y.all()
-        ):
+        has_zeros = not task.data.y.all()
+        if task.options.has_exposure and has_zeros and response.kind_of(task) == "amount":
             return _in_two_parts(task)
         context = Context.of(task)
         pilot = _pilot(context)
@@ -54,7 +51,7 @@ def train(task: Task) -> Predictor:
 
 
 def _pilot(context: Context) -> CandidateFit | None:
-    """The user has made the plain model's choices."""
+    """None for the plain model, whose choices the user has made."""
     return None if context.task.options.is_plain else choose(context, *_base(context))
 
 
@@ -86,11 +83,10 @@ def _fit_base(context: Context, pilot: CandidateFit | None) -> tuple[Candidate, 
         if pilot.left_out.any() and likelihood.has_noise:
             left_out |= far_from_prediction(pilot.model, task.data)
         left_out[effort.pilot_rows(task)] = pilot.left_out
-    first = CandidateFit.of(
-        task, candidate, spec, likelihood, left_out, pilot.tuned if pilot else None
-    )
-    fit = first.screened()
-    are_peaks = not left_out.any() and fit.left_out.any() and have_rims(fit.model)
+    warm = pilot.tuned if pilot else None
+    first = CandidateFit.of(task, candidate, spec, likelihood, left_out, warm)
+    fit = first.without_outliers()
+    are_peaks = not left_out.any() and fit.left_out.any() and outliers_are_peaks(fit.model)
     tuned = (first if are_peaks else fit).tuned
     return candidate, with_shocks_discounted(task, tuned, candidate.tune)
 
@@ -129,8 +125,6 @@ def _chance_task(task: Task) -> Task:
 
 
 def _size_task(task: Task) -> Task:
-    sizes, options = (
-        task.take(_positive(task)),
-        replace(task.options, response="amount", bounds=None),
-    )
+    sizes = task.take(_positive(task))
+    options = replace(task.options, response="amount", bounds=None)
     return replace(sizes, options=options, axes=varying(task.axes, sizes.data.matrix))

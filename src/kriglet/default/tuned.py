@@ -1,4 +1,4 @@
-"""A candidate, and a candidate with its hyperparameters set."""
+"""A candidate with its hyperparameters set."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -82,6 +82,6 @@ def propagated(member: KernelMember, targets: Targets, iterations: int) -> Targe
     """The targets after some iterations of expectation propagation under a tuned member."""
     for _ in range(iterations if len(targets.unique.ep_sites) else 0):
         cavities = member.given(targets.data, targets.unique).cavities()
-        revised = targets.likelihood.ep_update(targets.data, targets.unique, *cavities)
-        targets = Targets(targets.data, *revised)
+        updated = targets.likelihood.ep_update(targets.data, targets.unique, *cavities)
+        targets = Targets(targets.data, *updated)
     return targets

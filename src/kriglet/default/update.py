@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default import effort
 from kriglet.default.contamination import outliers_of
-from kriglet.default.outliers import far_from_prediction, screened
+from kriglet.default.outliers import far_from_prediction, without_outliers
 from kriglet.default.task import Options
 from kriglet.default.tuned import propagated
 from kriglet.distributions.support import Support
@@ -78,7 +78,7 @@ def _updated(model: Model, data: Observations, groups: Ints, options: Options) -
     if not (has_suspects or left_out.any()):
         return fit.model
     # A new row may be an outlier, or may bear an old one out.
-    grown = screened(fit, options, may_be=left_out | is_new).model
+    grown = without_outliers(fit, options, may_be=left_out | is_new).model
     risk = model.outliers.risk.log_odds if model.outliers.risk else None
     return replace(grown, outliers=outliers_of(grown, options, risk))
 
