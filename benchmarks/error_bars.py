@@ -53,8 +53,8 @@ def branin() -> list[Result]:
     ratios = [error(GaussianProcess(), 100 + s) / error(matern, 100 + s) for s in range(DESIGNS)]
     title = "Branin, 25 runs: RMSE over a Matérn's, "
     return [
-        Result(title + "geometric mean", gmean(ratios), at_most(1), at_most(1)),
-        Result(title + "at worst", max(ratios), at_most(2), at_most(4.5), "of 30 designs"),
+        Result(title + "geometric mean", gmean(ratios), at_most(1), at_most(0.2)),
+        Result(title + "at worst", max(ratios), at_most(2), at_most(2), "of 30 designs"),
     ]
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from measures import rmse
+from scipy.stats import qmc
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from kriglet import GaussianProcess
+from kriglet import GaussianProcess, kernels
 from kriglet.model.forest import DEPTH, Forest
 
 RNG = np.random.default_rng
@@ -120,3 +121,17 @@ def test_trees_tell_common_levels_apart_that_have_the_same_mean():
     trees = model.model_.stack.members[-1]
     predicted = model.model_.likelihood.typical(trees.mean(model.encoder_.encode(X[700:])))
     assert np.median(abs(predicted - truth[700:])) < 0.15
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_polynomial_with_a_ripple_is_emulated_better_than_by_one_kernel(seed):
+    X = qmc.LatinHypercube(2, seed=seed).random(30)
+    new = np.random.default_rng(seed).random((300, 2))
+
+    def simulator(X):
+        return 8 * (X[:, 1] - X[:, 0] ** 2) ** 2 + 0.5 * np.cos(12 * X[:, 0])
+
+    def error(model):
+        return np.std(model.fit(X, simulator(X)).predict(new) - simulator(new))
+
+    assert error(GaussianProcess()) < error(GaussianProcess(kernels.Matern(ard=True))) / 2

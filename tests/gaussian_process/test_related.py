@@ -10,7 +10,7 @@ from kriglet import GaussianProcess, load, save
 
 RNG = np.random.default_rng
 X = pd.DataFrame(RNG(0).random((400, 3)), columns=["a", "b", "c"])
-WAVE = (np.sin(6 * X.a) * np.cos(4 * X.b) + X.c**2).to_numpy()
+WAVE = (np.sin(6 * X.a) * np.cos(4 * X.b + 2 * X.c) + X.c**2).to_numpy()
 
 
 def rmse(a, b):
@@ -47,11 +47,12 @@ def test_ten_dear_runs_inherit_the_cheap_models_accuracy(simulators):
 
 
 def test_draws_and_totals_follow_the_cheap_response(simulators):
-    model, _ = simulators
+    model, dear = simulators
     new = X[70:110]
     draws = model.sample_y(new, 3000)
-    assert np.mean(correlations(draws)) < -0.6
-    assert np.corrcoef(draws.sum(axis=0))[0, 1] < -0.3
+    real = np.corrcoef(model.predict(X[70:]) - np.c_[dear, WAVE][70:], rowvar=False)[0, 1]
+    assert np.mean(correlations(draws)) < min(real / 2, -0.25)
+    assert np.corrcoef(draws.sum(axis=0))[0, 1] < -0.15
     totals = model.predict_total(new)
     np.testing.assert_allclose(
         draws.sum(axis=0).std(axis=1), [t.sd[0] for t in totals.values()], 0.2

@@ -51,9 +51,7 @@ def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) 
     )
     if task.options.is_plain:
         return model
-    errors = _errors(task, tuned, model)
-    independent_share = errors.effective_sample_sizes()[1] / len(errors.unique)
-    model = replace(model, calibration=calibrate(model, independent_share))
+    model = replace(model, calibration=calibrate(model, _errors(task, tuned, model)))
     likelihood = model.likelihood.refitted(
         task.data.take(rows), lambda: model.held_out_latent(rows)
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kriglet.default.optimism import independent_share
 from kriglet.default.stacking import HeldOutErrors
 from kriglet.distributions import student
 from kriglet.gp.inputs.warps import PiecewiseLinear
@@ -39,11 +40,8 @@ class Residuals:
     prior_weight: float
 
 
-def calibrate(model: Model, independent_share: float) -> Calibration:
-    """From the held-out errors of a model that has no calibration yet.
-
-    Errors within a group repeat one another, so each is worth a share of an independent one.
-    """
+def calibrate(model: Model, held_out: HeldOutErrors) -> Calibration:
+    """From the held-out errors of a model that has no calibration yet."""
     data, likelihood, scheme = model.data, model.likelihood, model.regimes[0].scheme
     if not likelihood.has_noise:
         return model.calibration
@@ -59,14 +57,14 @@ def calibrate(model: Model, independent_share: float) -> Calibration:
 
     rows = np.flatnonzero(is_usual)
     rows = rows[spread_sample(len(rows), _SCORED_ROWS)]
-    belief = belief.take(rows)
+    belief, share = belief.take(rows), independent_share(model.stack, held_out)
     residuals = Residuals(
         errors[rows],
         variances[rows],
         unique.known[unique.of_row[rows]],
         sides[rows],
         # A heavy row is still one error, and a light one fades out as its weight nears zero.
-        independent_share * (data.replicate_weights() * np.minimum(data.weight, 1))[rows],
+        share * (data.replicate_weights() * np.minimum(data.weight, 1))[rows],
         # Replicates have measured the noise directly, so the level has less reason to move.
         float(unique.counts.mean()),
     )

@@ -157,21 +157,41 @@ def _smooth(context: Context, form: type[Stationary] = SquaredExponential) -> Fo
     inputs, kernel = _default_kernel("standard", context)  # type: ignore[misc]
     rough, *others = Sum.parts(kernel)
     assert isinstance(rough, Matern)
-    smooth = form(
-        amplitude=around(1.0, 2.0),
-        length_scale=around(rough.length_scale.value, 2.0),
-        columns=rough.columns,
-        codes=rough.codes,
+    trends = [term for term in others if not isinstance(term, Exponential | Curves)]
+    return inputs, Sum((_vague(form, rough, 1.0, rough.length_scale.value), *trends))
+
+
+def _shape_and_detail(form: type[Stationary], context: Context) -> Form:
+    """A simulator is often a broad, nearly polynomial shape, plus detail in some of its inputs.
+
+    One term would have to use the detail's length scales for both (`error_bars`: Branin).
+    """
+    inputs, kernel = _smooth(context, form)
+    detail, *trends = Sum.parts(kernel)
+    assert isinstance(detail, Stationary)
+    shape = _vague(SquaredExponential, detail, 3.0, 2 * detail.length_scale.value)
+    return inputs, Sum((detail, shape, *trends))
+
+
+def _vague(form: type[Stationary], like: Stationary, amplitude: float, length: float) -> Stationary:
+    """A term with wide priors, on the inputs of another.
+
+    From a small amplitude, tuning may shorten the length scales, and end at a far worse optimum.
+    """
+    return form(
+        amplitude=replace(around(amplitude, 2.0), value=10 * amplitude),
+        length_scale=around(length, 2.0),
+        columns=like.columns,
+        codes=like.codes,
         ard=True,
     )
-    trends = [term for term in others if not isinstance(term, Exponential | Curves)]
-    return inputs, Sum((smooth, *trends))
 
 
 def _along_axes(context: Context, scales: int = 2, slope: bool = True, curve: bool = False) -> Form:
     """The terms of any other inputs, of the calendar, of the time and of the place."""
     task, axes, inputs = context.task, context.task.axes, context.standard
-    own = [] if axes.time is None else [axes.time]
+    # A second, broad field in the coordinates would carry a trend on past the edge of a map.
+    own = list(axes.coordinates) if axes.time is None else [axes.time]
     has_others = context.is_panel or bool(inputs_of(inputs, task, axes.columns))
     terms = input_terms(inputs, task, own) if has_others else []
     terms += feature_terms(inputs, task, axes.time)
@@ -288,8 +308,10 @@ OTHERS = (
     Candidate("a learned direction", _is_bare_map, _anisotropic),
     STANDARD,
     replace(SMOOTH, applies=_has_few_exact_runs),
-    replace(SMOOTH, name="a fairly smooth function", applies=_has_few_exact_runs,
-            build=partial(_smooth, form=Matern)),
+    replace(SMOOTH, name="a smooth shape with smooth detail", applies=_has_few_exact_runs,
+            build=partial(_shape_and_detail, SquaredExponential)),
+    replace(SMOOTH, name="a smooth shape with rougher detail", applies=_has_few_exact_runs,
+            build=partial(_shape_and_detail, Matern)),
     Candidate("logs of skewed inputs", lambda context: context.has_inputs,
               partial(_default_kernel, "logs"), is_screened=True),
     Candidate("ranks", lambda context: context.has_inputs,

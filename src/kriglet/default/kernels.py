@@ -43,7 +43,7 @@ def input_terms(warped: WarpedInputs, task: Task, without: Collection[int] = ())
         inputs_of(warped, task, without) or [0],
     )
     codes = [each for each in np.flatnonzero(encoder.is_category).tolist() if each in inputs]
-    # A plane through a map's coordinates wins on single rows, and loses across gaps.
+    # A trend in a map's coordinates wins on single rows, and loses across gaps.
     numbers = [each for each in inputs if each not in (*codes, *task.axes.coordinates)]
     if task.axes.is_spherical and warped(matrix[:2000])[:, -1].std() > _CURVED_SURFACE:
         inputs.append(warped.places(matrix.shape[1])[-1])
@@ -57,7 +57,7 @@ def input_terms(warped: WarpedInputs, task: Task, without: Collection[int] = ())
         terms.append(Linear(around(0.3 / root, 0.8), columns=tuple(numbers), ard=True))
     # Curves level off beyond the data, which would hold back a forecast.
     curved = [
-        e for e in warped.varying.tolist() if e in inputs and encoder.columns[e].kind == "number"
+        e for e in warped.varying.tolist() if e in numbers and encoder.columns[e].kind == "number"
     ]
     if curved and len(inputs) > 1:
         harmonics = int(np.clip(_CURVE_FUNCTIONS // len(curved), *_HARMONICS))

@@ -21,13 +21,21 @@ def optimism_of(hyperparameters: float, errors: float) -> float:
     return float(np.sqrt(1 + _A * hyperparameters / (errors + _B * hyperparameters)))
 
 
-def independent_errors(stack: Stack, held_out: HeldOutErrors) -> float:
-    """The effective sample size of a stack's cross-validation residuals, and of any replicates."""
+def independent_share(stack: Stack, held_out: HeldOutErrors) -> float:
+    """What one cross-validation residual is worth, beside an independent error.
+
+    Residuals repeat one another within a group, and wherever there is little noise.
+    """
     weights, members = zip(*stack.kernel_members[:_PROBED_MEMBERS], strict=True)
     effect = np.average([design_effect(each.process()) for each in members], weights=weights)
-    counts = members[0].unique.counts
-    by_kernel, by_clusters = len(counts) / effect, held_out.effective_sample_sizes()[1]
-    return float(min(by_kernel, by_clusters) + np.sum(counts - 1))
+    by_clusters = held_out.effective_sample_sizes()[1] / len(held_out.unique)
+    return float(min(1 / effect, by_clusters))
+
+
+def independent_errors(stack: Stack, held_out: HeldOutErrors) -> float:
+    """The effective sample size of a stack's cross-validation residuals, and of any replicates."""
+    counts = stack.members[0].unique.counts
+    return independent_share(stack, held_out) * len(counts) + float(np.sum(counts - 1))
 
 
 def series_correlation(held_out: HeldOutErrors, scheme: Scheme) -> float:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kriglet.gp.solvers.dense import Factor, Layout, mirrored
 from kriglet.gp.solvers.interface import Process
-from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import spread_sample
 
 _PROBED_ROWS = 250
@@ -16,11 +16,7 @@ def design_effect(process: Process) -> float:
     (Satterthwaite). Noise makes them independent; without it they are a few patterns over again.
     """
     process = process.take(spread_sample(len(process.X), _PROBED_ROWS))
-    split = Split(process.kernel)
-    features = split.features(process.X)
-    covariance = split.local(process.X) + features @ features.T + np.diag(process.variances)
-    sds = np.sqrt(covariance.diagonal())
-    eigenvalues, axes = np.linalg.eigh(covariance / sds / sds[:, None])
-    root_of_precision = axes / np.sqrt(np.maximum(eigenvalues, 1e-14 * eigenvalues[-1]))
-    root = root_of_precision / np.linalg.norm(root_of_precision, axis=1, keepdims=True)
-    return float(np.sum((root @ root.T) ** 2) / len(root))
+    precision = mirrored(Factor(process, Layout(process)).inverse())
+    roots = np.sqrt(precision.diagonal())
+    correlations = precision / roots / roots[:, None]
+    return float(np.sum(correlations**2) / len(roots))
