@@ -320,8 +320,6 @@ def _each(model: Any, response: str | None) -> dict[str, Any]:
     model = getattr(model, "regressor_", model)
     if not isinstance(model, GaussianProcess):
         raise TypeError(f"the plots are of a Gaussian process, not of {type(model).__name__}")
-    if not hasattr(model, "responses_"):
-        raise TypeError(f"the plots draw a Gaussian process, not {type(model).__name__}")
     several = model.responses_
     if response is not None and response in several:
         return {_name(several[response]): several[response]}

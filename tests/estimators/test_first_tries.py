@@ -98,5 +98,5 @@ def test_one_row_takes_a_single_response(table, model):
 
 
 def test_the_plots_name_a_model_that_they_cannot_draw(table):
-    with pytest.raises(TypeError, match="draw a Gaussian process, not LeastSquares"):
+    with pytest.raises(TypeError, match="a Gaussian process, not of LeastSquares"):
         plots.effects(LeastSquares().fit(*table))
