@@ -62,8 +62,8 @@ def as_option(argument: Argument) -> str:
     if (flag := _FLAGS.get(str(argument))) is not None:
         return flag
     option = f"--{argument.name.replace('_', '-')}"
-    return (
-        option
-        if argument.value is None or argument.name == "bounds"
-        else f"{option} {argument.value}"
-    )
+    if argument.columns:
+        return f"{option} {','.join(['COL'] * argument.columns)}"
+    if argument.value is None or argument.name == "bounds":
+        return option
+    return f"{option} {argument.value}"

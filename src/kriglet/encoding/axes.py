@@ -89,20 +89,14 @@ class Axes:
 
     def require_time(self) -> int:
         if self.time is None:
-            raise ArgumentError(
-                "this model has no time to go on from; fit it again, and set ",
-                Argument("time"),
-                " to that column",
-            )
+            remedy = Argument("time", columns=1)
+            raise ArgumentError("this model has no time to go on from; fit it with ", remedy)
         return self.time
 
     def require_map(self) -> None:
         if not self.coordinates:
-            raise ArgumentError(
-                "this model has no map; fit it again, and set ",
-                Argument("coordinates"),
-                " to two columns",
-            )
+            remedy = Argument("coordinates", columns=2)
+            raise ArgumentError("this model has no map; fit it with ", remedy)
 
     def known_places(self, matrix: Floats) -> Floats:
         """The coordinates of the rows that have both."""

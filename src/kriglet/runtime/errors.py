@@ -7,12 +7,16 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Argument:
-    """An argument of the library, perhaps with one of its values."""
+    """An argument of the library, perhaps with one of its values, or with so many `columns`."""
 
     name: str
     value: object = None
+    columns: int = 0
 
     def __str__(self) -> str:
+        if self.columns:
+            places = ", ".join(["COLUMN"] * self.columns)
+            return f"{self.name}=({places})" if self.columns > 1 else f"{self.name}={places}"
         if self.value is None:
             return self.name
         return (
