@@ -69,6 +69,11 @@ class Kernel:
         """The positions of the kernel's columns among `width` inputs."""
         return _positions(None if self.columns is None else tuple(self.columns), width)
 
+    @property
+    def code_columns(self) -> tuple[int, ...]:
+        """The positions of the inputs that it takes for the codes of categories."""
+        return ()
+
     def leaves(self) -> Iterator["Kernel"]:
         yield self
 

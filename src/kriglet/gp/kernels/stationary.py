@@ -45,6 +45,10 @@ class Stationary(Kernel):
         """The correlation at each squared distance, and its derivative there."""
         raise NotImplementedError
 
+    @property
+    def code_columns(self) -> tuple[int, ...]:
+        return self.codes
+
     def typical(self, X: Floats, spread: float) -> dict[str, float | Floats]:
         scales = spreads(X) * X.shape[1] ** (1 / self.power)
         if is_per_input(self.ard, self.length_scale):

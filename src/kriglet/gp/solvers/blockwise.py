@@ -21,7 +21,7 @@ from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_threads
 
 # A gap in a block is filled by a row with so much noise, relatively, that it says nothing.
-_SILENCE = 1e16
+_GAP_NOISE = 1e16
 
 
 class _Whitened(NamedTuple):
@@ -57,9 +57,10 @@ class BlockLikelihood:
         # By Fisher's identity, average over the trend: S is the mean of (y − Hβ)(y − Hβ)ᵀ. With
         # W S L⁻ᵀ = [A, B], the gradient in C is the symmetric part of Wᵀ [A, (B − I) / 2] L⁻¹.
         kept, features, residuals, trend, value = self._whiten(process)
-        split, own, shape = Split(process.kernel), self._own, (len(self._table), self._own)
-        misfits, scales = residuals - features @ trend.mean, split.scales(self._widths)
-        by_member, ones = np.empty(self._table.shape), np.arange(-own, 0)
+        split, own = Split(process.kernel), self._own
+        shape, scales = (len(self._table), own), split.scales(self._widths)
+        misfits = residuals - features @ trend.mean
+        by_member, last = np.empty(self._table.shape), np.arange(-own, 0)
         features = features.reshape(*shape, -1)
 
         def gradient(index: int) -> Floats:
@@ -67,13 +68,13 @@ class BlockLikelihood:
             own_misfits, own_features = misfits.reshape(*shape, 1)[batch], features[batch]
             spread = trend.spread(own_features.reshape(own_misfits.size, -1))
             spread = (spread.reshape(own_features.shape) - own_misfits * trend.mean) * scales
-            pulls = spread @ self._basis_of(batch).swapaxes(1, 2)
-            pulls += own_misfits * process.targets[self._table[batch]][:, None]
-            pulls = pulls @ whiteners.swapaxes(1, 2)
-            pulls[:, ones, ones] -= 1
-            pulls[:, :, -own:] /= 2
+            adjoints = spread @ self._basis_of(batch).swapaxes(1, 2)
+            adjoints += own_misfits * process.targets[self._table[batch]][:, None]
+            adjoints = adjoints @ whiteners.swapaxes(1, 2)
+            adjoints[:, last, last] -= 1
+            adjoints[:, :, -own:] /= 2
             weights = scratch(*whiteners.shape)
-            np.matmul(whiteners[:, -own:].swapaxes(1, 2), pulls @ whiteners, out=weights)
+            np.matmul(whiteners[:, -own:].swapaxes(1, 2), adjoints @ whiteners, out=weights)
             by_member[batch] = weights.diagonal(axis1=1, axis2=2)
             packed = scratch(self._pairs[index].size)
             compiled.pack_sums(weights, packed)
@@ -94,7 +95,7 @@ class BlockLikelihood:
             values, pullback = split.local.evaluate(self._pairs[index])
             noise, is_gap = process.variances[rows], self._is_gap[batch]
             if is_gap.any():
-                noise[is_gap] = _SILENCE * (values.max() + noise.max())
+                noise[is_gap] = _GAP_NOISE * (values.max() + noise.max())
             whiteners, factors = scratch(len(rows), size, size), scratch(len(values))
             factors[:] = values
             compiled.whiteners(factors, noise.ravel(), JITTER, whiteners)

@@ -87,6 +87,9 @@ class Coefficients:
     ) -> Moments:
         """The trend at each row of `features`, had the members with its label not been observed.
 
+        This is Woodbury's downdate of the coefficients' covariance Σ. With `S = QH` at a group's
+        rows and `V = (Q − S Σ Sᵀ)⁻¹`, Σ gains `Σ Sᵀ V S Σ`, and β loses `Σ Sᵀ V Q(y − Hβ)`.
+
         If `Q` is the precision of the targets given the trend, `influence` takes positions in
         `member_labels`, a row for each group, and gives their `QH`, `Q(y − Hβ)` and blocks of `Q`.
         """
@@ -103,10 +106,12 @@ class Coefficients:
             for part in blocks(len(alike), _ENTRIES_AT_ONCE // (size * max(size, len(self.mean)))):
                 rows = touched[alike[part]]
                 groups, back = np.unique(group_of[alike[part]], return_inverse=True)
-                pulls, misfits, precision = influence(order[starts[groups, None] + np.arange(size)])
-                spread = self.spread(pulls.reshape(-1, len(self.mean))).reshape(pulls.shape)
+                solved, misfits, precision = influence(
+                    order[starts[groups, None] + np.arange(size)]
+                )
+                spread = self.spread(solved.reshape(-1, len(self.mean))).reshape(solved.shape)
                 ridge = np.eye(size) * (1e-12 * precision + 1e-100)
-                covariance = np.linalg.inv(precision - spread @ pulls.transpose(0, 2, 1) + ridge)
+                covariance = np.linalg.inv(precision - spread @ solved.transpose(0, 2, 1) + ridge)
                 shifts = np.einsum("ikp,ip->ik", spread[back], features[rows])
                 weights = np.einsum("ik,ikl->il", shifts, covariance[back])
                 mean[rows] -= np.einsum("ik,ik->i", weights, misfits[back])

@@ -141,25 +141,25 @@ def condition(
 
 
 @compiled(fastmath=_REORDER, error_model="numpy")
-def pair_weights(factors: Floats, sizes: Ints, contrast: Floats, pulls: Floats) -> None:
+def pair_weights(factors: Floats, sizes: Ints, contrast: Floats, adjoints: Floats) -> None:
     """Overwrite the factors with the gradient in each pair's covariance.
 
-    With contrast `b`, a block's gradient is `b (C⁻¹ pulls)ᵀ`, made symmetric.
-    `pulls` ends as the gradient in each row's noise variance.
+    With contrast `b`, a block's gradient is `b (C⁻¹ adjoints)ᵀ`, made symmetric.
+    `adjoints` ends as the gradient in each row's noise variance.
     """
     base = at = 0
     for block in range(len(sizes)):
         size = sizes[block]
-        _forward(factors, base, 0, size - 1, pulls, at)
-        _backward(factors, base, size - 1, pulls, at)
-        pulls[at + size - 1] = 0.0
+        _forward(factors, base, 0, size - 1, adjoints, at)
+        _backward(factors, base, size - 1, adjoints, at)
+        adjoints[at + size - 1] = 0.0
         for i in range(size):
-            row, own, pull = _row(base, i), contrast[at + i], pulls[at + i]
+            row, own, adjoint = _row(base, i), contrast[at + i], adjoints[at + i]
             for k in range(uintp(i)):
-                factors[row + k] = own * pulls[uintp(at) + k] + pull * contrast[uintp(at) + k]
-            factors[row + uintp(i)] = own * pull
+                factors[row + k] = own * adjoints[uintp(at) + k] + adjoint * contrast[uintp(at) + k]
+            factors[row + uintp(i)] = own * adjoint
         for i in range(at, at + size):
-            pulls[i] *= contrast[i]
+            adjoints[i] *= contrast[i]
         base, at = base + size * (size + 1) // 2, at + size
 
 

@@ -40,10 +40,8 @@ class Layout:
         # BLAS's threads spin for a while after each call, so ours only pay on long passes.
         self.map = map_threads if rows**2 * process.X.shape[1] > _THREADED_WORK else map_here
         basis = Basis(Split(process.kernel), process.X)
-        self.basis, self.widths = (
-            np.asfortranarray(basis.matrix(np.ones(sum(basis.widths)))),
-            basis.widths,
-        )
+        self.basis = np.asfortranarray(basis.matrix(np.ones(sum(basis.widths))))
+        self.widths = basis.widths
 
 
 class Factor:
@@ -67,13 +65,9 @@ class Factor:
         else:
             raise np.linalg.LinAlgError(NOT_POSITIVE_DEFINITE)
         self.alpha = dpotrs(self.upper, process.targets)[0]
-        self._suits_single = (
-            self.rows >= _FEWEST_SINGLE_ROWS
-            and 1e-12
-            < diagonal.max()
-            < min(_SINGLE_CONDITION / self.rows * pivots.min() ** 2, 1e16)
-            and abs(self.alpha).max() < 1e12
-        )
+        largest = min(_SINGLE_CONDITION / self.rows * pivots.min() ** 2, 1e16)
+        is_in_range = 1e-12 < diagonal.max() < largest and abs(self.alpha).max() < 1e12
+        self._suits_single = self.rows >= _FEWEST_SINGLE_ROWS and is_in_range
         self.log_likelihood = float(
             -0.5 * (process.targets @ self.alpha + self.rows * np.log(2 * np.pi))
             - np.log(pivots).sum()
@@ -129,9 +123,8 @@ class Factor:
             compiled.unpack(values, first, last, lower)
             return [pullback] if self._differentiable else []
 
-        self._pullbacks = [
-            each for kept in self._layout.map(fill, self._layout.strips) for each in kept
-        ]
+        by_strip = self._layout.map(fill, self._layout.strips)
+        self._pullbacks = [each for kept in by_strip for each in kept]
         if self.features.size:
             with threaded_blas(self.rows):
                 lapack.add_outer(lower.T, 1.0, self.features)
@@ -176,8 +169,9 @@ def mirrored(upper: Floats) -> Floats:
 def leave_out(root: Floats, rows: Ints, groups: Ints, values: Floats) -> Floats:
     """Turn `C⁻¹v` at `rows` into what other groups leave of `v`, and give the variances of that.
 
-    `C⁻¹` is `root · rootᵀ`, and `rows` are whole groups. `values` has a row for each and a column
-    for each `v`, and is changed.
+    For a group I that is `(P_II)⁻¹ (Pv)_I`, with the covariance `(P_II)⁻¹`, where P = C⁻¹ is
+    `root · rootᵀ`. `rows` are whole groups. `values` has a row for each and a column for each `v`,
+    and is changed.
     """
     variance, labels = np.empty(len(rows)), groups[rows]
     order = np.argsort(labels, kind="stable")

@@ -30,13 +30,15 @@ _MOST_ROWS_WITHOUT_APPROXIMATION = 700
 
 @dataclass(frozen=True)
 class ExactSolver:
+    """By the Cholesky factor of the whole covariance matrix."""
+
     uses_neighbors: ClassVar[bool] = False
 
     def approximate_scorer(self, process: Process) -> Scorer | None:
-        is_dear = (
-            len(process.X) > _MOST_ROWS_WITHOUT_APPROXIMATION and Split(process.kernel).local.terms
-        )
-        return approximate_scorer(process, Blocking(len(process.X), 64, 96)) if is_dear else None
+        rows = len(process.X)
+        if rows <= _MOST_ROWS_WITHOUT_APPROXIMATION or not Split(process.kernel).local.terms:
+            return None
+        return approximate_scorer(process, Blocking(rows, own=64, neighbors=96))
 
     def scorer(self, process: Process, folds: Sequence[Ints] = ()) -> "ExactScorer":
         return ExactScorer(Layout(process), folds, len(process.X))
@@ -90,6 +92,8 @@ class ExactScorer:
 
 
 class ExactPosterior:
+    """The mean `kᵀ C⁻¹ y`, and the covariance `k(x, x′) − kᵀ C⁻¹ k′`."""
+
     def __init__(self, process: Process) -> None:
         self._process = process
         self._split = Split(process.kernel)

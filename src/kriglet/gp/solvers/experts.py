@@ -156,17 +156,16 @@ class LocalExperts(NearestPosterior):
         order = np.argsort(members)
         at = order[np.searchsorted(members[order[:-1]], rows)]
         is_whole_table = len(members) == len(groups)
-        answered = (members[at] == rows) & (
-            is_whole_table | (2 * counts[labels[at]] <= len(members))
-        )
+        leaves_enough = is_whole_table | (2 * counts[labels[at]] <= len(members))
+        answered = (members[at] == rows) & leaves_enough
         hidden = np.flatnonzero(np.isin(labels, labels[at[answered]], kind="table"))
         answers = np.ones((len(hidden), self._trend.width + 3))
         if len(hidden):
             first, whitened = hidden[0], self._whiten_features(expert)
             root = self._factors[expert].last_root(first)
             if whitened.size:
-                pulls = lapack.multiply(root, np.asfortranarray(whitened[first:]))
-                answers[:, :-3] = pulls[hidden - first]
+                solved = lapack.multiply(root, np.asfortranarray(whitened[first:]))
+                answers[:, :-3] = solved[hidden - first]
             answers[:, -3] = self._alpha[self._experts.span(expert)][hidden]
             answers[:, -2] = leave_out(root, hidden - first, labels[first:], answers[:, :-2])
         return answered, answers[np.searchsorted(hidden, at[answered])]

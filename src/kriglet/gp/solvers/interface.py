@@ -1,4 +1,4 @@
-"""What the exact and the neighbour solver have in common."""
+"""What every solver has in common."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -31,7 +31,7 @@ class Metric:
     def learn(cls, kernel: Kernel, X: Floats, neighbors: int) -> "Metric":
         sample = X[spread_sample(len(X), 5000)]
         is_code = np.zeros(X.shape[1], dtype=bool)
-        is_code[[code for leaf in kernel.leaves() for code in getattr(leaf, "codes", ())]] = True
+        is_code[[code for leaf in kernel.leaves() for code in leaf.code_columns]] = True
         scales = spreads(sample)
         losses = _losses(kernel, np.median(sample, axis=0), np.where(is_code, 1e6, scales))
         losses[np.ptp(sample, axis=0) == 0] = 0

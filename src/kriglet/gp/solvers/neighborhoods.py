@@ -84,21 +84,23 @@ class Conditionals:
         shape = len(layout.sizes), len(layout.used)
         self.contrasts = csr_array((self._contrast, layout.members, layout.edges), shape=shape)
 
-    def pull_back(self, pulls: Floats) -> tuple[Floats, Floats]:
+    def pull_back(self, adjoints: Floats) -> tuple[Floats, Floats]:
         """The gradient in the kernel and in the `used` rows' noise variances; call it once.
 
-        The objective's gradient is `−pulls` in each member's contrast.
+        The objective's gradient is `−adjoints` in each member's contrast.
         """
         layout = self._layout
 
         def gradient(index: int) -> Floats:
             batch, (factors, pullback) = layout.batches[index], self._kept[index]
             span = layout.span(batch)
-            compiled.pair_weights(factors, layout.sizes[batch], self._contrast[span], pulls[span])
+            compiled.pair_weights(
+                factors, layout.sizes[batch], self._contrast[span], adjoints[span]
+            )
             return pullback(factors)
 
         by_kernel = np.sum(map_threads(gradient, range(len(layout.batches))), axis=0)
-        return by_kernel, sum_by(layout.members, pulls, len(layout.used))
+        return by_kernel, sum_by(layout.members, adjoints, len(layout.used))
 
 
 class Contrasts(NamedTuple):

@@ -1,5 +1,6 @@
 """An order for the rows, in blocks that lie together, each with the earlier rows near it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,7 +30,8 @@ def ordered_blocks(points: Floats, metrics: Sequence[Floats], blocking: Blocking
 
     A block's rows lie together among the `points`. Its neighbours are near in any of the `metrics`.
     """
-    (rows, size, neighbors), total = blocking, len(points)
+    rows, size, neighbors = blocking
+    total = len(points)
     rng, ends = np.random.default_rng(0), [total]
     while ends[-1]:
         ends.append(ends[-1] // 2 // size * size if ends[-1] > size + neighbors else 0)
@@ -37,7 +39,7 @@ def ordered_blocks(points: Floats, metrics: Sequence[Floats], blocking: Blocking
     early = next(end for end in ends[1:] if end <= rows // 2 or total <= 4 * rows // 3)
     order, tables = rng.permutation(total), []
     for begin, end in stages[:1] + [stage for stage in stages[1:] if stage[1] <= early]:
-        own = _cut(points, order[begin:end], size, -(-(rows - early) // size), rng)
+        own = _cut(points, order[begin:end], size, math.ceil((rows - early) / size), rng)
         # Rows that are not scored count as known to all.
         order[begin:end] = np.r_[np.setdiff1d(order[begin:end], own), own[own >= 0]]
         tables.append(np.hstack([_earlier(metrics, order[:end], own, neighbors), own]))
@@ -47,17 +49,16 @@ def ordered_blocks(points: Floats, metrics: Sequence[Floats], blocking: Blocking
 
 def _cut(points: Floats, rows: Ints, size: int, most: int, rng: np.random.Generator) -> Ints:
     """At most so many parts of `size` rows, from halving across the widest input repeatedly."""
-    parts = -(-len(rows) // size)
+    parts = math.ceil(len(rows) / size)
 
     def chosen_parts(rows: Ints, chosen: Ints) -> list[Ints]:
         if not len(chosen) or len(rows) <= size:
             return [np.r_[rows, np.full(size - len(rows), -1)] for _ in chosen]
-        half = -(-len(rows) // size) // 2
+        half = math.ceil(len(rows) / size) // 2
         widest = points[rows[:: len(rows) // 500 + 1]].var(axis=0).argmax()
         rows = rows[np.argpartition(points[rows, widest], half * size)]
-        return chosen_parts(rows[: half * size], chosen[chosen < half]) + chosen_parts(
-            rows[half * size :], chosen[chosen >= half] - half
-        )
+        lower = chosen_parts(rows[: half * size], chosen[chosen < half])
+        return lower + chosen_parts(rows[half * size :], chosen[chosen >= half] - half)
 
     spaced = np.linspace(0, parts, min(most, parts), endpoint=False).astype(np.intp)
     return rng.permutation(chosen_parts(rows, spaced))

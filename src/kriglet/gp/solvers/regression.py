@@ -8,7 +8,7 @@ from kriglet.gp.solvers.coefficients import Coefficients, Evidence, evidence_blo
 from kriglet.gp.solvers.dense import add_tiles
 from kriglet.gp.solvers.interface import Moments, Process, Score
 from kriglet.gp.solvers.split import Basis, Split
-from kriglet.gp.solvers.trend import FEATURES_AT_ONCE, refitting_turns
+from kriglet.gp.solvers.trend import FEATURES_AT_ONCE, refitting_folds
 from kriglet.runtime.arrays import Floats, Ints, blocks, fold_labels, spread_sample, sum_by
 
 # The least noise variance, relative to the prior's, so that exact rows have a finite weight.
@@ -48,10 +48,10 @@ class RegressionScorer:
         for fold in self._folds:
             trend = Coefficients([(features[~fold], targets[~fold], variance[~fold])])
             residuals = targets - features @ trend.mean
-            pull = trend.spread(-2 / count * residuals[None, fold] @ features[fold])[0]
+            adjoint = trend.spread(-2 / count * residuals[None, fold] @ features[fold])[0]
             total += residuals[fold] @ residuals[fold] / count
-            by_scale += 2 * pull * trend.mean
-            by_variance -= ~fold * (features @ pull) * residuals / variance**2
+            by_scale += 2 * adjoint * trend.mean
+            by_variance -= ~fold * (features @ adjoint) * residuals / variance**2
         return self._score(process, total, by_scale, by_variance)
 
     def _evidence(self, process: Process) -> Evidence:
@@ -92,11 +92,12 @@ class RegressionPosterior:
         add_tiles(tile, out)
 
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
-        turns, moments = refitting_turns(np.bincount(groups))[groups], np.empty((2, len(rows)))
-        for turn in np.unique(turns[rows]):
-            chosen = np.flatnonzero(turns[rows] == turn)
+        folds = refitting_folds(np.bincount(groups))[groups]
+        moments = np.empty((2, len(rows)))
+        for fold in np.unique(folds[rows]):
+            chosen = np.flatnonzero(folds[rows] == fold)
             chosen = chosen[np.argsort(groups[rows[chosen]], kind="stable")]
-            refit = self._fitted(np.flatnonzero(turns != turn)) if turn >= 0 else None
+            refit = self._fitted(np.flatnonzero(folds != fold)) if fold >= 0 else None
             for part in blocks(len(chosen), self._rows_at_once):
                 own = rows[chosen[part]]
                 features = self._split.features(self._process.X[own])
@@ -112,8 +113,8 @@ class RegressionPosterior:
             own, targets, variance = self._evidence(fellows[members.ravel()])
             misfits = (targets - own @ self._trend.mean) / variance
             precision = np.eye(members.shape[1]) / variance.reshape(*members.shape, 1)
-            pulls = (own / variance[:, None]).reshape(*members.shape, -1)
-            return pulls, misfits.reshape(members.shape), precision
+            solved = (own / variance[:, None]).reshape(*members.shape, -1)
+            return solved, misfits.reshape(members.shape), precision
 
         return self._trend.without(features, groups[rows], groups[fellows], influence)
 

@@ -15,6 +15,8 @@ _CACHED_BYTES = 4_000_000
 
 
 class Search:
+    """An approximate search by a k-d tree."""
+
     def __init__(self, points: Floats, is_busy: bool = False) -> None:
         """One that `is_busy` takes longer to build, so that near points lie together in memory."""
         self._order, self._epsilon = np.arange(len(points)), _EPSILON
@@ -67,8 +69,8 @@ def earlier_neighbors(points: Floats, rows: int, count: int) -> tuple[Ints, Ints
     Most are the last ones, whose neighbours come from the whole table. The rest are the first,
     whose neighbours lie far off, and tell of the long range.
     """
-    order, count = np.random.default_rng(0).permutation(len(points)), min(count, len(points))
-    positions = np.arange(len(points))
+    order = np.random.default_rng(0).permutation(len(points))
+    positions, count = np.arange(len(points)), min(count, len(points))
     if len(points) > rows:
         positions = np.r_[positions[: rows // 4], positions[rows // 4 - rows :]]
     result, end = np.full((len(positions), count), -1), len(positions)

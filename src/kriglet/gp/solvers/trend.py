@@ -24,8 +24,8 @@ FEATURES_AT_ONCE = 2_000_000
 HeldOutTrend = Callable[[Ints, Floats], Moments]
 
 
-def refitting_turns(sizes: Ints) -> Ints:
-    """For each group, the refit that leaves it out, or −1 if it is small."""
+def refitting_folds(sizes: Ints) -> Ints:
+    """For each group, the fold that a refit leaves out; −1 for a small one, which is downdated."""
     is_large = sizes > LARGE_GROUP
     return np.where(is_large, (np.cumsum(is_large) - 1) % _MOST_REFITS, -1)
 
@@ -55,6 +55,7 @@ class GlobalTrend:
         return self._process.targets - self.at(self._process.X)
 
     def without(self, groups: Ints) -> HeldOutTrend:
+        """Small groups are taken out by a downdate, and large ones by refitting."""
         if not self._split.trends:
             return lambda rows, features: self.coefficients.moments(features)
         (features, residuals, variance), weights = self._all_evidence, self._contrasts.weights
@@ -63,28 +64,22 @@ class GlobalTrend:
         whitened = features / np.sqrt(variance)[:, None]
         misfits = roots @ ((residuals - features @ self.coefficients.mean) / np.sqrt(variance))
         seen = np.flatnonzero(np.diff(roots.indptr))
-        turns = refitting_turns(np.bincount(groups[seen], minlength=groups.max() + 1))[groups]
-        small, refits = seen[turns[seen] < 0], {}
+        folds = refitting_folds(np.bincount(groups[seen], minlength=groups.max() + 1))[groups]
+        small, refits = seen[folds[seen] < 0], {}
 
         def influence(members: Ints) -> Evidence:
             rows = small[members]
             own = roots[rows.ravel()]
-            return (
-                (own @ whitened).reshape(*rows.shape, -1),
-                misfits[rows],
-                _grams(own, rows.shape[1]),
-            )
+            solved = (own @ whitened).reshape(*rows.shape, -1)
+            return solved, misfits[rows], _grams(own, rows.shape[1])
 
         def held_out(rows: Ints, features: Floats) -> Moments:
-            moments = np.array(
-                self.coefficients.without(features, groups[rows], groups[small], influence)
-            )
-            for turn in np.unique(turns[rows][turns[rows] >= 0]):
-                if turn not in refits:
-                    refits[turn] = self._refitted(turns == turn)
-                moments[:, turns[rows] == turn] = refits[turn].moments(
-                    features[turns[rows] == turn]
-                )
+            downdated = self.coefficients.without(features, groups[rows], groups[small], influence)
+            moments, own_folds = np.array(downdated), folds[rows]
+            for fold in np.unique(own_folds[own_folds >= 0]):
+                if fold not in refits:
+                    refits[fold] = self._refitted(folds == fold)
+                moments[:, own_folds == fold] = refits[fold].moments(features[own_folds == fold])
             return Moments(*moments)
 
         return held_out

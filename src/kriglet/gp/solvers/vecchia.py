@@ -48,8 +48,10 @@ class VecchiaScorer:
         )
         targets = process.targets[used]
         residuals = conditionals.contrasts @ targets
-        pulls = targets[layout.members] * np.repeat(-2 * residuals / len(residuals), layout.sizes)
-        by_kernel, by_used = conditionals.pull_back(pulls)
+        adjoints = targets[layout.members] * np.repeat(
+            -2 * residuals / len(residuals), layout.sizes
+        )
+        by_kernel, by_used = conditionals.pull_back(adjoints)
         return Score(np.mean(residuals**2), by_kernel, sum_by(used, by_used, len(process.X)))
 
     @cached_property
@@ -57,9 +59,8 @@ class VecchiaScorer:
         # A term whose near rows were never neighbours would pass for noise, and stay so.
         X, terms = self._process.X, Split(self._process.kernel).local.terms
         metrics = [Metric.learn(term, X, self._neighbors)(X) for term in terms]
-        table = ordered_blocks(
-            self._points() if metrics[1:] else metrics[0], metrics, self._blocking
-        )
+        points = self._points() if len(metrics) > 1 else metrics[0]
+        table = ordered_blocks(points, metrics, self._blocking)
         return BlockLikelihood(self._process, table, self._blocking.own)
 
     @cached_property

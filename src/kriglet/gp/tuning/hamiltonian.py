@@ -1,5 +1,7 @@
 """Hamiltonian Monte Carlo, for more hyperparameters than importance sampling can reach."""
 
+import math
+
 import numpy as np
 from scipy.linalg import cholesky
 from scipy.optimize import brentq
@@ -27,12 +29,12 @@ Chain = tuple[Floats, int]
 def sample_chains(problem: Problem, mode: Floats, draws: int, rng: np.random.Generator) -> Tuning:
     """Several chains, in coordinates whitened first by Laplace's covariance and then by a trial."""
     covariance = covariance_at(problem, mode)
-    candidate, _ = _run_chains(problem, covariance, [mode] * _CHAINS, _WARM_UP, rng)
-    pooled = candidate.reshape(-1, len(mode))
-    trust = len(pooled) / (len(pooled) + 4 * len(mode))
-    covariance = trust * np.cov(pooled.T) + (1 - trust) * covariance
-    length = max(-(-draws // _CHAINS), 8)
-    chains, divergences = _run_chains(problem, covariance, list(candidate[:, -1]), length, rng)
+    trial, _ = _run_chains(problem, covariance, [mode] * _CHAINS, _WARM_UP, rng)
+    pooled = trial.reshape(-1, len(mode))
+    weight = len(pooled) / (len(pooled) + 4 * len(mode))
+    covariance = weight * np.cov(pooled.T) + (1 - weight) * covariance
+    length = max(math.ceil(draws / _CHAINS), 8)
+    chains, divergences = _run_chains(problem, covariance, list(trial[:, -1]), length, rng)
     ess, r_hat = chain_diagnostics(chains)
     thetas = chains.reshape(-1, len(mode))
     log_evidence, k = _bridge(problem, thetas, covariance, rng)
@@ -56,14 +58,14 @@ def _run_chains(
     rng: np.random.Generator,
 ) -> Chain:
     jobs = list(zip(starts, rng.integers(2**32, size=len(starts)).tolist(), strict=True))
-    chains = distribute(
-        _run_chain, (problem, cholesky(covariance, lower=True), length), jobs, "Sampling"
-    )
+    shared = problem, cholesky(covariance, lower=True), length
+    chains = distribute(_run_chain, shared, jobs, "Sampling")
     return np.array([thetas for thetas, _ in chains]), sum(failures for _, failures in chains)
 
 
 @serial_blas()
 def _run_chain(shared: tuple[Problem, Floats, int], job: tuple[Floats, int]) -> Chain:
+    """Leapfrog paths, each with a Metropolis test. Moves before 0 only adapt the step size."""
     (problem, root, length), (theta, seed) = shared, job
     rng = np.random.default_rng(seed)
     value, gradient = problem.score(theta)
@@ -123,9 +125,8 @@ def _bridge(
     )
 
     def imbalance(log_evidence: float) -> float:
-        return (
-            expit(from_proposal - log_evidence).sum() - expit(log_evidence - from_posterior).sum()
-        )
+        to_posterior = expit(from_proposal - log_evidence).sum()
+        return to_posterior - expit(log_evidence - from_posterior).sum()
 
     log_evidence = brentq(imbalance, from_posterior.min() - 1000, from_posterior.max() + 1000)
     return float(log_evidence), pareto_k(from_proposal)

@@ -33,9 +33,8 @@ class Proposal:
         part = rng.choice(len(self.shares), count, p=self.shares)
         normal = rng.standard_normal((count, self.centers.shape[1], 1))
         offsets = (np.linalg.cholesky(self.shapes)[part] @ normal)[:, :, 0]
-        return self.centers[part] + offsets / np.sqrt(
-            rng.chisquare(self.dof, (count, 1)) / self.dof
-        )
+        precisions = rng.chisquare(self.dof, (count, 1)) / self.dof
+        return self.centers[part] + offsets / np.sqrt(precisions)
 
     def log_density(self, thetas: Floats) -> Floats:
         return logsumexp(self._log_parts(thetas), axis=0)
@@ -82,9 +81,8 @@ def sample_adaptively(
     for _ in range(_MOST_BATCHES):
         fresh = proposal.draw(draws, rng)
         thetas = np.vstack([thetas, fresh])
-        log_weights = np.r_[
-            log_weights, log_posterior(problem, fresh) - proposal.log_density(fresh)
-        ]
+        log_ratios = log_posterior(problem, fresh) - proposal.log_density(fresh)
+        log_weights = np.r_[log_weights, log_ratios]
         if weighted_ess(log_weights) >= draws / 2:
             break
     return _weighted(np.clip(thetas, problem.lower, problem.upper), log_weights, "Raise n_draws.")
@@ -114,9 +112,9 @@ def _adapted(problem: Problem, proposal: Proposal, rng: np.random.Generator) -> 
         fresh = used[-1].draw(_ADAPTING_DRAWS, rng)
         thetas = np.vstack([thetas, fresh])
         log_targets = np.r_[log_targets, log_posterior(problem, fresh)]
-        weights = softmax(
-            log_targets - logsumexp([each.log_density(thetas) for each in used], axis=0)
-        )
+        # Each draw is weighed against the mixture of all the proposals so far.
+        log_mixture = logsumexp([each.log_density(thetas) for each in used], axis=0)
+        weights = softmax(log_targets - log_mixture)
         neglected = thetas[np.argmax(log_targets - proposal.log_density(thetas))]
         proposal = proposal.extended(neglected, np.tensordot(proposal.shares, proposal.shapes, 1))
         for _ in range(3):

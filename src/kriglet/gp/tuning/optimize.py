@@ -14,7 +14,7 @@ from kriglet.runtime.threads import serial_blas
 _PATIENCE = 2
 _MOST_STEPS = 250
 # A step that promises this share of the tolerance is not taken; a known curvature is more trusted.
-_NOTHING, _KNOWN_NOTHING = 0.01, 0.25
+_NEGLIGIBLE, _KNOWN_NEGLIGIBLE = 0.01, 0.25
 # How far one step may move a log hyperparameter.
 _FIRST_REACH, _MOST_REACH = 1.0, 1.5
 _FLATTEST = 0.01
@@ -37,9 +37,8 @@ def maximize(problem: Problem, starts: int, tolerance: float, rng: np.random.Gen
 def covariance_at(problem: Problem, theta: Floats, step: float = 1e-3) -> Floats:
     """Laplace's covariance at a mode, from differences of the gradient, no wider than the prior."""
     base = problem.score(theta)[1]
-    slopes = (
-        np.array([base - problem.score(theta + h)[1] for h in step * np.eye(len(theta))]) / step
-    )
+    falls = [base - problem.score(theta + h)[1] for h in step * np.eye(len(theta))]
+    slopes = np.array(falls) / step
     units = np.outer(problem.prior_sd, problem.prior_sd)
     curvatures, axes = np.linalg.eigh((slopes + slopes.T) / 2 * units)
     return (axes / np.maximum(curvatures, 1.0)) @ axes.T * units
@@ -59,22 +58,23 @@ def ascend(
     last value returned is the whole gain.
     """
     theta, (value, gradient) = problem.start, problem.score(problem.start)
-    fewest_steps, nothing = (1, _KNOWN_NOTHING) if curvature else (_PATIENCE, _NOTHING)
+    fewest_steps, negligible = (1, _KNOWN_NEGLIGIBLE) if curvature else (_PATIENCE, _NEGLIGIBLE)
     curvature = curvature or Curvature.guessed(gradient, problem.prior_sd**-2.0 + _FLATTEST)
     values, reach = [value], _FIRST_REACH
     for _ in range(_MOST_STEPS):
         is_free = np.where(gradient > 0, theta < problem.upper, theta > problem.lower)
         step = curvature.step(gradient, is_free, reach)
         promised = gradient @ step
-        gained = value - values[-1 - _PATIENCE :][0] if len(values) > fewest_steps else np.inf
-        if not promised > nothing * tolerance or gained + promised < tolerance:
+        recent = values[-1 - _PATIENCE :]
+        gained = value - recent[0] if len(values) > fewest_steps else np.inf
+        if not promised > negligible * tolerance or gained + promised < tolerance:
             break
-        candidate = np.clip(theta + step, problem.lower, problem.upper)
-        candidate_value, candidate_gradient = problem.score(candidate)
+        trial = np.clip(theta + step, problem.lower, problem.upper)
+        trial_value, trial_gradient = problem.score(trial)
         progress.pulse()
-        curvature = curvature.after(candidate - theta, gradient - candidate_gradient)
-        if candidate_value > value:
-            theta, value, gradient = candidate, candidate_value, candidate_gradient
+        curvature = curvature.after(trial - theta, gradient - trial_gradient)
+        if trial_value > value:
+            theta, value, gradient = trial, trial_value, trial_gradient
             values.append(value)
             reach = min(2 * reach, _MOST_REACH)
         else:

@@ -93,8 +93,7 @@ class Tuning:
     def thinned(self, most: int) -> tuple[Floats, Floats]:
         """At most so many θ with weights, by systematic resampling, the heaviest first."""
         marks = (np.arange(most) + 0.5) / most
-        chosen, counts = np.unique(
-            np.searchsorted(self.weights.cumsum(), marks), return_counts=True
-        )
+        resampled = np.searchsorted(self.weights.cumsum(), marks)
+        chosen, counts = np.unique(resampled, return_counts=True)
         order = np.argsort(-counts, kind="stable")
         return np.log(self.draws[chosen[order]]), counts[order] / most
