@@ -56,6 +56,7 @@ class Batch:
         return max(attempts, key=lambda each: (len(each), self._count_apart(each)), default=nothing)
 
     def _completed(self, chosen: list[Floats], space: Space, rng: np.random.Generator) -> Floats:
+        """The settings that were `chosen`, and then more, until the batch is full."""
         search, acquisition = space.search(rng, self.starts), self.acquisition
         while len(chosen) < self.size:
             if chosen:

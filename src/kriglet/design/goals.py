@@ -42,10 +42,8 @@ def goals_of(
     maximize: Any, minimize: Any, aim: Mapping[str, float] | None, explore: Any
 ) -> tuple[list[Objective], list[str]]:
     """The objectives, and the responses to explore. A campaign has one kind or the other."""
-    objectives, explored = (
-        _objectives(maximize, minimize, aim),
-        list(dict.fromkeys(listed(explore))),
-    )
+    objectives = _objectives(maximize, minimize, aim)
+    explored = list(dict.fromkeys(listed(explore)))
     if not objectives and not explored:
         raise ValueError("name a response to maximize, to minimize, to aim at or to explore")
     if objectives and explored:

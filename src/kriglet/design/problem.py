@@ -12,12 +12,13 @@ from kriglet.design.goals import Limit, Objective, bounds_of, limits_of, listed
 from kriglet.design.policy import MOST_RUNS, TOLERANCE_OF_RUNS
 from kriglet.design.results import is_failure, results_in
 from kriglet.design.space.constraints import Constraint, lone_name, parse
-from kriglet.design.space.factors import Category, Factor, encoded, numbers_in
+from kriglet.design.space.factors import Category, Factor, columns_by_name, encoded, numbers_in
 from kriglet.design.space.interface import Space
 from kriglet.design.space.ranges import space_of
 from kriglet.design.space.stated import factor_from_range, factors_from_table
 from kriglet.design.space.table import Table
 from kriglet.encoding.frames import with_named_columns
+from kriglet.encoding.reader import which_row
 from kriglet.encoding.text.labels import did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
 
@@ -107,7 +108,7 @@ class DesignProblem:
 
     def allows(self, settings: Floats) -> Bools:
         """Whether each setting is within the ranges and the constraints, near enough."""
-        columns = {f.name: each for f, each in zip(self.space.factors, settings.T, strict=True)}
+        columns = columns_by_name(self.space.factors, settings)
         checks = [each.holds(columns, TOLERANCE_OF_RUNS) for each in self.constraints]
         if self.candidates is None:
             checks += [factor.covers(columns[factor.name]) for factor in self.space.factors]
@@ -195,10 +196,9 @@ def _complete(runs: pd.DataFrame, factors: list[Factor]) -> pd.DataFrame:
     lost = np.flatnonzero(is_blank.any(axis=1) & has_result)
     if len(lost):
         lacking = factors[is_blank[lost[0]].argmax()].name
-        place = "on line" if runs.index.name == "line" else "with index"
         others = f", and {len(lost) - 1:,} more with a blank factor" if len(lost) > 1 else ""
         warnings.warn(
-            f"Left out the run {place} {runs.index[lost[0]]}, which has no {lacking!r}{others}.",
+            f"Left out the run {which_row(runs.index, lost[0])}, which has no {lacking!r}{others}.",
             stacklevel=2,
         )
     return runs.iloc[np.flatnonzero(~is_blank.any(axis=1))]

@@ -305,3 +305,8 @@ def about_cell(name: str, rows: pd.Index, position: int, what: str) -> str:
     if rows.name == "line":
         return f"line {rows[position]}, column {name!r}, {what}"
     return f"column {name!r} {what} in the row with index {rows[position]}"
+
+
+def which_row(rows: pd.Index, position: int) -> str:
+    """Such as `on line 7` for a file's row, and `with index 5` for a data frame's."""
+    return f"{'on line' if rows.name == 'line' else 'with index'} {rows[position]}"

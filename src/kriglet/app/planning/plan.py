@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pandas as pd
 
 from kriglet.app.phrases import listing
 from kriglet.app.planning.request import Range, TypedRequest
-from kriglet.app.tables.cells import display_name
+from kriglet.app.tables.cells import display_name, naming_file
 from kriglet.app.tables.names import find_name, name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.runs import Sheet
@@ -60,7 +59,7 @@ def make_plan(
 ) -> Plan:
     expected = [*request.goals, *request.ranges]
     sheet = Sheet.read(runs, options, expected, is_pasted=True) if runs else Sheet()
-    with _in_file(runs):
+    with naming_file(runs or ""):
         request = request.respelled(sheet.name_for)
     pool = _read_candidates(candidates, sheet, options) if candidates else Sheet()
     known = list(dict.fromkeys([*sheet.names, *pool.names, *request.ranges, *request.goals]))
@@ -71,13 +70,13 @@ def make_plan(
     if candidates:
         # Before any run, every column of the candidates may be a factor.
         shared = [name for name in pool.names if name in sheet.names or sheet.text.empty]
-        with _in_file(candidates):
+        with naming_file(candidates):
             kinds = _kinds_of_columns(pool, {*shared, *constrained} - {*request.goals}, codes)
             table = pool.values(kinds).dropna(axis=1, how="all")
         factors = {name: kinds[name] for name in shared if name in table}
     measured = dict.fromkeys([*request.goals, *constrained])
     responses = [name for name in measured if name in sheet.names and name not in factors]
-    with _in_file(runs):
+    with naming_file(runs or ""):
         values = sheet.values(factors, responses)
 
     campaign = Campaign(
@@ -142,12 +141,3 @@ def _unused(campaign: Campaign, sheet: Sheet, pool: Sheet, constrained: list[str
         others = met.levels[int(stated.count) :] if isinstance(met, Category) else ()
         if others and not pool.names:
             yield f"The sheet has {listing(others)} for {met.name!r}, which its --range lacks."
-
-
-@contextmanager
-def _in_file(path: str | None) -> Iterator[None]:
-    """Errors raised meanwhile name the file."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{display_name(path or '')}: {error}") from error

@@ -107,18 +107,18 @@ def _best(campaign: Campaign) -> list[str]:
     where = ", ".join(f"{factor} = {setting(best[factor].iloc[0])}" for factor in campaign.factors)
     estimates = dict(_estimates(campaign, best.iloc[:, -3 * len(problem.responses) :]))
     likely = f"; its true value is likely {estimates[name][0]}" if name in estimates else ""
-    said = [
+    sentences = [
         f"The best setting so far is {where} (line {line}), "
         f"where {name} was {_result(best[name].iloc[0])}{likely}."
     ]
     analysis = campaign.analysis
     for row in analysis.pareto_rows(analysis.results):
         if any(analysis.settings[row] != analysis.settings[problem.runs.index == line][0]):
-            said.append(
+            sentences.append(
                 f"The best single result, {_result(analysis.results[name][row])} on line "
                 f"{problem.runs.index[row]}, may be partly luck; repeating that run would tell."
             )
-    return said
+    return sentences
 
 
 def _advice(plan: Plan) -> str:

@@ -73,15 +73,10 @@ def _of_response(
     model: Any, inputs: pd.DataFrame, known: dict[str, Floats], request: Request
 ) -> tuple[list[Any], np.ndarray]:
     predictive = model.predict_distribution(inputs, **known)
-    amounts = [
-        predictive.mean,
-        predictive.sd,
-        *predictive.interval(request.level),
-        *(predictive.quantile(level) for level in request.quantiles),
-    ]
+    sd, (lower, upper) = predictive.sd, predictive.interval(request.level)
+    amounts = [predictive.mean, sd, lower, upper, *map(predictive.quantile, request.quantiles)]
     # Heavy tails may have no finite sd, and a rare event's interval no width.
-    width = amounts[3] - amounts[2]
-    spread = np.fmin(amounts[1], np.where(width > 0, width, np.nan))
+    spread = np.fmin(sd, np.where(upper > lower, upper - lower, np.nan))
     limits = [*request.thresholds, *([] if request.above is None else [request.above])]
     chances = [np.clip(1 - predictive.cdf(value), 0, 1) for value in limits]
     marks, reasons = model.unfamiliar(inputs, return_reason=True)

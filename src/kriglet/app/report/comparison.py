@@ -12,7 +12,7 @@ from kriglet.app.compare.comparison import Comparison
 from kriglet.app.models.catalog import TITLES, heading
 from kriglet.app.phrases import number, percent
 from kriglet.app.report.columns import describe_columns
-from kriglet.app.report.errors import Table, band_table, error_plots, surprises
+from kriglet.app.report.errors import SURPRISE_INPUTS, Table, band_table, error_plots, surprises
 from kriglet.app.report.finding import finding
 from kriglet.app.report.forecast_or_map import forecast_or_map, mapped_inputs
 from kriglet.app.report.page import render
@@ -25,7 +25,6 @@ _EFFECTS = 9
 _RANKED_INPUTS = 12
 # With a smaller share of the variance than this, an interaction is called slight.
 _SLIGHT_SHARE = 0.02
-_SURPRISE_INPUTS = 4
 _CALIBRATION_CURVES = 3
 
 
@@ -42,7 +41,7 @@ def comparison_page(comparison: Comparison) -> str:
     extremes = comparison.extreme_lines if validation.testing is validation.training else []
     rows = best.rows.assign(wild=best.rows.index.isin(extremes))
     leading = list(summary.inputs["input"] if summary else reading.roles.use)
-    inputs = validation.testing.X[leading[:_SURPRISE_INPUTS]]
+    inputs = validation.testing.X[leading[:SURPRISE_INPUTS]]
     expected = f"the chance of {target}" if is_binary else target
     place = mapped_inputs(comparison.gp)  # the map shows these, and far better than a slice of it
     drawn = [name for name in leading if summary and name not in place][:_EFFECTS]

@@ -13,6 +13,7 @@ from kriglet.explain.plots import bands, chances, held_out
 from kriglet.explain.reliability import by_band, suits_bands
 
 _SURPRISES = 10
+SURPRISE_INPUTS = 4
 
 
 class Table(NamedTuple):

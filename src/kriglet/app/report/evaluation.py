@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from kriglet.app.report.errors import Table, band_table, error_plots, surprises
+from kriglet.app.report.errors import SURPRISE_INPUTS, Table, band_table, error_plots, surprises
 from kriglet.app.report.page import render
 from kriglet.app.watching import wording
 from kriglet.app.watching.check import Check
 from kriglet.explain.plots import held_out
 
-_SURPRISE_INPUTS = 4
 _REASONS = 10
 
 
@@ -38,7 +37,7 @@ def _of_response(check: Check) -> dict[str, Any]:
         )
         plots[caption] = held_out.calibration({"new rows": rows})
     reasons = rows["reason"][rows["reason"] != ""].value_counts().head(_REASONS)
-    shown = list(dict.fromkeys([*filter(None, [check.by]), *check.data.X]))[:_SURPRISE_INPUTS]
+    shown = list(dict.fromkeys([*filter(None, [check.by]), *check.data.X]))[:SURPRISE_INPUTS]
     labels = (check.labels or ("no", "yes")) if is_binary else None
     return {
         "subject": subject,

@@ -231,10 +231,16 @@ def open_cells(
     The cells of a wide table go in a column named `response`. One that `is_pasted` together may
     repeat its header, and have predictions beside some rows.
     """
+    with naming_file(path), open_source(path, options, expected, streamed) as source:
+        table = as_one_table(source, expected) if is_pasted else source
+        yield Cells(table, options, expected, response)
+
+
+@contextmanager
+def naming_file(path: PathLike) -> Iterator[None]:
+    """Errors raised meanwhile name the file that is being read."""
     try:
-        with open_source(path, options, expected, streamed) as source:
-            table = as_one_table(source, expected) if is_pasted else source
-            yield Cells(table, options, expected, response)
+        yield
     except OutputError:
         raise
     except ValueError as error:

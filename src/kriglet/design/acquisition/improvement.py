@@ -123,6 +123,7 @@ class ExpectedImprovement:
 
     @cached_property
     def _axes(self) -> list[_Axis]:
+        """The boxes that improve on the feasible front, along each objective."""
         feasible = self._utilities[self._is_feasible]
         front = feasible[is_non_dominated(feasible)]
         lower, upper = non_dominated_boxes(front, self._reference_point)

@@ -169,6 +169,10 @@ def decoded(factors: Sequence[Factor], settings: Floats) -> dict[str, Any]:
     return {factor.name: factor.decode(values) for factor, values in columns}
 
 
+def columns_by_name(factors: Sequence[Factor], settings: Floats) -> dict[str, Floats]:
+    return {factor.name: values for factor, values in zip(factors, settings.T, strict=True)}
+
+
 def every_value(factor: Factor) -> Floats:
     """Of a factor that is not a real range."""
     return factor.at((np.arange(factor.count) + 0.5) / factor.count)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from kriglet.design.space.constraints import Constraint
-from kriglet.design.space.factors import Factor, Number, every_value
+from kriglet.design.space.factors import Factor, Number, columns_by_name, every_value
 from kriglet.design.space.interface import Criterion, Space
 from kriglet.design.space.region import Region
 from kriglet.design.space.table import Table
@@ -39,7 +39,7 @@ def space_of(factors: Sequence[Factor], constraints: Sequence[Constraint]) -> Sp
     for axis in map(every_value, factors):
         settings = np.c_[np.repeat(settings, len(axis), axis=0), np.tile(axis, len(settings))]
     for constraint in constraints:
-        columns = {each.name: column for each, column in zip(factors, settings.T, strict=True)}
+        columns = columns_by_name(factors, settings)
         settings = settings[constraint.holds(columns)]
     return Table(factors, settings)
 
@@ -61,7 +61,7 @@ class Ranges:
         if not self.constraints:
             return self._sobol(count, rng)
         box = self._sobol(_MOST_REJECTED * count, rng)
-        columns = {each.name: column for each, column in zip(self.factors, box.T, strict=True)}
+        columns = columns_by_name(self.factors, box)
         is_inside = np.all([each.holds(columns) for each in self.constraints], axis=0)
         blends = self._blends(self._boundary(box[:count]), box[:count], rng)
         return np.r_[box[is_inside], blends][:count]

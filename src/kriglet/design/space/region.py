@@ -8,7 +8,7 @@ from scipy.linalg import block_diag, qr
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from kriglet.design.space.constraints import Constraint
-from kriglet.design.space.factors import Factor, Number
+from kriglet.design.space.factors import Factor, Number, columns_by_name
 from kriglet.runtime.arrays import Bools, Floats
 
 _PROJECTIONS = 30
@@ -132,7 +132,7 @@ class Region:
         return values
 
     def _holds(self, values: Floats) -> Bools:
-        columns = {each.name: column for each, column in zip(self._numbers, values.T, strict=True)}
+        columns = columns_by_name(self._numbers, values)
         return np.logical_and.reduce([each.holds(columns) for each in self.constraints])
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.design.space.factors import Category, Factor, Number, numbers_in
+from kriglet.encoding.reader import which_row
 
 _FORMS = '(low, high), (low, high, step), (low, high, "log") or a list of values'
 _NUMBERING = re.compile(r"(^|[\W_])(id|index|row|run|no|nr|unnamed: 0)$", re.IGNORECASE)
@@ -73,8 +74,7 @@ def _from_column(cells: pd.Series) -> Factor:
         return Category(name, tuple(cells.unique()))
     values = numbers_in(cells)
     if np.isnan(values).any():
-        row = cells.index[np.isnan(values)][0]
-        place = f"on line {row}" if cells.index.name == "line" else f"with index {row}"
+        place = which_row(cells.index, int(np.isnan(values).argmax()))
         raise ValueError(f"the candidate {place} has no {name!r}; fill it in, or leave the row out")
     return Number.among(name, values)
 
