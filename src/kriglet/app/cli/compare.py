@@ -17,7 +17,7 @@ from kriglet.app.cli.options import (
     model_options,
     option,
 )
-from kriglet.app.cli.streams import check_files, write_report
+from kriglet.app.cli.streams import check_report, write_report
 from kriglet.app.cli.terminal import say, show_records, show_table, tell_all
 from kriglet.app.models.catalog import TITLES, Settings
 from kriglet.app.tables.options import ReadOptions
@@ -70,7 +70,7 @@ def compare(
     if test:
         refuse({"--folds": folds}, "there are no folds with --test")
     inputs = [table, *filter(None, [test])]
-    check_files(inputs, report)
+    check_report(inputs, report)
 
     from kriglet.app.compare.comparison import compare as compare_models
     from kriglet.app.compare.folds import (

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import AsJson, ModelFile, Report, Table, file_options, option
-from kriglet.app.cli.streams import check_files, write_report
+from kriglet.app.cli.streams import check_report, write_report
 from kriglet.app.cli.terminal import say, show_records, show_table, tell_all
 from kriglet.app.tables.options import ReadOptions
 
@@ -42,7 +42,7 @@ def evaluate(
 ) -> None:
     """Score a saved model on new rows, and say if it is worse than it stated."""
     inputs: list[Path | str] = [model, table]
-    check_files(inputs, report)
+    check_report(inputs, report)
 
     from kriglet.app.cli.saved import exposure_column, open_model, refuse_unheeded
     from kriglet.app.watching import wording

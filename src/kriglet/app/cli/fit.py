@@ -72,8 +72,14 @@ def fit(
     from kriglet.app.models.fitting import fit_gaussian_process, fit_model
     from kriglet.app.models.support import checked_support
     from kriglet.app.tables.training import read_training
+    from kriglet.app.tables.writers import FORMATS
     from kriglet.runtime.cluster import connected
 
+    if output.name.lower().endswith(tuple(FORMATS)):
+        raise ValueError(
+            f"cannot write {output}: fit saves a model, so end its name in .kriglet. "
+            "`kriglet predict` then writes a table"
+        )
     roles = replace(roles, is_binary=settings.response == "binary")
     data, *others = tables = read_training(table, roles, reading)
     if others and model != "gp":

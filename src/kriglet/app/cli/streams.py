@@ -44,6 +44,15 @@ def check_files(inputs: Sequence[PathLike], output: Path | None) -> None:
                 raise ValueError(f"standard {label} goes to {output} too; send it elsewhere")
 
 
+def check_report(inputs: Sequence[PathLike], report: Path | None) -> None:
+    check_files(inputs, report)
+    if report and report.suffix.lower() not in ("", ".html", ".htm"):
+        raise ValueError(
+            f"cannot write {report}: a report is a web page, so end its name in .html. "
+            "For a PDF, print that page from a browser"
+        )
+
+
 def write_report(report: Path, page: str, inputs: Sequence[PathLike] = ()) -> None:
     write_text(report, page, inputs=inputs)
     tell_all("note", [f"Wrote the report to {report}"])

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from kriglet.app.cli.options import AsJson, Scheduler, option
-from kriglet.app.cli.streams import check_files, write_report
+from kriglet.app.cli.streams import check_report, write_report
 from kriglet.app.cli.terminal import show_table, tell_all
 from kriglet.app.studies.text import TextTable
 
@@ -40,7 +40,7 @@ def lmnn(
     from kriglet.app.studies.lmnn.data import ADDING_OZONE, FILES, describe_source, load_cases
     from kriglet.runtime.cluster import connected
 
-    check_files([ozone] if ozone else _study_files(data, FILES), report)
+    check_report([ozone] if ozone else _study_files(data, FILES), report)
     cases = load_cases(data, ozone)
     with connected(scheduler):
         outcomes = run.run_study(cases, folds)
@@ -68,7 +68,7 @@ def census(
     from kriglet.app.studies.census.data import FILES, describe_source, load_census
     from kriglet.runtime.cluster import connected
 
-    check_files(_study_files(data, FILES), report)
+    check_report(_study_files(data, FILES), report)
     regions = load_census(data)
     with connected(scheduler):
         study = run.run_study(regions, folds)

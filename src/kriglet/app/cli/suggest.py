@@ -7,7 +7,7 @@ import typer
 
 from kriglet.app.cli.option_groups import with_options
 from kriglet.app.cli.options import Output, Report, file_options, option
-from kriglet.app.cli.streams import check_files, file_or_stdout, write_report
+from kriglet.app.cli.streams import check_files, check_report, file_or_stdout, write_report
 from kriglet.app.cli.terminal import say, show_table, tell_all
 from kriglet.app.planning.request import TypedRequest, parse_bounds, parse_number, parse_range
 from kriglet.app.tables.options import ReadOptions
@@ -88,7 +88,7 @@ def suggest(
         raise typer.BadParameter("it names the same file as --output", param_hint="--report")
     inputs = [name for name in (runs, candidates) if name]
     check_files(inputs, output)
-    check_files(inputs, report)
+    check_report(inputs, report)
 
     from kriglet.app.planning import wording
     from kriglet.app.planning.output import write_batch

@@ -29,6 +29,8 @@ from kriglet.runtime.rows import group_codes
 # For each response, its cells as `typed_responses` gives them.
 _Typed = Mapping[str, pd.DataFrame]
 
+_TO_SCORE = "it is needed to score the model"
+
 
 def read_training(
     path: PathLike, roles: Roles, options: ReadOptions | None = None
@@ -86,10 +88,10 @@ def read_as_known(
     wanted = list(dict.fromkeys([*roles.targets, *roles.use, *roles.per_row]))
     expected = [name for name in wanted if name not in positions]
     with progress.task("Reading"), open_cells(path, options, expected, roles.target) as cells:
-        found = {name: find_name(name, cells.names, "the model needs it") for name in expected}
+        found = {name: find_name(name, cells.names, _TO_SCORE) for name in expected}
         others = [name for name in cells.names if name not in found.values()]
         if len(others) != len(positions):
-            others = [find_name(name, cells.names, "the model needs it") for name in positions]
+            others = [find_name(name, cells.names, _TO_SCORE) for name in positions]
         found |= zip(positions, others, strict=True)
         reader = ColumnReader(cells, options, [*columns, *measured])
         text = cells.whole([found[name] for name in wanted]).set_axis(wanted, axis=1)
