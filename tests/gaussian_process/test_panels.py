@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from kriglet import GaussianProcess
 from kriglet.default import panel as tuning
+from kriglet.model.panel import PanelMember
 
 MONTHS = pd.date_range("2019-01-01", periods=84, freq="MS")
 
@@ -48,6 +49,20 @@ def test_a_new_shop_starts_from_its_floor_area():
     belief = GaussianProcess().fit(X[~is_new], y[~is_new]).predict_distribution(X[is_new])
     assert relative_error(belief.mean, truth[is_new]) < 0.15
     assert np.all(belief.sd < 0.35 * belief.mean)
+
+
+def test_weights_on_recent_rows_leave_the_scatter_between_shops_as_it_is():
+    rng = np.random.default_rng(0)
+    X = table_of(12, shop=list("ABCDEFGHIJKLMNOP"), floor=rng.uniform(size=16))
+    y = 3 * X.floor + np.repeat(rng.normal(size=16), 12) + rng.normal(0, 0.2, len(X))
+
+    def variance_of_a_new_level(weights):
+        regimes = GaussianProcess(response="real").fit(X, y, sample_weight=weights).model_.regimes
+        panel = next(m for r in regimes for m in r.stack.members if isinstance(m, PanelMember))
+        return panel.by_attributes.noise_sds[0] ** 2
+
+    recency = np.tile(1.5 ** np.arange(12), 16)
+    assert_allclose(variance_of_a_new_level(recency), variance_of_a_new_level(None), rtol=0.4)
 
 
 def test_unlike_series_are_forecast_about_as_well_as_one_by_one():

@@ -13,6 +13,7 @@ from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Sum
 from kriglet.gp.kernels.params import Param
 from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.likelihoods.observations import Observations
 from kriglet.model.panel import PanelMember
 from kriglet.model.process import ProcessMember
 from kriglet.runtime.arrays import spread_sample
@@ -50,9 +51,8 @@ def level_regression(task: Task, panel: PanelMember) -> ProcessMember | None:
     ]
     if not telling or len(data) < _FEWEST_SERIES:
         return None
-    zeros, ones = np.zeros(len(data)), np.ones(len(data))
-    data = replace(data, y=levels, side=zeros, known_sd=zeros, exposure=ones)
-    data = replace(data, replicates=np.arange(len(data)))
+    # Levels scatter about the regression alike, whatever the weights of their rows.
+    data = Observations.plain(data.matrix, levels, np.arange(len(data)))
     filled = task.filler.fill(data.matrix)
     inputs = WarpedInputs(
         task.filler, tuple(WARPS["logs"](filled[:, e]) for e in task.filler.numeric)
