@@ -1,6 +1,8 @@
 """A sheet with a column for each month gives what its long form does, in every command."""
 
+import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -26,3 +28,13 @@ def test_a_wide_table_is_its_long_one(kriglet):
             )
         )
     assert found[0] == found[1]
+
+
+def test_the_rows_of_a_short_wide_table_are_series(kriglet):
+    Path("wide.csv").write_text(
+        "region,shop,2024-01,2024-02,2024-03\nEast,A,101,99,103\nEast,B,211,202,203\nWest,C,52,50,49\n"
+    )
+    kriglet("fit wide.csv --wide -t sales -o model")
+    forecast = pd.read_csv(io.StringIO(kriglet("predict model --ahead 1").out), index_col="shop")
+    assert forecast.region.to_dict() == {"A": "East", "B": "East", "C": "West"}
+    np.testing.assert_allclose(forecast.prediction, [101, 205, 50], rtol=0.1)

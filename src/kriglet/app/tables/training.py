@@ -57,6 +57,10 @@ def read_training(
             for name in cells.names
             if name in (*roles.use, roles.time)
         }
+        is_open = roles.time in roles.use and not roles.series and "series" not in roles.unsought
+        if cells.wide and roles.time == cells.wide.time and is_open:
+            labels = [name for name in cells.wide.labels if kinds.get(name) == "category"]
+            roles = replace(roles, series=cells.wide.series(text, labels))
         if roles.group:
             kinds.setdefault(roles.group, "category")
         tables = _convert(path, cells, reader, text, typed, kinds, roles)

@@ -84,6 +84,17 @@ class Wide:
     def names(self) -> list[str]:
         return [*self.labels, self.time, self.response]
 
+    def series(self, long: pd.DataFrame, labels: list[str]) -> tuple[str, ...]:
+        """The fewest `labels` within which no time repeats; none, if it does within them all.
+
+        The layout shows that these are series, even with too few periods for a model to see it.
+        """
+        for label in labels[::-1]:
+            others = [each for each in labels if each != label]
+            if not long.duplicated([*others, self.time]).any():
+                labels = others
+        return () if long.duplicated([*labels, self.time]).any() else tuple(labels)
+
     def __call__(self, chunk: pd.DataFrame) -> pd.DataFrame:
         """The long rows, each under its line and the heading of its cell."""
         rows = chunk.iloc[np.repeat(np.arange(len(chunk)), len(self.periods))]
