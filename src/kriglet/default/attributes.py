@@ -25,7 +25,8 @@ _FEWEST_SERIES, _MOST_SERIES = 4, 800
 
 def attributes_of(task: Task) -> list[int]:
     """The columns that have one value in each series. Those that name it are among them."""
-    matrix, (_, first, places) = task.data.matrix, np.unique(task.series, True, True)
+    matrix = task.data.matrix
+    _, first, places = np.unique(task.series, return_index=True, return_inverse=True)
     usual = matrix[first[places]]
     is_same = (matrix == usual) | (np.isnan(matrix) & np.isnan(usual))
     return np.flatnonzero(is_same.all(axis=0)).tolist()
@@ -42,21 +43,21 @@ def level_regression(task: Task, panel: PanelMember) -> ProcessMember | None:
     """A Gaussian process for the series' levels, with the default kernel on their attributes."""
     codes, first = np.unique(panel.codes, return_index=True)
     chosen = spread_sample(len(codes), _MOST_SERIES)
-    data, levels = panel.data.take(panel.unique.rows[first[chosen]]), panel.levels[codes[chosen]]
-    # A label that only one series has says nothing of another.
-    telling = [
-        each
-        for each in attributes_of(task)
-        if 1 < len(np.unique(data.matrix[:, each])) < len(data) + ~task.encoder.is_category[each]
-    ]
+    matrix = panel.data.matrix[panel.unique.rows[first[chosen]]]
+    # Levels scatter about the regression alike, whatever the weights of their rows.
+    data = Observations.plain(matrix, panel.levels[codes[chosen]], np.arange(len(matrix)))
+
+    def is_telling(column: int) -> bool:
+        """A label that only one series has says nothing of another."""
+        values = len(np.unique(matrix[:, column]))
+        return values > 1 and (values < len(matrix) or not task.encoder.is_category[column])
+
+    telling = list(filter(is_telling, attributes_of(task)))
     if not telling or len(data) < _FEWEST_SERIES:
         return None
-    # Levels scatter about the regression alike, whatever the weights of their rows.
-    data = Observations.plain(data.matrix, levels, np.arange(len(data)))
-    filled = task.filler.fill(data.matrix)
-    inputs = WarpedInputs(
-        task.filler, tuple(WARPS["logs"](filled[:, e]) for e in task.filler.numeric)
-    )
+    filled = task.filler.fill(matrix)
+    warps = tuple(WARPS["logs"](filled[:, each]) for each in task.filler.numeric)
+    inputs = WarpedInputs(task.filler, warps)
     own = replace(task, data=data, axes=replace(task.axes, coordinates=(), is_spherical=False))
     others = np.setdiff1d(inputs_of(inputs, own), telling).tolist()
     kernel = Sum((*input_terms(inputs, own, others), Constant(Param(1.0, fixed=True))))

@@ -19,7 +19,6 @@ from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.gp.kernels import Kernel, Linear, Matern, Sum
 from kriglet.gp.kernels.params import Param
-from kriglet.gp.likelihoods.measured import Measured
 
 NOISE_SD = around(0.01, 3.0)
 # New rows may pass the range of an auxiliary response by this factor.
@@ -63,11 +62,11 @@ def tune(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
     Logarithms turn straight beyond the data. Here that is the auxiliary responses' data, since a
     few rows of this one may span much less.
     """
-    assert task.auxiliary and isinstance(spec.inputs, WarpedInputs)
+    warped = spec.inputs.warped
+    assert task.auxiliary and warped
     likelihood, matrix, ranges = targets.likelihood, task.data.matrix, task.auxiliary.ranges
     curve = likelihood.transform
-    is_logged = isinstance(curve, Transform) and curve.power == 0
-    warps = dict(zip(spec.inputs.filler.numeric.tolist(), spec.inputs.warps, strict=True))
+    warps = dict(zip(warped.filler.numeric.tolist(), warped.warps, strict=True))
     reach = 1.0
     for column, (low, high) in ranges.items():
         values = matrix[:, column]
@@ -75,13 +74,14 @@ def tune(task: Task, spec: Spec, targets: Targets, warm: Tuned | None) -> Tuned:
         low = min(low, values.min())
         # Zeros beside a measured response's own are better left to the discrepancy.
         has_logarithm = low > 0 or (low == 0 and not likelihood.has_noise)
-        if is_logged and has_logarithm and np.ptp(values):
+        if curve.is_log and has_logarithm and np.ptp(values):
             # A zero is put about as far below the small values as those are from one another.
             origin = 0.0 if low else -float(np.quantile(values[values > 0], 0.1))
             warps[column] = replace(Logarithm.over(values, origin), low=float(low) / _MARGIN)
             reach = max(reach, _MARGIN * high / values.max())
-    if isinstance(likelihood, Measured) and isinstance(curve, Transform) and reach > 1:
+    if likelihood.has_noise and reach > 1:
+        assert isinstance(curve, Transform)  # as a logarithm is
         curve = replace(curve, ceiling=max(curve.ceiling, reach * float(task.data.y.max())))
-        targets = replace(targets, likelihood=replace(likelihood, transform=curve))
-    inputs = replace(spec.inputs, warps=tuple(warps.values()))
+        targets = replace(targets, likelihood=likelihood.with_link(curve))
+    inputs = replace(warped, warps=tuple(warps.values()))
     return tune_process(task, replace(spec, inputs=inputs), targets, warm)

@@ -19,7 +19,8 @@ _DIRECTIONS = 8
 
 def place_terms(warped: WarpedInputs, task: Task, scales: int = 2) -> list[Kernel]:
     """The same in every direction: a rough field, a smoother one, and one that changes in time."""
-    place, spacing = warped.places(task.data.matrix.shape[1]), 3 / np.sqrt(len(task.data))
+    place = warped.places(task.data.matrix.shape[1])
+    spacing = 3 / np.sqrt(len(task.data))  # that of places spread evenly over the frame
     terms: list[Kernel] = [
         field(0.5, around(0.8), around(1.0), place, task.axes.depth),
         field(1.5, around(0.4), around(spacing**0.5), place, task.axes.depth),
@@ -47,8 +48,8 @@ def anisotropic(task: Task, base: Tuned) -> WarpedInputs:
 
     One field gets a length scale along each of many directions, and those sum to an ellipse.
     """
-    warped = base.spec.inputs
-    assert isinstance(warped, WarpedInputs) and warped.frame
+    warped = base.spec.inputs.warped
+    assert warped and warped.frame
     angles, frame = np.pi * np.arange(_DIRECTIONS) / _DIRECTIONS, warped.frame
     axes = np.array([np.cos(angles), np.sin(angles)]) * np.sqrt(2 / _DIRECTIONS)
     if frame.is_spherical:  # up, and along the Earth's axis, which is what varies across a globe

@@ -94,7 +94,7 @@ class PanelMember(KernelMember):
         new = np.flatnonzero(codes >= known)
         for own in rows_by_label(codes[new]):
             code, targets = codes[new[own[0]]], unique.targets[new[own]]
-            loadings[code], scales[code] = self._sizes_at(targets.mean())
+            loadings[code], scales[code] = self._loading_and_scale_at(targets.mean())
             left = targets - loadings[code] * self.common(self.inputs(matrix[new[own]]))
             levels[code] = left.mean()
             if not unique.site_variances[new[own]].all():
@@ -125,12 +125,12 @@ class PanelMember(KernelMember):
 
     def frame(self, matrix: Floats, labels: Ints | None = None) -> Frame:
         """For the training rows, `labels` may hide a whole series, and its level with it."""
-        frame = self._frame(matrix, codes := self._seen(matrix)[0])
-        if (
-            labels is not None
-            and (is_hidden := self._is_hidden(labels[self.unique.rows])[codes]).any()
-        ):
-            frame.levels[is_hidden] = self._hidden_levels()[0, codes[is_hidden]]
+        codes = self._seen(matrix)[0]
+        frame = self._frame(matrix, codes)
+        if labels is not None:
+            is_hidden = self._is_hidden(labels[self.unique.rows])[codes]
+            if is_hidden.any():
+                frame.levels[is_hidden] = self._hidden_levels()[0, codes[is_hidden]]
         return frame
 
     def but(self, **changes: object) -> Self:
@@ -206,8 +206,8 @@ class PanelMember(KernelMember):
     def _leave_out_unique(self, labels: Ints) -> Floats:
         codes, scales = self.codes, self.scales[self.codes]
         is_hidden = self._is_hidden(labels)[codes]
-        moments, rest = np.array([self.shared, 0 * scales]), np.flatnonzero(~is_hidden)
-        if len(rest):
+        moments = np.array([self.shared, np.zeros(len(codes))])
+        if len(rest := np.flatnonzero(~is_hidden)):
             mean, variance = for_batches(self.solver).held_out(self.batch.take(rest), labels[rest])
             moments[:, rest] += scales[rest] * mean, scales[rest] ** 2 * variance
         if is_hidden.any():
@@ -228,39 +228,35 @@ class PanelMember(KernelMember):
 
     def _hidden_levels(self) -> Floats:
         """Each series' level and its variance, as they would be predicted without it."""
-        moments = np.outer(
-            [self.levels[-1], self._unseen_series_variance], np.ones(len(self.levels))
-        )
+        of_unseen = self.levels[-1], self._unseen_series_variance
+        moments = np.outer(of_unseen, np.ones(len(self.levels)))
         if model := self.by_attributes:
             mean, variance, noise = model.leave_out(np.arange(len(model.data)))
             codes = self.series.codes(model.data.matrix)
-            moments[:, codes] = mean, variance + noise + self._sizes_at(mean)[1] ** 2
+            moments[:, codes] = mean, variance + noise + self._loading_and_scale_at(mean)[1] ** 2
         return moments
 
     def _seen(self, matrix: Floats) -> tuple[Ints, Ints]:
-        """Each row's place in the arrays, and the rows whose series there is something of."""
+        """Each row's place in the arrays, and the rows whose series has training rows."""
         codes = np.minimum(self.series.codes(matrix), len(self.levels) - 1)
-        return codes, np.flatnonzero(self._sizes[codes])
+        return codes, np.flatnonzero(self._row_counts[codes])
 
     def _frame(self, matrix: Floats, codes: Ints) -> Frame:
         variances = np.full(len(codes), self._unseen_series_variance)
         frame = Frame(self.levels[codes], self.loadings[codes], self.scales[codes], variances)
-        new = np.flatnonzero(self._sizes[codes] == 0)
+        new = np.flatnonzero(self._row_counts[codes] == 0)
         frame.levels[new] = self.levels[-1]
         if self.by_attributes and len(new):
             frame.levels[new], variance, noise = self.by_attributes.moments(matrix[new])
-            frame.loadings[new], frame.scales[new] = self._sizes_at(frame.levels[new])
+            frame.loadings[new], frame.scales[new] = self._loading_and_scale_at(frame.levels[new])
             variances[new] = variance + noise + frame.scales[new] ** 2
         return frame
 
-    def _sizes_at(self, levels: Floats) -> tuple[Floats, Floats]:
+    def _loading_and_scale_at(self, levels: Floats) -> tuple[Floats, Floats]:
         """The loading and the scale of series near some levels."""
         order = np.argsort(self.levels[:-1])
-        loadings, scales = (
-            np.interp(levels, self.levels[order], each[order])
-            for each in (self.loadings, self.scales)
-        )
-        return loadings, scales
+        loadings = np.interp(levels, self.levels[order], self.loadings[order])
+        return loadings, np.interp(levels, self.levels[order], self.scales[order])
 
     def _noise(self, matrix: Floats, codes: Ints, scales: Floats) -> Floats:
         basis = self.noise.basis(matrix)
@@ -282,7 +278,7 @@ class PanelMember(KernelMember):
         return self.series.codes(self.data.matrix[self.unique.rows])
 
     @cached_property
-    def _sizes(self) -> Ints:
+    def _row_counts(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.levels))
 
     @cached_property
