@@ -114,8 +114,9 @@ def many_rows() -> list[Result]:
     results, X = [], simulate("real", 100_000, np.random.default_rng(1))[0]
     for rows in (1000, 20_000):
         model, name = fitted("real", rows, 0), f"total of 100,000 rows, learned from {rows:,}"
-        tracemalloc.start()
         seconds, said = timed(lambda model=model: model.predict_total(X))
+        tracemalloc.start()  # which slows what it traces
+        model.predict_total(X)
         megabytes = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
         # The error of the training rows' mean, and the new rows' own noise.

@@ -12,6 +12,7 @@ from kriglet.runtime.arrays import Floats, Ints, spread_sample
 _STEPS = np.geomspace(1e-5, 4, 60)
 # Inputs this much narrower than a neighbourhood would only slow the search down.
 _NEGLIGIBLE = 0.03
+_UNRELATED = np.sqrt([2.0, 3.0, 5.0])
 
 
 @dataclass(frozen=True)
@@ -49,12 +50,12 @@ class Metric:
         return cls(numbers, (scales / extents)[numbers], codes, extents[codes])
 
     def __call__(self, X: Floats) -> Floats:
-        parts = [X[:, self.numbers] / self.steps]
+        parts = [X.take(self.numbers, axis=1) / self.steps]
         for column, gap in zip(self.codes, self.code_gaps, strict=True):
             # Unrelated angles scatter the levels at roughly equal distances from one another.
-            angles = np.outer((X[:, column] + 1) ** 2, np.sqrt([2.0, 3.0, 5.0]))
-            parts.append(gap * np.sqrt(2) * (angles % 1))
-        return np.hstack(parts)
+            angles = (X[:, column, None] + 1) ** 2 * _UNRELATED
+            parts.append(gap * np.sqrt(2) * (angles - np.floor(angles)))
+        return np.concatenate(parts, axis=1)
 
 
 def metric_of(process: Process, neighbors: int) -> Metric:
