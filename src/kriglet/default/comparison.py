@@ -21,6 +21,7 @@ from kriglet.runtime.arrays import Bools, Floats, sum_by
 
 # A change must not clearly raise the RMSE by this factor (`rules`: small).
 _TOLERATED_ERROR = 1.005
+# From so many series on, their backtests may decide between two scales.
 _FEWEST_BACKTESTS = 10
 
 

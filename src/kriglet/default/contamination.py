@@ -14,6 +14,7 @@ from kriglet.model.model import Model
 from kriglet.model.outliers import Outliers, Risk
 from kriglet.runtime.arrays import Floats, Ints, sum_by
 
+# Outliers of like excess are pooled, into at most so many normals.
 _MOST_COMPONENTS = 6
 # The next outlier's excess is within about this share of one that was seen.
 _RELATIVE_WIDTH = 0.25

@@ -37,6 +37,7 @@ _LEAST_SDS, _SUSPECT_SDS = 2.0, 7.0
 # One row with so many times the variance of all the rest of its series is suspect at once too.
 _OVERWHELMING = 10.0
 
+# The rows that give a suspect its local level, and the nearest of those, which may bear it out.
 _NEIGHBORS, _CLOSE_NEIGHBORS = 32, 8
 # A neighbour bears an extreme out if it shares this much of its excess.
 _AGREEMENT = 0.4

@@ -12,8 +12,9 @@ from kriglet.default.launches import launches
 from kriglet.default.task import Task
 from kriglet.model.schemes.blocks import SpatialBlocks
 from kriglet.model.schemes.groups import LeaveGroupOut, NewGroups
-from kriglet.model.schemes.interface import Scheme, SplitScheme
+from kriglet.model.schemes.interface import Scheme
 from kriglet.model.schemes.rolling import RollingOrigin
+from kriglet.model.schemes.splits import SplitScheme
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.rows import label_rows
 

@@ -16,6 +16,7 @@ from kriglet.runtime.arrays import Floats, blocks
 # exp(t) has no mean, so through a curved transform the moments and draws stop at this many scales.
 _TAIL_LIMIT = 5.5
 _NODES, _MASSES = np.polynomial.legendre.leggauss(48)
+# The weight of the wide Cauchy, in a mixture that `has_floor`.
 _FLOOR_CHANCE = 1e-6
 # The normal scores at which a mixture's quantiles are tabulated for many draws.
 _KNOTS = np.linspace(-5, 5, 51)

@@ -14,7 +14,7 @@ from kriglet.encoding.two_labels import label_text
 from kriglet.estimators import arguments
 from kriglet.estimators.display import NotebookDisplay
 from kriglet.estimators.gaussian_process import GaussianProcess
-from kriglet.estimators.per_row import name_of
+from kriglet.estimators.responses import name_of
 from kriglet.explain.summary import Summary
 from kriglet.gp.kernels import Kernel
 from kriglet.runtime.arrays import Floats

@@ -23,6 +23,7 @@ from kriglet.estimators.kept_rows import KeptRows
 from kriglet.estimators.output import Output, Outputs
 from kriglet.estimators.per_row import PerRow
 from kriglet.estimators.predicting import OutputsPredictor
+from kriglet.estimators.responses import Responses, name_of, read_responses
 from kriglet.estimators.training import fitted_outputs, updated_outputs
 from kriglet.estimators.validation import check_chance, check_count
 from kriglet.estimators.weights import among
@@ -234,9 +235,9 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
         self._forget_fit()
         rows = len(as_frame(X)[0])
         y, censoring = self._learn_labels(y), self._limits(censoring)
-        responses, limits = per_row.responses(y, rows, censoring=censoring)
+        responses, limits = read_responses(y, rows, censoring=censoring)
         exposure = exposure_to_learn(X, self.exposure, exposure)
-        self.exposure_name_ = per_row.name_of(exposure)
+        self.exposure_name_ = name_of(exposure)
         given = PerRow.of(rows, groups, noise_sd, limits, exposure, sample_weight)
         kept = KeptRows.of(X, responses, given)
         X, responses, given = kept.X, kept.responses, kept.given
@@ -605,9 +606,9 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
         one.labels_ = {key: own for key, own in self.labels_.items() if key == name}
         return one
 
-    def _responses(self, X: Any, y: Any, censoring: Any = None) -> tuple[per_row.Responses, Floats]:
+    def _responses(self, X: Any, y: Any, censoring: Any = None) -> tuple[Responses, Floats]:
         names, rows = list(self._outputs.by_name), len(as_frame(X)[0])
-        return per_row.responses(self._as_numbers(y), rows, names, censoring)
+        return read_responses(self._as_numbers(y), rows, names, censoring)
 
     def _refuse_new_codes(self, new: KeptRows) -> None:
         domain = self._outputs.domain

@@ -6,7 +6,8 @@ import numpy as np
 
 from kriglet.encoding.frames import take_rows
 from kriglet.estimators.output import Outputs
-from kriglet.estimators.per_row import PerRow, Responses
+from kriglet.estimators.per_row import PerRow
+from kriglet.estimators.responses import Responses
 from kriglet.runtime.arrays import Ints
 
 

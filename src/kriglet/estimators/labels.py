@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api import types
 
 from kriglet.encoding.two_labels import labels_as_numbers, two_labels
-from kriglet.estimators.per_row import name_of
+from kriglet.estimators.responses import name_of
 
 # By the name of each such response, the labels that stand for 0 and for 1.
 Labels = dict[Any, tuple[str, str]]
@@ -59,7 +59,7 @@ def _text_columns(y: Any) -> dict[Any, pd.Series]:
 
 
 def _columns(y: Any) -> dict[Any, pd.Series]:
-    """By the names that `per_row.responses` gives them. What is no table has no columns."""
+    """By the names that `read_responses` gives them. What is no table has no columns."""
     y = y.to_pandas() if hasattr(y, "to_pandas") else y
     if isinstance(y, pd.Series | pd.Categorical):
         return {name_of(y): pd.Series(y)}

@@ -11,7 +11,7 @@ from kriglet.encoding.frames import as_frame, take_rows
 from kriglet.encoding.novelty import NoveltyDetector, OutlineDetector
 from kriglet.estimators.base import TableRegressor
 from kriglet.estimators.blocks import in_blocks
-from kriglet.estimators.per_row import name_of, one_response
+from kriglet.estimators.responses import name_of, one_response
 from kriglet.estimators.validation import check_groups
 from kriglet.estimators.weights import in_units, training_weights, weights_of_new_rows
 from kriglet.runtime.arrays import Bools, Floats, Ints

@@ -14,7 +14,7 @@ from kriglet.encoding.frames import take_rows
 from kriglet.encoding.growth import with_number_columns
 from kriglet.estimators.auxiliary import Auxiliary, length_scales_of
 from kriglet.estimators.output import Output
-from kriglet.estimators.per_row import Responses
+from kriglet.estimators.responses import Responses
 from kriglet.joint.related import error_correlation
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.arrays import Floats

@@ -15,7 +15,7 @@ from kriglet.encoding.design import Design
 from kriglet.estimators.linear import LinearRegressor
 from kriglet.linear import checks
 from kriglet.linear.grid import RidgeNeighborGrid, best_pair, first_minimum
-from kriglet.linear.held_out import Fold, HeldOutErrors, random_folds
+from kriglet.linear.held_out import Fold, GridErrors, random_folds
 from kriglet.runtime.arrays import Bools, Floats, Ints
 from kriglet.runtime.threads import serial_blas
 
@@ -53,7 +53,7 @@ class _RidgeNeighborsBase(LinearRegressor):
             x /= self.scale_
             folds = self._folds(x, y, groups, is_kept)
             fit = partial(RidgeNeighborGrid.fit, searched=self._searched_columns(len(y)))
-            held_out = HeldOutErrors.measure(partial(fit, ks=ks, lams=lams), x, y, folds, weights)
+            held_out = GridErrors.measure(partial(fit, ks=ks, lams=lams), x, y, folds, weights)
             self.cv_rmse_ = held_out.rmse
             self.k_, self.lam_ = best_pair(self.cv_rmse_, ks, lams)
             self.grid_ = fit(x, y, *checks.single_pair(self.k_, self.lam_), weights=weights)

@@ -6,14 +6,14 @@ import numpy as np
 
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.output import Output, Outputs
-from kriglet.estimators.per_row import Responses
+from kriglet.estimators.responses import Responses
 from kriglet.runtime.arrays import Floats
 
 
 def log_densities(
     outputs: Outputs, X: Any, responses: Responses, limits: Floats, options: dict[str, Any]
 ) -> Floats:
-    """NaN at a blank. The `limits` are as `per_row.responses` gives them."""
+    """NaN at a blank. The `limits` are as `read_responses` gives them."""
 
     def of_one(output: Output) -> Floats:
         name = outputs.name_of(output)

@@ -24,7 +24,7 @@ from kriglet.estimators import arguments
 from kriglet.estimators.arguments import Settings
 from kriglet.estimators.auxiliary import Auxiliary
 from kriglet.estimators.output import Output, Outputs
-from kriglet.estimators.per_row import PerRow, Responses
+from kriglet.estimators.per_row import PerRow
 from kriglet.estimators.refusals import check_options, check_responses
 from kriglet.estimators.related import (
     auxiliary_inputs,
@@ -32,6 +32,7 @@ from kriglet.estimators.related import (
     relinked,
     with_best_auxiliaries,
 )
+from kriglet.estimators.responses import Responses
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.model.predictor import Predictor
 from kriglet.model.schemes.groups import LeaveGroupOut

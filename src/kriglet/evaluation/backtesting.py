@@ -12,10 +12,11 @@ from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_series import with_implied_series
 from kriglet.encoding.frames import as_frame, take_rows
 from kriglet.encoding.text.labels import UNNAMED_INDEX
-from kriglet.estimators import arguments, per_row
+from kriglet.estimators import arguments
 from kriglet.estimators.exposure import exposure_to_learn, exposures
 from kriglet.estimators.gaussian_process import GaussianProcess
 from kriglet.estimators.labels import as_numbers, labels_in
+from kriglet.estimators.responses import Responses, name_of, read_responses
 from kriglet.estimators.validation import check_count
 from kriglet.estimators.weights import training_weights
 from kriglet.evaluation.naive import seasonal_naive
@@ -90,7 +91,7 @@ class _Table:
     model: GaussianProcess
     X: Any
     index: pd.Index
-    responses: per_row.Responses
+    responses: Responses
     given: dict[str, Any]
     exposure: Floats
     weight: Floats
@@ -107,13 +108,11 @@ class _Table:
             if np.ndim(value) and len(value) != len(frame):
                 raise ValueError(f"{name} has {len(value)} values, but X has {len(frame)} rows")
         censoring = model.censoring if censoring is None else censoring
-        responses, limits = per_row.responses(
-            as_numbers(y, labels_in(y)), len(frame), None, censoring
-        )
+        responses, limits = read_responses(as_numbers(y, labels_in(y)), len(frame), None, censoring)
         if np.isfinite(limits).any():
             given["censoring"] = limits
         exposure = exposure_to_learn(X, model.exposure, given.get("exposure"))
-        column = None if model.exposure is None else per_row.name_of(exposure)
+        column = None if model.exposure is None else name_of(exposure)
         exposure = exposures(1 if exposure is None else exposure, len(frame))
         weight = training_weights(given.get("sample_weight", 1), len(frame))
         if len(kept := np.flatnonzero(weight)) < len(frame):

@@ -16,6 +16,7 @@ from kriglet.encoding.novelty import commonest_reasons
 from kriglet.estimators import per_row
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.labels import as_numbers
+from kriglet.estimators.responses import read_responses
 from kriglet.estimators.validation import check_groups, check_numbers, refuse_rows
 from kriglet.estimators.weights import training_weights
 from kriglet.evaluation.means import Means
@@ -167,7 +168,7 @@ def evaluations(
     models = getattr(model, "responses_", None) or {model.response_name_: model}
     censoring = getattr(model, "censoring", None) if censoring is None else censoring
     y = as_numbers(y, {name: model.labels_[name] for name in models if name in model.labels_})
-    responses, limits = per_row.responses(y, count, list(models), censoring)
+    responses, limits = read_responses(y, count, list(models), censoring)
     given = {n: check_numbers(n, value, count) for n, value in given.items() if value is not None}
     weights = training_weights(1 if sample_weight is None else sample_weight, count)
     codes = check_groups(groups, count)

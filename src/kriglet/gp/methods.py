@@ -27,6 +27,7 @@ _MANY_EP_SITES = 0.1
 _MOST_ROUNDS = 40
 # With nothing to tune, there is one round of so many iterations.
 _FIXED_EP_ITERATIONS = 20
+# A typical residual, and a move of the EP sites that is always negligible, in sds of the targets.
 _RESIDUAL_SD, _LEAST_DRIFT = 0.35, 0.004
 # An approximate likelihood only has to get θ, and so the metric, about right.
 _ROUGH_TOLERANCE = 4.0

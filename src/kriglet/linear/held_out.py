@@ -22,7 +22,7 @@ _DISTINCT_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class HeldOutErrors:
+class GridErrors:
     """Errors on rows that the fit did not see.
 
     Attributes

@@ -12,6 +12,7 @@ from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.rows import label_rows
 
 _ENTRIES_AT_ONCE = 1_000_000
+# Passes over the factors, when labels have effects of their own.
 _BACKFITS = 4
 
 

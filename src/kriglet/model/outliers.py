@@ -17,6 +17,7 @@ from kriglet.runtime.arrays import Floats, Ints
 if TYPE_CHECKING:  # a compact model has outliers, and must load without Numba
     from kriglet.model.member import Member
 
+# However long a row's exposure, its chance of being an outlier stops here.
 _MOST_CHANCE = 0.9
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.caching import Cached
 
+# Ranks are interpolated between so many quantiles.
 _KNOTS = 33
 
 

@@ -13,6 +13,7 @@ from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.buffers import scratch
 
+# The cap on a gap in a number, whose square is still finite.
 _LARGEST = 1e150
 # The columns, the largest gap in each, and whether gaps are squared.
 _Gaps = tuple[Ints, Floats, bool]

@@ -15,6 +15,7 @@ from kriglet.runtime.arrays import Floats, Ints, sum_by
 from kriglet.runtime.buffers import scratch
 
 _MOST_NEW_LEVELS = 50
+# The terms of a `SmoothTrend`'s Taylor series.
 _POWERS = 12
 
 

@@ -17,6 +17,7 @@ from kriglet.gp.solvers.trend import GlobalTrend
 from kriglet.runtime.arrays import Floats, Ints, blocks, spread_sample
 from kriglet.runtime.threads import map_threads
 
+# Correlations come from the exact process on the near rows, if those are no more than this.
 _JOINT_ROWS = 4000
 # With more near rows than that, so many points and rows give totals an sd as good (`explanations`).
 _INDUCING_POINTS, _SAMPLED_ROWS = 500, (1800, 600)

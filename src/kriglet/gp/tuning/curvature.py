@@ -6,8 +6,8 @@ import numpy as np
 
 from kriglet.runtime.arrays import Bools, Floats
 
-_MEMORY = 25
-_FORGETTING = 0.8
+# The steps that are kept, and the factor by which each older one counts less in the diagonal.
+_MEMORY, _FORGETTING = 25, 0.8
 _LEAST_DAMPING = 0.05
 
 

@@ -11,12 +11,14 @@ from kriglet.runtime.arrays import Floats
 from kriglet.runtime.parallel import distribute
 from kriglet.runtime.threads import serial_blas
 
+# The last steps whose gains are added up, to judge whether to stop.
 _PATIENCE = 2
 _MOST_STEPS = 250
 # A step that promises this share of the tolerance is not taken; a known curvature is more trusted.
 _NEGLIGIBLE, _KNOWN_NEGLIGIBLE = 0.01, 0.25
 # How far one step may move a log hyperparameter.
 _FIRST_REACH, _MOST_REACH = 1.0, 1.5
+# The least curvature that an entry of θ is given, even with no prior.
 _FLATTEST = 0.01
 _START_SPREAD = 1.2
 

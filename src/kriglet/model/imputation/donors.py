@@ -29,6 +29,7 @@ _MEMORIES = np.inf, 1 / 4, 1 / 16, 1 / 64
 _CONCENTRATION = 24.0
 # A series is forecast in so many parts, each from those before it, and the last few are scored.
 _PARTS, _SCORED_PARTS = 8, 4
+# On a map: the donors of a row, and the powers of distance to try, the usual one first.
 _NEAR_DONORS, _POWERS = 24, (2.0, 0.0, 1.0, 3.0, 5.0)
 
 

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.inputs.spatial import embedded
-from kriglet.model.schemes.interface import Split, SplitScheme
+from kriglet.model.schemes.splits import Split, SplitScheme
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.rows import label_rows
 

@@ -9,7 +9,7 @@ import numpy as np
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.days import in_words
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.model.schemes.interface import Split, SplitScheme
+from kriglet.model.schemes.splits import Split, SplitScheme
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.rows import label_rows
 
