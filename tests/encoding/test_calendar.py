@@ -58,6 +58,13 @@ def lacks(domain, table):
     return calendar.lacks(matrix[:, domain.axes.time], domain.axes.series_of(matrix))
 
 
+@pytest.mark.parametrize("weeks", [3, 4])
+def test_a_few_weeks_of_opening_hours_show_the_closed_day(weeks):
+    hours = every("h", "2024-01-01", 168 * (weeks + 1))
+    hours = hours[(hours.hour >= 9) & (hours.hour < 18) & (hours.day_of_week < 6)]
+    assert list(future_of(domain_of(pd.DataFrame({"t": hours[:-54]})), 54).t) == list(hours[-54:])
+
+
 @pytest.mark.parametrize("name", CALENDARS)
 @pytest.mark.parametrize("lost", [0, 0.05])
 def test_the_future_continues_the_calendar_across_gaps(name, lost):

@@ -230,7 +230,10 @@ def _best_cycle(
     most = max(1.2 * step / ticks.size, (max(map(np.ptp, series)) + 1) / 2, 1)
     cycles = [each for each in _cycles(column, ticks, step) if each.ticks <= min(most, _MOST_TICKS)]
     lengths = np.log1p(np.arange(len(cycles)))
-    lengths += [sum(_code_length(*_tally(cycle, each)) for each in series) for cycle in cycles]
+    lengths += [
+        sum(_code_length(*_tally(cycle, each), not ticks.is_day) for each in series)
+        for cycle in cycles
+    ]
     return lengths.min(), cycles[lengths.argmin()]
 
 
@@ -304,20 +307,30 @@ def _tally(cycle: _Cycle, ticks: Ints) -> tuple[Ints, Ints]:
     return rows, np.bincount(slots, minlength=cycle.slots)
 
 
-def _code_length(rows: Ints, possible: Ints) -> float:
+def _code_length(rows: Ints, possible: Ints, has_runs: bool) -> float:
     """The length of a code, in nats, that says which slots are open and then which ticks have rows.
 
     With k of K slots open it is log C(K, k) + L(open) + L(closed), where L = −log B(r + ½, m + ½)
     for r ticks with a row and m without (Krichevsky and Trofimov). The fullest slots open first.
+    Where they lie in runs, as opening hours do, it is shorter to name the runs' ends.
     """
     rows, possible = rows[possible > 0], possible[possible > 0]
-    order = np.argsort(-rows / possible)
+    order = np.argsort(-rows / possible, kind="stable")
     hits, misses = np.cumsum(rows[order]), np.cumsum((possible - rows)[order])
     count, opened = len(order), np.arange(1, len(order) + 1)
-    which = gammaln(count + 1) - gammaln(opened + 1) - gammaln(count - opened + 1)
+    which = _log_choices(count, opened)
+    if has_runs:
+        turns = np.argsort(order)
+        open_beside = np.sum([np.roll(turns, side) < turns for side in (-1, 1)], axis=0)
+        ends = np.cumsum(2 - 2 * open_beside[order]).clip(max=count)
+        which = np.minimum(which, _log_choices(count, ends) + np.log(2))
     in_open = -betaln(hits + 0.5, misses + 0.5)
     in_closed = -betaln(hits[-1] - hits + 0.5, misses[-1] - misses + 0.5)
     return float(np.min(which + in_open + in_closed))
+
+
+def _log_choices(count: int, chosen: Ints) -> Floats:
+    return gammaln(count + 1) - gammaln(chosen + 1) - gammaln(count - chosen + 1)
 
 
 def _open_slots(rows: Floats, possible: Floats) -> Bools:

@@ -11,7 +11,7 @@ from kriglet.encoding.axes import Axes, SeriesIndex
 from kriglet.encoding.crs import are_degrees
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
-from kriglet.encoding.find_series import is_code, is_named_as_code, key_columns
+from kriglet.encoding.find_series import FEWEST_ROWS, is_code, is_named_as_code, key_columns
 from kriglet.encoding.growth import as_categories
 from kriglet.encoding.holidays import missing_years
 from kriglet.runtime.arrays import Floats
@@ -139,9 +139,15 @@ def _found_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest:
         key = list(key_columns(encoder.columns, matrix, time)) if others else []
         return _determine(matrix, key, others) if key else not others
 
+    def is_long(time: int) -> bool:
+        """Many series make up for few moments."""
+        moments = _distinct(matrix, [time])
+        return moments >= fewest or (
+            moments >= FEWEST_ROWS and bool(key_columns(encoder.columns, matrix, time))
+        )
+
     finest_first = sorted(dates, key=lambda at: -_distinct(matrix, [at]))
-    long = [at for at in finest_first if _distinct(matrix, [at]) >= fewest]
-    return next(filter(is_time, long), None)
+    return next(filter(is_time, filter(is_long, finest_first)), None)
 
 
 def _found_labels(encoder: TableEncoder, matrix: Floats, time: int) -> tuple[int, ...]:

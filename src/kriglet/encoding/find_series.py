@@ -13,7 +13,8 @@ from kriglet.runtime.arrays import Floats, Ints, spread_sample
 from kriglet.runtime.rows import label_rows
 
 # With fewer rows a series than this on average, the labels are inputs like any other.
-_FEWEST_ROWS = 12
+FEWEST_ROWS = 6
+_SHOWN_MOMENTS = 12
 # In a panel nearly every row has a series and a time to itself, far more often than by chance.
 _REPEATED_SHARE, _OF_CHANCE, _FEWEST_BY_CHANCE = 0.02, 0.1, 5
 _SAMPLE_ROWS = 20_000
@@ -36,11 +37,11 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
     count = moments.max() + 1
     if count > 0.75 * len(matrix):
         return ()
-    shown = spread_sample(count, max(_SAMPLE_ROWS * count // len(matrix), _FEWEST_ROWS))
+    shown = spread_sample(count, max(_SAMPLE_ROWS * count // len(matrix), _SHOWN_MOMENTS))
     is_shown = np.isin(moments, shown)
     sample, times = matrix[is_shown], shown.searchsorted(moments[is_shown])
     codes = {at: label_rows(sample[:, [at]]) for at in range(len(columns)) if at != time}
-    kept = [at for at in codes if 1 < codes[at].max() + 1 <= len(matrix) / _FEWEST_ROWS]
+    kept = [at for at in codes if 1 < codes[at].max() + 1 <= len(matrix) / FEWEST_ROWS]
 
     def likeness(at: int) -> tuple[bool, bool, float, int, int]:
         is_category = columns[at].kind == "category"
@@ -100,7 +101,7 @@ def _is_key(series: Ints, times: Ints) -> bool:
     both, rows = _combined([series, times]), len(times)
     by_chance = _pairs(series) * _pairs(times) / (rows * (rows - 1) / 2)
     return (
-        rows >= _FEWEST_ROWS * (series.max() + 1)
+        rows >= FEWEST_ROWS * (series.max() + 1)
         and both.max() + 1 >= (1 - _REPEATED_SHARE) * rows
         and _pairs(both) <= _OF_CHANCE * (by_chance - _FEWEST_BY_CHANCE)
     )
