@@ -96,6 +96,59 @@ def test_a_shock_that_passed_is_not_a_season(items):
     assert relative_error(forecast, truth[~is_past]) < 0.06
 
 
+@pytest.mark.parametrize(("freq", "year", "away"), [("W", 52, 10), ("D", 365, 50)])
+def test_nor_is_a_long_one_and_it_lowers_no_forecast(freq, year, away):
+    rng, times = np.random.default_rng(9), pd.date_range("2018", periods=4 * year, freq=freq)
+    truth = 800 * np.exp(0.2 * np.sin(2 * np.pi * times.day_of_year.to_numpy() / 365))
+    y, X = truth * rng.lognormal(0, 0.04, len(times)), pd.DataFrame({"time": times})
+    y[year + year // 4 :][:away] *= 0.35
+    forecast = GaussianProcess().fit(X[:-year], y[:-year]).predict(X[-year:])
+    assert relative_error(forecast, truth[-year:]) < 0.04
+
+
+def test_shocks_that_keep_coming_count_in_the_mean():
+    rng, X = np.random.default_rng(10), pd.DataFrame({"day": pd.date_range("2021", periods=500)})
+    y = rng.normal(0, 1, 500) - (rng.random(500) < 0.15) * rng.uniform(3, 8, 500)
+    model = GaussianProcess().fit(X, y)
+    assert model.predict(X).mean() == pytest.approx(y.mean(), abs=0.08)
+
+
+def test_a_young_series_swings_as_far_as_the_old_ones():
+    rng, X = np.random.default_rng(11), table_of(48, item=list("abcdefghij"))
+    truth = np.repeat(rng.uniform(100, 900, 10), 48) * np.exp(0.5 * wave(X))
+    y, is_young = truth * rng.lognormal(0, 0.04, len(X)), X.item == "j"
+    is_past = (X.month < "2022") & (~is_young | (X.month >= "2021-10"))
+    asked = is_young & (X.month >= "2022")
+    forecast = GaussianProcess().fit(X[is_past], y[is_past]).predict(X[asked])
+    assert relative_error(forecast, truth[asked]) < 0.15
+
+
+def test_an_item_that_ceased_to_sell_stays_so_and_one_out_of_season_returns():
+    rng, X = np.random.default_rng(12), table_of(39, item=list("abcdefgh"))
+    is_off = (X.item == "a") & (X.month >= "2021-06")
+    is_off |= (X.item == "b") & ~X.month.dt.month.between(4, 9)
+    model = GaussianProcess().fit(X, rng.poisson(40, len(X)) * ~is_off)
+    ceased, seasonal, *rest = model.predict(model.future(6)).reshape(8, 6).mean(axis=1)
+    assert ceased < 3 and seasonal > 25
+    assert np.mean(rest) == pytest.approx(40, rel=0.12)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_forecast_is_never_surer_further_ahead(seed):
+    """Sixteen months are too few to show a season."""
+    rng, X = np.random.default_rng(seed), table_of(16, item=range(20))
+    model = GaussianProcess().fit(X, rng.normal(0, 1, len(X)))
+    sds = model.predict(model.future(12), return_std=True)[1].reshape(20, 12)
+    assert np.all(sds > 0.995 * np.maximum.accumulate(sds, axis=1))
+
+
+def test_many_short_series_are_found():
+    rng, X = np.random.default_rng(13), table_of(7, store=range(1, 21))
+    sizes = rng.uniform(100, 900, 20)
+    model = GaussianProcess().fit(X, np.repeat(sizes, 7) * rng.lognormal(0, 0.03, len(X)))
+    assert relative_error(model.predict(model.future(1)), sizes) < 0.05
+
+
 def test_a_step_that_lasts_is_not_a_shock():
     rng, X = np.random.default_rng(4), pd.DataFrame({"month": MONTHS[:52]})
     y = np.where(X.index < 44, 200, 320) + rng.normal(0, 5, 52)

@@ -20,7 +20,7 @@ UNTIED = {
     *("ActiveSubspace.axes", "TreeInputs.pairs", "Bag.scores", "Forest.roots"),
     *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares", "Domain.matrix"),
     *("SeriesIndex.keys", "Columns.ranks"),
-    *("Imputer.learned", "Group.column", "BeforeLaunch.launches"),
+    *("Imputer.learned", "Group.column", "OffSale.lives"),
     *("SeriesInputs.kept", "SeriesInputs.usual"),
 }
 

@@ -28,15 +28,26 @@ _FEWEST_MONTHS = 4
 _ORDINALS = "first", "second", "third", "fourth", "fifth"
 
 
-def calendar(task: Task, position: int) -> Iterator[Feature]:
-    """What the times in one column are long enough and fine enough to show."""
-    column, values = task.encoder.columns[position], task.data.matrix[:, position]
-    moments, zone = np.unique(values[~np.isnan(values)]), column.notation.zone
-    span, step = np.ptp(moments), np.quantile(np.diff(moments), 0.1)
+def cycles(task: Task, position: int) -> Iterator[Cycle]:
+    """Those that the times in one column are long enough and fine enough to show."""
+    column, (moments, span, step) = task.encoder.columns[position], _extent(task, position)
     periods = PERIODS if column.kind == "date" else [1.0, *(step * n for n in _STEPS_A_CYCLE)]
     for period in periods:
         if len(moments) > 3 and span > 1.5 * period and step < 0.6 * period:
-            yield Cycle(position, float(period), zone)
+            yield Cycle(position, float(period), column.notation.zone)
+
+
+def longest_cycle(task: Task) -> float:
+    """The period of the longest that the table's time shows, or 0."""
+    assert task.axes.time is not None
+    return max((each.period for each in cycles(task, task.axes.time)), default=0.0)
+
+
+def calendar(task: Task, position: int) -> Iterator[Feature]:
+    """A column's cycles, and for dates their occasions."""
+    column, values = task.encoder.columns[position], task.data.matrix[:, position]
+    (moments, span, step), zone = _extent(task, position), column.notation.zone
+    yield from cycles(task, position)
     if column.kind != "date":
         return
     margin = round(_YEARS_AROUND * YEAR)
@@ -54,6 +65,13 @@ def calendar(task: Task, position: int) -> Iterator[Feature]:
         recurring = _recurring(daily.where(is_free), pd.DatetimeIndex(days.astype("datetime64[D]")))
         layers.append(np.where(is_free, recurring, ""))
     yield from (_occasions(position, zone, days, names) for names in layers if names.any())
+
+
+def _extent(task: Task, position: int) -> tuple[Floats, float, float]:
+    """A column's distinct times, their span, and a short step between them."""
+    values = task.data.matrix[:, position]
+    moments = np.unique(values[~np.isnan(values)])
+    return moments, np.ptp(moments), np.quantile(np.diff(moments), 0.1)
 
 
 def _recurring(daily: pd.Series, dates: pd.DatetimeIndex) -> np.ndarray:

@@ -109,6 +109,8 @@ def growth_of(
         return fit, level + shift, slope
 
     _, level, slope = max(map(fitted, scheme.dofs))
+    # A member's variance may be flat, and a falling factor would then make the far future surer.
+    slope = slope if scheme.has_sill else max(slope, 0.0)
     heights = level + slope * (ends - center) / spread
     if scheme.has_sill:
         # All rows have measured the sill, and a few calm gaps are no reason to be surer.

@@ -8,7 +8,7 @@ import numpy as np
 from kriglet.default.task import Task
 from kriglet.encoding.design import common_levels
 from kriglet.gp.inputs.features import Cycle, Departure, Group, Occasions
-from kriglet.gp.inputs.launch import BeforeLaunch
+from kriglet.gp.inputs.off_sale import OffSale
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Linear, Matern
 from kriglet.gp.kernels.params import LogNormal, Param
@@ -80,7 +80,7 @@ def feature_terms(warped: WarpedInputs, task: Task, timed: int | None = None) ->
     if days := warped.placed(Occasions, inputs):
         levels = tuple(np.arange(len(each.names), dtype=float) for each in days.values())
         terms.append(LevelEffects(around(0.5, 1.5), columns=tuple(days), levels=levels, ard=True))
-    if launched := warped.placed(BeforeLaunch, inputs):
+    if launched := warped.placed(OffSale, inputs):
         terms.append(Linear(Param(3.0, fixed=True), columns=tuple(launched)))
     for at in warped.placed(Group, inputs):
         # Without a random effect, tuning would bend the function to tell the groups apart.

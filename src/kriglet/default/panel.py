@@ -7,6 +7,7 @@ import numpy as np
 
 from kriglet.default import effort
 from kriglet.default.attributes import level_regression, shared_labels
+from kriglet.default.calendar import longest_cycle
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Fit, Spec, Targets
@@ -56,7 +57,7 @@ def tune_panel(
     panel = _Panel.begin(task, spec, targets)
     if not afresh and (known := _taken_over(warm, panel)):
         prior, alone, modes = known
-        panel = panel.at(modes.thetas).with_common_of(warm, alone).propagated()
+        panel = panel.at(modes.thetas).with_common(alone).propagated()
     else:
         space, count = panel.space, len(panel.member.levels)
         prior = first = NormalPrior(
@@ -135,7 +136,9 @@ class _Panel:
         typical = Fit.begin(spec, longest, solver)
         # A count's EP sites vary with its noise, which says nothing of the rate beneath.
         has_noise = targets.likelihood.has_noise
-        scales = _scales(unique.targets, codes, sizes) if has_noise else np.ones(count)
+        scales = np.ones(count)
+        if has_noise:
+            scales = _for_whole_cycles(task, _scales(unique.targets, codes, sizes))
         # On a log scale an effect is the same for a large series as for a small one.
         is_log = getattr(targets.likelihood.transform, "power", 0.0) == 0
         loadings = np.full(count, np.exp(np.log(scales).mean())) if is_log else scales
@@ -171,15 +174,6 @@ class _Panel:
         left = member.unique.targets - member.shared + member.levels[member.codes]
         levels = _levels(replace(member.unique, targets=left), member.codes, member.scales)
         return replace(self, member=member.but(levels=levels))
-
-    def with_common_of(self, warm: Tuned | None, theta: Floats) -> "_Panel":
-        """A fit of the same spec on the same scale has found it already."""
-        assert warm is not None and isinstance(warm.member, PanelMember)
-        is_same = warm.spec.kernel is self.typical.spec.kernel
-        if not is_same or warm.targets.likelihood is not self.targets.likelihood:
-            return self.with_common(theta)
-        member = self.member.but(common=warm.member.common, levels=warm.member.levels)
-        return replace(self, member=member)
 
     def propagated(self, is_last: bool = False) -> "_Panel":
         """After some iterations of expectation propagation."""
@@ -279,6 +273,25 @@ def _scales(targets: Floats, codes: Ints, sizes: Ints) -> Floats:
     logs, dofs = np.log(np.where(varies, sds, 1.0)), np.where(varies, sizes - 1, 0)
     typical = np.median(logs[varies]) if varies.any() else 0.0
     return np.exp((dofs * logs + _PRIOR_ROWS * typical) / (dofs + _PRIOR_ROWS))
+
+
+def _for_whole_cycles(task: Task, scales: Floats) -> Floats:
+    """A series that has seen only part of its longest cycle has not shown how far it swings.
+
+    It takes after the others, whose scales follow a power of their sizes (Taylor's law).
+    """
+    first, last = task.axes.ends(task.data.matrix).take(range(len(scales)), axis=1, mode="clip")
+    counts = np.bincount(task.series, minlength=len(scales))
+    sizes = sum_by(task.series, abs(task.data.rate), len(scales)) / np.maximum(counts, 1)
+    seen = np.minimum((last - first) / (longest_cycle(task) or 1e-100), 1)
+    is_young, is_old = (seen < 1) & (sizes > 0), (seen == 1) & (sizes > 0)
+    if not (is_young.any() and is_old.any()):
+        return scales
+    offsets = np.log(sizes + 1e-300) - np.log(sizes[is_old]).mean()
+    logs, x = np.log(scales), offsets[is_old]
+    power = np.clip(x @ logs[is_old] / (x @ x + 1e-9), 0, 1)
+    expected = logs[is_old].mean() + power * offsets
+    return np.exp(np.where(is_young, seen * logs + (1 - seen) * expected, logs))
 
 
 def _levels(unique: UniqueRows, codes: Ints, scales: Floats) -> Floats:

@@ -8,7 +8,7 @@ from kriglet.default.effort import MOST_EXACT_ROWS
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.model import Model
 from kriglet.model.regime import Regime
-from kriglet.runtime.arrays import Ints, spread_sample
+from kriglet.runtime.arrays import Ints, spread_sample, sum_by
 
 # How far a skew that the tails do not show may plausibly move the mean, in scales.
 _PRIOR_SD = 0.3
@@ -50,9 +50,9 @@ def with_retransformation_for(model: Model, regime: Regime) -> Model:
     What widens them is a trend's error, which has none of the noise's skew.
     """
     rows = regime.scheme.entries.rows
-    near = model.stack.held_out(model.regimes[0].scheme, rows)
-    far = regime.stack.held_out(regime.scheme, np.arange(len(rows)))
-    ratios = (near.variance + near.noise) / (far.variance + far.noise + 1e-300)
+    near = model.held_out_latent(rows).total
+    far = model.under(regime).held_out_latent(np.arange(len(rows))).total
+    ratios = near / far
     shift = model.calibration.retransformation * min(np.sqrt(np.median(ratios)), 1.0)
     return replace(model, calibration=replace(model.calibration, retransformation=float(shift)))
 
@@ -61,10 +61,12 @@ def retransformation_of(model: Model, rows: Ints) -> float:
     """The shift, in scales, that makes held-out predictions add up to the responses.
 
     Errors that balance on the latent scale do not in the user's units, past a curve or a bound.
+    Nor do they where shocks on one side were discounted.
     It is found by Gauss–Newton steps on the total's misfit, under a normal prior.
     """
     likelihood, data = model.likelihood, model.data
-    if data.side.any() or model.is_affine:
+    has_shocks = model.stack.members[0].unique.shocks.any()
+    if data.side.any() or (model.is_affine and not has_shocks):
         return 0.0
     sample = rows[spread_sample(len(rows), _SAMPLE_ROWS)]
     latent, given = model.held_out_latent(sample), data.take(sample).as_rows()
@@ -74,7 +76,7 @@ def retransformation_of(model: Model, rows: Ints) -> float:
     share = len(sample) / len(rows)
     if abs(typical[rows].sum()) > 0.5 * abs(y[rows]).sum():
         share = typical[sample].sum() / typical[rows].sum()
-    shift = 0.0
+    shift, episodes = 0.0, _episodes(model)[sample]
     scales = np.sqrt(latent.total if latent.smoothed_variance is None else latent.smoothed_variance)
     for _ in range(3):
         mean, nudged = (
@@ -85,8 +87,21 @@ def retransformation_of(model: Model, rows: Ints) -> float:
             for each in (shift, shift + 0.01)
         )
         slope = (nudged - mean).sum() / 0.01 / share
-        variance = np.mean((y[sample] - mean) ** 2) * len(rows) + 1e-300
+        variance = (
+            np.sum(sum_by(episodes, y[sample] - mean) ** 2) * len(rows) / len(sample) + 1e-300
+        )
         gap = y[rows].sum() - mean.sum() / share
         precision = _PRIOR_SD**-2
         shift += (slope * gap / variance - precision * shift) / (slope**2 / variance + precision)
     return float(shift)
+
+
+def _episodes(model: Model) -> Ints:
+    """A label for each row. A run of shocks in a series has one, since its rows err as one."""
+    unique, matrix = model.stack.members[0].unique, model.data.matrix
+    if not unique.shocks.any():
+        return np.arange(len(matrix))
+    order = np.lexsort([matrix[:, model.axes.time], model.axes.series_of(matrix)])
+    is_shock = np.r_[unique.shocks > 0, False][unique.of_row[order]]
+    goes_on = is_shock & np.r_[False, is_shock[:-1]]
+    return np.cumsum(~goes_on)[np.argsort(order)]

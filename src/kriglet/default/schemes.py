@@ -58,9 +58,9 @@ def rolling_origin(task: Task) -> RollingOrigin:
     axes, matrix = task.axes, task.data.matrix
     assert axes.time is not None
     step, is_date = axes.step(matrix), task.encoder.columns[axes.time].kind == "date"
-    for is_before in launches(task):  # a series is cut within its life, which these rows precede
+    for off_sale in launches(task):  # a series is cut after its launch
         matrix = matrix.copy()
-        matrix[is_before(matrix) > 0, axes.time] = np.nan
+        matrix[off_sale.before_and_after(matrix)[0], axes.time] = np.nan
     return RollingOrigin(axes, matrix, step, max(_YEAR * is_date, _STEPS * step))
 
 

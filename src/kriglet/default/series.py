@@ -112,7 +112,7 @@ def _sharpest(task: Task, cycle: Cycle, possible: int) -> int:
     """
     last, orders = _USUAL_ORDERS, np.arange(_USUAL_ORDERS + 1, min(possible, _MOST_ORDERS) + 1)
     if not len(orders):
-        return last
+        return possible
     powers, times = [], task.data.matrix[:, cycle.column]
     for code in effort.sample_of_series(task.series):
         rows = np.flatnonzero((task.series == code) & ~np.isnan(times))

@@ -1,8 +1,9 @@
 """Heavy tails in a series' noise, so that a shock which passed is not taken for a season.
 
-This is Student-t noise by iteratively reweighted least squares. A row whose leave-one-out residual
-lies z robust sds out has the variance of that residual multiplied by z² / c², if z > c. A run of
-such rows shields its middle at first, and is uncovered from its ends.
+This is a one-step Huber estimate. A row whose leave-one-out residual lies z robust sds out has the
+variance of that residual multiplied by z / c, if z > c. So it still moves the level as a row at c
+would. A run of such rows shields its middle, so those around a series' worst one are also held out
+together.
 """
 
 from dataclasses import replace
@@ -11,19 +12,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from kriglet.default.calendar import longest_cycle
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned, Tuner
-from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.member import KernelMember
-from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label
 
-# c, and the number of reweightings (`forecasts`).
-_USUAL_SDS, _ITERATIONS = 2.5, 3
+# c (`forecasts`).
+_USUAL_SDS = 2.5
 # Trimming a normal series would only shrink its variance, so one row must lie this many sds out.
 _EVIDENCE = 4.0
 # A robust sd is at least this share of the model's own, since rounding can make most errors nil.
 _LEAST_SCALE = 0.2
 _FEWEST_ROWS = 12
+# A run lasts for at most this share of its series, and stays out by this share of its peak.
+_LONGEST_RUN, _OF_THE_PEAK = 1 / 6, 1 / 3
+_FEWEST_CYCLES = 2.5
+# A variance, on a latent scale of sd 1, under which nothing is learned from a row.
+_HIDDEN = 1e6
 
 
 def with_shocks_discounted(task: Task, tuned: Tuned, tune: Tuner) -> Tuned:
@@ -32,19 +38,20 @@ def with_shocks_discounted(task: Task, tuned: Tuned, tune: Tuner) -> Tuned:
     keeps_all = options.outliers == "keep" or options.is_noise_free or options.is_plain
     if keeps_all or axes.time is None or axes.coordinates or not tuned.targets.likelihood.has_noise:
         return tuned
-    member = tuned.member
-    for _ in range(_ITERATIONS):
-        member = member.given(member.data, _reweighted(task, member))
-        if not member.unique.shocks.any():
-            return tuned
+    shocks, ratios = _reweighted(task, tuned.member)
+    if not shocks.any():
+        return tuned
+    shocks = np.maximum(shocks, _runs(task, tuned.member, ratios))
+    targets = replace(tuned.targets, unique=replace(tuned.member.unique, shocks=shocks))
     task = task.with_plan(starts_near_optimum=True, holds_ep_sites=True)
-    return tune(task, tuned.spec, replace(tuned.targets, unique=member.unique), tuned)
+    return tune(task, tuned.spec, targets, tuned)
 
 
-def _reweighted(task: Task, member: KernelMember) -> UniqueRows:
+def _reweighted(task: Task, member: KernelMember) -> tuple[Floats, Floats]:
+    """Each unique row's further variance, and its z / c."""
     unique, rows = member.unique, member.unique.rows
     mean, variance, noise = member.leave_out(np.arange(len(task.data))).take(rows)
-    variance = variance + unique.variances(noise / task.data.precision[rows]) - unique.shocks
+    variance = variance + unique.variances(noise / task.data.precision[rows])
     z = abs(unique.targets - mean) / np.sqrt(variance + 1e-300)
 
     is_exact, series = unique.site_variances == 0, task.series[rows]
@@ -54,7 +61,47 @@ def _reweighted(task: Task, member: KernelMember) -> UniqueRows:
     ratios = np.where(is_judged, z / scales / _USUAL_SDS, 0.0)
     ratios *= pd.Series(ratios).groupby(series).transform("max").to_numpy() > _EVIDENCE / _USUAL_SDS
     ratios[_are_ongoing(ratios > 1, series, task.data.matrix[rows, task.axes.time])] = 0
-    return replace(unique, shocks=variance * np.maximum(ratios**2 - 1, 0))
+    return variance * np.maximum(ratios - 1, 0), ratios
+
+
+def _runs(task: Task, member: KernelMember, ratios: Floats) -> Floats:
+    """The further variances of the run, if any, that each series' worst row begins or ends.
+
+    Its L rows err as one, so a row with the residual e gets the variance L e².
+    """
+    unique, shocks = member.unique, np.zeros(len(ratios))
+    times, windows = task.data.matrix[unique.rows, task.axes.time], []
+    # Among fewer turns of a cycle, a run cannot be told from a season.
+    least_span = _FEWEST_CYCLES * longest_cycle(task)
+    for own in rows_by_label(task.series[unique.rows]):
+        own = own[~np.isnan(times[own])]
+        if len(own) and ratios[own].max() > 1 and (span := np.ptp(times[own])) >= least_span:
+            worst, own = own[ratios[own].argmax()], own[np.argsort(times[own])]
+            window = own[abs(times[own] - times[worst]) <= _LONGEST_RUN * span]
+            windows.append((window, int(np.argmax(window == worst))))
+            shocks[window] = _HIDDEN
+    if not windows:
+        return shocks
+    without = member.given(member.data, replace(unique, shocks=shocks))
+    means = without.leave_out(np.arange(len(task.data))).mean
+    residuals, shocks = unique.targets - means[unique.rows], np.zeros(len(ratios))
+    for window, worst in windows:
+        if len(run := window[_run_at(residuals[window], worst)]) > 1:
+            shocks[run] = len(run) * residuals[run] ** 2
+    return shocks
+
+
+def _run_at(residuals: Floats, worst: int) -> slice:
+    """Those that stay far out on one side, if the series is as expected before and after them."""
+    # The row beside a run is mispredicted as much as its first one.
+    first = max(worst - 1, 0)
+    peak = first + int(abs(residuals[first : worst + 2]).argmax())
+    shares = residuals / (residuals[peak] or 1.0)
+    usual = np.flatnonzero(shares < _OF_THE_PEAK)
+    after = usual.searchsorted(peak)
+    if not 0 < after < len(usual) or shares[usual[after - 1 : after + 1]].min() < -_OF_THE_PEAK:
+        return slice(0)
+    return slice(usual[after - 1] + 1, usual[after])
 
 
 def _are_ongoing(is_far: Bools, series: Ints, times: Floats) -> Bools:

@@ -149,7 +149,8 @@ class Model:
 
     @serial_blas()
     def mean(self, rows: Rows, include_noise: bool) -> Floats:
-        needs_variance = not (self.is_affine or self.calibration.smoothed_variance)
+        is_latent_mean = self.is_affine and not self.calibration.retransformation
+        needs_variance = not (is_latent_mean or self.calibration.smoothed_variance)
         if needs_variance or self.imputer.is_unknown(rows).any():
             return self.distribution(rows, include_noise).mean
         latent = self.calibration.of_means(self.latent_mean(rows.matrix)[:, None])
@@ -254,11 +255,14 @@ class Model:
         return Imputed(beliefs, spreads, means)
 
     def _grown(self, latent: Latent, log_growth: Floats) -> Latent:
-        """With its scales grown by the distance. That is a safeguard, and lifts no mean."""
+        """With its scales grown by the distance. Through a curve, the narrower ones set the mean.
+
+        A wider scale is a safeguard, and a narrower one says that the members were too unsure.
+        """
         if not any(regime.growth for regime in self.regimes):
             return latent
-        latent = self._with_mean_of(latent.total, latent)
         factor = np.exp(2 * log_growth)[:, None]
+        latent = self._with_mean_of(np.minimum(factor, 1) * latent.total, latent)
         return latent._replace(function=factor * latent.function, total=factor * latent.total)
 
     def _unlifted(self, latent: Latent, added: Floats) -> Latent:

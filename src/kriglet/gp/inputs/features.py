@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kriglet.encoding.days import on_the_clock
-from kriglet.gp.inputs.launch import BeforeLaunch
+from kriglet.gp.inputs.off_sale import OffSale
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.rows import cell_hashes
 
@@ -66,4 +66,4 @@ class Group:
         return (cell_hashes(values).sum(axis=1) >> _SPARE_BITS).astype(float)
 
 
-Feature = Cycle | Occasions | Departure | BeforeLaunch | Group
+Feature = Cycle | Occasions | Departure | OffSale | Group
