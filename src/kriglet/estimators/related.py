@@ -22,9 +22,9 @@ from kriglet.runtime.arrays import Floats
 # Another response may inform this one if it has this share more rows, or rows elsewhere.
 _FURTHER_ROWS = 0.1
 _MOST_AUXILIARY = 3
-# Up to so many rows, held-out errors can favour an unrelated response by luck. So the marginal
-# likelihood must rise by this much too (`related`).
-_FEW_ROWS, _LEAST_LOG_BAYES_FACTOR = 50, 2.0
+# Up to so many rows, held-out errors can favour either model by luck. So the log marginal
+# likelihood must rise by the first amount too, and a rise by the second is enough alone (`related`).
+_FEW_ROWS, _LEAST_LOG_BAYES_FACTOR, _DECISIVE_LOG_BAYES_FACTOR = 50, 2.0, 5.0
 
 
 def with_best_auxiliaries(
@@ -58,7 +58,7 @@ def with_best_auxiliaries(
         if uses_measured and is_noisy and not has_measured:
             continue  # no row could teach what a measurement's noise means
         helped = fit(encoder, np.hstack([domain.matrix, columns]), auxiliary=auxiliary)
-        if beats(helped.model, best.model) and _is_likelier(helped.model, alone[name].model):
+        if _is_better(helped.model, best.model, alone[name].model):
             best = replace(helped, auxiliary=auxiliary, auxiliary_correlation=correlation)
     return best
 
@@ -91,18 +91,24 @@ def relinked(output: Output, grown: dict[Output, Output], only_measured: bool = 
     return replace(output, auxiliary=output.auxiliary | auxiliary)
 
 
-def _is_likelier(helped: Predictor, alone: Predictor) -> bool:
-    """Unless the two likelihoods are not of the same values, as with EP sites or outliers."""
-    if len(alone.data) > _FEW_ROWS:
-        return True
+def _is_better(helped: Predictor, best: Predictor, alone: Predictor) -> bool:
+    gain = _log_bayes_factor(helped, alone) if len(alone.data) <= _FEW_ROWS else None
+    if gain is not None and gain < _LEAST_LOG_BAYES_FACTOR:
+        return False
+    is_decisive = gain is not None and gain > _DECISIVE_LOG_BAYES_FACTOR
+    return (is_decisive and best is alone) or beats(helped, best)
+
+
+def _log_bayes_factor(helped: Predictor, alone: Predictor) -> float | None:
+    """None if the two likelihoods are not of the same values, as with EP sites or outliers."""
     logs = []
     for model in (helped.parts[-1], alone.parts[-1]):
         unique = model.hyperparameters.member.unique
         if len(unique.ep_sites) or len(model.outliers.rows) or len(model.data) < len(alone.data):
-            return True
+            return None
         jacobian = model.likelihood.transform.log_slope(model.data.rate).sum()
         logs.append(model.hyperparameters.log_likelihood + jacobian)
-    return bool(logs[0] - logs[1] > _LEAST_LOG_BAYES_FACTOR)
+    return float(logs[0] - logs[1])
 
 
 def _most_related(
