@@ -12,7 +12,7 @@ from kriglet.design.acquisition.normal import log_h
 from kriglet.design.acquisition.variance import VarianceReduction
 from kriglet.design.goals import Limit, Objective
 from kriglet.design.pareto import improves_on, is_non_dominated, non_dominated_boxes
-from kriglet.design.policy import REFERENCE_MARGIN
+from kriglet.design.policy import REFERENCE_MARGIN, WHOLE_FRONT_WEIGHT
 from kriglet.design.surrogate import Surrogate
 from kriglet.design.warp import Warp
 from kriglet.gp.solvers.interface import Moments
@@ -66,15 +66,19 @@ def test_hypervolume_improvement_matches_simulation(least):
     runs = np.array([[1, 1, 0, 1e-9], [0, -0.5, 0, 1e-9], [3, -3, 5, 1e-9], [-1, 1.5, 0, 1e-9]])
     surrogates = {"a": Stated(0, stretched), "b": Stated(1), "c": Stated(2)}
     goals, limits = [Objective("a", 1), Objective("b", -1)], [Limit("c", high=1), Limit("a", least)]
-    gain = ExpectedImprovement(surrogates, goals, limits, runs)
+    settings = np.array([[-2, 3, 0, 0], [0.2, 0.4, 0, 0], [2, -3, 0, 0], [3, -4, 0, 0]])
+    masses = np.array([0.3, 0.4, 0.2, 0.1])  # so the second setting is the typical one
+    gain = ExpectedImprovement(surrogates, goals, limits, runs).with_typical(settings, masses)
 
     rng = np.random.default_rng(0)
     a, b, c = rng.normal([0.8, 0.1, 0.6], 0.7, (1_000_000, 3)).T
     left, top = max(stretched(least), -1 - REFERENCE_MARGIN), 1.5 + REFERENCE_MARGIN
     x, y = rng.uniform([left, -3], [12, top], (1_000_000, 2)).T
     was_covered = ((x < 3) & (y > 1)) | ((x < 0) & (y > -0.5))
-    share = np.mean((x < stretched(a)) & (y > b) & (c <= 1) & ~was_covered)
-    expected = (12 - left) * (top + 3) * share
+    beats_typical = (y < 0.4) & (x > stretched(least if least > -np.inf else 0.2))
+    weights = np.where(beats_typical, 1, WHOLE_FRONT_WEIGHT)
+    share = np.mean(weights * ((x < stretched(a)) & (y > b) & ~was_covered))
+    expected = (12 - left) * (top + 3) * share * np.mean((c <= 1) & (a >= least))
     assert np.exp(gain(np.array([[0.8, 0.1, 0.6, 0.7]]))) == pytest.approx(expected, rel=0.03)
 
 

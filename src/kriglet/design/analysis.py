@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from scipy.stats import qmc
 
 from kriglet.design import policy
+from kriglet.design.acquisition.feasibility import log_feasibility
 from kriglet.design.pareto import improves_on, is_non_dominated
 from kriglet.design.problem import DesignProblem
 from kriglet.design.results import is_failure, results_in
@@ -40,6 +43,16 @@ class Prospects:
     @property
     def is_promising(self) -> bool:
         return self.chance >= policy.SMALLEST_CHANCE
+
+
+class Spread(NamedTuple):
+    """Scaled settings all over the space, with each one's chance to succeed and meet the limits.
+
+    Those `masses` are scaled to sum to 1.
+    """
+
+    points: Floats
+    masses: Floats
 
 
 class Analysis:
@@ -107,6 +120,13 @@ class Analysis:
         """
         safest = self.probability_of_success(self.settings).max(initial=0.0)
         return policy.LEAST_RELATIVE_SUCCESS * safest
+
+    @cached_property
+    def spread(self) -> Spread:
+        settings = self._problem.space.sample(policy.INTEGRATION_POINTS, np.random.default_rng(0))
+        points = self.scaled(settings)
+        log_feasible = log_feasibility(self.surrogates, self.limits, points)
+        return Spread(points, softmax(log_feasible + np.log(self.probability_of_success(settings))))
 
     def best(self) -> tuple[Ints, dict[str, Floats]]:
         """The first run of each setting that is believed best, and the mean results there."""

@@ -4,33 +4,22 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from scipy.special import softmax
 
 from kriglet.design import policy
-from kriglet.design.acquisition.feasibility import log_feasibility
 from kriglet.design.analysis import Analysis
-from kriglet.design.space.interface import Space
 from kriglet.design.surrogate import Surrogate
 from kriglet.runtime.arrays import Floats
 
 
 class Exploration:
-    """Integration points, spread over the part of a space that is likely to be feasible.
-
-    Attributes
-    ----------
-    points : as scaled settings.
-    """
-
-    def __init__(self, space: Space, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self._settings = space.sample(policy.INTEGRATION_POINTS, np.random.default_rng(0))
-        self.points = analysis.scaled(self._settings)
+        self._points, self._masses = analysis.spread
 
     def mean_squared_errors(self, surrogates: Mapping[str, Surrogate]) -> dict[str, float]:
         """Of each explored response, in its own units, under surrogates with more runs pending."""
         return {
-            name: float((self._masses * squares) @ surrogates[name].scores(self.points).variance)
+            name: float((self._masses * squares) @ surrogates[name].scores(self._points).variance)
             for name, squares in self._squared_slopes.items()
         }
 
@@ -40,16 +29,9 @@ class Exploration:
         for name, squares in self._squared_slopes.items():
             floor = policy.EVEN_WEIGHT * (self._masses @ squares)
             weights = self._masses * (squares + floor)
-            variances = self._analysis.surrogates[name].scores(self.points).variance
+            variances = self._analysis.surrogates[name].scores(self._points).variance
             relative[name] = weights / max(float(weights @ variances), 1e-300)
         return relative
-
-    @cached_property
-    def _masses(self) -> Floats:
-        """Each point's probability of success and of feasibility, scaled to sum to 1."""
-        analysis = self._analysis
-        log_feasible = log_feasibility(analysis.surrogates, analysis.limits, self.points)
-        return softmax(log_feasible + np.log(analysis.probability_of_success(self._settings)))
 
     @cached_property
     def _squared_slopes(self) -> dict[str, Floats]:
@@ -57,7 +39,7 @@ class Exploration:
         squares = {}
         for name in self._analysis.explored:
             surrogate = self._analysis.surrogates[name]
-            mean, variance = surrogate.scores(self.points)
+            mean, variance = surrogate.scores(self._points)
             either_side = mean[:, None] + np.sqrt(variance)[:, None] * [-1, 1]
             squares[name] = surrogate.slopes(either_side)[:, 0] ** 2
         return squares

@@ -39,9 +39,12 @@ RESIDUAL_NOISE = 0.1
 # That outlier may be a mistake, so each pending run leaves it only this share of its weight.
 RESIDUAL_DECAY = 0.5
 
-# The reference point lies this many sds below the worst run. At 1, the front's ends drew runs from
-# its middle in `campaign_fronts`.
+# The lower reference point lies this many sds below the worst run. At 1, the front's ends drew
+# runs from its middle in `campaign_fronts`.
 REFERENCE_MARGIN = 0.1
+# Its weight, beside that of a typical setting. With it alone, a fifth of the reaction's runs in
+# `campaign_fronts` yielded next to nothing; without it, the fronts' ends were never found.
+WHOLE_FRONT_WEIGHT = 0.1
 # A setting is avoided if its probability of success is under this share of the safest run's. In
 # `campaign_failures`, 0.6 let over 40% of the runs fail, and at 0.8 mishaps hid the optimum.
 LEAST_RELATIVE_SUCCESS = 0.75

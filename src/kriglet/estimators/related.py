@@ -23,7 +23,7 @@ from kriglet.runtime.arrays import Floats
 _FURTHER_ROWS = 0.1
 _MOST_AUXILIARY = 3
 # Up to so many rows, held-out errors can favour either model by luck. So the log marginal
-# likelihood must rise by the first amount too, and a rise by the second is enough alone (`related`).
+# likelihood must rise by the first amount too, and a rise by the second is enough (`related`).
 _FEW_ROWS, _LEAST_LOG_BAYES_FACTOR, _DECISIVE_LOG_BAYES_FACTOR = 50, 2.0, 5.0
 
 

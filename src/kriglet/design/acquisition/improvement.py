@@ -5,6 +5,10 @@ independent, so with Uⱼ the utility of the j-th,
 
     EHVI(x) = Σ_boxes Πⱼ ∫ P(Uⱼ(x) > t) dt,   from lⱼ to uⱼ.
 
+A hypervolume is counted from a reference point, and here it is a weighted mean over two. One lies
+below every run, and values the whole front. The other is a typical setting, and values the part of
+the front that beats it in every objective.
+
 It is multiplied by the probability of feasibility, and computed as a logarithm, so that settings
 can still be ranked where it is tiny (Ament et al. 2023).
 """
@@ -12,7 +16,7 @@ can still be ranked where it is tiny (Ament et al. 2023).
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import logsumexp
@@ -29,6 +33,14 @@ _BOX_ENTRIES = 1_000_000
 _BEST_STARTS = 5
 # Scores between which a warp is taken to be linear.
 _KNOTS = np.linspace(-4, 4, 17)
+
+
+class _Boxes(NamedTuple):
+    """A row for each box. Its weight is that of the reference point that it was cut from."""
+
+    lower: Floats
+    upper: Floats
+    log_weights: Floats
 
 
 class _Axis(NamedTuple):
@@ -49,29 +61,43 @@ class _Axis(NamedTuple):
 
 @dataclass(frozen=True)
 class ExpectedImprovement:
-    """`incumbents` are the scaled settings to improve on, each taken at its posterior mean."""
+    """
+    Attributes
+    ----------
+    incumbents : the scaled settings to improve on, each taken at its posterior mean.
+    typical : the utilities of a typical setting, if there are objectives to trade.
+    """
 
     surrogates: Mapping[str, Surrogate]
     objectives: Sequence[Objective]
     limits: Sequence[Limit]
     incumbents: Floats
+    typical: Floats | None = None
 
     def __call__(self, X: Floats) -> Floats:
         pairs = zip(self.objectives, self._axes, strict=True)
         tails = [self._log_tail_integrals(objective, axis, X) for objective, axis in pairs]
-        boxes = len(self._axes[0].lower)
+        log_weights = self._boxes.log_weights
+        boxes = len(log_weights)
         improvement = np.empty(len(X))
         for rows in blocks(len(X), _BOX_ENTRIES // boxes):
-            volumes = np.zeros(1)
+            volumes = log_weights
             for tail, axis in zip(tails, self._axes, strict=True):
                 side = log_difference(tail[rows][:, axis.lower], tail[rows][:, axis.upper])
                 volumes = volumes + side
             improvement[rows] = logsumexp(volumes, axis=1) if boxes > 1 else volumes[:, 0]
-        return improvement + log_feasibility(self.surrogates, self._remaining_limits, X)
+        return improvement + log_feasibility(self.surrogates, self.limits, X)
 
     def with_pending(self, X: Floats) -> Self:
         surrogates = {name: each.with_pending(X) for name, each in self.surrogates.items()}
         return replace(self, surrogates=surrogates, incumbents=np.r_[self.incumbents, X])
+
+    def with_typical(self, X: Floats, masses: Floats) -> Self:
+        """A typical utility is its median over these settings, whose masses sum to 1."""
+        utilities = self._utilities_at(X)
+        order = np.argsort(utilities, axis=0)
+        middle = np.argmax(np.cumsum(masses[order], axis=0) >= 0.5, axis=0)
+        return replace(self, typical=np.sort(utilities, axis=0)[middle, np.arange(len(middle))])
 
     @cached_property
     def starts(self) -> Ints:
@@ -84,10 +110,13 @@ class ExpectedImprovement:
 
     @cached_property
     def _utilities(self) -> Floats:
-        """By incumbent and objective, on the scale of scores."""
+        return self._utilities_at(self.incumbents)
+
+    def _utilities_at(self, X: Floats) -> Floats:
+        """By setting and objective, on the scale of scores."""
         columns = []
         for objective in self.objectives:
-            mean, variance = self.surrogates[objective.name].scores(self.incumbents)
+            mean, variance = self.surrogates[objective.name].scores(X)
             # A mean that is on target still misses it by about an sd.
             miss = np.sqrt((mean - self._aim(objective)) ** 2 + variance + 1e-6)
             columns.append(objective.sign * mean if objective.sign else -miss)
@@ -103,31 +132,41 @@ class ExpectedImprovement:
         return is_feasible
 
     @cached_property
-    def _reference_point(self) -> Floats:
-        """Where volume is counted from: an objective's limit, or else below the worst incumbent."""
-        point = self._utilities.min(axis=0, initial=-1.0) - policy.REFERENCE_MARGIN
+    def _reference_points(self) -> list[tuple[Floats, float]]:
+        """Each with its weight. An objective's limit takes the place of either."""
+        lowest = self._utilities.min(axis=0, initial=-1.0) - policy.REFERENCE_MARGIN
+        lowest = np.maximum(lowest, self._least_utilities)
+        if self.typical is None:
+            return [(lowest, 1.0)]
+        has_limit = np.isfinite(self._least_utilities)
+        typical = np.where(has_limit, lowest, np.maximum(self.typical, lowest))
+        return [(lowest, policy.WHOLE_FRONT_WEIGHT), (typical, 1 - policy.WHOLE_FRONT_WEIGHT)]
+
+    @cached_property
+    def _least_utilities(self) -> Floats:
+        """That each objective's limit allows; −∞ without one."""
+        least = np.full(len(self.objectives), -np.inf)
         limits = {limit.name: limit for limit in self.limits}
         for place, objective in enumerate(self.objectives):
             if objective.sign and objective.name in limits:
                 limit, warp = limits[objective.name], self.surrogates[objective.name].warp
                 worst = warp.forward(np.array(limit.low if objective.sign > 0 else limit.high))
-                point[place] = max(point[place], objective.sign * worst)
-        return point
+                least[place] = objective.sign * worst
+        return least
 
     @cached_property
-    def _remaining_limits(self) -> list[Limit]:
-        """The limits, less the ends that the reference point already enforces."""
-        signs = {objective.name: objective.sign for objective in self.objectives}
-        opened: dict[int, dict[str, Any]] = {1: {"low": -np.inf}, -1: {"high": np.inf}, 0: {}}
-        return [replace(limit, **opened[signs.get(limit.name, 0)]) for limit in self.limits]
+    def _boxes(self) -> _Boxes:
+        """Those that improve on the feasible front, above each reference point."""
+        feasible = self._utilities[self._is_feasible]
+        front, parts = feasible[is_non_dominated(feasible)], []
+        for point, weight in self._reference_points:
+            lower, upper = non_dominated_boxes(front, point)
+            parts.append((lower, upper, np.full(len(lower), np.log(weight))))
+        return _Boxes(*map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
     def _axes(self) -> list[_Axis]:
-        """The boxes that improve on the feasible front, along each objective."""
-        feasible = self._utilities[self._is_feasible]
-        front = feasible[is_non_dominated(feasible)]
-        lower, upper = non_dominated_boxes(front, self._reference_point)
-        return list(map(self._axis, self.objectives, lower.T, upper.T))
+        return list(map(self._axis, self.objectives, self._boxes.lower.T, self._boxes.upper.T))
 
     def _axis(self, objective: Objective, lower: Floats, upper: Floats) -> _Axis:
         """Objectives are traded in their own units. One alone needs no more than its scores."""
