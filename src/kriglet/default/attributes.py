@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default.inputs import WARPS
-from kriglet.default.kernels import around, input_terms, inputs_of
+from kriglet.default.kernels import input_terms, inputs_of
 from kriglet.default.task import Task
 from kriglet.default.tuned import tune_process
 from kriglet.gp.fit import Spec, Targets
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Sum
-from kriglet.gp.kernels.params import Param
+from kriglet.gp.kernels.params import Param, around
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.model.panel import PanelMember

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default.kernels import around, feature_terms, inputs_of
+from kriglet.default.kernels import feature_terms, inputs_of
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned, tune_process
 from kriglet.distributions.transforms import Transform
@@ -18,7 +18,7 @@ from kriglet.gp.fit import Spec, Targets
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.gp.kernels import Kernel, Linear, Matern, Sum
-from kriglet.gp.kernels.params import Param
+from kriglet.gp.kernels.params import Param, around
 
 NOISE_SD = around(0.01, 3.0)
 # New rows may pass the range of an auxiliary response by this factor.

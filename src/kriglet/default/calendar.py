@@ -30,7 +30,8 @@ _ORDINALS = "first", "second", "third", "fourth", "fifth"
 
 def cycles(task: Task, position: int) -> Iterator[Cycle]:
     """Those that the times in one column are long enough and fine enough to show."""
-    column, (moments, span, step) = task.encoder.columns[position], _extent(task, position)
+    column = task.encoder.columns[position]
+    moments, span, step = _extent(task, position)
     periods = PERIODS if column.kind == "date" else [1.0, *(step * n for n in _STEPS_A_CYCLE)]
     for period in periods:
         if len(moments) > 3 and span > 1.5 * period and step < 0.6 * period:
@@ -46,7 +47,8 @@ def longest_cycle(task: Task) -> float:
 def calendar(task: Task, position: int) -> Iterator[Feature]:
     """A column's cycles, and for dates their occasions."""
     column, values = task.encoder.columns[position], task.data.matrix[:, position]
-    (moments, span, step), zone = _extent(task, position), column.notation.zone
+    moments, span, step = _extent(task, position)
+    zone = column.notation.zone
     yield from cycles(task, position)
     if column.kind != "date":
         return

@@ -10,7 +10,6 @@ from kriglet.distributions import student
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.calibration import Calibration
 from kriglet.model.heteroscedastic import FAR, HeteroscedasticScale, NearbyErrors, error_sizes
-from kriglet.model.member import Belief
 from kriglet.model.model import Model
 from kriglet.runtime.arrays import Floats, spread_sample
 
@@ -42,12 +41,12 @@ class Residuals:
 
 def calibrate(model: Model, held_out: HeldOutErrors) -> Calibration:
     """From the held-out errors of a model that has no calibration yet."""
-    data, likelihood, scheme = model.data, model.likelihood, model.regimes[0].scheme
+    data, likelihood, scheme = model.data, model.likelihood, model.scheme
     if not likelihood.has_noise:
         return model.calibration
-    member = model.stack.kernel_members[0][1]
+    member = model.stack.heaviest
     unique, is_usual = member.unique, member.unique.of_row >= 0
-    belief = Belief(*(each[:, 0] for each in model.stack.held_out(scheme, scheme.entries.rows)))
+    belief = model.held_out_belief()
     errors, sides = likelihood.transform.forward(data.rate) - belief.mean, likelihood.sides(data)
     exact = is_usual & (sides == 0)
     belief = belief._replace(noise=belief.noise / data.exposure)
@@ -91,9 +90,10 @@ def growth_of(
 
     The `held_out` errors are those of the model's one regime, and are worth `independent` ones.
     """
-    scheme = model.regimes[0].scheme
+    scheme = model.scheme
     reach = np.log1p(scheme.entries.distances[held_out.entries])
-    ends, center, spread = np.array([reach.min(), reach.max()]), reach.mean(), reach.std() or 1.0
+    ends = np.array([reach.min(), reach.max()])
+    center, spread = reach.mean(), reach.std() or 1.0
     design = np.column_stack([np.ones(len(reach)), (reach - center) / spread])
     residuals = _residuals_beyond(model, held_out, independent)
 
@@ -109,12 +109,12 @@ def growth_of(
         return fit, level + shift, slope
 
     _, level, slope = max(map(fitted, scheme.dofs))
-    # A member's variance may be flat, and a falling factor would then make the far future surer.
-    slope = slope if scheme.has_sill else max(slope, 0.0)
-    heights = level + slope * (ends - center) / spread
     if scheme.has_sill:
         # All rows have measured the sill, and a few calm gaps are no reason to be surer.
-        heights = np.maximum.accumulate(np.maximum(heights, 0))
+        heights = np.maximum.accumulate(np.maximum(level + slope * (ends - center) / spread, 0))
+    else:
+        # A member's variance may be flat, and a falling factor would make the far future surer.
+        heights = level + max(slope, 0.0) * (ends - center) / spread
     # Tuning flatters the long range, of which the data holds few samples, and hardly the short.
     correction = ends / max(ends[-1], 1.0) * np.log(optimism)
     return PiecewiseLinear(ends, heights + correction)
@@ -167,6 +167,7 @@ def _regress(
         variance = modelled + residuals.known
         z = residuals.values / np.sqrt(variance)
         densities = student.log_pdf(z, dof) - 0.5 * np.log(variance)
+        # The log density's derivative in the log scale. A censored row has its tail's instead.
         slopes = (1 + 1 / dof) * z**2 / (1 + z**2 / dof) - 1
         margin = -residuals.side[censored] * z[censored]
         densities[censored] = np.maximum(student.log_cdf(margin, dof), -700)

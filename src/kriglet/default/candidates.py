@@ -9,7 +9,7 @@ import numpy as np
 from kriglet.default import autoregressive, effort, places, series
 from kriglet.default.attributes import attributes_of
 from kriglet.default.inputs import input_transforms
-from kriglet.default.kernels import around, feature_terms, input_terms, inputs_of
+from kriglet.default.kernels import feature_terms, input_terms, inputs_of
 from kriglet.default.panel import tune_panel
 from kriglet.default.subspace import along_active_subspace
 from kriglet.default.task import Task
@@ -20,7 +20,7 @@ from kriglet.gp.inputs.interface import InputTransform
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Exponential, Kernel, Matern, SquaredExponential, Stationary, Sum
 from kriglet.gp.kernels.columns import located
-from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.kernels.params import LogNormal, Param, around
 from kriglet.gp.kernels.trends import Curves, Trend
 from kriglet.gp.noise import Noise
 from kriglet.gp.solvers.neighbors import NeighborSolver
@@ -75,7 +75,8 @@ class Context:
 
 @dataclass(frozen=True)
 class Candidate:
-    """
+    """A possible member: `build` gives its input transform and its kernel, if it `applies`.
+
     Attributes
     ----------
     name : what the summary calls it.

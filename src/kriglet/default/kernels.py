@@ -11,7 +11,7 @@ from kriglet.gp.inputs.features import Cycle, Departure, Group, Occasions
 from kriglet.gp.inputs.off_sale import OffSale
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Linear, Matern
-from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.kernels.params import Param, around
 from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons
 
 # Each level's effect is a column of the trend, which both solvers hold densely.
@@ -21,10 +21,6 @@ _MOST_LEVEL_EFFECTS = 600
 _CURVE_FUNCTIONS, _HARMONICS = 400, (3, 8)
 # Where places rise this far from their plane, in the frame's units, two numbers cannot tell them.
 _CURVED_SURFACE = 0.1
-
-
-def around(center: float, spread: float = 1.2) -> Param:
-    return Param(center, prior=LogNormal(np.log(center), spread))
 
 
 def inputs_of(warped: WarpedInputs, task: Task, without: Collection[int] = ()) -> list[int]:
@@ -37,11 +33,8 @@ def inputs_of(warped: WarpedInputs, task: Task, without: Collection[int] = ()) -
 
 def input_terms(warped: WarpedInputs, task: Task, without: Collection[int] = ()) -> list[Kernel]:
     """The priors expect each input to matter less, the more there are."""
-    encoder, matrix, inputs = (
-        task.encoder,
-        task.data.matrix,
-        inputs_of(warped, task, without) or [0],
-    )
+    encoder, matrix = task.encoder, task.data.matrix
+    inputs = inputs_of(warped, task, without) or [0]
     codes = [each for each in np.flatnonzero(encoder.is_category).tolist() if each in inputs]
     # A trend in a map's coordinates wins on single rows, and loses across gaps.
     numbers = [each for each in inputs if each not in (*codes, *task.axes.coordinates)]

@@ -22,13 +22,12 @@ def launches(task: Task) -> Iterator[OffSale]:
     A last run of zeros must also be over twice as long as any earlier one, which may be a season.
     """
     y, times = task.data.y, task.data.matrix[:, task.axes.time or 0]
-    if task.axes.time is None or task.axes.coordinates or y.min() != 0 or not y.any():
+    if not task.axes.is_time_series or y.min() != 0 or not y.any():
         return
     count = task.series.max() + 2
-    lives, (before, longest, after, positive, rows) = (
-        np.zeros((count, 2)),
-        np.zeros((5, count), np.intp),
-    )
+    lives = np.zeros((count, 2))
+    # By series: its zeros before, within the longest run, and after; its positive rows, and all.
+    before, longest, after, positive, rows = np.zeros((5, count), np.intp)
     order = np.argsort(times)[: np.sum(~np.isnan(times))]
     for own in (order[each] for each in rows_by_label(task.series[order])):
         if len(sold := np.flatnonzero(y[own])):

@@ -27,8 +27,8 @@ from kriglet.runtime.threads import map_threads, serial_blas, thread_count
 
 # The prior keeps this share of its first width, since those estimates were drawn together by it.
 _KEPT_WIDTH = 0.25
-# It is set by a sample of series with about so many rows in all, in so many rounds.
-_SAMPLED_ROWS, _SAMPLED_SERIES, _ROUNDS = 6000, (12, 100), 1
+# It is set by a sample of series with about so many rows in all.
+_SAMPLED_ROWS, _SAMPLED_SERIES = 6000, (12, 100)
 # A series' scale is drawn towards the typical one, as if by so many more rows.
 _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
@@ -60,16 +60,13 @@ def tune_panel(
         panel = panel.at(modes.thetas).with_common(alone).propagated()
     else:
         space, count = panel.space, len(panel.member.levels)
-        prior = first = NormalPrior(
-            space.start, np.diag(space.prior_sd**2), space.lower, space.upper
-        )
+        first = NormalPrior(space.start, np.diag(space.prior_sd**2), space.lower, space.upper)
         sample, panel = _sample(panel.member.codes), panel.propagated()
-        modes = panel.tuned(sample, Modes.at(space.start, count), prior)
+        modes = panel.tuned(sample, Modes.at(space.start, count), first)
         alone = modes.thetas[sample].mean(axis=0)
         panel = panel.at(Modes.at(alone, count).thetas).with_common(alone).propagated()
-        for _ in range(_ROUNDS):
-            modes = panel.tuned(sample, modes, prior)
-            prior = _learned(first, modes.thetas[sample])
+        modes = panel.tuned(sample, modes, first)
+        prior = _learned(first, modes.thetas[sample])
         is_rest = ~np.isin(np.arange(count), sample)
         modes.thetas[is_rest] = prior.mean
         modes.curvatures[is_rest] = modes.curvatures[sample].mean(axis=0)
@@ -140,12 +137,9 @@ class _Panel:
         if has_noise:
             scales = _for_whole_cycles(task, _scales(unique.targets, codes, sizes))
         # On a log scale an effect is the same for a large series as for a small one.
-        is_log = getattr(targets.likelihood.transform, "power", 0.0) == 0
+        is_log = targets.likelihood.transform.multiplies
         loadings = np.full(count, np.exp(np.log(scales).mean())) if is_log else scales
-        kernel, levels = (
-            typical.family.hyperparameters(typical.theta)[0],
-            _levels(unique, codes, scales),
-        )
+        kernel, levels = typical.kernel, _levels(unique, codes, scales)
         member = PanelMember(
             *(spec.name, targets.data, unique, spec.inputs, task.axes.series),
             *(Common.of(kernel, row, []), levels, loadings, scales),
@@ -166,7 +160,8 @@ class _Panel:
     def with_common(self, theta: Floats) -> "_Panel":
         """With the common part under the prior at θ, and the levels that it leaves."""
         member, kernel = self.member, self.typical.family.hyperparameters(theta)[0]
-        X = member.inputs(member.data.matrix[member.unique.rows[np.unique(member.codes, True)[1]]])
+        first_of_each = member.unique.rows[np.unique(member.codes, return_index=True)[1]]
+        X = member.inputs(member.data.matrix[first_of_each])
         # Series that differ in a label each hold a square matrix while their effects are found.
         has_room = len(X) * width_of(kernel, X) ** 2 <= _MOST_LABEL_ENTRIES
         common = Common.of(kernel, X, shared_labels(self.task) if has_room else [])
@@ -247,10 +242,8 @@ class _Part:
             parts = self.noise_basis * sds[codes] ** 2
             noise = parts.sum(axis=1)
             batch = replace(self.batch, values=values, variances=self.unique.variances(noise))
-            scores, (within, by_noise) = (
-                scorer.scores(batch, chosen),
-                self.unique.within_replicates(noise),
-            )
+            scores = scorer.scores(batch, chosen)
+            within, by_noise = self.unique.within_replicates(noise)
             by_noise += scores.by_variance / self.unique.counts
             by_sds = [sum_by(codes, 2 * by_noise * part) for part in parts.T]
             gradients = np.column_stack([scores.by_kernel, *by_sds]) @ matrix.T

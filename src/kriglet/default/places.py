@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default import effort
-from kriglet.default.kernels import around
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned, tune_process
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Kernel, Matern
 from kriglet.gp.kernels.fields import field
-from kriglet.gp.kernels.params import Param
+from kriglet.gp.kernels.params import Param, around
 
 # A stretch in any direction is near a mixture of stretches in so many.
 _DIRECTIONS = 8

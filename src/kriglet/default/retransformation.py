@@ -1,14 +1,12 @@
 """Retransformation: a curve or a bound parts the expected response from the latent mean."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from kriglet.default.effort import MOST_EXACT_ROWS
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.model import Model
 from kriglet.model.regime import Regime
-from kriglet.runtime.arrays import Ints, spread_sample, sum_by
+from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
 
 # How far a skew that the tails do not show may plausibly move the mean, in scales.
 _PRIOR_SD = 0.3
@@ -24,8 +22,8 @@ def with_smoothed_variance(model: Model) -> Model:
     is_simple = not (likelihood.is_whole or np.ptp(data.precision))
     needs_variance = likelihood.has_noise and not model.is_affine
     # A series' variances are cheap, and differ too much by series and by horizon to be smoothed.
-    is_series = model.axes.time is not None and not model.axes.coordinates
-    if is_series or not (needs_variance and is_simple and len(data) > MOST_EXACT_ROWS):
+    is_dear = len(data) > MOST_EXACT_ROWS and not model.axes.is_time_series
+    if not (needs_variance and is_simple and is_dear):
         return model
     rows = spread_sample(len(data), _SAMPLE_ROWS)
     latent, given = model.held_out_latent(rows), data.take(rows).as_rows()
@@ -38,10 +36,7 @@ def with_smoothed_variance(model: Model) -> Model:
     )
     if np.linalg.norm(own - quick) > _HARMLESS * np.linalg.norm(own - data.y[rows]):
         return model
-    return replace(
-        model,
-        calibration=replace(model.calibration, smoothed_variance=PiecewiseLinear(knots, totals)),
-    )
+    return model.recalibrated(smoothed_variance=PiecewiseLinear(knots, totals))
 
 
 def with_retransformation_for(model: Model, regime: Regime) -> Model:
@@ -52,9 +47,8 @@ def with_retransformation_for(model: Model, regime: Regime) -> Model:
     rows = regime.scheme.entries.rows
     near = model.held_out_latent(rows).total
     far = model.under(regime).held_out_latent(np.arange(len(rows))).total
-    ratios = near / far
-    shift = model.calibration.retransformation * min(np.sqrt(np.median(ratios)), 1.0)
-    return replace(model, calibration=replace(model.calibration, retransformation=float(shift)))
+    shift = model.calibration.retransformation * min(np.sqrt(np.median(near / far)), 1.0)
+    return model.recalibrated(retransformation=float(shift))
 
 
 def retransformation_of(model: Model, rows: Ints) -> float:
@@ -71,25 +65,23 @@ def retransformation_of(model: Model, rows: Ints) -> float:
     sample = rows[spread_sample(len(rows), _SAMPLE_ROWS)]
     latent, given = model.held_out_latent(sample), data.take(sample).as_rows()
     # A sample's predictions stand for all rows' through the typical responses, known for all.
-    means = model.stack.held_out(model.regimes[0].scheme, np.arange(len(data))).mean[:, 0]
+    means = model.held_out_belief().mean
     typical, y = data.precision * likelihood.typical(means) + 1e-300, data.weight * data.y
     share = len(sample) / len(rows)
     if abs(typical[rows].sum()) > 0.5 * abs(y[rows]).sum():
         share = typical[sample].sum() / typical[rows].sum()
-    shift, episodes = 0.0, _episodes(model)[sample]
     scales = np.sqrt(latent.total if latent.smoothed_variance is None else latent.smoothed_variance)
+
+    def predicted(shift: float) -> Floats:
+        shifted = latent._replace(means=latent.means + shift * scales)
+        return data.weight[sample] * likelihood.observation(shifted, given).mean
+
+    shift, episodes = 0.0, _episodes(model)[sample]
     for _ in range(3):
-        mean, nudged = (
-            data.weight[sample]
-            * likelihood.observation(
-                latent._replace(means=latent.means + each * scales), given
-            ).mean
-            for each in (shift, shift + 0.01)
-        )
-        slope = (nudged - mean).sum() / 0.01 / share
-        variance = (
-            np.sum(sum_by(episodes, y[sample] - mean) ** 2) * len(rows) / len(sample) + 1e-300
-        )
+        mean = predicted(shift)
+        slope = (predicted(shift + 0.01) - mean).sum() / 0.01 / share
+        errors = sum_by(episodes, y[sample] - mean)
+        variance = np.sum(errors**2) * len(rows) / len(sample) + 1e-300
         gap = y[rows].sum() - mean.sum() / share
         precision = _PRIOR_SD**-2
         shift += (slope * gap / variance - precision * shift) / (slope**2 / variance + precision)

@@ -7,11 +7,11 @@ import numpy as np
 from kriglet.default import effort, response
 from kriglet.default.candidates import Context
 from kriglet.default.comparison import is_clear
-from kriglet.default.kernels import around, input_terms
+from kriglet.default.kernels import input_terms
 from kriglet.default.tuned import tune_process
 from kriglet.gp.fit import Spec, Targets
 from kriglet.gp.kernels import Constant, Sum
-from kriglet.gp.kernels.params import Param
+from kriglet.gp.kernels.params import Param, around
 from kriglet.gp.kernels.trends import Trend
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.solvers.neighbors import NeighborSolver

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from kriglet.default import effort
-from kriglet.default.kernels import around
 from kriglet.default.task import Task
 from kriglet.encoding.days import YEAR
 from kriglet.gp.inputs.features import Cycle
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Exponential, Kernel, Linear, Matern
 from kriglet.gp.kernels.markov import DampedTrend, DriftingHarmonics
-from kriglet.gp.kernels.params import Param
+from kriglet.gp.kernels.params import Param, around
 from kriglet.gp.kernels.seasons import Harmonics
 from kriglet.gp.kernels.trends import SmoothTrend
 

@@ -34,9 +34,8 @@ _HIDDEN = 1e6
 
 def with_shocks_discounted(task: Task, tuned: Tuned, tune: Tuner) -> Tuned:
     """The candidate, tuned again under the variances that its residuals call for."""
-    options, axes = task.options, task.axes
-    keeps_all = options.outliers == "keep" or options.is_noise_free or options.is_plain
-    if keeps_all or axes.time is None or axes.coordinates or not tuned.targets.likelihood.has_noise:
+    is_measured_series = task.axes.is_time_series and tuned.targets.likelihood.has_noise
+    if task.options.keeps_every_row or not is_measured_series:
         return tuned
     shocks, ratios = _reweighted(task, tuned.member)
     if not shocks.any():

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from kriglet.default.kernels import around
 from kriglet.gp.inputs.subspace import ActiveSubspace
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Kernel, Stationary, Sum
+from kriglet.gp.kernels.params import around
 from kriglet.model.member import Member
 from kriglet.runtime.arrays import spread_sample
 

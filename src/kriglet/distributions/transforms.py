@@ -26,6 +26,11 @@ class Curve:
     def is_log(self) -> bool:
         return False
 
+    @property
+    def multiplies(self) -> bool:
+        """Whether an effect on its scale is a factor, on the response or on its odds."""
+        return self.is_log
+
     def forward(self, y: Floats) -> Floats:
         raise NotImplementedError
 
@@ -148,6 +153,10 @@ class Logit(Curve):
 
     low: float
     high: float
+
+    @property
+    def multiplies(self) -> bool:
+        return True
 
     def forward(self, y: Floats) -> Floats:
         above, below = self._log_gaps(y)

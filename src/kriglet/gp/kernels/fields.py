@@ -1,8 +1,6 @@
 """A random field over a map."""
 
-import numpy as np
-
-from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.kernels.params import Param, around
 from kriglet.gp.kernels.stationary import Matern
 
 
@@ -12,6 +10,6 @@ def field(
     """One `scale` serves the whole `place`. A `further` column, standardised, has its own."""
     if further is None:
         return Matern(nu=nu, amplitude=amplitude, length_scale=scale, columns=place)
-    scales = [scale] * len(place) + [Param(2.0, prior=LogNormal(np.log(2.0), 1.5))]
+    scales = [scale] * len(place) + [around(2.0, 1.5)]
     columns = (*place, further)
     return Matern(nu=nu, amplitude=amplitude, length_scale=scales, columns=columns, ard=True)

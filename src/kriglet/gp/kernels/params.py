@@ -90,6 +90,11 @@ class Multiple:
             raise ValueError(f"a Param can only be scaled by a positive number, not {self.factor}")
 
 
+def around(median: float, log_sd: float = 1.2) -> Param:
+    """A hyperparameter with a log-normal prior, which starts at its median."""
+    return Param(median, prior=LogNormal(np.log(median), log_sd))
+
+
 # Before tuning: a Param, a starting value or None, or a list with one of those an input.
 # After tuning: a float or an array.
 Setting = Any

@@ -12,7 +12,7 @@ from kriglet.gp.fit import Fit, Spec, Targets
 from kriglet.gp.inputs.spatial import points_of
 from kriglet.gp.kernels import Constant, Kernel, Matern
 from kriglet.gp.kernels.fields import field
-from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.kernels.params import Param, around
 from kriglet.gp.likelihoods.measured import Measured
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import TuningPlan, tune
@@ -85,7 +85,7 @@ class Kriged:
         data = Observations.plain(matrix, values, places)
         targets = Targets.of(data, Measured(transform), left_out=np.zeros(len(rows), dtype=bool))
         solver = ExactSolver() if places.max() < _MOST_EXACT_ROWS else NeighborSolver()
-        spec = Spec("an input's map", points, _kernel(axes), _around(0.2, 2.0))
+        spec = Spec("an input's map", points, _kernel(axes), around(0.2, 2.0))
         fit = tune(Fit.begin(spec, targets, solver), TuningPlan()).settled()
 
         low, high = values.min(), values.max()
@@ -124,17 +124,13 @@ def _kernel(axes: Axes) -> Kernel:
     """A smooth field and a rough one. A time adds a shared course, and a field that moves."""
     place = tuple(range(2 + axes.is_spherical))
     depth = None if axes.depth is None else len(place)
-    smooth = field(2.5, _around(1.0), _around(1.0), place, depth)
-    rough = field(0.5, _around(0.3, 2.0), _around(1.0), place, depth)
+    smooth = field(2.5, around(1.0), around(1.0), place, depth)
+    rough = field(0.5, around(0.3, 2.0), around(1.0), place, depth)
     kernel = smooth + rough + Constant(Param(1.0, fixed=True))
     if axes.time is None:
         return kernel
     time = len(place) + (depth is not None)
     course = Matern(
-        nu=0.5, amplitude=_around(0.5, 2.0), length_scale=_around(0.3, 2.0), columns=(time,)
+        nu=0.5, amplitude=around(0.5, 2.0), length_scale=around(0.3, 2.0), columns=(time,)
     )
-    return kernel + course + field(1.5, _around(0.3, 2.0), _around(1.0), place, time)
-
-
-def _around(center: float, spread: float = 1.2) -> Param:
-    return Param(center, prior=LogNormal(np.log(center), spread))
+    return kernel + course + field(1.5, around(0.3, 2.0), around(1.0), place, time)
