@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from copy import copy
+from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from io import BytesIO
 from pathlib import Path
@@ -22,7 +23,7 @@ from kriglet import GaussianProcess, GaussianProcessClassifier, lmnn, plots
 
 SMALL, USUAL, LARGE = 100, 1000, 10_000
 # A call is repeated for about so long, and its best time counts.
-_PATIENCE_SECONDS, _MOST_REPEATS = 1.0, 10
+_PATIENCE_SECONDS, _MOST_REPEATS = 1.0, 5
 _RANGES = dict.fromkeys("abcd", (0.0, 1.0))
 _SEARCH = [word for name in _RANGES for word in ("--range", f"{name}=0..1")]
 _KS, _LAMS = [1, 5, 20], [0.1, 1.0, 10.0]
@@ -242,6 +243,15 @@ CALLS: dict[str, Call] = {
     "kriglet suggest": lambda i: (
         _command, "suggest", i.file("runs.csv"), "--maximize", "y", *_SEARCH),
 }
+# The floor on the growth in time, for the calls that match: about twice the most that one showed.
+_FLOORS = {
+    5: ("plots.*", "kriglet fit", "kriglet predict*", "kriglet evaluate*", "kriglet suggest",
+        "*.summary*", "*.effect", "*.sensitivity", "*.interactions", "*.future", "*.compact",
+        "*, a grid", "save", "load", "evaluate", "backtest"),
+    30: ("Ridge*", "lmnn.*", "suggest*", "CompactModel.predict*", "*.update*", "*.sample_y*",
+         "*, covariance", "*.unfamiliar"),
+    12: ("*",),
+}
 # fmt: on
 
 
@@ -249,10 +259,13 @@ def run(words: tuple[str, ...] = ("",)) -> list[Result]:
     chosen = {name: call for name, call in CALLS.items() if any(word in name for word in words)}
     with tempfile.TemporaryDirectory() as folder:
         sizes = [Inputs(rows, Path(folder)) for rows in (SMALL, USUAL, LARGE)]
-        return [
-            _growth(name, *(_seconds(*call(inputs)) for inputs in sizes))
-            for name, call in chosen.items()
-        ]
+        seconds, results = timed(
+            lambda: [
+                _growth(name, *(_seconds(*call(inputs)) for inputs in sizes))
+                for name, call in chosen.items()
+            ]
+        )
+    return [*results, Result("Seconds for all of these", seconds, at_most(480), at_most(720))]
 
 
 def _seconds(function: Callable, *arguments: object) -> float:
@@ -263,10 +276,12 @@ def _seconds(function: Callable, *arguments: object) -> float:
 
 
 def _growth(name: str, small: float, usual: float, large: float) -> Result:
-    """The floor catches a cost that grows as the product of training rows and new ones."""
+    floor = next(
+        floor for floor, patterns in _FLOORS.items() if any(fnmatchcase(name, p) for p in patterns)
+    )
     note = f"{small:.2g} s, {usual:.2g} s and {large:.2g} s"
     name = f"{name}: time for {LARGE:,} rows over that for {USUAL:,}"
-    return Result(name, large / usual, at_most(12), at_most(60), note)
+    return Result(name, large / usual, at_most(12), at_most(floor), note)
 
 
 if __name__ == "__main__":

@@ -30,8 +30,8 @@ def calls(houses: Split) -> list[Result]:
     )
     theirs, results = timed(lambda: peer.predict(row), 200)[0], []
     for name, ask, target, floor in (
-        ("mean", model.predict, 1.5, 3),
-        ("interval", model.predict_interval, 3, 6),
+        ("mean", model.predict, 1.5, 2.1),
+        ("interval", model.predict_interval, 3, 4.8),
     ):
         ours = timed(lambda ask=ask: ask(row), 200)[0]
         note = f"{1e3 * ours:.2f} ms against {1e3 * theirs:.2f} ms"
@@ -53,7 +53,7 @@ def commands(houses: Split) -> list[Result]:
             note = f"{ours:.2f} s against {theirs:.2f} s"
             results += [
                 Result(ratio, ours / theirs, at_most(target), at_most(floor), note),
-                Result(f"{name}: peak MB", megabytes, memory, at_most(700)),
+                Result(f"{name}: peak MB", megabytes, memory, at_most(520)),
             ]
     return results
 
