@@ -155,5 +155,15 @@ def test_depth_has_a_scale_of_its_own(tmp_path):
     flat = GaussianProcess(coordinates=("e", "n")).fit(X[:200].drop(columns="z"), y[:200])
     assert rmse(model.predict(X[200:]), y[200:]) < 0.7 * rmse(flat.predict(X[200:]), y[200:])
     assert set(model.grid(4).z) == {0} and set(model.grid(4, depth=1.5).z) == {1.5}
+    assert "is its depth" in " ".join(repr(model.summary()).split())
     save(model, tmp_path / "cores.kriglet")
     np.testing.assert_allclose(load(tmp_path / "cores.kriglet").predict(X), model.predict(X))
+
+
+def test_an_unsampled_place_is_not_blamed_on_a_coordinate_or_an_interpolated_input():
+    points = RNG(0).random((150, 2))
+    points = points[points.min(axis=1) < 0.4]
+    X = pd.DataFrame(points, columns=["e", "n"]).assign(height=field(points, seed=1))
+    model = GaussianProcess(coordinates=("e", "n")).fit(X, field(points) + X.height)
+    reasons = model.unfamiliar(model.grid(12), return_reason=True)[1]
+    assert set(reasons) == {"", "the place is unlike any that was sampled"}

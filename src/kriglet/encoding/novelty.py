@@ -41,8 +41,13 @@ class _Detector:
     highest: Floats
     had_blanks: Bools
 
-    def reasons(self, matrix: Floats, columns: Sequence[Column]) -> np.ndarray:
-        """Why each encoded row is unfamiliar, by the input most to blame; empty if it is not."""
+    def reasons(
+        self, matrix: Floats, columns: Sequence[Column], is_place: Bools | None = None
+    ) -> np.ndarray:
+        """Why each encoded row is unfamiliar, by the input most to blame; empty if it is not.
+
+        On a map, `is_place` marks the cells that are coordinates, or were interpolated from them.
+        """
         names = np.array([repr(column.name) for column in columns], dtype=object)
         out_of_range = [" is a new category" if c.kind == "category" else _OUTSIDE for c in columns]
         reasons = np.full(len(matrix), "", dtype=object)
@@ -50,6 +55,9 @@ class _Detector:
         if (far := self._is_far(rows)).any():
             blamed = self.design.sources[self._blame(rows[far]).argmax(axis=1)]
             reasons[far] = names[blamed] + " is unusual, given the other inputs"
+            if is_place is not None:
+                at = np.flatnonzero(far)
+                reasons[at[is_place[at, blamed]]] = "the place is unlike any that was sampled"
         for cells, phrases in (
             (np.isnan(matrix) & ~self.had_blanks, names + " is blank, as it never was in training"),
             (

@@ -68,10 +68,12 @@ class Output(Cached):
 
     def matrix(self, X: Any) -> Floats:
         """Encoded, with unknown inputs at their medians."""
+        return self.model.parts[0].imputer.typical(self._as_given(X)).matrix
+
+    def _as_given(self, X: Any) -> Rows:
         table = self.with_auxiliary(X)[0]
         rows = Rows.typical(self.encoder.encode(table, _OWNER))
-        rows = rows._replace(blank_levels=unseen_blanks(self.encoder, table, rows.matrix))
-        return self.model.parts[0].imputer.typical(rows).matrix
+        return rows._replace(blank_levels=unseen_blanks(self.encoder, table, rows.matrix))
 
     def usual_exposures(self, X: Any) -> Floats:
         """The mean exposure of each row's series in training; for an unseen series, of all rows."""
@@ -98,10 +100,15 @@ class Output(Cached):
 
     def reasons(self, X: Any) -> np.ndarray:
         """Why each row is unfamiliar. A departure that held-out rows had too does not count."""
-        matrix = asked = self.matrix(X)
+        given, imputer, axes = self._as_given(X), self.model.parts[0].imputer, self.model.axes
+        matrix = asked = imputer.typical(given).matrix
         for regime in self.model.parts[0].regimes:
             matrix = regime.scheme.as_tested(matrix, regime.reach)
-        reasons, axes = self.novelty.reasons(matrix, self.encoder.columns), self.model.axes
+        is_place = None
+        if axes.coordinates and axes.time is None:
+            is_place = imputer.is_unknown(given)
+            is_place[:, axes.coordinates] = True
+        reasons = self.novelty.reasons(matrix, self.encoder.columns, is_place)
         if axes.time is not None and self.has_calendar:
             is_off = self._calendar.lacks(asked[:, axes.time], axes.series_of(asked))
             name = self.encoder.in_use[axes.time]

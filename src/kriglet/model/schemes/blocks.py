@@ -84,7 +84,8 @@ class SpatialBlocks(SplitScheme):
     def describe_weights(self, names: list[str], weights: str) -> str:
         first, second = (names[at] for at in self.axes.coordinates)
         surface = "the sphere" if self.axes.is_spherical else "a plane"
-        return f"{first!r} and {second!r} are a place on {surface}. In gaps: {weights}."
+        depth = "" if self.axes.depth is None else f", and {names[self.axes.depth]!r} is its depth"
+        return f"{first!r} and {second!r} are a place on {surface}{depth}. In gaps: {weights}."
 
     def _widest_gap(self, rng: np.random.Generator) -> float:
         """The 99% quantile of the distance to the data, among points between pairs of places."""
