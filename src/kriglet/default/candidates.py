@@ -81,6 +81,7 @@ class Candidate:
     ----------
     name : what the summary calls it.
     is_screened : whether it must first earn a weight on the pilot, if the table is not small.
+    needs_many_rows : whether its gain may show only on far more rows than the pilot has.
     is_nested : whether it is the base with terms added or dropped. Its prior weight is then
         multiplied by its Bayes factor, since held-out rows say too little of such a difference.
     noise_sd : its prior for the noise, if it is not the base's.
@@ -92,6 +93,7 @@ class Candidate:
     build: Callable[[Context], Form | None]
     prior_weight: float = 1.0
     is_screened: bool = False
+    needs_many_rows: bool = False
     is_nested: bool = False
     tune: Tuner = tune_process
     noise_sd: Param | None = None
@@ -319,7 +321,7 @@ OTHERS = (
               partial(_default_kernel, "ranks"), is_screened=True),
     Candidate("all inputs treated alike", _is_small, _isotropic, is_screened=True),
     Candidate("learned directions", lambda context: context.has_inputs,
-              _active_subspace, is_screened=True),
+              _active_subspace, is_screened=True, needs_many_rows=True),
     # The prior weight offsets what tuning the local terms adds to the base's likelihood by chance.
     # With no local part, the neighbour solver is exact Bayesian linear regression.
     Candidate("main effects alone", _may_be_additive, _additive, prior_weight=4.5, is_nested=True,

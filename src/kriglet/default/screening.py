@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default import effort
 from kriglet.default.candidates import OTHERS, SMOOTH, Candidate, Context
-from kriglet.default.stacking import stacking_weights
+from kriglet.default.stacking import Blend, HeldOutErrors
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Spec, Targets
@@ -15,6 +15,10 @@ from kriglet.runtime.threads import map_threads
 
 # On a larger table only the best of the screened is tuned in full (`rules`: medium).
 _ROWS_FOR_ALL = 800
+# That adds a third to the time, so it must remove this share of the squared error (`rules`).
+_LEAST_GAIN = 0.01
+# What so many rows resolve is noise to the pilot, which then cannot rule it out (`million`).
+_ROWS_BEYOND_PILOT = 50_000
 # Bayes factors are capped at this (`rules`: small; `forecasts_and_maps`: airline).
 _MOST_BAYES_FACTOR = 8.0
 # Without exact likelihoods to compare, rows are many, and can be left to decide.
@@ -61,7 +65,7 @@ def _by_likelihood(tuned: list[Tuned]) -> list[Tuned]:
 
 
 def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
-    """The one that earns most weight beside the base on the pilot, to start as tuned there.
+    """The one that best corrects the base on the pilot, if any does, to start as tuned there.
 
     A start from the base would be quicker, but leads to the base's own optimum, and so to its
     errors (`arena`: auction_verification).
@@ -71,9 +75,15 @@ def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
     pilot, targets = effort.pilot_of(context.task, context.base.targets)
     with_base = (base, context.base.spec, None), *screened
     tuned = map_threads(partial(_tuned, pilot, targets), with_base)
-    weights = stacking_weights(pilot, pilot.scheme, tuned)[1:]
-    best = int(np.argmax(weights))
-    return [(*screened[best][:2], tuned[1 + best])] if weights[best] else []
+    table = pilot.scheme.predict([each.member for each in tuned])
+    held_out = HeldOutErrors.of(pilot, targets, table)
+    of_base, *of_others = held_out.errors
+    gains = [Blend.of(of_base, of_base - own, held_out.precisions).gain for own in of_others]
+    best = int(np.argmax(gains))
+    if gains[best] > _LEAST_GAIN:
+        return [(*screened[best][:2], tuned[1 + best])]
+    is_large = len(context.task.data) > _ROWS_BEYOND_PILOT
+    return [job for job in screened if is_large and job[0].needs_many_rows]
 
 
 def _tuned(task: Task, targets: Targets, job: Job) -> Tuned:

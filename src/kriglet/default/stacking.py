@@ -84,6 +84,32 @@ class HeldOutErrors:
         return for_mean, for_size
 
 
+@dataclass(frozen=True)
+class Blend:
+    """What a further member would bring, from regressing held-out errors on how it differs.
+
+    Attributes
+    ----------
+    weight : the slope, which is the weight that would serve it best.
+    t : the slope over its heteroscedasticity-robust standard error.
+    gain : the share of the squared error that it removes, with the slope a standard error lower.
+    """
+
+    weight: float
+    t: float
+    gain: float
+
+    @classmethod
+    def of(cls, errors: Floats, differences: Floats, precisions: Floats) -> Self:
+        """Rows whose difference is NaN are passed over."""
+        seen = ~np.isnan(differences)
+        errors, differences = (np.sqrt(precisions) * [errors, differences])[:, seen]
+        products, squares = errors * differences, differences @ differences + 1e-300
+        spread = np.linalg.norm(products) + 1e-300
+        gain = max(products.sum() - spread, 0) ** 2 / squares / (errors @ errors + 1e-300)
+        return cls(products.sum() / squares, products.sum() / spread, gain)
+
+
 def stacking_weights(
     task: Task, scheme: Scheme, tuned: Sequence[Tuned], others: Sequence[Member] = ()
 ) -> Floats:

@@ -26,7 +26,7 @@ class LeaveGroupOut(Scheme):
 
     labels: Ints
 
-    @property
+    @cached_property
     def groups(self) -> int:
         return len(np.unique(self.labels))
 
