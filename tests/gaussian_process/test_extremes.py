@@ -45,6 +45,18 @@ def test_one_typo_is_named_and_counts_in_the_error_but_hardly_in_the_mean(seed, 
     assert model.summary().rmse == pytest.approx(abs(y[5] - truth[5]) / 70**0.5, rel=0.05)
 
 
+@pytest.mark.filterwarnings("ignore::kriglet.ExtremeWarning")
+@pytest.mark.parametrize("seed", range(4))
+def test_a_price_with_a_zero_too_many_neither_rules_out_the_log_scale_nor_lifts_the_rest(seed):
+    area = RNG(seed).lognormal(4.4, 0.5, (300, 1))
+    price = 4000 * area[:, 0] * RNG(seed + 10).lognormal(0, 0.12, 300)
+    mean, sd = GaussianProcess().fit(area, price).predict(area, return_std=True)
+    price[area.argsort(axis=0)[30]] *= 10
+    with_typo = GaussianProcess().fit(area, price).predict(area, return_std=True)
+    assert np.median(with_typo[0] / mean) == pytest.approx(1, abs=0.01)
+    assert np.median(with_typo[1] / sd) == pytest.approx(1, abs=0.15)
+
+
 def test_the_largest_of_a_heavy_tail_is_seldom_discounted():
     tails = -np.sort(-RNG(0).pareto(1.7, (200, 100)), axis=1)
     assert np.mean([count_gross_errors(sizes) > 0 for sizes in tails]) < 0.05

@@ -95,6 +95,8 @@ def beats(challenger: Predictor, holder: Predictor) -> bool:
     ours, theirs = challenger.held_out(rows), holder.held_out(rows)
     gains = ours.log_censored(data.y, data.side) - theirs.log_censored(data.y, data.side)
     gains *= data.weight
+    # An outlier's density comes of a component fitted to it, and says nothing of either model.
+    gains[np.intersect1d(challenger.outliers.rows, holder.outliers.rows)] = 0
     weights = data.weight / _spreads(holder) ** 2
     squares = [(weights * (each.mean - data.y) ** 2)[data.side == 0] for each in (ours, theirs)]
     is_less_accurate = is_clear(squares[0] - _TOLERATED_ERROR**2 * squares[1], 2.0)

@@ -23,7 +23,7 @@ _FEWEST_SIZES, _TAIL_SIZES = 2, 30
 # From an exponential tail to the heaviest that has a mean.
 _SHAPES = np.linspace(0.025, 0.975, 20)
 # The share of true Pareto tails whose largest value is called a gross error (`responses`: claims).
-_SIGNIFICANCE = 0.01
+_SIGNIFICANCE = 0.03
 
 
 def outliers_of(model: Model, options: Options, risk: Member | None = None) -> Outliers:
@@ -74,17 +74,20 @@ def _with_risk(outliers: Outliers, risk: Member, data: Observations) -> Outliers
 def _winsorized(model: Model, rows: Ints, excesses: Floats) -> tuple[Floats, int]:
     """Each excess that no tail of the others leads up to becomes the next largest, and is counted.
 
-    Errors are compared with those of the same sign in the same series.
+    Errors are compared with those of the same sign in the same series. Each is taken over the
+    response's slope in the latent value, so that on a log scale it is a share of its prediction.
     """
     data, series = model.data, model.axes.series_of(model.data.matrix)
-    means = model.held_out_belief().mean
-    errors = data.y - data.exposure * model.likelihood.typical(means)
+    typical = model.likelihood.typical(model.held_out_belief().mean)
+    errors = data.y - data.exposure * typical
     errors[rows] = excesses
-    counted = excesses.copy()
+    slopes = np.exp(-model.likelihood.transform.log_slope(typical))
+    errors, counted = errors / slopes, excesses.copy()
     for code, sign in set(zip(series[rows], np.sign(excesses), strict=True)):
         sizes = -np.sort(-abs(errors[(series == code) & (np.sign(errors) == sign)]))
         own = (series[rows] == code) & (np.sign(excesses) == sign)
-        counted[own] = sign * np.minimum(abs(excesses[own]), sizes[count_gross_errors(sizes)])
+        largest = sizes[count_gross_errors(sizes)]
+        counted[own] *= np.minimum(largest / abs(errors[rows[own]]), 1)
     return counted, int(np.sum(counted != excesses))
 
 
