@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.default.task import Task
-from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints, count_labels, mapped_rows
 from kriglet.runtime.rows import cell_hashes
 
 # Fewer groups are too few to hold out, and are the ones that will be asked about again.
@@ -21,7 +21,7 @@ def varying_column(task: Task) -> int | None:
     matrix = own_inputs(task)
     if _are_named(task) or task.axes.columns or matrix.shape[1] < 2:
         return None
-    cells = cell_hashes(matrix)
+    cells = mapped_rows(cell_hashes, matrix)
     whole = cells.sum(axis=1)
     counts = np.array([len(pd.unique(whole - column)) for column in cells.T])
     counts[counts < _FEWEST_GROUPS] = len(matrix)
@@ -49,7 +49,7 @@ def own_inputs(task: Task) -> Floats:
 
 
 def _are_named(task: Task) -> bool:
-    return task.scheme.groups < len(np.unique(task.data.replicates))
+    return task.scheme.groups < count_labels(task.data.replicates)
 
 
 def _is_constant_within(matrix: Floats, labels: Ints) -> Bools:

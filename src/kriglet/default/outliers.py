@@ -18,7 +18,7 @@ from kriglet.gp.solvers.search import Search
 from kriglet.model.heteroscedastic import FAR
 from kriglet.model.model import Model
 from kriglet.model.outliers import Outliers
-from kriglet.runtime.arrays import Bools, Floats, Ints, rows_by_label
+from kriglet.runtime.arrays import Bools, Floats, Ints, mapped_rows, rows_by_label
 
 # Among fewer rows, nothing can be called unusual.
 _FEWEST_ROWS = 12
@@ -137,7 +137,8 @@ def _find(model: Model) -> Bools:
 def _search(model: Model) -> Search:
     """The training rows, in the metric of the heaviest member."""
     member = model.stack.heaviest
-    return Search(member.metric(FAR)(member.inputs(model.data.matrix)))
+    metric = member.metric(FAR)
+    return Search(mapped_rows(lambda rows: metric(member.inputs(rows)), model.data.matrix))
 
 
 def _residuals(model: Model, rows: Ints) -> tuple[Floats, Floats]:

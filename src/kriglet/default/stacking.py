@@ -13,7 +13,7 @@ from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Targets
 from kriglet.model.member import Belief, Member
 from kriglet.model.schemes.interface import OutOfSample, Scheme
-from kriglet.runtime.arrays import Floats, Ints, sum_by
+from kriglet.runtime.arrays import Floats, Ints, count_labels, sum_by
 
 # A member with less weight is not worth its share of every prediction's time.
 _LEAST_WEIGHT = 0.06
@@ -79,7 +79,7 @@ class HeldOutErrors:
         others = np.mean(sizes[self.clusters]) - 1
         design_effect = np.sum(sum_by(self.clusters, z) ** 2) / (z @ z + 1e-300)
         correlation = np.clip((design_effect - 1) / max(others, 1e-9), 0, 1)
-        worth = len(np.unique(self.unique)) / (1 + others * correlation ** np.array([1, 2]))
+        worth = count_labels(self.unique) / (1 + others * correlation ** np.array([1, 2]))
         for_mean, for_size = np.maximum(worth, len(sizes)).tolist()
         return for_mean, for_size
 

@@ -15,7 +15,7 @@ from kriglet.gp.kernels.params import Setting
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.methods import TuningPlan
 from kriglet.model.schemes.groups import LeaveGroupOut
-from kriglet.runtime.arrays import Ints
+from kriglet.runtime.arrays import Ints, count_labels
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Task:
 
     @property
     def series_count(self) -> int:
-        return len(np.unique(self.series))
+        return count_labels(self.series)
 
     def take(self, rows: Ints) -> "Task":
         folds = [rows.searchsorted(fold[np.isin(fold, rows)]) for fold in self.plan.folds]

@@ -18,7 +18,7 @@ from kriglet.gp.objectives import Family, HeldOutError, MarginalLikelihood
 from kriglet.gp.solvers.interface import Process, Solver
 from kriglet.gp.tuning.curvature import Curvature
 from kriglet.gp.tuning.problem import Problem, Tuning
-from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints, mapped_rows
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ class Fit:
         if not targets.likelihood.has_noise:
             spec = replace(spec, noise_sd=Param(0.0, fixed=True), noise=Noise())
         unique, first = targets.unique, targets.data.take(targets.unique.rows)
-        X = spec.inputs(first.matrix)
+        shares_inputs = warm and warm.spec.inputs is spec.inputs and warm.targets is targets
+        X = warm.family.X if warm and shares_inputs else mapped_rows(spec.inputs, first.matrix)
         basis = spec.noise.basis(first.matrix) / first.precision[:, None]
         spread = 1.0
         if targets.likelihood.has_noise:

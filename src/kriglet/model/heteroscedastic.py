@@ -10,7 +10,7 @@ from kriglet.gp.solvers.metric import Metric
 from kriglet.gp.solvers.search import Search
 from kriglet.model.member import Belief
 from kriglet.model.schemes.interface import Scheme
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Floats, Ints, mapped_rows
 from kriglet.runtime.caching import Cached
 
 # The sizes of the two neighbourhoods whose errors are features.
@@ -52,7 +52,8 @@ class NearbyErrors(Cached):
 
     @cached_property
     def _search(self) -> Search:
-        return Search(self.metric(self.inputs(self.matrix)), is_busy=True)
+        points = mapped_rows(lambda rows: self.metric(self.inputs(rows)), self.matrix)
+        return Search(points, is_busy=True)
 
 
 @dataclass(frozen=True)

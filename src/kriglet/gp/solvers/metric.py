@@ -7,7 +7,7 @@ import numpy as np
 from kriglet.gp.kernels.base import Kernel, spreads
 from kriglet.gp.solvers.interface import Process
 from kriglet.gp.solvers.split import Split
-from kriglet.runtime.arrays import Floats, Ints, spread_sample
+from kriglet.runtime.arrays import Floats, Ints, mapped_rows, spread_sample
 
 _STEPS = np.geomspace(1e-5, 4, 60)
 # Inputs this much narrower than a neighbourhood would only slow the search down.
@@ -50,6 +50,9 @@ class Metric:
         return cls(numbers, (scales / extents)[numbers], codes, extents[codes])
 
     def __call__(self, X: Floats) -> Floats:
+        return mapped_rows(self._points, X)
+
+    def _points(self, X: Floats) -> Floats:
         parts = [X.take(self.numbers, axis=1) / self.steps]
         for column, gap in zip(self.codes, self.code_gaps, strict=True):
             # Unrelated angles scatter the levels at roughly equal distances from one another.

@@ -18,6 +18,8 @@ from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample, sum
 # Enough to find the way to an optimum, at a small part of the cost of any closer likelihood.
 _APPROXIMATE = Blocking(rows=1200, own=32, neighbors=64)
 _METRIC_NEIGHBORS = 23
+# Neighbours from among more rows than this cost more to find, and tune no better (`million`).
+_MOST_SEARCHED_ROWS = 200_000
 
 
 def approximate_scorer(process: Process, blocking: Blocking = _APPROXIMATE) -> "VecchiaScorer":
@@ -56,11 +58,14 @@ class VecchiaScorer:
 
     @cached_property
     def _likelihood(self) -> BlockLikelihood:
+        rows = spread_sample(len(self._process.X), _MOST_SEARCHED_ROWS)
+        sample = self._process.take(rows)
         # A term whose near rows were never neighbours would pass for noise, and stay so.
-        X, terms = self._process.X, Split(self._process.kernel).local.terms
+        X, terms = sample.X, Split(sample.kernel).local.terms
         metrics = [Metric.learn(term, X, self._neighbors)(X) for term in terms]
-        points = self._points() if len(metrics) > 1 else metrics[0]
+        points = self._points(sample) if len(metrics) > 1 else metrics[0]
         table = ordered_blocks(points, metrics, self._blocking)
+        table = np.where(table < 0, -1, rows[table])
         return BlockLikelihood(self._process, table, self._blocking.own)
 
     @cached_property
@@ -68,10 +73,10 @@ class VecchiaScorer:
         labels = fold_labels(self._folds, len(self._process.X))
         rows = np.flatnonzero(labels < len(self._folds))
         rows = rows[spread_sample(len(rows), self.rows)]
-        found = Search(self._points()).outside_group(rows, labels, self._neighbors)
+        found = Search(self._points(self._process)).outside_group(rows, labels, self._neighbors)
         layout = Neighborhoods(rows, found)
         X = self._process.X[layout.used]
         return layout, [layout.pairs(X, batch) for batch in layout.batches]
 
-    def _points(self) -> Floats:
-        return metric_of(self._process, self._neighbors)(self._process.X)
+    def _points(self, process: Process) -> Floats:
+        return metric_of(process, self._neighbors)(process.X)

@@ -10,7 +10,7 @@ from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.solvers.search import Search
 from kriglet.model.member import Belief, Member
 from kriglet.model.schemes.interface import HeldOutRows, Scheme
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Floats, Ints, count_labels
 from kriglet.runtime.rows import cell_hashes, label_rows
 
 # A new group counts as so many steps away, where the errors of known groups have little say.
@@ -28,7 +28,7 @@ class LeaveGroupOut(Scheme):
 
     @cached_property
     def groups(self) -> int:
-        return len(np.unique(self.labels))
+        return count_labels(self.labels)
 
     def take(self, rows: Ints) -> "LeaveGroupOut":
         return LeaveGroupOut(self.labels[rows])
