@@ -61,7 +61,8 @@ class StudentMixture(Predictive):
             lift = wanted - self.transform.forward(moved.mean)
             if self.transform.is_linear:  # Newton's step: only what lies inside the bounds moves
                 lift /= np.maximum(moved.below(high) - moved.cdf(low), 0.01)
-            moved = replace(moved, locations=moved.locations + np.nan_to_num(lift)[:, None])
+            lift = lift if np.isfinite(lift).all() else np.nan_to_num(lift)  # which is slow to pass
+            moved = replace(moved, locations=moved.locations + lift[:, None])
         return moved
 
     @cached_property

@@ -12,6 +12,7 @@ from kriglet.runtime.threads import thread_count
 _EPSILON, _BUSY_EPSILON = 1.0, 1.5
 _GROUP_BUCKETS = 16
 _CACHED_BYTES = 4_000_000
+_MANY_QUERIES = 500
 
 
 class Search:
@@ -27,9 +28,16 @@ class Search:
 
     def nearest(self, queries: Floats, count: int) -> Ints:
         count = min(count, len(self._order))
-        workers = thread_count() if len(queries) > 500 else 1
-        found = self._tree.query(queries, count, eps=self._epsilon, workers=workers)[1]
-        return self._order[np.reshape(found, (len(queries), count))]
+        found = np.empty((len(queries), count), dtype=np.intp)
+        are_many = len(queries) > _MANY_QUERIES
+        order: Ints | slice = slice(None)
+        if are_many and self._tree.data.nbytes > _CACHED_BYTES:
+            # Queries that lie together visit the same points, which then stay in the cache.
+            order = KDTree(queries, leafsize=24, balanced_tree=False).indices
+        workers = thread_count() if are_many else 1
+        nearest = self._tree.query(queries[order], count, eps=self._epsilon, workers=workers)[1]
+        found[order] = self._order[np.reshape(nearest, found.shape)]
+        return found
 
     def together(self, rows: Ints) -> Ints:
         """An order for some of the points in which near ones tend to follow one another."""
