@@ -76,6 +76,6 @@ class HeteroscedasticScale:
 
     def factors(self, near: Ints, belief: Belief, distances: Floats) -> Floats:
         """The nearest rows' errors have less say for a row that lies some distance beyond them."""
-        features = np.clip(self.nearby.features(near, belief), self.low, self.high) - self.center
+        features = self.nearby.features(near, belief).clip(self.low, self.high) - self.center
         features[:, -2:] /= 1 + distances[:, None]  # the two log sizes
         return np.exp(features @ self.slopes)[:, None]

@@ -95,7 +95,8 @@ class Routing:
     @property
     def log_growth(self) -> Floats:
         each = zip(self.regimes, self.shares, self.distances, strict=True)
-        return np.add.reduce([share * regime.log_growth(far) for regime, share, far in each])
+        grown = (share * regime.log_growth(far) for regime, share, far in each if regime.growth)
+        return sum(grown, np.zeros(self.shares.shape[1]))
 
     @property
     def series_correlation(self) -> Floats:

@@ -1,5 +1,6 @@
 """Overlapping sets of rows for local experts, and the gate that weighs them at any place."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -85,7 +86,7 @@ class Partition:
         width, count = self._centers.shape
         shape = len(points), min(count, most)
         experts, distances = np.empty(shape, dtype=np.intp), np.empty(shape)
-        gaps = np.arange(width), np.full(width, 1e100), True, np.ones(width)
+        gaps = _plain_gaps(width)
 
         def search(rows: slice) -> None:
             every = Pairs.grid(by_column(points[rows]), self._centers).distances(*gaps)
@@ -93,6 +94,12 @@ class Partition:
 
         map_threads(search, blocks(len(points), _DISTANCES_AT_ONCE // count))
         return experts, distances + 1e-30
+
+
+@cache
+def _plain_gaps(width: int) -> tuple[Ints, Floats, bool, Floats]:
+    """The arguments with which `Pairs` gives squared Euclidean distances."""
+    return np.arange(width), np.full(width, 1e100), True, np.ones(width)
 
 
 def _weights(distances: Floats) -> Floats:
