@@ -35,7 +35,8 @@ wheel: .venv/with-core
 # The tests, with every dependency at the lower bound that pyproject.toml states.
 oldest:
 	$(PYTHON) -m venv build/oldest
-	sed -n 's/.*"\([a-z][a-z-]*\)\(\[.*\]\)\{0,1\}>=\([0-9.]*\)".*/\1==\3/p' pyproject.toml > build/oldest.txt
+	grep -oE '"[a-z][a-z0-9-]*(\[[a-z,]*\])?>=[0-9.]+' pyproject.toml \
+		| sed -E 's/"|\[.*\]//g; s/>=/==/' > build/oldest.txt
 	build/oldest/bin/pip install --quiet -c build/oldest.txt -e '.[test]'
 	build/oldest/bin/pytest
 
