@@ -57,6 +57,9 @@ class Inputs:
     classifier = cached_property(lambda self: GaussianProcessClassifier().fit(self.X, self.labels))
     panel = cached_property(lambda self: GaussianProcess().fit(self.weeks, self.sales))
     survey = cached_property(lambda self: GaussianProcess().fit(self.places, self.lead))
+    sites = cached_property(
+        lambda self: GaussianProcess().fit(self.places.join(self.X[[*"abc"]]), self.lead + self.X.a)
+    )
     messy = cached_property(lambda self: GaussianProcess().fit(self.policies, self.costs))
     several = cached_property(lambda self: GaussianProcess().fit(self.X, self.two))
     compact = cached_property(lambda self: self.model.compact())
@@ -237,6 +240,7 @@ CALLS: dict[str, Call] = {
     "kriglet predict, a forecast and its plot": _predict(
         "panel", "--ahead", 13, "--components", "--plot", "out.png"),
     "kriglet predict, a grid": _predict("survey", "--grid", "SIDE"),
+    "kriglet predict, a grid with inputs to interpolate": _predict("sites", "--grid", 30),
     "kriglet evaluate, with a report": lambda i: (
         _command, "evaluate", i.saved("model"), i.file("new.csv"), "--target", "y",
         "--report", i.path("check.html")),
