@@ -127,7 +127,7 @@ def effects(
         )
     names = [inputs] if isinstance(inputs, str) else inputs
     by_input = {name: model.effect(name) for name in names}
-    return effects_chart(by_input, response, model.model_.kind, ax=ax)
+    return effects_chart(by_input, response, model.response_kind_, ax=ax)
 
 
 def interaction(
@@ -155,7 +155,7 @@ def interaction(
         raise ValueError("an interaction needs two inputs, and the model has one")
     first, second = pair[:2]
     effect = model.effect(first, by=second)
-    return curves(effect, first, second, response, model.model_.kind, ax)
+    return curves(effect, first, second, response, model.response_kind_, ax)
 
 
 def explanation(
@@ -183,7 +183,7 @@ def explanation(
         raise ValueError(f"an explanation is of one row, and this table has {len(frame):,}")
     parts, cells = model.explain(row, exposure).iloc[0], frame.astype(object).iloc[0]
     steps = parts.iloc[1:].set_axis(list(model.encoder_.names))[model.encoder_.in_use]
-    return waterfall(parts.iloc[0], steps, cells, response, model.model_.kind, ax)
+    return waterfall(parts.iloc[0], steps, cells, response, model.response_kind_, ax)
 
 
 def forecast(
@@ -289,7 +289,7 @@ def map(
     models = _each(model, response)
     if above is not None and not np.isfinite(above):
         raise ValueError(f"above must be a finite number, not {above!r}")
-    domain = next(iter(models.values())).outputs_.domain
+    domain = next(iter(models.values())).domain_
     grid = Region(domain).grid(size, within, crs, depth)
     return maps.maps(models, grid, above, ax)
 

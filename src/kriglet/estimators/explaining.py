@@ -11,7 +11,7 @@ from kriglet.encoding.frames import as_frame
 from kriglet.estimators.auxiliary import with_auxiliaries
 from kriglet.estimators.labels import Labels
 from kriglet.estimators.output import Output, Outputs
-from kriglet.explain.components import component_table
+from kriglet.explain.components import component_names, component_table, why_no_components
 from kriglet.explain.concerns import ExtremeWarning, about_outliers
 from kriglet.explain.contributions import contribution_table
 from kriglet.explain.similarity import similar_rows
@@ -32,9 +32,18 @@ def contributions(output: Output, X: Any, exposure: Any) -> pd.DataFrame:
 
 
 def components(output: Output, X: Any, exposure: Any) -> pd.DataFrame:
-    rows, time = output.rows(X, exposure=exposure), output.model.axes.time
-    is_date = time is not None and output.encoder.columns[time].kind == "date"
-    return component_table(output.model, rows, is_date).set_axis(as_frame(X)[0].index)
+    table = component_table(output.model, output.rows(X, exposure=exposure), _is_dated(output))
+    return table.set_axis(as_frame(X)[0].index)
+
+
+def names_of_components(output: Output) -> list[str]:
+    model = output.model
+    return [] if why_no_components(model) else component_names(model, _is_dated(output))
+
+
+def _is_dated(output: Output) -> bool:
+    time = output.model.axes.time
+    return time is not None and output.encoder.columns[time].kind == "date"
 
 
 def similar(output: Output, outputs: Outputs, X: Any, count: int, with_responses: bool) -> Any:

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from kriglet.encoding.axes import Axes
+from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.frames import as_frame
 from kriglet.encoding.future import future_of
@@ -128,10 +129,16 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
         weights, and for a count or a binary response, whose distribution no weight changes.
     response_name_ : str or None
         The name of the response's Series, which the plots show.
+    response_kind_ : str or None
+        The value of `response=` that it was fitted under, such as `"count"`; None for several.
+    component_names_ : list
+        The columns of `components`. It is empty for a model that has none.
     labels_ : dict
         For each response that held two labels, by its name, those that stand for 0 and for 1.
     axes_ : Axes
         Which of `encoder_.columns` are the `time`, the `series` and the `coordinates`.
+    domain_ : Domain
+        The training table's inputs, encoded, from which `future` and `grid` are made.
     responses_ : dict
         After a fit to several responses, each one's own `GaussianProcess`, by name. Only those
         have the first five attributes. Otherwise it is empty.
@@ -417,10 +424,14 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
         left out, and a warning names it. Otherwise each goes on from its own end.
         """
         check_count("periods", periods, 1)
-        table = future_of(self._outputs.domain, periods)
+        table = future_of(self.domain_, periods)
         if name := self.encoder_.exposure:
-            table[name] = self._outputs.first.usual_exposures(table)
+            table[name] = self.usual_exposures(table)
         return table
+
+    def usual_exposures(self, X: Any) -> Floats:
+        """The mean exposure of each row's series in training; for an unseen series, of all rows."""
+        return self._outputs.first.usual_exposures(X)
 
     def grid(
         self, size: Any, within: Any = None, crs: Any = None, depth: float | None = None
@@ -444,7 +455,7 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
         depth : float, optional
             For a model with a third coordinate; by default the sampled value nearest to 0.
         """
-        grid = Region(self._outputs.domain).grid(size, within, crs, depth)
+        grid = Region(self.domain_).grid(size, within, crs, depth)
         if grid.areas and grid.areas.overlap:
             warnings.warn(
                 f"The polygons overlap, so take totals by={grid.area_column!r}: a total of all "
@@ -575,6 +586,14 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
     @property
     def axes_(self) -> Axes:
         return self._outputs.domain.axes if self._outputs.are_several else self.model_.axes
+
+    @property
+    def domain_(self) -> Domain:
+        return self._outputs.domain
+
+    @property
+    def component_names_(self) -> list[str]:
+        return explaining.names_of_components(self._only_output)
 
     @property
     def responses_(self) -> dict[str, Self]:

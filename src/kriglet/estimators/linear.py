@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -36,6 +36,14 @@ class LinearRegressor(TableRegressor):
     categorical: Any
     novelty_: NoveltyDetector | OutlineDetector
     weight_: float | None
+
+    # As in `GaussianProcess`, of a model that takes one real response, and no exposure or limits.
+    response_kind_ = "real"
+    exposure_ = censoring = None
+
+    @property
+    def responses_(self) -> dict[str, Self]:
+        return {}
 
     def predict_distribution(self, X: Any, sample_weight: Any = None) -> Predictive:
         """Each row's whole distribution: `.mean`, `.sd`, `.quantile(q)`, `.cdf(value)`."""

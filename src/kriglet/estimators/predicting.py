@@ -108,6 +108,10 @@ class OutputsPredictor(TablePredictor, Generic[Held]):
         return None if self._outputs.are_several else next(iter(self._outputs.by_name))
 
     @property
+    def response_kind_(self) -> str | None:
+        return None if self._outputs.are_several else self._outputs.first.model.kind
+
+    @property
     def _outputs(self) -> Held:
         self._check_fitted()
         return self.outputs_

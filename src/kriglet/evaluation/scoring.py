@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.scores import Outcomes, crps_rows, score_rows
 from kriglet.encoding.frames import as_frame, take_rows
 from kriglet.encoding.novelty import commonest_reasons
 from kriglet.estimators import per_row
 from kriglet.estimators.blocks import in_blocks
 from kriglet.estimators.labels import as_numbers
+from kriglet.estimators.linear import LinearRegressor
 from kriglet.estimators.responses import read_responses
 from kriglet.estimators.validation import check_groups, check_numbers, refuse_rows
 from kriglet.estimators.weights import training_weights
@@ -82,7 +82,7 @@ class Evaluation:
     ----------
     X, options : the whole table, and any further arrays with which the model predicts it.
     rows : by position in `X`, the columns of `score_rows` and `crps_rows`, with each row's
-        `weight`, `group`, and `reason` for being unfamiliar, and whether it `is_binary`.
+        `weight`, `group`, and `reason` for being unfamiliar.
     """
 
     model: Any
@@ -92,7 +92,7 @@ class Evaluation:
 
     @property
     def is_binary(self) -> bool:
-        return bool(self.rows["is_binary"].all())
+        return self.model.response_kind_ == "binary"
 
     def scores(self, by: Any = None) -> pd.DataFrame:
         """The table that `evaluate` returns."""
@@ -163,10 +163,10 @@ def evaluations(
         raise TypeError(f"evaluate takes a fitted kriglet model, not {type(model).__name__}")
     count = len(as_frame(X)[0])
     for name, value in given.items():
-        if value is not None and not hasattr(model, "exposure_"):
+        if value is not None and isinstance(model, LinearRegressor):
             raise ArgumentError(Argument(name), f" has no effect on {type(model).__name__}")
-    models = getattr(model, "responses_", None) or {model.response_name_: model}
-    censoring = getattr(model, "censoring", None) if censoring is None else censoring
+    models = model.responses_ or {model.response_name_: model}
+    censoring = model.censoring if censoring is None else censoring
     y = as_numbers(y, {name: model.labels_[name] for name in models if name in model.labels_})
     responses, limits = read_responses(y, count, list(models), censoring)
     given = {n: check_numbers(n, value, count) for n, value in given.items() if value is not None}
@@ -196,17 +196,11 @@ def _scored(
     forecast, outcomes = model.predict_distribution(X, **options), Outcomes(y, low, high)
     rows = score_rows(forecast, outcomes).join(crps_rows(forecast, outcomes))
     reasons = model.unfamiliar(X, return_reason=True)[1]
-    return rows.assign(reason=reasons, is_binary=_is_binary(forecast))
-
-
-def _is_binary(forecast: Predictive) -> Any:
-    """Whether 0 and 1 are the only values that can occur."""
-    has_none_between = forecast.cdf(0) == forecast.below(1)
-    return (forecast.below(0) == 0) & has_none_between & (forecast.cdf(1) == 1)
+    return rows.assign(reason=reasons)
 
 
 def _as_precisions(model: Any, sample_weight: Any, weights: Floats) -> dict[str, Floats]:
     """The weights as an argument of `predict`, if the model has a use for them there."""
-    if sample_weight is None or getattr(model, "weight_", None) is None:
+    if sample_weight is None or model.weight_ is None:
         return {}
     return {"sample_weight": np.where(weights > 0, weights, model.weight_)}

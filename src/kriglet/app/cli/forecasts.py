@@ -15,7 +15,7 @@ def future_rows(model: Any, ahead: int, exposure: str | None) -> "MadeRows":
 
     table = model.future(ahead)
     if exposure:
-        table[exposure] = model.outputs_.first.usual_exposures(table)
+        table[exposure] = model.usual_exposures(table)
     return MadeRows(table, is_future=True)
 
 

@@ -68,7 +68,7 @@ def open_map(
     from kriglet.app.predicting.map_rows import MapRows
     from kriglet.encoding.grid import Region
 
-    region = Region(model.outputs_.domain)
+    region = Region(model.domain_)
     crs = _output_crs(region, options.crs, form) if form.is_gis else None
     areas = region.areas(options.within, options.crs) if options.within else None
     made = region.grid(options.grid, areas, depth=options.depth) if options.grid else None

@@ -25,7 +25,7 @@ def refuse_unheeded(model: Any, given: Mapping[str, object]) -> None:
 
 def exposure_column(model: Any, named: str | None, has_table: bool) -> str | None:
     """The column that gives new rows their exposure, if the model needs one."""
-    if getattr(model, "exposure_", None) is None:
+    if model.exposure_ is None:
         refuse({"--exposure": named}, "the model was fitted without one")
         return None
     if column := named or model.exposure_name_:
@@ -45,9 +45,7 @@ def _lack_of(model: Any, flag: str) -> str | None:
         return None if flag == "--noise-column" else "it needs a model fitted without --compact"
     if not hasattr(model, "predict_total"):
         return "it needs a Gaussian process"
-    if flag != "--components":
-        return None
-    from kriglet.explain.components import why_no_components
-
-    reasons = (why_no_components(each.model) for each in model.outputs_.by_name.values())
-    return next(filter(None, reasons), None)
+    models = model.responses_.values() or [model]
+    if flag == "--components" and not all(own.component_names_ for own in models):
+        return "the model has no time, or has your own kernel, so it has no components"
+    return None

@@ -46,6 +46,11 @@ class Comparison:
     extreme_lines: list[int]
     warnings: list[str]
 
+    @property
+    def kind(self) -> str:
+        """The response's, as the Gaussian process took it; without one, as the baselines did."""
+        return self.support.kind if self.gp is None else self.gp.response_kind_
+
     def score_of(self, model: str) -> Score | None:
         return next((score for score in self.scores if score.model == model), None)
 

@@ -35,8 +35,7 @@ def _names(model: Any, request: Request) -> list[str]:
 
 def by_prefix(model: Any) -> dict[str, Any]:
     """Each response's model, under what the names of its columns start with."""
-    several = getattr(model, "responses_", {})
-    return {f"{name}_": own for name, own in several.items()} or {"": model}
+    return {f"{name}_": own for name, own in model.responses_.items()} or {"": model}
 
 
 def inputs_and_options(
@@ -102,10 +101,7 @@ def rounded(values: Floats, scale: Floats, like: Floats | None = None) -> Floats
 
 
 def _component_names(model: Any) -> list[str]:
-    from kriglet.explain.components import component_names
-
-    is_date = model.encoder_.columns[model.axes_.time].kind == "date"
-    return [name.replace(" ", "_") for name in component_names(model.model_, is_date)]
+    return [name.replace(" ", "_") for name in model.component_names_]
 
 
 def _components(

@@ -35,8 +35,7 @@ def comparison_page(comparison: Comparison) -> str:
     labels = reading.roles.labels.get(reading.roles.target)
     target = outcome_name(reading.roles.target, labels)
     trusted = wording.with_intervals(comparison)
-    summary, is_binary = comparison.summary, comparison.support.is_binary
-    kind = summary.response if summary else "binary" if is_binary else "real"
+    summary, kind, is_binary = comparison.summary, comparison.kind, comparison.support.is_binary
     labels = (labels or ("no", "yes")) if is_binary else None
     extremes = comparison.extreme_lines if validation.testing is validation.training else []
     rows = best.rows.assign(wild=best.rows.index.isin(extremes))
@@ -72,8 +71,8 @@ def comparison_page(comparison: Comparison) -> str:
         summary=summary,
         number=number,
         ranked_inputs=_RANKED_INPUTS,
-        effects=_effects(curves, target, comparison.support.kind),
-        interaction=curves and _interaction(comparison.gp, target, comparison.support.kind),
+        effects=_effects(curves, target, kind),
+        interaction=curves and _interaction(comparison.gp, target, kind),
         trusted=trusted and TITLES[trusted.model],
         surprises=trusted and surprises(trusted.rows, inputs, reading.roles.target, labels),
         columns=describe_columns(validation.training),

@@ -27,7 +27,7 @@ def evaluation_page(checks: Sequence[Check], model: Path) -> str:
 
 def _of_response(check: Check) -> dict[str, Any]:
     rows, subject, is_binary = check.rows, wording.subject(check), check.evaluation.is_binary
-    kind = "binary" if is_binary else "real"
+    kind = check.evaluation.model.response_kind_
     # Under censoring, what can be held against the outcomes is their expectation as recorded.
     recorded = rows.assign(predicted=rows["expected"], sd=rows["expected_sd"])
     plots = error_plots(recorded, subject, kind, "the model")

@@ -85,8 +85,7 @@ def _mean_miss(rows: pd.DataFrame) -> float:
 def _suits_percent(comparison: Comparison) -> bool:
     """A price does. A share, a year, or a response that reaches zero has no use for one."""
     actual = comparison.scores[0].rows["actual"]
-    kind = comparison.summary.response if comparison.summary else comparison.support.kind
-    return kind != "proportion" and 0 < actual.min() <= actual.max() / 2
+    return comparison.kind != "proportion" and 0 < actual.min() <= actual.max() / 2
 
 
 def _of_outcomes(comparison: Comparison, target: str) -> tuple[str, list[str]]:

@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from kriglet import plots
 from kriglet.app.compare.comparison import Comparison
 from kriglet.app.phrases import counted, joined
-from kriglet.explain.components import why_no_components
 
 # A forecast is drawn over this share of the past, up to so many periods.
 _AHEAD_SHARE, _MOST_PERIODS = 0.2, 90
@@ -55,6 +54,6 @@ def forecast_or_map(comparison: Comparison) -> ForecastOrMap:
         unknown[_MOST_NAMED - 1 :] = [f"{len(unknown) - _MOST_NAMED + 1} other inputs"]
     figure = plots.forecast(gp, future)
     found = ForecastOrMap(figure, counted(periods, "period"), joined(unknown) if unknown else "")
-    if why_no_components(gp.model_):
+    if not gp.component_names_:
         return found
     return found._replace(components=plots.components(gp, future))

@@ -94,7 +94,7 @@ def checks(model: Any, path: PathLike, request: Request, options: ReadOptions) -
 
 def _by_target(model: Any, typed: str | None) -> dict[str, Any]:
     """The model of each response, by the name of its column."""
-    if several := getattr(model, "responses_", None):
+    if several := model.responses_:
         names = [find_name(typed, list(several), "--target", "response")] if typed else several
         return {name: several[name] for name in names}
     if not (name := typed or model.response_name_):
@@ -105,7 +105,7 @@ def _by_target(model: Any, typed: str | None) -> dict[str, Any]:
 def _roles(models: dict[str, Any], request: Request) -> Roles:
     (target, model), *others = models.items()
     labels = {name: each.labels_.get(each.response_name_) for name, each in models.items()}
-    own = getattr(model, "censoring", None)
+    own = model.censoring
     low, high = (
         own if isinstance(own, tuple | list) and not any(map(np.ndim, own)) else (None, None)
     )

@@ -54,7 +54,7 @@ def components_chart(
             axes.plot(
                 column.decode(data.matrix[own, time]), data.y[own], ".", color="#b9c0ca", ms=3
             )
-            mark_response(axes.yaxis, response, model.model_.kind)
+            mark_response(axes.yaxis, response, model.response_kind_)
         else:
             axes.axhline(0, color=GREY, linewidth=0.8)
         axes.plot(moments, values[is_shown], color=BLUE, linewidth=1.3)

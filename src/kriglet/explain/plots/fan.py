@@ -69,7 +69,7 @@ def fan_chart(
     figure, all_axes = panels(len(shown), across, ax, inches)
     for at, (axes, (model, response, future)) in enumerate(zip(all_axes, shown, strict=True)):
         _fan(axes, model, future)
-        mark_response(axes.yaxis, response, model.model_.kind)
+        mark_response(axes.yaxis, response, model.response_kind_)
         if len(models) == 1 and ax is None and at % across:
             axes.set_ylabel("")
     handles, names = all_axes[0].get_legend_handles_labels()
@@ -130,7 +130,7 @@ def chosen_series(model: Any, codes: Ints, series: Any, most: int) -> Ints:
 
 def _fan(axes: Axes, model: Any, future: Future) -> None:
     column, data = model.encoder_.columns[model.axes_.time], model.model_.data
-    ahead, is_binary = future.times, model.model_.kind == "binary"
+    ahead, is_binary = future.times, model.response_kind_ == "binary"
     said = model.predict_distribution(
         future.table, include_noise=not is_binary, exposure=future.exposures
     )

@@ -100,7 +100,7 @@ def variogram(found: Variogram, response: str, ax: Any = None) -> Figure:
 
 
 def _layers(model: Any, response: str, grid: Grid, above: float | None) -> list[_Layer]:
-    is_binary = model.model_.kind == "binary"
+    is_binary = model.response_kind_ == "binary"
     table = grid.table.drop(columns=grid.area_column or [])
     predictive = model.predict_distribution(
         table, include_noise=not is_binary, exposure=model.exposure_
