@@ -57,21 +57,21 @@ def tune_panel(
     panel = _Panel.begin(task, spec, targets)
     if not afresh and (known := _taken_over(warm, panel)):
         prior, alone, modes = known
-        panel = panel.at(modes.thetas).with_common(alone).propagated()
+        panel = panel.at(modes.thetas).with_common(alone).after_ep()
     else:
         space, count = panel.space, len(panel.member.levels)
         first = NormalPrior(space.start, np.diag(space.prior_sd**2), space.lower, space.upper)
-        sample, panel = _sample(panel.member.codes), panel.propagated()
+        sample, panel = _sample(panel.member.codes), panel.after_ep()
         modes = panel.tuned(sample, Modes.at(space.start, count), first)
         alone = modes.thetas[sample].mean(axis=0)
-        panel = panel.at(Modes.at(alone, count).thetas).with_common(alone).propagated()
+        panel = panel.at(Modes.at(alone, count).thetas).with_common(alone).after_ep()
         modes = panel.tuned(sample, modes, first)
         prior = _learned(first, modes.thetas[sample])
         is_rest = ~np.isin(np.arange(count), sample)
         modes.thetas[is_rest] = prior.mean
         modes.curvatures[is_rest] = modes.curvatures[sample].mean(axis=0)
     modes = panel.tuned(np.unique(panel.member.codes), modes, prior)
-    panel = panel.at(modes.thetas).propagated(is_last=True)
+    panel = panel.at(modes.thetas).after_ep(is_last=True)
     member = panel.member
     if not task.is_pilot:
         member = member.with_common_fitted()
@@ -170,16 +170,14 @@ class _Panel:
         levels = _levels(replace(member.unique, targets=left), member.codes, member.scales)
         return replace(self, member=member.but(levels=levels))
 
-    def propagated(self, is_last: bool = False) -> "_Panel":
-        """After some iterations of expectation propagation."""
-        member, data, likelihood = self.member, self.targets.data, self.targets.likelihood
-        if self.task.plan.holds_ep_sites or not len(member.unique.ep_sites):
-            return self
+    def after_ep(self, is_last: bool = False) -> "_Panel":
+        member = self.member
         is_few = len(member.unique.ep_sites) < _FEW_EP_SITES * len(member.codes)
-        for _ in range(int(is_last) if is_few else _EP_ITERATIONS):
-            likelihood, unique = likelihood.ep_update(data, member.unique, *member.cavities())
-            member = member.but(unique=unique)
-        return replace(self, targets=Targets(data, likelihood, member.unique), member=member)
+        iterations = int(is_last) if is_few else _EP_ITERATIONS
+        if self.task.plan.holds_ep_sites or not (iterations and len(member.unique.ep_sites)):
+            return self
+        targets = self.targets.after_ep(iterations, member.cavities)
+        return replace(self, targets=targets, member=member.but(unique=targets.unique))
 
     def tuned(self, series: Ints, modes: Modes, prior: NormalPrior) -> Modes:
         """With those of some series moved to their modes, on all cores or a cluster."""

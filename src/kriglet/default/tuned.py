@@ -76,12 +76,3 @@ def retuned(task: Task, tuned: Tuned) -> Tuned:
     """By cross validation or sampling, from the likelihood's optimum."""
     fit = tune(tuned.fit, replace(task.plan, starts=1, holds_ep_sites=True))
     return replace(tuned, member=ProcessMember.of(fit, fit.theta), fit=fit)
-
-
-def propagated(member: KernelMember, targets: Targets, iterations: int) -> Targets:
-    """The targets after some iterations of expectation propagation under a tuned member."""
-    for _ in range(iterations if len(targets.unique.ep_sites) else 0):
-        cavities = member.given(targets.data, targets.unique).cavities()
-        updated = targets.likelihood.ep_update(targets.data, targets.unique, *cavities)
-        targets = Targets(targets.data, *updated)
-    return targets

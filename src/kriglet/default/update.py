@@ -9,7 +9,6 @@ from kriglet.default import effort
 from kriglet.default.contamination import outliers_of
 from kriglet.default.outliers import far_from_prediction, without_outliers
 from kriglet.default.task import Options
-from kriglet.default.tuned import propagated
 from kriglet.distributions.support import Support
 from kriglet.gp.fit import Targets
 from kriglet.gp.likelihoods.observations import Observations
@@ -135,7 +134,7 @@ class _Conditioned:
 
         places = new.of_row[old.rows]
         new.shocks[places[places >= 0]] = old.shocks[places >= 0]
-        return propagated(member, targets, _EP_ITERATIONS).unique
+        return targets.after_ep(_EP_ITERATIONS, member.cavities).unique
 
     def _calibration(self) -> Calibration:
         """The new rows' errors, as the old model made them, join the nearby ones."""

@@ -1,6 +1,6 @@
 """One Gaussian process on one set of observations, while its hyperparameters are being set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -19,6 +19,9 @@ from kriglet.gp.solvers.interface import Process, Solver
 from kriglet.gp.tuning.curvature import Curvature
 from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Bools, Floats, Ints, mapped_rows
+
+# The leave-one-out mean and variance at each EP site, with the row's noise but not the site's.
+Cavities = Callable[[Observations, UniqueRows], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,15 @@ class Targets:
         chosen = np.unique(of_row[of_row >= 0])
         first = self.data.take(self.unique.rows[chosen])
         return Targets(first, self.likelihood, self.unique.as_table(chosen))
+
+    def after_ep(self, iterations: int, cavities: Cavities) -> "Targets":
+        """After some iterations of expectation propagation. Each moves all the EP sites."""
+        targets, data = self, self.data
+        for _ in range(iterations if len(self.unique.ep_sites) else 0):
+            mean, variance = cavities(data, targets.unique)
+            updated = targets.likelihood.ep_update(data, targets.unique, mean, variance)
+            targets = Targets(data, *updated)
+        return targets
 
 
 @dataclass(frozen=True)
@@ -158,17 +170,15 @@ class Fit:
 
     def after_ep(self, iterations: int) -> "Fit":
         """The fit after some EP iterations at the current θ."""
-        fit, at = self, self.ep_sites
-        for _ in range(iterations if len(at) else 0):
-            process, old = fit.process, fit.targets
-            # A cavity is the leave-one-out prediction, with the row's noise but not its site's.
-            alone = np.arange(len(process.X))
-            mean, variance = fit.solver.condition(process).held_out(at, alone)
-            variance = variance + np.maximum(process.variances - old.unique.site_variances, 0)[at]
-            likelihood, unique = old.likelihood.ep_update(old.data, old.unique, mean, variance)
-            targets = Targets(old.data, likelihood, unique)
-            fit = replace(fit, targets=targets, family=replace(fit.family, unique=unique))
-        return fit
+        targets = self.targets.after_ep(iterations, self._cavities)
+        if targets is self.targets:
+            return self
+        return replace(self, targets=targets, family=replace(self.family, unique=targets.unique))
+
+    def _cavities(self, data: Observations, unique: UniqueRows) -> tuple[Floats, Floats]:
+        process, at = replace(self.family, unique=unique).at(self.theta)[0], unique.ep_sites
+        mean, variance = self.solver.condition(process).held_out(at, np.arange(len(process.X)))
+        return mean, variance + np.maximum(process.variances - unique.site_variances, 0)[at]
 
 
 def _point(space: ThetaSpace, theta: Floats) -> Tuning:

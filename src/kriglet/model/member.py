@@ -114,11 +114,12 @@ class KernelMember(Member):
             moments[:, is_left_out] = self.moments(matrix[is_left_out])[:2]
         return Belief(moments[0], moments[1], self.noise_at(matrix))
 
-    def cavities(self) -> tuple[Floats, Floats]:
+    def cavities(self, data: Observations, unique: UniqueRows) -> tuple[Floats, Floats]:
         """The leave-one-out mean and variance at each EP site, with its noise but not its own."""
-        unique, at = self.unique, self.unique.ep_sites
-        mean, variance = self._leave_out_unique(np.arange(len(unique.rows)))[:, at]
-        return mean, variance + (unique.variances(self._unique_noise()) - unique.site_variances)[at]
+        member, at = self if unique is self.unique else self.given(data, unique), unique.ep_sites
+        mean, variance = member._leave_out_unique(np.arange(len(unique.rows)))[:, at]
+        noise = unique.variances(member._unique_noise()) - unique.site_variances
+        return mean, variance + noise[at]
 
     def _leave_out_unique(self, labels: Ints) -> Floats:
         """A row of means and a row of variances, given a label for each unique row."""
