@@ -140,3 +140,37 @@ def test_an_average_is_the_total_over_its_rows(case_of):
     np.testing.assert_allclose(average, total.div(X.town.value_counts(), axis=0))
     with pytest.raises(ValueError, match="quantiles must lie strictly between 0 and 1"):
         model.predict_total(X, quantiles=[95])
+
+
+@pytest.fixture(scope="module")
+def globe():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"longitude": rng.uniform(0, 40, 80), "latitude": rng.uniform(0, 85, 80)})
+    warmth = 30 * np.cos(np.radians(X.latitude)) - 15
+    return GaussianProcess().fit(X, warmth + rng.normal(0, 0.5, 80)), X
+
+
+def test_an_average_over_longitude_and_latitude_counts_cells_by_area(globe):
+    model, _ = globe
+    latitudes, longitudes = np.meshgrid(np.arange(2, 84, 4.0), np.arange(2, 40, 4.0))
+    grid = pd.DataFrame({"longitude": longitudes.ravel(), "latitude": latitudes.ravel()})
+    said = model.predict_total(grid, by=grid.longitude > 20, average=True)
+    # Over a sphere, cos(latitude) has the mean ∫ cos² / ∫ cos. Its plain mean is 3.2 lower here.
+    top = np.radians(84)
+    truth = 30 * (top / 2 + np.sin(2 * top) / 4) / np.sin(top) - 15
+    np.testing.assert_allclose(said.average, truth, atol=0.5)
+
+    mean, covariance = model.predict(grid, return_cov=True)
+    areas = np.sin(np.radians(grid.latitude + 2)) - np.sin(np.radians(grid.latitude - 2))
+    areas = np.where(grid.longitude > 20, areas, 0)
+    shares, east = areas / areas.sum(), said.iloc[1]
+    assert east.average == pytest.approx(shares @ mean)
+    assert east.sd == pytest.approx(np.sqrt(shares @ covariance @ shares), rel=1e-3)
+    assert model.predict_total(grid).total.item() == pytest.approx(mean.sum())
+
+
+def test_scattered_places_count_alike_in_an_average(globe):
+    model, X = globe
+    for places in X, pd.DataFrame({"longitude": [5.0, 30.0], "latitude": [70.0, 10.0]}):
+        said = model.predict_total(places, average=True).average.item()
+        assert said == pytest.approx(model.predict(places).mean())

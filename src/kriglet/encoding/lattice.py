@@ -35,7 +35,8 @@ class Lattice:
         lattice = cls(first, steps, counts.astype(np.intp), is_spherical)
         # Scattered places with whole coordinates lie on a lattice too, but seldom side by side.
         cells = np.unique(lattice.cells(places))
-        return lattice if np.mean(np.diff(cells) == 1) > 1 / 3 else None
+        is_beside = (np.diff(cells) == 1) & (cells[1:] % lattice.counts[0] > 0)
+        return lattice if is_beside.mean() > 1 / 3 else None
 
     @property
     def lines(self) -> list[Floats]:

@@ -380,6 +380,7 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
             As in `predict`.
         average : bool
             Describe the mean of the responses, in a column `average`, in place of their sum.
+            The cells of a grid in longitude and latitude count by their areas.
         quantiles : a chance, or a list of them
             Each adds a column such as `q0.9`: the value that the sum stays within with that chance.
             An order of that size meets the demand at that service level.

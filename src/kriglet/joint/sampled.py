@@ -17,23 +17,26 @@ _MATRIX_ROWS, _LARGEST_SAMPLE = 2000, 1000
 _SHARED_ROWS, _FEWEST_OF_A_LABEL, _MOST_ROWS = 4000, 30, 10_000
 
 
-def mean_correlations(model: Predictor, rows: Rows, sds: Floats, labels: Ints) -> Floats:
-    """By label, the mean correlation between two rows' responses, weighted by their `sds`.
+def mean_correlations(
+    model: Predictor, rows: Rows, sds: Floats, labels: Ints, weights: Floats
+) -> Floats:
+    """By label, the mean correlation between two rows' responses, weighted by `weights` × `sds`.
 
     It is exact for a small table, and otherwise comes from a sample of each label's rows. Of very
     many labels only some are sampled, and the others get the mean of those.
     """
     found = np.full(labels.max() + 1, np.nan)
-    batches = list(_batches(sds, labels))
+    batches = list(_batches(weights * sds, labels))
     with progress.task("Finding shared errors", len(batches)) as advance:
         for batch in batches:
             chosen = np.concatenate([sample for sample, _ in batch])
             covariance, start = Copula.of(model, rows.take(chosen), True).covariance(), 0
             np.fill_diagonal(covariance, 0)
-            for sample, weights in batch:
-                own, sizes = slice(start, start + len(sample)), weights * sds[sample]
+            for sample, stands_for in batch:
+                own, counts = slice(start, start + len(sample)), stands_for * weights[sample]
+                sizes = counts * sds[sample]
                 pairs = sizes.sum() ** 2 - sizes @ sizes
-                found[labels[sample[0]]] = weights @ covariance[own, own] @ weights / (pairs or 1.0)
+                found[labels[sample[0]]] = counts @ covariance[own, own] @ counts / (pairs or 1.0)
                 start = own.stop
             advance()
     return np.where(np.isnan(found), np.nanmean(found) if batches else 0.0, found)

@@ -24,18 +24,24 @@ class Sums(NamedTuple):
 
 
 def quantiles_of(
-    sums: Sums, widest: Predictive, recurrence: Floats, outliers: Outliers, levels: Floats
+    sums: Sums,
+    widest: Predictive,
+    weight: Floats,
+    recurrence: Floats,
+    outliers: Outliers,
+    levels: Floats,
 ) -> Floats:
-    """Levels × sums, for ascending `levels`, given each sum's `widest` row and its `recurrence`.
+    """Levels × sums, for ascending `levels`, given each sum's `widest` row.
 
     A sum takes on the shape of that row as far as the row decides it, by the rule for kurtosis: the
-    square of its share of the variance. So a sum of one row has that row's own quantiles.
+    square of its share of the variance. So a sum of one row has that row's own quantiles. The
+    `weight` in the sum and the `recurrence` are that row's too.
     """
     bounds = float(widest.quantile(0).min()), float(widest.quantile(1).max())
     alone = Sums(widest.mean, widest.sd, np.ones(len(widest)), recurrence)
     misfit = widest.quantile(levels).T - _by_moments(alone, bounds, outliers, levels)
-    share = np.minimum(widest.sd / np.maximum(sums.sd, 1e-300), 1) ** 2
-    quantiles = _by_moments(sums, bounds, outliers, levels) + share**2 * misfit
+    share = np.minimum(weight * widest.sd / np.maximum(sums.sd, 1e-300), 1) ** 2
+    quantiles = _by_moments(sums, bounds, outliers, levels) + share**2 * weight * misfit
     return np.clip(np.sort(quantiles, axis=0), bounds[0] * sums.rows, bounds[1] * sums.rows)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from kriglet.encoding.axes import Axes
+from kriglet.encoding.lattice import Lattice
 from kriglet.gp.likelihoods.observations import Rows
 from kriglet.joint.sampled import mean_correlations
 from kriglet.joint.sums import Sums, quantiles_of
@@ -27,21 +29,26 @@ def totals(
 ) -> pd.DataFrame:
     """The sum of the new responses under each label from 0, or their average, with its spread.
 
-    Its variance is `Σ sᵢ² + r Σ_{i≠j} sᵢ sⱼ`, where r is the copula's mean correlation.
+    The sum `Σ wᵢ yᵢ` has the variance `Σ wᵢ² sᵢ² + r Σ_{i≠j} wᵢ sᵢ wⱼ sⱼ`, where r is the copula's
+    mean correlation. Each weight w is 1, except in an average over cells of unequal areas.
     """
     mean, sd, log_zero = _moments(model, rows)
-    squares = sum_by(labels, sd**2)
-    products = sum_by(labels, sd) ** 2 - squares
-    variance = np.maximum(squares + mean_correlations(model, rows, sd, labels) * products, 0)
+    sizes = np.bincount(labels).astype(float)
+    areas = _cell_areas(model.axes, rows.matrix) if average else np.ones(len(labels))
+    weights = areas * (sizes / sum_by(labels, areas))[labels]
+    squares = sum_by(labels, (weights * sd) ** 2)
+    products = sum_by(labels, weights * sd) ** 2 - squares
+    correlations = mean_correlations(model, rows, sd, labels, weights)
+    variance = np.maximum(squares + correlations * products, 0)
     outliers = model.outliers
     recurrence = outliers.chance * outliers.exposures(rows) / max(len(outliers.rows), 1)
-    sizes = np.bincount(labels).astype(float)
-    sums = Sums(sum_by(labels, mean), np.sqrt(variance), sizes, sum_by(labels, recurrence))
+    total = sum_by(labels, weights * mean)
+    sums = Sums(total, np.sqrt(variance), sizes, sum_by(labels, weights * recurrence))
 
-    at = pd.Series(sd).groupby(labels).idxmax().to_numpy()
+    at = pd.Series(weights * sd).groupby(labels).idxmax().to_numpy()
     widest = model.distribution(rows.take(at), True)
     levels, order = np.unique([(1 - level) / 2, (1 + level) / 2, *quantiles], return_inverse=True)
-    values = quantiles_of(sums, widest, recurrence[at], outliers, levels)
+    values = quantiles_of(sums, widest, weights[at], recurrence[at], outliers, levels)
     if model.kind == "amount":  # a sum is zero if every row is
         values[sum_by(labels, log_zero) >= np.log(levels)[:, None]] = 0
     if model.kind in ("count", "binary"):
@@ -49,6 +56,14 @@ def totals(
     figures = np.vstack([sums.total, sums.sd, values[order]]) / (sizes if average else 1)
     names = ["average" if average else "total", "sd", "lower", "upper"]
     return pd.DataFrame(figures.T, columns=names + [f"q{each:.15g}" for each in quantiles])
+
+
+def _cell_areas(axes: Axes, matrix: Floats) -> Floats:
+    """Relative ones: cos(latitude) on a grid in longitude and latitude, and otherwise all alike."""
+    places = matrix[:, axes.coordinates]
+    if axes.is_spherical and Lattice.through(places, is_spherical=True):
+        return np.cos(np.radians(np.clip(places[:, 1], -90, 90)))
+    return np.ones(len(matrix))
 
 
 def _moments(model: Predictor, rows: Rows) -> Floats:
