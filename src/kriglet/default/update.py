@@ -1,7 +1,7 @@
 """More rows for a fitted model, whose choices, hyperparameters and calibration are held."""
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -9,18 +9,15 @@ from kriglet.default import effort
 from kriglet.default.contamination import outliers_of
 from kriglet.default.outliers import far_from_prediction, without_outliers
 from kriglet.default.task import Options
-from kriglet.distributions.support import Support
 from kriglet.gp.fit import Targets
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.model.calibration import Calibration
 from kriglet.model.heteroscedastic import error_sizes
-from kriglet.model.hurdle import size_exposure
 from kriglet.model.member import Belief
 from kriglet.model.model import Hyperparameters, Model
 from kriglet.model.predictor import Predictor
 from kriglet.model.regime import Regime, Routing
-from kriglet.model.two_part import TwoPart, occurrences
 from kriglet.runtime.arrays import Bools, Ints
 
 _EP_ITERATIONS = 2
@@ -36,33 +33,19 @@ def updated(
     outgrows_solver = len(model.data) <= effort.MOST_EXACTLY_CONDITIONED_ROWS < len(data)
     if not _is_in_support(model, new) or (outgrows_solver and options.solver == "auto"):
         return None
-    if len(model.parts) == 1:
-        grown = _updated(model.parts[0], data, groups, options)
-        return grown if not options.is_noise_free or _interpolates(grown) else None
-    (chance, size), positive = model.parts, np.flatnonzero(data.y > 0)
-    if len(positive) > len(size.data):
-        fresh = data.take(positive[len(size.data) :]).as_rows()
-        exposure = np.r_[size.data.exposure, size_exposure(chance.distribution(fresh, True))]
-        sizes = replace(data.take(positive), exposure=exposure)
-        size = _updated(size, sizes, groups[positive], options)
-    return TwoPart(data, _updated(chance, occurrences(data), groups, options), size)
+    grown = model.extended(data, groups, partial(_updated, options=options))
+    return grown if not options.is_noise_free or _interpolates(grown) else None
 
 
 def _is_in_support(model: Predictor, new: Observations) -> bool:
-    """Whether the new responses are possible under the kind and the scale that were chosen."""
-    likelihood, rates = model.parts[-1].likelihood, new.rate
     if not np.ptp(model.data.y) and np.any(new.y != model.data.y[0]):
         return False  # a response that never varied has no scale yet
-    if new.known_sd.any() and not likelihood.has_noise:
+    if new.known_sd.any() and not model.parts[-1].likelihood.has_noise:
         return False
-    rates = rates[rates != 0] if len(model.parts) > 1 else rates
-    values = new.y if likelihood.is_whole else rates
-    if not Support(*likelihood.bounds, likelihood.is_whole).holds(values).all():
-        return False
-    return model.kind == "binary" or bool(np.isfinite(likelihood.transform.forward(rates)).all())
+    return model.supports(new)
 
 
-def _interpolates(model: Model) -> bool:
+def _interpolates(model: Predictor) -> bool:
     """A kernel that was tuned to smoother runs may be too stiff to pass through the new ones."""
     exact = model.data.take(np.flatnonzero((model.data.known_sd == 0) & (model.data.side == 0)))
     misses = abs(model.typical(exact.matrix) - exact.rate)

@@ -85,15 +85,10 @@ class Auxiliary(Cached):
 
     @cached_property
     def _held_out_variances(self) -> list[float]:
-        """Typically, of the function and of a response. An amount with zeros is all noise."""
+        """Typically, of the function and of a response."""
         model, unit = self.output.model, self.output.exposure or 1.0
         rows = spread_sample(len(model.data), _SAMPLE_ROWS)
-        whole, *others = model.parts
-        if others:
-            return [0.0, float(np.mean(model.held_out(rows).sd ** 2)) / unit**2]
-        latent, typical = whole.held_out_latent(rows), Rows.typical(model.data.matrix[rows])
-        both = whole.likelihood.function(latent, typical), whole.observation(latent, typical)
-        return [float(np.mean(each.sd**2)) / unit**2 for each in both]
+        return [each / unit**2 for each in model.held_out_variances(rows)]
 
     @property
     def unmeasured_rmse(self) -> float:

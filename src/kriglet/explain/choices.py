@@ -15,9 +15,7 @@ from kriglet.runtime.rows import label_rows
 
 def choices(model: Predictor, encoder: TableEncoder) -> Iterator[str]:
     last, data, names = model.parts[-1], model.data, encoder.in_use
-    yield from last.likelihood.describe(last.data)
-    if len(model.parts) > 1:
-        yield "Whether it is above zero and how large it then is are modelled separately."
+    yield from model.describe()
     if np.ptp(data.exposure):
         yield "Its expected value grows with the exposure."
     if data.is_weighted:

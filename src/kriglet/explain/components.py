@@ -51,11 +51,8 @@ def seasons_of(model: Predictor, is_date: bool) -> dict[str, float]:
 @serial_blas()
 def component_table(model: Predictor, rows: Rows, is_date: bool) -> pd.DataFrame:
     names, prediction = component_names(model, is_date), model.mean(rows, True)
-    # A model of two parts expects the product of a chance and a size.
-    heights = np.prod([_heights(part, rows, names, is_date) for part in model.parts], axis=0)
-    if len(model.parts) > 1:
-        heights *= prediction / np.maximum(heights[-1], 1e-300)
-    steps = np.diff(heights, axis=0)
+    of_parts = [_heights(part, rows, names, is_date) for part in model.parts]
+    steps = np.diff(model.joined(of_parts, prediction), axis=0)
     return pd.DataFrame(np.c_[prediction - steps.sum(axis=0), steps.T], columns=names)
 
 

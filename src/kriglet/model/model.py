@@ -1,5 +1,6 @@
 """A fitted model: members → stack → calibration → likelihood → predictive distribution."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -8,6 +9,7 @@ import numpy as np
 
 from kriglet.distributions import student
 from kriglet.distributions.predictive import UNBOUNDED, Predictive
+from kriglet.distributions.support import Support
 from kriglet.distributions.within import Within
 from kriglet.encoding.axes import Axes
 from kriglet.gp.kernels import Kernel
@@ -26,6 +28,9 @@ from kriglet.model.stack import Imputed, Stack
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.caching import Cached
 from kriglet.runtime.threads import serial_blas
+
+# Conditions a model on its own rows and more, given all their groups.
+Updater = Callable[["Model", Observations, Ints], "Model"]
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,24 @@ class Model:
     def recalibrated(self, **changes: Any) -> Self:
         return replace(self, calibration=replace(self.calibration, **changes))
 
+    def describe(self) -> Iterator[str]:
+        return self.likelihood.describe(self.data)
+
+    def supports(self, new: Observations) -> bool:
+        likelihood = self.likelihood
+        values = new.y if likelihood.is_whole else new.rate
+        if not Support(*likelihood.bounds, likelihood.is_whole).holds(values).all():
+            return False
+        if self.kind == "binary":
+            return True
+        return bool(np.isfinite(likelihood.transform.forward(new.rate)).all())
+
+    def extended(self, data: Observations, groups: Ints, update: Updater) -> "Model":
+        return update(self, data, groups)
+
+    def joined(self, of_parts: list[Floats], mean: Floats) -> Floats:
+        return of_parts[0]
+
     def by_member(self) -> list[tuple[float, Self]]:
         models = []
         for weight, member in self.stack.kernel_members:
@@ -162,6 +185,11 @@ class Model:
     def held_out(self, entries: Ints) -> Predictive:
         rows = self.scheme.entries.rows[entries]
         return self.observation(self.held_out_latent(entries), self.data.take(rows).as_rows())
+
+    def held_out_variances(self, entries: Ints) -> tuple[float, float]:
+        latent, rows = self.held_out_latent(entries), Rows.typical(self.data.matrix[entries])
+        function, response = self.likelihood.function(latent, rows), self.observation(latent, rows)
+        return float(np.mean(function.sd**2)), float(np.mean(response.sd**2))
 
     def held_out_belief(self, entries: Ints | None = None) -> Belief:
         """The blend's own, before calibration, about some of the scheme's entries or all."""

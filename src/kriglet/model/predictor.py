@@ -1,5 +1,6 @@
 """What the estimator and the explanations ask of a fitted model."""
 
+from collections.abc import Iterator
 from typing import Protocol, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from kriglet.distributions.predictive import Predictive
 from kriglet.encoding.axes import Axes
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.model.dependence import Dependence
-from kriglet.model.model import Model
+from kriglet.model.model import Model, Updater
 from kriglet.model.outliers import Outliers
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -52,6 +53,21 @@ class Predictor(Protocol):
 
     def typical(self, matrix: Floats) -> Floats:
         """A typical response for a unit of exposure, which is quick to compute."""
+
+    def held_out_variances(self, entries: Ints) -> tuple[float, float]:
+        """The mean variance of the function, and of a response, at some held-out entries."""
+
+    def joined(self, of_parts: list[Floats], mean: Floats) -> Floats:
+        """Rows of expected responses, from those of its parts. The last row is for its `mean`."""
+
+    def supports(self, new: Observations) -> bool:
+        """Whether new responses are possible under the kind and the scale that were chosen."""
+
+    def extended(self, data: Observations, groups: Ints, update: Updater) -> "Predictor":
+        """With each part updated by its share of `data`: the model's own rows, then new ones."""
+
+    def describe(self) -> Iterator[str]:
+        """Sentences on how it takes the response."""
 
 
 def held_out_rmse(model: Predictor, rows: Ints, predicted: Floats, optimism: float) -> float:

@@ -1,5 +1,6 @@
 """A hurdle model of an amount with exact zeros: whether there is any, and how much."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from kriglet.encoding.axes import Axes
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.model.dependence import Dependence
 from kriglet.model.hurdle import HurdleModel, given_any, product, size_exposure
-from kriglet.model.model import Model
+from kriglet.model.model import Model, Updater
 from kriglet.model.outliers import Outliers
 from kriglet.runtime.arrays import Floats, Ints
 
@@ -73,6 +74,30 @@ class TwoPart(HurdleModel):
             sizes.append(self.size.distribution(given, True))
         order = np.argsort(np.argsort(~is_positive, kind="stable"))
         return Hurdle(chance.mean, Predictive.concatenate(sizes).take(order))
+
+    def held_out_variances(self, entries: Ints) -> tuple[float, float]:
+        """An amount with zeros is taken to be all noise."""
+        return 0.0, float(np.mean(self.held_out(entries).sd ** 2))
+
+    def describe(self) -> Iterator[str]:
+        yield from self.size.describe()
+        yield "Whether it is above zero and how large it then is are modelled separately."
+
+    def supports(self, new: Observations) -> bool:
+        return self.size.supports(new.take(np.flatnonzero(new.y)))
+
+    def extended(self, data: Observations, groups: Ints, update: Updater) -> "TwoPart":
+        size, positive = self.size, np.flatnonzero(data.y > 0)
+        if len(new := positive[len(size.data) :]):
+            chance = self.chance.distribution(data.take(new).as_rows(), True)
+            exposure = np.r_[size.data.exposure, size_exposure(chance)]
+            size = update(size, replace(data.take(positive), exposure=exposure), groups[positive])
+        return TwoPart(data, update(self.chance, occurrences(data), groups), size)
+
+    def joined(self, of_parts: list[Floats], mean: Floats) -> Floats:
+        """The product of a chance and a size, rescaled for the size's own exposure."""
+        products = np.prod(of_parts, axis=0)
+        return products * (mean / np.maximum(products[-1], 1e-300))
 
     def by_member(self) -> list[tuple[float, Self]]:
         return [(weight, replace(self, size=size)) for weight, size in self.size.by_member()]
