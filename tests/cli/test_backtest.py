@@ -26,8 +26,8 @@ def test_its_scores_are_the_librarys(kriglet, sales):
     record = json.loads(kriglet(line).out)["backtest"]
     rows = backtest(GaussianProcess(), sales.drop(columns="sales"), sales.sales, 3, origins=2)
     for name, keys in {"step": "step", "origin": "origin", "series": ["store", "item"]}.items():
-        scores = pd.DataFrame(record[f"by_{name}"])[["mae", "naive_mae"]]
-        expected = rows.groupby(keys)[["abs_error", "naive_abs_error"]].mean()
+        scores = pd.DataFrame(record[f"by_{name}"])[["mae", "naive_mae", "coverage"]]
+        expected = rows.groupby(keys)[["abs_error", "naive_abs_error", "covered"]].mean()
         np.testing.assert_allclose(np.sort(scores, axis=0), np.sort(expected, axis=0), rtol=1e-3)
     assert {"store": "7", "item": "milk"} in [each["series"] for each in record["by_series"]]
 
@@ -44,6 +44,7 @@ def test_the_terminal_and_the_report_show_each_table(kriglet, sales):
     ("options", "status", "message"),
     [
         ("sales.csv -t sales --horizon 10", 1, "--horizon is too long"),
+        ("sales.csv -t sales --horizon 10", 1, "or for fewer with --folds"),
         ("sales.csv -t sales --horizon 2 --time none", 2, "cannot be combined"),
         ("sales.csv -t sales --folds 1", 2, "give 2 or more"),
         ("houses.csv -t price --use town --horizon 2", 1, "needs a time"),

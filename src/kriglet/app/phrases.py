@@ -10,6 +10,7 @@ _LISTED = 12
 _FLAGS = {
     "noise=0": "--noise-free",
     "sample_weight": "--weight",
+    "origins": "--folds",
     "noise_sd": "--noise-column",
     'outliers="drop"': "--drop-outliers",
     'target_transform="log"': "--log-target",

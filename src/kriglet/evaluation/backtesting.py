@@ -25,6 +25,11 @@ from kriglet.evaluation.scoring import evaluations
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.parallel import distribute
 
+_COLUMNS = (
+    *("time", "origin", "step", "actual", "prediction", "lower", "upper", "naive", "weight"),
+    *("abs_error", "naive_abs_error", "crps", "covered"),
+)
+
 
 def backtest(
     model: GaussianProcess,
@@ -65,6 +70,7 @@ def backtest(
         Then come the `actual` response, the `prediction`, its 95% interval from `lower` to `upper`,
         and the `naive` forecast. The last four columns are scores, to be averaged by step, origin
         or series: `abs_error`, `naive_abs_error`, `crps`, and whether the response was `covered`.
+        That is judged as in `evaluate`, so a right model covers 95% of counts too.
         With `sample_weight`, a column `weight` comes before them, to weight those averages.
     """
     if not isinstance(model, GaussianProcess):
@@ -178,27 +184,24 @@ def _forecast(table: _Table, fold: tuple[Ints, Ints]) -> dict[Any, pd.DataFrame]
 
 
 def _labeled(scored: pd.DataFrame, table: _Table, cuts: Origins) -> pd.DataFrame:
-    """The table that `backtest` returns."""
-    domain, rows, frame = table.domain, scored.index.to_numpy(), as_frame(table.X)[0]
-    assert domain.axes.time is not None
-    time = domain.encoder.columns[domain.axes.time]
-    actual = scored["actual"]
-    columns = {
-        "origin": time.decode(cuts.times[rows]),
-        "step": cuts.steps[rows],
-        "actual": actual,
-        "prediction": scored["predicted"],
-        "lower": scored["lower"],
-        "upper": scored["upper"],
-        "naive": scored["naive"],
-        **({"weight": scored["weight"]} if "sample_weight" in table.given else {}),
-        "abs_error": scored["error"].abs(),
-        "naive_abs_error": (scored["naive"] - actual).abs(),
-        "crps": scored["crps"],
-        "covered": actual.between(scored["lower"], scored["upper"]),
-    }
-    labels = [domain.encoder.in_use[at] for at in domain.axes.labels]
-    keys = frame[labels].iloc[rows].set_axis(rows)
-    keys[time.name] = time.decode(domain.matrix[rows, domain.axes.time])
-    keys = keys.rename(columns={name: f"{name} (input)" for name in columns})
-    return keys.assign(**columns).set_axis(table.index[rows])
+    """The forecasts after their series' labels and their time, under their index in `X`."""
+    axes, names, rows = table.domain.axes, table.domain.encoder.in_use, scored.index.to_numpy()
+    assert axes.time is not None
+    forecasts = forecast_table(scored.join(cuts.rows))
+    if "sample_weight" not in table.given:
+        del forecasts["weight"]
+    keys = as_frame(table.X)[0][[names[at] for at in axes.labels]].iloc[rows].set_axis(rows)
+    keys[names[axes.time]] = forecasts.pop("time")
+    keys = keys.rename(columns={name: f"{name} (input)" for name in forecasts})
+    return keys.join(forecasts).set_axis(table.index[rows])
+
+
+def forecast_table(scored: pd.DataFrame) -> pd.DataFrame:
+    """A backtest's columns, from those of `score_rows` and `Origins.rows`, and any `naive`.
+
+    It has those that the model can give: one that states no errors has no interval.
+    """
+    table = scored.assign(prediction=scored["predicted"], abs_error=scored["error"].abs())
+    if "naive" in table:
+        table["naive_abs_error"] = (table["naive"] - table["actual"]).abs()
+    return table.filter(_COLUMNS)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from kriglet.encoding.axes import Axes
 from kriglet.encoding.calendar import Calendar
@@ -24,18 +25,18 @@ class Origins:
     Attributes
     ----------
     folds : the rows to learn from and those to forecast, the latest first.
-    steps, times : for each row that is forecast, its periods after its origin, and that origin.
+    rows : each row's `time`, and if it is forecast, its `origin` and its `step` after that.
     """
 
     folds: list[tuple[Ints, Ints]]
-    steps: Ints
-    times: Floats
+    rows: pd.DataFrame
 
     @classmethod
     def of(
         cls, columns: Sequence[Column], axes: Axes, matrix: Floats, horizon: int, count: int
     ) -> Self:
         """Series share their origins, unless `future` would have each go on from its own end."""
+        assert axes.time is not None
         dated = np.flatnonzero(~np.isnan(matrix[:, axes.time]))
         times, series = matrix[dated, axes.time], axes.series_of(matrix)[dated]
         calendar = Calendar.learn(columns, axes, matrix)
@@ -59,10 +60,13 @@ class Origins:
             raise ArgumentError(
                 Argument("horizon"),
                 f" is too long: {count} forecasts of {horizon:,} periods leave too little of the "
-                f"table's {held:,} to learn from. Ask for shorter forecasts, or for fewer",
+                f"table's {held:,} to learn from. Ask for shorter forecasts, or for fewer with ",
+                Argument("origins"),
             )
         folds = [
             (np.flatnonzero(ages > age), np.flatnonzero((ages == age) & ~np.isnan(origins)))
             for age in range(count)
         ]
-        return cls([fold for fold in folds if len(fold[1])], steps, origins)
+        decode = columns[axes.time].decode
+        when = {"time": decode(matrix[:, axes.time]), "origin": decode(origins), "step": steps}
+        return cls([fold for fold in folds if len(fold[1])], pd.DataFrame(when))

@@ -140,12 +140,12 @@ def _warnings(comparisons: list["Comparison"]) -> list[str]:
 
 def _show(comparison: "Comparison") -> None:
     from kriglet.app.compare import score_table, wording
-    from kriglet.app.compare.backtest import Backtest
+    from kriglet.app.compare.backtest_tables import BacktestTables
 
     say(" ".join(wording.verdict(comparison)))
     show_table(score_table.headings(comparison), score_table.table(comparison))
     say(f"{comparison.validation.description} {score_table.legend(comparison)}")
-    if backtest := Backtest.of(comparison):
+    if backtest := BacktestTables.of(comparison):
         print()
         say(backtest.verdict())
         print()

@@ -9,13 +9,12 @@ import pandas as pd
 
 from kriglet.app.models.catalog import Settings
 from kriglet.app.models.fitting import domain_of
-from kriglet.app.phrases import as_option, counted
+from kriglet.app.phrases import counted
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.encoding.encoder import Settled, TableEncoder
 from kriglet.encoding.find_axes import find_axes
 from kriglet.evaluation.origins import ORIGINS, Origins
 from kriglet.runtime.arrays import Ints, spread_sample
-from kriglet.runtime.errors import ArgumentError
 from kriglet.runtime.rows import label_rows, shuffled_folds, splits
 
 FOLDS = 5
@@ -136,14 +135,10 @@ def rolling_origin(data: LabeledTable, horizon: int, count: int | None = None) -
     keys = data.X[list(roles.series)].copy()
     keys[roles.time] = data.X.get(roles.time, data.times)
     encoder = TableEncoder.learn(Settled({}).mark(keys), list(roles.series))
-    matrix, time = encoder.encode(keys), encoder.columns[-1]
+    matrix = encoder.encode(keys)
     axes = find_axes(encoder, matrix, roles.time, roles.series or None, None, None)
-    try:
-        cuts = Origins.of(encoder.columns, axes, matrix, horizon, count or ORIGINS)
-    except ArgumentError as error:
-        raise ValueError(f"{error.worded(data.X.index, as_option)} with --folds") from None
-    moments = {"time": time.decode(matrix[:, -1]), "origin": time.decode(cuts.times)}
-    forecasts = pd.DataFrame(moments | {"step": cuts.steps}).set_axis(data.X.index)
+    cuts = Origins.of(encoder.columns, axes, matrix, horizon, count or ORIGINS)
+    forecasts = cuts.rows.set_axis(data.X.index)
     rows = sum(len(test) for _, test in cuts.folds)
     description = (
         f"Scored on {counted(rows, 'held-out row')}, in forecasts {counted(horizon, 'period')} "

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from kriglet.app.compare.backtest import Backtest
+from kriglet.app.compare.backtest_tables import BacktestTables
 from kriglet.app.compare.comparison import Comparison
 from kriglet.app.compare.scores import Score
 from kriglet.app.compare.wording import verdict
@@ -13,7 +13,7 @@ from kriglet.explain.reliability import area_under_curve
 
 def as_record(comparison: Comparison) -> dict[str, Any]:
     """Everything that the terminal shows. A figure that is absent or not finite is `None`."""
-    validation, backtest = comparison.validation, Backtest.of(comparison)
+    validation, backtest = comparison.validation, BacktestTables.of(comparison)
     reading = validation.training.reading
     inputs = comparison.summary.inputs.itertuples() if comparison.summary else []
     record = {

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from kriglet.app.compare import score_table, wording
-from kriglet.app.compare.backtest import Backtest
+from kriglet.app.compare.backtest_tables import BacktestTables
 from kriglet.app.compare.comparison import Comparison
 from kriglet.app.models.catalog import TITLES, heading
 from kriglet.app.phrases import number, percent
@@ -80,7 +80,7 @@ def comparison_page(comparison: Comparison) -> str:
 
 
 def _backtest(comparison: Comparison, target: str) -> dict[str, Any] | None:
-    if not (backtest := Backtest.of(comparison)):
+    if not (backtest := BacktestTables.of(comparison)):
         return None
     tables = {
         title: Table(headings, rows) for title, (headings, *rows) in backtest.tables().items()

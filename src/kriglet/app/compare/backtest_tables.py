@@ -1,4 +1,4 @@
-"""With --horizon, a model's errors by step, origin and series, beside the seasonal naive's."""
+"""A backtest's errors by step, origin and series, for the terminal, the report and JSON."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,15 +11,18 @@ from kriglet.app.compare.comparison import Comparison
 from kriglet.app.models.catalog import TITLES
 from kriglet.app.phrases import number
 from kriglet.encoding.columns import as_label
+from kriglet.evaluation.backtesting import forecast_table
 from kriglet.explain.reliability import means_by
 
 _MOST_STEPS, _MOST_SERIES = 14, 10
 _NAIVE = "seasonal-naive"
+# Each score of a forecast, and what its mean is called.
+_MEANS = {"abs_error": "mae", "naive_abs_error": "naive_mae", "bias": "bias", "covered": "coverage"}
 
 
 @dataclass(frozen=True)
-class Backtest:
-    """The forecasts of one `model`, a row each, under the names that `kriglet.backtest` gives.
+class BacktestTables:
+    """The forecasts of one `model`, in the table that `kriglet.backtest` gives.
 
     `series` has the labels of those rows, in as many columns as name a series.
     """
@@ -29,19 +32,20 @@ class Backtest:
     series: pd.DataFrame
 
     @classmethod
-    def of(cls, comparison: Comparison) -> "Backtest | None":
+    def of(cls, comparison: Comparison) -> "BacktestTables | None":
         """That of the best model that can be saved, if the folds were a backtest's."""
         validation = comparison.validation
         if validation.forecasts is None:
             return None
         score = wording.with_intervals(comparison) or comparison.scores[0]
-        rows = score.rows.rename(columns={"predicted": "prediction"}).join(validation.forecasts)
+        rows = score.rows.join(validation.forecasts)
         if (naive := comparison.score_of(_NAIVE)) and naive is not score:
-            rows = rows.assign(naive=naive.rows["predicted"], naive_error=naive.rows["error"])
+            rows = rows.assign(naive=naive.rows["predicted"])
         if comparison.support.is_binary:
             rows = rows.drop(columns="covered", errors="ignore")
         data = validation.testing
-        return cls(score.model, rows, data.X.loc[rows.index, list(data.reading.roles.series)])
+        series = data.X.loc[rows.index, list(data.reading.roles.series)]
+        return cls(score.model, forecast_table(rows), series)
 
     def record(self) -> dict[str, Any]:
         """Every step, origin and series, as plain data."""
@@ -96,12 +100,8 @@ class Backtest:
 
     def _scores(self, labels: list[pd.Series]) -> pd.DataFrame:
         rows = self.rows
-        scores = pd.DataFrame({"mae": rows["error"].abs()})
-        if "naive" in rows:
-            scores["naive_mae"] = rows["naive_error"].abs()
-        scores["bias"] = -rows["error"]
-        if "covered" in rows:
-            scores["coverage"] = rows["covered"]
+        bias = np.copysign(rows["abs_error"], rows["prediction"] - rows["actual"])
+        scores = rows.assign(bias=bias).filter(list(_MEANS)).rename(columns=_MEANS)
         sizes = scores.groupby(labels).size().to_frame("rows")
         return sizes.join(means_by(scores, labels, rows["weight"]))
 
