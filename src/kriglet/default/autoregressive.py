@@ -20,7 +20,6 @@ from kriglet.gp.inputs.warps import Logarithm, PiecewiseLinear
 from kriglet.gp.kernels import Kernel, Linear, Matern, Sum
 from kriglet.gp.kernels.params import Param, around
 
-NOISE_SD = around(0.01, 3.0)
 # New rows may pass the range of an auxiliary response by this factor.
 _MARGIN = 1.5
 

@@ -34,7 +34,7 @@ _FEW_RUNS = 400
 
 Form = tuple[InputTransform, Kernel]
 
-_NOISE_SD = around(0.3)
+_NOISE_SD, _NEARLY_NO_NOISE_SD = around(0.3), around(0.01, 3.0)
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Context:
 
     task: Task
     transforms: dict[str, WarpedInputs]
+    base_candidate: "Candidate" = None  # type: ignore[assignment]
     base: Tuned = None  # type: ignore[assignment]
 
     @classmethod
@@ -84,7 +85,8 @@ class Candidate:
     needs_many_rows : whether its gain may show only on far more rows than the pilot has.
     is_nested : whether it is the base with terms added or dropped. Its prior weight is then
         multiplied by its Bayes factor, since held-out rows say too little of such a difference.
-    noise_sd : its prior for the noise, if it is not the base's.
+    expects_noise : if not, it has a prior of its own for the noise, with room for none at all.
+    allows_counts : whether, as the base, it lets whole numbers be taken for counts of events.
     tests_others : whether, as the base, it has every other candidate weighed by its Bayes factor.
     """
 
@@ -96,29 +98,25 @@ class Candidate:
     needs_many_rows: bool = False
     is_nested: bool = False
     tune: Tuner = tune_process
-    noise_sd: Param | None = None
+    expects_noise: bool = True
+    allows_counts: bool = True
     tests_others: bool = False
 
     def spec(self, context: Context) -> Spec | None:
         if not (form := self.build(context)):
             return None
         options = context.task.options
+        noise_sd = _NOISE_SD if self.expects_noise else _NEARLY_NO_NOISE_SD
         if context.base:
             spec = replace(context.base.spec, name=self.name, inputs=form[0], kernel=form[1])
-            has_own_noise = self.noise_sd and not options.is_noise_free
-            return replace(spec, noise_sd=self.noise_sd) if has_own_noise else spec
+            has_own_noise = not (self.expects_noise or options.is_noise_free)
+            return replace(spec, noise_sd=noise_sd) if has_own_noise else spec
         if options.is_plain:
             return Spec(self.name, *form, options.noise)
         if options.is_noise_free:
             return Spec(self.name, *form, Param(0.0, fixed=True))
         noise = Noise(blanks=tuple(context.task.filler.flagged.tolist()))
-        return Spec(
-            self.name,
-            *form,
-            self.noise_sd or _NOISE_SD,
-            noise,
-            Param(prior=LogNormal(np.log(0.1), 2.0)),
-        )
+        return Spec(self.name, *form, noise_sd, noise, Param(prior=LogNormal(np.log(0.1), 2.0)))
 
 
 def _own_kernel(context: Context) -> Form:
@@ -259,7 +257,7 @@ def _has_few_exact_runs(context: Context) -> bool:
 
 
 def _may_be_additive(context: Context) -> bool:
-    is_noisy = context.base.spec.noise_sd not in (SMOOTH.noise_sd, autoregressive.NOISE_SD)
+    is_noisy = context.base_candidate.expects_noise or not context.base.targets.likelihood.has_noise
     is_noisy &= not context.task.options.is_noise_free
     return is_noisy and context.has_inputs and not context.is_panel
 
@@ -281,18 +279,19 @@ BASES = (
         lambda context: bool(context.task.auxiliary),
         lambda c: (c.standard, autoregressive.kernel(c.standard, c.task)),
         tune=autoregressive.tune,
-        noise_sd=autoregressive.NOISE_SD,
+        expects_noise=False,
         tests_others=True,
     ),
     STANDARD,
 )
-# For simulators. It becomes the base if held-out rows favour it, with room for no noise at all.
+# For simulators. It becomes the base if held-out rows favour it.
 SMOOTH = Candidate(
     "a perfectly smooth function",
     _may_be_exact,
     _smooth,
     is_screened=True,
-    noise_sd=around(0.01, 3.0),
+    expects_noise=False,
+    allows_counts=False,
 )
 
 # fmt: off

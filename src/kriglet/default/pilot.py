@@ -52,7 +52,7 @@ def _has_non_detects(task: Task) -> bool:
 def _with_best_smoothness(context: Context, fit: CandidateFit) -> CandidateFit:
     unique, means = fit.tuned.targets.unique, fit.task.scheme.belief(fit.tuned.member).mean
     is_accurate = np.std(unique.targets - means[unique.rows]) < _SMALL_ERROR
-    context = replace(context, base=fit.tuned)
+    context = replace(context, base_candidate=fit.candidate, base=fit.tuned)
     may_lead = (is_accurate or fit.task.options.is_noise_free) and SMOOTH.applies(context)
     if not (may_lead and (spec := SMOOTH.spec(context))):
         return fit
@@ -76,7 +76,7 @@ def _as_counts(task: Task, rounded: CandidateFit, base: Candidate, spec: Spec) -
     """Whole numbers are counts of events, or else a measurement that was rounded."""
     is_stated = task.options.response == "count"
     is_capped = np.isfinite(rounded.likelihood.bounds[1])
-    if rounded.candidate is SMOOTH or is_capped or not response.may_be_linked(task):
+    if is_capped or not (rounded.candidate.allows_counts and response.may_be_linked(task)):
         chosen = replace(response.measured(task), transform=rounded.likelihood.transform)
         chosen = replace(chosen, bounds=rounded.likelihood.bounds, is_whole=is_stated)
         return rounded.but(likelihood=chosen)

@@ -30,14 +30,14 @@ _ERROR_POWER = 3.0
 Job = tuple[Candidate, Spec, Tuned | None]
 
 
-def candidates(context: Context, base: Candidate) -> list[Tuned]:
+def candidates(context: Context) -> list[Tuned]:
     """The base, then the others: tuned to its targets, under the noise that it settled on."""
-    task, jobs = context.task, []
+    task, base, jobs = context.task, context.base_candidate, []
     for each in () if task.options.is_plain else OTHERS:
         if each.build != base.build and each.applies(context) and (spec := each.spec(context)):
             jobs.append((each, spec, None if each.is_screened else context.base))
     if len(task.data) > _ROWS_FOR_ALL:
-        jobs = [job for job in jobs if not job[0].is_screened] + _survivors(context, base, jobs)
+        jobs = [job for job in jobs if not job[0].is_screened] + _survivors(context, jobs)
     # Each has a share of the weight, and its errors are averaged with the others'.
     task = task.with_plan(
         tolerance=2 * task.plan.tolerance,
@@ -64,7 +64,7 @@ def _by_likelihood(tuned: list[Tuned]) -> list[Tuned]:
     return [replace(each, prior_weight=each.prior_weight * factor) for each, factor in pairs]
 
 
-def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
+def _survivors(context: Context, jobs: list[Job]) -> list[Job]:
     """The one that best corrects the base on the pilot, if any does, to start as tuned there.
 
     A start from the base would be quicker, but leads to the base's own optimum, and so to its
@@ -73,7 +73,7 @@ def _survivors(context: Context, base: Candidate, jobs: list[Job]) -> list[Job]:
     if not (screened := [job for job in jobs if job[0].is_screened]):
         return []
     pilot, targets = effort.pilot_of(context.task, context.base.targets)
-    with_base = (base, context.base.spec, None), *screened
+    with_base = (context.base_candidate, context.base.spec, None), *screened
     tuned = map_threads(partial(_tuned, pilot, targets), with_base)
     table = pilot.scheme.predict([each.member for each in tuned])
     held_out = HeldOutErrors.of(pilot, targets, table)

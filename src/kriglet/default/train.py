@@ -64,9 +64,9 @@ def _in_full(context: Context, pilot: CandidateFit | None) -> Model:
     task = context.task
     if pilot:  # whose candidates find the likelihood's optimum before any other tuning
         context = replace(context, task=task.with_plan(method="likelihood"))
-    base, tuned_base = _fit_base(context, pilot)
-    context = replace(context, base=tuned_base)
-    tuned = candidates(context, base)
+    candidate, base = _fit_base(context, pilot)
+    context = replace(context, base_candidate=candidate, base=base)
+    tuned = candidates(context)
     others = [member for offer in _OTHER_MEMBERS if (member := offer(context, tuned))]
     if task.plan.method != context.task.plan.method:
         tuned = [retuned(task, each) for each in tuned]
