@@ -15,7 +15,6 @@ from kriglet.gp.kernels.space import ThetaSpace
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.solvers.batch import Batch
 from kriglet.gp.solvers.interface import Solver
-from kriglet.gp.solvers.kalman import for_batches
 from kriglet.gp.solvers.state_space import width_of
 from kriglet.gp.tuning.problem import Tuning
 from kriglet.gp.tuning.together import Modes, NormalPrior, ascend_each
@@ -232,7 +231,7 @@ class _Part:
         return cls(series, start, batch, unique, basis, space, member.solver)
 
     def tuned(self, prior: NormalPrior) -> Modes:
-        scorer, codes = for_batches(self.solver).batch_scorer(self.batch), self.batch.series
+        scorer, codes = self.solver.for_batches().batch_scorer(self.batch), self.batch.series
         factors, matrix = self.space.as_matrix()
 
         def log_likelihoods(thetas: Floats, chosen: Bools) -> tuple[Floats, Floats]:

@@ -15,7 +15,6 @@ from kriglet.gp.likelihoods.unique_rows import UniqueRows
 from kriglet.gp.noise import Noise
 from kriglet.gp.solvers.batch import Batch
 from kriglet.gp.solvers.interface import Process, Solver
-from kriglet.gp.solvers.kalman import for_batches
 from kriglet.gp.solvers.metric import Metric, metric_of
 from kriglet.model.common import Common
 from kriglet.model.member import Belief, KernelMember
@@ -65,7 +64,7 @@ class PanelMember(KernelMember):
         frame = self._frame(matrix, codes)
         mean = frame.levels + frame.loadings * self.common(X)
         if len(seen):
-            own = for_batches(self.solver).means(self.batch, X[seen], codes[seen])
+            own = self.solver.for_batches().means(self.batch, X[seen], codes[seen])
             mean[seen] += frame.scales[seen] * own
         return mean
 
@@ -74,7 +73,7 @@ class PanelMember(KernelMember):
         frame = self._frame(matrix, codes)
         mean, variance = frame.levels + frame.loadings * self.common(X), frame.variances
         if len(seen):
-            own = for_batches(self.solver).predictions(self.batch, X[seen], codes[seen])
+            own = self.solver.for_batches().predictions(self.batch, X[seen], codes[seen])
             mean[seen] += frame.scales[seen] * own.mean
             variance[seen] = frame.scales[seen] ** 2 * own.variance
         return Belief(mean, variance, self._noise(matrix, codes, frame.scales))
@@ -111,7 +110,7 @@ class PanelMember(KernelMember):
 
     def with_common_fitted(self) -> Self:
         """With the common coefficients that these rows and hyperparameters give."""
-        solver, batch = for_batches(self.solver), self._batch(self.levels[self.codes])
+        solver, batch = self.solver.for_batches(), self._batch(self.levels[self.codes])
         common = self.common.fitted(solver, batch, self.loadings / self.scales)
         return self.but(common=common)
 
@@ -175,7 +174,7 @@ class PanelMember(KernelMember):
     def log_likelihood(self) -> float:
         """Given the common part, the series are independent."""
         of_replicates = self.unique.log_likelihood(self._unique_noise())[0]
-        of_series = for_batches(self.solver).log_likelihoods(self.batch).sum()
+        of_series = self.solver.for_batches().log_likelihoods(self.batch).sum()
         return float(of_replicates + of_series - np.log(self.scales[self.codes]).sum())
 
     def cycle_amplitude(self, column: int) -> float:
@@ -208,7 +207,7 @@ class PanelMember(KernelMember):
         is_hidden = self._is_hidden(labels)[codes]
         moments = np.array([self.shared, np.zeros(len(codes))])
         if len(rest := np.flatnonzero(~is_hidden)):
-            mean, variance = for_batches(self.solver).held_out(self.batch.take(rest), labels[rest])
+            mean, variance = self.solver.for_batches().held_out(self.batch.take(rest), labels[rest])
             moments[:, rest] += scales[rest] * mean, scales[rest] ** 2 * variance
         if is_hidden.any():
             levels, variances = self._hidden_levels()[:, codes[is_hidden]]

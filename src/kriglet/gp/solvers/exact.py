@@ -9,6 +9,7 @@ from scipy.linalg import blas, cho_factor, cho_solve
 
 from kriglet.gp.kernels.pairs import by_column
 from kriglet.gp.solvers import lapack
+from kriglet.gp.solvers.batch import BatchSolver, OneByOne
 from kriglet.gp.solvers.dense import (
     Factor,
     Layout,
@@ -51,6 +52,9 @@ class ExactSolver:
 
     def with_neighbors(self, count: int) -> "ExactSolver":
         return self
+
+    def for_batches(self) -> BatchSolver:
+        return OneByOne(self)
 
 
 @dataclass(frozen=True)

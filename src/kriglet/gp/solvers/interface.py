@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from kriglet.gp.kernels.base import Kernel
 from kriglet.runtime.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from kriglet.gp.solvers.batch import BatchSolver
 
 # Added to the diagonal in turn, relative to its size, until a covariance matrix factorises.
 JITTERS = (0.0, 1e-13, 1e-11, 1e-9, 1e-7, 1e-5, 1e-3)
@@ -91,3 +94,6 @@ class Solver(Protocol):
 
     def with_neighbors(self, count: int) -> "Solver":
         """With so many neighbours, if it predicts from each row's own; otherwise itself."""
+
+    def for_batches(self) -> "BatchSolver":
+        """The same method for many series: `OneByOne`, unless it has a quicker way."""

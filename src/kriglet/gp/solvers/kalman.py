@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from kriglet.gp.solvers.batch import Batch, BatchSolver, OneByOne, Scores, no_scores
+from kriglet.gp.solvers.batch import Batch, BatchSolver, Scores, no_scores
 from kriglet.gp.solvers.exact import ExactSolver
-from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score, Scorer, Solver
+from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score, Scorer
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.solvers.state_space import Grid, Smoother, StateSpace
 from kriglet.runtime.arrays import Bools, Floats, Ints, blocks, rows_by_label
@@ -46,6 +46,9 @@ class KalmanSolver:
         return self
 
     def with_neighbors(self, count: int) -> "KalmanSolver":
+        return self
+
+    def for_batches(self) -> BatchSolver:
         return self
 
     def batch_scorer(self, batch: Batch) -> "KalmanScorer":
@@ -139,10 +142,6 @@ class KalmanPosterior:
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
         mean, variance = KalmanSolver().held_out(self.batch, groups)
         return Moments(mean[rows], variance[rows])
-
-
-def for_batches(solver: Solver) -> BatchSolver:
-    return solver if isinstance(solver, KalmanSolver) else OneByOne(solver)
 
 
 def _places(space: StateSpace, batch: Batch) -> Iterator[Places]:

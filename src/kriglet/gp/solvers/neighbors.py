@@ -8,6 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from kriglet.gp.solvers.batch import BatchSolver, OneByOne
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.experts import LocalExperts
 from kriglet.gp.solvers.interface import Posterior, Process, Scorer, Solver
@@ -89,6 +90,9 @@ class NeighborSolver:
 
     def with_neighbors(self, count: int) -> Solver:
         return replace(self, neighbors=count) if self.neighbors else self
+
+    def for_batches(self) -> BatchSolver:
+        return OneByOne(self)
 
     def _nearest(self, process: Process) -> NearestPosterior:
         count = self.neighbors or self.tuning_neighbors
