@@ -1,7 +1,7 @@
 """A student's prediction: network → likelihood → predictive distribution."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -81,11 +81,7 @@ class Student:
             usual_sd = self.likelihood.function(latent, rows).sd
             sd = np.hypot(usual_sd, self.outliers.lift_sd * risky.exposure)
             return Within(self._mean(heads, rows), sd, self._bounds)
-        if self.likelihood.has_noise:
-            usual = self.likelihood.observation(latent, rows)
-        else:
-            rate_sd = self.likelihood.function(latent, Rows.typical(rows.matrix)).sd
-            usual = self._linked(latent.means[:, 0], rate_sd, rows)
+        usual = self.likelihood.located(latent, rows)
         if not (self.likelihood.has_noise or self.outliers.chance):
             return usual  # which was made from its mean
         shape = self.outliers.added_to(usual, risky, self.likelihood.is_whole)
@@ -99,14 +95,7 @@ class Student:
         return Heads(*self.network(self.bins(self.columns(rows.matrix))).T)
 
     def _mean(self, heads: Heads, rows: Rows) -> Floats:
-        if not self.likelihood.has_noise:
-            return self._linked(heads.mean, np.zeros(len(heads.mean)), rows).mean
-        rate, (low, high) = self.likelihood.transform.inverse(heads.mean), self._bounds
-        return np.minimum(np.maximum(rate, low), high) * rows.exposure
-
-    def _linked(self, values: Floats, rate_sd: Floats, rows: Rows) -> Predictive:
-        likelihood: Any = self.likelihood
-        return likelihood.distribution(likelihood.expected(values), rate_sd, rows.exposure)
+        return self.likelihood.mean_at(heads.mean, rows.exposure, self._bounds)
 
     def _latent(self, heads: Heads, rows: Rows) -> Latent:
         total = np.exp(heads.log_total)

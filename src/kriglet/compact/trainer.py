@@ -1,8 +1,6 @@
 """One student's training: the teacher's answers for the transfer set, and the loss on them."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -100,19 +98,8 @@ class Trainer:
         self._dof, self._known = latent.dof, latent.known
         observation = teacher.observation(latent, rows)
         mean = _finite(link.forward(teacher.likelihood.linked_value(observation)), link)
-
-        likelihood: Any = teacher.likelihood
-        total = latent.function
-        if likelihood.has_noise:
-            rate = replace(likelihood, is_rate=False).observation(latent._replace(known=0.0), rows)
-            exact = rate.exact if likelihood.is_whole else rate
-            location = link.forward(exact.transform.inverse(exact.locations @ latent.weights))
-            total = exact.scales**2
-        elif teacher.outliers.chance:
-            location = link.forward(likelihood.observation(latent, rows).mean)
-        else:
-            location = mean
-        offset = _finite(location, link) - mean
+        location, total = teacher.likelihood.location_and_scale(latent, rows)
+        offset = _finite(link.forward(location), link) - mean
 
         # A mixture, as of draws from a posterior, becomes one component with the same variance.
         departures = latent.means - (latent.means @ latent.weights)[:, None]

@@ -110,6 +110,15 @@ class Likelihood(Protocol):
     def function(self, latent: Latent, rows: Rows) -> Predictive:
         """The distribution of the expected response."""
 
+    def mean_at(self, values: Floats, exposure: Floats, bounds: Bounds) -> Floats:
+        """The expected response whose link is `values`. Outliers may have widened its `bounds`."""
+
+    def location_and_scale(self, latent: Latent, rows: Rows) -> tuple[Floats, Floats]:
+        """A new response's location, before the link, and each component's squared latent scale."""
+
+    def located(self, latent: Latent, rows: Rows) -> Predictive:
+        """A new response, from a belief of one component that has such a location and scale."""
+
     def standardized(self, rates: Floats) -> Self:
         """With a latent scale on which these responses have about mean 0 and sd 1."""
 

@@ -93,10 +93,20 @@ class Linked:
         rate, rate_sd = self._rate(latent)
         return Within(rate * rows.exposure, rate_sd * rows.exposure, self.bounds)
 
-    def _given(self, values: Floats, exposure: Floats) -> Predictive:
-        return self.distribution(self.expected(values), np.zeros(len(values)), exposure)
+    def mean_at(self, values: Floats, exposure: Floats, bounds: Bounds) -> Floats:
+        return self._given(values, exposure).mean
 
-    def expected(self, values: Floats) -> Floats:
+    def location_and_scale(self, latent: Latent, rows: Rows) -> tuple[Floats, Floats]:
+        return self.linked_value(self.observation(latent, rows)), latent.function
+
+    def located(self, latent: Latent, rows: Rows) -> Predictive:
+        rate_sd = self.function(latent, Rows.typical(rows.matrix)).sd
+        return self.distribution(self._expected(latent.means[:, 0]), rate_sd, rows.exposure)
+
+    def _given(self, values: Floats, exposure: Floats) -> Predictive:
+        return self.distribution(self._expected(values), np.zeros(len(values)), exposure)
+
+    def _expected(self, values: Floats) -> Floats:
         return np.maximum(self.link.inverse(values), 1e-100)
 
     def _rate(self, latent: Latent) -> tuple[Floats, Floats]:
@@ -106,7 +116,7 @@ class Linked:
     def _rates(self, latent: Latent) -> Floats:
         """By row, component and node of the quadrature."""
         values = latent.means[:, :, None] + np.sqrt(latent.function)[:, :, None] * NODES
-        return self.expected(values)
+        return self._expected(values)
 
     @staticmethod
     def _moments(values: Floats, latent: Latent) -> tuple[Floats, Floats]:

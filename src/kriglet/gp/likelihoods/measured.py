@@ -109,6 +109,18 @@ class Measured:
         sd = np.minimum(np.sqrt(((high - low) / 2) ** 2 + between), recorded.sd)
         return self._for_exposure(Within(mean, sd, self.bounds), rows)
 
+    def mean_at(self, values: Floats, exposure: Floats, bounds: Bounds) -> Floats:
+        low, high = bounds
+        return np.minimum(np.maximum(self.transform.inverse(values), low), high) * exposure
+
+    def location_and_scale(self, latent: Latent, rows: Rows) -> tuple[Floats, Floats]:
+        """Those before any rounding or known error, which `located` adds again."""
+        rate = self._unrounded(latent._replace(known=0.0), rows)
+        return rate.transform.inverse(rate.locations @ latent.weights), rate.scales**2
+
+    def located(self, latent: Latent, rows: Rows) -> Predictive:
+        return self.observation(latent, rows)
+
     def standardized(self, rates: Floats) -> Self:
         return replace(self, transform=self.transform.standardized(rates))
 
@@ -126,11 +138,13 @@ class Measured:
 
     def _recorded(self, latent: Latent, rows: Rows) -> Predictive:
         """The rate, after any rounding."""
+        rate = self._unrounded(latent, rows)
+        return Rounded(rate, self.keeps_mean) if self.is_whole else rate
+
+    def _unrounded(self, latent: Latent, rows: Rows) -> StudentMixture:
         rate = self._rate(latent, rows)
-        if not self.is_whole:
-            return rate
-        is_exact = self.keeps_mean or latent.is_unrounded
-        return Rounded(rate if is_exact else _before_rounding(rate), self.keeps_mean)
+        is_exact = not self.is_whole or self.keeps_mean or latent.is_unrounded
+        return rate if is_exact else _before_rounding(rate)
 
     def _rate(self, latent: Latent, rows: Rows) -> StudentMixture:
         """With its measurement error, which widens it and leaves its mean as it is."""
