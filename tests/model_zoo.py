@@ -1,5 +1,6 @@
 """Small fitted models that between them hold every record of a model file."""
 
+import warnings
 from functools import cache, partial
 from unittest.mock import patch
 
@@ -207,6 +208,12 @@ def lmnn_given():
     return _fitted(RidgeNeighbors(k=3, lam=np.inf))
 
 
+def with_a_blank_column():
+    table = houses(12).assign(pool=np.nan)
+    with warnings.catch_warnings(action="ignore"):
+        return LeastSquares().fit(table[["area", "pool"]], table.price)
+
+
 def least_squares():
     return _fitted(LeastSquares(degree=2))
 
@@ -227,7 +234,7 @@ _MAKERS = (
     *(count, binary, classifier, bounded, amount_in_two_parts, compact),
     *(repeated, risky),
     *(tied, sampled, own_kernel),
-    *(lmnn, lmnn_given, least_squares),
+    *(lmnn, lmnn_given, least_squares, with_a_blank_column),
 )
 _SPLITTERS = (
     splitters.GroupKFold(3),

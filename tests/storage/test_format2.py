@@ -9,6 +9,8 @@ import pytest
 from model_zoo import Cauchy, answers
 
 from kriglet import load, save
+from kriglet.encoding.left_out import LeftOut
+from kriglet.storage import format2
 
 FOLDER = Path(__file__).with_name("format2")
 RECORDED = json.loads((FOLDER / "answers.json").read_text())
@@ -51,3 +53,17 @@ def test_a_file_with_options_keeps_its_answers(name, is_saved_again, tmp_path):
     np.testing.assert_allclose(errors, recorded["rmse"], rtol=0.02)
     assert summary.wild_rows == recorded["wild_rows"]
     assert (first.noise_, first.log_likelihood_) == (recorded["noise"], recorded["log_likelihood"])
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "blank in every row",
+        "a numbering of the rows, for which held-out rows show no use",
+        "an identifier: named like one, with a different whole number in every row",
+        "an identifier or free text: most of its values appear only once",
+        "numbers or dates in an unknown form, or an identifier: it has cells such as '1:2'",
+    ],
+)
+def test_a_left_out_column_keeps_its_reason(sentence):
+    assert sentence.startswith(str(LeftOut(**format2._left_out(sentence).fields)))

@@ -38,7 +38,7 @@ def rounded_encoder(encoder: TableEncoder) -> TableEncoder:
         replace(each, notation=replace(each.notation, typical=two_digits(each.notation.typical)))
         for each in encoder.columns
     )
-    left_out = {name: why.partition(": it has cells")[0] for name, why in encoder.left_out.items()}
+    left_out = {name: replace(why, cell="") for name, why in encoder.left_out.items()}
     return replace(encoder, columns=columns, left_out=left_out)
 
 

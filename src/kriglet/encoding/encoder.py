@@ -12,9 +12,10 @@ from pandas.api import types
 from kriglet.encoding.codes import refuse_codes
 from kriglet.encoding.columns import LARGEST_EXACT, Column, kind_by_type
 from kriglet.encoding.frames import DATE_INDEX, as_frame, find_column, is_plain_array
+from kriglet.encoding.left_out import LeftOut
 from kriglet.encoding.notation import Notation
 from kriglet.encoding.reader import CellReader
-from kriglet.encoding.screening import IDLE, Screening
+from kriglet.encoding.screening import Screening
 from kriglet.encoding.text.kinds import Kind, are_dates_in_digits
 from kriglet.encoding.text.labels import UNNAMED_INDEX, did_you_mean
 from kriglet.runtime.arrays import Bools, Floats
@@ -23,7 +24,12 @@ from kriglet.runtime.caching import Cached
 # A table with no more than so many cells for each input is encoded cell by cell.
 _FEW_CELLS = 32
 _FIRST_MONTH = 190001
-_EXPOSURE = "the exposure, and not an input"
+_HOW_TO_KEEP = {
+    "numbering": " If it is a quantity, give it as floats.",
+    **dict.fromkeys(
+        ("identifier", "text", "unknown form"), " If it holds labels, name it in `categorical`."
+    ),
+}
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,7 @@ class TableEncoder(Cached):
     names: tuple[str, ...]
     by_name: bool
     columns: tuple[Column, ...]
-    left_out: dict[str, str]
+    left_out: dict[str, LeftOut]
 
     @classmethod
     def learn(
@@ -99,13 +105,13 @@ class TableEncoder(Cached):
         inputs, left_out = screening.inputs()
         names += tuple(name for name in index if not left_out.pop(name, None))
         if exposure is not None:
-            left_out[exposure] = _EXPOSURE
+            left_out[exposure] = LeftOut("exposure")
         return cls(names, by_name, inputs, left_out)
 
     @property
     def exposure(self) -> str | None:
         """The column that holds each row's exposure, if one does."""
-        return next((name for name, reason in self.left_out.items() if reason == _EXPOSURE), None)
+        return next((name for name, why in self.left_out.items() if why.cause == "exposure"), None)
 
     @property
     def is_category(self) -> Bools:
@@ -137,7 +143,8 @@ class TableEncoder(Cached):
         """What the user should hear of the training table."""
         for name, reason in self.left_out.items():
             if name != self.exposure:
-                yield f"Column {name!r} is left out: it is {reason}.{_how_to_keep(reason)}"
+                advice = _HOW_TO_KEEP.get(reason.cause, "")
+                yield f"Column {name!r} is left out: it is {reason}.{advice}"
 
     def refuse_codes(self, matrix: Floats, not_missing: Any, learned: Floats | None = None) -> None:
         """Stop at a likely code for missing among encoded rows, which follow those `learned`."""
@@ -247,12 +254,6 @@ def _with_columns(frame: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
     for name, cells in columns.items():
         frame[name] = cells.array  # by position, since an index may repeat itself
     return frame
-
-
-def _how_to_keep(reason: str) -> str:
-    if reason == IDLE:
-        return " If it is a quantity, give it as floats."
-    return " If it holds labels, name it in `categorical`." if "identifier" in reason else ""
 
 
 def _date_index(frame: pd.DataFrame) -> dict[str, pd.Index]:

@@ -9,7 +9,7 @@ import pandas as pd
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.frames import as_frame
-from kriglet.encoding.screening import ALL_BLANK
+from kriglet.encoding.left_out import LeftOut
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
 
@@ -72,7 +72,7 @@ def without_blank_columns(
         return encoder, matrix
     if is_blank.all():
         raise ValueError("X has no column to learn from: all are blank where a response is not")
-    blank = {encoder.columns[at].name: ALL_BLANK for at in np.flatnonzero(is_blank)}
+    blank = {encoder.columns[at].name: LeftOut("blank") for at in np.flatnonzero(is_blank)}
     columns = tuple(column for column in encoder.columns if column.name not in blank)
     encoder = replace(encoder, columns=columns, left_out=encoder.left_out | blank)
     return encoder, matrix[:, ~is_blank]

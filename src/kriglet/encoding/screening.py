@@ -11,13 +11,10 @@ import pandas as pd
 
 from kriglet.encoding.columns import Column
 from kriglet.encoding.evidence import RidgeEvidence
+from kriglet.encoding.left_out import LeftOut
 from kriglet.encoding.text.labels import BLANK, NA, label_key
 from kriglet.runtime.arrays import Floats
 from kriglet.runtime.threads import serial_blas
-
-ALL_BLANK = "blank in every row"
-IDLE = "a numbering of the rows, for which held-out rows show no use"
-UNKNOWN_FORM = "numbers or dates in an unknown form, or an identifier"
 
 # A table that is sorted by its response would make any row number look useful.
 _IDENTIFIER = re.compile(
@@ -53,7 +50,7 @@ class Screening:
     quantities: Collection[str] = ()
     optional: Collection[str] = ()
 
-    def inputs(self) -> tuple[tuple[Column, ...], dict[str, str]]:
+    def inputs(self) -> tuple[tuple[Column, ...], dict[str, LeftOut]]:
         """The columns to use, and the reason for each of the others."""
         self._values = {c.name: c.encode(self.frame[c.name]) for c in self.columns}
         merged = {column.name: self._merged(column, by_response=False) for column in self.columns}
@@ -110,10 +107,10 @@ class Screening:
         """Whether indicators of these levels help to predict any response."""
         return any(each.favors(codes[each.rows, None] == levels) for each in self._evidence)
 
-    def _why_uninformative(self, column: Column) -> str | None:
+    def _why_uninformative(self, column: Column) -> LeftOut | None:
         """Why a column can say nothing about new rows, if that is so."""
         if column.kind != "category":
-            return ALL_BLANK if np.isnan(self._values[column.name]).all() else None
+            return LeftOut("blank") if np.isnan(self._values[column.name]).all() else None
         if column.name in self.exact or column.name in self.kept:
             return None
         is_filled = [level not in (BLANK, NA) for level in column.levels]
@@ -121,8 +118,8 @@ class Screening:
         if len(counts) <= 5 or np.sum(counts == 1) <= 0.5 * counts.sum():
             return None
         if looks_measured(column):
-            return f"{UNKNOWN_FORM}: it has cells such as {column.levels[-1][:40]!r}"
-        return "an identifier or free text: most of its values appear only once"
+            return LeftOut("unknown form", column.levels[-1][:40])
+        return LeftOut("text")
 
     def _may_be_numbering(self, column: Column) -> bool:
         name, values = column.name, self._values[column.name]
@@ -142,10 +139,10 @@ class Screening:
         orders = [values, values[index.argsort()]] if index.dtype.kind == "i" else [values]
         return any(np.all(np.diff(each) > 0) for each in orders)
 
-    def _why_idle(self, column: Column) -> str | None:
+    def _why_idle(self, column: Column) -> LeftOut | None:
         """Why a column that may number the rows is of no use, if that is so."""
         if column.kind == "number" and _IDENTIFIER.search(column.name):
-            return "an identifier: named like one, with a different whole number in every row"
+            return LeftOut("identifier")
         values = self._values[column.name]
         if not self.responses or any(each.shows_drift(values) for each in self._evidence):
             return None
@@ -153,7 +150,7 @@ class Screening:
         may_be_time = not _NUMBERING.search(column.name)
         if may_be_time and any(each.shows_cycle(values) for each in self._evidence):
             return None
-        return IDLE
+        return LeftOut("numbering")
 
 
 def looks_measured(column: Column) -> bool:

@@ -216,7 +216,7 @@ def summarize(model: Predictor, encoder: TableEncoder) -> Summary:
         family_rmse=family_rmse,
         residuals=residuals,
         wild_rows=model.outliers.rows.tolist(),
-        left_out=dict(encoder.left_out),
+        left_out={name: str(why) for name, why in encoder.left_out.items()},
         choices=list(choices(model, encoder)),
         concerns=found,
     )

@@ -96,7 +96,20 @@ def _observations(*, sites: Any, y: Any, **kept: Any) -> Draft:
 
 
 def _table_encoder(*, left_out: Any, **kept: Any) -> Draft:
-    return Draft("TableEncoder", **kept, left_out=dict(left_out))
+    reasons = {name: _left_out(sentence) for name, sentence in dict(left_out).items()}
+    return Draft("TableEncoder", **kept, left_out=reasons)
+
+
+def _left_out(sentence: str) -> Draft:
+    """A reason was stored as its words, which began in one of these ways or named free text."""
+    causes = {
+        "blank": "blank",
+        "a numbering": "numbering",
+        "an identifier:": "identifier",
+        "numbers or dates": "unknown form",
+    }
+    cause = next((causes[start] for start in causes if str(sentence).startswith(start)), "text")
+    return Draft("LeftOut", cause=cause, cell="")
 
 
 def _own_kernel(*, kind: str, attributes: Any) -> Draft:

@@ -252,7 +252,9 @@ SCHEMA = Schema(
         Record("Domain", "encoding.domain.Domain", encoder=Ref("TableEncoder"), axes=Ref("Axes"),
                matrix=floats("rows", "inputs")),
         Record("TableEncoder", "encoding.encoder.TableEncoder", names=Many(TEXT), by_name=BOOLEAN,
-               columns=Many(Ref("Column"), "inputs"), left_out=mapping(TEXT, TEXT)),
+               columns=Many(Ref("Column"), "inputs"), left_out=mapping(TEXT, Ref("LeftOut"))),
+        Record("LeftOut", "encoding.left_out.LeftOut", cell=TEXT, cause=Choice(
+               "blank", "exposure", "numbering", "identifier", "text", "unknown form")),
         Record("Column", "encoding.columns.Column", name=TEXT,
                kind=Choice("number", "category", "date"), levels=Many(TEXT),
                notation=Ref("Notation")),

@@ -13,7 +13,7 @@ from kriglet.app.tables.leaks import near_copies
 from kriglet.app.tables.limits import check_limit
 from kriglet.encoding.columns import Column
 from kriglet.encoding.encoder import Settled
-from kriglet.encoding.screening import ALL_BLANK, UNKNOWN_FORM, Screening, looks_measured
+from kriglet.encoding.screening import Screening, looks_measured
 from kriglet.encoding.text.kinds import Kind
 from kriglet.encoding.text.labels import label_key
 
@@ -57,8 +57,8 @@ def screened(
         and looks_measured(each)
     ]
     for name, why in left_out.items():
-        advice = "" if why == ALL_BLANK else " Naming it in --use keeps it."
-        said = warnings if why.startswith(UNKNOWN_FORM) else fullest.reading.notes
+        advice = "" if why.cause == "blank" else " Naming it in --use keeps it."
+        said = warnings if why.cause == "unknown form" else fullest.reading.notes
         said.append(f"Left out {name!r}, {why}.{advice}")
     marked = tuple(name for name in roles.categorical if name in inputs)
     settled = Settled({column.name: column.notation for column in columns})
@@ -69,7 +69,7 @@ def screened(
             known,
             roles=replace(known.roles, use=tuple(inputs.columns), categorical=marked),
             columns=list(columns),
-            left_out=left_out,
+            left_out={name: str(why) for name, why in left_out.items()},
             warnings=near_copies(own, data.y, known.roles.target) + warnings,
         )
         return replace(data, X=settled.mark(own), reading=reading)
