@@ -14,11 +14,11 @@ from kriglet.gp.kernels.space import ThetaSpace
 from kriglet.gp.solvers import neighbors
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.interface import Process
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.gp.solvers.metric import Metric, metric_of
 from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.gp.solvers.ordering import Blocking, ordered_blocks
 from kriglet.gp.solvers.search import Search
-from kriglet.gp.solvers.split import Split
 from kriglet.gp.solvers.vecchia import VecchiaScorer
 
 ROWS = 37
@@ -147,7 +147,7 @@ def test_blocks_give_vecchias_product_of_conditionals(scored):
     assert scorer.log_likelihood(process) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", [name for name in ZOO if Split(ZOO[name][0]).local.terms])
+@pytest.mark.parametrize("name", [name for name in ZOO if LocalPlusTrend(ZOO[name][0]).local.terms])
 def test_the_gradient_of_small_blocks(name):
     process = process_of(name)
     check_gradient(VecchiaScorer(process, Blocking(30, 4, 6), (), 6).likelihood_score, process)

@@ -7,7 +7,7 @@ import numpy as np
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.explain.calendar import calendar_in_words
 from kriglet.gp.inputs.features import Departure
-from kriglet.gp.solvers.split import Split
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.model.model import Model
 from kriglet.model.predictor import Predictor
 from kriglet.runtime.rows import label_rows
@@ -48,7 +48,9 @@ def _members(model: Model) -> Iterator[str]:
     else:
         yield f"The blend of models puts {model.stack.describe()}."
     members = [member for _, member in model.stack.kernel_members]
-    if any(each.solver.uses_neighbors and Split(each.kernel).local.terms for each in members):
+    if any(
+        each.solver.uses_neighbors and LocalPlusTrend(each.kernel).local.terms for each in members
+    ):
         yield "Each row is predicted from its nearest neighbours, around a global trend."
 
 

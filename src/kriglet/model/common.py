@@ -7,7 +7,7 @@ import numpy as np
 from kriglet.gp.kernels.base import Kernel, Sum
 from kriglet.gp.kernels.trends import Constant
 from kriglet.gp.solvers.batch import Batch, BatchSolver
-from kriglet.gp.solvers.split import Basis, Split
+from kriglet.gp.solvers.local_plus_trend import Basis, LocalPlusTrend
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.rows import label_rows
 
@@ -45,8 +45,8 @@ class Common:
     @classmethod
     def of(cls, kernel: Kernel, X: Floats, columns: list[int]) -> "Common":
         """At zero, for all of a kernel's trends but its level, with effects for some columns."""
-        trends = Sum(tuple(t for t in Split(kernel).trends if not isinstance(t, Constant)))
-        width, effects = Split(trends).features(X[:1]).shape[1], []
+        trends = Sum(tuple(t for t in LocalPlusTrend(kernel).trends if not isinstance(t, Constant)))
+        width, effects = LocalPlusTrend(trends).features(X[:1]).shape[1], []
         for column in columns:
             labels = np.unique(X[:, column])
             effects.append(LabelEffects(column, labels, np.zeros((len(labels), width))))
@@ -59,11 +59,11 @@ class Common:
         used = np.unique(np.hstack([*columns, *(each.column for each in self.effects)]))
         # Series share their dates, so each distinct row is worked out once.
         _, first, places = np.unique(label_rows(X[:, used]), return_index=True, return_inverse=True)
-        values, split = np.empty(len(first)), Split(self.trends)
+        values, terms = np.empty(len(first)), LocalPlusTrend(self.trends)
         for part in blocks(len(first), _ENTRIES_AT_ONCE // (len(self.coefficients) + 1)):
             own = X[first[part]]
             coefficients = self.coefficients + sum(each.at(own) for each in self.effects)
-            values[part] = np.sum(split.features(own) * coefficients, axis=1)
+            values[part] = np.sum(terms.features(own) * coefficients, axis=1)
         return values[places]
 
     def fitted(self, solver: BatchSolver, batch: Batch, loadings: Floats) -> "Common":
@@ -73,9 +73,9 @@ class Common:
         """
         if not len(self.coefficients):
             return self
-        split, own = Split(batch.kernel), Split(self.trends)
-        widths = Basis(split, batch.X[:1]).widths
-        is_common = np.repeat([not isinstance(each, Constant) for each in split.trends], widths)
+        terms, own = LocalPlusTrend(batch.kernel), LocalPlusTrend(self.trends)
+        widths = Basis(terms, batch.X[:1]).widths
+        is_common = np.repeat([not isinstance(each, Constant) for each in terms.trends], widths)
         kept = np.r_[np.flatnonzero(is_common), len(is_common)]
         scales = own.scales(Basis(own, batch.X[:1]).widths)
 

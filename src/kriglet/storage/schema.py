@@ -160,11 +160,11 @@ def _has_sound_trees(member: Any) -> bool:
 
 
 def _has_all_values(member: Any) -> bool:
-    from kriglet.gp.solvers.split import Split
+    from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 
     row = member.data.matrix[:1]
     width = member.kernel.gradient_length() + member.noise.basis(row).shape[1]
-    shared = Split(member.common.trends).features(member.inputs(row)).shape[1]
+    shared = LocalPlusTrend(member.common.trends).features(member.inputs(row)).shape[1]
     widths = {each.coefficients.shape[1] for each in member.common.effects}
     return width == member.values.shape[1] and {shared} == {
         len(member.common.coefficients),

@@ -14,8 +14,8 @@ from kriglet.gp.solvers import compiled
 from kriglet.gp.solvers.coefficients import Coefficients
 from kriglet.gp.solvers.dense import PAIRS_AT_ONCE
 from kriglet.gp.solvers.interface import Process, Score
+from kriglet.gp.solvers.local_plus_trend import Basis, LocalPlusTrend
 from kriglet.gp.solvers.neighborhoods import JITTER
-from kriglet.gp.solvers.split import Basis, Split
 from kriglet.runtime.arrays import Floats, Ints, blocks, sum_by
 from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_threads
@@ -42,7 +42,7 @@ class BlockLikelihood:
         self._table = np.where(self._is_gap, table.max(axis=1, keepdims=True), table)
         used, members = np.unique(self._table, return_inverse=True)
         self._members = members.reshape(table.shape)
-        basis = Basis(Split(process.kernel), process.X[used])
+        basis = Basis(LocalPlusTrend(process.kernel), process.X[used])
         self._basis, self._widths = basis.matrix(np.ones(sum(basis.widths))), basis.widths
         self._batches = blocks(len(table), 2 * PAIRS_AT_ONCE // size**2)
         self._pairs = [
@@ -57,8 +57,8 @@ class BlockLikelihood:
         # By Fisher's identity, average over the trend: S is the mean of (y − Hβ)(y − Hβ)ᵀ. With
         # W S L⁻ᵀ = [A, B], the gradient in C is the symmetric part of Wᵀ [A, (B − I) / 2] L⁻¹.
         kept, features, residuals, trend, value = self._whiten(process)
-        split, own = Split(process.kernel), self._own
-        shape, scales = (len(self._table), own), split.scales(self._widths)
+        terms, own = LocalPlusTrend(process.kernel), self._own
+        shape, scales = (len(self._table), own), terms.scales(self._widths)
         misfits = residuals - features @ trend.mean
         by_member, last = np.empty(self._table.shape), np.arange(-own, 0)
         features = features.reshape(*shape, -1)
@@ -82,17 +82,17 @@ class BlockLikelihood:
 
         by_local = np.sum(map_threads(gradient, range(len(kept))), axis=0)
         by_variance = sum_by(self._table.ravel(), by_member.ravel(), len(process.X))
-        return Score(value, split.gradient(by_local, trend.by_scale(), self._widths), by_variance)
+        return Score(value, terms.gradient(by_local, trend.by_scale(), self._widths), by_variance)
 
     def _whiten(self, process: Process) -> _Whitened:
-        split, own, (count, size) = Split(process.kernel), self._own, self._table.shape
-        features, scales = scratch(count, own, self._basis.shape[1]), split.scales(self._widths)
+        terms, own, (count, size) = LocalPlusTrend(process.kernel), self._own, self._table.shape
+        features, scales = scratch(count, own, self._basis.shape[1]), terms.scales(self._widths)
         residuals, precisions = np.empty((2, count, own))
         is_scored = ~self._is_gap[:, -own:]
 
         def whiten(index: int) -> tuple[Floats, Pullback]:
             batch, rows = self._batches[index], self._table[self._batches[index]]
-            values, pullback = split.local.evaluate(self._pairs[index])
+            values, pullback = terms.local.evaluate(self._pairs[index])
             noise, is_gap = process.variances[rows], self._is_gap[batch]
             if is_gap.any():
                 noise[is_gap] = _GAP_NOISE * (values.max() + noise.max())

@@ -11,7 +11,7 @@ from kriglet.gp.kernels.base import Kernel, Pullback
 from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.solvers import compiled, lapack
 from kriglet.gp.solvers.interface import JITTERS, NOT_POSITIVE_DEFINITE, Process
-from kriglet.gp.solvers.split import Basis, Split
+from kriglet.gp.solvers.local_plus_trend import Basis, LocalPlusTrend
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_here, map_threads, threaded_blas
@@ -39,7 +39,7 @@ class Layout:
         ]
         # BLAS's threads spin for a while after each call, so ours only pay on long passes.
         self.map = map_threads if rows**2 * process.X.shape[1] > _THREADED_WORK else map_here
-        basis = Basis(Split(process.kernel), process.X)
+        basis = Basis(LocalPlusTrend(process.kernel), process.X)
         self.basis = np.asfortranarray(basis.matrix(np.ones(sum(basis.widths))))
         self.widths = basis.widths
 
@@ -48,9 +48,9 @@ class Factor:
     """The Cholesky factor `U` of the noisy covariance, `C = UᵀU`, in LAPACK's upper triangle."""
 
     def __init__(self, process: Process, layout: Layout, differentiable: bool = False) -> None:
-        self._layout, self._split = layout, Split(process.kernel)
+        self._layout, self._terms = layout, LocalPlusTrend(process.kernel)
         self._differentiable = differentiable
-        self.features = layout.basis * self._split.scales(layout.widths)
+        self.features = layout.basis * self._terms.scales(layout.widths)
         self.rows = len(process.X)
         for jitter in JITTERS:
             self.upper = self._covariance()
@@ -111,7 +111,7 @@ class Factor:
                 product = 2 * lapack.multiply(weights, self.features.astype(weights.dtype, "F"))
             product -= weights.diagonal()[:, None] * self.features
             by_scale = 2 * np.einsum("ij,ij->j", self.features, product)
-        return self._split.gradient(by_local, by_scale, self._layout.widths)
+        return self._terms.gradient(by_local, by_scale, self._layout.widths)
 
     def _covariance(self) -> Floats:
         lower = scratch(self.rows, self.rows)
@@ -119,7 +119,7 @@ class Factor:
 
         def fill(strip: tuple[int, int, Pairs]) -> list[Pullback]:
             first, last, pairs = strip
-            values, pullback = self._split.local.evaluate(pairs)
+            values, pullback = self._terms.local.evaluate(pairs)
             compiled.unpack(values, first, last, lower)
             return [pullback] if self._differentiable else []
 

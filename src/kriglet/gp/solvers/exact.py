@@ -19,8 +19,8 @@ from kriglet.gp.solvers.dense import (
     mirrored,
 )
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process, Score, Scorer
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.gp.solvers.ordering import Blocking
-from kriglet.gp.solvers.split import Split
 from kriglet.gp.solvers.vecchia import approximate_scorer
 from kriglet.runtime.arrays import Floats, Ints, blocks
 from kriglet.runtime.threads import threaded_blas
@@ -37,7 +37,10 @@ class ExactSolver:
 
     def approximate_scorer(self, process: Process) -> Scorer | None:
         rows = len(process.X)
-        if rows <= _MOST_ROWS_WITHOUT_APPROXIMATION or not Split(process.kernel).local.terms:
+        if (
+            rows <= _MOST_ROWS_WITHOUT_APPROXIMATION
+            or not LocalPlusTrend(process.kernel).local.terms
+        ):
             return None
         return approximate_scorer(process, Blocking(rows, own=64, neighbors=96))
 
@@ -100,7 +103,7 @@ class ExactPosterior:
 
     def __init__(self, process: Process) -> None:
         self._process = process
-        self._split = Split(process.kernel)
+        self._terms = LocalPlusTrend(process.kernel)
         self._points = by_column(process.X)
         self._factor = Factor(process, Layout(process))
         self._coefficients = self._factor.alpha @ self._factor.features
@@ -133,8 +136,8 @@ class ExactPosterior:
                 scales[rows] = np.sqrt(variance[rows] / np.maximum(own, 1e-3 * variance[rows]))
 
         def tile(rows: slice, columns: slice) -> Floats:
-            values = cross_covariance(self._split.local, X[rows], by_column(X[columns]))
-            values += self._split.features(X[rows]) @ self._split.features(X[columns]).T
+            values = cross_covariance(self._terms.local, X[rows], by_column(X[columns]))
+            values += self._terms.features(X[rows]) @ self._terms.features(X[columns]).T
             values -= whitened[rows] @ whitened[columns].T
             values *= np.outer(weight * scales[rows], scales[columns])
             return values
@@ -148,7 +151,7 @@ class ExactPosterior:
 
         def covariance(X: Floats) -> Floats:
             local, features = self._against_training(X)
-            prior = cross_covariance(self._split.local, X, columns) + features @ of_points.T
+            prior = cross_covariance(self._terms.local, X, columns) + features @ of_points.T
             return prior - self._whiten(local, features) @ whitened.T
 
         return covariance
@@ -161,7 +164,7 @@ class ExactPosterior:
 
     def _against_training(self, X: Floats) -> tuple[Floats, Floats]:
         """The local covariances with the training rows, and the trend's features."""
-        return cross_covariance(self._split.local, X, self._points), self._split.features(X)
+        return cross_covariance(self._terms.local, X, self._points), self._terms.features(X)
 
     def _mean(self, local: Floats, features: Floats) -> Floats:
         return local @ self._factor.alpha + features @ self._coefficients
@@ -180,7 +183,7 @@ class ExactPosterior:
             return blas.dtrsm(1.0, self._factor.upper, cross, trans_a=True, overwrite_b=True).T
 
     def _variance(self, X: Floats, features: Floats, whitened: Floats) -> Floats:
-        prior = self._split.local.diagonal(X) + _squares(features)
+        prior = self._terms.local.diagonal(X) + _squares(features)
         return np.maximum(prior - _squares(whitened), SMALLEST_VARIANCE * prior)
 
 

@@ -65,7 +65,7 @@ class LocalExperts(NearestPosterior):
         def factorize(expert: int) -> None:
             span = self._experts.span(expert)
             own, rows = self._process, self._experts.members[span]
-            local = Process(self._split.local, own.X[rows], detrended[rows], own.variances[rows])
+            local = Process(self._terms.local, own.X[rows], detrended[rows], own.variances[rows])
             factor = Factor(local, Layout(local))
             self._alpha[span] = factor.alpha
             self._factors[expert] = lapack.PackedFactor(factor.upper)
@@ -81,7 +81,7 @@ class LocalExperts(NearestPosterior):
 
         def krige(part: slice) -> Floats:
             pairs = Pairs.of(inputs, self._inputs, shares.places[part], starts[part], sizes[part])
-            covariances = self._split.local.evaluate(pairs)[0]
+            covariances = self._terms.local.evaluate(pairs)[0]
             means = pairs.products(covariances, self._alpha)
             if visit:
                 visit(shares.take(part), covariances)
@@ -92,7 +92,7 @@ class LocalExperts(NearestPosterior):
         return sum_by(shares.places, shares.weights * kriged)
 
     def _moments(self, X: Floats) -> Moments:
-        features, prior = self._split.features(X), self._split.local.diagonal(X)
+        features, prior = self._terms.features(X), self._terms.local.diagonal(X)
         local, lock = prior.copy(), threading.Lock()
 
         def explain(shares: Gating, covariances: Floats) -> None:
@@ -120,7 +120,7 @@ class LocalExperts(NearestPosterior):
 
     def _whiten_features(self, expert: int) -> Floats:
         """`U⁻ᵀH`. For the trend's part of new rows' variances, a rounded copy will do."""
-        features = np.asfortranarray(self._split.features(self._process.X[self._members(expert)]))
+        features = np.asfortranarray(self._terms.features(self._process.X[self._members(expert)]))
         if features.size:
             self._factors[expert].whiten(features)
         if len(self._alpha) * self._trend.width <= _KEPT_FEATURES:

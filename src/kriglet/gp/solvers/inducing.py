@@ -13,7 +13,7 @@ from scipy.linalg import blas, cholesky, lapack
 from kriglet.gp.kernels.pairs import by_column
 from kriglet.gp.solvers.dense import add_tiles, cross_covariance
 from kriglet.gp.solvers.interface import Process
-from kriglet.gp.solvers.split import Split
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.runtime.arrays import Floats, blocks
 
 _JITTER = 1e-8
@@ -23,12 +23,12 @@ _ROWS_AT_ONCE = 1000
 class InducingPoints:
     def __init__(self, process: Process, points: Floats, weights: Floats) -> None:
         """Each of the process's rows stands for as many as its weight."""
-        self._split, self._points = Split(process.kernel), by_column(points)
-        prior = cross_covariance(self._split.local, points, self._points)
+        self._terms, self._points = LocalPlusTrend(process.kernel), by_column(points)
+        prior = cross_covariance(self._terms.local, points, self._points)
         prior[np.diag_indices(len(points))] *= 1 + _JITTER
         self._inverse_root = _inverse_root(prior + 1e-300 * np.eye(len(points)))
 
-        precision = np.eye(len(points) + self._split.features(points[:1]).shape[1], order="F")
+        precision = np.eye(len(points) + self._terms.features(points[:1]).shape[1], order="F")
         for rows in blocks(len(process.X), _ROWS_AT_ONCE):
             features, left = self._features(process.X[rows])
             features *= np.sqrt(weights[rows] / (left + process.variances[rows]))[:, None]
@@ -52,7 +52,7 @@ class InducingPoints:
         scales = np.sqrt(own_variance / left) / left
 
         def tile(rows: slice, columns: slice) -> Floats:
-            values = cross_covariance(self._split.local, X[rows], by_column(X[columns]))
+            values = cross_covariance(self._terms.local, X[rows], by_column(X[columns]))
             values -= local[rows] @ local[columns].T
             cubes = np.square(values)
             cubes *= values
@@ -67,11 +67,11 @@ class InducingPoints:
 
     def _features(self, X: Floats) -> tuple[Floats, Floats]:
         """φ and r."""
-        cross = cross_covariance(self._split.local, X, self._points)
+        cross = cross_covariance(self._terms.local, X, self._points)
         local = blas.dtrmm(1.0, self._inverse_root, cross.T, trans_a=True, overwrite_b=True).T
-        prior = self._split.local.diagonal(X)
+        prior = self._terms.local.diagonal(X)
         left = np.maximum(prior - np.einsum("ij,ij->i", local, local), 0) + _JITTER * prior + 1e-100
-        return np.hstack([local, self._split.features(X)]), left
+        return np.hstack([local, self._terms.features(X)]), left
 
 
 def _inverse_root(matrix: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kriglet.gp.kernels.base import Kernel, spreads
 from kriglet.gp.solvers.interface import Process
-from kriglet.gp.solvers.split import Split
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.runtime.arrays import Floats, Ints, mapped_rows, spread_sample
 
 _STEPS = np.geomspace(1e-5, 4, 60)
@@ -62,7 +62,7 @@ class Metric:
 
 
 def metric_of(process: Process, neighbors: int) -> Metric:
-    return Metric.learn(Split(process.kernel).local, process.X, neighbors)
+    return Metric.learn(LocalPlusTrend(process.kernel).local, process.X, neighbors)
 
 
 def _losses(kernel: Kernel, center: Floats, scales: Floats) -> Floats:

@@ -9,10 +9,10 @@ from kriglet.gp.solvers.coefficients import Evidence
 from kriglet.gp.solvers.exact import ExactPosterior
 from kriglet.gp.solvers.inducing import InducingPoints
 from kriglet.gp.solvers.interface import SMALLEST_VARIANCE, Moments, Process
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.gp.solvers.metric import metric_of
 from kriglet.gp.solvers.neighborhoods import MEMBERS_AT_ONCE, Conditionals, Neighborhoods, contrast
 from kriglet.gp.solvers.search import Search
-from kriglet.gp.solvers.split import Split
 from kriglet.gp.solvers.trend import GlobalTrend
 from kriglet.runtime.arrays import Floats, Ints, blocks, spread_sample
 from kriglet.runtime.threads import map_threads
@@ -31,7 +31,7 @@ class NearestPosterior:
 
     def __init__(self, process: Process, neighbors: int, trend_neighbors: int) -> None:
         self._process, self._neighbors, self._trend_neighbors = process, neighbors, trend_neighbors
-        self._split = Split(process.kernel)
+        self._terms = LocalPlusTrend(process.kernel)
         self._metric = metric_of(process, trend_neighbors)
 
     def mean(self, X: Floats) -> Floats:
@@ -70,7 +70,7 @@ class NearestPosterior:
         everyone = np.arange(len(self._process.X))
         rows = spread_sample(len(everyone), _PROBE_ROWS)
         found = self._search.outside_group(rows, everyone, count)
-        local = replace(self._process, kernel=self._split.local)
+        local = replace(self._process, kernel=self._terms.local)
         return float(np.log(contrast(local, rows, found).variance).mean())
 
     @cached_property
@@ -115,11 +115,11 @@ class NearestPosterior:
             old, padding = layout.used[: -len(found)], (0, len(found))
             used = np.vstack([process.X.take(old, axis=0), X[rows]])
             noise = np.pad(process.variances[old], padding)
-            given = Conditionals(self._split.local, layout, used, noise)
+            given = Conditionals(self._terms.local, layout, used, noise)
             kriged = -given.contrasts @ np.pad(targets[old], padding)
             if with_variance:
                 mean, trend_variance = trend.coefficients.moments(
-                    self._split.features(used, given.contrasts)
+                    self._terms.features(used, given.contrasts)
                 )
                 moments[:, rows] = kriged + mean, given.variance + trend_variance
             else:

@@ -10,7 +10,7 @@ from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.solvers import compiled
 from kriglet.gp.solvers.dense import PAIRS_AT_ONCE
 from kriglet.gp.solvers.interface import Process
-from kriglet.gp.solvers.split import Split
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.runtime.arrays import Floats, Ints, blocks, sum_by
 from kriglet.runtime.buffers import scratch
 from kriglet.runtime.threads import map_threads
@@ -117,15 +117,15 @@ class Contrasts(NamedTuple):
 
 def contrast(process: Process, rows: Ints, neighbors: Ints) -> Contrasts:
     """Condition some training rows on their neighbours, under the kernel's local part."""
-    split = Split(process.kernel)
+    terms = LocalPlusTrend(process.kernel)
 
     def contrast_block(part: slice) -> tuple[Floats, Floats, csr_array]:
         layout = Neighborhoods(rows[part], neighbors[part])
         used = process.take(layout.used)
-        given = Conditionals(split.local, layout, used.X, used.variances)
+        given = Conditionals(terms.local, layout, used.X, used.variances)
         entries = given.contrasts.data, layout.used[layout.members], layout.edges
         weights = csr_array(entries, shape=(len(layout.sizes), len(process.X)))
-        return split.features(used.X, given.contrasts), given.variance, weights
+        return terms.features(used.X, given.contrasts), given.variance, weights
 
     parts = blocks(len(rows), MEMBERS_AT_ONCE // (neighbors.shape[1] + 1))
     features, variance, strips = zip(*map_threads(contrast_block, parts), strict=True)
@@ -133,13 +133,13 @@ def contrast(process: Process, rows: Ints, neighbors: Ints) -> Contrasts:
     return Contrasts(np.vstack(features), weights @ process.targets, np.hstack(variance), weights)
 
 
-def contrasted_features(split: Split, X: Floats, weights: csr_array) -> Floats:
+def contrasted_features(terms: LocalPlusTrend, X: Floats, weights: csr_array) -> Floats:
     """The trend's features at the rows of `X`, combined by the `weights` of some contrasts."""
 
     def combined(part: slice) -> Floats:
         own = weights[part]
         used, members = np.unique(own.indices, return_inverse=True)
-        return split.features(X.take(used, axis=0), csr_array((own.data, members, own.indptr)))
+        return terms.features(X.take(used, axis=0), csr_array((own.data, members, own.indptr)))
 
     count = weights.shape[0]
     return np.vstack(map_threads(combined, blocks(count, MEMBERS_AT_ONCE * count // weights.nnz)))

@@ -12,10 +12,10 @@ from kriglet.gp.solvers.batch import BatchSolver, OneByOne
 from kriglet.gp.solvers.exact import ExactSolver
 from kriglet.gp.solvers.experts import LocalExperts
 from kriglet.gp.solvers.interface import Posterior, Process, Scorer, Solver
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.gp.solvers.nearest import NearestPosterior
 from kriglet.gp.solvers.ordering import Blocking
 from kriglet.gp.solvers.regression import RegressionPosterior, RegressionScorer
-from kriglet.gp.solvers.split import Split
 from kriglet.gp.solvers.vecchia import VecchiaScorer, approximate_scorer
 from kriglet.runtime.arrays import Ints
 
@@ -100,7 +100,7 @@ class NeighborSolver:
 
 
 def _is_trend_alone(process: Process) -> bool:
-    return not Split(process.kernel).local.terms
+    return not LocalPlusTrend(process.kernel).local.terms
 
 
 def _has_room_for_experts(process: Process) -> bool:

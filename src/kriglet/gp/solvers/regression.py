@@ -7,7 +7,7 @@ import numpy as np
 from kriglet.gp.solvers.coefficients import Coefficients, Evidence, evidence_blocks
 from kriglet.gp.solvers.dense import add_tiles
 from kriglet.gp.solvers.interface import Moments, Process, Score
-from kriglet.gp.solvers.split import Basis, Split
+from kriglet.gp.solvers.local_plus_trend import Basis, LocalPlusTrend
 from kriglet.gp.solvers.trend import FEATURES_AT_ONCE, refitting_folds
 from kriglet.runtime.arrays import Floats, Ints, blocks, fold_labels, spread_sample, sum_by
 
@@ -28,7 +28,7 @@ class RegressionScorer:
         self.rows = len(self._rows)
         labels = fold_labels(folds, len(process.X))[self._rows]
         self._folds = [labels == label for label in np.unique(labels[labels < len(folds)])]
-        self._basis = Basis(Split(process.kernel), process.X[self._rows])
+        self._basis = Basis(LocalPlusTrend(process.kernel), process.X[self._rows])
 
     def log_likelihood(self, process: Process) -> float:
         evidence = self._evidence(process)
@@ -55,11 +55,13 @@ class RegressionScorer:
         return self._score(process, total, by_scale, by_variance)
 
     def _evidence(self, process: Process) -> Evidence:
-        features = self._basis.matrix(Split(process.kernel).scales(self._basis.widths))
+        features = self._basis.matrix(LocalPlusTrend(process.kernel).scales(self._basis.widths))
         return _evidence(features, process.take(self._rows))
 
     def _score(self, process: Process, value: float, by_scale: Floats, by_sample: Floats) -> Score:
-        by_kernel = Split(process.kernel).gradient(np.empty(0), by_scale, self._basis.widths)
+        by_kernel = LocalPlusTrend(process.kernel).gradient(
+            np.empty(0), by_scale, self._basis.widths
+        )
         return Score(value, by_kernel, sum_by(self._rows, by_sample, len(process.X)))
 
 
@@ -67,27 +69,27 @@ class RegressionPosterior:
     """Exact, from all rows, whose features are only ever held in blocks."""
 
     def __init__(self, process: Process) -> None:
-        self._process, self._split = process, Split(process.kernel)
-        self._width = self._split.features(process.X[:1]).shape[1]
+        self._process, self._terms = process, LocalPlusTrend(process.kernel)
+        self._width = self._terms.features(process.X[:1]).shape[1]
         self._rows_at_once = FEATURES_AT_ONCE // self._width
         self._trend = self._fitted(np.arange(len(process.X)))
 
     def mean(self, X: Floats) -> Floats:
         mean = np.empty(len(X))
         for rows in blocks(len(X), self._rows_at_once):
-            mean[rows] = self._split.features(X[rows]) @ self._trend.mean
+            mean[rows] = self._terms.features(X[rows]) @ self._trend.mean
         return mean
 
     def predict(self, X: Floats) -> Moments:
         moments = np.empty((2, len(X)))
         for rows in blocks(len(X), self._rows_at_once):
-            moments[:, rows] = self._trend.moments(self._split.features(X[rows]))
+            moments[:, rows] = self._trend.moments(self._terms.features(X[rows]))
         return Moments(*moments)
 
     def add_covariance(self, X: Floats, weight: float, out: Floats) -> None:
         def tile(rows: slice, columns: slice) -> Floats:
-            spread = self._trend.spread(self._split.features(X[rows]))
-            return weight * spread @ self._split.features(X[columns]).T
+            spread = self._trend.spread(self._terms.features(X[rows]))
+            return weight * spread @ self._terms.features(X[columns]).T
 
         add_tiles(tile, out)
 
@@ -100,7 +102,7 @@ class RegressionPosterior:
             refit = self._fitted(np.flatnonzero(folds != fold)) if fold >= 0 else None
             for part in blocks(len(chosen), self._rows_at_once):
                 own = rows[chosen[part]]
-                features = self._split.features(self._process.X[own])
+                features = self._terms.features(self._process.X[own])
                 moments[:, chosen[part]] = (
                     refit.moments(features) if refit else self._downdated(features, own, groups)
                 )
@@ -124,4 +126,4 @@ class RegressionPosterior:
 
     def _evidence(self, rows: Ints) -> Evidence:
         own = self._process.take(rows)
-        return _evidence(self._split.features(own.X), own)
+        return _evidence(self._terms.features(own.X), own)

@@ -12,13 +12,13 @@ from kriglet.gp.kernels.markov import Decays, Markov
 from kriglet.gp.kernels.stationary import Exponential
 from kriglet.gp.kernels.trends import Trend
 from kriglet.gp.solvers import sweeps
-from kriglet.gp.solvers.split import Basis, Split
+from kriglet.gp.solvers.local_plus_trend import Basis, LocalPlusTrend
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
 
 def has_state_space(kernel: Kernel) -> bool:
     """Whether it is a sum of trends, and of Markov terms in one time."""
-    local = [_as_markov(term) for term in Split(kernel).local.terms]
+    local = [_as_markov(term) for term in LocalPlusTrend(kernel).local.terms]
     if not all(isinstance(term, Markov) and term.columns for term in local):
         return False
     return len({term.columns[-1] for term in local}) == 1  # type: ignore[index]
@@ -26,9 +26,9 @@ def has_state_space(kernel: Kernel) -> bool:
 
 def width_of(kernel: Kernel, X: Floats) -> int:
     """The number of its states and basis functions."""
-    split = Split(kernel)
-    states = (getattr(_as_markov(term), "states", 1) for term in split.local.terms)
-    return sum(Basis(split, X[:1]).widths) + sum(states)
+    parts = LocalPlusTrend(kernel)
+    states = (getattr(_as_markov(term), "states", 1) for term in parts.local.terms)
+    return sum(Basis(parts, X[:1]).widths) + sum(states)
 
 
 def _as_markov(term: Kernel) -> Kernel:
@@ -45,14 +45,14 @@ class StateSpace:
     """
 
     def __init__(self, kernel: Kernel, X: Floats) -> None:
-        terms, self._split = Sum.parts(kernel), Split(kernel)
+        terms, self._terms = Sum.parts(kernel), LocalPlusTrend(kernel)
         firsts = accumulate((term.gradient_length() for term in terms), initial=0)
         placed = list(zip(map(_as_markov, terms), firsts, strict=False))
         self._markov = [(term, first) for term, first in placed if isinstance(term, Markov)]
         self.time = int(self._markov[0][0].active(X.shape[1])[-1])
 
         trends = [(term, first) for term, first in placed if isinstance(term, Trend)]
-        widths = Basis(self._split, X[:1]).widths
+        widths = Basis(self._terms, X[:1]).widths
         owners = [first + term.owners(n) for (term, first), n in zip(trends, widths, strict=True)]
         # The position among the values of the amplitude of each function, and of each state.
         self._of_function = np.concatenate([np.empty(0, np.intp), *owners])
@@ -67,7 +67,7 @@ class StateSpace:
         inputs, (known, bases) = X[:, self._columns].tobytes(), self._last
         if inputs != known:
             loadings = [term.loadings(X[:, term.active(X.shape[1])]) for term, _ in self._markov]
-            functions = Basis(self._split, X).matrix(np.ones(len(self._of_function)))
+            functions = Basis(self._terms, X).matrix(np.ones(len(self._of_function)))
             bases = np.hstack(loadings), functions
             self._last = inputs, bases
         return bases

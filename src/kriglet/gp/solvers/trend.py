@@ -9,9 +9,9 @@ from scipy.sparse import csr_array, diags_array
 
 from kriglet.gp.solvers.coefficients import Coefficients, Evidence, evidence_blocks
 from kriglet.gp.solvers.interface import Moments, Process
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.gp.solvers.neighborhoods import contrast, contrasted_features
 from kriglet.gp.solvers.search import earlier_neighbors
-from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import Bools, Floats, Ints
 
 _TREND_ROWS = 20_000
@@ -34,13 +34,13 @@ class GlobalTrend:
     """The evidence is what their earlier neighbours leave of some rows' features and targets."""
 
     def __init__(self, process: Process, points: Floats, neighbors: int) -> None:
-        self._process, self._split = process, Split(process.kernel)
+        self._process, self._terms = process, LocalPlusTrend(process.kernel)
         # Without a trend there is nothing to learn, and one row will do.
-        known = points if self._split.trends else points[:1]
+        known = points if self._terms.trends else points[:1]
         self._rows, self._neighbors = earlier_neighbors(known, _TREND_ROWS, neighbors)
-        local = replace(process, kernel=self._split.local)
+        local = replace(process, kernel=self._terms.local)
         self._contrasts = contrast(local, self._rows, self._neighbors)
-        self.width = self._split.features(process.X[:1]).shape[1]
+        self.width = self._terms.features(process.X[:1]).shape[1]
         self.rows_at_once = FEATURES_AT_ONCE // (self.width + 1)
         self.coefficients = Coefficients(
             map(self._evidence, evidence_blocks(len(self._rows), self.width))
@@ -48,7 +48,7 @@ class GlobalTrend:
 
     def at(self, X: Floats) -> Floats:
         parts, mean = evidence_blocks(len(X), self.width), self.coefficients.mean
-        return np.concatenate([self._split.features(X[rows]) @ mean for rows in parts])
+        return np.concatenate([self._terms.features(X[rows]) @ mean for rows in parts])
 
     @cached_property
     def detrended(self) -> Floats:
@@ -56,7 +56,7 @@ class GlobalTrend:
 
     def without(self, groups: Ints) -> HeldOutTrend:
         """Small groups are taken out by a downdate, and large ones by refitting."""
-        if not self._split.trends:
+        if not self._terms.trends:
             return lambda rows, features: self.coefficients.moments(features)
         (features, residuals, variance), weights = self._all_evidence, self._contrasts.weights
         # A row for each training row, whose products with one another are their precision.
@@ -91,7 +91,7 @@ class GlobalTrend:
 
     def _evidence(self, rows: slice) -> Evidence:
         _, residuals, variance, weights = self._contrasts
-        features = contrasted_features(self._split, self._process.X, weights[rows])
+        features = contrasted_features(self._terms, self._process.X, weights[rows])
         return features, residuals[rows], variance[rows]
 
     def _refitted(self, is_hidden: Bools) -> Coefficients:

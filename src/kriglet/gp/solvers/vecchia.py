@@ -8,11 +8,11 @@ import numpy as np
 from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.solvers.blockwise import BlockLikelihood
 from kriglet.gp.solvers.interface import Process, Score
+from kriglet.gp.solvers.local_plus_trend import LocalPlusTrend
 from kriglet.gp.solvers.metric import Metric, metric_of
 from kriglet.gp.solvers.neighborhoods import Conditionals, Neighborhoods
 from kriglet.gp.solvers.ordering import Blocking, ordered_blocks
 from kriglet.gp.solvers.search import Search
-from kriglet.gp.solvers.split import Split
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample, sum_by
 
 # Enough to find the way to an optimum, at a small part of the cost of any closer likelihood.
@@ -61,7 +61,7 @@ class VecchiaScorer:
         rows = spread_sample(len(self._process.X), _MOST_SEARCHED_ROWS)
         sample = self._process.take(rows)
         # A term whose near rows were never neighbours would pass for noise, and stay so.
-        X, terms = sample.X, Split(sample.kernel).local.terms
+        X, terms = sample.X, LocalPlusTrend(sample.kernel).local.terms
         metrics = [Metric.learn(term, X, self._neighbors)(X) for term in terms]
         points = self._points(sample) if len(metrics) > 1 else metrics[0]
         table = ordered_blocks(points, metrics, self._blocking)

@@ -12,13 +12,13 @@ from kriglet.runtime.arrays import Floats, sum_by
 from kriglet.runtime.buffers import scratch
 
 
-class Split:
+class LocalPlusTrend:
     """`k(x, x′) = local(x, x′) + Σ scale² · h(x) · h(x′)`."""
 
     def __init__(self, kernel: Kernel) -> None:
-        self._terms = Sum.parts(kernel)
-        self.trends = [term for term in self._terms if isinstance(term, Trend)]
-        self.local = Sum(tuple(term for term in self._terms if not isinstance(term, Trend)))
+        self._in_order = Sum.parts(kernel)
+        self.trends = [term for term in self._in_order if isinstance(term, Trend)]
+        self.local = Sum(tuple(term for term in self._in_order if not isinstance(term, Trend)))
         self._known_scales: Floats | None = None
 
     def scales(self, widths: list[int]) -> Floats:
@@ -44,7 +44,7 @@ class Split:
     def gradient(self, by_local: Floats, by_scale: Floats, widths: list[int]) -> Floats:
         """Gradients in the local part and in each log scale, in the whole kernel's order."""
         parts, remaining = [], iter(widths)
-        for term in self._terms:
+        for term in self._in_order:
             if isinstance(term, Trend):
                 width = next(remaining)
                 own, by_scale = by_scale[:width], by_scale[width:]
@@ -59,9 +59,9 @@ class Split:
 class Basis:
     """The trends' basis functions at some rows, which do not depend on the hyperparameters."""
 
-    def __init__(self, split: Split, X: Floats) -> None:
+    def __init__(self, terms: LocalPlusTrend, X: Floats) -> None:
         self._rows = len(X)
-        self._parts = [trend.basis(X) for trend in split.trends]
+        self._parts = [trend.basis(X) for trend in terms.trends]
         self.widths = [part.shape[1] for part in self._parts]
         self._spans = list(starmap(slice, pairwise(accumulate(self.widths, initial=0))))
 
