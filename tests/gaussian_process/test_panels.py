@@ -181,6 +181,25 @@ def test_the_answer_does_not_depend_on_who_tunes_which_series(monkeypatch):
     assert_allclose(shared_out.predict(here.future(3)), here.predict(here.future(3)), rtol=1e-6)
 
 
+def test_series_are_tuned_on_a_cluster(monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    rng, X = np.random.default_rng(7), table_of(24, item=list("abcdef"))
+    y = np.repeat(rng.uniform(50, 90, 6), 24) + 9 * wave(X) + rng.normal(0, 2, len(X))
+    here = GaussianProcess().fit(X, y)
+    monkeypatch.setattr(tuning, "_PART_ENTRIES", 2000)
+    monkeypatch.setattr(tuning, "thread_count", lambda: 1)
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, processes=False, dashboard_address=None
+        ) as cluster,
+        distributed.Client(cluster),
+        parallel_config(backend="dask"),
+    ):
+        shared_out = GaussianProcess().fit(X, y)
+        assert cluster.scheduler.n_tasks > 0
+    assert_allclose(shared_out.predict(here.future(3)), here.predict(here.future(3)), rtol=1e-6)
+
+
 def test_the_neighbour_solver_takes_a_panel_too():
     rng, X = np.random.default_rng(8), table_of(24, item=list("ab"))
     y = np.repeat([50, 90], 24) + 9 * wave(X) + rng.normal(0, 1, len(X))

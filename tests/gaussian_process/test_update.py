@@ -105,3 +105,12 @@ def test_trees_still_discount_vague_counts_when_they_are_held_out_again():
     assert not len(gp.summary().wild_rows)  # no claim in a few days is no surprise
     after = gp.summary().residuals.predicted[:700]
     assert np.median(after / before) == pytest.approx(1, abs=0.1)
+
+
+def test_a_copy_of_a_new_row_shares_its_noise_as_one_of_an_old_row_does():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(size=(110, 2))
+    y = X[:, 0] + rng.normal(0, 0.3, 110)
+    rows = np.r_[np.arange(100), np.arange(60)]
+    model = GaussianProcess().fit(X[rows], y[rows]).update(X[100:], y[100:])
+    assert np.abs(model.predict(X[100:]) - y[100:]).mean() < 0.1

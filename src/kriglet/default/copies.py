@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from kriglet.model.copies import SharedNoise
+from kriglet.model.copies import SharedNoise, exact_rows
 from kriglet.model.model import Model
 from kriglet.runtime.arrays import spread_sample
 
@@ -16,7 +16,7 @@ _NEAREST_SHARE = 0.01
 def shared_noise(model: Model) -> SharedNoise | None:
     """Where rows have exact copies: the share of the noise that repeats fail to show."""
     member = model.stack.heaviest
-    data, unique = model.data, member.unique
+    unique = member.unique
     sizes = np.bincount(unique.of_row[unique.of_row >= 0])
     repeated = np.flatnonzero(sizes > 1)
     if not model.likelihood.has_noise or len(sizes) < 2 or np.all(unique.counts == sizes):
@@ -26,12 +26,11 @@ def shared_noise(model: Model) -> SharedNoise | None:
     # Two repeats of a whole number may agree by luck, and others then differ all the more.
     shown = np.mean(scatter[repeated] / (sizes[repeated] - 1) / noise)
     share = (1 - shown) * len(repeated) / (len(repeated) + _PRIOR_REPEATS)
-    exact = np.flatnonzero(unique.site_variances == 0)
-    matrix = data.matrix[unique.rows[exact]]
+    matrix, targets = exact_rows(member)
     points = member.inputs(matrix)
     gaps = KDTree(points).query(points[spread_sample(len(points), 500)], 2)[0][:, 1]
     gaps = gaps[np.isfinite(gaps) & (gaps > 0)]
     if share < 2 / np.sqrt(len(repeated) + _PRIOR_REPEATS) or not len(gaps):  # two standard errors
         return None
     reach = float(np.quantile(gaps, _NEAREST_SHARE)) / 2
-    return SharedNoise(member.inputs, matrix, unique.targets[exact], float(share), reach)
+    return SharedNoise(member.inputs, matrix, targets, float(share), reach)

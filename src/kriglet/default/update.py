@@ -101,6 +101,7 @@ class _Conditioned:
             calibration=self._calibration(),
             imputer=old.imputer.given(data.matrix),
             hyperparameters=Hyperparameters.of(given(shown.member), shown.tuning),
+            shared_noise=old.shared_noise and old.shared_noise.given(given(old.stack.heaviest)),
         )
 
     def _unique_rows(self) -> UniqueRows:
