@@ -8,7 +8,7 @@ from harness import DATA, Limits, Result
 
 SUITES = (
     *("accuracy", "tabarena", "arena", "responses", "hard_data", "error_bars", "related"),
-    *("forecasts_and_maps", "forecasts", "holiday_quarter", "maps"),
+    *("forecasts_and_maps", "forecasts", "panels", "holiday_quarter", "maps"),
     *("campaigns", "campaign_failures", "campaign_exploration", "campaign_fronts"),
     *("campaign_sobol", "explanations", "watching", "compact", "rules", "internals"),
     *("fit_times", "speed", "one_row", "large_tables", "million", "lmnn_grid", "calls", "commands"),

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from kriglet import kernels
 from kriglet.gp.kernels.markov import DampedTrend, DriftingHarmonics
-from kriglet.gp.kernels.trends import Curves, LevelEffects, Seasons, SmoothTrend
+from kriglet.gp.kernels.trends import Curves, LevelEffects, Ramps, Seasons, SmoothTrend
 
 SCALES = np.array([0.7, 1.3, 2.1])
 
@@ -78,6 +78,16 @@ ZOO = {
     "drifting harmonics": (
         DriftingHarmonics(amplitude=2.0, length_scale=1.5, last=2, columns=[1, 0]),
         drifting_harmonics,
+    ),
+    "ramps": (
+        Ramps(2.0, columns=[0], knots=np.array([-1.0, 0.0, 2.0])),
+        lambda A, B: (
+            2
+            * sum(
+                np.outer(*(np.interp(X[:, 0], ends, [-0.5, 0.5]) for X in (A, B)))
+                for ends in ([-1, 0], [0, 2])
+            )
+        ),
     ),
     "smooth trend": (
         SmoothTrend(2.0, length=8.0, columns=[0]),

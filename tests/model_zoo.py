@@ -19,6 +19,7 @@ from kriglet import (
     RidgeNeighborsCV,
     kernels,
 )
+from kriglet.gp.kernels.trends import Ramps
 
 RNG = np.random.default_rng
 YEARS = np.linspace(0.5, 2, 40)
@@ -97,7 +98,9 @@ def tied():
     smooth = kernels.SquaredExponential(length_scale=scale, columns=["area"])
     rough = kernels.Exponential(length_scale=scale, columns=["area"])
     wave = kernels.Periodic(period=scale * 4, columns=["area"]) * kernels.Constant()
-    kernel = smooth + rough + wave + kernels.Linear(columns=["area"])
+    # A panel gets these only if it is large.
+    course = Ramps(columns=["area"], knots=np.array([50.0, 100.0, 150.0]))
+    kernel = smooth + rough + wave + course + kernels.Linear(columns=["area"])
     return _fitted(GaussianProcess(kernel, tuning="cv", cv=splitters.KFold(4), n_starts=1))
 
 

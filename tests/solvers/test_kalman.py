@@ -24,7 +24,7 @@ STRUCTURAL = Sum(
         Linear(np.array([0.2, 0.7]), columns=(0, 2), ard=True),
         DampedTrend(amplitude=0.4, length_scale=1.5, reach=40.0, columns=(0,)),
         Harmonics(0.5, columns=(1, 0), first=1, last=4),
-        DriftingHarmonics(amplitude=0.3, length_scale=4.0, last=3, columns=(1, 0)),
+        DriftingHarmonics(amplitude=0.3, length_scale=4.0, first=2, last=3, columns=(1, 0)),
         Markov(amplitude=0.3, length_scale=0.2, columns=(0,)),
         LevelEffects(0.4, columns=(3,), levels=(np.arange(3.0),)),
     )

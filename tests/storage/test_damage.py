@@ -18,7 +18,7 @@ UNTIED = {
     *("cv_rmse_", "Outliers.rows", "Slope.knots", "BlankFiller.flagged", "Design.levels"),
     *("LevelEffects.levels", "PredefinedSplit.test_fold", "NoveltyDetector.sample"),
     *("ActiveSubspace.axes", "TreeInputs.pairs", "Bag.scores", "Forest.roots"),
-    *("SpatialFrame.axes", "Harmonics.knots", "Outliers.shares", "Domain.matrix"),
+    *("SpatialFrame.axes", "Harmonics.knots", "Ramps.knots", "Outliers.shares", "Domain.matrix"),
     *("SeriesIndex.keys", "Columns.ranks"),
     *("Imputer.learned", "Group.column", "OffSale.lives"),
     *("SeriesInputs.kept", "SeriesInputs.usual"),

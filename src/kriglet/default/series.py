@@ -13,7 +13,7 @@ from kriglet.gp.kernels import Exponential, Kernel, Linear, Matern
 from kriglet.gp.kernels.markov import DampedTrend, DriftingHarmonics
 from kriglet.gp.kernels.params import Param, around
 from kriglet.gp.kernels.seasons import Harmonics
-from kriglet.gp.kernels.trends import SmoothTrend
+from kriglet.gp.kernels.trends import Ramps, SmoothTrend
 
 # A length scale of so many spans makes a random walk of an exponential kernel.
 _ENDLESS = 10.0
@@ -24,6 +24,8 @@ _MOST_ORDERS, _SHARPNESS = 168, 2.0
 # So many orders of the shortest cycle may drift, and so many of a longer, yearly one (`forecasts`).
 _DRIFTING_ORDERS, _DRIFTING_YEARLY_ORDERS = 12, 6
 _MOST_STRETCHES = 8
+# `panels`: one course under much noise.
+_COURSE_KNOTS = 17
 _PERIODOGRAM_ROWS = 4000
 
 
@@ -68,6 +70,14 @@ def curve_term(warped: WarpedInputs, task: Task) -> Kernel:
     return SmoothTrend(around(3.0, 0.7), length=1.5 * span, columns=(task.axes.time,))
 
 
+def course_term(warped: WarpedInputs, task: Task) -> Kernel:
+    """A walk in basis functions, so that the series of a panel can have it in common."""
+    assert task.axes.time is not None
+    moments = np.unique(warped(task.data.matrix)[:, task.axes.time])
+    knots = np.quantile(moments, np.linspace(0, 1, min(len(moments), _COURSE_KNOTS)))
+    return Ramps(around(0.5, 1.0), columns=(task.axes.time,), knots=knots)
+
+
 def _seasons(
     warped: WarpedInputs, task: Task, step: float, span: float, as_states: bool
 ) -> Iterator[Kernel]:
@@ -96,12 +106,17 @@ def _seasons(
                 around(0.08, 1.2), columns=columns, first=1, last=min(usual, last), knots=knots
             )
         elif stretches and (is_shortest or cycle.period == YEAR):
-            yield DriftingHarmonics(
-                amplitude=around(0.08, 1.2),
-                length_scale=around(span * warped.slope(cycle.column), 1.0),
-                columns=columns,
-                last=min(usual, _DRIFTING_ORDERS if is_shortest else _DRIFTING_YEARLY_ORDERS),
-            )
+            most = min(usual, _DRIFTING_ORDERS if is_shortest else _DRIFTING_YEARLY_ORDERS)
+            # A smooth day drifts in its broad shape alone (`forecasts`: m4_hourly).
+            bands = [(1, broad), (broad + 1, most)] if most > broad else [(1, most)]
+            for first, last in bands:
+                yield DriftingHarmonics(
+                    amplitude=around(0.08 if first == 1 else 0.04, 1.2),
+                    length_scale=around(span * warped.slope(cycle.column), 1.0),
+                    columns=columns,
+                    first=first,
+                    last=last,
+                )
 
 
 def _sharpest(task: Task, cycle: Cycle, possible: int) -> int:

@@ -91,20 +91,21 @@ class DampedTrend(Markov):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class DriftingHarmonics(Markov):
-    """Waves of orders 1 to `last` in its first column, whose sizes drift along its second."""
+    """Waves of orders `first` to `last` in its first column, whose sizes drift along its second."""
 
+    first: int = 1
     last: int
 
     @property
     def states(self) -> int:
-        return 2 * self.last
+        return 2 * (self.last - self.first + 1)
 
     def loadings(self, X: Floats) -> Floats:
-        return waves(X[:, 0], 1, self.last)
+        return waves(X[:, 0], self.first, self.last)
 
     def _at_gaps(self, gaps: Floats) -> Floats:
         # cos kx is the Chebyshev polynomial Tₖ of cos x.
-        spectrum = np.r_[0.0, wave_sizes(1, self.last) ** 2]
+        spectrum = np.r_[np.zeros(self.first), wave_sizes(self.first, self.last) ** 2]
         shape = np.polynomial.chebyshev.chebval(np.cos(2 * np.pi * gaps[0]), spectrum)
         lags = abs(gaps[1]) / self.length_scale
         values = shape * np.exp(-lags)

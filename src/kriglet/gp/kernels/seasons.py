@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kriglet.gp.kernels.base import Kernel
-from kriglet.gp.kernels.trends import Seasons, Trend, phases
+from kriglet.gp.kernels.trends import Seasons, Trend, phases, ramps
 from kriglet.runtime.arrays import Floats
 
 
@@ -28,8 +28,8 @@ class Harmonics(Trend):
         steady = waves(X[:, 0], self.first, self.last)
         if not len(self.knots):
             return steady
-        steps = np.clip((X[:, 1:] - self.knots[:-1]) / np.diff(self.knots), 0, 1) - 0.5
-        products = steady[:, :, None] * steps[:, None] / np.sqrt(steps.shape[1])
+        steps = ramps(X[:, 1:], self.knots)
+        products = steady[:, :, None] * steps[:, None]
         return products.reshape(len(X), steady.shape[1] * steps.shape[1])
 
 

@@ -182,6 +182,22 @@ class SmoothTrend(Trend):
         return factors.cumprod(axis=1)
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ramps(Trend):
+    """A random walk from one of its `knots` to the next, which stays as it is beyond the ends."""
+
+    knots: Floats = field(repr=False)
+
+    def functions(self, X: Floats) -> Floats:
+        return ramps(X, self.knots)
+
+
+def ramps(X: Floats, knots: Floats) -> Floats:
+    """One for each stretch between knots. Across them all, their squared rises sum to 1."""
+    steps: Floats = np.clip((X - knots[:-1]) / np.diff(knots), 0, 1) - 0.5
+    return steps / np.sqrt(steps.shape[1])
+
+
 def phases(cycles: Floats) -> NDArray[np.complex128]:
     """Points on the unit circle. A blank gets their mean, which is zero."""
     return np.exp(2j * np.pi * np.nan_to_num(cycles % 1)) * ~np.isnan(cycles)
