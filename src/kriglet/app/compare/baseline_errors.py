@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.app.compare.folds import cross_validation
-from kriglet.app.compare.likelihoods import Predictions, Sample, families
+from kriglet.app.compare.recalibration import Predictions, Sample, families
 from kriglet.app.compare.scores import effective_sample_size, judge_rows, weighted_mean
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.predictive import Predictive
