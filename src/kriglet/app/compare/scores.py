@@ -17,11 +17,14 @@ from kriglet.runtime.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Gap:
-    """How far a model trails the best one, and the standard error from pairing their rows."""
+    """One model's mean score minus another's, with the standard error from pairing their rows."""
 
     difference: float
     se: float
     is_clear: bool
+
+    def __str__(self) -> str:
+        return f"{'−' if self.difference < 0 else '+'}{abs(self.difference):.2g} ± {self.se:.2g}"
 
 
 @dataclass(frozen=True)
@@ -92,12 +95,19 @@ def summarize(
     return [score(model) for model in sorted(rows, key=rmse.__getitem__)]
 
 
-def paired_gap(differences: Floats, clusters: Ints, weights: Floats) -> Gap:
+def paired_gap(
+    differences: Floats, clusters: Ints | None = None, weights: Floats | None = None
+) -> Gap:
     """The weighted mean of the rows' differences, with its cluster-robust standard error.
 
     With shares pᵢ = wᵢ / Σw, the variance is G / (G − 1) · Σ_g (Σ_{i∈g} pᵢ (dᵢ − d̄))². G is the
-    effective number of clusters, each counted by the mean weight of its rows.
+    effective number of clusters, each counted by the mean weight of its rows. By default each row
+    is a cluster, and all weigh alike. The gap is clear if Student's two-sided test says so at 5%.
     """
+    if not len(differences):
+        return Gap(np.nan, np.nan, False)
+    clusters = np.arange(len(differences)) if clusters is None else clusters
+    weights = np.ones(len(differences)) if weights is None else weights
     shares, codes = weights / weights.sum(), pd.factorize(clusters)[0]
     mean = float(shares @ differences)
     if not np.isfinite(mean):  # one model gave a response no chance at all
@@ -107,4 +117,4 @@ def paired_gap(differences: Floats, clusters: Ints, weights: Floats) -> Gap:
     if round(count) < 2:
         return Gap(mean, np.nan, False)
     se = float(np.sqrt(sums @ sums * count / (count - 1)))
-    return Gap(mean, se, bool(mean > stats.t.ppf(0.975, count - 1) * se))
+    return Gap(mean, se, bool(abs(mean) > stats.t.ppf(0.975, count - 1) * se))

@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import clone
 
 from kriglet import GaussianProcess
+from kriglet.app.compare.scores import Gap, paired_gap
 from kriglet.app.studies.census.data import Regions, within_limits
 from kriglet.app.studies.census.models import Candidate, candidates, in_study_notation
-from kriglet.app.studies.differences import Difference
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.scores import LEVEL
 from kriglet.runtime import progress
@@ -82,9 +82,9 @@ class Study:
         places = self.rows[name][key].distribution.cdf(self.y_test)
         return float(np.mean(abs(2 * places - 1) <= LEVEL))
 
-    def difference(self, name: str, key: str, other: str, rows: Any = ...) -> Difference:
+    def difference(self, name: str, key: str, other: str, rows: Any = ...) -> Gap:
         """In test MSE, over all test rows or some."""
-        return Difference.between(self.errors(name, key)[rows], self.errors(name, other)[rows])
+        return paired_gap((self.errors(name, key) ** 2 - self.errors(name, other) ** 2)[rows])
 
     def best(self, name: str) -> str:
         """The key of the lowest test error among the reliable models."""

@@ -19,7 +19,7 @@ def scores(study: Study, name: str) -> TextTable:
 
     def behind_best(key: str) -> str:
         gap = study.difference(name, key, best)
-        return "" if key == best else f"{'' if gap.is_clear else '≈ '}{gap.mean:+.4f}"
+        return "" if key == best else f"{'' if gap.is_clear else '≈ '}{gap.difference:+.4f}"
 
     rows = [
         [

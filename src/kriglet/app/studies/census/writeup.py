@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from kriglet.app.compare.scores import paired_gap
 from kriglet.app.report.page import render
 from kriglet.app.studies.census import figures, tables
 from kriglet.app.studies.census.data import within_limits
 from kriglet.app.studies.census.models import KERNELS, OPTIMIZED, SAMPLED
 from kriglet.app.studies.census.run import Row, Study
-from kriglet.app.studies.differences import Difference
 from kriglet.app.studies.text import TextTable
 
 _OPTIMIZED_KEYS = [
@@ -27,6 +27,7 @@ def page(study: Study, source: str) -> str:
     """The whole report, as self-contained HTML."""
     apart = {key: _disagreement(study, key) for key in study.rows["train1"]}
     extremes = [min(apart, key=apart.__getitem__), max(apart, key=apart.__getitem__)]
+    first, second = (study.errors(name, "combined_posterior") for name in study.rows)
     return render(
         "census.html",
         package="kriglet.app.studies",
@@ -38,9 +39,7 @@ def page(study: Study, source: str) -> str:
         apart=apart,
         within=within_limits(study.y_test),
         extremes=extremes,
-        between_sets=Difference.between(
-            *(study.errors(name, "combined_posterior") for name in study.rows)
-        ),
+        between_sets=paired_gap(first**2 - second**2),
         error_plot=figures.error_and_time(study),
         starts_plot=figures.starts(study, _OPTIMIZED_KEYS),
         posterior_plots={kernel: figures.posteriors(study, kernel) for kernel in KERNELS},
@@ -82,7 +81,7 @@ def _findings(study: Study, name: str) -> dict[str, Any]:
         "as_dense": [
             key
             for key in reliable
-            if key != densest and not Difference.of(densities[key] - densities[densest]).is_clear
+            if key != densest and not paired_gap(densities[key] - densities[densest]).is_clear
         ],
         "coverage": {key: study.coverage(name, key) for key in rows},
         "best_least_squares": min(

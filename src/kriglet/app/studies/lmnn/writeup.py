@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from kriglet import LeastSquares
+from kriglet.app.compare.scores import paired_gap
 from kriglet.app.report.page import render
-from kriglet.app.studies.differences import Difference
 from kriglet.app.studies.lmnn import figures, tables
 from kriglet.app.studies.lmnn.run import Outcome, pair_label
 from kriglet.runtime.arrays import Floats
@@ -47,10 +47,10 @@ def _findings(name: str, outcome: Outcome) -> dict[str, Any]:
         "excess": rmse[outcome.chosen] / rmse[outcome.best] - 1 if rmse[outcome.best] else 0.0,
         "rank": 1 + int(np.sum(rmse < rmse[outcome.chosen])),
         "cells": rmse.size,
-        "regret": Difference.between(chosen_errors, best_errors),
+        "regret": paired_gap(chosen_errors**2 - best_errors**2),
         "best_ridge": rmse[ridge],
         "best_neighbors": rmse[neighbors],
-        "joining": Difference.between(best_errors, unjoined_errors),
+        "joining": paired_gap(best_errors**2 - unjoined_errors**2),
         "least_squares_cell": rmse[-1, 0],
         "least_squares": _rms(case.y_test - least_squares),
         "mean_cell": rmse[-1, -1],
