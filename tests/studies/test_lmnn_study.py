@@ -108,6 +108,7 @@ def test_the_write_up_follows_the_files(folder):
         ("art-train.dat", 1, "0.5", "art-train.dat: line 1 has 1 cell"),
         ("art-test.dat", 7, "1 2 3", "art-test.dat: line 7 has 3 cells"),
         ("ozone-train.dat", 4, "1 2,x 3", "ozone-train.dat: line 4, column 'small', holds '2,x'"),
+        ("ozone-train.dat", 4, '1 "a; b" 3', "holds 'a; b', which is not a number"),
         ("ozone-test.dat", 1, "small y <b>$\\large$", "ozone-test.dat: its columns are in another"),
         ("ozone-test.dat", 9, "NaN 2 3", "ozone-test.dat: line 9 lacks a number"),
     ],
@@ -119,6 +120,7 @@ def test_a_bad_line_is_named(folder, name, line, text, message):
     result = study("--data", folder)
     assert (result.exit_code, result.stdout) == (1, "")
     assert message in result.stderr
+    assert " --" not in result.stderr
 
 
 def test_a_missing_file_is_named(folder):

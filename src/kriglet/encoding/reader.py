@@ -15,6 +15,7 @@ from kriglet.encoding.text.numbers import Numbers, code_values, holds_result, ty
 from kriglet.encoding.text.weeks import WEEKS, are_weeks, as_mondays
 from kriglet.encoding.zones import in_zone, warn_of_no_zone, zones_of
 from kriglet.runtime.arrays import thinning
+from kriglet.runtime.errors import AdvisedError
 
 _USUAL_MARKS = {",": ".", ";": ",", None: "."}
 
@@ -217,9 +218,10 @@ class CellReader:
         if self.delimiter in (",", ""):
             self.note(f"In {name!r}, took the comma of {example!r} to separate thousands.")
             return "."
-        raise ValueError(
+        raise AdvisedError(
             f"{self._first(name, ambiguous)}, which may have a decimal mark or a "
-            f"separator of thousands; {self.ADVICE['decimal']}"
+            "separator of thousands",
+            self.ADVICE["decimal"],
         )
 
     def _dates(self, name: str, dates: Dates) -> pd.Series:
@@ -227,9 +229,9 @@ class CellReader:
         if name not in self._orders and len(ambiguous):
             orders = set(self._orders.values()) or {notation.dates} - {""}
             if len(orders) != 1 and not notation.dates:
-                raise ValueError(
-                    f"{self._first(name, ambiguous)}, which may have "
-                    f"the day or the month first; {self.ADVICE['dates']}"
+                raise AdvisedError(
+                    f"{self._first(name, ambiguous)}, which may have the day or the month first",
+                    self.ADVICE["dates"],
                 )
             self._orders[name] = orders.pop() if len(orders) == 1 else notation.dates
         order = self._orders.get(name, "")
@@ -292,7 +294,7 @@ class CellReader:
         advice = self.ADVICE["result" if any(map(holds_result, misfits.unique()[:100])) else "word"]
         codes = self.ADVICE["codes"] if name in self.inferred else ""
         cell = self._first(name, misfits)
-        raise ValueError(f"{cell}, which is not {wanted}{others}; {advice}{codes}")
+        raise AdvisedError(f"{cell}, which is not {wanted}{others}", advice + codes)
 
     def _first(self, name: str, cells: pd.Series, what: str = "") -> str:
         """A clause about the first of some cells, for an error."""

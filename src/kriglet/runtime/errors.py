@@ -34,6 +34,17 @@ def spelled(phrase: Phrase, spell: Spelling = str) -> str:
     return "".join(each if isinstance(each, str) else spell(each) for each in phrase)
 
 
+class AdvisedError(ValueError):
+    """A `problem`, and apart from it `advice` that a caller without those options leaves out."""
+
+    def __init__(self, problem: str, advice: str) -> None:
+        super().__init__(problem, advice)
+        self.problem, self.advice = problem, advice
+
+    def __str__(self) -> str:
+        return f"{self.problem}; {self.advice}"
+
+
 class ArgumentError(ValueError):
     """An argument is wrong, or contradicts another or the data. The message names it.
 

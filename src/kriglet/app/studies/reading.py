@@ -11,6 +11,7 @@ from kriglet.app.tables.cells import open_cells
 from kriglet.app.tables.columns import ColumnReader
 from kriglet.app.tables.names import name_key
 from kriglet.app.tables.options import ReadOptions
+from kriglet.runtime.errors import AdvisedError
 
 
 def read_numbers(
@@ -27,9 +28,8 @@ def read_numbers(
             reader = ColumnReader(cells, options)
             names = _chosen(cells.names, known)
             table = reader.convert(cells.whole(), dict.fromkeys(names, "number"))
-    except ValueError as error:
-        # The reader's advice, after the semicolon, is about options that the studies lack.
-        raise ValueError(str(error).split("; ")[0]) from error
+    except AdvisedError as error:  # the advice is about options that the studies lack
+        raise ValueError(error.problem) from error
 
     if columns and table.shape[1] != columns:
         raise ValueError(f"{path}: expected {columns} numbers a line, but found {table.shape[1]}")
@@ -38,9 +38,8 @@ def read_numbers(
         raise ValueError(f"{path}: line {line} lacks a number in column {name!r}")
     if others := [name for name in cells.names if name not in names]:
         warnings.warn(f"{path}: Left out {listing(others)}, unknown to the study.", stacklevel=2)
-    for note in cells.notes:
-        if note.startswith("Skipped"):
-            warnings.warn(f"{path}: {note}", stacklevel=2)
+    for note in cells.skipped:
+        warnings.warn(f"{path}: {note}", stacklevel=2)
     return table
 
 

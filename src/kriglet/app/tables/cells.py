@@ -21,6 +21,7 @@ from kriglet.app.tables.writers.interface import OutputError
 from kriglet.encoding.text.formulas import unguarded
 from kriglet.encoding.text.labels import tidy, unguarded_text
 from kriglet.runtime import progress
+from kriglet.runtime.errors import AdvisedError
 from kriglet.runtime.files import PathLike
 
 CHUNK_CELLS = 500_000
@@ -40,6 +41,7 @@ class Cells:
     header : the names as they were typed.
     wide : how a column for each period is made into rows, if it is.
     notes : whatever was skipped or assumed, in sentences. It grows as the chunks are read.
+    skipped : those of the notes that tell of text which was passed over.
     latest : the cells of the latest chunk, row by row, as the format gave them.
     """
 
@@ -58,7 +60,8 @@ class Cells:
             )
         header = list(map(unguarded_text, heading.header))
         self._columns = distinct_names(header)
-        self.notes += heading.notes
+        self.notes += heading.notes + heading.skipped
+        self.skipped = list(heading.skipped)
         self.wide = Wide.of(header, response, self.notes) if options.wide else None
         self.names = self.wide.names if self.wide else self._columns
         self.header = header if any(header) and not self.wide else self.names
@@ -96,11 +99,11 @@ class Cells:
             lines = listing(self._short[:3]) + (", …" if len(self._short) > 3 else "")
             self.notes.append(f"Took short rows to be blank in the last columns, at line {lines}.")
         if self._comments:
-            self.notes.append(f"Skipped comments, at line {listing(self._comments)}.")
+            self._note_skipped(f"Skipped comments, at line {listing(self._comments)}.")
         if self._remarked:
             line, row = self._remarked
             remark = " ".join(row[len(self._columns) :]).strip()[:60]
-            self.notes.append(f"Skipped {remark!r} at the end of the rows from line {line} on.")
+            self._note_skipped(f"Skipped {remark!r} at the end of the rows from line {line} on.")
 
     def whole(self, needed: Sequence[str] = ()) -> pd.DataFrame:
         """All the rows at once, within the limits: the `needed` columns, or else all of them."""
@@ -124,6 +127,10 @@ class Cells:
         self._rows = chain(sample[heading.start :], rest)
         return heading
 
+    def _note_skipped(self, sentence: str) -> None:
+        self.notes.append(sentence)
+        self.skipped.append(sentence)
+
     def _is_kept(self, row: Row) -> bool:
         if row[1][0][:1] == "#" and self._block and self._block.is_comment(row[1]):
             self._comments.append(row[0])
@@ -133,7 +140,7 @@ class Cells:
     def _without_footer(self, rows: list[Row]) -> list[Row]:
         if self._block and (footer := find_footer(rows, self._block)):
             lines = listing(line for line, _ in rows[-footer:])
-            self.notes.append(f"Skipped totals or remarks below the table, at line {lines}.")
+            self._note_skipped(f"Skipped totals or remarks below the table, at line {lines}.")
             return rows[:-footer]
         return rows
 
@@ -182,9 +189,10 @@ class Cells:
             )
         elif delimiter and len(row) > width:
             advice += f", or put quotation marks around a cell that holds {delimiter!r}"
-        raise ValueError(
+        raise AdvisedError(
             f"line {line} has {counted(len(row), 'cell')}, but the table has "
-            f"{counted(width, 'column')}: {as_typed(row, delimiter)}; {advice}"
+            f"{counted(width, 'column')}: {as_typed(row, delimiter)}",
+            advice,
         )
 
     def _leaves_blanks_unwritten(self, row: Sequence[str]) -> bool:
@@ -243,6 +251,8 @@ def naming_file(path: PathLike) -> Iterator[None]:
         yield
     except OutputError:
         raise
+    except AdvisedError as error:
+        raise AdvisedError(f"{display_name(path)}: {error.problem}", error.advice) from error
     except ValueError as error:
         kind = NoRowsError if isinstance(error, NoRowsError) else ValueError
         raise kind(f"{display_name(path)}: {error}") from error

@@ -32,6 +32,7 @@ class Heading:
     start : how many rows of the sample come before the data.
     block : what the data's rows are like.
     shortest : the fewest cells that a row may have, if the blank ones at its right are unwritten.
+    notes, skipped : what was assumed, and which lines were passed over, in sentences.
     """
 
     header: list[str]
@@ -39,6 +40,7 @@ class Heading:
     block: Block | None = None
     shortest: int | None = None
     notes: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
 
 
 def find_heading(
@@ -62,10 +64,11 @@ def find_heading(
         if len(header.names) > len(rows[above]):
             heading.notes.append("The header is one name short: took the first column as unnamed.")
         if lines := listing(line for line, _ in sample[above + 1 : heading.start]):
-            heading.notes.append(f"Skipped line {lines}, taken for units, types or descriptions.")
+            heading.skipped.append(f"Skipped line {lines}, taken for units, types or descriptions.")
     if above:
         first = " ".join(rows[0]).strip()[:60]
-        heading.notes.append(f"Skipped {counted(above, 'line')} above the table, from {first!r}.")
+        lines = counted(above, "line")
+        heading.skipped.append(f"Skipped {lines} above the table, from {first!r}.")
 
     # Spreadsheets export the empty columns to the right of a table too.
     body = rows[heading.start :]

@@ -18,6 +18,7 @@ from kriglet.app.tables.limits import LIMITS, check_line
 from kriglet.app.tables.names import name_key
 from kriglet.app.tables.options import ReadOptions
 from kriglet.encoding.text.numbers import looks_like_number
+from kriglet.runtime.errors import AdvisedError
 
 # In order of preference: a comma may be a decimal mark, and a space part of any cell.
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -84,7 +85,7 @@ class _Joined(io.RawIOBase):
 
 
 def _not_text_in(encoding: str) -> ValueError:
-    return ValueError(f"the file is not text in {encoding}; name its encoding with --encoding")
+    return AdvisedError(f"the file is not text in {encoding}", "name its encoding with --encoding")
 
 
 def _lines(stream: IO[bytes], encoding: str) -> Iterator[str]:
