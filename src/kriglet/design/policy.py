@@ -9,7 +9,7 @@ import numpy as np
 from kriglet.distributions.predictive import UNBOUNDED
 from kriglet.distributions.support import Support
 from kriglet.gp.kernels import Constant, Exponential, Kernel, Matern
-from kriglet.gp.kernels.params import LogNormal, Param
+from kriglet.gp.kernels.params import LogNormal, Param, around
 from kriglet.runtime.arrays import Bools, Floats
 
 # The model is exact, and is conditioned afresh for each suggestion.
@@ -93,12 +93,13 @@ def kernel(is_category: Bools) -> Kernel:
     effects have a firm prior: a few alike levels are no analysis that the untried are alike too.
     """
     codes, scales = _codes(is_category), _length_scales(is_category)
+    lengths = [around(each, LENGTH_SCALE_PRIOR_SD) for each in scales]
     total = Constant(Param(2.0, fixed=True)) + Matern(
-        amplitude=_log_normal(0.9, 0.5), length_scale=Param(scales), codes=codes, ard=True
+        amplitude=around(0.9, 0.5), length_scale=lengths, codes=codes, ard=True
     )
     for code in codes:
         total += Exponential(
-            amplitude=_log_normal(1.7 / np.sqrt(len(scales)), 0.35),
+            amplitude=around(1.7 / np.sqrt(len(scales)), 0.35),
             length_scale=Param(0.01, fixed=True),  # so short that levels share nothing
             columns=(code,),
             codes=(code,),
@@ -110,8 +111,8 @@ def success_kernel(is_category: Bools) -> Kernel:
     """Of the log odds of success. A large amplitude makes a sharp edge, and a small one chance."""
     scale = float(0.6 * np.sqrt(len(is_category)))
     return Constant(Param(2.0, fixed=True)) + Matern(
-        amplitude=_log_normal(6.0, 1.2),
-        length_scale=_log_normal(scale, 0.7),
+        amplitude=around(6.0, 1.2),
+        length_scale=around(scale, 0.7),
         codes=_codes(is_category),
         ard=True,
     )
@@ -130,7 +131,3 @@ def _length_scales(is_category: Bools) -> Floats:
 
 def _codes(is_category: Bools) -> tuple[int, ...]:
     return tuple(np.flatnonzero(is_category).tolist())
-
-
-def _log_normal(median: float, log_sd: float) -> Param:
-    return Param(median, prior=LogNormal(np.log(median), log_sd))

@@ -7,13 +7,14 @@ import numpy as np
 
 from kriglet.design import policy
 from kriglet.design.warp import Warp
-from kriglet.gp.kernels.space import Slot, ThetaSpace
+from kriglet.gp.fit import Fit, Spec, Targets
+from kriglet.gp.inputs.interface import AsGiven
+from kriglet.gp.likelihoods.measured import Measured
+from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
-from kriglet.gp.objectives import Family, MarginalLikelihood
 from kriglet.gp.solvers.exact import ExactPosterior, ExactSolver
 from kriglet.gp.solvers.interface import Process
 from kriglet.gp.tuning.optimize import maximize
-from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Bools, Floats, spread_sample
 from kriglet.runtime.rows import label_rows
 
@@ -37,13 +38,11 @@ class Regression:
     @classmethod
     def fit(cls, X: Floats, scores: Floats, is_category: Bools, is_outlier: Bools) -> Self:
         sample = spread_sample(len(X), policy.MOST_TUNED_RUNS)
-        sampled = _unique_rows(X[sample], scores[sample], is_outlier[sample])
-        kernel, rows = policy.kernel(is_category), X[sample][sampled.rows]
-        space = ThetaSpace([*kernel.slots(rows, 1.0), Slot("noise", policy.NOISE_SD, 1.0, True)])
-        family = Family(space, kernel, rows, sampled, np.ones((len(rows), 1)))
-        tuning = _maximum_a_posteriori(family)
+        fit = _untuned(X[sample], scores[sample], is_category, is_outlier[sample])
+        problem = fit.problem(fit.marginal_likelihood())
+        tuning = maximize(problem, 1, policy.TUNING_TOLERANCE, np.random.default_rng(0))
 
-        kernel, (noise_sd,) = family.hyperparameters(tuning.center)
+        kernel, (noise_sd,) = fit.family.hyperparameters(tuning.center)
         unique = _unique_rows(X, scores, is_outlier)
         variances = unique.variances(np.full(len(unique.rows), noise_sd**2))
         process = Process(kernel, X[unique.rows], unique.targets, variances)
@@ -87,13 +86,11 @@ def likeliest_power_warp(X: Floats, y: Floats, is_category: Bools) -> Warp:
     return max((Warp.of_power(y, power) for power in policy.POWERS), key=log_density)
 
 
-def _maximum_a_posteriori(family: Family) -> Tuning:
-    """Each hyperparameter has a log-normal prior that is centred on its start."""
-    space = family.space
-    likelihood = MarginalLikelihood(family, ExactSolver().scorer(family.at(space.start)[0]))
-    prior_sds = np.where(space.is_size, space.prior_sd, policy.LENGTH_SCALE_PRIOR_SD)
-    problem = Problem(likelihood, space.start, space.lower, space.upper, space.start, prior_sds)
-    return maximize(problem, 1, policy.TUNING_TOLERANCE, np.random.default_rng(0))
+def _untuned(X: Floats, scores: Floats, is_category: Bools, is_outlier: Bools) -> Fit:
+    spec = Spec("scores", AsGiven(), policy.kernel(is_category), policy.NOISE_SD)
+    data = Observations.plain(X, scores, label_rows(X))
+    targets = Targets(data, Measured(), _unique_rows(X, scores, is_outlier))
+    return Fit.begin(spec, targets, ExactSolver())
 
 
 def _unique_rows(X: Floats, scores: Floats, is_outlier: Bools) -> UniqueRows:
