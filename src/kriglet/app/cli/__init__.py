@@ -49,8 +49,8 @@ def _root(
 def main(args: list[str] | None = None) -> None:
     """Run the command line, and exit with its status."""
     if args is None:
-        # The process is ours. Imports make many objects and no garbage, which is slow to search.
-        gc.set_threshold(50_000)
+        # The process is ours. Imports make 400,000 objects and no garbage: a search costs 0.2 s.
+        gc.set_threshold(500_000)
         atexit.register(gc.freeze)
     prepare_streams()
     with unwinding_on_signals():
