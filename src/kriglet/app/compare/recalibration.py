@@ -1,12 +1,11 @@
 """Generalised linear models of each kind of response, whose one input is a baseline's prediction.
 
-A Gaussian process learns on its likelihood's latent scale, and a baseline does not. These few
-coefficients carry its prediction there.
+They end in the same distributions as the Gaussian process's likelihoods. Those start from a latent
+posterior, which a baseline lacks, so a few coefficients stand in for it.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -17,13 +16,11 @@ from kriglet.app.compare.scores import effective_sample_size
 from kriglet.app.tables.labeled import LabeledTable
 from kriglet.distributions.composed import Hurdle
 from kriglet.distributions.continuous import StudentMixture
-from kriglet.distributions.discrete import Bernoulli
+from kriglet.distributions.discrete import Bernoulli, NegativeBinomial
 from kriglet.distributions.predictive import Predictive
 from kriglet.distributions.support import Support
 from kriglet.distributions.transforms import Curve, Logit, Transform
-from kriglet.gp.likelihoods.amounts import Accrued
-from kriglet.gp.likelihoods.counts import Counted
-from kriglet.gp.likelihoods.linked import Dispersed
+from kriglet.distributions.within import Within
 from kriglet.runtime.arrays import Bools, Floats
 
 # A linear model can predict a rate below zero. For a link, it is this share of the overall rate.
@@ -103,10 +100,9 @@ def families(sample: Sample, support: Support, has_exposure: bool) -> Iterator[F
     if sample.side.any() or (not support.is_whole and np.any((y == low) | (y == high))):
         yield _normal(Transform(), sample, support)
     if support.is_whole and low >= 0:
-        yield _with_log_link(partial(_at_mean, Counted), sample)
+        yield _with_log_link(_negative_binomial, sample)
     # Whole numbers may be amounts that were rounded. Their negative binomial is close to a gamma.
-    gamma: Shape = partial(_at_mean, Accrued)
-    sizes = (_rounded_log_normal,) if support.is_whole else (gamma, _log_normal)
+    sizes = (_rounded_log_normal,) if support.is_whole else (_gamma, _log_normal)
     if np.isfinite(low) and np.isfinite(high):
         gaps = np.minimum(y - low, high - y)
         # The curve's ends lie outside the bounds, and further if responses pile up at those.
@@ -192,12 +188,12 @@ def _hurdle(size: Shape, sample: Sample) -> Family:
     return Family(distribution, np.array([0.0, 1.0, 0.0, 0.0, 0.5]))
 
 
-def _at_mean(
-    likelihood: type[Dispersed], mean: Floats, dispersion: float, precision: Floats
-) -> Predictive:
-    """The model's own distribution at a known rate. A precision acts as so much exposure."""
-    own = likelihood(Transform(0.0), dispersion)
-    return own.distribution(mean / precision, np.zeros(len(mean)), precision)
+def _negative_binomial(mean: Floats, dispersion: float, precision: Floats) -> Predictive:
+    return NegativeBinomial(mean, np.full(len(mean), dispersion))
+
+
+def _gamma(mean: Floats, dispersion: float, precision: Floats) -> Predictive:
+    return Within(mean, mean * np.sqrt(dispersion / precision), (0.0, np.inf))
 
 
 def _log_normal(mean: Floats, dispersion: float, precision: Floats) -> Predictive:
