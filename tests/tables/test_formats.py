@@ -3,6 +3,7 @@
 import gzip
 import io
 import sys
+from datetime import date, timedelta
 
 import openpyxl
 import pandas as pd
@@ -11,6 +12,7 @@ from samples import houses
 from shared_data import DATA, needs_shared
 
 from kriglet.app.tables import cells, limits
+from kriglet.app.tables.formats.xlsx import xlsx_sheets
 from kriglet.app.tables.options import ReadOptions
 from kriglet.app.tables.roles import Roles
 from kriglet.app.tables.training import read_training
@@ -197,3 +199,14 @@ def test_ames_keeps_its_category_none():
     (data,) = read_training(DATA / "tables" / "ames.csv", Roles("SalePrice"))
     assert (data.X["Mas Vnr Type"] == "None").sum() == 1752
     assert list(data.reading.left_out) == ["Order", "PID"]
+
+
+def test_openpyxl_keeps_the_private_names_that_the_xlsx_reader_uses():
+    """If this fails, mend formats/xlsx.py: users would be told that their workbooks are damaged."""
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["text", 2.5, None, date(2024, 3, 1), timedelta(hours=30)])
+    book.active.merge_cells("A1:A2")
+    book.save(buffer)
+    (sheet,) = xlsx_sheets(buffer).values()
+    assert next(sheet.rows()) == (1, {1: "text", 2: "2.5", 4: "2024-03-01", 5: "30:00:00"})
+    assert sheet.marks().merges == {(1, 1): 2}

@@ -1,4 +1,4 @@
-"""Excel workbooks since 2007."""
+"""Excel workbooks since 2007. No other module reads openpyxl's private names."""
 
 import re
 import zipfile
