@@ -245,3 +245,12 @@ def test_a_run_with_a_blank_factor_is_left_out_with_a_warning():
 def test_mistakes(change, message):
     with pytest.raises(ValueError, match=message):
         suggest(**{"runs": sheet(5), "maximize": "y", "ranges": SQUARE} | change)
+
+
+def test_the_added_columns_are_named_around_the_users_own():
+    ranges = {"lower": (0, 1), "upper": (1, 2)}
+    campaign = Campaign(maximize="yield", ranges=ranges)
+    added = campaign.batch_columns
+    assert list(campaign.suggest(2)) == [*ranges, *added.names]
+    assert added.estimates == {"yield": ["kriglet_prediction", "kriglet_lower", "kriglet_upper"]}
+    assert added.chances == {"better": "kriglet_p_better"}

@@ -102,9 +102,12 @@ class Analysis:
             values = np.full((len(settings), len(levels)), np.nan)
             if name in self.surrogates and len(settings):
                 values = self.surrogates[name].quantiles(self.scaled(settings), levels, with_noise)
-            prefix = f"{name}_" if len(self.results) > 1 else ""
-            columns |= dict(zip((prefix + part for part in QUANTILES), values.T, strict=True))
+            columns |= dict(zip(self.estimate_names(name), values.T, strict=True))
         return columns
+
+    def estimate_names(self, response: str) -> list[str]:
+        prefix = f"{response}_" if len(self.results) > 1 else ""
+        return [prefix + part for part in QUANTILES]
 
     def probability_of_success(self, settings: Floats) -> Floats:
         """That a run gives its results. It is 1 until some run has failed."""

@@ -1,10 +1,10 @@
 """A sheet of runs with its models: what to try next, and how things stand."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -103,6 +103,17 @@ def suggest(
     return campaign.suggest(n, same=same, random_state=random_state)
 
 
+class AddedColumns(NamedTuple):
+    """By response, those of its median and its interval's ends; by event, that of its chance."""
+
+    estimates: dict[str, list[str]]
+    chances: dict[str, str]
+
+    @property
+    def names(self) -> list[str]:
+        return [*(name for own in self.estimates.values() for name in own), *self.chances.values()]
+
+
 class Campaign:
     """What `suggest` works from, for those who also want its view of the runs so far.
 
@@ -130,6 +141,17 @@ class Campaign:
     def factors(self) -> list[str]:
         """The factors' names."""
         return [factor.name for factor in self.problem.space.factors]
+
+    @property
+    def batch_columns(self) -> AddedColumns:
+        """The names of those that `suggest` adds to its settings."""
+        candidates = self.problem.candidates
+        return self._added(self.factors if candidates is None else candidates.columns)
+
+    @property
+    def best_columns(self) -> AddedColumns:
+        """The names of those that `best` adds to its settings and their results."""
+        return self._added([*self.factors, *self.problem.responses], with_chances=False)
 
     @serial_blas()
     def suggest(self, n: int = 5, same: Names = None, random_state: Any = 0) -> pd.DataFrame:
@@ -170,7 +192,8 @@ class Campaign:
         settings = self.analysis.settings[rows]
         columns = decoded(self.analysis.factors, settings) | results
         table = pd.DataFrame(columns, index=self.problem.runs.index[rows])
-        return _beside(table, self.analysis.estimates(settings, with_noise=False))
+        estimates = self.analysis.estimates(settings, with_noise=False)
+        return _beside(table, self.best_columns, estimates.values())
 
     @serial_blas()
     def outlook(self, batch: pd.DataFrame) -> Prospects:
@@ -249,17 +272,26 @@ class Campaign:
         return candidates.iloc[[(space.settings == each).all(axis=1).argmax() for each in settings]]
 
     def _with_predictions(self, rows: pd.DataFrame, settings: Floats) -> pd.DataFrame:
+        analysis, added = self.analysis, self._added(rows.columns)
+        values = list(analysis.estimates(settings, with_noise=True).values())
+        if "better" in added.chances:
+            values.append(analysis.probability_of_improvement(settings))
+        if "fail" in added.chances:
+            values.append(1 - analysis.probability_of_success(settings))
+        return _beside(rows, added, values)
+
+    def _added(self, taken: Iterable[Any], with_chances: bool = True) -> AddedColumns:
+        """The user's columns keep their names, so all of these get a prefix if one is `taken`."""
         analysis = self.analysis
-        added = analysis.estimates(settings, with_noise=True)
-        if self.problem.objectives:
-            added["p_better"] = analysis.probability_of_improvement(settings)
-        if analysis.is_failed.any():
-            added["p_fail"] = 1 - analysis.probability_of_success(settings)
-        return _beside(rows, added)
+        can_occur = {"better": bool(self.problem.objectives), "fail": analysis.is_failed.any()}
+        estimates = {name: analysis.estimate_names(name) for name in analysis.results}
+        chances = {event: f"p_{event}" for event in can_occur if with_chances and can_occur[event]}
+        while not set(taken).isdisjoint(AddedColumns(estimates, chances).names):
+            estimates = {key: [f"kriglet_{n}" for n in own] for key, own in estimates.items()}
+            chances = {event: f"kriglet_{name}" for event, name in chances.items()}
+        return AddedColumns(estimates, chances)
 
 
-def _beside(rows: pd.DataFrame, added: dict[str, Floats]) -> pd.DataFrame:
-    """The user's columns keep their names."""
-    while not set(rows.columns).isdisjoint(added):
-        added = {f"kriglet_{name}": values for name, values in added.items()}
+def _beside(rows: pd.DataFrame, columns: AddedColumns, values: Iterable[Floats]) -> pd.DataFrame:
+    added = dict(zip(columns.names, values, strict=True))
     return pd.concat([rows, pd.DataFrame(added, index=rows.index)], axis=1)

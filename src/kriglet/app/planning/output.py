@@ -41,7 +41,7 @@ def setting(value: object) -> str:
 def _estimates(plan: Plan) -> dict[str, list[str]]:
     """Each to three digits of its interval's width."""
     cells: dict[str, list[str]] = {}
-    for names in np.reshape(plan.estimates, (-1, 3)).tolist():
+    for names in plan.campaign.batch_columns.estimates.values():
         middle, lower, upper = plan.batch[names].to_numpy().T
         sizes = np.fmax(upper - lower, 1e-9 * abs(middle))
         magnitudes = np.floor(np.log10(np.where(sizes > 0, sizes, 1)))
@@ -51,7 +51,7 @@ def _estimates(plan: Plan) -> dict[str, list[str]]:
 
 
 def _chances(plan: Plan) -> dict[str, list[str]]:
-    names = plan.chances.values()
+    names = plan.campaign.batch_columns.chances.values()
     return {name: [_rounded(chance, 3) for chance in plan.batch[name]] for name in names}
 
 

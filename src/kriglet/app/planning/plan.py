@@ -30,27 +30,10 @@ class Plan:
     notes: list[str]
 
     @property
-    def chances(self) -> dict[str, str]:
-        """The batch's last columns, which hold probabilities, by what they are of."""
-        is_there = {
-            "better": bool(self.campaign.problem.objectives),
-            "fail": self.campaign.analysis.is_failed.any(),
-        }
-        events = [event for event in is_there if is_there[event]]
-        last = self.batch.columns[self.batch.shape[1] - len(events) :]
-        return dict(zip(events, last, strict=True))
-
-    @property
-    def estimates(self) -> list[str]:
-        """The columns before those: each response's prediction, and its interval's two ends."""
-        end = self.batch.shape[1] - len(self.chances)
-        return list(self.batch.columns[end - 3 * len(self.campaign.problem.responses) : end])
-
-    @property
     def columns(self) -> list[str]:
         """The sheet's own in their order, so that the batch can be pasted under it, then others."""
         needed = [*self.campaign.factors, *self.campaign.problem.responses]
-        added = [*self.estimates, *self.chances.values()]
+        added = self.campaign.batch_columns.names
         return list(dict.fromkeys([*self.sheet.names, *self.candidates.names, *needed, *added]))
 
 

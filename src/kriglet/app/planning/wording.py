@@ -59,7 +59,7 @@ def batch_table(plan: Plan) -> Table:
     columns = [(name, typed_cells(plan, name)) for name in campaign.factors]
     if plan.candidates.names:
         columns.insert(0, ("Line", list(map(str, batch.index))))
-    for name, cells in _estimates(campaign, batch[plan.estimates]):
+    for name, cells in _estimates(campaign, batch, campaign.batch_columns.estimates):
         columns.append((f"Predicted {name}", cells))
     for event, chances in _stated_chances(plan).items():
         columns.append((_CHANCES[event][0], list(map(_percent, chances))))
@@ -68,11 +68,11 @@ def batch_table(plan: Plan) -> Table:
 
 def best_table(campaign: Campaign) -> Table:
     """The best run, or the runs on the front."""
-    best, shown = campaign.best, [*campaign.factors, *campaign.problem.responses]
+    best = campaign.best
     columns = [("Line", list(map(str, best.index)))]
     columns += [(name, list(map(setting, best[name]))) for name in campaign.factors]
     columns += [(name, list(map(_result, best[name]))) for name in campaign.problem.responses]
-    for name, cells in _estimates(campaign, best.iloc[:, len(shown) :]):
+    for name, cells in _estimates(campaign, best, campaign.best_columns.estimates):
         columns.append((f"Likely true {name}", cells))
     return _table(columns)
 
@@ -83,7 +83,8 @@ def _table(columns: list[tuple[str, list[str]]]) -> Table:
 
 
 def _stated_chances(plan: Plan) -> dict[str, pd.Series]:
-    chances = {event: plan.batch[name] for event, name in plan.chances.items()}
+    names = plan.campaign.batch_columns.chances
+    chances = {event: plan.batch[name] for event, name in names.items()}
     return {event: each for event, each in chances.items() if not each.hasnans}
 
 
@@ -105,7 +106,7 @@ def _best(campaign: Campaign) -> list[str]:
         return [f"The trade-off front has {counted(len(best), 'setting')} so far."]
     name, line = problem.objectives[0].name, best.index[0]
     where = ", ".join(f"{factor} = {setting(best[factor].iloc[0])}" for factor in campaign.factors)
-    estimates = dict(_estimates(campaign, best.iloc[:, -3 * len(problem.responses) :]))
+    estimates = dict(_estimates(campaign, best, campaign.best_columns.estimates))
     likely = f"; its true value is likely {estimates[name][0]}" if name in estimates else ""
     sentences = [
         f"The best setting so far is {where} (line {line}), "
@@ -154,13 +155,13 @@ def _prospects(plan: Plan) -> str:
     return f"More runs do not look worthwhile within these settings: {chance}."
 
 
-def _estimates(campaign: Campaign, columns: pd.DataFrame) -> list[tuple[str, list[str]]]:
+def _estimates(
+    campaign: Campaign, table: pd.DataFrame, columns: dict[str, list[str]]
+) -> list[tuple[str, list[str]]]:
     """For each response with a model, its three columns as `85.2 (80.1 to 90.3)`."""
-    names = campaign.problem.responses
-    values = columns.to_numpy().reshape(len(columns), len(names), 3)
     return [
-        (name, [_with_interval(three) for three in values[:, place]])
-        for place, name in enumerate(names)
+        (name, [_with_interval(three) for three in table[own].to_numpy()])
+        for name, own in columns.items()
         if name in campaign.analysis.surrogates
     ]
 

@@ -86,5 +86,4 @@ def add_legend(axes: Axes) -> None:
 
 def _predicted(plan: Plan, name: str) -> Floats:
     """The batch's medians, and the two ends of their intervals."""
-    first = 3 * plan.campaign.problem.responses.index(name)
-    return plan.batch[plan.estimates[first : first + 3]].to_numpy().T
+    return plan.batch[plan.campaign.batch_columns.estimates[name]].to_numpy().T
