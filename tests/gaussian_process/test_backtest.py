@@ -94,3 +94,10 @@ def test_each_response_keeps_its_own_limits():
     np.testing.assert_array_equal(found["low"].actual, low[-3:])
     alone = backtest(GaussianProcess(), days, y.high, horizon=3, origins=1)
     pd.testing.assert_frame_equal(found["high"], alone)
+
+
+def test_a_right_model_covers_95_in_100_counts_though_its_intervals_hold_more():
+    table = shops(months=120, names=range(5))
+    counts = pd.Series(RNG(0).poisson(0.4, len(table)), table.index)
+    found = backtest(GaussianProcess(), table[["date", "shop"]], counts, horizon=60, origins=1)
+    assert 0.9 < found.covered.mean() < found.actual.between(found.lower, found.upper).mean()
