@@ -7,11 +7,12 @@ from importlib import import_module
 from harness import DATA, Limits, Result
 
 SUITES = (
-    *("accuracy", "tabarena", "arena", "responses", "hard_data", "error_bars", "related"),
-    *("forecasts_and_maps", "forecasts", "panels", "holiday_quarter", "maps"),
+    *("accuracy", "tabarena", "trade_off", "arena", "responses", "hard_data", "error_bars"),
+    *("related", "forecasts_and_maps", "forecasts", "panels", "holiday_quarter", "maps"),
     *("campaigns", "campaign_failures", "campaign_exploration", "campaign_fronts"),
     *("campaign_sobol", "explanations", "watching", "compact", "rules", "internals"),
-    *("fit_times", "speed", "one_row", "large_tables", "million", "lmnn_grid", "calls", "commands"),
+    *("fit_times", "speed", "one_row", "large_tables", "million", "lmnn_grid", "calls"),
+    *("commands",),
 )
 _HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 
