@@ -35,7 +35,7 @@ RULES = (
         "Large whole numbers are no counts", "series", "time", {"response._LARGEST_COUNT": np.inf}
     ),
     Rule("Copies share noise", "medium", "NLL", {"assembly.shared_noise": lambda _: None}),
-    Rule("Candidates are screened", "medium", "time", {"screening._ROWS_FOR_ALL": np.inf}),
+    Rule("Candidates are screened", "medium", "time", {"effort.MOST_UNSCREENED_ROWS": np.inf}),
     Rule("A candidate must promise a gain", "medium", "time", {"screening._LEAST_GAIN": -1}),
     Rule("Trees must promise a gain", "medium", "time", {"trees._LEAST_SHARES": (0, 0)}),
     Rule("Trees see differences of inputs", "large", "RMSE", {"trees._MOST_PAIRS": 0}),

@@ -11,8 +11,8 @@ SUITES = (
     *("related", "forecasts_and_maps", "forecasts", "panels", "holiday_quarter", "maps"),
     *("campaigns", "campaign_failures", "campaign_exploration", "campaign_fronts"),
     *("campaign_sobol", "explanations", "watching", "compact", "rules", "internals"),
-    *("fit_times", "speed", "one_row", "large_tables", "million", "lmnn_grid", "calls"),
-    *("commands",),
+    *("fit_times", "speed", "one_row", "large_tables", "million"),
+    *("lmnn_grid", "calls", "commands"),
 )
 _HEADINGS = "| Measure | Figure | Target | Floor | Beside it |\n| --- | ---: | --- | --- | --- |"
 

@@ -50,7 +50,7 @@ METHODS = {
     "kriglet's Gaussian process": _as_given(GaussianProcess),
     "kriglet's lm.nn": _as_given(RidgeNeighbors),
     "CatBoost": predict_catboost,
-    "Histogram boosting": _as_numbers(HistGradientBoostingRegressor(random_state=0).fit),
+    "HistGradientBoosting": _as_numbers(HistGradientBoostingRegressor(random_state=0).fit),
     "Random forest": _as_numbers(RandomForestRegressor(random_state=0, n_jobs=-1).fit),
     "scikit-learn's Gaussian process": _as_numbers(_sklearn_on_a_sample),
 }
@@ -85,13 +85,13 @@ def _draw(measured: dict[str, np.ndarray], published: dict[str, float]) -> None:
     for name, point in measured.items():
         color = "tab:blue" if name.startswith("kriglet") else "dimgray"
         axes.scatter(*point, color=color, s=45, zorder=3)
-        axes.annotate(name, point, (7, 0), textcoords="offset points", va="center", color=color)
+        axes.annotate(name, point, (0, 6), textcoords="offset points", ha="center", color=color)
     for name, error in published.items():
         axes.axhline(error, color="gray", linestyle=":", linewidth=1)
         axes.text(0.01, error, f"{name} (published)", transform=axes.get_yaxis_transform(),
                   va="bottom", color="gray", fontsize=9)  # fmt: skip
     seconds = [point[0] for point in measured.values()]
-    axes.set(xscale="log", xlim=(min(seconds) / 2, max(seconds) * 12))
+    axes.set(xscale="log", xlim=(min(seconds) / 2.5, max(seconds) * 4), ylim=(0.87, None))
     axes.set(xlabel="Seconds to fit and predict", ylabel="RMSE over TabArena's CatBoost")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)

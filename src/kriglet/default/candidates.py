@@ -237,7 +237,9 @@ def _is_bare_map(context: Context) -> bool:
 def _is_small(context: Context) -> bool:
     """Whether the relevance of each input is uncertain enough to be worth averaging over."""
     rows, inputs = context.task.data.matrix.shape
-    return context.has_inputs and inputs > 1 and rows <= min(200 * inputs, effort.MOST_EXACT_ROWS)
+    return (
+        context.has_inputs and inputs > 1 and rows <= min(200 * inputs, effort.MOST_UNSCREENED_ROWS)
+    )
 
 
 def _has_short_series(context: Context) -> bool:
@@ -263,8 +265,7 @@ def _has_few_exact_runs(context: Context) -> bool:
 
 
 def _may_be_additive(context: Context) -> bool:
-    is_noisy = context.base_candidate.expects_noise or not context.base.targets.likelihood.has_noise
-    is_noisy &= not context.task.options.is_noise_free
+    is_noisy = context.base_candidate.expects_noise and not context.task.options.is_noise_free
     return is_noisy and context.has_inputs and not context.is_panel
 
 

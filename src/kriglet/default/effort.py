@@ -16,6 +16,8 @@ from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
 from kriglet.runtime.memory import check_memory
 
 MOST_EXACT_ROWS = 3000
+# On a larger table only the best of the screened candidates is tuned in full (`rules`: medium).
+MOST_UNSCREENED_ROWS = 800
 MOST_EXACTLY_CONDITIONED_ROWS = 8000
 FOLDS = 10
 # The optimum beats the truth by chance, by half a unit of log likelihood for each hyperparameter.

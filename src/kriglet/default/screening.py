@@ -13,9 +13,8 @@ from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Spec, Targets
 from kriglet.runtime.threads import map_threads
 
-# On a larger table only the best of the screened is tuned in full (`rules`: medium).
-_ROWS_FOR_ALL = 800
-# That adds a third to the time, so it must remove this share of the squared error (`rules`).
+# A screened candidate adds a third to the time, so it must remove this share of the squared error
+# (`rules`: medium).
 _LEAST_GAIN = 0.01
 # What so many rows resolve is noise to the pilot, which then cannot rule it out (`million`).
 _ROWS_BEYOND_PILOT = 50_000
@@ -36,7 +35,7 @@ def candidates(context: Context) -> list[Tuned]:
     for each in () if task.options.is_plain else OTHERS:
         if each.build != base.build and each.applies(context) and (spec := each.spec(context)):
             jobs.append((each, spec, None if each.is_screened else context.base))
-    if len(task.data) > _ROWS_FOR_ALL:
+    if len(task.data) > effort.MOST_UNSCREENED_ROWS:
         jobs = [job for job in jobs if not job[0].is_screened] + _survivors(context, jobs)
     # Each has a share of the weight, and its errors are averaged with the others'.
     task = task.with_plan(
@@ -47,7 +46,7 @@ def candidates(context: Context) -> list[Tuned]:
     tuned = map_threads(partial(_tuned, task, context.base.targets), jobs)
     weighed = (replace(job[0], is_nested=True) if base.tests_others else job[0] for job in jobs)
     tuned = [_with_prior_weight(*pair, context.base) for pair in zip(weighed, tuned, strict=True)]
-    if tuned and len(task.data) <= _ROWS_FOR_ALL and SMOOTH.applies(context):
+    if tuned and len(task.data) <= effort.MOST_UNSCREENED_ROWS and SMOOTH.applies(context):
         return _by_likelihood([context.base, *tuned])
     return [context.base, *tuned]
 
