@@ -34,7 +34,8 @@ def scaling() -> list[Result]:
             at_most(7.5),
             f"{large[0]:.0f} s against {small[0]:.0f} s",
         ),
-        Result("Peak memory at 1,000,000 rows, GB", large[3], at_most(3), at_most(1.9)),
+        Result("Seconds to fit 1,000,000 rows", large[0], at_most(27), at_most(90)),
+        Result("Peak memory at 1,000,000 rows, GB", large[3], at_most(1.8), at_most(1.9)),
         Result(
             "Error on a rough function, 300,000 rows",
             middle[2],

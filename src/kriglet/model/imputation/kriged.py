@@ -74,7 +74,7 @@ class Kriged:
 
     @classmethod
     def fit(cls, axes: Axes, matrix: Floats, values: Floats) -> Self:
-        """Tuned by marginal likelihood."""
+        """Tuned by marginal likelihood. Its few hyperparameters need only the approximate one."""
         rows = np.flatnonzero(~np.isnan(values))
         matrix, values = matrix[rows], values[rows]
         is_skewed = values.min() > 0 and skew(values) > _SKEWED
@@ -86,7 +86,8 @@ class Kriged:
         targets = Targets.of(data, Measured(transform), left_out=np.zeros(len(rows), dtype=bool))
         solver = ExactSolver() if places.max() < _MOST_EXACT_ROWS else NeighborSolver()
         spec = Spec("an input's map", points, _kernel(axes), around(0.2, 2.0))
-        fit = tune(Fit.begin(spec, targets, solver), TuningPlan()).settled()
+        plan = TuningPlan(trusts_approximation=True)
+        fit = tune(Fit.begin(spec, targets, solver), plan).settled()
 
         low, high = values.min(), values.max()
         margin = _MARGIN * (high - low)
