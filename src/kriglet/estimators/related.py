@@ -22,9 +22,9 @@ from kriglet.runtime.arrays import Floats
 # Another response may inform this one if it has this share more rows, or rows elsewhere.
 _FURTHER_ROWS = 0.1
 _MOST_AUXILIARY = 3
-# Up to so many rows, held-out errors can favour either model by luck. So the log marginal
-# likelihood must rise by the first amount too, and a rise by the second is enough (`related`).
-_FEW_ROWS, _LEAST_LOG_BAYES_FACTOR, _DECISIVE_LOG_BAYES_FACTOR = 50, 2.0, 5.0
+# Up to so many rows, held-out errors favour either model by luck. So a rise in the log marginal
+# likelihood decides, which must be this much (`related`).
+_FEW_ROWS, _LEAST_LOG_BAYES_FACTOR = 50, 2.0
 
 
 def with_best_auxiliaries(
@@ -93,10 +93,9 @@ def relinked(output: Output, grown: dict[Output, Output], only_measured: bool = 
 
 def _is_better(helped: Predictor, best: Predictor, alone: Predictor) -> bool:
     gain = _log_bayes_factor(helped, alone) if len(alone.data) <= _FEW_ROWS else None
-    if gain is not None and gain < _LEAST_LOG_BAYES_FACTOR:
-        return False
-    is_decisive = gain is not None and gain > _DECISIVE_LOG_BAYES_FACTOR
-    return (is_decisive and best is alone) or beats(helped, best)
+    if gain is None:
+        return beats(helped, best)
+    return gain > _LEAST_LOG_BAYES_FACTOR and (best is alone or beats(helped, best))
 
 
 def _log_bayes_factor(helped: Predictor, alone: Predictor) -> float | None:
