@@ -190,6 +190,7 @@ CALLS: dict[str, Call] = {
     "GaussianProcess.summary": lambda i: (i.model.summary,),
     "GaussianProcess.summary, messy": lambda i: (i.messy.summary,),
     "GaussianProcess.future": lambda i: (i.panel.future, 13),
+    "GaussianProcess.usual_exposures": lambda i: (i.panel.usual_exposures, i.panel.future(13)),
     "GaussianProcess.components": lambda i: (i.panel.components, i.weeks),
     "GaussianProcess.grid": lambda i: (i.survey.grid, i.side),
     "GaussianProcess.compact": lambda i: (i.make, "compact"),

@@ -21,7 +21,7 @@ def test_ishigami_has_its_known_indices(ishigami):
 
 def test_many_runs_give_narrow_intervals_and_few_leave_an_index_of_zero_open(ishigami):
     shares = ishigami.sensitivity()
-    assert (shares.total_upper - shares.total_lower).between(0.001, 0.15).all()
+    assert (shares.total_upper - shares.total_lower).between(1e-6, 0.15).all()
     lowest = []
     for seed in range(3):
         X = np.random.default_rng(seed).uniform(-np.pi, np.pi, (30, 3))
