@@ -26,8 +26,8 @@ FLOORS = {
     "hospital": (0.98, 0.98),
     "car_parts": (0.96, 1.0),
     "nn5_daily": (0.96, 0.95),
-    "m4_hourly": (1.27, 1.08),
-    "juice": (1.01, 1.03),
+    "m4_hourly": (1.2, 1.06),
+    "juice": (0.95, 0.94),
 }
 # The response, the coordinates, and the floor of the RMSE at stations that were left out.
 STATIONS = {
@@ -165,7 +165,7 @@ def against_chronos(names: list[str]) -> list[Result]:
             error, note = abs(y - quantiles[:, 4]).sum() / y.sum(), "CatBoost on logs 0.416"
             results.append(
                 Result(
-                    f"{name}: absolute error over sales", error, at_most(0.41), at_most(0.47), note
+                    f"{name}: absolute error over sales", error, at_most(0.41), at_most(0.44), note
                 )
             )
     (wql, mase, _), cpu = gmean(ratios), np.mean(ratios, axis=0)[2]

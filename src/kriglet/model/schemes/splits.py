@@ -13,9 +13,9 @@ from kriglet.runtime.threads import map_threads
 
 # About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
 _LONG_RANGE_HYPERPARAMETERS = 8
-# A panel's prior holds each further series to as few as this. One of n rows counts for that many
-# over n, since its backtest has much of what tuned it (`forecasts`: m1_yearly, earlier origins).
-_FEWEST_OF_A_SERIES, _OF_A_ROW = 3.0, 150
+# A panel's prior holds each further series to few. One of n rows counts for (this / n)², since its
+# backtest has much of what tuned it (`forecasts`: m1_yearly, earlier origins).
+_OF_A_SERIES, _SHORT_ROWS = (3.0, 16.0), 70
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,7 @@ class SplitScheme(Scheme):
     def optimism_terms(self, tuned: int, errors: float, series: Ints) -> tuple[float, float]:
         """Across a gap, only the hyperparameters of the long range count."""
         count = len(np.unique(series))
-        each = _OF_A_ROW * count / len(series)
-        each = np.clip(each, _FEWEST_OF_A_SERIES, _LONG_RANGE_HYPERPARAMETERS)
+        each = np.clip((_SHORT_ROWS * count / len(series)) ** 2, *_OF_A_SERIES)
         return _LONG_RANGE_HYPERPARAMETERS + each * (count - 1), errors
 
     def _held_out(self, member: Member) -> Belief:
