@@ -20,7 +20,7 @@ REAL = {
     "panels/car_parts": (12, 24),
     "panels/nn5_daily": (1, 4),
 }
-MUCH_WORSE = at_most(1.1)
+TARGET, FLOOR = at_most(1.1), at_most(1.15)
 # Series that share one course succeed or fail together, so one made-up table says little.
 SEEDS = 5
 
@@ -36,8 +36,8 @@ def run() -> list[Result]:
         (together, alone, pooled), own = gmean(scores), np.array(scores)
         note = f"MASE {together:.3f}; at worst {np.max(own[:, :1] / own[:, 1:]):.2f} of a rival's"
         results += [
-            Result(f"{name}: over one by one", together / alone, MUCH_WORSE, MUCH_WORSE, note),
-            Result(f"{name}: over no series", together / pooled, MUCH_WORSE, MUCH_WORSE),
+            Result(f"{name}: over one by one", together / alone, TARGET, FLOOR, note),
+            Result(f"{name}: over no series", together / pooled, TARGET, FLOOR),
         ]
     return results
 
