@@ -56,14 +56,25 @@ def spoiled() -> Iterator[Split]:
         yield Split(split.X, y, split.X_test, split.y_test)
 
 
-def peaks() -> Iterator[Split]:
-    """Two narrow peaks, which few rows see."""
-    for seed in range(8):
+def hot_spots() -> Iterator[Split]:
+    """A small patch with a sharp edge, of which the pilot sees a row or two."""
+    for seed in range(6):
         rng = np.random.default_rng(seed)
-        X = pd.DataFrame(rng.uniform(size=(1250, 2)), columns=["a", "b"])
-        squares = [np.sum((X - center) ** 2, axis=1) for center in ([0.3, 0.3], [0.7, 0.6])]
-        y = sum(20 * np.exp(-each / 0.003) for each in squares) + rng.normal(0, 0.5, 1250)
-        yield sample(X, y.to_numpy(), 250)
+        X = pd.DataFrame(rng.uniform(size=(2500, 2)), columns=["a", "b"])
+        is_inside = np.hypot(X.a - 0.3, X.b - 0.6) < 0.04
+        yield sample(X, (X.a + 20 * is_inside).to_numpy() + rng.normal(0, 0.5, 2500), 1500)
+
+
+def census() -> Iterator[Split]:
+    """Two training sets of 250 rows, each scored on the other."""
+    first, second = splits("census", 2)
+    yield Split(first.X, first.y, second.X, second.y)
+    yield Split(second.X, second.y, first.X, first.y)
+
+
+def copies() -> Iterator[Split]:
+    """A fifth of these wines repeat another, with its response."""
+    return (sample(*training_tables()["wine_quality"], 2500, seed) for seed in (1, 2))
 
 
 def simulators() -> Iterator[Split]:

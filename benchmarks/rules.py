@@ -24,22 +24,18 @@ class Rule(NamedTuple):
     without: dict[str, object]
 
 
+# fmt: off
 RULES = (
-    Rule("A change must not cost RMSE", "small", "RMSE", {"comparison._TOLERATED_ERROR": 1e3}),
-    Rule("The weights' prior", "small", "RMSE", {"stacking._PRIOR_PER_HYPERPARAMETER": 0}),
-    Rule(
-        "Bayes factors", "small", "RMSE", {"screening._with_prior_weight": lambda _, own, __: own}
-    ),
-    Rule("Neighbours bear an extreme out", "spoiled", "RMSE", {"outliers._COINCIDENCE": 0}),
-    Rule(
-        "Large whole numbers are no counts", "series", "time", {"response._LARGEST_COUNT": np.inf}
-    ),
-    Rule("Copies share noise", "medium", "NLL", {"assembly.shared_noise": lambda _: None}),
+    Rule("The weights' prior", "census", "NLL", {"stacking._PRIOR_PER_HYPERPARAMETER": 0}),
+    Rule("Bayes factors", "small", "RMSE", {"screening._with_prior_weight": lambda *args: args[1]}),
+    Rule("Neighbours bear an extreme out", "hot_spots", "RMSE", {"outliers._COINCIDENCE": 0}),
+    Rule("Large whole numbers are no counts", "series", "time", {"response._LARGEST_COUNT": 1e99}),
+    Rule("Copies share noise", "copies", "RMSE", {"assembly.shared_noise": lambda _: None}),
     Rule("Candidates are screened", "medium", "time", {"effort.MOST_UNSCREENED_ROWS": np.inf}),
-    Rule("A candidate must promise a gain", "medium", "time", {"screening._LEAST_GAIN": -1}),
-    Rule("Trees must promise a gain", "medium", "time", {"trees._LEAST_SHARES": (0, 0)}),
+    Rule("A candidate must promise a gain", "large", "time", {"screening._LEAST_GAIN": -1}),
     Rule("Trees see differences of inputs", "large", "RMSE", {"trees._MOST_PAIRS": 0}),
 )
+# fmt: on
 
 
 def run() -> list[Result]:

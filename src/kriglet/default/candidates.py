@@ -291,7 +291,7 @@ BASES = (
     ),
     STANDARD,
 )
-# For simulators. It becomes the base if held-out rows favour it.
+# For simulators. The second, or else the first, becomes the base if held-out rows favour it.
 SMOOTH = Candidate(
     "a perfectly smooth function",
     _may_be_exact,
@@ -299,6 +299,12 @@ SMOOTH = Candidate(
     is_screened=True,
     expects_noise=False,
     allows_counts=False,
+)
+SMOOTH_DETAIL = replace(
+    SMOOTH,
+    name="a smooth shape with smooth detail",
+    applies=_has_few_exact_runs,
+    build=partial(_shape_and_detail, SquaredExponential),
 )
 
 # fmt: off
@@ -320,8 +326,7 @@ OTHERS = (
     Candidate("a learned direction", _is_bare_map, _anisotropic),
     STANDARD,
     replace(SMOOTH, applies=_has_few_exact_runs),
-    replace(SMOOTH, name="a smooth shape with smooth detail", applies=_has_few_exact_runs,
-            build=partial(_shape_and_detail, SquaredExponential)),
+    SMOOTH_DETAIL,
     replace(SMOOTH, name="a smooth shape with rougher detail", applies=_has_few_exact_runs,
             build=partial(_shape_and_detail, Matern)),
     Candidate("logs of skewed inputs", lambda context: context.has_inputs,

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from kriglet.default.assembly import assemble
 from kriglet.default.candidates import Candidate
@@ -19,9 +18,9 @@ from kriglet.model.predictor import Predictor
 from kriglet.model.regime import Regime
 from kriglet.runtime.arrays import Bools, Floats, sum_by
 
-# A change must not clearly raise the RMSE by this factor (`rules`: small).
-_TOLERATED_ERROR = 1.005
 # From so many series on, their backtests may decide between two scales.
+# The gain in log density, over the whole pilot, that any change must bring.
+_MARGIN = 1.0
 _FEWEST_BACKTESTS = 10
 
 
@@ -90,21 +89,38 @@ class CandidateFit:
 
 
 def beats(challenger: Predictor, holder: Predictor) -> bool:
-    """Whether its held-out log density is higher by a standard error plus 1, at no loss in RMSE."""
+    """Whether its held-out log density is higher by a standard error plus 1."""
     data, rows = holder.data, np.arange(len(holder.data))
     ours, theirs = challenger.held_out(rows), holder.held_out(rows)
     gains = ours.log_censored(data.y, data.side) - theirs.log_censored(data.y, data.side)
     gains *= data.weight
     # An outlier's density comes of a component fitted to it, and says nothing of either model.
     gains[np.intersect1d(challenger.outliers.rows, holder.outliers.rows)] = 0
-    weights = data.weight / _spreads(holder) ** 2
-    squares = [(weights * (each.mean - data.y) ** 2)[data.side == 0] for each in (ours, theirs)]
-    is_less_accurate = is_clear(squares[0] - _TOLERATED_ERROR**2 * squares[1], 2.0)
-    return is_clear(data.replicate_weights() * gains, 1.0, margin=1.0) and not is_less_accurate
+    return is_clear(data.replicate_weights() * gains, 1.0, _MARGIN)
+
+
+def log_bayes_factor(challenger: Predictor, holder: Predictor) -> float | None:
+    """None if the two likelihoods are not of the same values, as with EP sites or outliers."""
+    logs = []
+    for model in (challenger.parts[-1], holder.parts[-1]):
+        unique = model.hyperparameters.member.unique
+        if len(unique.ep_sites) or len(model.outliers.rows) or len(model.data) < len(holder.data):
+            return None
+        jacobian = model.likelihood.transform.log_slope(model.data.rate).sum()
+        logs.append(model.hyperparameters.log_likelihood + jacobian)
+    return float(logs[0] - logs[1])
 
 
 def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
-    """Many series make many forecasts, and between two scales a clear difference decides."""
+    """By held-out density, unless there is a surer guide.
+
+    Without noise, held-out errors are a few patterns over again, and the likelihood decides.
+    Many series make many forecasts, and between two scales a clear difference in those does.
+    """
+    if holder.candidate is challenger.candidate and not holder.candidate.expects_noise:
+        gain = log_bayes_factor(challenger.model, holder.model)
+        if gain is not None:
+            return challenger if gain > _MARGIN else holder
     are_scales = holder.likelihood.has_noise and challenger.likelihood.has_noise
     if are_scales and holder.task.series_count >= _FEWEST_BACKTESTS:
         theirs, ours = holder.backtest_errors, challenger.backtest_errors
@@ -113,14 +129,6 @@ def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
         if len(gains) and is_clear(gains * np.sign(gains.sum()), 2.0):
             return challenger if gains.sum() > 0 else holder
     return challenger if beats(challenger.model, holder.model) else holder
-
-
-def _spreads(predictor: Predictor) -> Floats:
-    """The sd of each row's series, so that a large one has no more say than a small one."""
-    data = predictor.data
-    series = predictor.parts[0].axes.series_of(data.matrix)
-    sds = pd.Series(data.y).groupby(series).transform("std").to_numpy()
-    return np.where(sds > 0, sds, data.y.std() or 1.0)
 
 
 def is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:

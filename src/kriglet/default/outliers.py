@@ -42,7 +42,7 @@ _NEIGHBORS, _CLOSE_NEIGHBORS = 32, 8
 # A neighbour bears an extreme out if it shares this much of its excess.
 _AGREEMENT = 0.4
 # Agreement is believed if chance would bring as much to fewer than this share of tables
-# (`rules`: spoiled).
+# (`rules`: hot_spots).
 _COINCIDENCE = 0.04
 # The normal score that the rows beside outliers must pass on average (`responses`: SIC2004).
 _PEAK_SCORE = 0.5

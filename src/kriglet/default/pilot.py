@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default import response
-from kriglet.default.candidates import SMOOTH, Candidate, Context
+from kriglet.default.candidates import SMOOTH, SMOOTH_DETAIL, Candidate, Context
 from kriglet.default.comparison import CandidateFit, better
 from kriglet.default.effort import pilot_rows, pilot_task
 from kriglet.default.outliers import first_guess, outliers_are_peaks
@@ -53,10 +53,11 @@ def _with_best_smoothness(context: Context, fit: CandidateFit) -> CandidateFit:
     unique, means = fit.tuned.targets.unique, fit.task.scheme.belief(fit.tuned.member).mean
     is_accurate = np.std(unique.targets - means[unique.rows]) < _SMALL_ERROR
     context = replace(context, base_candidate=fit.candidate, base=fit.tuned)
-    may_lead = (is_accurate or fit.task.options.is_noise_free) and SMOOTH.applies(context)
-    if not (may_lead and (spec := SMOOTH.spec(context))):
+    smooth = SMOOTH_DETAIL if SMOOTH_DETAIL.applies(context) else SMOOTH
+    may_lead = (is_accurate or fit.task.options.is_noise_free) and smooth.applies(context)
+    if not (may_lead and (spec := smooth.spec(context))):
         return fit
-    return better(fit, CandidateFit.of(fit.task, SMOOTH, spec, fit.likelihood, fit.left_out))
+    return better(fit, CandidateFit.of(fit.task, smooth, spec, fit.likelihood, fit.left_out))
 
 
 def _with_heteroscedastic_noise(fit: CandidateFit) -> CandidateFit:

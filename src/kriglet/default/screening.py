@@ -10,11 +10,12 @@ from kriglet.default.candidates import OTHERS, SMOOTH, Candidate, Context
 from kriglet.default.stacking import Blend, HeldOutErrors
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
+from kriglet.gp.design_effect import design_effect
 from kriglet.gp.fit import Spec, Targets
 from kriglet.runtime.threads import map_threads
 
 # A screened candidate adds a third to the time, so it must remove this share of the squared error
-# (`rules`: medium).
+# (`rules`: large).
 _LEAST_GAIN = 0.01
 # What so many rows resolve is noise to the pilot, which then cannot rule it out (`million`).
 _ROWS_BEYOND_PILOT = 50_000
@@ -24,7 +25,7 @@ _MOST_BAYES_FACTOR = 8.0
 _UNKNOWN_BAYES_FACTOR = 0.01
 
 # A prior weight falls as this power of the error that the likelihood implies (`error_bars`).
-_ERROR_POWER = 3.0
+_ERROR_POWER = 2.5
 
 Job = tuple[Candidate, Spec, Tuned | None]
 
@@ -55,10 +56,12 @@ def _by_likelihood(tuned: list[Tuned]) -> list[Tuned]:
     """Without noise, one candidate may err ten times as much as another, on few held-out errors.
 
     A log likelihood per row is about minus the log of a typical error, and is far the surer guide.
+    Those errors also repeat one another, so the whole prior grows by their design effect.
     """
     per_row = np.array([each.member.log_likelihood() for each in tuned])
     per_row /= len(tuned[0].targets.unique.rows)
     factors = np.exp(_ERROR_POWER * (per_row - per_row.max()))
+    factors *= design_effect(tuned[np.argmax(per_row)].member.process())
     pairs = zip(tuned, factors, strict=True)
     return [replace(each, prior_weight=each.prior_weight * factor) for each, factor in pairs]
 

@@ -17,7 +17,8 @@ from kriglet.runtime.arrays import Floats, Ints, count_labels, sum_by
 
 # A member with less weight is not worth its share of every prediction's time.
 _LEAST_WEIGHT = 0.06
-# Each tuned hyperparameter flatters a member's held-out error, so the prior grows (`rules`).
+# Each tuned hyperparameter flatters a member's held-out error, so the prior grows
+# (`rules`: census; `error_bars`: the projectile).
 _PRIOR_PER_HYPERPARAMETER = 0.15
 
 
@@ -90,12 +91,10 @@ class Blend:
 
     Attributes
     ----------
-    weight : the slope, which is the weight that would serve it best.
     t : the slope over its heteroscedasticity-robust standard error.
     gain : the share of the squared error that it removes, with the slope a standard error lower.
     """
 
-    weight: float
     t: float
     gain: float
 
@@ -107,7 +106,7 @@ class Blend:
         products, squares = errors * differences, differences @ differences + 1e-300
         spread = np.linalg.norm(products) + 1e-300
         gain = max(products.sum() - spread, 0) ** 2 / squares / (errors @ errors + 1e-300)
-        return cls(products.sum() / squares, products.sum() / spread, gain)
+        return cls(products.sum() / spread, gain)
 
 
 def stacking_weights(

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from kriglet.default.comparison import beats
+from kriglet.default.comparison import beats, log_bayes_factor
 from kriglet.default.task import AuxiliaryInputs
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
@@ -92,22 +92,10 @@ def relinked(output: Output, grown: dict[Output, Output], only_measured: bool = 
 
 
 def _is_better(helped: Predictor, best: Predictor, alone: Predictor) -> bool:
-    gain = _log_bayes_factor(helped, alone) if len(alone.data) <= _FEW_ROWS else None
+    gain = log_bayes_factor(helped, alone) if len(alone.data) <= _FEW_ROWS else None
     if gain is None:
         return beats(helped, best)
     return gain > _LEAST_LOG_BAYES_FACTOR and (best is alone or beats(helped, best))
-
-
-def _log_bayes_factor(helped: Predictor, alone: Predictor) -> float | None:
-    """None if the two likelihoods are not of the same values, as with EP sites or outliers."""
-    logs = []
-    for model in (helped.parts[-1], alone.parts[-1]):
-        unique = model.hyperparameters.member.unique
-        if len(unique.ep_sites) or len(model.outliers.rows) or len(model.data) < len(alone.data):
-            return None
-        jacobian = model.likelihood.transform.log_slope(model.data.rate).sum()
-        logs.append(model.hyperparameters.log_likelihood + jacobian)
-    return float(logs[0] - logs[1])
 
 
 def _most_related(
