@@ -201,3 +201,12 @@ def test_time_can_be_turned_off():
     assert model.summary().rmse_beyond is None
     with pytest.raises(ValueError, match="no time to go on from"):
         model.future(3)
+
+
+def test_wider_intervals_do_not_lift_the_forecast_of_lumpy_demand():
+    days, ratios = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=400)}), []
+    for rng in map(np.random.default_rng, range(5, 9)):
+        demand = (rng.random(400) < 0.1) * (1 + rng.poisson(2, 400))
+        model = GaussianProcess().fit(days, demand)
+        ratios.append(model.predict(model.future(12)).mean() / demand.mean())
+    assert 0.7 < np.mean(ratios) < 1.5

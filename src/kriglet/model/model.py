@@ -92,6 +92,7 @@ class Model:
     Attributes
     ----------
     regimes : the first serves rows among the data, and each later one those that lie beyond it.
+    lifts_mean : whether, as in old files, a wider scale moves the mean through a link or a bound.
     """
 
     data: Observations
@@ -103,6 +104,7 @@ class Model:
     imputer: Imputer
     outliers: Outliers = field(default_factory=Outliers)
     shared_noise: SharedNoise | None = None
+    lifts_mean: bool = False
 
     @property
     def kind(self) -> str:
@@ -263,7 +265,7 @@ class Model:
             return self.calibration(uncalibrated)
 
         latent = mixed = Latent.mixed(list(map(calibrated, imputed.beliefs, imputed.spreads)))
-        if rows.input_errors and rows.input_errors.have_noise:
+        if rows.input_errors and rows.input_errors.have_noise:  # predicted inputs are means already
             latent = self._unlifted(latent, propagated[:, None] / student.variance(latent.dof))
         latent = self._grown(latent, routing.log_growth)
         return _RowBeliefs(latent, typical, routing, imputations, imputed, mixed)
@@ -283,30 +285,30 @@ class Model:
         return Imputed(beliefs, spreads, means)
 
     def _grown(self, latent: Latent, log_growth: Floats) -> Latent:
-        """With its scales grown by the distance. Through a curve, the narrower ones set the mean.
+        """With its scales grown by the distance. The narrower ones set the expected response.
 
         A wider scale is a safeguard, and a narrower one says that the members were too unsure.
         """
         if not any(regime.growth for regime in self.regimes):
             return latent
         factor = np.exp(2 * log_growth)[:, None]
-        latent = self._with_mean_of(np.minimum(factor, 1) * latent.total, latent)
-        return latent._replace(function=factor * latent.function, total=factor * latent.total)
+        grown = latent._replace(function=factor * latent.function, total=factor * latent.total)
+        if self.lifts_mean and not self.likelihood.has_noise:
+            return grown
+        return self._unlifted(grown, np.maximum(factor - 1, 0) * latent.total)
 
     def _unlifted(self, latent: Latent, added: Floats) -> Latent:
-        """Predicted inputs are means already, so their `added` spread must not lift the mean."""
-        link = self.likelihood.transform
-        if not self.likelihood.has_noise and link.is_log:
-            return latent._replace(means=latent.means - added / 2)
-        return self._with_mean_of(np.maximum(latent.total - added, 1e-300), latent)
+        """With the expected response that it would have without an `added` squared scale.
 
-    def _with_mean_of(self, total: Floats, latent: Latent) -> Latent:
-        """The belief, with the expected response that it would have under that squared scale."""
-        curve, bounds = self.likelihood.transform, self.likelihood.bounds
-        is_curved = self.likelihood.has_noise and not (curve.is_linear or curve.reaches(bounds))
-        if is_curved and latent.smoothed_variance is None:
-            return latent._replace(smoothed_variance=total)
-        return latent
+        Through a curve, a link or a bound, that would otherwise lift it.
+        """
+        curve = self.likelihood.transform
+        if not self.likelihood.has_noise:
+            return latent._replace(means=latent.means - added / 2) if curve.is_log else latent
+        is_lifted = self.lifts_mean and curve.reaches(self.likelihood.bounds)
+        if self.is_affine or is_lifted or latent.smoothed_variance is not None:
+            return latent
+        return latent._replace(smoothed_variance=np.maximum(latent.total - added, 1e-300))
 
     def _propagated_variance(self, rows: Rows) -> Floats:
         """The delta method for inputs that are themselves predictions, by central differences."""

@@ -232,7 +232,8 @@ def _model(*, holdout: Draft, stack: Draft, beyond: Any, strays: Draft, **kept: 
     unscored = dict.fromkeys(("reach", "rmse", "correlation"), 0.0)
     first = Draft("Regime", scheme=holdout, stack=_stack(**stack.fields), growth=None, **unscored)
     imputer = _pooled_imputer(kept["data"]["matrix"], stack["filler"])
-    return Draft("Model", **kept, regimes=[first, *beyond], outliers=strays, imputer=imputer)
+    parts = {"regimes": [first, *beyond], "outliers": strays, "imputer": imputer}
+    return Draft("Model", **kept, **parts, lifts_mean=True)
 
 
 def _stack(*, filler: Draft, **kept: Any) -> Draft:

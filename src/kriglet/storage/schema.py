@@ -297,6 +297,7 @@ SCHEMA = Schema(
                likelihood=Ref("likelihood"), hyperparameters=Ref("Hyperparameters"),
                imputer=Ref("Imputer"),
                outliers=Ref("Outliers"), shared_noise=optional(Ref("SharedNoise")),
+               lifts_mean=BOOLEAN,
                ).needing("a regime for rows among the data", _holds_groups_out_first,
                ).needing("groups that suit its inputs", _has_its_groups_columns),
         Record("TwoPart", "model.two_part.TwoPart", data=Ref("Observations"), chance=Ref("Model"),
