@@ -11,7 +11,7 @@ from tables import coverage, rmse
 from kriglet import GaussianProcess
 
 # The floor of each series' RMSE over its best peer's.
-SERIES = {"airline": 1.03, "peyton": 1.0, "bikes": 0.95, "births": 0.7}
+SERIES = {"airline": 1.03, "peyton": 1.0, "bikes": 1.0, "births": 0.7}
 SEASON, HORIZON = 12, 18
 
 

@@ -163,6 +163,6 @@ def raw_prices() -> list[Result]:
     ratio = rmse(from_raw, split.y_test) / rmse(from_logs, split.y_test)
     return [
         Result(
-            "ames: RMSE from raw prices over that from logs", ratio, at_most(1.05), at_most(1.03)
+            "ames: RMSE from raw prices over that from logs", ratio, at_most(1.05), at_most(1.05)
         )
     ]

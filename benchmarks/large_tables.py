@@ -10,6 +10,7 @@ from tables import Split, more_split, rmse, scores, splits
 from kriglet import GaussianProcess, kernels
 from kriglet.default.effort import MOST_EXACT_ROWS, MOST_EXACTLY_CONDITIONED_ROWS
 
+GPBOOST_SAMPLES = 3
 # Each table's target, then its floor.
 RMSE = {
     "power_plant": (at_most(3.30), at_most(2.87)),
@@ -83,21 +84,9 @@ def handover() -> list[Result]:
 
 def same_kernel() -> list[Result]:
     split = next(splits("california_housing", 1))
-    rows = np.random.default_rng(0).choice(len(split.y), 5000, replace=False)
-    numbers = split.X.iloc[rows].select_dtypes("number")
-    X, new = (
-        (
-            (frame[numbers.columns].fillna(numbers.median()) - numbers.mean()) / numbers.std()
-        ).to_numpy()
-        for frame in (numbers, split.X_test)
-    )
-    model = GaussianProcess(kernels.Matern(nu=1.5, ard=True), solver="neighbors")
-    ours, (mean, _) = timed(lambda: model.fit(X, split.y[rows]).predict(new, return_std=True), 2)
-    theirs, peer = timed(lambda: predict_gpboost(X, split.y[rows], new))
-    name, ratio = (
-        "Matérn-3/2, 5,000 California rows",
-        rmse(mean, split.y_test) / rmse(peer, split.y_test),
-    )
+    runs = np.array([_beside_gpboost(split, seed) for seed in range(GPBOOST_SAMPLES)])
+    ours, theirs, ratio = runs.mean(axis=0)
+    name, each = "Matérn-3/2, 5,000 California rows", ", ".join(f"{r:.3f}" for r in runs[:, 2])
     return [
         Result(
             f"{name}: times as fast as GPBoost",
@@ -106,8 +95,22 @@ def same_kernel() -> list[Result]:
             at_least(33),
             f"{ours:.1f} s against {theirs:.0f} s",
         ),
-        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.01)),
+        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.01), each),
     ]
+
+
+def _beside_gpboost(split: Split, seed: int) -> tuple[float, float, float]:
+    """On one sample: our seconds, theirs, and our RMSE over theirs."""
+    rows = np.random.default_rng(seed).permutation(len(split.y))[:5000]
+    numbers = split.X.iloc[rows].select_dtypes("number")
+    X, new = (
+        ((frame[numbers.columns].fillna(numbers.median()) - numbers.mean()) / numbers.std()).values
+        for frame in (numbers, split.X_test)
+    )
+    model = GaussianProcess(kernels.Matern(nu=1.5, ard=True), solver="neighbors")
+    ours, (mean, _) = timed(lambda: model.fit(X, split.y[rows]).predict(new, return_std=True), 2)
+    theirs, peer = timed(lambda: predict_gpboost(X, split.y[rows], new))
+    return ours, theirs, rmse(mean, split.y_test) / rmse(peer, split.y_test)
 
 
 def predicting() -> list[Result]:

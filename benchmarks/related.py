@@ -15,7 +15,7 @@ from kriglet import GaussianProcess
 SEEDS = range(100, 110)
 _DRAWN_ROWS = 100
 # Over the stacked rows' error. The model's priors were chosen on seeds 0 to 7.
-_FLOORS = {"Currin": 1.7, "Hartmann": 1.45}
+_FLOORS = {"borehole": 1.5, "Currin": 1.9, "Hartmann": 1.45}
 
 
 class Outcome(NamedTuple):
