@@ -34,7 +34,7 @@ def run() -> list[Result]:
         )
     for name, scores in draws.items():
         (together, alone, pooled), own = gmean(scores), np.array(scores)
-        note = f"MASE {together:.3f}; at worst {np.max(own[:, :1] / own[:, 1:]):.2f} of a rival's"
+        note = f"MASE {together:.3f}; at worst {np.max(own[:, :1] / own[:, 1:]):.2f} of another's"
         results += [
             Result(f"{name}: over one by one", together / alone, TARGET, FLOOR, note),
             Result(f"{name}: over no series", together / pooled, TARGET, FLOOR),
@@ -74,7 +74,7 @@ def real() -> Iterator[tuple[str, Panel]]:
 
 
 def made_up(seed: int) -> Iterator[tuple[str, Panel]]:
-    """Those that most favour either rival, with too many rows for a process over all series."""
+    """Those that most favour a simpler model, with too many rows to pool all series."""
     rng, months = np.random.default_rng(seed), np.arange(60)
     shared = np.cumsum(rng.normal(0, 2, len(months)))
     wave = np.cos(2 * np.pi * months / 12)

@@ -48,6 +48,12 @@ def large() -> Iterator[Split]:
     return (sample(*training_tables()[name], 3300) for name in names)
 
 
+def largest() -> Iterator[Split]:
+    for name in ("power_plant", "california_housing"):
+        split = next(splits(name, 1))
+        yield sample(split.X, split.y, 12_000)
+
+
 def spoiled() -> Iterator[Split]:
     """Two responses in a hundred have a misplaced point, in training only."""
     for name in ("airfoil", "concrete_ta", "energy", "auto_mpg", "kin8nm", "abalone"):

@@ -33,6 +33,7 @@ RULES = (
     Rule("Copies share noise", "copies", "RMSE", {"assembly.shared_noise": lambda _: None}),
     Rule("Candidates are screened", "medium", "time", {"effort.MOST_UNSCREENED_ROWS": np.inf}),
     Rule("A candidate must promise a gain", "large", "time", {"screening._LEAST_GAIN": -1}),
+    Rule("Trees must promise a gain", "largest", "time", {"trees._LEAST_SHARES": (0, 0)}),
     Rule("Trees see differences of inputs", "large", "RMSE", {"trees._MOST_PAIRS": 0}),
 )
 # fmt: on

@@ -12,7 +12,7 @@ from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.design_effect import design_effect
 from kriglet.gp.fit import Spec, Targets
-from kriglet.runtime.threads import map_threads
+from kriglet.runtime.threads import map_here, map_threads
 
 # A screened candidate adds a third to the time, so it must remove this share of the squared error
 # (`rules`: large).
@@ -44,7 +44,9 @@ def candidates(context: Context) -> list[Tuned]:
         holds_ep_sites=True,
         trusts_approximation=context.base.fit.gain < task.plan.tolerance,
     )
-    tuned = map_threads(partial(_tuned, task, context.base.targets), jobs)
+    # The neighbour solver keeps all threads busy by itself, and needs much memory.
+    map_jobs = map_here if context.base.fit.solver.uses_neighbors else map_threads
+    tuned = map_jobs(partial(_tuned, task, context.base.targets), jobs)
     weighed = (replace(job[0], is_nested=True) if base.tests_others else job[0] for job in jobs)
     tuned = [_with_prior_weight(*pair, context.base) for pair in zip(weighed, tuned, strict=True)]
     if tuned and len(task.data) <= effort.MOST_UNSCREENED_ROWS and SMOOTH.applies(context):

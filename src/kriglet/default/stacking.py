@@ -91,10 +91,12 @@ class Blend:
 
     Attributes
     ----------
+    weight : the slope, which is the weight that would serve it best.
     t : the slope over its heteroscedasticity-robust standard error.
     gain : the share of the squared error that it removes, with the slope a standard error lower.
     """
 
+    weight: float
     t: float
     gain: float
 
@@ -106,7 +108,7 @@ class Blend:
         products, squares = errors * differences, differences @ differences + 1e-300
         spread = np.linalg.norm(products) + 1e-300
         gain = max(products.sum() - spread, 0) ** 2 / squares / (errors @ errors + 1e-300)
-        return cls(products.sum() / spread, gain)
+        return cls(products.sum() / squares, products.sum() / spread, gain)
 
 
 def stacking_weights(

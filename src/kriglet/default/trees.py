@@ -21,6 +21,9 @@ _FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
 # Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
 # standard errors on all folds, and by that many on the first for the rest to be grown.
 _EVIDENCE, _PROMISE = 1.5, 0.5
+# To repay their time, their best weight beside those must be so much, on a small and a large
+# table (`rules`: largest).
+_LEAST_SHARES, _TABLE_ROWS = (0.1, 0.2), (3000, 8000)
 # Threads cost a smaller table more than they give it.
 _THREADED_ROWS = 10_000
 # Two inputs are one quantity twice, as a start and an end are, if their difference has under this
@@ -52,7 +55,8 @@ def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
     def is_of_use(trees: TreeMember, standard_errors: float) -> bool:
         differences = (trees.out_of_bag() - belief.mean[:, 0])[unique.rows]
         blend = Blend.of(processes.errors[0], differences, processes.precisions)
-        return bool(blend.t > standard_errors)
+        least_share = np.interp(len(unique.rows), _TABLE_ROWS, _LEAST_SHARES)
+        return bool(blend.t > standard_errors and blend.weight > least_share)
 
     with threadpool_limits(thread_count() if len(task.data) > _THREADED_ROWS else 1, "openmp"):
         probe = trees.bag(0, None)

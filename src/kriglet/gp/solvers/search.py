@@ -19,11 +19,13 @@ class Search:
     """An approximate search by a k-d tree."""
 
     def __init__(self, points: Floats, is_busy: bool = False) -> None:
-        """One that `is_busy` takes longer to build, so that near points lie together in memory."""
+        """One that `is_busy` reorders the `points` in place, so that near ones lie together."""
         self._order, self._epsilon = np.arange(len(points)), _EPSILON
         if is_busy and points.nbytes > _CACHED_BYTES:
             self._order = KDTree(points, 400, compact_nodes=False, balanced_tree=False).indices
-            points, self._epsilon = points[self._order], _BUSY_EPSILON
+            self._epsilon = _BUSY_EPSILON
+            for column in points.T:
+                column[:] = column[self._order]
         self._tree = KDTree(points, leafsize=24, balanced_tree=False)
 
     def nearest(self, queries: Floats, count: int) -> Ints:
