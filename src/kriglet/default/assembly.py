@@ -64,6 +64,7 @@ def completed(
     task: Task, tuned: Sequence[Tuned], others: Sequence[Member], risk: Member | None
 ) -> Model:
     """The model for new rows, with a regime for each way in which those may lie beyond the data."""
+    schemes = list(further_schemes(task))
     model = assemble(task, tuned, others)
     if risk:
         model = replace(model, outliers=outliers_of(model, task.options, risk))
@@ -71,7 +72,7 @@ def completed(
         model = replace(with_smoothed_variance(model), shared_noise=shared_noise(model))
         model = _corrected_for_optimism(task, tuned, model)
     regimes = list(model.regimes)
-    for scheme in further_schemes(task):
+    for scheme in schemes:
         tuned = [_with_wanted_neighbors(task, each, scheme) for each in tuned]
         weights = stacking_weights(task, scheme, tuned, others)
         regime = Regime(scheme, _stack(task, tuned, others, weights))

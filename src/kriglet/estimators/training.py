@@ -103,8 +103,9 @@ def _fitted(
     exposure = None if given.exposure is None else float(given.exposure.mean())
     weight = None if given.weight is None else float(given.weight.mean())
     data = given.observations(own, y[rows], exposure, weight)
+    novelty = NoveltyDetector.learn(encoder, own)  # first, while there is memory to spare
     model = _trained(settings, encoder, axes, data, given.groups, exposure is not None, auxiliary)
-    return Output(encoder, NoveltyDetector.learn(encoder, own), model, exposure, weight)
+    return Output(encoder, novelty, model, exposure, weight)
 
 
 def _updated(settings: Settings, output: Output, X: Any, y: Floats, given: PerRow) -> Output:
