@@ -12,6 +12,7 @@ from kriglet.gp.kernels.pairs import Pairs
 from kriglet.gp.kernels.params import Setting
 from kriglet.runtime.arrays import Floats, Ints
 from kriglet.runtime.buffers import scratch
+from kriglet.runtime.caching import Cached
 
 # The cap on a gap in a number, whose square is still finite.
 _LARGEST = 1e150
@@ -20,7 +21,7 @@ _Gaps = tuple[Ints, Floats, bool]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Stationary(Kernel):
+class Stationary(Kernel, Cached):
     """`amplitude² · profile(Σ ((x − x′) / length_scale)²)`. A subclass gives `profile`.
 
     Parameters
