@@ -18,9 +18,9 @@ from kriglet.model.predictor import Predictor
 from kriglet.model.regime import Regime
 from kriglet.runtime.arrays import Bools, Floats, sum_by
 
-# From so many series on, their backtests may decide between two scales.
 # The gain in log density, over the whole pilot, that any change must bring.
 _MARGIN = 1.0
+# From so many series on, their backtests may decide between two scales.
 _FEWEST_BACKTESTS = 10
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default import effort
 from kriglet.default.candidates import OTHERS, SMOOTH, Candidate, Context
-from kriglet.default.stacking import Blend, HeldOutErrors
+from kriglet.default.stacking import EncompassingTest, HeldOutErrors
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.design_effect import design_effect
@@ -82,7 +82,9 @@ def _survivors(context: Context, jobs: list[Job]) -> list[Job]:
     table = pilot.scheme.predict([each.member for each in tuned])
     held_out = HeldOutErrors.of(pilot, targets, table)
     of_base, *of_others = held_out.errors
-    gains = [Blend.of(of_base, of_base - own, held_out.precisions).gain for own in of_others]
+    gains = [
+        EncompassingTest.of(of_base, of_base - own, held_out.precisions).gain for own in of_others
+    ]
     best = int(np.argmax(gains))
     if gains[best] > _LEAST_GAIN:
         return [(*screened[best][:2], tuned[1 + best])]

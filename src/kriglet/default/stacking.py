@@ -86,8 +86,8 @@ class HeldOutErrors:
 
 
 @dataclass(frozen=True)
-class Blend:
-    """What a further member would bring, from regressing held-out errors on how it differs.
+class EncompassingTest:
+    """Forecast encompassing: held-out errors regressed on how a further member differs.
 
     Attributes
     ----------

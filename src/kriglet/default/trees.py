@@ -8,7 +8,7 @@ from scipy.stats import iqr
 from threadpoolctl import threadpool_limits
 
 from kriglet.default.candidates import Context
-from kriglet.default.stacking import Blend, HeldOutErrors, stacking_weights
+from kriglet.default.stacking import EncompassingTest, HeldOutErrors, stacking_weights
 from kriglet.default.tuned import Tuned
 from kriglet.gp.inputs.for_trees import TreeInputs
 from kriglet.model.stack import Stack
@@ -54,9 +54,9 @@ def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
 
     def is_of_use(trees: TreeMember, standard_errors: float) -> bool:
         differences = (trees.out_of_bag() - belief.mean[:, 0])[unique.rows]
-        blend = Blend.of(processes.errors[0], differences, processes.precisions)
+        test = EncompassingTest.of(processes.errors[0], differences, processes.precisions)
         least_share = np.interp(len(unique.rows), _TABLE_ROWS, _LEAST_SHARES)
-        return bool(blend.t > standard_errors and blend.weight > least_share)
+        return bool(test.t > standard_errors and test.weight > least_share)
 
     with threadpool_limits(thread_count() if len(task.data) > _THREADED_ROWS else 1, "openmp"):
         probe = trees.bag(0, None)

@@ -5,12 +5,10 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.solvers.search import Search
 from kriglet.model.member import Belief, Member
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Floats, Ints, count_labels
 from kriglet.runtime.caching import Cached
 
 
@@ -83,7 +81,7 @@ class Scheme(Cached):
         A member has `tuned` hyperparameters, the entries are worth so many independent `errors`,
         and `series` labels the training rows. By default all bear on a cluster, which counts once.
         """
-        return tuned, len(np.unique(self.entries.clusters))
+        return tuned, count_labels(self.entries.clusters)
 
     def describe(self, encoder: TableEncoder, reach: float) -> str:
         """Where errors were measured, up to some distance, to follow a figure."""

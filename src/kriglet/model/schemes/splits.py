@@ -8,7 +8,7 @@ import numpy as np
 from kriglet.gp.solvers.search import Search
 from kriglet.model.member import Belief, Member
 from kriglet.model.schemes.interface import HeldOutRows, Scheme
-from kriglet.runtime.arrays import Bools, Floats, Ints
+from kriglet.runtime.arrays import Bools, Floats, Ints, count_labels
 from kriglet.runtime.threads import map_threads
 
 # About so many of a series' or a map's hyperparameters bear on what lies beyond its data.
@@ -64,7 +64,7 @@ class SplitScheme(Scheme):
 
     def optimism_terms(self, tuned: int, errors: float, series: Ints) -> tuple[float, float]:
         """Across a gap, only the hyperparameters of the long range count."""
-        count = len(np.unique(series))
+        count = count_labels(series)
         each = np.clip((_SHORT_ROWS * count / len(series)) ** 2, *_OF_A_SERIES)
         return _LONG_RANGE_HYPERPARAMETERS + each * (count - 1), errors
 
