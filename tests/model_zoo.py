@@ -52,6 +52,18 @@ def fanning():
     return GaussianProcess(time=None).fit(table.drop(columns="price"), noise)
 
 
+def noisy_town():
+    table = houses(100)
+    noise = RNG(1).normal(0, np.where(table.town == table.town[0], 50, 1))
+    return GaussianProcess(time=None).fit(table.drop(columns="price"), noise)
+
+
+def randomized_trees():
+    with patch("kriglet.default.trees._Processes.gain_from", return_value=True):
+        model = GaussianProcess(time=None)
+        return _fitted(model, lambda price: price + RNG(1).normal(0, 400, 100), rows=100)
+
+
 def patchy():
     """Noise in the middle of an input only, which the nearby rows' errors must show."""
     table = houses(150)
@@ -235,7 +247,7 @@ _MAKERS = (
     *(default, uneven_and_seasonal, patchy, calendar, copies, stepped, skewed, neighbors),
     *(fanning, panel, monthly, towns_in_regions, promoted, mapped, two_responses),
     *(count, binary, classifier, bounded, amount_in_two_parts, compact),
-    *(repeated, risky),
+    *(repeated, risky, noisy_town, randomized_trees),
     *(tied, sampled, own_kernel),
     *(lmnn, lmnn_given, least_squares, with_a_blank_column),
 )

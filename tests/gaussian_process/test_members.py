@@ -1,14 +1,17 @@
 """Each kind of member earns its weight where it suits, and changes nothing where it does not."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
 from measures import rmse
 from scipy.stats import qmc
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
 from kriglet import GaussianProcess, kernels
-from kriglet.model.forest import DEPTH, Forest
+from kriglet.model.forest import Forest
+from kriglet.model.growers import Randomizing, Sample
 
 RNG = np.random.default_rng
 
@@ -23,7 +26,7 @@ def weights(model):
 def test_scikit_learn_keeps_its_trees_where_a_forest_reads_them():
     X = RNG(0).normal(size=(50, 2))
     booster = HistGradientBoostingRegressor(max_iter=1).fit(X, X[:, 0])
-    advice = "This scikit-learn has changed its private trees. Adapt Forest.of, their only reader."
+    advice = "This scikit-learn has changed its private trees. Adapt Forest.of_booster."
     try:
         fields, level = booster._predictors[0][0].nodes.dtype.names, booster._baseline_prediction
     except (AttributeError, TypeError, IndexError):
@@ -37,10 +40,57 @@ def test_scikit_learn_keeps_its_trees_where_a_forest_reads_them():
 def test_a_forest_predicts_as_the_booster_that_grew_it():
     X = RNG(0).normal(size=(900, 4))
     y = np.sign(X[:, 0]) * X[:, 1] + RNG(1).normal(0, 0.3, 900)
-    booster = HistGradientBoostingRegressor(max_depth=DEPTH, early_stopping=True, random_state=0)
+    booster = HistGradientBoostingRegressor(early_stopping=True, random_state=0)
     booster.fit(X[:600], y[:600])
     best = list(booster.staged_predict(X))[np.argmax(booster.validation_score_) - 1]
-    np.testing.assert_allclose(Forest.of(booster)(X), best, atol=1e-12)
+    np.testing.assert_allclose(Forest.of_booster(booster)(X), best, atol=1e-12)
+
+
+def test_a_forest_predicts_as_the_randomised_trees_that_it_averages():
+    X, new = RNG(0).normal(size=(2, 300, 4))
+    trees = ExtraTreesRegressor(5, random_state=0).fit(X, np.sign(X[:, 0]) * X[:, 1])
+    forest = Forest.averaging([each.tree_ for each in trees])
+    np.testing.assert_allclose(forest(new), trees.predict(new), atol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1.0, 1e60])
+def test_randomised_trees_recall_their_rows_in_any_unit(unit):
+    rows = Sample(unit * RNG(0).normal(size=(50, 2)), RNG(1).normal(size=50), np.ones(50))
+    forest = Randomizing(folds=1, rows=50, prior_rows=0, trees=3).forest(rows, rows, None, 0)
+    np.testing.assert_allclose(forest(rows.X), rows.targets)
+
+
+def test_trees_help_a_small_table_of_steps():
+    ratios = []
+    for seed in range(4):
+        X = RNG(seed).random((750, 5))
+        truth = np.where(X[:, 0] > 0.6, 2 + np.sign(X[:, 1] - 0.5), X[:, 2])
+        y = truth[:250] + RNG(seed).normal(0, 0.2, 250)
+        with patch("kriglet.default.train._OTHER_MEMBERS", ()):
+            without = GaussianProcess().fit(X[:250], y).predict(X[250:])
+        predicted = GaussianProcess().fit(X[:250], y).predict(X[250:])
+        ratios.append(rmse(predicted, truth[250:]) / rmse(without, truth[250:]))
+    assert np.mean(ratios) < 0.9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_instruments_that_differ_only_in_their_noise_get_intervals_of_their_own(seed):
+    rng, sds = RNG(seed), pd.Series({"new": 0.05, "old": 0.3, "worn": 1.0})
+    table = pd.DataFrame({"x": rng.random(240), "instrument": rng.choice(sds.index, 240)})
+    y = np.sin(5 * table.x) + rng.normal(0, sds[table.instrument])
+    model = GaussianProcess().fit(table, y)
+    new = pd.DataFrame({"x": 0.5, "instrument": sds.index})
+    lower, upper = model.predict_interval(new)
+    assert "The noise differs by 'instrument'." in str(model.summary())
+    np.testing.assert_allclose(np.log((upper - lower) / 3.92), np.log(sds), atol=0.7)
+
+
+def test_a_table_tuned_on_neighbours_is_still_conditioned_exactly():
+    X = RNG(0).random((2300, 2))
+    y = np.sin(9 * X[:, 0]) * X[:, 1] + RNG(1).normal(0, 0.3, 2300)
+    quick, exact = (GaussianProcess(solver=s).fit(X[:1700], y[:1700]) for s in ("auto", "exact"))
+    assert not quick.model_.stack.heaviest.solver.uses_neighbors
+    assert rmse(quick.predict(X[1700:]), exact.predict(X[1700:])) < 0.02
 
 
 def test_a_power_law_is_fitted_on_logs():

@@ -10,6 +10,7 @@ from kriglet.default.blanks import imputer_for
 from kriglet.default.calibration import calibrate, growth_of
 from kriglet.default.contamination import outliers_of
 from kriglet.default.copies import shared_noise
+from kriglet.default.held_out import HeldOutErrors
 from kriglet.default.optimism import independent_errors, optimism_of, series_correlation
 from kriglet.default.retransformation import (
     retransformation_of,
@@ -17,7 +18,7 @@ from kriglet.default.retransformation import (
     with_smoothed_variance,
 )
 from kriglet.default.schemes import further_schemes
-from kriglet.default.stacking import HeldOutErrors, stacking_weights
+from kriglet.default.stacking import stacking_weights
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.model.calibration import Calibration

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kriglet.default.held_out import HeldOutErrors
 from kriglet.default.optimism import independent_share
-from kriglet.default.stacking import HeldOutErrors
 from kriglet.distributions import student
 from kriglet.gp.inputs.warps import PiecewiseLinear
 from kriglet.model.calibration import Calibration

@@ -1,9 +1,12 @@
 """How much held-out errors are worth, and the optimism of a model that was tuned on their rows."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from kriglet.default.stacking import HeldOutErrors
+from kriglet.default.held_out import HeldOutErrors
+from kriglet.default.tuned import Tuned
 from kriglet.gp.design_effect import design_effect
 from kriglet.model.schemes.interface import Scheme
 from kriglet.model.stack import Stack
@@ -19,6 +22,12 @@ def optimism_of(hyperparameters: float, errors: float) -> float:
     It has the form of Akaike's final prediction error, `√(1 + a·p / (n + b·p))`.
     """
     return float(np.sqrt(1 + _A * hyperparameters / (errors + _B * hyperparameters)))
+
+
+def optimism_of_tuning(tuned: Sequence[Tuned]) -> float:
+    """That of some candidates' blend, beside a member that was not tuned."""
+    hyperparameters = max(each.hyperparameters for each in tuned)
+    return optimism_of(hyperparameters, len(tuned[0].targets.unique.rows))
 
 
 def independent_share(stack: Stack, held_out: HeldOutErrors) -> float:

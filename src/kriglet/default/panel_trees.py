@@ -11,9 +11,11 @@ from kriglet.default.kernels import inputs_of
 from kriglet.default.tuned import Tuned
 from kriglet.gp.inputs.features import Cycle
 from kriglet.gp.inputs.for_trees import SeriesInputs
+from kriglet.model.growers import Boosting
+from kriglet.model.member import Member
 from kriglet.model.panel import PanelMember
 from kriglet.model.panel_trees import PanelTrees, on_one_scale
-from kriglet.model.trees import Boosting, TreeMember, folds_of
+from kriglet.model.trees import TreeMember, folds_of
 from kriglet.runtime.arrays import sum_by
 
 _FEWEST_GROUPS = 300
@@ -23,15 +25,15 @@ _BOOSTING, _TREES = Boosting(folds=4, rows=60_000, leaves=15, rate=0.15, prior_r
 _FEWEST_CYCLES = 4
 
 
-def panel_trees_for(context: Context, tuned: list[Tuned]) -> PanelTrees | None:
+def panel_trees_for(context: Context, tuned: list[Tuned]) -> list[Member]:
     """Their use shows in forecasts and not in single rows, so each scheme's stack is the judge."""
     task, panel = context.task, context.base.member
     if not context.is_panel or task.options.is_plain or task.options.is_noise_free:
-        return None
+        return []
     warped, matrix = context.standard, task.data.matrix
     varying = np.array(inputs_of(warped, task, [*task.axes.columns, *attributes_of(task)]), np.intp)
     if not len(varying) or task.scheme.groups < _FEWEST_GROUPS:
-        return None
+        return []
 
     assert isinstance(panel, PanelMember)
     panel, X = panel.centered(), panel.batch.X
@@ -58,4 +60,4 @@ def panel_trees_for(context: Context, tuned: list[Tuned]) -> PanelTrees | None:
     )
     with threadpool_limits(1, "openmp"):
         bags = tuple(trees.bag(fold, _TREES) for fold in range(_BOOSTING.folds))
-    return PanelTrees(panel, replace(trees, bags=bags))
+    return [PanelTrees(panel, replace(trees, bags=bags))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from kriglet.default import response
 from kriglet.default.candidates import SMOOTH, SMOOTH_DETAIL, Candidate, Context
-from kriglet.default.comparison import CandidateFit, better
+from kriglet.default.comparison import CandidateFit, beats, better
 from kriglet.default.effort import pilot_rows, pilot_task
 from kriglet.default.outliers import first_guess, outliers_are_peaks
 from kriglet.default.task import Task
@@ -40,7 +40,10 @@ def _choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
     for curved in response.curved(task, usual):
         other = fit.but(likelihood=curved).without_outliers()
         # Non-detects hide the skew that would show a log scale, so that one must be disproved.
-        fit = better(other, fit) if _has_non_detects(task) else better(fit, other)
+        if _has_non_detects(task):
+            fit = better(other, fit)
+        elif (fit := better(fit, other)) is not other and beats(fit.model, other.model):
+            break  # a stronger curve would be worse still
     fit = _with_heteroscedastic_noise(fit)
     return _as_counts(task, fit, base, spec) if fit.likelihood.is_whole else fit
 
@@ -61,13 +64,14 @@ def _with_best_smoothness(context: Context, fit: CandidateFit) -> CandidateFit:
 
 
 def _with_heteroscedastic_noise(fit: CandidateFit) -> CandidateFit:
-    """Noise that rises or falls along an input (`hard_data`: noise growing tenfold)."""
+    """Noise that follows a number, or differs by category (`hard_data`: noise growing tenfold)."""
     task, spec, unique = fit.task, fit.tuned.spec, fit.tuned.targets.unique
     exact = np.flatnonzero(unique.site_variances == 0)
     mean, variance, noise = task.scheme.belief(fit.tuned.member).take(unique.rows[exact])
     z = (unique.targets[exact] - mean) / np.sqrt(variance + noise + unique.known[exact] + 1e-300)
-    columns = np.setdiff1d(task.filler.numeric, task.axes.coordinates).tolist()
-    slopes = find_slopes(task.data.matrix[unique.rows[exact]], columns, z)
+    numbers = np.setdiff1d(task.filler.numeric, task.axes.coordinates).tolist()
+    codes = np.setdiff1d(np.flatnonzero(task.encoder.is_category), task.axes.columns).tolist()
+    slopes = find_slopes(task.data.matrix[unique.rows[exact]], numbers, codes, z)
     if task.options.is_noise_free or not slopes:
         return fit
     return better(fit, fit.but(replace(spec, noise=replace(spec.noise, slopes=slopes))))

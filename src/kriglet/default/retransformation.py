@@ -11,6 +11,8 @@ from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
 # How far a skew that the tails do not show may plausibly move the mean, in scales.
 _PRIOR_SD = 0.3
 _SAMPLE_ROWS = 4000
+# A step of the shift that is this small is the last.
+_LEAST_STEP, _MOST_STEPS = 0.03, 4
 _KNOTS = 12
 # Means that move by this share of their error add at most 0.5% to it.
 _HARMLESS = 0.1
@@ -56,7 +58,7 @@ def retransformation_of(model: Model, rows: Ints) -> float:
 
     Errors that balance on the latent scale do not in the user's units, past a curve or a bound.
     Nor do they where shocks on one side were discounted.
-    It is found by Gauss–Newton steps on the total's misfit, under a normal prior.
+    It is found by secant steps on the total's misfit, under a normal prior.
     """
     likelihood, data = model.likelihood, model.data
     has_shocks = model.stack.members[0].unique.shocks.any()
@@ -76,16 +78,18 @@ def retransformation_of(model: Model, rows: Ints) -> float:
         shifted = latent._replace(means=latent.means + shift * scales)
         return data.weight[sample] * likelihood.observation(shifted, given).mean
 
-    shift, episodes = 0.0, _episodes(model)[sample]
-    for _ in range(3):
-        mean = predicted(shift)
-        slope = (predicted(shift + 0.01) - mean).sum() / 0.01 / share
-        errors = sum_by(episodes, y[sample] - mean)
-        variance = np.sum(errors**2) * len(rows) / len(sample) + 1e-300
-        gap = y[rows].sum() - mean.sum() / share
-        precision = _PRIOR_SD**-2
-        shift += (slope * gap / variance - precision * shift) / (slope**2 / variance + precision)
-    return float(shift)
+    mean, precision = predicted(0.0), _PRIOR_SD**-2
+    errors = sum_by(_episodes(model)[sample], y[sample] - mean)
+    variance = np.sum(errors**2) * len(rows) / len(sample) + 1e-300
+    shift, total, step = 0.0, mean.sum() / share, _LEAST_STEP
+    for _ in range(_MOST_STEPS):
+        shift, before = shift + step, total
+        total = predicted(shift).sum() / share
+        slope, gap = (total - before) / step, y[rows].sum() - total
+        step = (slope * gap / variance - precision * shift) / (slope**2 / variance + precision)
+        if not abs(step) > _LEAST_STEP:
+            break
+    return float(shift + step)
 
 
 def _episodes(model: Model) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kriglet.default import effort
 from kriglet.default.candidates import OTHERS, SMOOTH, Candidate, Context
-from kriglet.default.stacking import EncompassingTest, HeldOutErrors
+from kriglet.default.held_out import EncompassingTest, HeldOutErrors
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.design_effect import design_effect

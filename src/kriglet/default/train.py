@@ -30,8 +30,8 @@ from kriglet.runtime.arrays import Ints
 
 # With fewer zeros or fewer positive rows than this, a model of each has too little to go on.
 _FEWEST_OF_A_PART = 15
-# Members that are not tuned. Each is shown the tuned candidates, and may decline.
-_OTHER_MEMBERS: tuple[Callable[[Context, list[Tuned]], Member | None], ...] = (
+# Members that are not tuned. Each function is shown the tuned candidates, and may offer none.
+_OTHER_MEMBERS: tuple[Callable[[Context, list[Tuned]], list[Member]], ...] = (
     trees_for,
     panel_trees_for,
 )
@@ -67,7 +67,7 @@ def _in_full(context: Context, pilot: CandidateFit | None) -> Model:
     candidate, base = _fit_base(context, pilot)
     context = replace(context, base_candidate=candidate, base=base)
     tuned = candidates(context)
-    others = [member for offer in _OTHER_MEMBERS if (member := offer(context, tuned))]
+    others = [member for offer in _OTHER_MEMBERS for member in offer(context, tuned)]
     if task.plan.method != context.task.plan.method:
         tuned = [retuned(task, each) for each in tuned]
     return completed(task, tuned, others, risk_of_outliers(context))

@@ -1,71 +1,121 @@
-"""Boosted trees, for a table whose held-out rows show a use for them."""
+"""Randomised and boosted trees, for a table whose held-out rows show a use for them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 from scipy.stats import iqr
 from threadpoolctl import threadpool_limits
 
 from kriglet.default.candidates import Context
-from kriglet.default.stacking import EncompassingTest, HeldOutErrors, stacking_weights
+from kriglet.default.held_out import EncompassingTest, HeldOutErrors
+from kriglet.default.optimism import optimism_of_tuning
+from kriglet.default.stacking import stacking_weights
 from kriglet.default.tuned import Tuned
 from kriglet.gp.inputs.for_trees import TreeInputs
+from kriglet.model.growers import Bagging, Boosting, Randomizing
+from kriglet.model.member import Member
 from kriglet.model.stack import Stack
-from kriglet.model.trees import Boosting, TreeMember, folds_of
+from kriglet.model.trees import TreeMember, folds_of
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
-from kriglet.runtime.threads import thread_count
+from kriglet.runtime.threads import map_threads, thread_count
 
-_FEWEST_GROUPS = 300
-_FOLDS, _MOST_ROWS, _RATE, _PRIOR_ROWS = 5, 60_000, 0.15, 10.0
+# Along one input, a time or a place, a rough process can follow a step too.
+_FEWEST_GROUPS, _FEWEST_ALONG_AXES = 100, 300
+# Randomised trees have a leaf for each row. On more rows than this, tuning is sure enough that they
+# add little (`rules`: samples).
+_MOST_TO_RANDOMIZE = 1500
+_MOST_ROWS, _PRIOR_ROWS = 60_000, 10.0
+_RANDOMIZING = Randomizing(folds=10, rows=_MOST_ROWS, prior_rows=_PRIOR_ROWS, trees=10)
+_BOOSTED_FOLDS, _RATE = 5, 0.15
 # Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
-# standard errors on all folds, and by that many on the first for the rest to be grown.
+# standard errors on all folds, and by that many on the first ones for the rest to be grown.
 _EVIDENCE, _PROMISE = 1.5, 0.5
 # To repay their time, their best weight beside those must be so much, on a small and a large
 # table (`rules`: largest).
 _LEAST_SHARES, _TABLE_ROWS = (0.1, 0.2), (3000, 8000)
-# Threads cost a smaller table more than they give it.
+# Threads cost the boosting of a smaller table more than they give it.
 _THREADED_ROWS = 10_000
 # Two inputs are one quantity twice, as a start and an end are, if their difference has under this
 # share of either's spread. No cut along either shows that difference (`rules`: large).
 _NARROW, _MOST_PAIRS, _MOST_PAIRED_INPUTS = 0.5, 10, 60
 
 
-def trees_for(context: Context, tuned: list[Tuned]) -> TreeMember | None:
-    task, targets, scheme = context.task, context.base.targets, context.task.scheme
-    if task.options.is_plain or task.options.is_noise_free or scheme.groups < _FEWEST_GROUPS:
-        return None
+@dataclass(frozen=True)
+class _Processes:
+    """The tuned candidates' blend. Its held-out `errors` are corrected for their optimism."""
+
+    errors: Floats
+    precisions: Floats
+
+    @classmethod
+    def of(cls, context: Context, tuned: list[Tuned]) -> Self:
+        task, targets = context.task, context.base.targets
+        members = tuple(each.member for each in tuned)
+        stack = Stack(members, stacking_weights(task, task.scheme, tuned))
+        held_out = HeldOutErrors.of_belief(task, targets, task.scheme, stack.held_out(task.scheme))
+        # Evidence must not rest on the estimate of optimism, so only half of that counts.
+        return cls(np.sqrt(optimism_of_tuning(tuned)) * held_out.errors[0], held_out.precisions)
+
+    def gain_from(self, trees: TreeMember, standard_errors: float) -> bool:
+        """Judged on the rows that the bags so far have not seen."""
+        own = trees.unique.targets - trees.out_of_bag()[trees.unique.rows]
+        test = EncompassingTest.of(self.errors, self.errors - own, self.precisions)
+        least_share = np.interp(len(own), _TABLE_ROWS, _LEAST_SHARES)
+        return bool(test.t > standard_errors and test.weight > least_share)
+
+
+def trees_for(context: Context, tuned: list[Tuned]) -> list[Member]:
+    task, rows = context.task, len(context.base.targets.unique.rows)
+    if task.options.is_plain or task.options.is_noise_free:
+        return []
     if context.is_panel and not task.axes.coordinates:  # which has trees of its own
+        return []
+    is_wide = context.has_inputs and task.data.matrix.shape[1] > 1
+    if task.scheme.groups < (_FEWEST_GROUPS if is_wide else _FEWEST_ALONG_AXES):
+        return []
+    growers = (_randomized, _boosted) if is_wide and rows <= _MOST_TO_RANDOMIZE else (_boosted,)
+    processes = _Processes.of(context, tuned)
+    promising = (grown(context, processes) for grown in growers)
+    return [trees for trees in promising if trees and processes.gain_from(trees, _EVIDENCE)]
+
+
+def _randomized(context: Context, processes: _Processes) -> TreeMember | None:
+    trees, folds = _ungrown(context, processes, _RANDOMIZING), range(_RANDOMIZING.folds)
+    grown, half = partial(trees.bag, trees=None), len(folds) // 2
+    first = tuple(map_threads(grown, folds[:half]))
+    if not processes.gain_from(replace(trees, bags=first), _PROMISE):
         return None
-    members, unique = tuple(each.member for each in tuned), targets.unique
-    stack = Stack(members, stacking_weights(task, scheme, tuned))
-    belief = stack.held_out(scheme)
-    processes = HeldOutErrors.of_belief(task, targets, scheme, belief)
-    leaves = int(np.clip(len(unique.rows) ** 0.5 / 3, 6, 31))
-    trees = TreeMember(
+    return replace(trees, bags=(*first, *map_threads(grown, folds[half:])))
+
+
+def _boosted(context: Context, processes: _Processes) -> TreeMember | None:
+    leaves = int(np.clip(len(processes.errors) ** 0.5 / 3, 6, 31))
+    boosting = Boosting(_BOOSTED_FOLDS, _MOST_ROWS, _PRIOR_ROWS, leaves, _RATE)
+    trees = _ungrown(context, processes, boosting)
+    with threadpool_limits(thread_count() if len(trees.data) > _THREADED_ROWS else 1, "openmp"):
+        probe = trees.bag(0, None)
+        if not processes.gain_from(replace(trees, bags=(probe,)), _PROMISE):
+            return None
+        # No bag's size may come from the fold that scores it.
+        sizes = [len(trees.bag(1, None).forest.roots)]
+        sizes += [len(probe.forest.roots)] * (_BOOSTED_FOLDS - 1)
+        return replace(trees, bags=tuple(map(trees.bag, range(_BOOSTED_FOLDS), sizes)))
+
+
+def _ungrown(context: Context, processes: _Processes, bagging: Bagging) -> TreeMember:
+    task = context.task
+    return TreeMember(
         task.data,
-        unique,
+        context.base.targets.unique,
         processes.precisions / processes.precisions.mean(),
         TreeInputs(context.standard, _pairs(task.data.matrix, context.standard.varying)),
         np.flatnonzero(task.encoder.is_category),
-        Boosting(_FOLDS, _MOST_ROWS, leaves, _RATE, _PRIOR_ROWS),
-        folds_of(scheme.labels, _FOLDS),
+        bagging,
+        folds_of(task.scheme.labels, bagging.folds),
     )
-
-    def is_of_use(trees: TreeMember, standard_errors: float) -> bool:
-        differences = (trees.out_of_bag() - belief.mean[:, 0])[unique.rows]
-        test = EncompassingTest.of(processes.errors[0], differences, processes.precisions)
-        least_share = np.interp(len(unique.rows), _TABLE_ROWS, _LEAST_SHARES)
-        return bool(test.t > standard_errors and test.weight > least_share)
-
-    with threadpool_limits(thread_count() if len(task.data) > _THREADED_ROWS else 1, "openmp"):
-        probe = trees.bag(0, None)
-        if not is_of_use(replace(trees, bags=(probe,)), _PROMISE):
-            return None
-        # No bag's size may come from the fold that scores it.
-        sizes = [len(trees.bag(1, None).forest.roots)] + [len(probe.forest.roots)] * (_FOLDS - 1)
-        trees = replace(trees, bags=tuple(map(trees.bag, range(_FOLDS), sizes)))
-    return trees if is_of_use(trees, _EVIDENCE) else None
 
 
 def _pairs(matrix: Floats, numbers: Ints) -> Ints:

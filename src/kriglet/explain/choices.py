@@ -61,7 +61,7 @@ def _inputs(model: Model, names: list[str]) -> Iterator[str]:
         for each in (each for each in inputs.features if isinstance(each, Departure)):
             yield f"{names[each.column]!r} never varies, so any other value widens the interval."
     for slope in member.noise.slopes:
-        yield f"The noise {'grows' if slope.rising else 'shrinks'} along {names[slope.column]!r}."
+        yield slope.describe(names[slope.column])
 
 
 def _errors(model: Model) -> Iterator[str]:

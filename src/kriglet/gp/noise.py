@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import kruskal, norm, rankdata
 
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, rows_by_label, sum_by
 
 # A slope is the sum of a gentle and a steep power of its input's rank.
 _POWERS = (2, 6)
 _MOST_SLOPES = 3
 # Standard errors by which residual sizes must follow an input: rare by chance among a hundred.
 _LEAST_Z = 3.3
+_FEWEST_ROWS = 10
+# A level's residuals are averaged with so many of the usual size.
+_PRIOR_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,26 @@ class Slope:
         share[np.isnan(share)] = 0.5
         return (share if self.rising else 1 - share)[:, None] ** _POWERS
 
+    def describe(self, name: str) -> str:
+        return f"The noise {'grows' if self.rising else 'shrinks'} along {name!r}."
+
+
+@dataclass(frozen=True)
+class LevelSlope:
+    """Noise that differs between the levels of a category, as between instruments.
+
+    `shares` run from 0 for the quietest level to 1. The last is for any later or unseen one.
+    """
+
+    column: int
+    shares: Floats
+
+    def basis(self, matrix: Floats) -> Floats:
+        return self.shares.take(matrix[:, [self.column]].astype(np.intp), mode="clip")
+
+    def describe(self, name: str) -> str:
+        return f"The noise differs by {name!r}."
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -37,7 +60,7 @@ class Noise:
     """
 
     blanks: tuple[int, ...] = ()
-    slopes: tuple[Slope, ...] = ()
+    slopes: tuple[Slope | LevelSlope, ...] = ()
 
     def basis(self, matrix: Floats) -> Floats:
         level = np.ones((len(matrix), 1))
@@ -47,16 +70,39 @@ class Noise:
         return np.concatenate([level, np.isnan(matrix[:, self.blanks]), *slopes], axis=1)
 
 
-def find_slopes(matrix: Floats, columns: list[int], z: Floats) -> tuple[Slope, ...]:
-    """The inputs with which the size of residuals `z` clearly changes, by Spearman's test."""
-    found = []
-    for column in columns:
-        present = ~np.isnan(matrix[:, column])
-        values = matrix[present, column]
-        ranks, sizes = rankdata(values), rankdata(abs(z[present]))
-        if len(values) > 10 and np.ptp(ranks) and np.ptp(sizes):
-            score = np.corrcoef(ranks, sizes)[0, 1] * np.sqrt(len(values) - 1)
-            knots = np.unique(np.quantile(values, np.linspace(0, 1, 17), method="nearest"))
-            found.append((abs(score), Slope(column, knots, bool(score > 0))))
+def find_slopes(
+    matrix: Floats, numbers: list[int], codes: list[int], z: Floats
+) -> tuple[Slope | LevelSlope, ...]:
+    """The inputs with which the size of residuals `z` most clearly changes."""
+    if len(z) <= _FEWEST_ROWS or not np.ptp(abs(z)):
+        return ()
+    found = [_along_number(column, matrix[:, column], abs(z)) for column in numbers]
+    found += [_across_levels(column, matrix[:, column], abs(z)) for column in codes]
     found.sort(key=lambda each: -each[0])
-    return tuple(slope for score, slope in found[:_MOST_SLOPES] if score > _LEAST_Z)
+    return tuple(slope for score, slope in found[:_MOST_SLOPES] if slope and score > _LEAST_Z)
+
+
+_Found = tuple[float, Slope | LevelSlope | None]
+
+
+def _along_number(column: int, values: Floats, sizes: Floats) -> _Found:
+    """With the normal score of Spearman's test."""
+    values, sizes = values[~np.isnan(values)], sizes[~np.isnan(values)]
+    if len(values) <= _FEWEST_ROWS or not (np.ptp(values) and np.ptp(sizes)):
+        return 0.0, None
+    score = np.corrcoef(rankdata(values), rankdata(sizes))[0, 1] * np.sqrt(len(values) - 1)
+    knots = np.unique(np.quantile(values, np.linspace(0, 1, 17), method="nearest"))
+    return abs(score), Slope(column, knots, bool(score > 0))
+
+
+def _across_levels(column: int, values: Floats, sizes: Floats) -> _Found:
+    """With the normal score of Kruskal and Wallis's test."""
+    codes = values.astype(np.intp)
+    if len(levels := rows_by_label(codes)) < 2:
+        return 0.0, None
+    score = norm.isf(kruskal(*(sizes[rows] for rows in levels)).pvalue / 2)
+    count = codes.max() + 2
+    totals = sum_by(codes, sizes, count) + _PRIOR_ROWS * sizes.mean()
+    variances = (totals / (np.bincount(codes, minlength=count) + _PRIOR_ROWS)) ** 2
+    shares = (variances - variances.min()) / (np.ptp(variances) + 1e-300)
+    return score, LevelSlope(column, shares)

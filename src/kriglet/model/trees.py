@@ -1,4 +1,4 @@
-"""The member that is a bag of boosted trees, for steps and for what many rows can afford."""
+"""The member that is a bag of forests, for steps and for rows unlike any that tuning saw."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,30 +8,15 @@ import numpy as np
 
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
-from kriglet.model.forest import DEPTH, Forest
+from kriglet.model.forest import Forest
+from kriglet.model.growers import Bagging, Sample
 from kriglet.model.member import Belief, Member
 from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
 from kriglet.runtime.rows import shuffled_folds
 from kriglet.runtime.threads import map_threads
 
-# The most that scikit-learn's trees take.
-_BINS = 255
 # A level with so many rows says next to nothing of any one's own target.
 _COMMON_LEVEL = 30
-
-
-@dataclass(frozen=True)
-class Boosting:
-    """How trees are grown: without each of `folds` in turn, on at most `rows` of the other rows.
-
-    A level of a category is scored by its mean target, as if it had `prior_rows` more at zero.
-    """
-
-    folds: int
-    rows: int
-    leaves: int
-    rate: float
-    prior_rows: float
 
 
 @dataclass(frozen=True)
@@ -59,16 +44,18 @@ class TreeMember(Member):
     folds : the bag that has not seen each row.
     """
 
-    name = "boosted trees"
-
     data: Observations
     unique: UniqueRows
     precisions: Floats
     inputs: Callable[[Floats], Floats]
     codes: Ints
-    boosting: Boosting
+    bagging: Bagging
     folds: Ints
     bags: tuple[Bag, ...] = ()
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.bagging.name
 
     def mean(self, matrix: Floats) -> Floats:
         X = self.inputs(matrix)
@@ -82,7 +69,7 @@ class TreeMember(Member):
         _, first, group = np.unique(labels, return_index=True, return_inverse=True)
         member = self
         if np.any(self.folds != self.folds[first][group]):
-            member = replace(self, folds=folds_of(labels, self.boosting.folds))
+            member = replace(self, folds=folds_of(labels, self.bagging.folds))
             bags = [member.bag(fold, self._size) for fold in range(member.folds.max() + 1)]
             member = replace(member, bags=tuple(bags))
         return Belief(member.out_of_bag(), *np.zeros((2, len(self.data))))
@@ -108,12 +95,11 @@ class TreeMember(Member):
         return replace(fewer, bags=(fewer.bag(0, self._size),))
 
     def bag(self, fold: int, trees: int | None) -> Bag:
-        """So many trees, grown without one fold. With None, they stop early on that fold."""
-        targets, settings = self.unique.targets, self.boosting
+        """So many trees, grown without one fold. With None, the grower says how many."""
         folds = self.folds[self.unique.rows]
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        train = train[spread_sample(len(train), settings.rows)]
-        test = test[spread_sample(len(test), settings.rows)]
+        train = train[spread_sample(len(train), self.bagging.rows)]
+        test = test[spread_sample(len(test), self.bagging.rows)]
         used, scores = np.r_[train, test], []
         X = self.inputs(self.data.matrix[self.unique.rows[used]])
         for column in self.codes:
@@ -121,27 +107,11 @@ class TreeMember(Member):
             by_row, by_level = self._target_encoded(levels, folds, fold)
             X[:, column] = by_row[used]
             scores.append(by_level)
-        from sklearn.ensemble import HistGradientBoostingRegressor  # predicting does without it
-
-        booster = HistGradientBoostingRegressor(
-            learning_rate=settings.rate,
-            max_iter=trees or round(50 / settings.rate),
-            max_leaf_nodes=settings.leaves,
-            max_depth=DEPTH,
-            min_samples_leaf=4,
-            l2_regularization=5.0,
-            max_features=0.5,
-            early_stopping=trees is None,
-            random_state=fold,
+        seen, unseen = (
+            Sample(own, self.unique.targets[rows], self.precisions[rows])
+            for own, rows in zip(np.split(X, [len(train)]), (train, test), strict=True)
         )
-        validation = {
-            "X_val": X[len(train) :],
-            "y_val": targets[test],
-            "sample_weight_val": self.precisions[test],
-        }
-        binned = np.apply_along_axis(_coarsened, 0, X[: len(train)])
-        booster.fit(binned, targets[train], self.precisions[train], **({} if trees else validation))
-        return Bag(Forest.of(booster), tuple(scores))
+        return Bag(self.bagging.forest(seen, unseen, trees, fold), tuple(scores))
 
     @property
     def _size(self) -> int:
@@ -152,7 +122,7 @@ class TreeMember(Member):
 
         A score is `Σ w y / (Σ w + prior_rows)`. A rare level's rows cannot see their own fold.
         """
-        shape = self.boosting.folds, levels.max() + 2  # the last level stands for any unseen one
+        shape = self.bagging.folds, levels.max() + 2  # the last level stands for any unseen one
         cells = folds * shape[1] + levels
 
         def in_other_folds(values: Floats) -> Floats:
@@ -161,17 +131,9 @@ class TreeMember(Member):
             return sums.sum(axis=0) - sums
 
         totals = in_other_folds(self.precisions * self.unique.targets)
-        scores = totals / (in_other_folds(self.precisions) + self.boosting.prior_rows)
+        scores = totals / (in_other_folds(self.precisions) + self.bagging.prior_rows)
         is_common = np.bincount(levels)[levels] >= _COMMON_LEVEL
         return scores[np.where(is_common, hidden, folds), levels], scores[hidden]
-
-
-def _coarsened(values: Floats) -> Floats:
-    """Rounded to one value a bin, since the library is very slow to bin rows that have weights."""
-    kept = np.unique(values)
-    if len(kept) > _BINS:
-        kept = np.unique(np.sort(values)[np.linspace(0, len(values) - 1, _BINS).astype(np.intp)])
-    return kept[np.searchsorted((kept[1:] + kept[:-1]) / 2, values)]
 
 
 def folds_of(labels: Ints, count: int) -> Ints:
