@@ -21,7 +21,7 @@ REAL = {
     "panels/nn5_daily": (1, 4),
 }
 TARGET, FLOOR = at_most(1.1), at_most(1.15)
-# Series that share one course succeed or fail together, so one made-up table says little.
+# Series that share a trend succeed or fail together, so one made-up table says little.
 SEEDS = 5
 
 
@@ -85,7 +85,7 @@ def made_up(seed: int) -> Iterator[tuple[str, Panel]]:
         lambda: 300 + np.cumsum(rng.normal(0, 8, 60)),
     ]
     kinds: dict[str, list[Callable[[], np.ndarray]]] = {
-        "one course under much noise": [lambda: 100 + shared + rng.normal(0, 10, 60)] * 44,
+        "a common trend under much noise": [lambda: 100 + shared + rng.normal(0, 10, 60)] * 44,
         "four unlike kinds": unlike * 11,
     }
     dates = pd.date_range("2019", periods=len(months), freq="MS")

@@ -111,8 +111,8 @@ def tied():
     rough = kernels.Exponential(length_scale=scale, columns=["area"])
     wave = kernels.Periodic(period=scale * 4, columns=["area"]) * kernels.Constant()
     # A panel gets these only if it is large.
-    course = Ramps(columns=["area"], knots=np.array([50.0, 100.0, 150.0]))
-    kernel = smooth + rough + wave + course + kernels.Linear(columns=["area"])
+    ramps = Ramps(columns=["area"], knots=np.array([50.0, 100.0, 150.0]))
+    kernel = smooth + rough + wave + ramps + kernels.Linear(columns=["area"])
     return _fitted(GaussianProcess(kernel, tuning="cv", cv=splitters.KFold(4), n_starts=1))
 
 

@@ -31,9 +31,9 @@ def test_each_forecast_is_that_of_a_fit_to_the_rows_before_its_origin():
         model = GaussianProcess().fit(past[["date", "shop"]], past.y)
         np.testing.assert_allclose(rows.prediction, model.predict(rows))
         np.testing.assert_allclose(rows[["lower", "upper"]].T, model.predict_interval(rows))
-    course, errors = plots.backtest(found).axes
+    totals, errors = plots.backtest(found).axes
     np.testing.assert_allclose(errors.lines[-1].get_ydata(), found.groupby("step").abs_error.mean())
-    np.testing.assert_allclose(course.lines[-1].get_ydata(), found.groupby("date").actual.sum())
+    np.testing.assert_allclose(totals.lines[-1].get_ydata(), found.groupby("date").actual.sum())
 
 
 def test_steps_follow_the_calendar_across_a_gap_with_an_exposure_and_two_responses():
@@ -82,8 +82,8 @@ def test_weights_reach_each_fit_and_a_row_without_weight_is_not_there():
     expected = model.predict_interval(future, sample_weight=future.w)
     np.testing.assert_allclose(found[["lower", "upper"]].T, expected)
     assert found.naive.max() < 1e3
-    course = plots.backtest(found).axes[1].lines[-1].get_ydata()
-    np.testing.assert_allclose(course, found.abs_error)
+    totals = plots.backtest(found).axes[1].lines[-1].get_ydata()
+    np.testing.assert_allclose(totals, found.abs_error)
 
 
 def test_each_response_keeps_its_own_limits():

@@ -220,10 +220,12 @@ def _for_each_series(context: Context, slope: bool = True, swings: bool = True) 
     return inputs, Sum(tuple(terms))
 
 
-def _around_one_course(context: Context) -> Form:
-    """Together, noisy series show a course that none of them does alone."""
+def _around_common_trend(context: Context) -> Form:
+    """Together, noisy series show a common trend that none of them does alone."""
     inputs, kernel = _for_each_series(context, slope=False, swings=False)
-    return inputs, Sum((*Sum.parts(kernel), series.course_term(context.standard, context.task)))
+    return inputs, Sum(
+        (*Sum.parts(kernel), series.common_trend_term(context.standard, context.task))
+    )
 
 
 def _anisotropic(context: Context) -> Form:
@@ -317,9 +319,9 @@ OTHERS = (
               partial(_for_each_series, slope=False), tune=tune_panel),
     Candidate("a steady trend for each series", _has_short_series,
               partial(_for_each_series, swings=False), tune=partial(tune_panel, afresh=True)),
-    Candidate("a course that all series follow",
+    Candidate("a common trend that wanders",
               lambda context: _has_short_series(context) and not _may_be_pooled(context),
-              _around_one_course, tune=partial(tune_panel, afresh=True)),
+              _around_common_trend, tune=partial(tune_panel, afresh=True)),
     Candidate("a trend that all series share", _may_be_pooled, _along_axes, is_screened=True),
     Candidate("a rough map", lambda context: context.is_map and _is_bare_map(context),
               partial(_along_axes, scales=1)),

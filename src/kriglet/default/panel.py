@@ -13,6 +13,7 @@ from kriglet.default.tuned import Tuned
 from kriglet.gp.fit import Fit, Spec, Targets
 from kriglet.gp.kernels.space import ThetaSpace
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
+from kriglet.gp.methods import FEW_EP_SITES
 from kriglet.gp.solvers.batch import Batch
 from kriglet.gp.solvers.interface import Solver
 from kriglet.gp.solvers.state_space import width_of
@@ -33,8 +34,8 @@ _PRIOR_ROWS = 2
 _MOST_EXACT_ROWS = 800
 # The gain in a series' log posterior that is too small to seek, at least and for each row.
 _TOLERANCE, _TOLERANCE_A_ROW = 0.2, 0.001
-# An iteration costs all rows, so with under this share of EP sites there is only a last one.
-_EP_ITERATIONS, _FEW_EP_SITES = 2, 0.02
+# An iteration costs all rows, so with few EP sites there is only a last one.
+_EP_ITERATIONS = 2
 # Rows times states and functions, in a part of the panel that one thread tunes.
 _PART_ENTRIES = 500_000
 _MOST_LABEL_ENTRIES = 100_000_000
@@ -171,7 +172,7 @@ class _Panel:
 
     def after_ep(self, is_last: bool = False) -> "_Panel":
         member = self.member
-        is_few = len(member.unique.ep_sites) < _FEW_EP_SITES * len(member.codes)
+        is_few = len(member.unique.ep_sites) < FEW_EP_SITES * len(member.codes)
         iterations = int(is_last) if is_few else _EP_ITERATIONS
         if self.task.plan.holds_ep_sites or not (iterations and len(member.unique.ep_sites)):
             return self

@@ -24,8 +24,8 @@ _MOST_ORDERS, _SHARPNESS = 168, 2.0
 # So many orders of the shortest cycle may drift, and so many of a longer, yearly one (`forecasts`).
 _DRIFTING_ORDERS, _DRIFTING_YEARLY_ORDERS = 12, 6
 _MOST_STRETCHES = 8
-# `panels`: one course under much noise.
-_COURSE_KNOTS = 17
+# `panels`: a common trend under much noise.
+_COMMON_TREND_KNOTS = 17
 _PERIODOGRAM_ROWS = 4000
 
 
@@ -70,11 +70,11 @@ def curve_term(warped: WarpedInputs, task: Task) -> Kernel:
     return SmoothTrend(around(3.0, 0.7), length=1.5 * span, columns=(task.axes.time,))
 
 
-def course_term(warped: WarpedInputs, task: Task) -> Kernel:
+def common_trend_term(warped: WarpedInputs, task: Task) -> Kernel:
     """A walk in basis functions, so that the series of a panel can have it in common."""
     assert task.axes.time is not None
     moments = np.unique(warped(task.data.matrix)[:, task.axes.time])
-    knots = np.quantile(moments, np.linspace(0, 1, min(len(moments), _COURSE_KNOTS)))
+    knots = np.quantile(moments, np.linspace(0, 1, min(len(moments), _COMMON_TREND_KNOTS)))
     return Ramps(around(0.5, 1.0), columns=(task.axes.time,), knots=knots)
 
 

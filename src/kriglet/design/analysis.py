@@ -45,7 +45,7 @@ class Prospects:
         return self.chance >= policy.SMALLEST_CHANCE
 
 
-class Spread(NamedTuple):
+class Quadrature(NamedTuple):
     """Scaled settings all over the space, with each one's chance to succeed and meet the limits.
 
     Those `masses` are scaled to sum to 1.
@@ -125,11 +125,13 @@ class Analysis:
         return policy.LEAST_RELATIVE_SUCCESS * safest
 
     @cached_property
-    def spread(self) -> Spread:
+    def quadrature(self) -> Quadrature:
         settings = self._problem.space.sample(policy.INTEGRATION_POINTS, np.random.default_rng(0))
         points = self.scaled(settings)
         log_feasible = log_feasibility(self.surrogates, self.limits, points)
-        return Spread(points, softmax(log_feasible + np.log(self.probability_of_success(settings))))
+        return Quadrature(
+            points, softmax(log_feasible + np.log(self.probability_of_success(settings)))
+        )
 
     def best(self) -> tuple[Ints, dict[str, Floats]]:
         """The first run of each setting that is believed best, and the mean results there."""

@@ -228,7 +228,7 @@ class Campaign:
                 message = f"{name!r} has too few different results to guide this batch."
                 warnings.warn(message, stacklevel=4)
         if analysis.explored:
-            points, weights = analysis.spread.points, self._exploration.relative_weights()
+            points, weights = analysis.quadrature.points, self._exploration.relative_weights()
             reduction = VarianceReduction(self._with_pending(), analysis.limits, points, weights)
             return reduction, settings[:0]
         incumbents = settings[analysis.is_allowed & ~analysis.is_failed]
@@ -236,7 +236,7 @@ class Campaign:
             self._with_pending(), analysis.objectives, analysis.limits, analysis.scaled(incumbents)
         )
         if len(analysis.objectives) > 1:
-            improvement = improvement.with_typical(*analysis.spread)
+            improvement = improvement.with_typical(*analysis.quadrature)
         return improvement, incumbents[improvement.starts]
 
     def _with_pending(self) -> dict[str, Surrogate]:

@@ -14,7 +14,7 @@ from kriglet.runtime.arrays import Floats
 class Exploration:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self._points, self._masses = analysis.spread
+        self._points, self._masses = analysis.quadrature
 
     def mean_squared_errors(self, surrogates: Mapping[str, Surrogate]) -> dict[str, float]:
         """Of each explored response, in its own units, under surrogates with more runs pending."""

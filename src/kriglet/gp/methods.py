@@ -22,7 +22,7 @@ _EP_WORK = 50_000
 # EP iterations follow each round, as many as this many rows allow.
 _EP_ITERATIONS, _EP_ROWS = 3, 10_000
 # In a larger table, so few EP sites keep their first guess, since an iteration costs all rows.
-_FEW_EP_SITES = 0.02
+FEW_EP_SITES = 0.02
 # Under this share, they need fewer iterations and less care.
 _MANY_EP_SITES = 0.1
 _MOST_ROUNDS = 40
@@ -113,7 +113,7 @@ def optimize(fit: Fit, plan: TuningPlan) -> Fit:
     EP and the optimiser then alternate until the EP sites settle.
     """
     rows, ep_sites = len(fit.family.X), len(fit.ep_sites)
-    is_worthwhile = ep_sites > (_FEW_EP_SITES * rows if rows > _EP_ROWS else 0)
+    is_worthwhile = ep_sites > (FEW_EP_SITES * rows if rows > _EP_ROWS else 0)
     iterations = _EP_ITERATIONS if is_worthwhile and not plan.holds_ep_sites else 0
     drift = _negligible_drift(plan.tolerance, rows)
     fit = fit.after_ep(0 if plan.has_warm_sites else iterations)

@@ -26,7 +26,7 @@ def backtest_chart(rows: pd.DataFrame, time: str, response: str, ax: Any = None)
     figure, (over_time, errors) = panels(2, ax=ax, inches=_INCHES)
     has_naive, is_summed = "naive" in rows, rows.duplicated([time]).any()
     shown = [name for name in ("actual", "prediction", "naive", "lower", "upper") if name in rows]
-    # Series that end apart have origins of their own, and so no common course in time.
+    # Series that end apart have origins of their own, and so no common time axis.
     spans = rows.groupby("origin")[time].agg(["min", "max"])
     along = "step" if np.any(spans["max"].to_numpy()[:-1] >= spans["min"].to_numpy()[1:]) else time
     stretches: Any = rows.groupby("origin") if along == time else [(None, rows)]

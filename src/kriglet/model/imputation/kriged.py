@@ -122,7 +122,7 @@ class Kriged:
 
 
 def _kernel(axes: Axes) -> Kernel:
-    """A smooth field and a rough one. A time adds a shared course, and a field that moves."""
+    """A smooth field and a rough one. A time adds a common trend, and a field that moves."""
     place = tuple(range(2 + axes.is_spherical))
     depth = None if axes.depth is None else len(place)
     smooth = field(2.5, around(1.0), around(1.0), place, depth)
@@ -131,7 +131,7 @@ def _kernel(axes: Axes) -> Kernel:
     if axes.time is None:
         return kernel
     time = len(place) + (depth is not None)
-    course = Matern(
+    trend = Matern(
         nu=0.5, amplitude=around(0.5, 2.0), length_scale=around(0.3, 2.0), columns=(time,)
     )
-    return kernel + course + field(1.5, around(0.3, 2.0), around(1.0), place, time)
+    return kernel + trend + field(1.5, around(0.3, 2.0), around(1.0), place, time)
