@@ -8,9 +8,13 @@ from peers import predict_catboost, predict_gpboost
 from tables import Split, more_split, rmse, scores, splits
 
 from kriglet import GaussianProcess, kernels
-from kriglet.default.effort import MOST_EXACT_ROWS, MOST_EXACTLY_CONDITIONED_ROWS
+from kriglet.default.effort import (
+    MOST_EXACT_ROWS,
+    MOST_EXACTLY_CONDITIONED_ROWS,
+    MOST_EXACTLY_TUNED_ROWS,
+)
 
-GPBOOST_SAMPLES = 3
+SAMPLES = 3
 # Each table's target, then its floor.
 RMSE = {
     "power_plant": (at_most(3.30), at_most(2.87)),
@@ -44,7 +48,7 @@ def default_model() -> list[Result]:
     for name in RMSE:
         coverages = between(92.5, 98) if name == "power_plant" else between(93, 97)
         split = next(splits(name, 1))
-        ours, (error, nll, coverage) = timed(lambda s=split: _scores(s, len(s.y)))
+        ours, (error, nll, coverage) = timed(lambda s=split: _scores(s, len(s.y), 0))
         theirs, peer = timed(lambda s=split: predict_catboost(s))
         results += [
             Result(
@@ -66,16 +70,23 @@ def default_model() -> list[Result]:
 
 
 def handover() -> list[Result]:
-    """One row either side of where `solver="auto"` stops tuning, and then conditioning, exactly."""
+    """One row either side of where `solver="auto"` stops tuning, and then conditioning, exactly.
+
+    That row can change which candidate passes screening, so several samples are averaged.
+    """
     results = []
-    for name, rows, floor in [
-        *((name, MOST_EXACT_ROWS, 1.04) for name in RMSE),
-        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS, 1.08),
+    for name, rows, samples, floor in [
+        *((name, MOST_EXACTLY_TUNED_ROWS, SAMPLES, 1.04) for name in RMSE),
+        *((name, MOST_EXACT_ROWS, SAMPLES, 1.04) for name in RMSE),
+        ("kin40k", MOST_EXACTLY_CONDITIONED_ROWS, 1, 1.08),
     ]:
         split = next(splits(name, 1))
         distinct = ~split.X.duplicated().to_numpy()
         split = replace(split, X=split.X[distinct], y=split.y[distinct])
-        below, above = _scores(split, rows), _scores(split, rows + 1)
+        below, above = (
+            np.mean([_scores(split, count, seed) for seed in range(samples)], axis=0)
+            for count in (rows, rows + 1)
+        )
         note = f"NLL {below[1]:.3f} to {above[1]:.3f}, coverage {below[2]:.1f}% to {above[2]:.1f}%"
         label = f"{name}: RMSE at {rows + 1:,} rows over that at {rows:,}"
         results.append(Result(label, above[0] / below[0], at_most(1.02), at_most(floor), note))
@@ -84,7 +95,7 @@ def handover() -> list[Result]:
 
 def same_kernel() -> list[Result]:
     split = next(splits("california_housing", 1))
-    runs = np.array([_beside_gpboost(split, seed) for seed in range(GPBOOST_SAMPLES)])
+    runs = np.array([_beside_gpboost(split, seed) for seed in range(SAMPLES)])
     ours, theirs, ratio = runs.mean(axis=0)
     name, each = "Matérn-3/2, 5,000 California rows", ", ".join(f"{r:.3f}" for r in runs[:, 2])
     return [
@@ -95,7 +106,7 @@ def same_kernel() -> list[Result]:
             at_least(33),
             f"{ours:.1f} s against {theirs:.0f} s",
         ),
-        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.035), each),
+        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.015), each),
     ]
 
 
@@ -127,7 +138,7 @@ def predicting() -> list[Result]:
     return results
 
 
-def _scores(split: Split, rows: int) -> np.ndarray:
-    chosen = np.sort(np.random.default_rng(0).permutation(len(split.y))[:rows])
+def _scores(split: Split, rows: int, seed: int) -> np.ndarray:
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(split.y))[:rows])
     model = GaussianProcess().fit(split.X.iloc[chosen], split.y[chosen])
     return scores(model.predict_distribution(split.X_test), split.y_test)

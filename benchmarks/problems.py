@@ -37,6 +37,16 @@ def small() -> Iterator[Split]:
     return (sample(X, y, 120) for X, y in training_tables().values())
 
 
+def hundreds() -> Iterator[Split]:
+    names = "matbench_steels", "garments", "wine_quality", "communities_crime", "concrete_ta"
+    return (sample(*training_tables()[name], 200) for name in names)
+
+
+def thousands() -> Iterator[Split]:
+    names = "wine_quality", "abalone", "kin8nm", "kings_county"
+    return (sample(*training_tables()[name], 2500) for name in names)
+
+
 def medium() -> Iterator[Split]:
     names = "airfoil", "wine_quality", "food_delivery", "auction_verification", "space_ga"
     names += "abalone", "kin8nm", "cps1988", "supreme"

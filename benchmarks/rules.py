@@ -32,6 +32,8 @@ RULES = (
     Rule("Large whole numbers are no counts", "series", "time", {"response._LARGEST_COUNT": 1e99}),
     Rule("Copies share noise", "copies", "RMSE", {"assembly.shared_noise": lambda _: None}),
     Rule("Candidates are screened", "medium", "time", {"effort.MOST_UNSCREENED_ROWS": np.inf}),
+    Rule("Tuning is on neighbours", "thousands", "time", {"effort.MOST_EXACTLY_TUNED_ROWS": 1e9}),
+    Rule("Trees are randomised too", "hundreds", "RMSE", {"trees._MOST_TO_RANDOMIZE": 0}),
     Rule("A candidate must promise a gain", "large", "time", {"screening._LEAST_GAIN": -1}),
     Rule("Trees must promise a gain", "largest", "time", {"trees._LEAST_SHARES": (0, 0)}),
     Rule("Trees see differences of inputs", "large", "RMSE", {"trees._MOST_PAIRS": 0}),

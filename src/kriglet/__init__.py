@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from kriglet.runtime.errors import ArgumentError
     from kriglet.storage import load, save
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "ArgumentError",

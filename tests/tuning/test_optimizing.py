@@ -49,6 +49,14 @@ def test_a_start_that_took_fine_structure_for_noise_is_overruled():
     )
 
 
+def test_neighbours_are_found_again_once_the_optimiser_has_left_them_behind():
+    fit = begun(*table(1500, 25), Measured(), NeighborSolver())
+    misled = replace(fit, tuning=Tuning(np.array([[1.0, 1e2, 2.0, 1e2, 0.7]])))
+    exact = replace(fit, solver=ExactSolver()).marginal_likelihood().value
+    found = optimize(misled, TuningPlan(starts_near_optimum=True))
+    assert exact(found.theta) > exact(optimize(fit, TuningPlan()).theta) - 10
+
+
 def test_the_gain_is_what_trusting_the_approximation_loses():
     fit = begun(*table(750, 6), Measured(), ExactSolver())
     exact, trusting = (optimize(fit, TuningPlan(trusts_approximation=it)) for it in (False, True))

@@ -16,8 +16,8 @@ from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
 from kriglet.runtime.memory import check_memory
 
 MOST_EXACT_ROWS = 3000
-# From here on Vecchia's likelihood is the quicker, and as good a guide (`rules`: medium).
-_MOST_EXACTLY_TUNED_ROWS = 1600
+# From here on Vecchia's likelihood is the quicker, and as good a guide (`rules`: thousands).
+MOST_EXACTLY_TUNED_ROWS = 1600
 # On a larger table only the best of the screened candidates is tuned in full (`rules`: medium).
 MOST_UNSCREENED_ROWS = 800
 MOST_EXACTLY_CONDITIONED_ROWS = 8000
@@ -69,7 +69,7 @@ def solver_of(
 def tuning_solver(solver: Solver, process: Process, options: Options) -> Solver:
     """The default tunes a large exact process on neighbours, unless distant rows matter to it."""
     is_free = options.solver == "auto" and not (options.is_plain or options.is_noise_free)
-    if not (is_free and solver == ExactSolver() and len(process.X) > _MOST_EXACTLY_TUNED_ROWS):
+    if not (is_free and solver == ExactSolver() and len(process.X) > MOST_EXACTLY_TUNED_ROWS):
         return solver
     by_neighbors = NeighborSolver(exact_rows=MOST_EXACT_ROWS)
     return by_neighbors if by_neighbors.settled(process).uses_neighbors else solver

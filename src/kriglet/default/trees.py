@@ -25,7 +25,7 @@ from kriglet.runtime.threads import map_threads, thread_count
 # Along one input, a time or a place, a rough process can follow a step too.
 _FEWEST_GROUPS, _FEWEST_ALONG_AXES = 100, 300
 # Randomised trees have a leaf for each row. On more rows than this, tuning is sure enough that they
-# add little (`rules`: samples).
+# add little (`rules`: hundreds).
 _MOST_TO_RANDOMIZE = 1500
 _MOST_ROWS, _PRIOR_ROWS = 60_000, 10.0
 _RANDOMIZING = Randomizing(folds=10, rows=_MOST_ROWS, prior_rows=_PRIOR_ROWS, trees=10)

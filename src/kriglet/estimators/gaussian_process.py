@@ -72,7 +72,8 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
     cv : int or splitter, optional
         The folds of `tuning="cv"`; by default ten, shuffled, with groups kept together.
     solver : {"auto", "exact", "neighbors"}
-        `"auto"` is exact up to 3,000 distinct rows.
+        `"auto"` predicts exactly up to 3,000 distinct rows. The default model is tuned on
+        neighbours from 1,600 on.
     n_neighbors : int, optional
         Neighbours a row for the neighbour solver; by default chosen from the data.
     censoring : (low, high), optional

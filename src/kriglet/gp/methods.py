@@ -34,6 +34,8 @@ _RESIDUAL_SD, _LEAST_DRIFT = 0.35, 0.004
 _ROUGH_TOLERANCE = 4.0
 # Between two of its optima, a smaller difference in log likelihood is chance.
 _CLEAR_LEAD = 30.0
+# A round that gains so many tolerances has left its neighbours behind (`large_tables`: GPBoost).
+_STALE_GAIN = 100
 # More hyperparameters than this are sampled by Hamiltonian Monte Carlo.
 _MOST_FOR_IMPORTANCE = 6
 # The sd of a log hyperparameter that must be sampled, and was given no prior.
@@ -126,13 +128,15 @@ def optimize(fit: Fit, plan: TuningPlan) -> Fit:
         fit, plan = _propagated(approximate, iterations, drift), replace(plan, starts=1)
         if plan.trusts_approximation:
             return fit
-    # One scorer serves all rounds: finding neighbours is dear, and EP sites have little say in it.
     scorer, gain = fit.marginal_likelihood().scorer, 0.0
     for _ in range(min(max(_EP_WORK // rows, 6), _MOST_ROUNDS)):
         optimum = _optimized(fit, MarginalLikelihood(fit.family, scorer), plan)
         fit, plan = _propagated(optimum, iterations, drift), replace(plan, starts=1)
         gain += optimum.gain
-        if _drift(optimum, fit) < drift:
+        # Neighbours hold θ near the one that they were found under, and are dear to find again.
+        if fit.solver.uses_neighbors and optimum.gain > _STALE_GAIN * plan.tolerance:
+            scorer = fit.marginal_likelihood().scorer
+        elif _drift(optimum, fit) < drift:
             break
     return replace(fit, gain=gain if approximate else np.inf)
 

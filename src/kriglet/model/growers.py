@@ -39,7 +39,7 @@ class Bagging:
 
 @dataclass(frozen=True)
 class Boosting(Bagging):
-    """Gradient boosting (Friedman, 2001), which stops early on the unseen rows."""
+    """Gradient boosting, which stops early on the unseen rows."""
 
     name = "boosted trees"
 
@@ -68,7 +68,7 @@ class Boosting(Bagging):
 
 @dataclass(frozen=True)
 class Randomizing(Bagging):
-    """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), which have nothing to tune."""
+    """Extremely randomised trees, which have nothing to tune."""
 
     name = "randomised trees"
 

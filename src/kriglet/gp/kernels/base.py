@@ -9,12 +9,15 @@ import numpy as np
 
 from kriglet.gp.kernels.pairs import Pairs, by_column
 from kriglet.gp.kernels.space import Slot
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Floats, Ints, thinning
 from kriglet.runtime.buffers import scratch
 
 # Takes a weight a pair. Gives the gradient of Σ weight · covariance in the logarithms of the
 # kernel's hyperparameters, flat and in their order.
 Pullback = Callable[[Floats], Floats]
+
+# More rows than this give no better starting values.
+_TYPICAL_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,6 +84,7 @@ class Kernel:
         return change(self)
 
     def slots(self, X: Floats, spread: float) -> list[Slot]:
+        X = X[thinning(len(X), _TYPICAL_ROWS)]
         typical = self.typical(X[:, self.active(X.shape[1])], spread)
         kind = type(self).__name__
         return [
