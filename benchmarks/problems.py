@@ -38,7 +38,7 @@ def small() -> Iterator[Split]:
 
 
 def hundreds() -> Iterator[Split]:
-    names = "matbench_steels", "garments", "wine_quality", "communities_crime", "concrete_ta"
+    names = "matbench_steels", "garments", "wine_quality", "food_delivery", "concrete_ta"
     return (sample(*training_tables()[name], 200) for name in names)
 
 

@@ -20,6 +20,7 @@ class HeldOutErrors:
     ----------
     errors : a row for each member.
     precisions : one over the variance that an error is expected to have in its series.
+    function_share : the part of that variance that is the function's, and not the noise's.
     """
 
     entries: Ints
@@ -27,6 +28,7 @@ class HeldOutErrors:
     errors: Floats
     precisions: Floats
     clusters: Ints
+    function_share: float
 
     @classmethod
     def of(cls, task: Task, targets: Targets, table: OutOfSample) -> Self:
@@ -47,7 +49,9 @@ class HeldOutErrors:
         variance = np.min(by_member, axis=0) if by_member else 1.0
         precisions = 1 / (variance + (own.known + own.site_variances + own.shocks)[unique] + 1e-100)
         clusters = np.unique(table.entries.clusters[entries], return_inverse=True)[1]
-        return cls(entries, unique, own.targets[unique] - means, precisions, clusters)
+        shares = [each @ precisions / len(each) for each in variances if each.any()]
+        errors = own.targets[unique] - means
+        return cls(entries, unique, errors, precisions, clusters, min([*shares, 1.0]))
 
     @classmethod
     def of_belief(cls, task: Task, targets: Targets, scheme: Scheme, belief: Belief) -> Self:

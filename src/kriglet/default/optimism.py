@@ -24,10 +24,14 @@ def optimism_of(hyperparameters: float, errors: float) -> float:
     return float(np.sqrt(1 + _A * hyperparameters / (errors + _B * hyperparameters)))
 
 
-def optimism_of_tuning(tuned: Sequence[Tuned]) -> float:
-    """That of some candidates' blend, beside a member that was not tuned."""
+def optimism_of_tuning(tuned: Sequence[Tuned], held_out: HeldOutErrors) -> float:
+    """That of some candidates, beside a member that was not tuned.
+
+    The priors keep tuning from fitting noise, so only the function's share of the error counts.
+    """
     hyperparameters = max(each.hyperparameters for each in tuned)
-    return optimism_of(hyperparameters, len(tuned[0].targets.unique.rows))
+    optimism = optimism_of(hyperparameters, len(tuned[0].targets.unique.rows))
+    return 1 + held_out.function_share * (optimism - 1)
 
 
 def independent_share(stack: Stack, held_out: HeldOutErrors) -> float:

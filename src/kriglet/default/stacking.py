@@ -36,7 +36,7 @@ def stacking_weights(
     if not errors.size:
         return np.eye(len(members))[0]
     sample_size = held_out.effective_sample_sizes()[0]
-    errors[: len(tuned)] *= optimism_of_tuning(tuned)  # which the others have none of
+    errors[: len(tuned)] *= optimism_of_tuning(tuned, held_out)
     products = errors * held_out.precisions @ errors.T + 1e-300
 
     prior = np.array([each.prior_weight for each in tuned] + [1.0] * len(others))

@@ -56,8 +56,7 @@ class _Processes:
         members = tuple(each.member for each in tuned)
         stack = Stack(members, stacking_weights(task, task.scheme, tuned))
         held_out = HeldOutErrors.of_belief(task, targets, task.scheme, stack.held_out(task.scheme))
-        # Evidence must not rest on the estimate of optimism, so only half of that counts.
-        return cls(np.sqrt(optimism_of_tuning(tuned)) * held_out.errors[0], held_out.precisions)
+        return cls(optimism_of_tuning(tuned, held_out) * held_out.errors[0], held_out.precisions)
 
     def gain_from(self, trees: TreeMember, standard_errors: float) -> bool:
         """Judged on the rows that the bags so far have not seen."""
