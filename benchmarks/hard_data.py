@@ -160,9 +160,8 @@ def raw_prices() -> list[Result]:
     split = next(splits("ames", 1))
     from_raw = np.log(GaussianProcess().fit(split.X, np.exp(split.y)).predict(split.X_test))
     from_logs = GaussianProcess().fit(split.X, split.y).predict(split.X_test)
-    ratio = rmse(from_raw, split.y_test) / rmse(from_logs, split.y_test)
+    raw, logs = rmse(from_raw, split.y_test), rmse(from_logs, split.y_test)
     return [
-        Result(
-            "ames: RMSE from raw prices over that from logs", ratio, at_most(1.05), at_most(1.05)
-        )
+        Result("ames: RMSE from raw prices", raw, ANY, at_most(0.105)),
+        Result("ames: RMSE from raw prices over that from logs", raw / logs, at_most(1.05), ANY),
     ]

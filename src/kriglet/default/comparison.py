@@ -88,15 +88,15 @@ class CandidateFit:
         return without_outliers(self, self.task.options)
 
 
-def beats(challenger: Predictor, holder: Predictor) -> bool:
-    """Whether its held-out log density is higher by a standard error plus 1."""
+def beats(challenger: Predictor, holder: Predictor, clearly: bool = True) -> bool:
+    """Whether its held-out log density is higher; `clearly`, by a standard error plus 1."""
     data, rows = holder.data, np.arange(len(holder.data))
     ours, theirs = challenger.held_out(rows), holder.held_out(rows)
     gains = ours.log_censored(data.y, data.side) - theirs.log_censored(data.y, data.side)
     gains *= data.weight
     # An outlier's density comes of a component fitted to it, and says nothing of either model.
     gains[np.intersect1d(challenger.outliers.rows, holder.outliers.rows)] = 0
-    return is_clear(data.replicate_weights() * gains, 1.0, _MARGIN)
+    return is_clear(data.replicate_weights() * gains, float(clearly), clearly * _MARGIN)
 
 
 def log_bayes_factor(challenger: Predictor, holder: Predictor) -> float | None:
@@ -111,7 +111,7 @@ def log_bayes_factor(challenger: Predictor, holder: Predictor) -> float | None:
     return float(logs[0] - logs[1])
 
 
-def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
+def better(holder: CandidateFit, challenger: CandidateFit, clearly: bool = True) -> CandidateFit:
     """By held-out density, unless there is a surer guide.
 
     Without noise, held-out errors are a few patterns over again, and the likelihood decides.
@@ -128,7 +128,7 @@ def better(holder: CandidateFit, challenger: CandidateFit) -> CandidateFit:
         gains = ((theirs - ours) / (both + 1e-300))[both > 0]
         if len(gains) and is_clear(gains * np.sign(gains.sum()), 2.0):
             return challenger if gains.sum() > 0 else holder
-    return challenger if beats(challenger.model, holder.model) else holder
+    return challenger if beats(challenger.model, holder.model, clearly) else holder
 
 
 def is_clear(gains: Floats, standard_errors: float, margin: float = 0.0) -> bool:

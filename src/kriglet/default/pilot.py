@@ -42,6 +42,8 @@ def _choose(context: Context, base: Candidate, spec: Spec) -> CandidateFit:
         # Non-detects hide the skew that would show a log scale, so that one must be disproved.
         if _has_non_detects(task):
             fit = better(other, fit)
+        elif not fit.likelihood.transform.is_linear:
+            fit = better(fit, other, clearly=False)  # neither curve is the simpler
         elif (fit := better(fit, other)) is not other and beats(fit.model, other.model):
             break  # a stronger curve would be worse still
     fit = _with_heteroscedastic_noise(fit)
