@@ -190,7 +190,7 @@ def test_a_polynomial_with_a_ripple_is_emulated_better_than_by_one_kernel(seed):
 def test_a_lognormal_response_is_seldom_left_on_the_square_root():
     powers = []
     for seed in range(12):
-        X = RNG(seed).random((80, 2))
-        y = np.exp(1.5 * X[:, 0] + X[:, 1] + RNG(seed).normal(0, 0.3, 80))
+        X = RNG(seed).random((200, 2))
+        y = np.exp(1.5 * X[:, 0] + X[:, 1] + RNG(seed).normal(0, 0.3, 200))
         powers.append(GaussianProcess().fit(X, y).model_.likelihood.transform.power)
     assert powers.count(0.0) > 3 * powers.count(0.5)

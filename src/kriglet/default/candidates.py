@@ -223,9 +223,8 @@ def _for_each_series(context: Context, slope: bool = True, swings: bool = True) 
 def _around_common_trend(context: Context) -> Form:
     """Together, noisy series show a common trend that none of them does alone."""
     inputs, kernel = _for_each_series(context, slope=False, swings=False)
-    return inputs, Sum(
-        (*Sum.parts(kernel), series.common_trend_term(context.standard, context.task))
-    )
+    common_trend = series.common_trend_term(context.standard, context.task)
+    return inputs, Sum((*Sum.parts(kernel), common_trend))
 
 
 def _anisotropic(context: Context) -> Form:

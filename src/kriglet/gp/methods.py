@@ -14,7 +14,6 @@ from kriglet.gp.tuning.importance import sample_adaptively, sample_prior
 from kriglet.gp.tuning.optimize import ascend, maximize
 from kriglet.gp.tuning.problem import Problem, Tuning
 from kriglet.runtime.arrays import Floats, Ints, fold_labels, spread_sample
-from kriglet.runtime.threads import map_threads
 
 METHODS = ("likelihood", "cv", "posterior", "prior_sampling", "fixed")
 # EP and the optimiser take turns until the EP sites settle, within this many rows times rounds.
@@ -170,8 +169,7 @@ def _approximate_optimum(fit: Fit, plan: TuningPlan) -> Fit | None:
         origins.append(fresh)
     scorers = (fit.solver.approximate_scorer(each.process) for each in origins)
     approximations = [MarginalLikelihood(fit.family, scorer) for scorer in scorers if scorer]
-    pairs = list(zip(origins, approximations, strict=False))
-    ends = map_threads(lambda pair: _optimized(*pair, plan), pairs)
+    ends = [_optimized(*pair, plan) for pair in zip(origins, approximations, strict=False)]
     if len(ends) < 2:
         return ends[0] if ends else None
     given, afresh = (
