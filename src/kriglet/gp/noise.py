@@ -39,7 +39,7 @@ class Slope:
 class LevelSlope:
     """Noise that differs between the levels of a category, as between instruments.
 
-    `shares` run from 0 for the quietest level to 1. The last is for any later or unseen one.
+    `shares` run from 0 for the quietest level to 1. The last, the rows' mean, is for any other.
     """
 
     column: int
@@ -105,4 +105,5 @@ def _across_levels(column: int, values: Floats, sizes: Floats) -> _Found:
     totals = sum_by(codes, sizes, count) + _PRIOR_ROWS * sizes.mean()
     variances = (totals / (np.bincount(codes, minlength=count) + _PRIOR_ROWS)) ** 2
     shares = (variances - variances.min()) / (np.ptp(variances) + 1e-300)
+    shares[-1] = shares[codes].mean()
     return score, LevelSlope(column, shares)
