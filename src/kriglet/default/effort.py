@@ -16,8 +16,9 @@ from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
 from kriglet.runtime.memory import check_memory
 
 MOST_EXACT_ROWS = 3000
-# From here on Vecchia's likelihood is the quicker, and as good a guide (`rules`: thousands).
-MOST_EXACTLY_TUNED_ROWS = 1600
+# From here on Vecchia's likelihood is the quicker, and with such large blocks nearly as good a guide
+# (`rules`: thousands).
+MOST_EXACTLY_TUNED_ROWS, _BLOCK_ROWS = 1600, 128
 # On a larger table only the best of the screened candidates is tuned in full (`rules`: medium).
 MOST_UNSCREENED_ROWS = 800
 MOST_EXACTLY_CONDITIONED_ROWS = 8000
@@ -71,7 +72,7 @@ def tuning_solver(solver: Solver, process: Process, options: Options) -> Solver:
     is_free = options.solver == "auto" and not (options.is_plain or options.is_noise_free)
     if not (is_free and solver == ExactSolver() and len(process.X) > MOST_EXACTLY_TUNED_ROWS):
         return solver
-    by_neighbors = NeighborSolver(exact_rows=MOST_EXACT_ROWS)
+    by_neighbors = NeighborSolver(exact_rows=MOST_EXACT_ROWS, block_rows=_BLOCK_ROWS)
     return by_neighbors if by_neighbors.settled(process).uses_neighbors else solver
 
 

@@ -429,7 +429,7 @@ SCHEMA = Schema(
         Record("KalmanSolver", "gp.solvers.kalman.KalmanSolver"),
         Record("NeighborSolver", "gp.solvers.neighbors.NeighborSolver", neighbors=optional(ROWS),
                tuning_neighbors=ROWS, tuning_rows=ROWS, exact_rows=count(0, _MOST_ROWS),
-               expert_rows=optional(ROWS)),
+               expert_rows=optional(ROWS), block_rows=ROWS),
     ],
     inputs=[
         Record("Design", "encoding.design.Design", filler=Ref("BlankFiller"),

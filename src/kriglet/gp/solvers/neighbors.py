@@ -43,6 +43,8 @@ _PRICE_OF_NEIGHBOR = 1.1e-3
 class NeighborSolver:
     """Tunes on `tuning_rows` rows. For the trend and for folds, a row has `tuning_neighbors`.
 
+    Its likelihood's blocks have at least `block_rows`.
+
     It predicts from each row's own `neighbors` if they are set, and otherwise from experts of
     `expert_rows`. With neither, `settled` chooses; a process that then wants experts of half its
     rows is conditioned exactly instead, if it has at most `exact_rows`.
@@ -55,6 +57,7 @@ class NeighborSolver:
     tuning_rows: int = 4000
     exact_rows: int = 0
     expert_rows: int | None = None
+    block_rows: int = 1
 
     def approximate_scorer(self, process: Process) -> Scorer | None:
         return None if _is_trend_alone(process) else approximate_scorer(process)
@@ -66,7 +69,9 @@ class NeighborSolver:
             self._nearest(process), _FIRST_EXPERT_ROWS[1], max(_BLOCKS)
         )
         share, own, shared = _BLOCKS[max(wanted, min(_BLOCKS))]
-        blocking = Blocking(int(share * self.tuning_rows), own, max(shared, self.tuning_neighbors))
+        own = max(own, self.block_rows)
+        shared = max(shared, 3 * own // 2, self.tuning_neighbors)
+        blocking = Blocking(int(share * self.tuning_rows), own, shared)
         return VecchiaScorer(process, blocking, folds, self.tuning_neighbors)
 
     def condition(self, process: Process) -> Posterior:
