@@ -16,8 +16,8 @@ from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
 from kriglet.runtime.memory import check_memory
 
 MOST_EXACT_ROWS = 3000
-# From here on Vecchia's likelihood is the quicker, and with such large blocks nearly as good a guide
-# (`rules`: thousands).
+# From here on Vecchia's likelihood is the quicker, and with such large blocks nearly as good a
+# guide (`rules`: thousands).
 MOST_EXACTLY_TUNED_ROWS, _BLOCK_ROWS = 1600, 128
 # On a larger table only the best of the screened candidates is tuned in full (`rules`: medium).
 MOST_UNSCREENED_ROWS = 800
