@@ -26,7 +26,7 @@ def run() -> list[Result]:
     mean = gmean([each.value for each in results])
     return [
         *results,
-        Result("Geometric mean of these", mean, at_most(1.5), at_most(4.2)),
+        Result("Geometric mean of these", mean, at_most(1.5), at_most(3.1)),
         yes_no(),
     ]
 
@@ -44,7 +44,7 @@ def yes_no() -> Result:
 def _ratio(name: str, split: Split, ours: Callable, theirs: Callable, target: float) -> Result:
     seconds, peer_seconds = timed(lambda: ours(split))[0], timed(lambda: theirs(split))[0]
     name, note = f"{name}: time over CatBoost's", f"{seconds:.1f} s against {peer_seconds:.1f} s"
-    return Result(name, seconds / peer_seconds, at_most(target), at_most(12), note)
+    return Result(name, seconds / peer_seconds, at_most(target), at_most(9.5), note)
 
 
 def _predict(split: Split) -> np.ndarray:

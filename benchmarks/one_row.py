@@ -30,7 +30,8 @@ def calls(houses: Split) -> list[Result]:
     )
     theirs, results = timed(lambda: peer.predict(row), 200)[0], []
     for name, ask, target, floor in (
-        ("mean", model.predict, 1.5, 2.1),
+        # On this table's log scale a mean needs its variance too.
+        ("mean", model.predict, 1.5, 3.3),
         ("interval", model.predict_interval, 3, 4.8),
     ):
         ours = timed(lambda ask=ask: ask(row), 200)[0]

@@ -45,7 +45,7 @@ def against_published() -> list[Result]:
         ours = gmean([each.value for each in results[:count]])
         return Result(f"Geometric mean of {title}", ours, at_most(target), at_most(floor), note)
 
-    return [*results, mean("the first five", 5, 0.885, 0.9), mean("all nine", 9, 0.915, 0.935)]
+    return [*results, mean("the first five", 5, 0.885, 0.897), mean("all nine", 9, 0.915, 0.932)]
 
 
 def steels() -> list[Result]:

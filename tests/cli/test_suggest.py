@@ -198,8 +198,7 @@ def test_the_tutorial_reaches_its_optimum(kriglet, run_page):
     assert names["plate"].temperature.unique() == pytest.approx([44], abs=1)
     assert names["front"]["yield"].min() > 58
     shares = names["shares"]
-    assert shares.total_upper.ligand < shares.total_lower.catalyst
-    assert shares.total_lower.temperature < shares.total_upper.catalyst
+    assert shares.total_upper.ligand < shares.total_lower.drop("ligand").min()
     assert names["blends"][["water", "ethanol", "glycerol"]].sum(axis=1).round(9).eq(100).all()
 
     sheet = pd.read_csv("runs.csv")
