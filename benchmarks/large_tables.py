@@ -106,7 +106,7 @@ def same_kernel() -> list[Result]:
             at_least(33),
             f"{ours:.1f} s against {theirs:.0f} s",
         ),
-        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.015), each),
+        Result(f"{name}: RMSE over GPBoost's", ratio, at_most(1.01), at_most(1.01), each),
     ]
 
 

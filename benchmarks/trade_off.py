@@ -83,15 +83,19 @@ def _draw(measured: dict[str, np.ndarray], published: dict[str, float]) -> None:
     figure = Figure(figsize=(7.2, 4), layout="constrained")
     axes = figure.subplots()
     for name, point in measured.items():
-        color = "tab:blue" if name.startswith("kriglet") else "dimgray"
+        is_ours = name.startswith("kriglet")
+        color = "tab:blue" if is_ours else "dimgray"
         axes.scatter(*point, color=color, s=45, zorder=3)
-        axes.annotate(name, point, (0, 6), textcoords="offset points", ha="center", color=color)
+        # Above its point, our label would lie on a dotted line.
+        offset, align = ((7, 0), "left") if is_ours else ((0, 10), "center")
+        axes.annotate(name, point, offset, textcoords="offset points", ha=align, va="center",
+                      color=color)  # fmt: skip
     for name, error in published.items():
         axes.axhline(error, color="gray", linestyle=":", linewidth=1)
         axes.text(0.01, error, f"{name} (published)", transform=axes.get_yaxis_transform(),
                   va="bottom", color="gray", fontsize=9)  # fmt: skip
     seconds = [point[0] for point in measured.values()]
-    axes.set(xscale="log", xlim=(min(seconds) / 2.5, max(seconds) * 4), ylim=(0.87, None))
+    axes.set(xscale="log", xlim=(min(seconds) / 2.5, max(seconds) * 5), ylim=(0.87, None))
     axes.set(xlabel="Seconds to fit and predict", ylabel="RMSE over TabArena's CatBoost")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.spines[["top", "right"]].set_visible(False)

@@ -59,7 +59,7 @@ def noisy_town():
 
 
 def randomized_trees():
-    with patch("kriglet.default.trees._Processes.gain_from", return_value=True):
+    with patch("kriglet.default.trees._BlendErrors.gain_from", return_value=True):
         model = GaussianProcess(time=None)
         return _fitted(model, lambda price: price + RNG(1).normal(0, 400, 100), rows=100)
 

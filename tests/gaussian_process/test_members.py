@@ -10,8 +10,8 @@ from scipy.stats import qmc
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 
 from kriglet import GaussianProcess, kernels
+from kriglet.model.ensembles import ExtraTrees, Sample
 from kriglet.model.forest import Forest
-from kriglet.model.growers import Randomizing, Sample
 
 RNG = np.random.default_rng
 
@@ -56,7 +56,7 @@ def test_a_forest_predicts_as_the_randomised_trees_that_it_averages():
 @pytest.mark.parametrize("unit", [1e-60, 1.0, 1e60])
 def test_randomised_trees_recall_their_rows_in_any_unit(unit):
     rows = Sample(unit * RNG(0).normal(size=(50, 2)), RNG(1).normal(size=50), np.ones(50))
-    forest = Randomizing(folds=1, rows=50, prior_rows=0, trees=3).forest(rows, rows, None, 0)
+    forest = ExtraTrees(folds=1, rows=50, prior_rows=0, trees=3).forest(rows, rows, None, 0)
     np.testing.assert_allclose(forest(rows.X), rows.targets)
 
 

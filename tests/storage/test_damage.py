@@ -21,7 +21,7 @@ UNTIED = {
     *("SpatialFrame.axes", "Harmonics.knots", "Ramps.knots", "Outliers.shares", "Domain.matrix"),
     *("SeriesIndex.keys", "Columns.ranks"),
     *("Imputer.learned", "Group.column", "OffSale.lives"),
-    *("SeriesInputs.kept", "SeriesInputs.usual", "LevelSlope.shares"),
+    *("SeriesInputs.kept", "SeriesInputs.usual", "ByLevel.shares"),
 }
 
 

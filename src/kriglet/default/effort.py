@@ -5,20 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from kriglet.default.task import Options, Task
-from kriglet.gp.fit import Targets
+from kriglet.gp.fit import Fit, Targets
 from kriglet.gp.kernels import Kernel
 from kriglet.gp.solvers.exact import ExactSolver
-from kriglet.gp.solvers.interface import Process, Solver
+from kriglet.gp.solvers.interface import Solver
 from kriglet.gp.solvers.kalman import KalmanSolver
-from kriglet.gp.solvers.neighbors import NeighborSolver
+from kriglet.gp.solvers.neighbors import ExactAfterTuning, NeighborSolver
 from kriglet.gp.solvers.state_space import has_state_space, width_of
 from kriglet.runtime.arrays import Floats, Ints, rows_by_label, spread_sample
 from kriglet.runtime.memory import check_memory
 
 MOST_EXACT_ROWS = 3000
-# From here on Vecchia's likelihood is the quicker, and with such large blocks nearly as good a
-# guide (`rules`: thousands).
-MOST_EXACTLY_TUNED_ROWS, _BLOCK_ROWS = 1600, 128
+# From here on Vecchia's likelihood is the quicker, and nearly as good a guide (`rules`: thousands).
+MOST_EXACTLY_TUNED_ROWS = 1600
 # On a larger table only the best of the screened candidates is tuned in full (`rules`: medium).
 MOST_UNSCREENED_ROWS = 800
 MOST_EXACTLY_CONDITIONED_ROWS = 8000
@@ -67,13 +66,14 @@ def solver_of(
     return solver_for(rows, options, most_exact_rows)
 
 
-def tuning_solver(solver: Solver, process: Process, options: Options) -> Solver:
+def with_tuning_solver(fit: Fit, options: Options) -> Fit:
     """The default tunes a large exact process on neighbours, unless distant rows matter to it."""
     is_free = options.solver == "auto" and not (options.is_plain or options.is_noise_free)
-    if not (is_free and solver == ExactSolver() and len(process.X) > MOST_EXACTLY_TUNED_ROWS):
-        return solver
-    by_neighbors = NeighborSolver(exact_rows=MOST_EXACT_ROWS, block_rows=_BLOCK_ROWS)
-    return by_neighbors if by_neighbors.settled(process).uses_neighbors else solver
+    is_large = fit.solver == ExactSolver() and len(fit.family.X) > MOST_EXACTLY_TUNED_ROWS
+    by_neighbors = NeighborSolver(exact_rows=MOST_EXACT_ROWS)
+    if is_free and is_large and by_neighbors.settled(fit.process).uses_neighbors:
+        return replace(fit, solver=ExactAfterTuning())
+    return fit
 
 
 def pilot_rows(task: Task, panel_rows: int = _PANEL_PILOT_ROWS) -> Ints:

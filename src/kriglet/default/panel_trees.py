@@ -11,7 +11,7 @@ from kriglet.default.kernels import inputs_of
 from kriglet.default.tuned import Tuned
 from kriglet.gp.inputs.features import Cycle
 from kriglet.gp.inputs.for_trees import SeriesInputs
-from kriglet.model.growers import Boosting
+from kriglet.model.ensembles import Boosting
 from kriglet.model.member import Member
 from kriglet.model.panel import PanelMember
 from kriglet.model.panel_trees import PanelTrees, on_one_scale

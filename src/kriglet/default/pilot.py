@@ -11,7 +11,7 @@ from kriglet.default.effort import pilot_rows, pilot_task
 from kriglet.default.outliers import first_guess, outliers_are_peaks
 from kriglet.default.task import Task
 from kriglet.gp.fit import Spec
-from kriglet.gp.noise import find_slopes
+from kriglet.gp.noise import find_terms
 
 # Rough terms can pass noise off as signal, so for a smooth function to be the base, the held-out
 # error too must be under this share of the response's sd (`hard_data`: raw prices).
@@ -73,10 +73,10 @@ def _with_heteroscedastic_noise(fit: CandidateFit) -> CandidateFit:
     z = (unique.targets[exact] - mean) / np.sqrt(variance + noise + unique.known[exact] + 1e-300)
     numbers = np.setdiff1d(task.filler.numeric, task.axes.coordinates).tolist()
     codes = np.setdiff1d(np.flatnonzero(task.encoder.is_category), task.axes.columns).tolist()
-    slopes = find_slopes(task.data.matrix[unique.rows[exact]], numbers, codes, z)
-    if task.options.is_noise_free or not slopes:
+    terms = find_terms(task.data.matrix[unique.rows[exact]], numbers, codes, z)
+    if task.options.is_noise_free or not terms:
         return fit
-    return better(fit, fit.but(replace(spec, noise=replace(spec.noise, slopes=slopes))))
+    return better(fit, fit.but(replace(spec, noise=replace(spec.noise, terms=terms))))
 
 
 def _as_counts(task: Task, rounded: CandidateFit, base: Candidate, spec: Spec) -> CandidateFit:

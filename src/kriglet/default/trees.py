@@ -15,7 +15,7 @@ from kriglet.default.optimism import optimism_of_tuning
 from kriglet.default.stacking import stacking_weights
 from kriglet.default.tuned import Tuned
 from kriglet.gp.inputs.for_trees import TreeInputs
-from kriglet.model.growers import Bagging, Boosting, Randomizing
+from kriglet.model.ensembles import Bagging, Boosting, ExtraTrees
 from kriglet.model.member import Member
 from kriglet.model.stack import Stack
 from kriglet.model.trees import TreeMember, folds_of
@@ -28,7 +28,7 @@ _FEWEST_GROUPS, _FEWEST_ALONG_AXES = 100, 300
 # add little (`rules`: hundreds).
 _MOST_TO_RANDOMIZE = 1500
 _MOST_ROWS, _PRIOR_ROWS = 60_000, 10.0
-_RANDOMIZING = Randomizing(folds=10, rows=_MOST_ROWS, prior_rows=_PRIOR_ROWS, trees=10)
+_EXTRA_TREES = ExtraTrees(folds=10, rows=_MOST_ROWS, prior_rows=_PRIOR_ROWS, trees=10)
 _BOOSTED_FOLDS, _RATE = 5, 0.15
 # Trees put steps in the curve, so they must clearly foresee the processes' errors: by this many
 # standard errors on all folds, and by that many on the first ones for the rest to be grown.
@@ -44,8 +44,8 @@ _NARROW, _MOST_PAIRS, _MOST_PAIRED_INPUTS = 0.5, 10, 60
 
 
 @dataclass(frozen=True)
-class _Processes:
-    """The tuned candidates' blend. Its held-out `errors` are corrected for their optimism."""
+class _BlendErrors:
+    """The held-out errors of the tuned candidates' blend, corrected for their optimism."""
 
     errors: Floats
     precisions: Floats
@@ -72,31 +72,33 @@ def trees_for(context: Context, tuned: list[Tuned]) -> list[Member]:
         return []
     if context.is_panel and not task.axes.coordinates:  # which has trees of its own
         return []
-    is_wide = context.has_inputs and task.data.matrix.shape[1] > 1
-    if task.scheme.groups < (_FEWEST_GROUPS if is_wide else _FEWEST_ALONG_AXES):
+    has_several_inputs = context.has_inputs and task.data.matrix.shape[1] > 1
+    if task.scheme.groups < (_FEWEST_GROUPS if has_several_inputs else _FEWEST_ALONG_AXES):
         return []
-    growers = (_randomized, _boosted) if is_wide and rows <= _MOST_TO_RANDOMIZE else (_boosted,)
-    processes = _Processes.of(context, tuned)
-    promising = (grown(context, processes) for grown in growers)
-    return [trees for trees in promising if trees and processes.gain_from(trees, _EVIDENCE)]
+    blend = _BlendErrors.of(context, tuned)
+    inputs = TreeInputs(context.standard, _pairs(task.data.matrix, context.standard.varying))
+    may_randomize = has_several_inputs and rows <= _MOST_TO_RANDOMIZE
+    methods = (_randomized, _boosted) if may_randomize else (_boosted,)
+    promising = (grown(context, inputs, blend) for grown in methods)
+    return [trees for trees in promising if trees and blend.gain_from(trees, _EVIDENCE)]
 
 
-def _randomized(context: Context, processes: _Processes) -> TreeMember | None:
-    trees, folds = _ungrown(context, processes, _RANDOMIZING), range(_RANDOMIZING.folds)
+def _randomized(context: Context, inputs: TreeInputs, blend: _BlendErrors) -> TreeMember | None:
+    trees, folds = _ungrown(context, inputs, blend, _EXTRA_TREES), range(_EXTRA_TREES.folds)
     grown, half = partial(trees.bag, trees=None), len(folds) // 2
     first = tuple(map_threads(grown, folds[:half]))
-    if not processes.gain_from(replace(trees, bags=first), _PROMISE):
+    if not blend.gain_from(replace(trees, bags=first), _PROMISE):
         return None
     return replace(trees, bags=(*first, *map_threads(grown, folds[half:])))
 
 
-def _boosted(context: Context, processes: _Processes) -> TreeMember | None:
-    leaves = int(np.clip(len(processes.errors) ** 0.5 / 3, 6, 31))
+def _boosted(context: Context, inputs: TreeInputs, blend: _BlendErrors) -> TreeMember | None:
+    leaves = int(np.clip(len(blend.errors) ** 0.5 / 3, 6, 31))
     boosting = Boosting(_BOOSTED_FOLDS, _MOST_ROWS, _PRIOR_ROWS, leaves, _RATE)
-    trees = _ungrown(context, processes, boosting)
+    trees = _ungrown(context, inputs, blend, boosting)
     with threadpool_limits(thread_count() if len(trees.data) > _THREADED_ROWS else 1, "openmp"):
         probe = trees.bag(0, None)
-        if not processes.gain_from(replace(trees, bags=(probe,)), _PROMISE):
+        if not blend.gain_from(replace(trees, bags=(probe,)), _PROMISE):
             return None
         # No bag's size may come from the fold that scores it.
         sizes = [len(trees.bag(1, None).forest.roots)]
@@ -104,13 +106,15 @@ def _boosted(context: Context, processes: _Processes) -> TreeMember | None:
         return replace(trees, bags=tuple(map(trees.bag, range(_BOOSTED_FOLDS), sizes)))
 
 
-def _ungrown(context: Context, processes: _Processes, bagging: Bagging) -> TreeMember:
+def _ungrown(
+    context: Context, inputs: TreeInputs, blend: _BlendErrors, bagging: Bagging
+) -> TreeMember:
     task = context.task
     return TreeMember(
         task.data,
         context.base.targets.unique,
-        processes.precisions / processes.precisions.mean(),
-        TreeInputs(context.standard, _pairs(task.data.matrix, context.standard.varying)),
+        blend.precisions / blend.precisions.mean(),
+        inputs,
         np.flatnonzero(task.encoder.is_category),
         bagging,
         folds_of(task.scheme.labels, bagging.folds),

@@ -55,10 +55,9 @@ def tune_process(
     if warm and len(warm.targets.data) < len(targets.data) and not task.plan.holds_ep_sites:
         targets, task = with_sites_from(warm.member, targets), task.with_plan(has_warm_sites=True)
     fit = Fit.begin(spec, targets, solver, warm.fit if warm else None, task.plan.method == "fixed")
-    fit = replace(fit, solver=effort.tuning_solver(solver, fit.process, task.options))
+    fit = effort.with_tuning_solver(fit, task.options)
     with progress.task("Tuning"):
-        fit = (tune_and_check if task.options.is_plain else tune)(fit, task.plan)
-        fit = replace(fit, solver=solver).settled()
+        fit = (tune_and_check if task.options.is_plain else tune)(fit, task.plan).settled()
     return Tuned(fit.targets, ProcessMember.of(fit, fit.theta), fit)
 
 

@@ -129,9 +129,8 @@ class Analysis:
         settings = self._problem.space.sample(policy.INTEGRATION_POINTS, np.random.default_rng(0))
         points = self.scaled(settings)
         log_feasible = log_feasibility(self.surrogates, self.limits, points)
-        return Quadrature(
-            points, softmax(log_feasible + np.log(self.probability_of_success(settings)))
-        )
+        log_success = np.log(self.probability_of_success(settings))
+        return Quadrature(points, softmax(log_feasible + log_success))
 
     def best(self) -> tuple[Ints, dict[str, Floats]]:
         """The first run of each setting that is believed best, and the mean results there."""

@@ -60,8 +60,8 @@ def _inputs(model: Model, names: list[str]) -> Iterator[str]:
         yield from calendar_in_words(member, inputs, names)
         for each in (each for each in inputs.features if isinstance(each, Departure)):
             yield f"{names[each.column]!r} never varies, so any other value widens the interval."
-    for slope in member.noise.slopes:
-        yield slope.describe(names[slope.column])
+    for term in member.noise.terms:
+        yield term.describe(names[term.column])
 
 
 def _errors(model: Model) -> Iterator[str]:

@@ -9,7 +9,7 @@ from kriglet.runtime.arrays import Floats, rows_by_label, sum_by
 
 # A slope is the sum of a gentle and a steep power of its input's rank.
 _POWERS = (2, 6)
-_MOST_SLOPES = 3
+_MOST_TERMS = 3
 # Standard errors by which residual sizes must follow an input: rare by chance among a hundred.
 _LEAST_Z = 3.3
 _FEWEST_ROWS = 10
@@ -36,7 +36,7 @@ class Slope:
 
 
 @dataclass(frozen=True)
-class LevelSlope:
+class ByLevel:
     """Noise that differs between the levels of a category, as between instruments.
 
     `shares` run from 0 for the quietest level to 1. The last, the rows' mean, is for any other.
@@ -52,37 +52,38 @@ class LevelSlope:
         return f"The noise differs by {name!r}."
 
 
+Term = Slope | ByLevel
+
+
 @dataclass(frozen=True)
 class Noise:
-    """`variance = basis · sd²`: a level, a part for each blank-prone input, and any slopes.
+    """`variance = basis · sd²`: a level, a part for each blank-prone input, and any `terms`.
 
     The part for a blank is the response's spread over the values that the cell might have had.
     """
 
     blanks: tuple[int, ...] = ()
-    slopes: tuple[Slope | LevelSlope, ...] = ()
+    terms: tuple[Term, ...] = ()
 
     def basis(self, matrix: Floats) -> Floats:
         level = np.ones((len(matrix), 1))
-        if not (self.blanks or self.slopes):
+        if not (self.blanks or self.terms):
             return level
-        slopes = [slope.basis(matrix) for slope in self.slopes]
-        return np.concatenate([level, np.isnan(matrix[:, self.blanks]), *slopes], axis=1)
+        terms = [term.basis(matrix) for term in self.terms]
+        return np.concatenate([level, np.isnan(matrix[:, self.blanks]), *terms], axis=1)
 
 
-def find_slopes(
-    matrix: Floats, numbers: list[int], codes: list[int], z: Floats
-) -> tuple[Slope | LevelSlope, ...]:
-    """The inputs with which the size of residuals `z` most clearly changes."""
+def find_terms(matrix: Floats, numbers: list[int], codes: list[int], z: Floats) -> tuple[Term, ...]:
+    """One for each of the inputs with which the size of residuals `z` most clearly changes."""
     if len(z) <= _FEWEST_ROWS or not np.ptp(abs(z)):
         return ()
     found = [_along_number(column, matrix[:, column], abs(z)) for column in numbers]
     found += [_across_levels(column, matrix[:, column], abs(z)) for column in codes]
     found.sort(key=lambda each: -each[0])
-    return tuple(slope for score, slope in found[:_MOST_SLOPES] if slope and score > _LEAST_Z)
+    return tuple(term for score, term in found[:_MOST_TERMS] if term and score > _LEAST_Z)
 
 
-_Found = tuple[float, Slope | LevelSlope | None]
+_Found = tuple[float, Term | None]
 
 
 def _along_number(column: int, values: Floats, sizes: Floats) -> _Found:
@@ -106,4 +107,4 @@ def _across_levels(column: int, values: Floats, sizes: Floats) -> _Found:
     variances = (totals / (np.bincount(codes, minlength=count) + _PRIOR_ROWS)) ** 2
     shares = (variances - variances.min()) / (np.ptp(variances) + 1e-300)
     shares[-1] = shares[codes].mean()
-    return score, LevelSlope(column, shares)
+    return score, ByLevel(column, shares)

@@ -8,8 +8,8 @@ import numpy as np
 
 from kriglet.gp.likelihoods.observations import Observations
 from kriglet.gp.likelihoods.unique_rows import UniqueRows
+from kriglet.model.ensembles import Bagging, Sample
 from kriglet.model.forest import Forest
-from kriglet.model.growers import Bagging, Sample
 from kriglet.model.member import Belief, Member
 from kriglet.runtime.arrays import Floats, Ints, spread_sample, sum_by
 from kriglet.runtime.rows import shuffled_folds

@@ -91,10 +91,6 @@ def _extended(name: str, /, **new_fields: Any) -> Callable[..., Draft]:
     return lambda **old: Draft(name, **old, **new_fields)
 
 
-def _neighbor_solver(*, cell_rows: Any, **kept: Any) -> Draft:
-    return Draft("NeighborSolver", **kept, expert_rows=cell_rows, block_rows=1)
-
-
 def _observations(*, sites: Any, y: Any, **kept: Any) -> Draft:
     return Draft("Observations", **kept, y=y, replicates=sites, weight=np.ones(np.shape(y)))
 
@@ -328,7 +324,8 @@ _CONVERTERS: dict[str, Callable[..., Any]] = {
     "Common": _extended("Common", effects=()),
     "Observations": _observations,
     "Sites": _unique_rows,
-    "NeighborSolver": _neighbor_solver,
+    "NeighborSolver": _renamed("NeighborSolver", cell_rows="expert_rows"),
+    "Noise": _renamed("Noise", slopes="terms"),
     "View": _renamed("WarpedInputs", ramps="warps", ground="frame"),
     "Ramp": _renamed("PiecewiseLinear"),
     "Ground": _renamed("SpatialFrame", frame="rotation"),

@@ -43,21 +43,19 @@ _PRICE_OF_NEIGHBOR = 1.1e-3
 class NeighborSolver:
     """Tunes on `tuning_rows` rows. For the trend and for folds, a row has `tuning_neighbors`.
 
-    Its likelihood's blocks have at least `block_rows`.
-
     It predicts from each row's own `neighbors` if they are set, and otherwise from experts of
     `expert_rows`. With neither, `settled` chooses; a process that then wants experts of half its
     rows is conditioned exactly instead, if it has at most `exact_rows`.
     """
 
     uses_neighbors: ClassVar[bool] = True
+    least_block_rows: ClassVar[int] = 1
 
     neighbors: int | None = None
     tuning_neighbors: int = 23
     tuning_rows: int = 4000
     exact_rows: int = 0
     expert_rows: int | None = None
-    block_rows: int = 1
 
     def approximate_scorer(self, process: Process) -> Scorer | None:
         return None if _is_trend_alone(process) else approximate_scorer(process)
@@ -69,7 +67,7 @@ class NeighborSolver:
             self._nearest(process), _FIRST_EXPERT_ROWS[1], max(_BLOCKS)
         )
         share, own, shared = _BLOCKS[max(wanted, min(_BLOCKS))]
-        own = max(own, self.block_rows)
+        own = max(own, self.least_block_rows)
         shared = max(shared, 3 * own // 2, self.tuning_neighbors)
         blocking = Blocking(int(share * self.tuning_rows), own, shared)
         return VecchiaScorer(process, blocking, folds, self.tuning_neighbors)
@@ -102,6 +100,15 @@ class NeighborSolver:
     def _nearest(self, process: Process) -> NearestPosterior:
         count = self.neighbors or self.tuning_neighbors
         return NearestPosterior(process, count, self.tuning_neighbors)
+
+
+class ExactAfterTuning(NeighborSolver):
+    """Tunes on Vecchia's likelihood, with large blocks, and then conditions exactly."""
+
+    least_block_rows = 128
+
+    def settled(self, process: Process) -> Solver:
+        return ExactSolver()
 
 
 def _is_trend_alone(process: Process) -> bool:

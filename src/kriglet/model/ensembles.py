@@ -67,7 +67,7 @@ class Boosting(Bagging):
 
 
 @dataclass(frozen=True)
-class Randomizing(Bagging):
+class ExtraTrees(Bagging):
     """Extremely randomised trees, which have nothing to tune."""
 
     name = "randomised trees"
