@@ -30,6 +30,7 @@ def test_a_cycle_is_named_when_learned_directions_lead():
     [
         (4, "56 rows repeat the inputs of another."),
         (30, "30 rows repeat the inputs of another, and are held out with it."),
+        (59, "1 row repeats the inputs of another, and is held out with it."),
     ],
 )
 def test_repeats_are_counted(settings, sentence):

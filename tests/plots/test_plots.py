@@ -1,6 +1,7 @@
 """The plots show the model's own figures, and the user's text as it is."""
 
 import io
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from samples import houses, policies
 
 from kriglet import GaussianProcess, plots
 from kriglet.explain.plots import held_out
+from kriglet.explain.plots.effects import effects_chart
 
 # As mathematics, this would not parse.
 ODD = r"$\frac$ cost"
@@ -39,6 +41,17 @@ def test_response_goes_by_its_own_name_unless_given_another(gp):
     assert plots.effects(gp, "area", "francs").axes[0].get_ylabel() == "francs"
     unnamed = GaussianProcess(tuning="fixed").fit([[1], [2], [3]], [1, 4, 9])
     assert plots.residuals(unnamed).axes[0].get_xlabel() == "predicted response"
+
+
+@pytest.mark.parametrize("top", [4e5, 5e5, 6.2e5, 8e5, 9.9e5])
+def test_long_level_names_leave_room_between_the_ticks(top):
+    levels = ["none", "MUNICIPAL WATERWORKS"]
+    curve = pd.DataFrame({"value": levels, "mean": 2e5, "lower": 1e5, "upper": 3e5})
+    figure = effects_chart({"sewer": curve}, "price", "amount", (8e4, top))
+    figure.draw_without_rendering()
+    ticks = [tick for tick in figure.axes[0].get_xticklabels() if tick.get_position()[0] <= top]
+    boxes = [tick.get_window_extent() for tick in ticks if tick.get_position()[0] >= 8e4]
+    assert min(right.x0 - left.x1 for left, right in pairwise(boxes)) > 3
 
 
 def test_calibration_curve_passes_through_the_coverage(gp):

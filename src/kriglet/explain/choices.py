@@ -38,8 +38,9 @@ def _repeats(model: Predictor) -> Iterator[str]:
     settings = label_rows(model.data.matrix)
     if repeats := len(settings) - settings.max() - 1:
         are_together = label_rows(np.c_[settings, model.groups]).max() == settings.max()
-        held = ", and are held out with it" if are_together else ""
-        yield f"{repeats:,} rows repeat the inputs of another{held}."
+        rows, are = ("row repeats", "is") if repeats == 1 else ("rows repeat", "are")
+        held = f", and {are} held out with it" if are_together else ""
+        yield f"{repeats:,} {rows} the inputs of another{held}."
 
 
 def _members(model: Model) -> Iterator[str]:

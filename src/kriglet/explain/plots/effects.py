@@ -73,4 +73,4 @@ def _levels(axes: Axes, curve: pd.DataFrame) -> None:
     axes.plot(shown["mean"], places, "o", color=BLUE, markersize=5)
     axes.set_yticks(places, [label(level, 16) or "(blank)" for level in shown["value"]])
     axes.set_ylim(-0.6, len(shown) - 0.4)
-    axes.xaxis.set_major_locator(MaxNLocator(4))
+    axes.xaxis.set_major_locator(MaxNLocator(3))  # long names leave the axis little room
