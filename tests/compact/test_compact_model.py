@@ -136,6 +136,26 @@ def test_its_file_holds_no_training_value(kind, tmp_path):
     assert matches[1] == 0
 
 
+@pytest.mark.parametrize("top", [np.inf, 1.0])
+def test_its_scale_tells_of_no_response_that_is_near_a_bound(top):
+    rng = np.random.default_rng(0)
+    X = rng.random((106, 2))
+    latent = 6 * X[:, 0] - 3 + rng.normal(0, 0.2, 106)
+    y = np.exp(latent) if np.isinf(top) else 1 / (1 + np.exp(-2 * latent))
+    y[np.argsort(y)[:5]] = 0  # of the 101 others, each percentile is one row's own
+    full = GaussianProcess(bounds=(0, top)).fit(X, y)
+    small, gaps = full.compact(), np.minimum(y, top - y)[y > 0]
+
+    def holds_a_gap(link):
+        return np.isclose(link.shift if np.isinf(top) else -link.low, gaps, 1e-9, 0).any()
+
+    assert holds_a_gap(full.model_.likelihood.link)
+    assert not holds_a_gap(small.outputs_.first.model.likelihood.link)
+    new = rng.random((500, 2))
+    ours, theirs = (model.predict_distribution(new).quantile(0.5) for model in (small, full))
+    assert np.mean(abs(ours - theirs)) < 0.05 * y.std()
+
+
 def test_its_file_holds_nothing_of_a_left_out_cell_or_of_a_rare_levels_row(tmp_path):
     X, f = table(40, 0)
     X["note"] = [f"secret {at}" for at in range(40)]

@@ -93,6 +93,13 @@ def test_a_table_tuned_on_neighbours_is_still_conditioned_exactly():
     assert rmse(quick.predict(X[1700:]), exact.predict(X[1700:])) < 0.02
 
 
+def test_no_bayes_factor_sets_a_sample_of_the_rows_against_them_all():
+    X = RNG(0).uniform(-1, 1, (4300, 2))
+    y = X[:, 0] * X[:, 1] + RNG(1).normal(size=4300)
+    stack = GaussianProcess(solver="exact").fit(X, y).model_.stack
+    assert "main effects alone" not in [member.name for member in stack.members]
+
+
 def test_a_power_law_is_fitted_on_logs():
     X = np.exp(RNG(0).normal(0, 1.5, (400, 2)))
     truth = np.sin(np.log(X[:, 0])) + np.log(X[:, 1])

@@ -39,6 +39,25 @@ def test_labels_that_name_nothing_are_refused(series):
         GaussianProcess(series=series).fit(X, np.arange(len(X)))
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_large_network_maps_the_weather_between_its_named_stations(seed):
+    rng, X = RNG(seed), panel(54, station=[f"s{n:02}" for n in range(50)])
+    X["lon"], X["lat"] = np.repeat(rng.uniform([8, 48], [11, 51], (50, 2)).T, 54, axis=1)
+    weather = np.sin(X.lon + np.tile(rng.uniform(0, 7, 54), 50))
+    y, is_new = weather + np.cos(2 * X.lat) + rng.normal(0, 0.1, len(X)), X.station >= "s40"
+    model = GaussianProcess().fit(X[~is_new], y[~is_new])
+    lower, upper = model.predict_interval(X[is_new])
+    assert model.axes_.series is not None
+    assert rmse(model.predict(X[is_new]), y[is_new]) < 0.25
+    assert np.mean((lower < y[is_new]) & (y[is_new] < upper)) > 0.88
+
+
+def test_many_series_refuse_more_starts():
+    X = panel(store=["north", "south"])
+    with pytest.raises(ValueError, match="n_starts=3 is not for many series"):
+        GaussianProcess(series="store", n_starts=3).fit(X, np.arange(len(X)))
+
+
 def test_named_stations_still_make_a_map():
     X = panel(12, station=[f"s{n:02}" for n in range(16)])
     X["lon"], X["lat"] = np.repeat(np.mgrid[8:12, 48:52].reshape(2, 16), 12, axis=1)

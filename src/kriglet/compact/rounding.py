@@ -1,6 +1,7 @@
 """What a compact model keeps of the full one, rounded wherever it was one training row's value."""
 
 from dataclasses import replace
+from decimal import ROUND_UP, Context
 
 import numpy as np
 
@@ -18,6 +19,10 @@ _FEWEST_ROWS = 10
 
 def two_digits(value: float) -> float:
     return float(f"{value:.2g}")
+
+
+def _up_to_two_digits(value: float) -> float:
+    return float(Context(prec=2, rounding=ROUND_UP).create_decimal(str(value)))
 
 
 def decimal_step(gap: Floats) -> Floats:
@@ -61,7 +66,8 @@ def rounded_detector(encoder: TableEncoder, matrix: Floats) -> OutlineDetector:
 
 
 def rounded_likelihood(likelihood: Likelihood) -> Likelihood:
-    return likelihood.with_link(likelihood.link.rounded(two_digits))
+    """Upwards, so that its link still takes every value that the full model's does."""
+    return likelihood.with_link(likelihood.link.rounded(_up_to_two_digits, likelihood.bounds))
 
 
 def rounded_outliers(outliers: Outliers) -> Outliers:

@@ -11,6 +11,7 @@ from kriglet.default.attributes import attributes_of
 from kriglet.default.inputs import input_transforms
 from kriglet.default.kernels import feature_terms, input_terms, inputs_of
 from kriglet.default.panel import tune_panel
+from kriglet.default.schemes import is_network_of_stations, place_count
 from kriglet.default.subspace import along_active_subspace
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned, Tuner, tune_process
@@ -193,7 +194,10 @@ def _along_axes(context: Context, scales: int = 2, slope: bool = True, curve: bo
     task, axes, inputs = context.task, context.task.axes, context.standard
     # A second, broad field in the coordinates would carry a trend on past the edge of a map.
     own = list(axes.coordinates) if axes.time is None else [axes.time]
-    has_others = context.is_panel or bool(inputs_of(inputs, task, axes.columns))
+    # A station's name would take over from its place, which alone speaks of a new one.
+    needs_labels = context.is_panel and place_count(task) != task.series_count
+    own += [] if needs_labels else axes.labels
+    has_others = needs_labels or bool(inputs_of(inputs, task, axes.columns))
     terms = input_terms(inputs, task, own) if has_others else []
     terms += feature_terms(inputs, task, axes.time)
     if axes.time is not None:
@@ -232,7 +236,7 @@ def _anisotropic(context: Context) -> Form:
 
 
 def _is_bare_map(context: Context) -> bool:
-    return bool(context.task.axes.coordinates) and not context.has_inputs
+    return bool(context.task.axes.coordinates) and not (context.has_inputs or context.is_panel)
 
 
 def _is_small(context: Context) -> bool:
@@ -251,7 +255,8 @@ def _has_short_series(context: Context) -> bool:
 
 def _may_be_pooled(context: Context) -> bool:
     """One process over a large panel's labels and time is dear, and adds little to a forecast."""
-    return context.is_panel and (context.has_inputs or len(context.task.data) <= _MOST_POOLED_ROWS)
+    is_worthwhile = context.has_inputs or len(context.task.data) <= _MOST_POOLED_ROWS
+    return context.is_panel and is_worthwhile and not is_network_of_stations(context.task)
 
 
 def _may_be_exact(context: Context) -> bool:
@@ -322,6 +327,8 @@ OTHERS = (
               lambda context: _has_short_series(context) and not _may_be_pooled(context),
               _around_common_trend, tune=partial(tune_panel, afresh=True)),
     Candidate("a trend that all series share", _may_be_pooled, _along_axes, is_screened=True),
+    # No other member can predict between stations, which the pilot's few would not show.
+    Candidate("a map that changes in time", lambda c: is_network_of_stations(c.task), _along_axes),
     Candidate("a rough map", lambda context: context.is_map and _is_bare_map(context),
               partial(_along_axes, scales=1)),
     Candidate("a learned direction", _is_bare_map, _anisotropic),

@@ -15,14 +15,14 @@ from kriglet.model.schemes.groups import LeaveGroupOut, NewGroups
 from kriglet.model.schemes.interface import Scheme
 from kriglet.model.schemes.rolling import RollingOrigin
 from kriglet.model.schemes.splits import SplitScheme
-from kriglet.runtime.arrays import Floats, Ints
+from kriglet.runtime.arrays import Floats, Ints, count_labels
 from kriglet.runtime.rows import label_rows
 
 # Fewer settings than this, each repeated so often, are the ones that will be asked about again.
 _FEW_SETTINGS, _REPEATS = 20, 8
 # Forecasts are tried over at most a year or so many steps, whichever is longer.
 _YEAR, _STEPS = 366.0, 24
-# The places of fewer series than this make no map.
+# Series at fewer places than this make no map.
 _FEWEST_STATIONS = 12
 
 
@@ -45,13 +45,23 @@ def further_schemes(task: Task) -> Iterator[Scheme]:
     """Those for rows beyond the data: in the gaps of a map, in the future, in a new group."""
     axes, matrix = task.axes, task.data.matrix
     found: list[SplitScheme] = []
-    if axes.coordinates and (axes.series is None or task.series_count >= _FEWEST_STATIONS):
+    if axes.coordinates and (axes.series is None or is_network_of_stations(task)):
         found.append(SpatialBlocks.of(axes, matrix))
     if axes.time is not None:
         found.append(rolling_origin(task))
     yield from (scheme for scheme in found if scheme.splits)
     if (column := varying_column(task)) is not None:
         yield NewGroups(own_inputs(task), column)
+
+
+def is_network_of_stations(task: Task) -> bool:
+    """Whether the table is a panel whose series have enough places to make a map."""
+    return task.axes.series is not None and place_count(task) >= _FEWEST_STATIONS
+
+
+def place_count(task: Task) -> int:
+    coordinates = list(task.axes.coordinates)
+    return count_labels(label_rows(task.data.matrix[:, coordinates])) if coordinates else 0
 
 
 def rolling_origin(task: Task) -> RollingOrigin:

@@ -12,6 +12,7 @@ from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned
 from kriglet.gp.design_effect import design_effect
 from kriglet.gp.fit import Spec, Targets
+from kriglet.gp.solvers.neighbors import NeighborSolver
 from kriglet.runtime.threads import map_here, map_threads
 
 # A screened candidate adds a third to the time, so it must remove this share of the squared error
@@ -101,9 +102,15 @@ def _tuned(task: Task, targets: Targets, job: Job) -> Tuned:
 
 def _with_prior_weight(candidate: Candidate, tuned: Tuned, base: Tuned) -> Tuned:
     weight = candidate.prior_weight
-    if candidate.is_nested and not base.fit.solver.uses_neighbors:
+    if candidate.is_nested and _have_comparable_likelihoods(base, tuned):
         log_bayes_factor = tuned.member.log_likelihood() - base.member.log_likelihood()
         weight = min(weight * np.exp(np.clip(log_bayes_factor, -20, 20)), _MOST_BAYES_FACTOR)
     elif candidate.is_nested:
         weight *= _UNKNOWN_BAYES_FACTOR
     return replace(tuned, prior_weight=float(weight))
+
+
+def _have_comparable_likelihoods(base: Tuned, other: Tuned) -> bool:
+    """Whether both are over all rows. On a large table, the neighbour solver's is over a sample."""
+    is_large = len(base.targets.unique.rows) > NeighborSolver.tuning_rows
+    return not (base.fit.solver.uses_neighbors or (other.fit.solver.uses_neighbors and is_large))

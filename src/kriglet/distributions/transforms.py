@@ -45,8 +45,8 @@ class Curve:
         """That of an error at `y`, carried to the latent scale by the delta method."""
         return (sd * np.exp(self.log_slope(y))) ** 2
 
-    def rounded(self, rounding: Callable[[float], float]) -> Self:
-        """With any parameter rounded that is a multiple of one response."""
+    def rounded(self, rounding: Callable[[float], float], bounds: tuple[float, float]) -> Self:
+        """With any parameter rounded that tells of one response, which lies within the `bounds`."""
         return self
 
     def describe(self) -> str:
@@ -117,8 +117,9 @@ class Transform(Curve):
             sd = size * np.sqrt(np.log1p((sd / size) ** 2))
         return super().error_variance(y, sd)
 
-    def rounded(self, rounding: Callable[[float], float]) -> Self:
-        return replace(self, knee=rounding(self.knee), ceiling=rounding(self.ceiling))
+    def rounded(self, rounding: Callable[[float], float], bounds: tuple[float, float]) -> Self:
+        knee, shift, ceiling = map(rounding, (self.knee, self.shift, self.ceiling))
+        return replace(self, knee=knee, shift=shift, ceiling=ceiling)
 
     def describe(self) -> str:
         names = {None: "its own scale", 0.0: "a log scale", 0.5: "a square-root scale"}
@@ -168,6 +169,10 @@ class Logit(Curve):
     def log_slope(self, y: Floats) -> Floats:
         slope = np.log((self.high - self.low) / self.scale) - self._log_gaps(y).sum(axis=0)
         return np.where(np.isfinite(slope), slope, -np.inf)
+
+    def rounded(self, rounding: Callable[[float], float], bounds: tuple[float, float]) -> Self:
+        margin = rounding(bounds[0] - self.low)
+        return replace(self, low=bounds[0] - margin, high=bounds[1] + margin)
 
     def describe(self) -> str:
         return "a log-odds scale"

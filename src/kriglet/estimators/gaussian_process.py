@@ -116,7 +116,8 @@ class GaussianProcess(OutputsPredictor[Outputs], TableRegressor):
     noise_ : float
         The noise sd, on the same scale.
     log_likelihood_ : float
-        The log marginal likelihood there, of all the rows that the model has learned.
+        The log marginal likelihood there, of the rows that the model has learned. Under the
+        neighbour solver it covers a sample of them, of about 4,000 at most.
     tuning_ : Tuning
         Every start's end point, the draws, and their diagnostics.
     n_samples_fit_ : int

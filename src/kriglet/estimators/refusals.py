@@ -7,6 +7,7 @@ from kriglet.default.task import Options, Task
 from kriglet.estimators.validation import refuse_rows
 from kriglet.estimators.weights import WEIGHT
 from kriglet.gp.likelihoods.observations import Observations
+from kriglet.gp.methods import TuningPlan
 from kriglet.runtime.errors import Argument, ArgumentError
 
 _NOISE_FREE, _EXPOSURE = Argument("noise", 0), Argument("exposure")
@@ -60,13 +61,18 @@ def check_options(task: Task) -> None:
             *("on a log scale, a response that grows with an ", _EXPOSURE),
             *(" must be an amount or a count, not ", kind),
         )
-    if task.axes.series is not None and not options.is_plain and task.plan.method != "likelihood":
-        raise ArgumentError(
-            Argument("tuning", task.plan.method),
-            " is not for many series, which are tuned by likelihood; series=None pools them",
-        )
+    if task.axes.series is not None and not options.is_plain:
+        _check_tuning_of_panel(task.plan)
     if options.solver == "exact" and (options.n_neighbors or np.inf) < len(task.data) - 1:
         raise ValueError('n_neighbors has no effect with solver="exact", which uses every row')
+
+
+def _check_tuning_of_panel(plan: TuningPlan) -> None:
+    reason = " is not for many series, which are tuned by likelihood from one start"
+    if plan.method != "likelihood":
+        raise ArgumentError(Argument("tuning", plan.method), reason, "; series=None pools them")
+    if plan.starts > 1:
+        raise ArgumentError(Argument("n_starts", plan.starts), reason, "; series=None pools them")
 
 
 def _check_kind(data: Observations, options: Options) -> None:
