@@ -69,6 +69,13 @@ def test_a_dated_table_is_judged_on_its_future_unless_told_otherwise(kriglet, op
     assert phrase in json.loads(outcome.out)["validation"]
 
 
+def test_two_groups_are_enough_for_models_that_hold_groups_out_themselves(kriglet):
+    table = pd.read_csv("houses.csv")
+    table.assign(agent=np.arange(len(table)) % 2).to_csv("agents.csv", index=False)
+    command = "compare agents.csv -t price --models ridge,least-squares --group agent --json"
+    assert len(json.loads(kriglet(command).out)["models"]) == 2
+
+
 def test_a_found_time_scores_as_a_named_one(kriglet):
     line = "compare houses.csv -t price --models seasonal-naive,ridge --json"
     found, named = (json.loads(kriglet(line + end).out)["models"] for end in ("", " --time sold"))

@@ -50,6 +50,39 @@ def test_sales_that_seldom_share_a_day_and_a_label_by_chance_are_no_series(seed)
     assert labels_of(X.assign(town=rng.choice(list("abcdefghijklmno"), 1500))) == []
 
 
+def test_rows_that_were_pasted_twice_hide_no_series():
+    X = panel(store=list("abcdefgh"))
+    assert labels_of(pd.concat([X, X[X.store == "a"]])) == ["store"]
+    assert labels_of(pd.concat([X, X.sample(frac=0.08, random_state=0)])) == ["store"]
+
+
+@pytest.mark.parametrize(
+    ("freq", "offset"),
+    [
+        ("MS", pd.offsets.MonthEnd()),
+        ("QS", pd.offsets.QuarterEnd()),
+        ("ME", -pd.offsets.MonthBegin()),
+        ("W-MON", pd.Timedelta(days=6)),
+    ],
+)
+def test_the_other_end_of_a_period_follows_the_time(freq, offset):
+    dates = pd.date_range("2020", periods=33, freq=freq)
+    X = pd.DataFrame({"date": dates, "other": dates + offset})
+    future = future_of(domain_of(X[:30]), 3)
+    assert future.to_numpy().tolist() == X[30:].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_dates_along_a_crews_route_are_no_time(seed):
+    rng, first = RNG(seed), pd.Timestamp("2020-05-01")
+    X = pd.DataFrame({"lon": rng.uniform(5, 10, 200), "lat": rng.uniform(48, 52, 200)})
+    dates = (first + pd.to_timedelta((6 * X.lon).round(), "D")).to_numpy()
+    assert domain_of(X.assign(date=dates)).axes.time is None
+    assert domain_of(X.assign(date=rng.permutation(dates))).axes.time == 2
+    again = pd.concat([X.assign(date=dates + np.timedelta64(days, "D")) for days in (0, 365)])
+    assert domain_of(again).axes.time == 2
+
+
 def test_a_number_is_a_label_if_its_order_means_nothing():
     X = panel(k=[10, 20, 30, 40, 50, 60])
     assert labels_of(X, X.k.map({10: 5, 20: 1, 30: 6, 40: 2, 50: 4, 60: 3})) == ["k"]

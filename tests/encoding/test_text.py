@@ -24,11 +24,20 @@ def learned(cells):
         (["14:30", "6:15 PM", "12:00 am", "18.45.00"], [14.5, 18.25, 0, 18.75]),
         (["59:30", "1:02:15"], [59.5, 62.25]),
         (["1 day, 2:00:00", "PT1H30M", "1h 5m", "0 days 00:00:07"], [93600, 5400, 3900, 7]),
+        (["1h 30m", "45m", "2h", "3d"], [5400, 2700, 7200, 259200]),
+        (["45m", "50m", "30m", "20m", "1h 5m"], [2700, 3000, 1800, 1200, 3900]),
+        (["45m", "50m"], [45, 50]),
         ([1.234, "2", 3], [1.234, 2, 3]),
     ],
 )
 def test_numbers(cells, expected):
     np.testing.assert_array_equal(learned(cells)[1], expected)
+
+
+@pytest.mark.parametrize(("cell", "seconds"), [("45m", 2700), ("2 h", 7200), ("9s", 9), ("60", 60)])
+def test_a_later_duration_may_have_one_part(cell, seconds):
+    encoder = TableEncoder.learn(pd.DataFrame({"x": ["1h 30m", "2h 5m"]}))
+    assert encoder.encode(pd.DataFrame({"x": [cell]})).item() == seconds
 
 
 @pytest.mark.parametrize(

@@ -58,3 +58,18 @@ def test_more_columns_than_rows_does_not_claim_certainty():
 def test_a_bad_degree_is_named(degree):
     with pytest.raises(ValueError, match="degree must be"):
         LeastSquares(degree).fit([[0], [1]], [0, 1])
+
+
+def test_intervals_hold_for_new_groups_if_those_are_named():
+    covered = []
+    for seed in range(30):
+        rng, groups = np.random.default_rng(seed), np.repeat(np.arange(120), 15)
+        x = rng.normal(size=(120, 8))[groups]
+        y = x[:, 0] + rng.normal(size=120)[groups] + rng.normal(0, 0.2, len(groups))
+        old, new = groups < 20, groups >= 20
+        models = LeastSquares().fit(x[old], y[old], groups[old]), LeastSquares().fit(x[old], y[old])
+        ends = (model.predict_interval(x[new]) for model in models)
+        covered.append([np.mean((lower < y[new]) & (y[new] < upper)) for lower, upper in ends])
+    named, unnamed = np.mean(covered, axis=0)
+    assert 0.92 < named < 0.99
+    assert unnamed < 0.8

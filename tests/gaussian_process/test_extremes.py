@@ -6,7 +6,7 @@ import pytest
 from measures import rmse
 
 from kriglet import ExtremeWarning, GaussianProcess
-from kriglet.default.contamination import count_gross_errors
+from kriglet.default.contamination import _winsorized, count_gross_errors
 
 RNG = np.random.default_rng
 
@@ -100,3 +100,13 @@ def test_a_date_that_peaks_every_year_is_foreseen():
     y, X = 30 + 200 * is_peak + RNG(0).normal(0, 2, len(days)), pd.DataFrame({"day": days})
     errors = GaussianProcess(solver="neighbors").fit(X[past], y[past]).predict(X[~past]) - y[~past]
     assert abs(errors).max() < 30 and rmse(errors, 0) < 3
+
+
+def test_an_outlier_that_the_others_predict_exactly_spoils_no_prediction():
+    x = np.linspace(0, 1, 60)[:, None]
+    y = np.sin(5 * x[:, 0]) + RNG(0).normal(0, 0.05, 60) + 30 * (np.arange(60) == 20)
+    with pytest.warns(ExtremeWarning):
+        model = GaussianProcess().fit(x, y).model_
+    excesses, discounted = _winsorized(model, np.array([20, 40]), np.array([30.0, 0.0]))
+    assert np.isfinite(excesses).all()
+    assert (excesses[1], discounted) == (0, 1)

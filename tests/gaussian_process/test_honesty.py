@@ -143,3 +143,12 @@ def test_beside_a_bound_the_function_is_no_less_sure_than_a_response(seed):
     model = GaussianProcess(target_transform="none").fit(X[:12], y[:12])
     response, function = (model.predict(X[12:], True, include_noise=each)[1] for each in (1, 0))
     assert np.all(function <= response * (1 + 1e-9))
+
+
+@pytest.mark.parametrize(("inputs", "runs"), [(1, 150), (2, 400)])
+def test_a_simulator_that_is_known_to_rounding_error_is_still_covered(inputs, runs):
+    X = np.random.default_rng(0).random((runs + 500, inputs))
+    y = np.sin(3 * X[:, 0]) + X[:, -1] ** 2
+    lower, upper = GaussianProcess(noise=0).fit(X[:runs], y[:runs]).predict_interval(X[runs:])
+    assert np.mean((lower <= y[runs:]) & (y[runs:] <= upper)) > 0.88
+    assert np.median(upper - lower) < 1e-5

@@ -206,3 +206,26 @@ def test_the_neighbour_solver_takes_a_panel_too():
     exact, near = (GaussianProcess(solver=name).fit(X, y) for name in ("exact", "neighbors"))
     assert all(each.solver.uses_neighbors for _, each in near.model_.stack.kernel_members)
     assert_allclose(near.predict(exact.future(3)), exact.predict(exact.future(3)), rtol=0.03)
+
+
+@pytest.mark.parametrize("slip", [0, np.nan, 1])
+def test_a_new_shop_follows_its_floor_area_despite_a_slip_in_one_cell(slip):
+    rng, shops = np.random.default_rng(13), [f"shop {at}" for at in range(45)]
+    X = table_of(30, shop=shops, area=rng.uniform(100, 900, 45))
+    y, is_new = 50 + X.area / 10 + 15 * wave(X) + rng.normal(0, 2, len(X)), X.index >= 30 * 30
+    X.loc[5, "area"] += slip
+    model = GaussianProcess().fit(X[~is_new], y[~is_new])
+    lower, upper = model.predict_interval(X[is_new])
+    assert np.std(model.predict(X[is_new]) - y[is_new]) < 3.5
+    assert np.mean((lower < y[is_new]) & (y[is_new] < upper)) > 0.9
+    assert np.mean(upper - lower) < 25  # the season, which is known, would make it over 40
+
+
+def test_a_random_walk_that_jumps_and_drifts_back_is_seldom_a_run_of_shocks():
+    X, runs = pd.DataFrame({"day": pd.date_range("2021", periods=300)}), 0
+    for seed in range(16):
+        rng = np.random.default_rng(seed)
+        y, is_gap = np.cumsum(rng.normal(size=300) + 8 * (X.index == 150)), rng.random(300) < 0.25
+        errors = GaussianProcess().fit(X[~is_gap], y[~is_gap]).predict(X[is_gap]) - y[is_gap]
+        runs += np.median(abs(errors)) > 1 or np.sum(abs(errors) > 3) > 3
+    assert runs <= 3

@@ -210,3 +210,9 @@ def test_openpyxl_keeps_the_private_names_that_the_xlsx_reader_uses():
     (sheet,) = xlsx_sheets(buffer).values()
     assert next(sheet.rows()) == (1, {1: "text", 2: "2.5", 4: "2024-03-01", 5: "30:00:00"})
     assert sheet.marks().merges == {(1, 1): 2}
+
+
+def test_numbers_that_pandas_saved_as_a_category_are_one(read):
+    buffer = io.BytesIO()
+    pd.DataFrame({"grade": pd.Categorical([1, 2, 7] * 8), "y": range(24)}).to_parquet(buffer)
+    assert read(buffer.getvalue()).X.grade.dtype == "category"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from kriglet.default.inputs import WARPS
 from kriglet.default.kernels import input_terms, inputs_of
@@ -40,10 +41,17 @@ def shared_labels(task: Task) -> list[int]:
 
 
 def level_regression(task: Task, panel: PanelMember) -> ProcessMember | None:
-    """A Gaussian process for the series' levels, with the default kernel on their attributes."""
-    codes, first = np.unique(panel.codes, return_index=True)
-    chosen = spread_sample(len(codes), _MOST_SERIES)
-    matrix = panel.data.matrix[panel.unique.rows[first[chosen]]]
+    """A Gaussian process for the series' levels, with the default kernel on their attributes.
+
+    A blank, a typo or a move must not lose one. So it need be fixed only in most series, or be a
+    coordinate, and each series is taken at its median.
+    """
+    by_series = pd.DataFrame(panel.data.matrix[panel.unique.rows]).groupby(panel.codes)
+    medians, is_fixed = by_series.median(), by_series.min() == by_series.max()
+    attributes = np.union1d(np.flatnonzero(is_fixed.mean() > 0.5), task.axes.coordinates)
+    codes, chosen = medians.index.to_numpy(), spread_sample(len(medians), _MOST_SERIES)
+    matrix = medians.to_numpy()[chosen]
+    matrix = np.where(task.encoder.is_category, np.floor(matrix), matrix)
     # Levels scatter about the regression alike, whatever the weights of their rows.
     data = Observations.plain(matrix, panel.levels[codes[chosen]], np.arange(len(matrix)))
 
@@ -52,7 +60,7 @@ def level_regression(task: Task, panel: PanelMember) -> ProcessMember | None:
         values = len(np.unique(matrix[:, column]))
         return values > 1 and (values < len(matrix) or not task.encoder.is_category[column])
 
-    telling = list(filter(is_telling, attributes_of(task)))
+    telling = list(filter(is_telling, attributes.astype(int).tolist()))
     if not telling or len(data) < _FEWEST_SERIES:
         return None
     filled = task.filler.fill(matrix)

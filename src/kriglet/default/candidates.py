@@ -11,7 +11,7 @@ from kriglet.default.attributes import attributes_of
 from kriglet.default.inputs import input_transforms
 from kriglet.default.kernels import feature_terms, input_terms, inputs_of
 from kriglet.default.panel import tune_panel
-from kriglet.default.schemes import is_network_of_stations, place_count
+from kriglet.default.schemes import is_network_of_stations
 from kriglet.default.subspace import along_active_subspace
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned, Tuner, tune_process
@@ -195,9 +195,9 @@ def _along_axes(context: Context, scales: int = 2, slope: bool = True, curve: bo
     # A second, broad field in the coordinates would carry a trend on past the edge of a map.
     own = list(axes.coordinates) if axes.time is None else [axes.time]
     # A station's name would take over from its place, which alone speaks of a new one.
-    needs_labels = context.is_panel and place_count(task) != task.series_count
-    own += [] if needs_labels else axes.labels
-    has_others = needs_labels or bool(inputs_of(inputs, task, axes.columns))
+    names = places.names_of_places(task)
+    own += names
+    has_others = len(names) < len(axes.labels) or bool(inputs_of(inputs, task, axes.columns))
     terms = input_terms(inputs, task, own) if has_others else []
     terms += feature_terms(inputs, task, axes.time)
     if axes.time is not None:

@@ -53,7 +53,8 @@ def outliers_of(model: Model, options: Options, risk: Member | None = None) -> O
         return outliers if risk is None else _with_risk(outliers, risk, data)
     series = model.axes.series_of(data.matrix)
     count = series.max() + 2  # the last stands for any unseen series
-    of_excess = sum_by(series[rows], weights * abs(excesses), count) / (weights @ abs(excesses))
+    sizes = weights * abs(excesses)
+    of_excess = sum_by(series[rows], sizes, count) / (sizes.sum() or 1.0)
     of_exposure = np.maximum(sum_by(series, data.precision, count), 1e-100) / exposure
     # A series with none keeps a trace of the chance, so that its logarithm is finite.
     shares = np.maximum(of_excess / of_exposure, 1e-12)
@@ -84,6 +85,8 @@ def _winsorized(model: Model, rows: Ints, excesses: Floats) -> tuple[Floats, int
     slopes = np.exp(-model.likelihood.transform.log_slope(typical))
     errors, counted = errors / slopes, excesses.copy()
     for code, sign in set(zip(series[rows], np.sign(excesses), strict=True)):
+        if not sign:  # a row may be predicted exactly once the other outliers are out
+            continue
         sizes = -np.sort(-abs(errors[(series == code) & (np.sign(errors) == sign)]))
         own = (series[rows] == code) & (np.sign(excesses) == sign)
         largest = sizes[count_gross_errors(sizes)]

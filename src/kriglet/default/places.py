@@ -7,6 +7,7 @@ import numpy as np
 from kriglet.default import effort
 from kriglet.default.task import Task
 from kriglet.default.tuned import Tuned, tune_process
+from kriglet.encoding.find_axes import determine
 from kriglet.gp.inputs.warped import WarpedInputs
 from kriglet.gp.kernels import Constant, Kernel, Matern
 from kriglet.gp.kernels.fields import field
@@ -36,6 +37,12 @@ def place_terms(warped: WarpedInputs, task: Task, scales: int = 2) -> list[Kerne
             Matern(nu=1.5, amplitude=around(0.3), length_scale=scale, columns=over, ard=True)
         )
     return terms
+
+
+def names_of_places(task: Task) -> list[int]:
+    """The labels of a panel's series that have one value at each place."""
+    matrix, place = task.data.matrix, list(task.axes.coordinates)
+    return [each for each in task.axes.labels if place and determine(matrix, place, [each])]
 
 
 def _depth(task: Task) -> tuple[int, ...]:

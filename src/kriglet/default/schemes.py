@@ -56,12 +56,9 @@ def further_schemes(task: Task) -> Iterator[Scheme]:
 
 def is_network_of_stations(task: Task) -> bool:
     """Whether the table is a panel whose series have enough places to make a map."""
-    return task.axes.series is not None and place_count(task) >= _FEWEST_STATIONS
-
-
-def place_count(task: Task) -> int:
-    coordinates = list(task.axes.coordinates)
-    return count_labels(label_rows(task.data.matrix[:, coordinates])) if coordinates else 0
+    if task.axes.series is None or not task.axes.coordinates:
+        return False
+    return count_labels(label_rows(task.data.matrix[:, task.axes.coordinates])) >= _FEWEST_STATIONS
 
 
 def rolling_origin(task: Task) -> RollingOrigin:

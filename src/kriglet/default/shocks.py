@@ -37,17 +37,17 @@ def with_shocks_discounted(task: Task, tuned: Tuned, tune: Tuner) -> Tuned:
     is_measured_series = task.axes.is_time_series and tuned.targets.likelihood.has_noise
     if task.options.keeps_every_row or not is_measured_series:
         return tuned
-    shocks, ratios = _reweighted(task, tuned.member)
+    shocks, ratios, scales = _reweighted(task, tuned.member)
     if not shocks.any():
         return tuned
-    shocks = np.maximum(shocks, _runs(task, tuned.member, ratios))
+    shocks = np.maximum(shocks, _runs(task, tuned.member, ratios, scales))
     targets = replace(tuned.targets, unique=replace(tuned.member.unique, shocks=shocks))
     task = task.with_plan(starts_near_optimum=True, holds_ep_sites=True)
     return tune(task, tuned.spec, targets, tuned)
 
 
-def _reweighted(task: Task, member: KernelMember) -> tuple[Floats, Floats]:
-    """Each unique row's further variance, and its z / c."""
+def _reweighted(task: Task, member: KernelMember) -> tuple[Floats, Floats, Floats]:
+    """Each unique row's further variance, its z / c, and its robust sd over the model's own."""
     unique, rows = member.unique, member.unique.rows
     mean, variance, noise = member.leave_out(np.arange(len(task.data))).take(rows)
     variance = variance + unique.variances(noise / task.data.precision[rows])
@@ -60,12 +60,13 @@ def _reweighted(task: Task, member: KernelMember) -> tuple[Floats, Floats]:
     ratios = np.where(is_judged, z / scales / _USUAL_SDS, 0.0)
     ratios *= pd.Series(ratios).groupby(series).transform("max").to_numpy() > _EVIDENCE / _USUAL_SDS
     ratios[_are_ongoing(ratios > 1, series, task.data.matrix[rows, task.axes.time])] = 0
-    return variance * np.maximum(ratios - 1, 0), ratios
+    return variance * np.maximum(ratios - 1, 0), ratios, scales
 
 
-def _runs(task: Task, member: KernelMember, ratios: Floats) -> Floats:
+def _runs(task: Task, member: KernelMember, ratios: Floats, scales: Floats) -> Floats:
     """The further variances of the run, if any, that each series' worst row begins or ends.
 
+    It needs the same evidence as one row, since a random walk too may swing far and come back.
     Its L rows err as one, so a row with the residual e gets the variance L e².
     """
     unique, shocks = member.unique, np.zeros(len(ratios))
@@ -82,10 +83,12 @@ def _runs(task: Task, member: KernelMember, ratios: Floats) -> Floats:
     if not windows:
         return shocks
     without = member.given(member.data, replace(unique, shocks=shocks))
-    means = without.leave_out(np.arange(len(task.data))).mean
-    residuals, shocks = unique.targets - means[unique.rows], np.zeros(len(ratios))
+    mean, variance, noise = without.leave_out(np.arange(len(task.data))).take(unique.rows)
+    residuals, shocks = unique.targets - mean, np.zeros(len(ratios))
+    is_far = abs(residuals) > _EVIDENCE * scales * np.sqrt(variance + noise)
     for window, worst in windows:
-        if len(run := window[_run_at(residuals[window], worst)]) > 1:
+        run = window[_run_at(residuals[window], worst)]
+        if len(run) > 1 and is_far[run].any():
             shocks[run] = len(run) * residuals[run] ** 2
     return shocks
 

@@ -1,5 +1,7 @@
 """Dates are encoded as days since 1970. These are the other units, and the local clock."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,26 @@ def whole_months(days: float) -> int:
     """How many calendar months a step of so many days is, or 0 if it is no whole number of them."""
     months = round(days / MONTH)
     return months if months and abs(days / months - MONTH) < 2.6 else 0
+
+
+def in_step(times: Floats, dates: Floats) -> Callable[[Floats], Floats] | None:
+    """How other `dates` follow from the times, as a period's end does from its start, if they do.
+
+    They keep a fixed gap from the time, or from the first of a month so many months from its own.
+    """
+
+    def first_of_month(days: Floats, later: int = 0) -> Floats:
+        months = np.floor(days).astype("datetime64[D]").astype("datetime64[M]") + later
+        return months.astype("datetime64[D]").astype(float)
+
+    if np.isnan(gaps := dates - times).any():
+        return None
+    if np.ptp(gaps) < 1 / SECONDS_A_DAY:
+        return lambda days: days + gaps[0]
+    later = round((dates[0] - first_of_month(times[:1])[0]) / MONTH)
+    if np.ptp(gaps := dates - first_of_month(times, later)) < 1 / SECONDS_A_DAY:
+        return lambda days: first_of_month(days, later) + gaps[0]
+    return None
 
 
 def in_words(days: float) -> str:

@@ -6,15 +6,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy
 
 from kriglet.encoding.axes import Axes, SeriesIndex
 from kriglet.encoding.crs import are_degrees
+from kriglet.encoding.days import in_step
 from kriglet.encoding.domain import Domain
 from kriglet.encoding.encoder import TableEncoder
 from kriglet.encoding.find_series import FEWEST_ROWS, is_code, is_named_as_code, key_columns
 from kriglet.encoding.growth import as_categories
 from kriglet.encoding.holidays import missing_years
-from kriglet.runtime.arrays import Floats
+from kriglet.runtime.arrays import Floats, spread_sample
 from kriglet.runtime.errors import Argument, ArgumentError
 from kriglet.runtime.rows import label_rows
 
@@ -32,6 +34,8 @@ _LONGITUDE, _LATITUDE, _EAST, _NORTH, _X, _Y = (
 _DEPTH = re.compile(r"depth([\W_]*(m|cm|ft)\W*)?", re.IGNORECASE)
 # An x and a y are on a map if they span over a kilometre, in metres, and are not far apart in that.
 _MAP_SPAN, _MAP_SHAPE = 1000.0, 20.0
+# Dates in no order differ between neighbours by about their sd, and along a route by this share.
+_NEAR_IN_TIME, _PROBED_PLACES = 0.2, 2000
 
 
 def find_axes(
@@ -51,7 +55,10 @@ def find_axes(
     dates = [at for at, column in enumerate(encoder.columns) if column.kind == "date"]
     is_asked = series is not None and not is_auto(series)
     if is_auto(time) and dates:
-        axes = replace(axes, time=_found_time(encoder, matrix, dates, 2 if is_asked else _FEWEST))
+        found = _found_time(encoder, matrix, dates, 2 if is_asked else _FEWEST)
+        is_wanted = is_asked or holidays is not None
+        if found is not None and (is_wanted or not _is_survey(encoder, matrix, axes, found)):
+            axes = replace(axes, time=found)
     elif time is not None and not is_auto(time):
         axes = replace(axes, time=_named(encoder, matrix, time, "time"))
     if holidays is not None and axes.time not in dates:
@@ -84,14 +91,14 @@ def labeled_domain(encoder: TableEncoder, matrix: Floats, y: Floats, **wanted: A
         return Domain(encoder, axes, matrix)
     key = list(axes.labels or key_columns(encoder.columns, matrix, axes.time))
     # Where the places tell the rows apart, so may a height, and that is no code.
-    is_placed = bool(axes.coordinates) and _determine(matrix, list(axes.coordinates), key)
+    is_placed = bool(axes.coordinates) and determine(matrix, list(axes.coordinates), key)
     codes = []
     for at, column in enumerate(encoder.columns):
         if at in key and at not in axes.coordinates and not is_placed:
             rest = label_rows(matrix[:, [axes.time, *(each for each in key if each != at)]])
             if is_code(column, matrix[:, at], rest, y):
                 codes.append(at)
-        elif key and is_named_as_code(column, matrix[:, at]) and _determine(matrix, key, [at]):
+        elif key and is_named_as_code(column, matrix[:, at]) and determine(matrix, key, [at]):
             codes.append(at)
     if not codes:
         return Domain(encoder, axes, matrix)
@@ -122,22 +129,25 @@ def _named_labels(encoder: TableEncoder, wanted: Any, axes: Axes) -> tuple[int, 
 def _found_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest: int) -> int | None:
     """The finest of the `dates` that has at least `fewest` values and accounts for the others.
 
-    Another may be its month or the like, or be fixed within a series, as a launch is.
+    Another may be its month, its period's end or the like, or be fixed in a series, as a launch is.
     """
 
     def is_time(time: int) -> bool:
         order = np.argsort(matrix[:, time])
         steps = {at: np.diff(matrix[order, at]) for at in dates}
-        # Its month never falls, and rises only with it, and far less often.
-        others = [
-            at
-            for at in set(dates) - {time}
-            if np.any(steps[at] < 0)
-            or np.any(steps[at][steps[time] == 0] > 0)
-            or 2 * np.sum(steps[at] > 0) > np.sum(steps[time] > 0)
-        ]
+
+        def follows(at: int) -> bool:
+            # Its month never falls, and rises only with it, and far less often.
+            is_coarser = not (
+                np.any(steps[at] < 0)
+                or np.any(steps[at][steps[time] == 0] > 0)
+                or 2 * np.sum(steps[at] > 0) > np.sum(steps[time] > 0)
+            )
+            return is_coarser or bool(in_step(matrix[:, time], matrix[:, at]))
+
+        others = [at for at in dates if at != time and not follows(at)]
         key = list(key_columns(encoder.columns, matrix, time)) if others else []
-        return _determine(matrix, key, others) if key else not others
+        return determine(matrix, key, others) if key else not others
 
     def is_long(time: int) -> bool:
         """Many series make up for few moments."""
@@ -148,6 +158,25 @@ def _found_time(encoder: TableEncoder, matrix: Floats, dates: list[int], fewest:
 
     finest_first = sorted(dates, key=lambda at: -_distinct(matrix, [at]))
     return next(filter(is_time, filter(is_long, finest_first)), None)
+
+
+def _is_survey(encoder: TableEncoder, matrix: Floats, axes: Axes, date: int) -> bool:
+    """Whether each place was visited once, and near places on near dates, as along a crew's route.
+
+    A change over time then cannot be told from one across the map.
+    """
+    if not axes.coordinates:
+        return False
+    visits = matrix[:, [*axes.coordinates, date]]
+    visits = visits[~np.isnan(visits).any(axis=1)]
+    visits = visits[np.unique(label_rows(visits), return_index=True)[1]]
+    if not _FEWEST <= len(visits) < 2 * _distinct(visits, [0, 1]):
+        return False
+    places, dates = visits[:, :2], visits[:, 2]
+    sample = spread_sample(len(visits), _PROBED_PLACES)
+    nearest = scipy.spatial.KDTree(places).query(places[sample], k=2)[1]
+    is_route = np.median(np.ptp(dates[nearest], axis=1)) < _NEAR_IN_TIME * dates.std()
+    return bool(is_route) and not key_columns(encoder.columns, matrix, date)
 
 
 def _found_labels(encoder: TableEncoder, matrix: Floats, time: int) -> tuple[int, ...]:
@@ -214,7 +243,7 @@ def _matching(encoder: TableEncoder, pattern: re.Pattern[str]) -> list[int]:
     return [at for at, name in numbers if pattern.fullmatch(name.strip())]
 
 
-def _determine(matrix: Floats, columns: list[int], others: list[int]) -> bool:
+def determine(matrix: Floats, columns: list[int], others: list[int]) -> bool:
     """Whether rows that agree in some columns agree in the others too."""
     return bool(
         label_rows(matrix[:, columns + others]).max() == label_rows(matrix[:, columns]).max()

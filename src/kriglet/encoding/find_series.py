@@ -16,7 +16,7 @@ from kriglet.runtime.rows import label_rows
 FEWEST_ROWS = 6
 _SHOWN_MOMENTS = 12
 # In a panel nearly every row has a series and a time to itself, far more often than by chance.
-_REPEATED_SHARE, _OF_CHANCE, _FEWEST_BY_CHANCE = 0.02, 0.1, 5
+_REPEATED_SHARE, _OF_CHANCE, _FEWEST_BY_CHANCE = 0.02, 0.3, 5
 _SAMPLE_ROWS = 20_000
 _FEWEST_ORDERED = 4
 _LABEL_NAME = re.compile(
@@ -38,7 +38,9 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
     if count > 0.75 * len(matrix):
         return ()
     shown = spread_sample(count, max(_SAMPLE_ROWS * count // len(matrix), _SHOWN_MOMENTS))
-    is_shown = np.isin(moments, shown)
+    # A row that was pasted twice, or revised, says nothing against a key.
+    is_first = ~pd.Series(label_rows(matrix)).duplicated().to_numpy()
+    is_shown = np.isin(moments, shown) & is_first
     sample, times = matrix[is_shown], shown.searchsorted(moments[is_shown])
     codes = {at: label_rows(sample[:, [at]]) for at in range(len(columns)) if at != time}
     kept = [at for at in codes if 1 < codes[at].max() + 1 <= len(matrix) / FEWEST_ROWS]
@@ -60,7 +62,8 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
         are_errors = more - repeats <= (series - fewer) * len(shown) / 2
         if more <= _REPEATED_SHARE * len(times) and are_errors:
             kept, series, repeats = rest, fewer, more
-    return tuple(kept) if kept and _is_key(label_rows(matrix[:, kept]), moments) else ()
+    is_key = kept and _is_key(label_rows(matrix[:, kept]), moments, int(is_first.sum()))
+    return tuple(kept) if is_key else ()
 
 
 def with_implied_series(columns: Sequence[Column], axes: Axes, matrix: Floats) -> Axes:
@@ -93,8 +96,8 @@ def _is_whole(column: Column, values: Floats) -> bool:
     return is_bare and not np.any(np.nan_to_num(values) % 1)
 
 
-def _is_key(series: Ints, times: Ints) -> bool:
-    """Whether series and time identify nearly every row, and far more often than by chance.
+def _is_key(series: Ints, times: Ints, distinct_rows: int) -> bool:
+    """Whether series and time identify nearly every distinct row, and repeat far less than chance.
 
     Were the two independent, pairs of rows would share both as the product of their shares.
     """
@@ -102,7 +105,7 @@ def _is_key(series: Ints, times: Ints) -> bool:
     by_chance = _pairs(series) * _pairs(times) / (rows * (rows - 1) / 2)
     return (
         rows >= FEWEST_ROWS * (series.max() + 1)
-        and both.max() + 1 >= (1 - _REPEATED_SHARE) * rows
+        and both.max() + 1 >= (1 - _REPEATED_SHARE) * distinct_rows
         and _pairs(both) <= _OF_CHANCE * (by_chance - _FEWEST_BY_CHANCE)
     )
 

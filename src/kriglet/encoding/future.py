@@ -8,7 +8,7 @@ import pandas as pd
 
 from kriglet.encoding.calendar import Calendar
 from kriglet.encoding.columns import Column, as_label
-from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY
+from kriglet.encoding.days import NEVER, NEVER_YEAR, SECONDS_A_DAY, in_step
 from kriglet.encoding.domain import Domain, check_size
 from kriglet.encoding.find_series import with_implied_series
 from kriglet.encoding.text.labels import BLANK
@@ -47,7 +47,7 @@ def future_of(domain: Domain, periods: int) -> pd.DataFrame:
     rows[:, time] = np.concatenate([calendar.after(starts[c], c, periods) for c in running])
     _check_reach(columns[time], rows[:, time].max())
     if columns[time].kind == "date":
-        _fill_calendar_fields(columns[time], time, matrix, rows)
+        _fill_calendar_fields(columns, time, matrix, rows)
     table = domain.decoded(rows)
     table[columns[time].name] = _moments(columns[time], rows[:, time], step)
     return table
@@ -87,14 +87,19 @@ def _fixed_inputs(columns: tuple[Column, ...], matrix: Floats, series: Ints) -> 
     return pd.DataFrame(fixed)
 
 
-def _fill_calendar_fields(column: Column, time: int, matrix: Floats, rows: Floats) -> None:
-    """In place: an input that is the time's year, or names its month or the like, follows it."""
+def _fill_calendar_fields(
+    columns: tuple[Column, ...], time: int, matrix: Floats, rows: Floats
+) -> None:
+    """In place: an input follows the time if it is its year, month, period's end or the like."""
     distinct, at_moment = np.unique(matrix[:, time], return_inverse=True)
-    past, ahead = (_fields(column.decode(each)) for each in (distinct, rows[:, time]))
+    past, ahead = (_fields(columns[time].decode(each)) for each in (distinct, rows[:, time]))
     for at in set(range(matrix.shape[1])) - {time}:
         values = np.empty(len(distinct))
         values[at_moment] = matrix[:, at]
         if not np.array_equal(values[at_moment], matrix[:, at]):
+            continue
+        if columns[at].kind == "date" and (following := in_step(distinct, values)):
+            rows[:, at] = following(rows[:, time])
             continue
         for name in past:
             pairs = pd.Series(values).groupby(past[name]).agg(["min", "max", "size"])

@@ -152,8 +152,8 @@ class CellReader:
         if numbers.has_multiples:
             self.note(f"In {name!r}, read K, M and B as thousands, millions and billions.")
         values, unit = numbers.values(mark), numbers.unit
-        if values.count() < len(values) / 2:
-            values, unit = self._durations(name, numbers.typed, values, unit)
+        if times := self._durations(name, numbers, values):
+            values, unit = times
         elif unit:
             self.note(f"Read {name!r} as numbers, without the unit {unit!r}.")
         self._check(name, numbers.typed, values, "a number")
@@ -171,12 +171,17 @@ class CellReader:
         return values
 
     def _durations(
-        self, name: str, text: pd.Series, values: pd.Series, unit: str
-    ) -> tuple[pd.Series, str]:
+        self, name: str, numbers: Numbers, values: pd.Series
+    ) -> tuple[pd.Series, str] | None:
         """The cells as lengths of time, with their unit, if more of them are that than numbers."""
-        wanted = self.known[name].unit if name in self.known else unit_of(text)
-        if wanted not in SECONDS or (times := durations(text, wanted)).count() <= values.count():
-            return values, unit
+        before = self.notation(name).unit
+        # A later table's 45m is no number in the unit that was learned.
+        count = 0 if before and numbers.unit not in ("", before) else values.count()
+        if count == len(values):
+            return None
+        wanted = before if name in self.known else unit_of(numbers.typed)
+        if wanted not in SECONDS or (times := durations(numbers.typed, wanted)).count() <= count:
+            return None
         words = {"h": "hours", "min": "minutes", "s": "seconds"}
         self.note(f"Read the times in {name!r} as numbers of {words[wanted]}.")
         return times, wanted

@@ -232,7 +232,8 @@ class PanelMember(KernelMember):
         if model := self.by_attributes:
             mean, variance, noise = model.leave_out(np.arange(len(model.data)))
             codes = self.series.codes(model.data.matrix)
-            moments[:, codes] = mean, variance + noise + self._loading_and_scale_at(mean)[1] ** 2
+            own = self._own_share * self._loading_and_scale_at(mean)[1] ** 2
+            moments[:, codes] = mean, variance + noise + own
         return moments
 
     def _seen(self, matrix: Floats) -> tuple[Ints, Ints]:
@@ -248,7 +249,7 @@ class PanelMember(KernelMember):
         if self.by_attributes and len(new):
             frame.levels[new], variance, noise = self.by_attributes.moments(matrix[new])
             frame.loadings[new], frame.scales[new] = self._loading_and_scale_at(frame.levels[new])
-            variances[new] = variance + noise + frame.scales[new] ** 2
+            variances[new] = variance + noise + self._own_share * frame.scales[new] ** 2
         return frame
 
     def _loading_and_scale_at(self, levels: Floats) -> tuple[Floats, Floats]:
@@ -260,6 +261,11 @@ class PanelMember(KernelMember):
     def _noise(self, matrix: Floats, codes: Ints, scales: Floats) -> Floats:
         basis = self.noise.basis(matrix)
         return np.sum(basis * self.values[codes, -basis.shape[1] :] ** 2, axis=1) * scales**2
+
+    @cached_property
+    def _own_share(self) -> float:
+        """The share of a typical series' variance that the common part leaves."""
+        return min(float(np.mean(self.batch.targets**2)), 1.0)
 
     @cached_property
     def _unseen_series_variance(self) -> float:

@@ -29,9 +29,9 @@ def fit_model(name: str, data: LabeledTable, settings: Settings) -> Any:
         "neighbors": RidgeNeighborsCV(lams=(np.inf,), categorical=codes),
         "lmnn": RidgeNeighborsCV(categorical=codes),
     }
-    return unfitted[name].fit(
-        data.X, _response(data), groups=data.groups, sample_weight=data.weight
-    )
+    # A fold of a table with two groups holds one, which leaves none to hold out.
+    groups = None if data.groups is None or not np.ptp(data.groups) else data.groups
+    return unfitted[name].fit(data.X, _response(data), groups=groups, sample_weight=data.weight)
 
 
 def fit_gaussian_process(tables: Sequence[LabeledTable], settings: Settings) -> GaussianProcess:

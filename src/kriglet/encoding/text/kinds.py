@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kriglet.encoding.text.dates import COMPACT, Dates
-from kriglet.encoding.text.durations import TIME_OF_DAY, durations
+from kriglet.encoding.text.durations import TIME_OF_DAY, durations, unit_of
 from kriglet.encoding.text.numbers import Numbers, looks_like_number
 from kriglet.encoding.text.weeks import YEAR_WEEK
 from kriglet.runtime.arrays import thinning
@@ -31,7 +31,7 @@ def kind_of_text(text: pd.Series) -> Kind:
     if _is_nearly_all(probe, numbers.is_number):
         is_long = probe.str.fullmatch("[0-9]{16,}").any() and text.str.fullmatch("[0-9]+").all()
         return "category" if is_long and are_long_codes(text) else "number"
-    is_date, is_time = Dates.scan(probe).is_date, durations(probe, "h").notna()
+    is_date, is_time = Dates.scan(probe).is_date, durations(probe, unit_of(probe)).notna()
     if is_date.sum() >= is_time.sum():
         return "date" if _is_nearly_all(probe, is_date) else "category"
     # A few ratios, such as 50:50 and 70:30, are labels.

@@ -64,6 +64,7 @@ class Factor:
                 break
         else:
             raise np.linalg.LinAlgError(NOT_POSITIVE_DEFINITE)
+        self.diagonal, self.jitter = diagonal, jitter
         self.alpha = dpotrs(self.upper, process.targets)[0]
         largest = min(_SINGLE_CONDITION / self.rows * pivots.min() ** 2, 1e16)
         is_in_range = 1e-12 < diagonal.max() < largest and abs(self.alpha).max() < 1e12

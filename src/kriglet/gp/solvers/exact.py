@@ -159,7 +159,10 @@ class ExactPosterior:
     def held_out(self, rows: Ints, groups: Ints) -> Moments:
         root, residual = self._factor.root(), self._factor.alpha.copy()
         variance = leave_out(root, np.arange(len(groups)), groups, residual[:, None])
-        latent = np.maximum(variance - self._process.variances, SMALLEST_VARIANCE * abs(variance))
+        # A new row's variance has no jitter, so one that calibrates it must have none either.
+        noise, diagonal = self._process.variances, self._factor.diagonal
+        latent = variance - noise - self._factor.jitter * diagonal
+        latent = np.maximum(latent, SMALLEST_VARIANCE * diagonal)
         return Moments((self._process.targets - residual)[rows], latent[rows])
 
     def _against_training(self, X: Floats) -> tuple[Floats, Floats]:

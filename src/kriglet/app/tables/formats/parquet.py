@@ -23,6 +23,7 @@ def open_parquet(content: bytes) -> Source:
         stored = file.schema_arrow
         fields = [f for f in stored if not f.name.startswith(_INDEX) or _is_dated(f.type)]
         ranges = _named_ranges(stored, file.metadata.num_rows)
+        categorical = _categorical(stored, fields)
     names = [field.name for field in fields]
     header = [UNNAMED_INDEX if name.startswith(_INDEX) else name for name in names]
     zones = zip(distinct_names(header), (getattr(f.type, "tz", None) for f in fields), strict=True)
@@ -34,9 +35,16 @@ def open_parquet(content: bytes) -> Source:
         "Parquet",
         header=[*header, *ranges],
         zones={name: zone for name, zone in zones if zone and zone[0] not in "+-"},
-        categorical=[field.name for field in fields if pa.types.is_dictionary(field.type)],
+        categorical=categorical,
         row_count=file.metadata.num_rows,
     )
+
+
+def _categorical(schema: pa.Schema, fields: list[pa.Field]) -> list[str]:
+    """Categories that are numbers come back as plain numbers, and only pandas' metadata tells."""
+    columns = (schema.pandas_metadata or {}).get("columns", ())
+    typed = {each.get("field_name") for each in columns if each["pandas_type"] == "categorical"}
+    return [each.name for each in fields if pa.types.is_dictionary(each.type) or each.name in typed]
 
 
 def _named_ranges(schema: pa.Schema, rows: int) -> dict[str, range]:
