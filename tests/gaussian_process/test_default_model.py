@@ -203,3 +203,12 @@ def test_the_default_model_takes_other_tunings(tuning, settings):
     model = GaussianProcess(tuning=tuning, **settings).fit(X[:60], Y[:60])
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.3 * NEW_TRUTH.std()
     assert coverage(model, NEW, NEW_Y) > 0.88
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_repeats_that_a_bound_splits_are_not_taken_for_copies(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, [4, 3, 12], (1400, 3))
+    y = np.where(rng.random(1400) < 0.15 + 0.1 * X[:, 0], rng.choice([1, 2], 1400, p=[0.2, 0.8]), 0)
+    predicted = GaussianProcess().fit(X[:400], y[:400]).predict(X[400:])
+    assert predicted.mean() == pytest.approx(y[:400].mean(), abs=0.08)

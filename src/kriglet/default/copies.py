@@ -21,6 +21,10 @@ def shared_noise(model: Model) -> SharedNoise | None:
     repeated = np.flatnonzero(sizes > 1)
     if not model.likelihood.has_noise or len(sizes) < 2 or np.all(unique.counts == sizes):
         return None
+    # Where a bound or a limit has split some repeats, those within it agree for that reason alone.
+    replicates, is_site = model.data.replicates[unique.rows], unique.site_variances != 0
+    if np.isin(replicates[is_site], replicates[~is_site]).any():
+        return None
     scatter = unique.scatter * sizes / unique.counts
     noise = model.held_out_belief(unique.rows[repeated]).noise + 1e-300
     # Two repeats of a whole number may agree by luck, and others then differ all the more.
