@@ -102,3 +102,35 @@ def test_mean_is_proportional_to_exposure(fitted):
         rate = gp.predict(NEW, exposure=1e-6) * 1e6
         mean = gp.predict_distribution(NEW, **options).events
     np.testing.assert_allclose(mean, rate * NEW_EXPOSURE, rtol=0.01)
+
+
+def coverage(model, X, y, exposure):
+    lower, upper = model.predict_interval(X, exposure=exposure)
+    return np.mean((lower <= y) & (y <= upper))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_replicates_show_the_dispersion(seed):
+    rng = np.random.default_rng(seed)
+    X, exposure = rng.integers(0, [60, 5], (600, 2)), rng.lognormal(3, 1, 600)
+    y = exposure * rng.lognormal(X[:, 0] / 30, 0.7)
+    model = GaussianProcess().fit(X[:300], y[:300], exposure=exposure[:300])
+    assert coverage(model, X[300:], y[300:], exposure[300:]) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_spread_between_groups_does_not_hide_the_dispersion(seed):
+    rng = np.random.default_rng(seed)
+    groups, exposure = rng.integers(0, 40, 600), rng.uniform(1, 9, 600)
+    X = np.c_[groups, rng.random(600)]
+    y = rng.gamma(exposure, np.exp(rng.normal(size=40)[groups] + X[:, 1]))
+    model = GaussianProcess(categorical=[0])
+    model.fit(X[:300], y[:300], exposure=exposure[:300], groups=groups[:300])
+    assert coverage(model, X[300:], y[300:], exposure[300:]) > 0.88
+
+
+def test_a_zero_that_no_amount_reached_is_not_infinitely_likely():
+    rng = np.random.default_rng(0)
+    X, exposure = rng.normal(size=(100, 1)), rng.uniform(1, 5, 100)
+    model = GaussianProcess().fit(X, rng.gamma(0.3 * exposure) + 1e-9, exposure=exposure)
+    assert np.all(model.log_density(X[:2], [0, 0], exposure=[1, 100]) == -np.inf)

@@ -10,6 +10,7 @@ from kriglet.distributions.transforms import Logit, Transform
 from kriglet.gp.likelihoods.amounts import Accrued
 from kriglet.gp.likelihoods.binary import Binary, Occurrence
 from kriglet.gp.likelihoods.counts import Counted
+from kriglet.gp.likelihoods.propagation import by_quadrature
 from kriglet.kernels import SquaredExponential
 
 # Two rows repeat the inputs of others, and so share their sites.
@@ -81,3 +82,11 @@ def test_posterior_and_evidence(kind, solver, prior, monkeypatch):
     found_mean, found_sd = gp.predict(NEW[:, None], True, include_noise=False, exposure=1)
     np.testing.assert_allclose(found_mean, mean, rtol=0.03)
     np.testing.assert_allclose(found_sd, sd, rtol=0.1)
+
+
+@pytest.mark.parametrize("distance", [3, 12, 40, 300])
+def test_the_quadrature_reaches_a_likelihood_far_from_its_first_nodes(distance):
+    zero, one = np.zeros(1), np.ones(1)
+    tilted = by_quadrature(lambda f: -2 * (f - distance) ** 2, zero, one, (zero, one))
+    assert tilted.shift.item() == pytest.approx(0.8 * distance, abs=0.01)
+    assert tilted.shrinkage.item() == pytest.approx(0.8, abs=0.01)

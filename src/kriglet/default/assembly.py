@@ -53,10 +53,6 @@ def assemble(task: Task, tuned: Sequence[Tuned], others: Sequence[Member] = ()) 
     if task.options.is_plain:
         return model
     model = replace(model, calibration=calibrate(model, _errors(task, tuned, model)))
-    likelihood = model.likelihood.refitted(
-        task.data.take(rows), lambda: model.held_out_latent(rows)
-    )
-    model = replace(model, likelihood=likelihood)
     model = model.recalibrated(retransformation=retransformation_of(model, rows))
     return replace(model, outliers=outliers_of(model, task.options))
 

@@ -40,7 +40,9 @@ class Within(Predictive):
 
     def log_density(self, value: ArrayLike) -> Floats:
         law, sign = self._law
-        return law.logpdf(sign * np.reshape(value, (-1, 1)))[:, 0]
+        densities = law.logpdf(sign * np.reshape(value, (-1, 1)))[:, 0]
+        # The density may be infinite at a bound, where a response has no chance of lying.
+        return np.where(np.isposinf(densities), -np.inf, densities)
 
     def quantiles(self, levels: Floats) -> Floats:
         law, sign = self._law

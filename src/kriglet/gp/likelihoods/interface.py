@@ -1,6 +1,6 @@
 """What every kind of response has in common."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -121,9 +121,6 @@ class Likelihood(Protocol):
 
     def standardized(self, rates: Floats) -> Self:
         """With a latent scale on which these responses have about mean 0 and sd 1."""
-
-    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
-        """With any parameters of its own set from held-out beliefs about the rows of `data`."""
 
     def describe(self, data: Observations) -> Iterator[str]:
         """Sentences for the summary."""

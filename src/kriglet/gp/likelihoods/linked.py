@@ -1,6 +1,6 @@
 """Responses whose expected value is a function of the latent one, with no further noise there."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -15,8 +15,8 @@ from kriglet.gp.likelihoods import propagation
 from kriglet.gp.likelihoods.interface import Latent
 from kriglet.gp.likelihoods.observations import Observations, Rows
 from kriglet.gp.likelihoods.propagation import MASSES, NODES
-from kriglet.gp.likelihoods.unique_rows import UniqueRows
-from kriglet.runtime.arrays import Bools, Floats, spread_sample
+from kriglet.gp.likelihoods.unique_rows import TiltedMoments, UniqueRows
+from kriglet.runtime.arrays import Bools, Floats, Ints, spread_sample
 
 # EP sites all move at once, and overshoot unless they keep this share of their old selves.
 _DAMPING = 0.15
@@ -68,16 +68,9 @@ class Linked:
     def ep_update(
         self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
     ) -> tuple[Self, UniqueRows]:
-        kept = np.flatnonzero(unique.of_row >= 0)
-        squares = variance[unique.of_row[kept], None]
-        latent = Latent(mean[unique.of_row[kept], None], squares, squares)
-        refitted = self.refitted(data.take(kept), lambda: latent)
-        return refitted, refitted._matched(data, unique, mean, variance, _DAMPING)
+        return self, self._matched(data, unique, mean, variance, _DAMPING)
 
     def standardized(self, rates: Floats) -> Self:
-        return self
-
-    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
         return self
 
     def describe(self, data: Observations) -> Iterator[str]:
@@ -128,46 +121,71 @@ class Linked:
     ) -> UniqueRows:
         """With each site moved towards its tilted moments, given its cavity's."""
         kept = np.flatnonzero(unique.of_row >= 0)
-        of_row = unique.of_row[kept]
+        return unique.matched(self._tilted(data, kept, unique, mean, variance), damping)
+
+    def _tilted(
+        self, data: Observations, rows: Ints, unique: UniqueRows, mean: Floats, variance: Floats
+    ) -> TiltedMoments:
+        """Cavity × the likelihood of some `rows`, at each site that they belong to."""
+        sites, of_row = np.unique(unique.of_row[rows], return_inverse=True)
         y, side, exposure = (
-            np.repeat(each[kept], len(NODES)) for each in (data.y, data.side, data.exposure)
+            np.repeat(each[rows], len(NODES)) for each in (data.y, data.side, data.exposure)
         )
         # In an exponential family, the mean of w rows has one row's likelihood to the power w.
-        summing = scipy.sparse.csr_array((data.weight[kept], (of_row, np.arange(len(kept)))))
+        summing = scipy.sparse.csr_array((data.weight[rows], (of_row, np.arange(len(rows)))))
 
         def log_likelihood(values: Floats) -> Floats:
             chances = self._given(values[of_row].ravel(), exposure).log_censored(y, side)
-            return summing @ chances.reshape(len(kept), -1)
+            return summing @ chances.reshape(len(rows), -1)
 
-        variance = np.maximum(variance, _LEAST_VARIANCE)
+        mean, variance = mean[sites], np.maximum(variance[sites], _LEAST_VARIANCE)
         # The quadrature starts from the cavity times the old site.
-        spread = 1 / (1 / variance + 1 / unique.site_variances)
-        center = spread * (mean / variance + unique.targets / unique.site_variances)
-        tilted = propagation.by_quadrature(log_likelihood, mean, variance, (center, spread))
-        return unique.matched(tilted, damping)
+        old_mean, old_variance = unique.targets[sites], unique.site_variances[sites]
+        spread = 1 / (1 / variance + 1 / old_variance)
+        center = spread * (mean / variance + old_mean / old_variance)
+        return propagation.by_quadrature(log_likelihood, mean, variance, (center, spread))
 
 
 @dataclass(frozen=True)
 class Dispersed(Linked):
-    """A linked response with a `dispersion`, the most probable given held-out rows."""
+    """A linked response with a `dispersion`, the most probable given EP's cavities."""
 
     dispersion: float = 0.5
 
-    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
-        rows = spread_sample(len(data), _DISPERSION_ROWS)
-        data = data.take(rows)
-        rate, rate_sd = np.array(self._rate(held_out()))[:, rows]
+    def ep_update(
+        self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
+    ) -> tuple[Self, UniqueRows]:
+        fitted = replace(self, dispersion=self._best_dispersion(data, unique, mean, variance))
+        return fitted, fitted._matched(data, unique, mean, variance, _DAMPING)
+
+    def _best_dispersion(
+        self, data: Observations, unique: UniqueRows, mean: Floats, variance: Floats
+    ) -> float:
+        """Replicates share a latent value, and are scored jointly.
+
+        One by one, they could not tell the dispersion from the variance of that value.
+        """
+        rows = np.flatnonzero(unique.of_row >= 0)
+        rows = rows[spread_sample(len(rows), _DISPERSION_ROWS)]
+        sites = unique.of_row[rows]
+        is_alone = np.bincount(sites)[sites] == 1
+        alone, repeated = data.take(rows[is_alone]), rows[~is_alone]
+        means, variances = mean[sites[is_alone], None], variance[sites[is_alone], None]
+        rate, rate_sd = self._rate(Latent(means, variances, variances))
 
         def misfit(log: float) -> float:
             trial = replace(self, dispersion=np.exp(log))
-            response = trial.distribution(rate, rate_sd, data.exposure)
-            log_likelihood = data.weight @ response.log_censored(data.y, data.side)
+            response = trial.distribution(rate, rate_sd, alone.exposure)
+            log_likelihood = alone.weight @ response.log_censored(alone.y, alone.side)
+            if len(repeated):
+                tilted = trial._tilted(data, repeated, unique, mean, variance)
+                log_likelihood += tilted.log_normalizer.sum()
             return -self._log_prior(log) - float(log_likelihood)
 
         best = scipy.optimize.minimize_scalar(
             misfit, bounds=_LOG_DISPERSIONS, options={"xatol": 0.02}
         )
-        return replace(self, dispersion=float(np.exp(best.x)))
+        return float(np.exp(best.x))
 
     def _log_prior(self, log_dispersion: float) -> float:
         return 0.0

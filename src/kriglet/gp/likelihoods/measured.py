@@ -1,6 +1,6 @@
 """A measured response: the latent value plus noise, through a transform, within bounds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -123,9 +123,6 @@ class Measured:
 
     def standardized(self, rates: Floats) -> Self:
         return replace(self, transform=self.transform.standardized(rates))
-
-    def refitted(self, data: Observations, held_out: Callable[[], Latent]) -> Self:
-        return self
 
     def describe(self, data: Observations) -> Iterator[str]:
         low, high = self.bounds

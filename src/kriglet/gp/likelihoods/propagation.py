@@ -52,7 +52,9 @@ def by_quadrature(
         log_normalizer = log_total + 0.5 * np.log(spread / variance)
 
         step = weights @ NODES
-        narrowing = np.maximum(weights @ NODES**2 - step**2, 0.1)
+        # Mass on the outer nodes says that the mode lies further off, so they must not close in.
+        least = np.maximum((step / 3) ** 2, 0.1)
+        narrowing = np.maximum(weights @ NODES**2 - step**2, least)
         center, spread = center + np.sqrt(spread) * step, spread * narrowing
         if max(abs(step).max(), abs(np.log(narrowing)).max()) < 1:
             break
