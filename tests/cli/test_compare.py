@@ -85,7 +85,7 @@ def test_a_found_time_scores_as_a_named_one(kriglet):
 @pytest.mark.parametrize(
     "change",
     [
-        {"listed": lambda table: table.sold - pd.Timedelta(days=30)},
+        {"listed": lambda table: table.sold - pd.to_timedelta(table.index % 7 * 9, "D")},
         {"sold": lambda table: table.sold.dt.to_period("Y").dt.to_timestamp()},
         {"sold": lambda table: table.sold.mask(table.index == 3)},
     ],

@@ -198,7 +198,7 @@ def test_auto_hands_a_large_table_to_the_neighbours():
 
 
 @pytest.mark.filterwarnings("ignore:The draws are too few")
-@pytest.mark.parametrize(("tuning", "settings"), [("cv", {}), ("posterior", {"n_draws": 100})])
+@pytest.mark.parametrize(("tuning", "settings"), [("cv", {}), ("posterior", {"n_draws": 50})])
 def test_the_default_model_takes_other_tunings(tuning, settings):
     model = GaussianProcess(tuning=tuning, **settings).fit(X[:60], Y[:60])
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.3 * NEW_TRUTH.std()

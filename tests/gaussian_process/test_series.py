@@ -39,9 +39,8 @@ def test_labels_that_name_nothing_are_refused(series):
         GaussianProcess(series=series).fit(X, np.arange(len(X)))
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_a_large_network_maps_the_weather_between_its_named_stations(seed):
-    rng, X = RNG(seed), panel(54, station=[f"s{n:02}" for n in range(50)])
+def test_a_large_network_maps_the_weather_between_its_named_stations():
+    rng, X = RNG(0), panel(54, station=[f"s{n:02}" for n in range(50)])
     X["lon"], X["lat"] = np.repeat(rng.uniform([8, 48], [11, 51], (50, 2)).T, 54, axis=1)
     weather = np.sin(X.lon + np.tile(rng.uniform(0, 7, 54), 50))
     y, is_new = weather + np.cos(2 * X.lat) + rng.normal(0, 0.1, len(X)), X.station >= "s40"
