@@ -12,8 +12,9 @@ demo: .venv/with-core
 	$(BIN)/kriglet compare examples/ozone.csv --target upo3 --report demo/ozone.html
 	@echo "Open demo/lmnn.html and demo/ozone.html in a browser."
 
+# Many tests start a process, which without cached bytecode would compile the package again.
 test: .venv/with-test
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kriglet import GaussianProcess, kernels
+from kriglet.default import screening
 
 
 def table(rows, seed=0):
@@ -198,8 +199,10 @@ def test_auto_hands_a_large_table_to_the_neighbours():
 
 
 @pytest.mark.filterwarnings("ignore:The draws are too few")
-@pytest.mark.parametrize(("tuning", "settings"), [("cv", {}), ("posterior", {"n_draws": 50})])
-def test_the_default_model_takes_other_tunings(tuning, settings):
+@pytest.mark.parametrize(("tuning", "settings"), [("cv", {}), ("posterior", {"n_draws": 100})])
+def test_the_default_model_takes_other_tunings(tuning, settings, monkeypatch):
+    beside_the_first = [each for each in screening.OTHERS if each.name == "main effects alone"]
+    monkeypatch.setattr(screening, "OTHERS", beside_the_first)  # each has chains of its own
     model = GaussianProcess(tuning=tuning, **settings).fit(X[:60], Y[:60])
     assert rmse(model.predict(NEW), NEW_TRUTH) < 0.3 * NEW_TRUTH.std()
     assert coverage(model, NEW, NEW_Y) > 0.88
