@@ -18,7 +18,7 @@ from kriglet.encoding.growth import as_categories
 from kriglet.encoding.holidays import missing_years
 from kriglet.runtime.arrays import Floats, spread_sample
 from kriglet.runtime.errors import Argument, ArgumentError
-from kriglet.runtime.rows import label_rows
+from kriglet.runtime.rows import distinct_rows, label_rows
 
 # With fewer moments or places than this, they are settings of an input like any other.
 _FEWEST = 12
@@ -169,7 +169,7 @@ def _is_survey(encoder: TableEncoder, matrix: Floats, axes: Axes, date: int) -> 
         return False
     visits = matrix[:, [*axes.coordinates, date]]
     visits = visits[~np.isnan(visits).any(axis=1)]
-    visits = visits[np.unique(label_rows(visits), return_index=True)[1]]
+    visits = visits[distinct_rows(visits)]
     if not _FEWEST <= len(visits) < 2 * _distinct(visits, [0, 1]):
         return False
     places, dates = visits[:, :2], visits[:, 2]

@@ -10,7 +10,7 @@ import pandas as pd
 from kriglet.encoding.axes import Axes, SeriesIndex
 from kriglet.encoding.columns import Column
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
-from kriglet.runtime.rows import label_rows
+from kriglet.runtime.rows import distinct_rows, label_rows
 
 # With fewer rows a series than this on average, the labels are inputs like any other.
 FEWEST_ROWS = 6
@@ -39,9 +39,9 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
         return ()
     shown = spread_sample(count, max(_SAMPLE_ROWS * count // len(matrix), _SHOWN_MOMENTS))
     # A row that was pasted twice, or revised, says nothing against a key.
-    is_first = ~pd.Series(label_rows(matrix)).duplicated().to_numpy()
-    is_shown = np.isin(moments, shown) & is_first
-    sample, times = matrix[is_shown], shown.searchsorted(moments[is_shown])
+    distinct = distinct_rows(matrix)
+    sampled = distinct[np.isin(moments[distinct], shown)]
+    sample, times = matrix[sampled], shown.searchsorted(moments[sampled])
     codes = {at: label_rows(sample[:, [at]]) for at in range(len(columns)) if at != time}
     kept = [at for at in codes if 1 < codes[at].max() + 1 <= len(matrix) / FEWEST_ROWS]
 
@@ -62,7 +62,7 @@ def key_columns(columns: Sequence[Column], matrix: Floats, time: int) -> tuple[i
         are_errors = more - repeats <= (series - fewer) * len(shown) / 2
         if more <= _REPEATED_SHARE * len(times) and are_errors:
             kept, series, repeats = rest, fewer, more
-    is_key = kept and _is_key(label_rows(matrix[:, kept]), moments, int(is_first.sum()))
+    is_key = kept and _is_key(label_rows(matrix[:, kept]), moments, len(distinct))
     return tuple(kept) if is_key else ()
 
 
@@ -96,7 +96,7 @@ def _is_whole(column: Column, values: Floats) -> bool:
     return is_bare and not np.any(np.nan_to_num(values) % 1)
 
 
-def _is_key(series: Ints, times: Ints, distinct_rows: int) -> bool:
+def _is_key(series: Ints, times: Ints, distinct: int) -> bool:
     """Whether series and time identify nearly every distinct row, and repeat far less than chance.
 
     Were the two independent, pairs of rows would share both as the product of their shares.
@@ -105,7 +105,7 @@ def _is_key(series: Ints, times: Ints, distinct_rows: int) -> bool:
     by_chance = _pairs(series) * _pairs(times) / (rows * (rows - 1) / 2)
     return (
         rows >= FEWEST_ROWS * (series.max() + 1)
-        and both.max() + 1 >= (1 - _REPEATED_SHARE) * distinct_rows
+        and both.max() + 1 >= (1 - _REPEATED_SHARE) * distinct
         and _pairs(both) <= _OF_CHANCE * (by_chance - _FEWEST_BY_CHANCE)
     )
 

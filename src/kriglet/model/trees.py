@@ -95,7 +95,7 @@ class TreeMember(Member):
         return replace(fewer, bags=(fewer.bag(0, self._size),))
 
     def bag(self, fold: int, trees: int | None) -> Bag:
-        """So many trees, grown without one fold. With None, the grower says how many."""
+        """So many trees, grown without one fold. With None, `bagging` says how many."""
         folds = self.folds[self.unique.rows]
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         train = train[spread_sample(len(train), self.bagging.rows)]

@@ -30,6 +30,11 @@ def label_rows(matrix: np.ndarray) -> Ints:
     return pd.factorize(hash_rows(matrix))[0]
 
 
+def distinct_rows(matrix: np.ndarray) -> Ints:
+    """The first of each set of equal rows, in order."""
+    return np.unique(label_rows(matrix), return_index=True)[1]
+
+
 def shuffled_folds(
     units: Ints, count: int, rng: np.random.Generator | np.random.RandomState
 ) -> Ints:

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from kriglet.encoding.axes import Axes
 from kriglet.runtime.arrays import Floats, spread_sample
-from kriglet.runtime.rows import label_rows
+from kriglet.runtime.rows import distinct_rows
 
 EARTH_RADIUS_KM = 6371.0
 
@@ -35,7 +35,7 @@ def points_of(axes: Axes, matrix: Floats) -> Floats:
 
 def spacing_of(points: Floats, share: float = 0.5) -> float:
     """The distance within which some share of the distinct points have a neighbour."""
-    distinct = points[np.unique(label_rows(points), return_index=True)[1]]
+    distinct = points[distinct_rows(points)]
     probes = distinct[spread_sample(len(distinct), 500)]
     gaps = KDTree(distinct, balanced_tree=False).query(probes, 2)[0][:, 1]
     return float(np.quantile(gaps, share)) if len(distinct) > 1 else 1.0

@@ -13,7 +13,7 @@ from kriglet.encoding.encoder import TableEncoder
 from kriglet.gp.inputs.spatial import embedded
 from kriglet.model.schemes.splits import Split, SplitScheme
 from kriglet.runtime.arrays import Floats, Ints, spread_sample
-from kriglet.runtime.rows import label_rows
+from kriglet.runtime.rows import distinct_rows
 
 _FOLDS, _FEWEST_BLOCKS = 5, 15
 # A larger table shows enough in fewer folds, each of which costs a pass over it.
@@ -67,7 +67,7 @@ class SpatialBlocks(SplitScheme):
         """Whole stations were held out, so a new one may pass for its nearest."""
         if (series := self.axes.series) is None:
             return matrix
-        known = self.matrix[np.unique(label_rows(self._points(self.matrix)), return_index=True)[1]]
+        known = self.matrix[distinct_rows(self._points(self.matrix))]
         known = known[np.isfinite(self._points(known)).all(axis=1)]
         nearest = self._query(KDTree(self._points(known)), matrix)[1]
         is_new = (series.codes(matrix) >= len(series)) & (nearest >= 0)
@@ -110,5 +110,5 @@ class SpatialBlocks(SplitScheme):
     def _places(self) -> KDTree:
         points = self._points(self.matrix)
         points = points[np.isfinite(points).all(axis=1)]
-        distinct = np.unique(label_rows(points), return_index=True)[1]
+        distinct = distinct_rows(points)
         return KDTree(points[distinct], balanced_tree=False)
